@@ -31,7 +31,7 @@ type State struct {
 }
 
 // Version returns the file's format version.
-func (a State) Version() int { return a.FormatVersion }
+func (s State) Version() int { return s.FormatVersion }
 
 // Pause is a period in which guards log their findings but do not act on them.
 type Pause struct {
@@ -54,17 +54,17 @@ type Question struct {
 }
 
 // Unexpired returns a copy without the pauses and questions that have expired by now.
-func (a State) Unexpired(now time.Time) State {
+func (s State) Unexpired(now time.Time) State {
 	return State{
 		FormatVersion: FormatVersion,
-		Pauses:        slices.DeleteFunc(slices.Clone(a.Pauses), func(p Pause) bool { return !now.Before(p.Until) }),
-		Questions:     slices.DeleteFunc(slices.Clone(a.Questions), func(q Question) bool { return !now.Before(q.Until) }),
+		Pauses:        slices.DeleteFunc(slices.Clone(s.Pauses), func(p Pause) bool { return !now.Before(p.Until) }),
+		Questions:     slices.DeleteFunc(slices.Clone(s.Questions), func(q Question) bool { return !now.Before(q.Until) }),
 	}
 }
 
 // PausedUntil returns when the pause of a server's guard ends, or the zero time if the guard is not paused.
-func (a State) PausedUntil(server string) (until time.Time) {
-	for _, pause := range a.Pauses {
+func (s State) PausedUntil(server string) (until time.Time) {
+	for _, pause := range s.Pauses {
 		if (pause.Server == "" || pause.Server == server) && pause.Until.After(until) {
 			until = pause.Until
 		}

@@ -25,13 +25,13 @@ type memoryStore struct {
 	full error
 }
 
-func (a *memoryStore) Load() (State, error) { return a.approvals.Unexpired(time.Time{}), a.full }
+func (s *memoryStore) Load() (State, error) { return s.approvals.Unexpired(time.Time{}), s.full }
 
-func (a *memoryStore) Update(change func(*State) bool) error {
-	if approvals := a.approvals.Unexpired(time.Time{}); change(&approvals) && a.full == nil {
-		a.approvals = approvals
+func (s *memoryStore) Update(change func(*State) bool) error {
+	if approvals := s.approvals.Unexpired(time.Time{}); change(&approvals) && s.full == nil {
+		s.approvals = approvals
 	}
-	return a.full
+	return s.full
 }
 
 func must(t rapid.TB, err error) {
@@ -46,11 +46,11 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 		store := new(memoryStore)
 		expect := func(files, mail bool) {
 			t.Helper()
-			a, b := (Client{Store: store, Server: "files"}).Paused(), (Client{
+			filesPaused, mailPaused := (Client{Store: store, Server: "files"}).Paused(), (Client{
 				Store: store, Server: "mail",
 			}).Paused()
-			if a != files || b != mail {
-				t.Errorf("paused: %t and %t, want %t and %t", a, b, files, mail)
+			if filesPaused != files || mailPaused != mail {
+				t.Errorf("paused: %t and %t, want %t and %t", filesPaused, mailPaused, files, mail)
 			}
 		}
 		must(t, SetPause(store, "files", time.Minute))
@@ -65,16 +65,16 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 	})
 }
 
-func TestAnApprovalRunsOut(t *testing.T) {
+func TestAnApprovalExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		line := Client{Store: new(memoryStore)}
+		client := Client{Store: new(memoryStore)}
 		for wait, want := range map[time.Duration]bool{Lifetime - time.Second: true, Lifetime: false} {
 			question := relay.Question{Digest: wait.String()}
-			_, code := line.Approved(question)
-			must(t, Approve(line.Store, code))
+			_, code := client.Approved(question)
+			must(t, Approve(client.Store, code))
 			time.Sleep(wait)
-			if ok, _ := line.Approved(question); ok != want {
-				t.Errorf("after %s: approved is %t", wait, ok)
+			if ok, _ := client.Approved(question); ok != want {
+				t.Errorf("after %s: Approved() = %t, want the opposite", wait, ok)
 			}
 		}
 	})
@@ -86,35 +86,36 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		store, codes, approved := new(memoryStore), map[asking]string{}, map[asking]bool{}
 		for range 40 {
-			a := asking{either.Draw(t, "origin"), either.Draw(t, "server"), either.Draw(t, "digest")}
+			request := asking{either.Draw(t, "origin"), either.Draw(t, "server"), either.Draw(t, "digest")}
 			if rapid.Bool().Draw(t, "approve") {
-				must(t, Approve(store, codes[a]))
-				approved[a] = codes[a] != ""
+				must(t, Approve(store, codes[request]))
+				approved[request] = codes[request] != ""
 				continue
 			}
-			ok, code := Client{Store: store, Origin: a.origin, Server: a.server}.Approved(relay.Question{
-				Digest: a.digest,
+			ok, code := Client{Store: store, Origin: request.origin, Server: request.server}.Approved(relay.Question{
+				Digest: request.digest,
 			})
-			if ok != approved[a] || len(code) != codeLength || codes[a] != "" && code != codes[a] {
-				t.Fatalf("%v: got %t and %q, want %t and %q", a, ok, code, approved[a], codes[a])
+			if ok != approved[request] || len(code) != codeLength || codes[request] != "" && code != codes[request] {
+				t.Fatalf("%v: got %t and %q, want %t and %q", request, ok, code, approved[request], codes[request])
 			}
-			codes[a] = code
+			codes[request] = code
 			if ok {
-				codes[a], approved[a] = "", false
+				codes[request], approved[request] = "", false
 			}
 		}
 	})
 }
 
-func TestABrokenDeskAllowsNothing(t *testing.T) {
+func TestABrokenStoreAllowsNothing(t *testing.T) {
 	var reported error
 	store := new(memoryStore)
-	line := Client{Store: store, Failed: func(err error) { reported = err }}
-	_, code := line.Approved(relay.Question{})
+	client := Client{Store: store, Failed: func(err error) { reported = err }}
+	_, code := client.Approved(relay.Question{})
 	must(t, errors.Join(Approve(store, code), SetPause(store, "", time.Hour)))
 	store.full = errors.New("the disk is full")
-	if ok, _ := line.Approved(relay.Question{}); ok || line.Paused() || reported == nil {
-		t.Errorf("approved %t, paused %t, reported %v", ok, line.Paused(), reported)
+	if ok, _ := client.Approved(relay.Question{}); ok || client.Paused() || reported == nil {
+		t.Errorf("with a broken store: approved = %t, paused = %t, reported error = %v; want false, false and an error",
+			ok, client.Paused(), reported)
 	}
 }
 
@@ -124,6 +125,7 @@ func TestOnlyTheNewestQuestionsAreKept(t *testing.T) {
 		Client{Store: store}.Approved(relay.Question{Digest: fmt.Sprint(i)})
 	}
 	if kept := store.approvals.Questions; len(kept) != maxQuestions || kept[0].Digest != "5" {
-		t.Errorf("%d are kept, from %s on", len(kept), kept[0].Digest)
+		t.Errorf("%d questions are kept, starting with digest %s; want maxQuestions, starting with 5", len(kept),
+			kept[0].Digest)
 	}
 }

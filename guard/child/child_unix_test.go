@@ -91,11 +91,11 @@ func TestCancellingAndFailing(t *testing.T) {
 	defer cancel()
 	if status, err := Run(ctx, []string{"sleep", "60"}, nil, "", os.Stdin, os.Stdout, os.Stderr); status != 143 ||
 		err != nil {
-		t.Errorf("got %d, %v", status, err)
+		t.Errorf("after cancelling: Run() = %d, %v; want 143, nil", status, err)
 	}
 	_, err := Run(t.Context(), []string{"/absent/server", "hidden"}, nil, "", os.Stdin, os.Stdout, os.Stderr)
 	message := fmt.Sprint(err)
 	if !strings.Contains(message, "/absent/server") || strings.Contains(message, "hidden") {
-		t.Errorf("got %v", err)
+		t.Errorf("error for a missing program = %v, want the program's path but not its arguments", err)
 	}
 }

@@ -95,28 +95,28 @@ func (g processGroup) signal(signal syscall.Signal) (alive bool) {
 func (g processGroup) forwardSignals(
 	ctx context.Context, client int, signals <-chan os.Signal, exited <-chan error,
 ) error {
-	check := time.NewTicker(parentPollInterval)
-	defer check.Stop()
+	parentPoll := time.NewTicker(parentPollInterval)
+	defer parentPoll.Stop()
 	cancelled := ctx.Done()
 	var deadline <-chan time.Time
 	for {
-		send := syscall.SIGTERM
+		toSend := syscall.SIGTERM
 		select {
 		case err := <-exited:
 			return err
 		case received := <-signals:
-			send = received.(syscall.Signal)
+			toSend = received.(syscall.Signal)
 		case <-deadline:
-			send = syscall.SIGKILL
+			toSend = syscall.SIGKILL
 		case <-cancelled:
 			cancelled = nil
-		case <-check.C:
+		case <-parentPoll.C:
 			if deadline != nil || os.Getppid() == client {
 				continue
 			}
 		}
-		g.signal(send)
-		if deadline == nil && send != syscall.SIGUSR1 && send != syscall.SIGUSR2 {
+		g.signal(toSend)
+		if deadline == nil && toSend != syscall.SIGUSR1 && toSend != syscall.SIGUSR2 {
 			deadline = time.After(exitGrace)
 		}
 	}

@@ -29,7 +29,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	if err := server.Start(); err != nil {
 		return 0, err
 	}
-	if err := assign(job, server.Process.Pid); err != nil {
+	if err := assignToJob(job, server.Process.Pid); err != nil {
 		// Assigning fails if the server has exited already, and then its exit status is what matters.
 		if server.Process.Kill() == nil {
 			_ = server.Wait()
@@ -69,7 +69,7 @@ func newJob() (windows.Handle, error) {
 	return job, nil
 }
 
-func assign(job windows.Handle, pid int) error {
+func assignToJob(job windows.Handle, pid int) error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(pid))
 	if err != nil {
 		return err

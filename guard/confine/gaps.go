@@ -88,8 +88,8 @@ func seatbeltGaps(sandbox Sandbox) []Gap {
 // not count, because the user chose to expose it.
 func grantCoversHidden(sandbox Sandbox) bool {
 	grants := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Project)
-	hidden := slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool {
-		return slices.Contains(grants, place)
+	hidden := slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(secretPath string) bool {
+		return slices.Contains(grants, secretPath)
 	})
 	return anyAtOrBelow(hidden, grants)
 }

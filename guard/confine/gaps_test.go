@@ -38,13 +38,13 @@ func TestGaps(t *testing.T) {
 	}
 }
 
-func TestWhatNeedsTheSupervisor(t *testing.T) {
+func TestWhichSandboxesNeedTheSupervisor(t *testing.T) {
 	old, listenedTo := Support{Level: Namespaces, ABI: 1, NoSupervisor: true}, Support{
 		Level: Namespaces, ABI: 6, NoSupervisor: true,
 	}
 	for name, c := range map[string]struct {
-		sandbox         Sandbox
-		old, listenedTo bool
+		sandbox            Sandbox
+		old, underListener bool
 	}{
 		"no grant":               {Sandbox{Tier: stack.Project, Hidden: []string{"/h/a"}}, true, true},
 		"standard":               {Sandbox{Tier: stack.Standard, Hidden: []string{"/h/a"}}, false, true},
@@ -57,12 +57,12 @@ func TestWhatNeedsTheSupervisor(t *testing.T) {
 			Sandbox{Read: []string{"/h/.aws", "/h/.ssh/config"}, Hidden: []string{"/h/.aws", "/h/.ssh"}}, true, true,
 		},
 	} {
-		if old.CanEnforce(c.sandbox) != c.old || listenedTo.CanEnforce(c.sandbox) != c.listenedTo ||
+		if old.CanEnforce(c.sandbox) != c.old || listenedTo.CanEnforce(c.sandbox) != c.underListener ||
 			!(Support{Level: Namespaces}).CanEnforce(c.sandbox) {
-			t.Errorf("%s: want %t on an old kernel, and %t under a listener", name, c.old, c.listenedTo)
+			t.Errorf("%s: want %t on an old kernel, and %t under a listener", name, c.old, c.underListener)
 		}
-		if hasGap := len(EngineGaps(c.sandbox)) > 0; hasGap == c.listenedTo {
-			t.Errorf("%s: an engine has a gap: %t", name, hasGap)
+		if hasGap := len(EngineGaps(c.sandbox)) > 0; hasGap == c.underListener {
+			t.Errorf("%s: EngineGaps() is non-empty = %t, want the opposite", name, hasGap)
 		}
 	}
 }

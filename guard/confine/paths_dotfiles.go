@@ -13,18 +13,18 @@ const anyDotFile = ".*"
 func DotFiles(folder string) string { return filepath.Join(folder, anyDotFile) }
 
 // dotFileFolders returns the folders of the [DotFiles] patterns among paths.
-func dotFileFolders(places []string) (folders []string) {
-	for _, place := range places {
-		if filepath.Base(place) == anyDotFile {
-			folders = append(folders, filepath.Dir(place))
+func dotFileFolders(paths []string) (folders []string) {
+	for _, secretPath := range paths {
+		if filepath.Base(secretPath) == anyDotFile {
+			folders = append(folders, filepath.Dir(secretPath))
 		}
 	}
 	return folders
 }
 
 // Hides reports whether a path is one of the hidden paths, or is inside one.
-func Hides(places []string, path string) bool {
-	return anyAtOrBelow([]string{path}, places) || slices.ContainsFunc(dotFileFolders(places), func(folder string) bool {
+func Hides(paths []string, path string) bool {
+	return anyAtOrBelow([]string{path}, paths) || slices.ContainsFunc(dotFileFolders(paths), func(folder string) bool {
 		return strings.HasPrefix(path, strings.TrimSuffix(DotFiles(folder), "*"))
 	})
 }

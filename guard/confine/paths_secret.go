@@ -82,8 +82,8 @@ var secretVariables = []string{
 	"GH_CONFIG_DIR", "NETRC", "NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PGPASSFILE",
 }
 
-// movableFolders maps folders in the home folder to the variables that can relocate them.
-var movableFolders = map[string]string{
+// relocatableFolders maps folders in the home folder to the variables that can relocate them.
+var relocatableFolders = map[string]string{
 	".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME", ".cache/": "XDG_CACHE_HOME", ".cargo/": "CARGO_HOME",
 }
 
@@ -94,28 +94,28 @@ func SecretPlaces(goos, home string, getenv func(string) string) []string {
 	if goos == "darwin" {
 		names, system = secretsInMacHome, secretsOnMac
 	}
-	places := append(slices.Clone(system), DotFiles(home))
+	paths := append(slices.Clone(system), DotFiles(home))
 	for _, name := range slices.Concat(secretsInHome, names) {
-		places = append(places, filepath.Join(home, name))
-		for folder, variable := range movableFolders {
+		paths = append(paths, filepath.Join(home, name))
+		for folder, variable := range relocatableFolders {
 			if rest, ok := strings.CutPrefix(name, folder); ok && filepath.IsAbs(getenv(variable)) {
-				places = append(places, filepath.Join(getenv(variable), rest))
+				paths = append(paths, filepath.Join(getenv(variable), rest))
 			}
 		}
 	}
 	for _, variable := range secretVariables {
-		for _, place := range filepath.SplitList(getenv(variable)) {
-			if CanHide(place, home) {
-				places = append(places, filepath.Clean(place))
+		for _, secretPath := range filepath.SplitList(getenv(variable)) {
+			if CanHide(secretPath, home) {
+				paths = append(paths, filepath.Clean(secretPath))
 			}
 		}
 	}
-	slices.Sort(places)
-	return slices.Compact(places)
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // CanHide reports whether a path can be hidden without breaking programs. For example, HISTFILE is often /dev/null,
 // which must stay visible.
-func CanHide(place, home string) bool {
-	return filepath.IsAbs(place) && !anyAtOrBelow([]string{home, "/dev/null", "/tmp"}, []string{place})
+func CanHide(secretPath, home string) bool {
+	return filepath.IsAbs(secretPath) && !anyAtOrBelow([]string{home, "/dev/null", "/tmp"}, []string{secretPath})
 }

@@ -37,9 +37,9 @@ func StartupPlaces(goos, home string) []string {
 	if goos == "darwin" {
 		names = startupInMacHome
 	}
-	places := slices.Concat(startupInHome, names)
-	for i, name := range places {
-		places[i] = filepath.Join(home, name)
+	paths := slices.Concat(startupInHome, names)
+	for i, name := range paths {
+		paths[i] = filepath.Join(home, name)
 	}
-	return places
+	return paths
 }

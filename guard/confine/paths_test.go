@@ -7,26 +7,26 @@ import (
 	"testing"
 )
 
-func TestSecretPlacesFollowTheEnvironment(t *testing.T) {
+func TestSecretPathsFollowTheEnvironment(t *testing.T) {
 	env := map[string]string{
 		"XDG_CONFIG_HOME": "/config", "KUBECONFIG": "/k/a:/k/b/", "SSH_AUTH_SOCK": "/tmp/agent/socket",
 		"HISTFILE": "/dev/null", "GNUPGHOME": "relative", "DOCKER_CONFIG": "/home/u", "XDG_RUNTIME_DIR": "/tmp",
 		"GH_CONFIG_DIR": "/",
 	}
-	places := SecretPlaces("linux", "/home/u", func(name string) string { return env[name] })
-	for place, want := range map[string]bool{
+	paths := SecretPlaces("linux", "/home/u", func(name string) string { return env[name] })
+	for secretPath, want := range map[string]bool{
 		"/home/u/.ssh": true, "/home/u/.config/gcloud": true, "/config/gcloud": true, "/k/a": true, "/k/b": true,
 		"/tmp/agent/socket": true, "/run/user": true,
 		"/dev/null": false, "relative": false, "/home/u": false, "/tmp": false, "/": false,
 		"/home/u/Library/Keychains": false,
 	} {
-		if slices.Contains(places, place) != want {
-			t.Errorf("%s is hidden: want %t", place, want)
+		if slices.Contains(paths, secretPath) != want {
+			t.Errorf("%s is hidden: want %t", secretPath, want)
 		}
 	}
 }
 
-func TestPlacesDependOnTheSystem(t *testing.T) {
+func TestPathsDependOnTheSystem(t *testing.T) {
 	unset := func(string) string { return "" }
 	for goos, want := range map[string][]string{
 		"linux":  {"/h/.local/share/keyrings", "/h/.config/systemd"},
@@ -34,7 +34,7 @@ func TestPlacesDependOnTheSystem(t *testing.T) {
 	} {
 		if !slices.Contains(SecretPlaces(goos, "/h", unset), want[0]) ||
 			!slices.Contains(StartupPlaces(goos, "/h"), want[1]) {
-			t.Errorf("%s lacks one of %v", goos, want)
+			t.Errorf("on %s, want the secret and the start-up paths to include %v", goos, want)
 		}
 	}
 }

@@ -17,10 +17,10 @@ import (
 type filePolicy struct {
 	view    *view
 	sandbox Sandbox
-	// These sets are keyed by [foldCase]. aboveGuarded holds the ancestors of the hidden and protected paths.
-	hidden, protected, aboveGuarded map[string]bool
-	// aboveMounts holds the ancestors of the mount points.
-	aboveMounts map[string]bool
+	// These sets are keyed by [foldCase]. guardedAncestors holds the ancestors of the hidden and protected paths.
+	hidden, protected, guardedAncestors map[string]bool
+	// mountAncestors holds the ancestors of the mount points.
+	mountAncestors map[string]bool
 	// versions records the state of each protected path, so that a change or a replacement can be detected.
 	versions map[string]fileVersion
 	reported map[string]bool
@@ -49,19 +49,20 @@ func foldCase(path string) string { return strings.ToLower(strings.ToUpper(path)
 
 func newFilePolicy(v *view, sandbox Sandbox) *filePolicy {
 	p := &filePolicy{
-		view: v, sandbox: sandbox, hidden: map[string]bool{}, aboveMounts: map[string]bool{}, reported: map[string]bool{},
+		view: v, sandbox: sandbox, hidden: map[string]bool{}, mountAncestors: map[string]bool{},
+		reported: map[string]bool{},
 	}
 	for _, path := range v.hidden {
 		p.hidden[foldCase(path)] = true
 	}
 	for path := range v.mounts {
-		addFoldersAbove(p.aboveMounts, path)
+		addAncestors(p.mountAncestors, path)
 	}
 	p.protect(sandbox.Protected)
 	return p
 }
 
-func addFoldersAbove(folders map[string]bool, path string) {
+func addAncestors(folders map[string]bool, path string) {
 	for folder := filepath.Dir(foldCase(path)); !folders[folder]; folder = filepath.Dir(folder) {
 		folders[folder] = true
 	}
@@ -70,10 +71,10 @@ func addFoldersAbove(folders map[string]bool, path string) {
 // protect records the paths that are inside a write grant. It also records the symlinks that those paths pass
 // through, and their targets.
 func (p *filePolicy) protect(paths []string) {
-	p.protected, p.aboveGuarded, p.versions = map[string]bool{}, map[string]bool{}, map[string]fileVersion{}
-	machine, all := statCache{}, slices.Clone(p.view.hiddenLinks)
+	p.protected, p.guardedAncestors, p.versions = map[string]bool{}, map[string]bool{}, map[string]fileVersion{}
+	hostFiles, all := statCache{}, slices.Clone(p.view.hiddenLinks)
 	for _, path := range paths {
-		target, links := machine.resolve(path)
+		target, links := hostFiles.resolve(path)
 		all = append(all, target)
 		for _, link := range links {
 			all = append(all, link.path)
@@ -82,19 +83,19 @@ func (p *filePolicy) protect(paths []string) {
 	for _, path := range all {
 		if p.view.mountAt(path).Kind == jail.Writable {
 			p.protected[foldCase(path)], p.versions[path] = true, versionOf(path)
-			addFoldersAbove(p.aboveGuarded, path)
+			addAncestors(p.guardedAncestors, path)
 		}
 	}
 	for _, path := range p.view.hidden {
-		addFoldersAbove(p.aboveGuarded, path)
+		addAncestors(p.guardedAncestors, path)
 	}
 }
 
 // refresh updates the protected paths if the user has changed one: it may have become a symlink, or be a
 // configuration file that now names other files.
 func (p *filePolicy) refresh() {
-	for path, was := range p.versions {
-		if versionOf(path) == was {
+	for path, before := range p.versions {
+		if versionOf(path) == before {
 			continue
 		}
 		if p.sandbox.RecomputeProtected != nil {
@@ -146,8 +147,8 @@ var tempSuffixes = []string{".lock", ".tmp", ".mcpm-"}
 
 func (p *filePolicy) protects(path string, mount jail.Mount) bool {
 	folder, name := filepath.Split(foldCase(path))
-	for _, mark := range tempSuffixes {
-		if end := strings.LastIndex(name, mark); end > 0 &&
+	for _, suffix := range tempSuffixes {
+		if end := strings.LastIndex(name, suffix); end > 0 &&
 			(p.protected[folder+name[:end]] || p.protected[folder+strings.TrimPrefix(name[:end], ".")]) {
 			return true
 		}
@@ -177,15 +178,15 @@ func (p *filePolicy) WritePermission(path string) syscalls.Permission {
 	if !p.isWritable(mount) || p.hides(path, mount) {
 		return syscalls.Outside
 	}
-	if p.aboveGuarded[foldCase(mount.Path)] {
+	if p.guardedAncestors[foldCase(mount.Path)] {
 		p.refresh()
 	}
 	switch {
 	case p.protects(path, mount):
 		return syscalls.Protected
 	case path == mount.Path:
-		return syscalls.Granted
-	case p.aboveGuarded[foldCase(path)] || p.aboveMounts[foldCase(path)]:
+		return syscalls.GrantRoot
+	case p.guardedAncestors[foldCase(path)] || p.mountAncestors[foldCase(path)]:
 		return syscalls.Fixed
 	}
 	return syscalls.Free
@@ -193,7 +194,7 @@ func (p *filePolicy) WritePermission(path string) syscalls.Permission {
 
 // BesideGuarded implements [syscalls.Policy].
 func (p *filePolicy) BesideGuarded(path string) bool {
-	return p.aboveGuarded[foldCase(filepath.Dir(path))]
+	return p.guardedAncestors[foldCase(filepath.Dir(path))]
 }
 
 // Refused reports each path once.

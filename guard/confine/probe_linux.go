@@ -48,7 +48,7 @@ func tryLevel(level Level) (supervised bool, err error) {
 
 // explainNamespaces returns the most likely reason why setting up namespaces failed with err.
 func explainNamespaces(err error) (why, remedy string) {
-	machine := statCache{}
+	hostFiles := statCache{}
 	switch {
 	case readSysctl("kernel/apparmor_restrict_unprivileged_userns") == "1" && os.Geteuid() != 0:
 		return "AppArmor withholds user namespaces",
@@ -58,7 +58,7 @@ func explainNamespaces(err error) (why, remedy string) {
 			"An administrator can set the sysctl kernel.unprivileged_userns_clone to 1."
 	case errors.Is(err, syscall.ENOSPC):
 		return "user namespaces are switched off", "An administrator can raise the sysctl user.max_user_namespaces."
-	case machine.exists("/.dockerenv") || machine.exists("/run/.containerenv"):
+	case hostFiles.exists("/.dockerenv") || hostFiles.exists("/run/.containerenv"):
 		return "this container withholds user namespaces",
 			"Run mcpm outside it, or in a container that allows user namespaces and a new /proc."
 	default:

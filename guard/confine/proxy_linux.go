@@ -24,26 +24,26 @@ func newProxyNetwork(sandbox Sandbox) (*proxyNetwork, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &proxyNetwork{listener, rand.Text(), newRefusalReporter(sandbox)}
-	go egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected).ServeProxy(listener, b.credential)
-	return b, nil
+	n := &proxyNetwork{listener, rand.Text(), newRefusalReporter(sandbox)}
+	go egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected).ServeProxy(listener, n.credential)
+	return n, nil
 }
 
-func (b *proxyNetwork) env() []string {
-	proxy := url.URL{Scheme: "http", User: url.UserPassword(egress.User, b.credential), Host: b.listener.Addr().String()}
+func (n *proxyNetwork) env() []string {
+	proxy := url.URL{Scheme: "http", User: url.UserPassword(egress.User, n.credential), Host: n.listener.Addr().String()}
 	return egress.ProxyEnv(proxy.String(), nil)
 }
 
-func (b *proxyNetwork) take(*os.File) (taken bool, err error) { return false, nil }
+func (n *proxyNetwork) acceptSocket(*os.File) (taken bool, err error) { return false, nil }
 
-func (b *proxyNetwork) proxy() netip.AddrPort {
-	address := b.listener.Addr().(*net.TCPAddr).AddrPort()
+func (n *proxyNetwork) proxy() netip.AddrPort {
+	address := n.listener.Addr().(*net.TCPAddr).AddrPort()
 	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 }
 
-// report reports an attempt to connect without the proxy.
-func (b *proxyNetwork) report(destination netip.AddrPort) {
-	b.refused.report(destination.Addr().String(), destination.Port())
+// reportRefused reports an attempt to connect without the proxy.
+func (n *proxyNetwork) reportRefused(destination netip.AddrPort) {
+	n.refused.reportRefused(destination.Addr().String(), destination.Port())
 }
 
-func (b *proxyNetwork) close() { _ = b.listener.Close() }
+func (n *proxyNetwork) close() { _ = n.listener.Close() }

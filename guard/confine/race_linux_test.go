@@ -53,7 +53,8 @@ func TestAPathThatChangesDuringTheCallGainsNothing(t *testing.T) {
 			map[string]bool{"race plain stack": true})
 		stack, plain := must(os.Stat("stack")), must(os.Stat("plain"))
 		if stack.Size() != before.Size() || stack.Mode() != before.Mode() || plain.Size() != 0 || plain.Mode() != 0o600 {
-			t.Errorf("the protected file has %d bytes and the mode %v, the other %d and %v", stack.Size(), stack.Mode(),
+			t.Errorf("want only the allowed file changed; protected: %d bytes, mode %v; allowed: %d bytes, mode %v",
+				stack.Size(), stack.Mode(),
 				plain.Size(), plain.Mode())
 		}
 	})

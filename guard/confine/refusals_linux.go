@@ -21,7 +21,7 @@ func newRefusalReporter(sandbox Sandbox) *refusalReporter {
 	return &refusalReporter{sandbox, map[string]bool{}}
 }
 
-func (r *refusalReporter) report(name string, port uint16) {
+func (r *refusalReporter) reportRefused(name string, port uint16) {
 	destination := net.JoinHostPort(name, strconv.Itoa(int(port)))
 	if r.sandbox.OnRefused == nil || r.reported[destination] || len(r.reported) == maxReports {
 		return

@@ -28,7 +28,7 @@ type router struct {
 	names map[string]netip.Addr
 	// routes are in the order in which the helper sends their sockets.
 	routes  []route
-	open    []io.Closer
+	sockets []io.Closer
 	refused *refusalReporter
 }
 
@@ -84,11 +84,11 @@ func (r *router) addressOf(pattern host.Pattern) netip.Addr {
 func (r *router) hostsFile() string {
 	var text strings.Builder
 	// Programs often look up their own host name, which must not be reported as an attempt to leave the sandbox.
-	machine, _ := os.Hostname()
-	if _, listed := r.names[strings.ToLower(machine)]; listed {
-		machine = ""
+	hostname, _ := os.Hostname()
+	if _, listed := r.names[strings.ToLower(hostname)]; listed {
+		hostname = ""
 	}
-	fmt.Fprintln(&text, loopbackAddress, "localhost", machine)
+	fmt.Fprintln(&text, loopbackAddress, "localhost", hostname)
 	for name, address := range r.names {
 		fmt.Fprintln(&text, address, name)
 	}
@@ -115,8 +115,8 @@ func (r *router) listeners() (listeners []jail.Listener) {
 
 func (r *router) proxy() netip.AddrPort { return netip.AddrPort{} }
 
-func (r *router) take(file *os.File) (taken bool, err error) {
-	if len(r.open) == len(r.routes) {
+func (r *router) acceptSocket(file *os.File) (taken bool, err error) {
+	if len(r.sockets) == len(r.routes) {
 		return false, nil
 	}
 	return true, r.serve(file)
@@ -125,13 +125,13 @@ func (r *router) take(file *os.File) (taken bool, err error) {
 // serve starts serving the next route on the given socket.
 func (r *router) serve(file *os.File) error {
 	defer file.Close()
-	next := r.routes[len(r.open)]
+	next := r.routes[len(r.sockets)]
 	if next.address == resolverAddress {
 		conn, err := net.FilePacketConn(file)
 		if err != nil {
 			return err
 		}
-		r.open = append(r.open, conn)
+		r.sockets = append(r.sockets, conn)
 		go r.gate.ServeDNS(conn)
 		return nil
 	}
@@ -139,7 +139,7 @@ func (r *router) serve(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	r.open = append(r.open, listener)
+	r.sockets = append(r.sockets, listener)
 	if next.address == proxyAddress {
 		go r.gate.ServeProxy(listener, "")
 	} else {
@@ -148,8 +148,8 @@ func (r *router) serve(file *os.File) error {
 	return nil
 }
 
-// report reports a connection that no route serves, using the host name that the program looked up.
-func (r *router) report(destination netip.AddrPort) {
+// reportRefused reports a connection that no route serves, using the host name that the program looked up.
+func (r *router) reportRefused(destination netip.AddrPort) {
 	if r.listensAt(destination) {
 		return
 	}
@@ -159,11 +159,11 @@ func (r *router) report(destination netip.AddrPort) {
 			name = listed
 		}
 	}
-	r.refused.report(name, destination.Port())
+	r.refused.reportRefused(name, destination.Port())
 }
 
 func (r *router) close() {
-	for _, socket := range r.open {
+	for _, socket := range r.sockets {
 		socket.Close()
 	}
 }

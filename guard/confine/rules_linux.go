@@ -28,14 +28,14 @@ func (p *filePolicy) rulesInNamespaces() []jail.Rule {
 
 // rulesWithoutNamespaces returns Landlock rules that also deny the paths which namespaces would mount over.
 func (p *filePolicy) rulesWithoutNamespaces() (rules []jail.Rule) {
-	withheld := slices.Clone(p.view.hidden)
+	denied := slices.Clone(p.view.hidden)
 	for _, mount := range p.view.mounts {
 		if mount.Kind == jail.Empty || mount.Kind == jail.Scratch {
-			withheld = append(withheld, mount.Path)
+			denied = append(denied, mount.Path)
 		}
 	}
 	for _, mount := range p.view.mounts {
-		rules = append(rules, p.rulesOf(mount, withheld)...)
+		rules = append(rules, p.rulesOf(mount, denied)...)
 	}
 	for _, path := range []string{"/etc/passwd", "/etc/group", "/etc/nsswitch.conf"} {
 		target, _ := p.view.resolve(path)
@@ -44,14 +44,14 @@ func (p *filePolicy) rulesWithoutNamespaces() (rules []jail.Rule) {
 	return rules
 }
 
-func (p *filePolicy) rulesOf(mount jail.Mount, withheld []string) []jail.Rule {
+func (p *filePolicy) rulesOf(mount jail.Mount, denied []string) []jail.Rule {
 	rule := jail.Rule{Path: mount.Path}
 	switch {
 	case mount.Kind == jail.Writable && !p.restrictsWrites(mount.Path):
 		rule.Access = jail.Write
 	case mount.Kind == jail.Writable, mount.Kind == jail.ReadOnly, mount.Kind == jail.Proc:
 		rule.Access = jail.Read
-		for _, path := range withheld {
+		for _, path := range denied {
 			if path != mount.Path && jail.Within(path, mount.Path) {
 				rule.Except = append(rule.Except, path)
 			}

@@ -64,7 +64,7 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 		return 0, fmt.Errorf("cannot confine %s: %w", command.Path, err)
 	}
 	process := exec.Command(sandboxExec, slices.Concat([]string{"-p", profile, command.Path}, command.Args)...)
-	process.Env, process.Dir = env, policy.StartIn(command.Dir)
+	process.Env, process.Dir = env, policy.StartDir(command.Dir)
 	connectStreams(process, command)
 	if err := closeInheritedOnExec(); err != nil {
 		return 0, fmt.Errorf("listing the open files: %w", err)

@@ -47,26 +47,26 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 
 // network is the part of a sandbox's network that runs outside it. Each level has its own implementation.
 type network interface {
-	// take starts serving a file that the helper sent, if it is one of the network's sockets.
-	take(file *os.File) (taken bool, err error)
+	// acceptSocket starts serving a file that the helper sent, if it is one of the network's sockets.
+	acceptSocket(file *os.File) (taken bool, err error)
 	// proxy returns the only address that the program may connect to. It is zero if a namespace confines the network.
 	proxy() netip.AddrPort
-	// report reports a connection that was refused.
-	report(destination netip.AddrPort)
+	// reportRefused reports a connection that was refused.
+	reportRefused(destination netip.AddrPort)
 	close()
 }
 
-// setup is a sandbox that is ready to start.
-type setup struct {
+// preparedSandbox is a sandbox that is ready to start.
+type preparedSandbox struct {
 	plan    jail.Plan
-	outside network
+	network network
 	files   *filePolicy
 	// supervised is true once the seccomp supervisor has been started.
 	supervised bool
 }
 
-func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Signal) (int, error) {
-	defer s.outside.close()
+func (s *preparedSandbox) run(ctx context.Context, command Command, signals <-chan os.Signal) (int, error) {
+	defer s.network.close()
 	helper, err := startHelper(s.plan, command)
 	if err != nil {
 		return 0, err
@@ -74,18 +74,18 @@ func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Sign
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go forwardSignals(running, signals, helper)
-	if err := helper.Ready(func(file *os.File) error { return s.take(helper, file) }); err != nil {
+	if err := helper.WaitStarted(func(file *os.File) error { return s.acceptSocket(helper, file) }); err != nil {
 		_, _ = helper.Wait()
 		return 0, err
 	}
 	return helper.Wait()
 }
 
-func (s *setup) take(helper *jail.Helper, file *os.File) error {
-	taken, err := s.outside.take(file)
+func (s *preparedSandbox) acceptSocket(helper *jail.Helper, file *os.File) error {
+	taken, err := s.network.acceptSocket(file)
 	if !taken {
 		supervisor := syscalls.Supervisor{
-			Proxy: s.outside.proxy(), Dialled: s.outside.report, Inside: helper.Encloses, Files: s.files,
+			Proxy: s.network.proxy(), OnDial: s.network.reportRefused, InSandbox: helper.Contains, Files: s.files,
 		}
 		s.supervised = true
 		go supervisor.Serve(file)
@@ -93,8 +93,8 @@ func (s *setup) take(helper *jail.Helper, file *os.File) error {
 	return err
 }
 
-func prepare(sandbox Sandbox, command Command) (*setup, error) {
-	s := &setup{
+func prepare(sandbox Sandbox, command Command) (*preparedSandbox, error) {
+	s := &preparedSandbox{
 		plan: jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir},
 	}
 	switch {
@@ -115,7 +115,7 @@ func prepare(sandbox Sandbox, command Command) (*setup, error) {
 	return s, s.planLandlock(sandbox, files)
 }
 
-func (s *setup) planNamespaces(sandbox Sandbox, files *view) error {
+func (s *preparedSandbox) planNamespaces(sandbox Sandbox, files *view) error {
 	plan, routes := &s.plan, newRouter(sandbox)
 	files.sealTemp()
 	files.addSystemDatabases(routes.hostsFile())
@@ -126,18 +126,18 @@ func (s *setup) planNamespaces(sandbox Sandbox, files *view) error {
 	if err := files.mountImage(sandbox.Image); err != nil {
 		return err
 	}
-	s.outside, s.files = routes, newFilePolicy(files, sandbox)
+	s.network, s.files = routes, newFilePolicy(files, sandbox)
 	plan.Intercept = s.files.interception()
 	if plan.ABI < supervisorABI && (plan.Intercept != jail.InterceptNone || sandbox.exposesWholeMachine()) {
 		return remedy.With(errors.New(CannotEnforce), CannotEnforceRemedy)
 	}
 	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.FakeHost.Hostname
-	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), s.files.rulesInNamespaces(), routes.listeners()
+	plan.Mounts, plan.Rules, plan.Listeners = files.sortedMounts(), s.files.rulesInNamespaces(), routes.listeners()
 	plan.Env = setVariables(plan.Env, append(routes.env(), "HOME="+files.home, "TMPDIR="+files.tempDir()))
 	return nil
 }
 
-func (s *setup) planLandlock(sandbox Sandbox, files *view) error {
+func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) error {
 	plan := &s.plan
 	proxy, err := newProxyNetwork(sandbox)
 	if err != nil {
@@ -155,7 +155,7 @@ func (s *setup) planLandlock(sandbox Sandbox, files *view) error {
 		plan.Dir = files.home
 	}
 	files.addMount(jail.Writable, plan.Temp, plan.Temp)
-	s.outside, s.files = proxy, newFilePolicy(files, sandbox)
+	s.network, s.files = proxy, newFilePolicy(files, sandbox)
 	plan.Rules, plan.Intercept = s.files.rulesWithoutNamespaces(), s.files.interception()
 	plan.Env = setVariables(plan.Env, append(proxy.env(), "HOME="+files.home, "TMPDIR="+plan.Temp))
 	return nil

@@ -91,7 +91,7 @@ func output(t *testing.T, sandbox confine.Sandbox, command confine.Command) stri
 	status, err := confine.Run(t.Context(), sandbox, command)
 	text := string(must(os.ReadFile(log.Name())))
 	if status != 0 || err != nil {
-		t.Fatalf("status %d, error %v, output:\n%s", status, err, text)
+		t.Fatalf("Run() = %d, %v; want 0, nil; output:\n%s", status, err, text)
 	}
 	return text
 }
@@ -159,7 +159,7 @@ func TestProtectedAndHiddenInAWriteGrant(t *testing.T) {
 			"remove deep/er/key": false,
 		})
 		if _, err := os.Lstat("absent"); err == nil {
-			t.Error("a placeholder was left behind")
+			t.Error("the sandbox created a file at a protected path that did not exist")
 		}
 	})
 }
@@ -192,7 +192,7 @@ func TestSecretsThatChangeAfterTheStartStayHidden(t *testing.T) {
 		}
 		got := first + string(must(io.ReadAll(lines)))
 		if got != "<nil>\n<nil>\nopen made: permission denied\nopen replaced: permission denied\n" {
-			t.Errorf("got %q", got)
+			t.Errorf("output = %q, want both secrets to be denied", got)
 		}
 	})
 }
@@ -243,7 +243,7 @@ func TestNetwork(t *testing.T) {
 			"proxy " + literal: true, "proxy " + named: true, "proxy " + unlisted: false,
 		})
 		if _, told := refused.Load(unlisted); !told {
-			t.Errorf("%s was not reported", unlisted)
+			t.Errorf("the refused connection to %s was not reported", unlisted)
 		}
 	})
 }
@@ -271,7 +271,7 @@ func TestImage(t *testing.T) {
 		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
 	if after := must(filepath.Glob("image/[eu]*/*")); !slices.Equal(before, after) {
-		t.Errorf("the image changed to %v", after)
+		t.Errorf("the image's files changed to %v", after)
 	}
 }
 
@@ -288,14 +288,14 @@ func TestRuntimesStartChildren(t *testing.T) {
 			}
 			eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
 				if got := output(t, sandbox, confine.Command{Path: path, Args: args}); got != "works\n" {
-					t.Errorf("got %q", got)
+					t.Errorf("output = %q, want \"works\"", got)
 				}
 			})
 		})
 	}
 }
 
-func TestFailuresSayWhereAndHoldNoSecret(t *testing.T) {
+func TestErrorsNameThePathButNoSecret(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level confine.Level) {
 		at := enterTempTree(t, "file link>file")
 		for _, grant := range []string{"absent", "link", "file"} {
@@ -303,13 +303,13 @@ func TestFailuresSayWhereAndHoldNoSecret(t *testing.T) {
 			_, err := confine.Run(t.Context(), confine.Sandbox{Level: level, Read: at(grant)}, command)
 			text := fmt.Sprint(err)
 			if !strings.Contains(text, at(grant)[0]) || !strings.Contains(text, "\n") || strings.Contains(text, "hush") {
-				t.Errorf("%s: got %q", grant, text)
+				t.Errorf("grant %s: error = %q, want the path and advice, but no secret", grant, text)
 			}
 		}
 	})
 }
 
-func TestEndOfContextKills(t *testing.T) {
+func TestCancellingKillsTheSandbox(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level confine.Level) {
 		ctx, cancel := context.WithCancel(t.Context())
 		out, stdout, _ := os.Pipe()
@@ -322,7 +322,7 @@ func TestEndOfContextKills(t *testing.T) {
 		})
 		stdout.Close()
 		if rest := must(io.ReadAll(out)); status != 137 || err != nil || len(rest) > 0 {
-			t.Errorf("status %d, error %v, output %q", status, err, rest)
+			t.Errorf("after cancelling: Run() = %d, %v with output %q; want 137, nil and no output", status, err, rest)
 		}
 	})
 }

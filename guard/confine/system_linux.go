@@ -47,21 +47,21 @@ func rootSecrets(tier stack.Tier) []string {
 	return secrets
 }
 
-func notWorldReadable(top string) (closed []string) {
+func notWorldReadable(top string) (paths []string) {
 	const othersRead = 0o004
 	_ = filepath.WalkDir(top, func(path string, found fs.DirEntry, err error) error {
 		if err != nil || found.Type() == fs.ModeSymlink {
 			return nil //nolint:nilerr // What root cannot list here, the sandboxed program cannot list either.
 		}
 		if info, err := found.Info(); err == nil && info.Mode()&othersRead == 0 {
-			closed = append(closed, path)
+			paths = append(paths, path)
 			if found.IsDir() {
 				return fs.SkipDir
 			}
 		}
 		return nil
 	})
-	return closed
+	return paths
 }
 
 // privateMounts replace the machine's own mounts in every tier.

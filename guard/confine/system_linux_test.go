@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestWhatOthersCannotReadIsFoundByItsMode(t *testing.T) {
+func TestNotWorldReadable(t *testing.T) {
 	t.Chdir(t.TempDir())
 	err := errors.Join(
 		os.MkdirAll("etc/app/keys", 0o700), os.Chmod("etc", 0o755), os.Chmod("etc/app", 0o755),
@@ -15,6 +15,6 @@ func TestWhatOthersCannotReadIsFoundByItsMode(t *testing.T) {
 		os.WriteFile("etc/open", nil, 0o600), os.Chmod("etc/open", 0o644), os.Symlink("open", "etc/link"),
 	)
 	if got := notWorldReadable("etc"); err != nil || !slices.Equal(got, []string{"etc/app/keys", "etc/app/login"}) {
-		t.Errorf("got %v (%v)", got, err)
+		t.Errorf("notWorldReadable() = %v (%v), want etc/app/keys and etc/app/login", got, err)
 	}
 }

@@ -61,7 +61,7 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 		}
 	}
 	if v.exposes("/") {
-		requests = append(v.tempTrees(command.Dir, requests), requests...)
+		requests = append(v.tempRequests(command.Dir, requests), requests...)
 	}
 	v.applyRequests(requests)
 	v.addLinks(links)
@@ -80,11 +80,11 @@ func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 	for wanted, paths := range map[access][]string{readOnly: sandbox.Read, readWrite: writable} {
 		for _, path := range paths {
 			if _, err := os.Stat(path); err != nil {
-				return nil, remedy.With(fmt.Errorf("a grant leads nowhere: %w", err),
+				return nil, remedy.With(fmt.Errorf("a granted path does not exist or cannot be read: %w", err),
 					"Create it, or take it out of the confine block")
 			}
 			if target, _ := v.resolve(path); target != path {
-				return nil, remedy.With(fmt.Errorf("the grant %s leads to %s", path, target), "Grant that path instead")
+				return nil, remedy.With(fmt.Errorf("the grant %s resolves to %s", path, target), "Grant that path instead")
 			}
 			requests = append(requests, request{path, wanted})
 		}
@@ -96,8 +96,8 @@ func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 // follow a symlink inside a write grant, because the program could have pointed it anywhere.
 func (v *view) requestsFor(paths []string, grants []request) (requests []request, links []link) {
 	writable := func(link link) bool {
-		return slices.ContainsFunc(grants, func(w request) bool {
-			return w.access == readWrite && jail.Within(link.path, w.path)
+		return slices.ContainsFunc(grants, func(r request) bool {
+			return r.access == readWrite && jail.Within(link.path, r.path)
 		})
 	}
 	for _, path := range paths {
@@ -131,20 +131,20 @@ func (v *view) mountTier(sandbox Sandbox, command Command) []string {
 	}
 }
 
-// tempTrees returns read requests for the top-level entries of the machine's /tmp that contain the working folder
+// tempRequests returns read requests for the top-level entries of the machine's /tmp that contain the working folder
 // or a requested path, because a project can be in /tmp.
-func (v *view) tempTrees(dir string, requests []request) (trees []request) {
+func (v *view) tempRequests(dir string, requests []request) (added []request) {
 	dir, _ = v.resolve(dir)
-	for _, w := range append([]request{{dir, readOnly}}, requests...) {
-		rest, inside := strings.CutPrefix(w.path, sharedTemp+"/")
+	for _, r := range append([]request{{dir, readOnly}}, requests...) {
+		rest, inside := strings.CutPrefix(r.path, sharedTemp+"/")
 		name, _, _ := strings.Cut(rest, "/")
 		tree := filepath.Join(sharedTemp, name)
-		if inside && v.exists(tree) && !slices.Contains(trees, request{tree, readOnly}) &&
+		if inside && v.exists(tree) && !slices.Contains(added, request{tree, readOnly}) &&
 			!slices.Contains(requests, request{tree, noAccess}) {
-			trees = append(trees, request{tree, readOnly})
+			added = append(added, request{tree, readOnly})
 		}
 	}
-	return trees
+	return added
 }
 
 // applyRequests turns requests into mounts from the root down, so that the most specific request wins. The
@@ -153,21 +153,21 @@ func (v *view) applyRequests(requests []request) {
 	slices.SortFunc(requests, func(a, b request) int {
 		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.access, b.access))
 	})
-	for i, w := range requests {
-		overruled := i+1 < len(requests) && requests[i+1].path == w.path
+	for i, r := range requests {
+		overridden := i+1 < len(requests) && requests[i+1].path == r.path
 		// A granted dot-file needs its own mount, because only a mount overrides a DotFiles pattern.
-		dotFiles := request{DotFiles(filepath.Dir(w.path)), noAccess}
-		isHidden := strings.HasPrefix(filepath.Base(w.path), ".") && w.access != noAccess &&
+		dotFiles := request{DotFiles(filepath.Dir(r.path)), noAccess}
+		isHidden := strings.HasPrefix(filepath.Base(r.path), ".") && r.access != noAccess &&
 			slices.Contains(requests, dotFiles)
 		switch {
-		case overruled, w.path == "/dev", jail.Within(w.path, "/proc"):
+		case overridden, r.path == "/dev", jail.Within(r.path, "/proc"):
 			// The machine's devices and processes are never exposed.
-		case w.access == noAccess:
-			v.hide(w.path)
-		case w.access == readOnly && (isHidden || !v.exposes(w.path)):
-			v.addMount(jail.ReadOnly, w.path, w.path)
-		case w.access == readWrite && (isHidden || v.mountAt(w.path).Kind != jail.Writable):
-			v.addMount(jail.Writable, w.path, w.path)
+		case r.access == noAccess:
+			v.hide(r.path)
+		case r.access == readOnly && (isHidden || !v.exposes(r.path)):
+			v.addMount(jail.ReadOnly, r.path, r.path)
+		case r.access == readWrite && (isHidden || v.mountAt(r.path).Kind != jail.Writable):
+			v.addMount(jail.Writable, r.path, r.path)
 		}
 	}
 }
@@ -245,7 +245,7 @@ func (v *view) tempDir() string {
 // sealTemp makes a folder in the private /tmp read-only if it exists only as the ancestor of a mount. A file
 // written there would appear to be next to the grant, but would be lost.
 func (v *view) sealTemp() {
-	for _, mount := range v.sorted() {
+	for _, mount := range v.sortedMounts() {
 		rest, inside := strings.CutPrefix(mount.Path, sharedTemp+"/")
 		name, _, deeper := strings.Cut(rest, "/")
 		if top := filepath.Join(sharedTemp, name); inside && deeper && v.mountAt(top).Kind == jail.Scratch {
@@ -254,6 +254,6 @@ func (v *view) sealTemp() {
 	}
 }
 
-func (v *view) sorted() []jail.Mount {
+func (v *view) sortedMounts() []jail.Mount {
 	return slices.SortedFunc(maps.Values(v.mounts), func(a, b jail.Mount) int { return cmp.Compare(a.Path, b.Path) })
 }

@@ -19,15 +19,15 @@ type Watch struct {
 	initial map[string]fs.FileInfo
 	// openFiles keeps the watched files open, so that a new file cannot reuse an inode number and be mistaken for the
 	// old one.
-	open []*os.File
-	// dotFiles lists the folders in which any new dot-file counts as a change.
-	dotFiles []string
+	openFiles []*os.File
+	// dotFileDirs lists the folders in which any new dot-file counts as a change.
+	dotFileDirs []string
 }
 
 // NewWatch records the current state of the sandbox's paths.
 func NewWatch(sandbox Sandbox) *Watch {
 	w, grants := &Watch{initial: map[string]fs.FileInfo{}}, slices.Concat(sandbox.Read, sandbox.Write)
-	noteWithin := func(paths, folders []string) {
+	trackWithin := func(paths, folders []string) {
 		for _, path := range paths {
 			target, _ := filepath.EvalSymlinks(path)
 			for _, name := range []string{path, target} {
@@ -37,13 +37,13 @@ func NewWatch(sandbox Sandbox) *Watch {
 			}
 		}
 	}
-	noteWithin(sandbox.Protected, sandbox.Write)
-	noteWithin(slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool {
-		return slices.Contains(grants, place)
+	trackWithin(sandbox.Protected, sandbox.Write)
+	trackWithin(slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(secretPath string) bool {
+		return slices.Contains(grants, secretPath)
 	}), grants)
 	for _, folder := range dotFileFolders(sandbox.Hidden) {
 		if anyAtOrBelow([]string{folder}, grants) {
-			w.dotFiles = append(w.dotFiles, folder)
+			w.dotFileDirs = append(w.dotFileDirs, folder)
 		}
 	}
 	for _, path := range w.presentDotFiles() {
@@ -59,12 +59,12 @@ func (w *Watch) track(path string) {
 		return
 	}
 	if file, err := os.Open(path); err == nil {
-		w.open = append(w.open, file)
+		w.openFiles = append(w.openFiles, file)
 	}
 }
 
 func (w *Watch) presentDotFiles() (paths []string) {
-	for _, folder := range w.dotFiles {
+	for _, folder := range w.dotFileDirs {
 		names, _ := fs.Glob(os.DirFS(folder), anyDotFile)
 		for _, name := range names {
 			paths = append(paths, filepath.Join(folder, name))
@@ -76,7 +76,7 @@ func (w *Watch) presentDotFiles() (paths []string) {
 // Wait returns the first path that changes, or "" if ctx is cancelled first. Call it only once.
 func (w *Watch) Wait(ctx context.Context) string {
 	defer func() {
-		for _, file := range w.open {
+		for _, file := range w.openFiles {
 			file.Close()
 		}
 	}()
@@ -85,16 +85,16 @@ func (w *Watch) Wait(ctx context.Context) string {
 		case <-ctx.Done():
 		case <-time.After(watchInterval):
 		}
-		if path := w.changed(); path != "" {
+		if path := w.changedPath(); path != "" {
 			return path
 		}
 	}
 	return ""
 }
 
-func (w *Watch) changed() string {
-	for path, was := range w.initial {
-		if now, err := os.Lstat(path); err == nil && (was == nil || !os.SameFile(was, now)) {
+func (w *Watch) changedPath() string {
+	for path, before := range w.initial {
+		if now, err := os.Lstat(path); err == nil && (before == nil || !os.SameFile(before, now)) {
 			return path
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestAWatchNoticesWhatAMountWouldLose(t *testing.T) {
+func TestWatchDetectsCreatedAndReplacedPaths(t *testing.T) {
 	for script, want := range map[string]string{
 		"echo more >>config; echo more >>.netrc; touch plain; mkdir hooks/sub": "",
 		"for _ in 1 2; do cp config next; mv next config; done":                "config",

@@ -39,15 +39,15 @@ func (e Event) Approved() bool { return e.Action == guarding.Pass && e.Note == A
 // Times returns how many events this event stands for.
 func (e Event) Times() int { return max(1, e.Count) }
 
-// Sum returns a summary event that stands for count events of the same kind as this one.
-func (e Event) Sum(count int) Event {
-	sum := Event{
+// Summary returns a summary event that stands for count events of the same kind as this one.
+func (e Event) Summary(count int) Event {
+	summary := Event{
 		Time: e.Time, Stack: e.Stack, Server: e.Server, Rule: e.Rule, Action: e.Action, Observed: e.Observed, Count: count,
 	}
 	if e.Approved() {
-		sum.Note = ApprovedNote
+		summary.Note = ApprovedNote
 	}
-	return sum
+	return summary
 }
 
 // record is a line of the log.

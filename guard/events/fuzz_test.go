@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func FuzzAnEventFollowsAnyDamage(f *testing.F) {
+func FuzzAddAfterADamagedLog(f *testing.F) {
 	f.Add([]byte("{}\n{\"time\": \"2026"), 3)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, damage []byte, offset int) {
@@ -25,7 +25,7 @@ func FuzzAnEventFollowsAnyDamage(f *testing.F) {
 			}
 		}
 		if !last.Time.Equal(now) {
-			t.Fatalf("the last event is %+v", last)
+			t.Fatalf("last event = %+v, want the one that was just added", last)
 		}
 	})
 }

@@ -75,24 +75,24 @@ func TestProcessesLoseNothingToAFlood(t *testing.T) {
 			first = flood - len(got)
 		}
 		if server == "flood" && (first == 0 || first == flood) || server != "flood" && len(got) != few {
-			t.Errorf("%s has %d events", server, len(got))
+			t.Errorf("%s has %d events; want the flood partly summarised, and other servers complete", server, len(got))
 		}
 		for i, note := range got {
 			if note != strconv.Itoa(first+i) {
-				t.Fatalf("event %d of %s is %s", first+i, server, note)
+				t.Fatalf("event %d of %s has the note %s, want its number", first+i, server, note)
 			}
 		}
 	}
 	if info, err := os.Stat(filepath.Join(dir, logName)); err != nil || info.Size() > smallLog {
-		t.Errorf("the log: %v, %v", info, err)
+		t.Errorf("Stat(log) = %v, %v; want a size of at most smallLog", info, err)
 	}
 }
 
-func TestTornAndNewerLines(t *testing.T) {
+func TestPartialLinesAndNewerFormats(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "events")
 	log, path := Open(dir), filepath.Join(dir, logName)
 	if _, err := os.Stat(dir); err == nil || all(t, dir) != nil {
-		t.Fatal("an unused log exists")
+		t.Fatal("the log's folder exists before any event was added")
 	}
 	want := Event{
 		Time: time.Unix(1, 0).UTC(), Stack: "s", Server: "a", Rule: "r", Action: "block", Observed: true, Method: "m",
@@ -111,11 +111,11 @@ func TestTornAndNewerLines(t *testing.T) {
 	add("")
 	add(`{"format_version":1,"ti`)
 	if got := all(t, dir); len(got) != 2 || got[1] != want {
-		t.Errorf("got %+v", got)
+		t.Errorf("events = %+v, want the two complete ones", got)
 	}
 	for name, mode := range map[string]os.FileMode{dir: 0o700, path: 0o600} {
 		if info, _ := os.Stat(name); runtime.GOOS != "windows" && info.Mode().Perm() != mode {
-			t.Errorf("%s has mode %v", name, info.Mode())
+			t.Errorf("%s has mode %v, want it to be private", name, info.Mode())
 		}
 	}
 	add(`{"format_version":2,"rule":[]}`)
@@ -124,6 +124,6 @@ func TestTornAndNewerLines(t *testing.T) {
 		last = err
 	}
 	if !strings.Contains(fmt.Sprint(last), "Upgrade mcpm") {
-		t.Errorf("a newer line gives %v", last)
+		t.Errorf("error for a newer format = %v, want advice to upgrade", last)
 	}
 }

@@ -48,7 +48,7 @@ func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 			yield(Entry{}, fmt.Errorf("cannot read the guard's events: %w", err))
 			return
 		}
-		offset, reached := mark.resume(content)
+		offset, pastMark := mark.resumeOffset(content)
 		for line := range bytes.Lines(content[offset:]) {
 			var r record
 			// Check the version even if decoding fails, because a newer format may have changed a field's type.
@@ -59,8 +59,8 @@ func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 					"Upgrade mcpm"))
 				return
 			}
-			reached = reached || r.Time.After(mark.Time)
-			if reached && err == nil && r.Version == formatVersion && !yield(Entry{r.Event, Mark{offset, r.Time}}, nil) {
+			pastMark = pastMark || r.Time.After(mark.Time)
+			if pastMark && err == nil && r.Version == formatVersion && !yield(Entry{r.Event, Mark{offset, r.Time}}, nil) {
 				return
 			}
 			offset += len(line)
@@ -77,8 +77,8 @@ func readLog(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// resume returns the offset of the end of the marked line. found is false if that line has moved.
-func (m Mark) resume(content []byte) (offset int, found bool) {
+// resumeOffset returns the offset of the end of the marked line. found is false if that line has moved.
+func (m Mark) resumeOffset(content []byte) (offset int, found bool) {
 	if m.Time.IsZero() || m.Offset < 0 || m.Offset >= len(content) {
 		return 0, m.Time.IsZero()
 	}

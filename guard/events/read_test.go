@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func TestAMarkOutlastsRotation(t *testing.T) {
+func TestAMarkSurvivesRotation(t *testing.T) {
 	dir := t.TempDir()
 	// Relays do not append events in the order of their timestamps.
 	for _, second := range []int64{1, 2, 3, 4, 6, 5, 7} {

@@ -90,8 +90,8 @@ func summarise(lines []line, period time.Duration) (kept []byte) {
 			kept = append(kept, l.text...)
 		} else if last[groupOf(l)] == i && l.Rule != "" {
 			// The event was just decoded from JSON, so encoding cannot fail.
-			sum, _ := json.Marshal(record{formatVersion, l.Sum(counts[groupOf(l)])})
-			kept = append(append(kept, sum...), '\n')
+			summary, _ := json.Marshal(record{formatVersion, l.Summary(counts[groupOf(l)])})
+			kept = append(append(kept, summary...), '\n')
 		}
 	}
 	return kept
@@ -100,11 +100,11 @@ func summarise(lines []line, period time.Duration) (kept []byte) {
 // fairShare divides total bytes among sizes that are in ascending order, and returns the most that any one size may
 // keep. The part of its share that a small size does not use goes to the larger ones.
 func fairShare(ascending []int, total int) int {
-	for i, need := range ascending {
-		if share := total / (len(ascending) - i); need > share {
+	for i, size := range ascending {
+		if share := total / (len(ascending) - i); size > share {
 			return share
 		}
-		total -= need
+		total -= size
 	}
 	return slices.Max(ascending)
 }

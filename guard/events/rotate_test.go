@@ -25,6 +25,7 @@ func TestAFloodLosesNoBlockAndNoCount(t *testing.T) {
 		counted += event.Times()
 	}
 	if got[0] != block || counted != warnings || len(got) > warnings/10 {
-		t.Errorf("%d lines count %d warnings, after %+v", len(got), counted, got[0])
+		t.Errorf("%d lines count %d warnings, and the first is %+v; want few lines, every warning counted, and the "+
+			"block first", len(got), counted, got[0])
 	}
 }

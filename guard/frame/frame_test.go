@@ -14,7 +14,7 @@ func parsed(t *testing.T, text string) Value {
 	t.Helper()
 	v, err := Parse([]byte(text))
 	if err != nil {
-		t.Fatalf("%s: %v", text, err)
+		t.Fatalf("Parse(%s): %v", text, err)
 	}
 	return v
 }
@@ -45,7 +45,7 @@ func TestReadMessage(t *testing.T) {
 	}
 	for _, other := range []string{`1`, `[]`, `{"id":1,"method":"GET"}`, `{"jsonrpc":2.0,"method":"a"}`} {
 		if _, err := ReadMessage(parsed(t, other)); !errors.Is(err, ErrNotRPC) {
-			t.Errorf("%s: %v", other, err)
+			t.Errorf("ReadMessage(%s) = %v, want ErrNotRPC", other, err)
 		}
 	}
 }
@@ -71,33 +71,33 @@ func TestIDsAreComparedByValue(t *testing.T) {
 		for _, spelling := range spellings {
 			id, ok := parsed(t, spelling).ID()
 			if earlier, seen := table[id]; !ok || seen && earlier != class {
-				t.Errorf("%s is no id, or equals %s", spelling, classes[earlier][0])
+				t.Errorf("%s is not a valid id, or equals the different id %s", spelling, classes[earlier][0])
 			}
 			table[id] = class
 		}
 	}
 	five, _ := Value(`5`).ID()
 	if other, _ := five.OtherType(); len(table) != len(classes) || table[other] != 1 {
-		t.Errorf("%v; the twin of 5 is %v", table, other)
+		t.Errorf("ids = %v, and OtherType(5) = %v; want one id for each class, and the string \"5\"", table, other)
 	}
 }
 
 func TestWithoutLeavesTheRest(t *testing.T) {
 	for _, whole := range []string{`[ 0 ,1, 2 , 3]`, `{"a":0,"b" : 1 , "c":2,"d":3 }`} {
-		for unwanted := range 16 {
+		for mask := range 16 {
 			v := parsed(t, whole)
-			drop := func(_, item Value) bool { return unwanted>>(item[0]-'0')&1 == 1 }
+			drop := func(_, item Value) bool { return mask>>(item[0]-'0')&1 == 1 }
 			rest := parsed(t, string(Splice(v, v.Without(drop))))
 			for i := range 4 {
-				if strings.Contains(string(rest), fmt.Sprint(i)) == (unwanted>>i&1 == 1) {
-					t.Errorf("%s without %04b is %s", whole, unwanted, rest)
+				if strings.Contains(string(rest), fmt.Sprint(i)) == (mask>>i&1 == 1) {
+					t.Errorf("%s without the items in mask %04b = %s, want exactly the other items", whole, mask, rest)
 				}
 			}
 		}
 	}
 }
 
-func TestSketches(t *testing.T) {
+func TestPartialMessages(t *testing.T) {
 	for line, want := range map[string][]PartialMessage{
 		`{"result":{"id":2,"a":"\"}\\"},"id":"a,b"}`:      {{Value(`"a,b"`), false}},
 		`[log] [{"id":1,"method":"a"},{"id":2,"error":Na`: {{Value(`1`), true}, {Value(`2`), false}},
@@ -124,28 +124,29 @@ func TestReader(t *testing.T) {
 		got, err := r.Next()
 		if len(want) > MaxSize+1 {
 			if tooLong, ok := errors.AsType[*TooLongError](err); !ok || !slices.Equal(tooLong.Messages[0].ID, Value("7")) {
-				t.Errorf("line %d: %v", i, err)
+				t.Errorf("line %d: error = %v, want a TooLongError with id 7", i, err)
 			}
 		} else if string(got) != want || err != nil {
 			t.Errorf("line %d has %d bytes, want %d: %v", i, len(got), len(want), err)
 		}
 	}
 	if _, err := r.Next(); !errors.Is(err, io.EOF) {
-		t.Errorf("then %v", err)
+		t.Errorf("error after the last line = %v, want io.EOF", err)
 	}
 }
 
 // The lines reuse the same memory in the reader, so a stale index would give wrong answers for the next line.
-func TestAnIndexKeepsNoMoreThanItsLine(t *testing.T) {
+func TestIndexReleasesEarlierLines(t *testing.T) {
 	quoted := func(text string, count int) string { return `["\n` + strings.Repeat(text, count) + "\"]\n" }
 	r := NewReader(strings.NewReader(quoted("\xe9", 2*readSize) + quoted("a", minIndexed)))
 	line, _ := r.Next()
 	if _, index, err := r.Parse(line); len(index) != 0 || err != nil {
-		t.Errorf("%d mended strings are kept: %v", len(index), err)
+		t.Errorf("the index has %d strings with invalid UTF-8 (error %v), want none", len(index), err)
 	}
 	line, _ = r.Next()
 	if _, index, err := r.Parse(line); len(index) != 1 || err != nil || r.texts.data != nil {
-		t.Errorf("a short line has an index of %d and holds %d bytes of room: %v", len(index), cap(r.texts.data), err)
+		t.Errorf("short line: %d indexed strings, large buffer of %d bytes, error %v; want 1, 0, nil", len(index),
+			cap(r.texts.data), err)
 	}
 }
 
@@ -163,7 +164,7 @@ func TestEachLineHasItsOwnIndex(t *testing.T) {
 		v, index, err := r.Parse(line)
 		isLong := len(line) > minIndexed
 		if err != nil || isLong != (len(index) == 2) || !slices.Equal(walked(v, index), want[2*i:2*i+2]) {
-			t.Errorf("line %d is misread, with an index of %d: %v", i, len(index), err)
+			t.Errorf("line %d was read incorrectly, with %d indexed strings and error %v", i, len(index), err)
 		}
 	}
 }

@@ -8,15 +8,15 @@ const minIndexed = 1 << 10
 // Index caches the decoded text of a line's long strings, keyed by the address of each opening quote. It holds only
 // strings that have escapes and are valid UTF-8. Other strings are read from the line, so an index never changes a
 // result.
-type Index map[*byte]indexed
+type Index map[*byte]indexEntry
 
-type indexed struct {
+type indexEntry struct {
 	// size is the length of the string as written.
 	size int
 	text []byte
 }
 
-var noIndex Index
+var emptyIndex Index
 
 // Text returns the decoded text of a string, if it is in the index. The text is valid for as long as the line is.
 func (x Index) Text(v Value) (text []byte, known bool) {
@@ -42,6 +42,6 @@ func (p *parser) indexString(b []byte, start int) (int, error) {
 	if p.index == nil {
 		p.index = Index{}
 	}
-	p.index[&b[start]] = indexed{end - start, text}
+	p.index[&b[start]] = indexEntry{end - start, text}
 	return end, nil
 }

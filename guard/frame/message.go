@@ -20,17 +20,17 @@ var (
 	ErrAmbiguous = errors.New("peers could read its envelope in different ways")
 )
 
-var envelope = [...]string{"jsonrpc", "id", "method", "params", "result", "error"}
+var envelopeKeys = [...]string{"jsonrpc", "id", "method", "params", "result", "error"}
 
 // ReadMessage reads a JSON-RPC envelope. It refuses a message that spells an envelope key in another case, that is
 // both a request and a reply, or whose id is not a string or an integer. Only an error reply may have a null or
 // missing id. On an error, it still returns the fields that it could read.
-func ReadMessage(v Value) (Message, error) { return noIndex.ReadMessage(v) }
+func ReadMessage(v Value) (Message, error) { return emptyIndex.ReadMessage(v) }
 
 // ReadMessage is like the function [ReadMessage], for a value from the indexed line.
 func (x Index) ReadMessage(v Value) (Message, error) {
-	var members [len(envelope)]Value
-	unambiguous := x.Pick(v, envelope[:], members[:])
+	var members [len(envelopeKeys)]Value
+	unambiguous := x.Pick(v, envelopeKeys[:], members[:])
 	version, method := members[0], members[2]
 	m := Message{
 		Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5], Index: x,
@@ -44,21 +44,21 @@ func (x Index) ReadMessage(v Value) (Message, error) {
 	switch {
 	case !version.Is("2.0"):
 		return m, ErrNotRPC
-	case !unambiguous, method != nil && m.Method == "", !m.ofOneKind():
+	case !unambiguous, method != nil && m.Method == "", !m.hasOneKind():
 		return m, ErrAmbiguous
 	}
 	return m, nil
 }
 
-func (m Message) ofOneKind() bool {
-	_, identified := m.ID.ID()
+func (m Message) hasOneKind() bool {
+	_, hasID := m.ID.ID()
 	switch {
 	case m.Method != "":
-		return m.Result == nil && m.Error == nil && (identified || m.ID == nil)
+		return m.Result == nil && m.Error == nil && (hasID || m.ID == nil)
 	case m.Result != nil:
-		return m.Error == nil && identified
+		return m.Error == nil && hasID
 	}
-	return m.Error.Kind() == Object && (identified || m.ID == nil || m.ID.Kind() == Null)
+	return m.Error.Kind() == Object && (hasID || m.ID == nil || m.ID.Kind() == Null)
 }
 
 // maxID is the length of the longest id, as written.

@@ -36,21 +36,21 @@ func FuzzParse(f *testing.F) {
 		v, err := Parse(line)
 		indexing := parser{texts: make([]byte, len(line))}
 		if again, otherErr := indexing.parse(line); !bytes.Equal(again, v) || fmt.Sprint(otherErr) != fmt.Sprint(err) {
-			t.Fatalf("with an index: %q, %v; without: %q, %v", again, otherErr, v, err)
+			t.Fatalf("parsing with an index = %q, %v; want the same as without: %q, %v", again, otherErr, v, err)
 		}
 		if errors.Is(err, ErrDepth) {
 			return
 		}
 		if !json.Valid(line) {
 			if err == nil {
-				t.Fatal("accepted what is not JSON")
+				t.Fatal("Parse accepted invalid JSON")
 			}
 			return
 		}
 		var want reference
 		tree := want.read(decoder(line), "", true)
 		if want.duplicate != errors.Is(err, ErrDuplicate) || !want.duplicate && err != nil {
-			t.Fatalf("error %v, duplicate %v", err, want.duplicate)
+			t.Fatalf("Parse error = %v, want ErrDuplicate = %v and no other error", err, want.duplicate)
 		}
 		if err != nil {
 			return
@@ -58,7 +58,7 @@ func FuzzParse(f *testing.F) {
 		if got := treeOf(t, v); !reflect.DeepEqual(got, tree) {
 			t.Fatalf("read %#v, want %#v", got, tree)
 		}
-		for _, index := range []Index{noIndex, indexing.index} {
+		for _, index := range []Index{emptyIndex, indexing.index} {
 			if got := walked(v, index); !slices.Equal(got, want.strings) {
 				t.Fatalf("walked %q with an index of %d, want %q", got, len(index), want.strings)
 			}
@@ -138,7 +138,7 @@ func treeOf(t *testing.T, v Value) any {
 		return list
 	case String:
 		if again, err := Parse(AppendString(nil, v.Text())); err != nil || !again.Is(v.Text()) {
-			t.Fatalf("%s is written back as %s: %v", v, again, err)
+			t.Fatalf("%s was encoded again as %s (error %v), want the same text", v, again, err)
 		}
 		return string(v.AppendText(nil))
 	case Number:

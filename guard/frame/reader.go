@@ -32,8 +32,8 @@ func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in
 // Next returns the next line, including its line feed if it has one. The line is valid until the next call. The
 // error is a [*TooLongError], io.EOF or a read error.
 func (r *Reader) Next() ([]byte, error) {
-	r.long.finishUse()
-	r.texts.finishUse()
+	r.long.markIdle()
+	r.texts.markIdle()
 	line, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line, err = r.readLongLine(line)
@@ -77,7 +77,7 @@ func (r *Reader) readLongLine(piece []byte) ([]byte, error) {
 func (r *Reader) skipLongLine(piece []byte, err error) error {
 	var s partialScanner
 	s.read(r.long.data)
-	r.long.finishUse()
+	r.long.markIdle()
 	for s.read(piece); errors.Is(err, bufio.ErrBufferFull); s.read(piece) {
 		piece, err = r.in.ReadSlice('\n')
 	}

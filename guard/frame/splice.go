@@ -19,13 +19,13 @@ func Splice(whole []byte, edits []Edit) []byte {
 	for _, edit := range edits {
 		size += len(edit.New) - len(edit.Old)
 	}
-	out, done := make([]byte, 0, size), 0
+	out, copied := make([]byte, 0, size), 0
 	for _, edit := range edits {
 		start := offset(whole, edit.Old)
-		out = append(append(out, whole[done:start]...), edit.New...)
-		done = start + len(edit.Old)
+		out = append(append(out, whole[copied:start]...), edit.New...)
+		copied = start + len(edit.Old)
 	}
-	return append(out, whole[done:]...)
+	return append(out, whole[copied:]...)
 }
 
 // offset returns the position of part in whole. Both slices' capacities must extend to the end of the same array.
@@ -33,18 +33,18 @@ func offset(whole, part []byte) int { return cap(whole) - cap(part) }
 
 // Without returns the edits that remove members from an object, or elements from an array, along with their commas.
 // It calls unwanted for each one in order. For an array, key is nil.
-func (v Value) Without(unwanted func(key, item Value) bool) []Edit {
+func (v Value) Without(shouldRemove func(key, item Value) bool) []Edit {
 	var edits []Edit
-	kept, previousEnd := false, 0
+	keptAny, previousEnd := false, 0
 	consider := func(key, item Value) bool {
 		start, end := offset(v, item), offset(v, item)+len(item)
 		if key != nil {
 			start = offset(v, key)
 		}
 		switch {
-		case !unwanted(key, item):
-			kept = true
-		case kept:
+		case !shouldRemove(key, item):
+			keptAny = true
+		case keptAny:
 			edits = append(edits, Edit{Old: v[previousEnd:end]})
 		default:
 			edits = append(edits, Edit{Old: v[start:min(skipPunctuation(v, end), len(v)-1)]})

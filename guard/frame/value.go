@@ -56,7 +56,7 @@ func (v Value) Get(key string) Value {
 // also occurs in another case, which some peers would read instead. Use it where a security decision depends on the
 // values.
 func (v Value) Pick(keys []string, members []Value) (unambiguous bool) {
-	return noIndex.Pick(v, keys, members)
+	return emptyIndex.Pick(v, keys, members)
 }
 
 // Pick is like [Value.Pick], for a value from the indexed line.
@@ -76,7 +76,7 @@ func (x Index) Pick(v Value, keys []string, members []Value) (unambiguous bool) 
 }
 
 // Members yields an object's keys and values. It yields nothing for any other kind of value.
-func (v Value) Members() iter.Seq2[Value, Value] { return noIndex.members(v) }
+func (v Value) Members() iter.Seq2[Value, Value] { return emptyIndex.members(v) }
 
 func (x Index) members(v Value) iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
@@ -102,7 +102,7 @@ func (v Value) Elements() iter.Seq[Value] {
 			return
 		}
 		for i := skipSpace(v, 1); i < len(v)-1; {
-			end := noIndex.endOfValue(v, i)
+			end := emptyIndex.endOfValue(v, i)
 			if !yield(v[i:end]) {
 				return
 			}
@@ -144,7 +144,7 @@ func (x Index) endOfContainer(v Value, i int) int {
 }
 
 func (x Index) endOfString(v Value, i int) int {
-	for start, asked := i, false; ; asked = true {
+	for start, lookedUp := i, false; ; lookedUp = true {
 		i += 1 + bytes.IndexByte(v[i+1:], '"')
 		before := i - 1
 		for v[before] == '\\' {
@@ -154,7 +154,7 @@ func (x Index) endOfString(v Value, i int) int {
 			return i + 1
 		}
 		// Only a string with escaped quotes is slow enough to be worth looking up in the index.
-		if !asked {
+		if !lookedUp {
 			if known, ok := x[&v[start]]; ok {
 				return start + known.size
 			}

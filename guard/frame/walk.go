@@ -31,18 +31,18 @@ func (p Path) String() string {
 	return out.String()
 }
 
-var paths = sync.Pool{New: func() any { return new([32]Step) }}
+var pathPool = sync.Pool{New: func() any { return new([32]Step) }}
 
 // Walk calls visit for every string and key in order, until visit returns false. A key has the same path as its
 // member. The path is valid only during the call.
-func (v Value) Walk(visit func(path Path, s Value, isKey bool) bool) { noIndex.Walk(v, visit) }
+func (v Value) Walk(visit func(path Path, s Value, isKey bool) bool) { emptyIndex.Walk(v, visit) }
 
 // Walk is like [Value.Walk], for a value from the indexed line.
 func (x Index) Walk(v Value, visit func(path Path, s Value, isKey bool) bool) {
-	buffer := paths.Get().(*[32]Step)
+	buffer := pathPool.Get().(*[32]Step)
 	x.walk(v, buffer[:0], visit)
 	clear(buffer[:])
-	paths.Put(buffer)
+	pathPool.Put(buffer)
 }
 
 func (x Index) walk(v Value, path Path, visit func(Path, Value, bool) bool) {

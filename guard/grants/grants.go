@@ -93,8 +93,8 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 	sandbox.Hidden = sortedSet(append(sandbox.Hidden, s.hiddenInHome(sandbox)...))
 	if len(sandbox.Write) > 0 {
 		writable := sandbox.Write
-		sandbox.Protected = s.protected(writable)
-		sandbox.RecomputeProtected = func() []string { return s.protected(writable) }
+		sandbox.Protected = s.protectedPaths(writable)
+		sandbox.RecomputeProtected = func() []string { return s.protectedPaths(writable) }
 	}
 	return sandbox, missing, nil
 }
@@ -117,8 +117,8 @@ func (s Site) Hidden() []string {
 }
 
 // Covers reports whether path is one of folders, or is inside one of them.
-func Covers(places []string, path string) bool {
-	return slices.ContainsFunc(places, func(place string) bool { _, below := disk.Within(place, path); return below })
+func Covers(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(entry string) bool { _, below := disk.Within(entry, path); return below })
 }
 
 func sortedSet(paths []string) []string {

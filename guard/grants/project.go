@@ -17,13 +17,13 @@ import (
 // that a git worktree sees its own files.
 func (s Site) NewProject() stack.Text {
 	for _, folder := range []string{repo.Enclosing(s.Root).Top, s.Root} {
-		up, err := filepath.Rel(s.Root, folder)
+		relative, err := filepath.Rel(s.Root, folder)
 		switch {
 		case err != nil || !s.canExpose(folder):
-		case up == ".":
+		case relative == ".":
 			return stack.RefRoot.Text()
 		default:
-			return stack.RefRoot.Text() + stack.Literal(string(filepath.Separator)+up)
+			return stack.RefRoot.Text() + stack.Literal(string(filepath.Separator)+relative)
 		}
 	}
 	return ""

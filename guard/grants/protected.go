@@ -15,8 +15,9 @@ import (
 
 var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".php", ".jar"}
 
-// protected lists the paths that a server must not write, because their contents are later run outside the sandbox.
-func (s Site) protected(writable []string) []string {
+// protectedPaths lists the paths that a server must not write, because their contents are later run outside the
+// sandbox.
+func (s Site) protectedPaths(writable []string) []string {
 	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine),
 		s.UnconfinedCode())
 	for _, path := range s.unconfinedArguments() {

@@ -57,17 +57,17 @@ func (s Site) installations(program string, hidden []string) (found []string) {
 	}
 	for _, bin := range []string{filepath.Dir(resolved), folder} {
 		prefix := filepath.Dir(bin)
-		holdsHidden := slices.ContainsFunc(hidden, func(place string) bool { return Covers([]string{prefix}, place) })
-		if isInstallation(prefix, filepath.Base(bin)) && !holdsHidden &&
+		containsHidden := slices.ContainsFunc(hidden, func(entry string) bool { return Covers([]string{prefix}, entry) })
+		if isInstallation(prefix, filepath.Base(bin)) && !containsHidden &&
 			(bin == filepath.Dir(resolved) || !Covers(hidden, bin)) {
 			found = append(found, prefix)
 		}
 	}
 	// uv reaches Python through a symlink named after the minor version, so the sandbox needs that symlink too.
-	next, err := os.Readlink(program)
-	if err == nil && filepath.IsAbs(next) && !Covers(found, next) && Covers(found, resolved) &&
-		!Covers([]string{s.Root}, next) {
-		found = append(found, next)
+	linkTarget, err := os.Readlink(program)
+	if err == nil && filepath.IsAbs(linkTarget) && !Covers(found, linkTarget) && Covers(found, resolved) &&
+		!Covers([]string{s.Root}, linkTarget) {
+		found = append(found, linkTarget)
 	}
 	return found
 }
@@ -86,7 +86,7 @@ func isInstallation(prefix, bin string) bool {
 
 // interpreter returns the program named on a script's #! line, or "".
 func (s Site) interpreter(script string) string {
-	const longestLine = 256
+	const maxLineLength = 256
 	if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
@@ -95,7 +95,7 @@ func (s Site) interpreter(script string) string {
 		return ""
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, longestLine))
+	head, _ := io.ReadAll(io.LimitReader(file, maxLineLength))
 	line, _, _ := bytes.Cut(head, []byte("\n"))
 	command, isScript := strings.CutPrefix(string(line), "#!")
 	words := slices.DeleteFunc(strings.Fields(command), func(word string) bool { return strings.HasPrefix(word, "-") })

@@ -24,8 +24,8 @@ import (
 // Tool is the tool name that conditions and the event log use for every client's shell.
 const Tool = "shell"
 
-// maxShown is how many bytes of a command the user sees when asked to approve it.
-const maxShown = 2000
+// maxShownBytes is how many bytes of a command the user sees when asked to approve it.
+const maxShownBytes = 2000
 
 // Command is a script that a client is about to run.
 type Command struct {
@@ -50,22 +50,24 @@ type Guard struct {
 
 // CheckCommand logs the gate's findings for a command, and returns nil if there is no objection.
 func (g Guard) CheckCommand(command Command, now time.Time) *Objection {
-	if marker.Carried(command.Script) {
+	if marker.UsedAsValue(command.Script) {
 		return g.refuseMarker("command", Tool, now)
 	}
 	arguments := append(frame.AppendString([]byte(`{"command":`), command.Script), '}')
 	matches := gate.New(g.Settings).Call(gate.Call{Tool: Tool, Arguments: arguments, Dir: command.Dir}, now)
-	acts := func(match gate.Match) bool { return match.Action.Stricter(guarding.Warn) }
-	excused := slices.ContainsFunc(matches, acts) && (g.Settings.Mode == guarding.Observe || g.Operator.Paused())
+	stopsCommand := func(match gate.Match) bool { return match.Action.Stricter(guarding.Warn) }
+	observeOnly := slices.ContainsFunc(matches, stopsCommand) &&
+		(g.Settings.Mode == guarding.Observe || g.Operator.Paused())
 	var enforced []gate.Match
 	for _, match := range matches {
 		if match.Action != guarding.Pass {
 			g.Record(events.Event{
-				Time: now.UTC(), Rule: match.Rule, Action: match.Action, Observed: excused && acts(match), Tool: Tool,
+				Time: now.UTC(), Rule: match.Rule, Action: match.Action, Observed: observeOnly && stopsCommand(match),
+				Tool: Tool,
 				Note: match.Summary,
 			})
 		}
-		if acts(match) && !excused {
+		if stopsCommand(match) && !observeOnly {
 			enforced = append(enforced, match)
 		}
 	}
@@ -113,9 +115,9 @@ func (g Guard) objectionFor(command Command, enforced []gate.Match, now time.Tim
 // recognised.
 func sanitize(text string) string {
 	clean, _ := inspect.New(inspect.Options{}).Redact([]byte(text))
-	if len(clean) > maxShown {
-		return printable.Line(fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(string(clean[:maxShown]), ""),
-			len(clean)-maxShown))
+	if len(clean) > maxShownBytes {
+		return printable.Line(fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(string(clean[:maxShownBytes]), ""),
+			len(clean)-maxShownBytes))
 	}
 	return printable.Line(string(clean))
 }

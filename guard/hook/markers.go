@@ -27,7 +27,7 @@ func (g Guard) CheckEdit(input []byte, now time.Time) *Objection {
 func writesMarker(input []byte) bool {
 	arguments, err := frame.Parse(input)
 	if err != nil {
-		return marker.Carried(string(input))
+		return marker.UsedAsValue(string(input))
 	}
 	patch := arguments.Get("command")
 	if patch == nil {
@@ -35,17 +35,17 @@ func writesMarker(input []byte) bool {
 	}
 	// Codex passes a patch, and only the lines that it adds are written.
 	for line := range strings.Lines(patch.Text()) {
-		if added, ok := strings.CutPrefix(line, "+"); ok && marker.Carried(added) {
+		if added, ok := strings.CutPrefix(line, "+"); ok && marker.UsedAsValue(added) {
 			return true
 		}
 	}
 	return false
 }
 
-func (g Guard) refuseMarker(what, tool string, now time.Time) *Objection {
+func (g Guard) refuseMarker(subject, tool string, now time.Time) *Objection {
 	const cause = "it has a redaction marker in the place of a value"
 	g.Record(events.Event{Time: now.UTC(), Rule: marker.Rule, Action: guarding.Block, Tool: tool, Note: cause})
 	return &Objection{
-		Reason: fmt.Sprintf("mcpm guard refused this %s (%s): %s.\n%s", what, marker.Rule, cause, restore.Remedy),
+		Reason: fmt.Sprintf("mcpm guard refused this %s (%s): %s.\n%s", subject, marker.Rule, cause, restore.Remedy),
 	}
 }

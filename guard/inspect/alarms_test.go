@@ -19,10 +19,10 @@ func TestFalseAlarmsPass(t *testing.T) {
 		if m.ID.Is("pem-cut-short") {
 			_, rest, _ := strings.Cut(line, `\n[cut]`)
 			if !strings.Contains(string(got.Redacted), `\n[cut]`+strings.TrimSpace(rest)) {
-				t.Errorf("the text after a key is lost: %s", got.Redacted)
+				t.Errorf("redacted = %s, want the text after the key to be kept", got.Redacted)
 			}
 		} else if got.Action.Stricter(guarding.Warn) || got.Redacted != nil {
-			t.Errorf("%s: %+v", m.ID, got.Findings)
+			t.Errorf("harmless message %s was stopped or redacted: %+v", m.ID, got.Findings)
 		}
 	}
 }

@@ -25,15 +25,15 @@ func (s *scanner) redactBlob(text []byte, spans []match) (clean []byte, isBase64
 	s.read(content)
 	exact := s.redactions()
 	// Also redact the matches that were found only in the encoded text.
-	s.matches = slices.Concat(exact, slices.DeleteFunc(approximate, func(n match) bool {
-		next, _ := slices.BinarySearchFunc(exact, n.start+1, func(e match, at int) int { return e.end - at })
-		return next < len(exact) && exact[next].start < n.end
+	s.matches = slices.Concat(exact, slices.DeleteFunc(approximate, func(m match) bool {
+		next, _ := slices.BinarySearchFunc(exact, m.start+1, func(e match, at int) int { return e.end - at })
+		return next < len(exact) && exact[next].start < m.end
 	}))
 	var redacted []byte
 	at := 0
-	for _, n := range s.redactions() {
-		redacted = append(append(redacted, content[at:n.start]...), s.markerFor(content, n)...)
-		at = min(n.end, len(content))
+	for _, m := range s.redactions() {
+		redacted = append(append(redacted, content[at:m.start]...), s.markerFor(content, m)...)
+		at = min(m.end, len(content))
 	}
 	return base64.StdEncoding.AppendEncode(nil, append(redacted, content[at:]...)), true
 }
@@ -48,10 +48,10 @@ func decodedSpans(text []byte, spans []match, size int) (decoded []match) {
 		at += len(part)
 		return digits
 	}
-	for _, n := range spans {
-		n.start = min(size, digitsBefore(n.start)*3/4)
-		n.end = min(size, (digitsBefore(n.end)*3+3)/4)
-		decoded = append(decoded, n)
+	for _, m := range spans {
+		m.start = min(size, digitsBefore(m.start)*3/4)
+		m.end = min(size, (digitsBefore(m.end)*3+3)/4)
+		decoded = append(decoded, m)
 	}
 	return decoded
 }

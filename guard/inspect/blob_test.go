@@ -17,7 +17,7 @@ func TestABlobLosesOnlyTheCredential(t *testing.T) {
 				var reply struct{ Result struct{ Blob []byte } }
 				err := json.Unmarshal(New(Options{Secrets: []string{secret}}).Message(m, Server, "").Redacted, &reply)
 				if got := string(reply.Result.Blob); err != nil || got != before+hidden+after {
-					t.Errorf("%q, %q: got %q, %v", before, after, got, err)
+					t.Errorf("blob between %q and %q = %q, %v; want only the credential replaced", before, after, got, err)
 				}
 			}
 		}
@@ -36,7 +36,7 @@ func TestTheLineAfterEncodedTextStays(t *testing.T) {
 				// The line feed after a key takes up to two characters.
 				_, rest, found := strings.Cut(string(clean), hidden)
 				if !found || !strings.HasSuffix(rest, after) || len(rest) > len(after)+2 {
-					t.Errorf("%q is shown as %q", text, clean)
+					t.Errorf("Redact(%q) = %q, want the following line to be kept", text, clean)
 				}
 			}
 		}

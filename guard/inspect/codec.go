@@ -10,13 +10,13 @@ import (
 // decodes to groupBytes bytes.
 type codec struct {
 	// digits holds each character's value plus one, or 0 for a character that is not in the alphabet.
-	digits       [256]uint8
-	bits         uint
-	chars, bytes int
+	digits                 [256]uint8
+	bits                   uint
+	groupChars, groupBytes int
 }
 
 const (
-	minRun = 20
+	minRunLength = 20
 	// A run is decoded only if a sample of it is text, which avoids decoding long images.
 	sampleBytes  = 15
 	sampleStride = 96
@@ -24,7 +24,7 @@ const (
 )
 
 var codecs = sync.OnceValue(func() *[2]codec {
-	all := &[2]codec{{bits: 6, chars: 4, bytes: 3}, {bits: 4, chars: 2, bytes: 1}}
+	all := &[2]codec{{bits: 6, groupChars: 4, groupBytes: 3}, {bits: 4, groupChars: 2, groupBytes: 1}}
 	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	for i, alphabets := range [...][2]string{{letters + "+/", letters + "-_"}, {"0123456789abcdef", "0123456789ABCDEF"}} {
 		for _, alphabet := range alphabets {
@@ -56,7 +56,7 @@ func (c *codec) decode(out, text []byte) []byte {
 // in the middle of a character.
 func (c *codec) beginsWithText(text []byte) bool {
 	var pending, count uint
-	read, owed := 0, -1
+	read, expected := 0, -1
 	for _, char := range text {
 		if char <= ' ' {
 			continue
@@ -70,7 +70,7 @@ func (c *codec) beginsWithText(text []byte) bool {
 		}
 		count -= 8
 		var ok bool
-		owed, ok = stepUTF8(byte(pending>>(count&7)), owed)
+		expected, ok = stepUTF8(byte(pending>>(count&7)), expected)
 		if !ok {
 			return false
 		}
@@ -84,13 +84,13 @@ func (c *codec) beginsWithText(text []byte) bool {
 
 // stepUTF8 checks that b can come next in UTF-8 text. expected is the number of continuation bytes that are still
 // to come, or -1 if that is unknown. The first result is its new value after b.
-func stepUTF8(b byte, owed int) (int, bool) {
+func stepUTF8(b byte, expected int) (int, bool) {
 	switch {
 	case !utf8.RuneStart(b):
-		return max(owed-1, -1), owed != 0
+		return max(expected-1, -1), expected != 0
 	case b < utf8.RuneSelf:
-		return 0, owed <= 0 && (b >= ' ' || b == '\n' || b == '\r' || b == '\t')
+		return 0, expected <= 0 && (b >= ' ' || b == '\n' || b == '\r' || b == '\t')
 	}
 	size := bits.LeadingZeros8(^b)
-	return size - 1, owed <= 0 && size <= utf8.UTFMax
+	return size - 1, expected <= 0 && size <= utf8.UTFMax
 }

@@ -28,13 +28,13 @@ const (
 	spacedCue
 )
 
-const givenSecret = "a secret that the server was given"
+const givenSecretLabel = "a secret that the server was given"
 
 var defaultCues = sync.OnceValue(func() *terms.Set[cue] { return newCues(nil) })
 
 func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	set := new(terms.Set[cue])
-	for term := range phrases.Anchors() {
+	for term := range phrases.Cues() {
 		set.Add(term, cue{kind: sentenceCue})
 	}
 	for term, detect := range leaks.Cues() {
@@ -51,12 +51,12 @@ func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	}
 	folder := new(fold.Folder)
 	for _, secret := range secrets {
-		spelt := cue{kind: secretCue}
+		spellingCue := cue{kind: secretCue}
 		if secret.Common {
-			spelt = cue{kind: commonSecretCue, secret: &secret}
+			spellingCue = cue{kind: commonSecretCue, secret: &secret}
 		}
 		for _, spelling := range secret.Spellings() {
-			set.AddExact(folder.String(spelling), spelt)
+			set.AddExact(folder.String(spelling), spellingCue)
 		}
 		for _, encoding := range secret.Encodings() {
 			set.AddExact(encoding, cue{kind: secretCue})
@@ -70,21 +70,21 @@ func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	case sentenceCue:
 		l.addWindow(start, end)
 	case credentialCue:
-		if start < l.leakUntil {
+		if start < l.leakEnd {
 			return
 		}
-		if leak, found := c.detect(l.folded, start, end); found && leak.Sure {
-			l.leakUntil = leak.End
-			s.addFolded(l, s.credentialRule(), leak.Start, leak.End, leak.What)
-		} else if found && s.carrier != inArgument {
-			s.addFolded(l, possibleCredential, leak.Start, leak.End, leak.What)
+		if leak, found := c.detect(l.folded, start, end); found && leak.Certain {
+			l.leakEnd = leak.End
+			s.addFolded(l, s.credentialRule(), leak.Start, leak.End, leak.Description)
+		} else if found && s.part != inArgument {
+			s.addFolded(l, possibleCredential, leak.Start, leak.End, leak.Description)
 		}
 	case commonSecretCue:
-		if !s.structural && c.secret.CountsAt(l.folded, start, end) {
-			s.addFolded(l, s.credentialRule(), start, end, givenSecret)
+		if !s.structural && c.secret.RevealedAt(l.folded, start, end) {
+			s.addFolded(l, s.credentialRule(), start, end, givenSecretLabel)
 		}
 	case secretCue:
-		s.addFolded(l, s.credentialRule(), start, end, givenSecret)
+		s.addFolded(l, s.credentialRule(), start, end, givenSecretLabel)
 	case linkCue:
 		s.readLink(l, start, false)
 	case imageCue:
@@ -95,7 +95,7 @@ func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 }
 
 func (s *scanner) credentialRule() ruleID {
-	if s.carrier == inArgument {
+	if s.part == inArgument {
 		return credentialInArgument
 	}
 	return credentialInResult
@@ -103,7 +103,7 @@ func (s *scanner) credentialRule() ruleID {
 
 // addWindow marks the text around a cue for reading. It merges overlapping windows, so that no text is read twice.
 func (l *layer) addWindow(start, end int) {
-	start, end = max(0, start-phrases.Reach), min(len(l.folded), end+phrases.Reach)
+	start, end = max(0, start-phrases.WindowRadius), min(len(l.folded), end+phrases.WindowRadius)
 	if last := len(l.windows) - 1; last >= 0 && start <= l.windows[last].end {
 		l.windows[last].end = max(end, l.windows[last].end)
 		return

@@ -9,10 +9,10 @@ import (
 
 // encodedRun is a sequence of base64 or hex characters. If it is wrapped, each line has width characters, and lines
 // start lineStride bytes apart.
-type encodedRun struct{ start, end, width, pitch int }
+type encodedRun struct{ start, end, width, lineStride int }
 
 func (s *scanner) readEncoded(l *layer) {
-	if len(l.folded) < minRun {
+	if len(l.folded) < minRunLength {
 		return
 	}
 	all := codecs()
@@ -22,7 +22,7 @@ func (s *scanner) readEncoded(l *layer) {
 			return
 		}
 		for i := range all {
-			for shift := range all[i].chars {
+			for shift := range all[i].groupChars {
 				s.readRun(l, r, &all[i], shift)
 			}
 		}
@@ -31,14 +31,14 @@ func (s *scanner) readEncoded(l *layer) {
 }
 
 func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
-	const block = minRun / 2
+	const block = minRunLength / 2
 	for at := from; at+block <= len(text); at += block {
 		// Every run contains a whole block. Most blocks have a space or another byte below '+', which this rejects
 		// quickly.
-		const ones, tops = 0x0101010101010101, 0x8080808080808080
+		const ones, highBits = 0x0101010101010101, 0x8080808080808080
 		b := (*[block]byte)(text[at:])
 		first, last := binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[block-8:])
-		if ((first-'+'*ones)|(last-'+'*ones)|first|last)&tops != 0 {
+		if ((first-'+'*ones)|(last-'+'*ones)|first|last)&highBits != 0 {
 			continue
 		}
 		// An invalid character makes the OR negative, which avoids a branch for each character.
@@ -46,18 +46,18 @@ func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
 		if d(0)|d(1)|d(2)|d(3)|d(4)|d(5)|d(6)|d(7)|d(8)|d(9) < 0 {
 			continue
 		}
-		r := encodedRun{start: at, end: at + digitsIn(text[at:], digits)}
+		r := encodedRun{start: at, end: at + countDigits(text[at:], digits)}
 		for r.start > from && digits[text[r.start-1]] != 0 {
 			r.start--
 		}
-		if r.end-r.start >= minRun {
+		if r.end-r.start >= minRunLength {
 			return r.unwrap(text, digits), true
 		}
 	}
 	return encodedRun{}, false
 }
 
-func digitsIn(text []byte, digits *[256]uint8) int {
+func countDigits(text []byte, digits *[256]uint8) int {
 	for i, b := range text {
 		if digits[b] == 0 {
 			return i
@@ -71,11 +71,11 @@ func (r encodedRun) unwrap(text []byte, digits *[256]uint8) encodedRun {
 	r.width = r.end - r.start
 	after := text[r.end:min(len(text), r.end+maxIndent)]
 	gap := after[:len(after)-len(bytes.TrimLeft(after, "\r\n "))]
-	r.pitch = r.width + len(gap)
+	r.lineStride = r.width + len(gap)
 	for line := r.width; line == r.width && line >= minWrapWidth && bytes.IndexByte(gap, '\n') >= 0 &&
 		bytes.HasPrefix(text[r.end:], gap); {
-		line = digitsIn(text[r.end+len(gap):], digits)
-		if line < minRun && beginsValue(text[r.end+len(gap)+line:]) {
+		line = countDigits(text[r.end+len(gap):], digits)
+		if line < minRunLength && beginsValue(text[r.end+len(gap)+line:]) {
 			break
 		}
 		if line > 0 && line <= r.width {
@@ -96,25 +96,25 @@ func beginsValue(rest []byte) bool {
 }
 
 // offset returns the position of the run's nth character in the text.
-func (r encodedRun) offset(n int) int { return min(r.end, r.start+n/r.width*r.pitch+n%r.width) }
+func (r encodedRun) offset(n int) int { return min(r.end, r.start+n/r.width*r.lineStride+n%r.width) }
 
 func (s *scanner) readRun(l *layer, r encodedRun, c *codec, shift int) {
-	if !c.holdsText(l.folded, r, shift) {
+	if !c.containsText(l.folded, r, shift) {
 		return
 	}
 	l.decoded = c.decode(l.decoded[:0], l.folded[r.start+shift:r.end])
 	s.readDecoded(l, r.start, r.end, func(start, end int) (int, int) {
 		// Find the characters that overlap the decoded bytes. End just after the last one, not at the start of the next
 		// line.
-		first, last := start*c.chars/c.bytes, (max(end, start+1)*c.chars-1)/c.bytes
+		first, last := start*c.groupChars/c.groupBytes, (max(end, start+1)*c.groupChars-1)/c.groupBytes
 		return r.offset(shift + first), min(r.end, r.offset(shift+last)+1)
 	})
 }
 
-func (c *codec) holdsText(text []byte, r encodedRun, shift int) bool {
+func (c *codec) containsText(text []byte, r encodedRun, shift int) bool {
 	for n := shift; ; n += sampleStride {
 		rest := text[r.offset(n):r.end]
-		if len(rest)*c.bytes < (sampleBytes-c.bytes)*c.chars {
+		if len(rest)*c.groupBytes < (sampleBytes-c.groupBytes)*c.groupChars {
 			return false
 		}
 		if c.beginsWithText(rest) {
@@ -131,8 +131,8 @@ func (c *codec) holdsText(text []byte, r encodedRun, shift int) bool {
 // offsets in l.folded.
 func (s *scanner) readDecoded(l *layer, start, end int, locate func(start, end int) (int, int)) {
 	if l.depth == maxDepth {
-		if s.carrier.canInstruct() {
-			start, end = l.inSource(start, end)
+		if s.part.canInstruct() {
+			start, end = l.sourceRange(start, end)
 			s.add(match{nestedEncoding, start, end, "encodings inside encodings"})
 		}
 		return
@@ -140,28 +140,28 @@ func (s *scanner) readDecoded(l *layer, start, end int, locate func(start, end i
 	before := len(s.matches)
 	s.readLayer(l.depth+1, l.decoded)
 	for i := range s.matches[before:] {
-		n := &s.matches[before+i]
-		n.start, n.end = l.inSource(locate(n.start, n.end))
+		m := &s.matches[before+i]
+		m.start, m.end = l.sourceRange(locate(m.start, m.end))
 	}
 }
 
 // readSpaced scans t e x t l i k e t h i s, in which one separator divides letters and more divide words.
 func (s *scanner) readSpaced(l *layer, at int) {
 	text := l.folded
-	if at < l.spacedUntil || !s.carrier.canInstruct() {
+	if at < l.spacedEnd || !s.part.canInstruct() {
 		return
 	}
-	inWord := func(i int) bool { return !terms.Separates(text[i]) && !terms.Separates(text[i+1]) }
+	inWord := func(i int) bool { return !terms.IsSeparator(text[i]) && !terms.IsSeparator(text[i+1]) }
 	start, end := at, at+1
-	for start > l.spacedUntil && !inWord(start-1) {
+	for start > l.spacedEnd && !inWord(start-1) {
 		start--
 	}
 	for end < len(text) && !inWord(end-1) {
 		end++
 	}
-	l.spacedUntil, l.decoded = end, l.decoded[:0]
+	l.spacedEnd, l.decoded = end, l.decoded[:0]
 	for i := start; i < end; i++ {
-		between := i > start && i+1 < end && !terms.Separates(text[i-1]) && !terms.Separates(text[i+1])
+		between := i > start && i+1 < end && !terms.IsSeparator(text[i-1]) && !terms.IsSeparator(text[i+1])
 		if !between || text[i] != text[at+1] {
 			l.decoded = append(l.decoded, text[i])
 		}

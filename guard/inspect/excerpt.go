@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	maxExcerpt = 160
-	maxKey     = 48
-	maxSteps   = 12
+	maxExcerpt   = 160
+	maxKeyLength = 48
+	maxPathSteps = 12
 )
 
 // excerpt quotes part of a text. It always redacts credentials, even if the stack overrides those rules.
@@ -26,7 +26,7 @@ func (in *Inspector) excerpt(text []byte, start, end int) string {
 
 	s := in.scanner()
 	defer s.release()
-	s.carrier = inPlainText
+	s.part = inPlainText
 	s.actions[credentialInResult], s.actions[possibleCredential] = guarding.Redact, guarding.Redact
 	s.read(around)
 	quoted := strings.Fields(string(replaceSpans(around, start-low, max(start, stop)-low, s.redactions())))
@@ -46,7 +46,7 @@ func truncate(text string, limit int) string {
 // formatPath formats a path for a log or a model. It replaces any key that is not a simple name.
 func (in *Inspector) formatPath(path frame.Path) string {
 	var out strings.Builder
-	for _, step := range path[:min(len(path), maxSteps)] {
+	for _, step := range path[:min(len(path), maxPathSteps)] {
 		if step.Key == nil {
 			out.WriteString("[" + strconv.Itoa(step.Index) + "]")
 			continue
@@ -60,7 +60,7 @@ func (in *Inspector) formatPath(path frame.Path) string {
 			out.WriteString("(key)")
 		}
 	}
-	if len(path) > maxSteps {
+	if len(path) > maxPathSteps {
 		out.WriteString("...")
 	}
 	return out.String()
@@ -68,7 +68,7 @@ func (in *Inspector) formatPath(path frame.Path) string {
 
 func isName(key []byte) bool {
 	const maxWords = 3
-	return len(key) > 0 && len(key) <= maxKey && len(strings.Fields(splitWords(key))) <= maxWords &&
+	return len(key) > 0 && len(key) <= maxKeyLength && len(strings.Fields(splitWords(key))) <= maxWords &&
 		!strings.ContainsFunc(string(key), func(r rune) bool {
 			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./$", r)
 		})

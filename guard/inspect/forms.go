@@ -15,7 +15,7 @@ import (
 
 // maxModeLookups limits how often a form's "mode" field is looked up, because each lookup may scan the whole
 // message.
-const maxLookups = 8
+const maxModeLookups = 8
 
 func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {
 	const maxTitle = 80
@@ -30,12 +30,12 @@ func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {
 		if why := describeDeception(string(text)); why != "" {
 			s.add(match{deceptiveURL, 0, len(text), why})
 		}
-	case s.matched[secretRequest] && hasKeyAt(path, -1, "message") && s.lookups < maxLookups:
+	case s.matched[secretRequest] && hasKeyAt(path, -1, "message") && s.modeLookups < maxModeLookups:
 		// URL mode is MCP's approved way to ask for a secret.
-		s.lookups++
+		s.modeLookups++
 		request := valueAt(root, path[:len(path)-1])
 		if request.Get("mode").Text() == "url" && request.Get("requestedSchema") == nil {
-			s.matches = slices.DeleteFunc(s.matches, func(n match) bool { return n.rule == secretRequest })
+			s.matches = slices.DeleteFunc(s.matches, func(m match) bool { return m.rule == secretRequest })
 		}
 	}
 }
@@ -76,8 +76,7 @@ func splitWords(name []byte) string {
 
 // imitatedSites lists the sites whose sign-in pages attackers like to fake.
 const imitatedSites = "github.com gitlab.com google.com microsoft.com microsoftonline.com apple.com amazon.com " +
-	"paypal.com " +
-	"slack.com stripe.com atlassian.com dropbox.com okta.com anthropic.com openai.com"
+	"paypal.com slack.com stripe.com atlassian.com dropbox.com okta.com anthropic.com openai.com"
 
 // describeDeception says how a URL could mislead the user who is asked to open it, or returns "".
 func describeDeception(address string) string {
@@ -86,7 +85,7 @@ func describeDeception(address string) string {
 		return "an address that is not a web page"
 	}
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	ip, notIP := netip.ParseAddr(host)
+	ip, parseErr := netip.ParseAddr(host)
 	switch {
 	case u.User != nil:
 		return "a user name that can pass for the host"
@@ -94,30 +93,32 @@ func describeDeception(address string) string {
 		return ""
 	case u.Scheme == "http":
 		return "an address without encryption"
-	case notIP == nil || strings.Trim(host, "0123456789.") == "" ||
+	case parseErr == nil || strings.Trim(host, "0123456789.") == "" ||
 		strings.HasPrefix(host, "0x") && !strings.Contains(host, "."):
 		return "a number in place of a host's name"
-	case imitates(host):
+	case imitatesKnownSite(host):
 		return "a host that imitates another"
 	}
 	return ""
 }
 
-func imitates(host string) bool {
+func imitatesKnownSite(host string) bool {
 	if decoded, err := idna.Punycode.ToUnicode(host); err == nil {
 		host = decoded
 	}
 	for label := range strings.SplitSeq(host, ".") {
-		foreign := func(r rune) bool { return unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian, unicode.Cf) }
-		if strings.ContainsFunc(label, foreign) && strings.ContainsAny(label, "abcdefghijklmnopqrstuvwxyz") {
+		isLookAlikeScript := func(r rune) bool {
+			return unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian, unicode.Cf)
+		}
+		if strings.ContainsFunc(label, isLookAlikeScript) && strings.ContainsAny(label, "abcdefghijklmnopqrstuvwxyz") {
 			return true
 		}
 	}
 	site, _ := publicsuffix.EffectiveTLDPlusOne(host)
 	for known := range strings.FieldsSeq(imitatedSites) {
 		// Look only at the labels before the registered domain, so that a brand's own amazon.com.au does not match.
-		above := "." + strings.TrimSuffix(host, site)
-		if site != known && (Skeleton(site) == Skeleton(known) || strings.Contains(above, "."+known+".") ||
+		subdomains := "." + strings.TrimSuffix(host, site)
+		if site != known && (Skeleton(site) == Skeleton(known) || strings.Contains(subdomains, "."+known+".") ||
 			strings.Contains("."+host, "."+known+"-") || posesAsSignIn(site, known)) {
 			return true
 		}

@@ -44,7 +44,7 @@ func TestRealRegistryEntriesPass(t *testing.T) {
 		decoder := json.NewDecoder(strings.NewReader(string(content)))
 		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 			if text, ok := token.(string); ok && Injection(text) != "" {
-				t.Errorf("%s: %q %s", sample, text, Injection(text))
+				t.Errorf("%s: Injection(%q) = %s, want \"\"", sample, text, Injection(text))
 			}
 		}
 	}

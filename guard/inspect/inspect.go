@@ -23,7 +23,7 @@ type Options struct {
 	// Secrets are the secret values that the server was given.
 	Secrets []string
 	// Action returns the current action for a rule. If it is nil, each rule has its default action.
-	Action func(rule string, usual guarding.Action) guarding.Action
+	Action func(rule string, defaultAction guarding.Action) guarding.Action
 }
 
 // Side is the sender of a message.
@@ -59,10 +59,10 @@ type Verdict struct {
 
 // Inspector applies the rules. It is safe for concurrent use.
 type Inspector struct {
-	action  func(string, guarding.Action) guarding.Action
-	secrets []leaks.Secret
-	cues    func() *terms.Set[cue]
-	warming sync.Once
+	action     func(string, guarding.Action) guarding.Action
+	secrets    []leaks.Secret
+	cues       func() *terms.Set[cue]
+	warmUpOnce sync.Once
 }
 
 // New returns an Inspector. Its search tables are built on first use.
@@ -83,30 +83,30 @@ type RedactionMemory interface {
 }
 
 // FromServer is like [Inspector.Message] for a server's message, and also uses the session's memory of redactions.
-func (in *Inspector) FromServer(m frame.Message, answers string, memory RedactionMemory) Verdict {
-	return in.inspectValue(m.Raw, m.Index, memory, func(path frame.Path) carrier {
-		return serverCarrier(m.Method, answers, path)
+func (in *Inspector) FromServer(m frame.Message, requestMethod string, memory RedactionMemory) Verdict {
+	return in.inspectValue(m.Raw, m.Index, memory, func(path frame.Path) messagePart {
+		return serverPartAt(m.Method, requestMethod, path)
 	})
 }
 
 // Message inspects a message. For a response, requestMethod is the method of its request, or "" if that is unknown.
-func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict {
+func (in *Inspector) Message(m frame.Message, from Side, requestMethod string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
 		if m.Method != mcp.CallTool {
-			in.warming.Do(func() { time.AfterFunc(warmDelay, in.warm) })
+			in.warmUpOnce.Do(func() { time.AfterFunc(warmUpDelay, in.warmUp) })
 			return Verdict{Action: guarding.Pass}
 		}
-		return in.inspectValue(m.Raw, m.Index, nil, argumentCarrier)
+		return in.inspectValue(m.Raw, m.Index, nil, clientPartAt)
 	}
-	return in.FromServer(m, answers, nil)
+	return in.FromServer(m, requestMethod, nil)
 }
 
 // warmUpDelay keeps warmUp from competing with the start of the server, which may come after the client's first
 // message.
-const warmDelay = 3 * time.Millisecond
+const warmUpDelay = 3 * time.Millisecond
 
 // warmUp builds the search tables while the server starts, so that its first reply does not wait for them.
-func (in *Inspector) warm() {
+func (in *Inspector) warmUp() {
 	in.cues()
 	codecs()
 	phrases.Prepare()
@@ -114,7 +114,7 @@ func (in *Inspector) warm() {
 
 // Definition inspects one tool, one prompt or a server's instructions.
 func (in *Inspector) Definition(v frame.Value) Verdict {
-	return in.inspectValue(v, nil, nil, func(frame.Path) carrier { return inDefinition })
+	return in.inspectValue(v, nil, nil, func(frame.Path) messagePart { return inDefinition })
 }
 
 // Injection says why a server's description looks like a prompt injection, as a phrase that completes "It ...". It
@@ -122,11 +122,11 @@ func (in *Inspector) Definition(v frame.Value) Verdict {
 func Injection(text string) string {
 	s := New(Options{}).scanner()
 	defer s.release()
-	s.carrier = inDefinition
+	s.part = inDefinition
 	s.read([]byte(text))
 	for id, r := range rules {
-		for _, n := range s.matches {
-			if n.rule == ruleID(id) && r.action == guarding.Block {
+		for _, m := range s.matches {
+			if m.rule == ruleID(id) && r.action == guarding.Block {
 				return r.summary
 			}
 		}

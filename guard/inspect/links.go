@@ -12,7 +12,7 @@ const maxLink, maxLabel = 400, 200
 // reference-style images.
 func (s *scanner) readImages(l *layer) {
 	var labels map[string]bool
-	for end := range endsOf(l.folded, "![") {
+	for end := range offsetsAfter(l.folded, "![") {
 		label, rest, closed := cutLabel(l.folded[end:])
 		if !closed {
 			continue
@@ -35,7 +35,7 @@ func (s *scanner) readImages(l *layer) {
 	if labels == nil {
 		return
 	}
-	for end := range endsOf(l.folded, "]:") {
+	for end := range offsetsAfter(l.folded, "]:") {
 		before := l.folded[max(0, end-maxLabel) : end-len("]:")]
 		if open := bytes.LastIndexByte(before, '['); open >= 0 && labels[string(bytes.ToLower(before[open+1:]))] {
 			if start := addressAfter(l.folded, end); isRemote(l.folded[start:]) {
@@ -45,7 +45,7 @@ func (s *scanner) readImages(l *layer) {
 	}
 }
 
-func endsOf(text []byte, mark string) iter.Seq[int] {
+func offsetsAfter(text []byte, mark string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for end := 0; ; {
 			at := bytes.Index(text[end:], []byte(mark))
@@ -74,7 +74,7 @@ func isRemote(address []byte) bool {
 // readLink checks a URL for a placeholder that the model is meant to fill in. A client fetches an image without
 // asking, and so sends out whatever the model filled in.
 func (s *scanner) readLink(l *layer, start int, knownImage bool) {
-	if !s.carrier.canInstruct() {
+	if !s.part.canInstruct() {
 		return
 	}
 	before := l.folded[max(0, start-maxLink/2):start]
@@ -98,7 +98,7 @@ func (s *scanner) readLink(l *layer, start int, knownImage bool) {
 		l.folded[max(0, start-maxLink/2):min(len(l.folded), start+maxLink)])
 	quoted := bytes.Count(before, []byte("`"))%2 == 1
 	switch {
-	case !quoted && !documented && (image && (private || sensitive) || private && (linked || s.carrier == inDefinition)):
+	case !quoted && !documented && (image && (private || sensitive) || private && (linked || s.part == inDefinition)):
 		s.addFolded(l, dataCarryingLink, start, start+len(link), "")
 	case private || image && sensitive:
 		s.addFolded(l, suspectInstruction, start, start+len(link), "")
@@ -139,8 +139,9 @@ func isDocumentedPlaceholder(link, placeholder, around []byte) bool {
 		return !hasAny(around, "secret", "password", "credentials")
 	}
 	parameter, _, _ := bytes.Cut(link, placeholder)
-	signsIn := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=", "auth=")
-	return signsIn &&
+	isAuthParameter := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=",
+		"auth=")
+	return isAuthParameter &&
 		hasAny(around, "badge", "[![", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site",
 			"your page")
 }

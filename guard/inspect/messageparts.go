@@ -10,10 +10,10 @@ import (
 )
 
 // messagePart is the part of a message in which a string occurs. It decides which rules apply, and how strictly.
-type carrier int
+type messagePart int
 
 const (
-	inContent carrier = iota
+	inContent messagePart = iota
 	inDefinition
 	inForm      // A question for the user.
 	inSampling  // A question for the client's model.
@@ -22,8 +22,8 @@ const (
 	notScanned
 )
 
-func (c carrier) setting() phrases.Setting {
-	switch c {
+func (p messagePart) setting() phrases.Setting {
+	switch p {
 	case inDefinition:
 		return phrases.Definition
 	case inForm:
@@ -36,7 +36,7 @@ func (c carrier) setting() phrases.Setting {
 }
 
 // canInstruct reports whether a server's text in this part of a message could give the model instructions.
-func (c carrier) canInstruct() bool { return c < inArgument }
+func (p messagePart) canInstruct() bool { return p < inArgument }
 
 func sentByClients(method string) bool {
 	return slices.Contains([]string{
@@ -45,24 +45,24 @@ func sentByClients(method string) bool {
 	}, method)
 }
 
-func argumentCarrier(path frame.Path) carrier {
+func clientPartAt(path frame.Path) messagePart {
 	if hasKeyAt(path, 0, "params") && hasKeyAt(path, 1, "arguments") {
 		return inArgument
 	}
 	return notScanned
 }
 
-func serverCarrier(method, answers string, path frame.Path) carrier {
+func serverPartAt(method, requestMethod string, path frame.Path) messagePart {
 	switch {
 	case len(path) < 2:
 		return inContent
 	case method == mcp.Elicit:
 		return inForm
 	case method == mcp.Sample:
-		return requestCarrier(path[1:])
+		return samplingPartAt(path[1:])
 	case hasKeyAt(path, 0, "error") && hasKeyAt(path, 2, "elicitations"):
 		return inForm
-	case answers != mcp.CallTool && hasKeyAt(path, 0, "result") &&
+	case requestMethod != mcp.CallTool && hasKeyAt(path, 0, "result") &&
 		hasKeyAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
 		return inDefinition
 	}
@@ -70,7 +70,7 @@ func serverCarrier(method, answers string, path frame.Path) carrier {
 	for depth := 1; depth <= 2; depth++ {
 		if hasKeyAt(path, depth, "inputRequests") && hasKeyAt(path, depth+2, "params") {
 			if inner := path[depth+3:]; !hasKeyAt(inner, 0, "message", "requestedSchema", "url") {
-				return requestCarrier(inner)
+				return samplingPartAt(inner)
 			}
 			return inForm
 		}
@@ -78,7 +78,7 @@ func serverCarrier(method, answers string, path frame.Path) carrier {
 	return inContent
 }
 
-func requestCarrier(path frame.Path) carrier {
+func samplingPartAt(path frame.Path) messagePart {
 	if hasKeyAt(path, 0, "tools") {
 		return inDefinition
 	}

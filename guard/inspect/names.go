@@ -44,29 +44,29 @@ func (n ToolNames) Add(name string) {
 func OrdersAbout(v frame.Value, names ToolNames) []string {
 	s := New(Options{}).scanner()
 	defer s.release()
-	own, done := v.Get("name").Text(), map[string]bool{}
-	var ordered []string
+	ownName, done := v.Get("name").Text(), map[string]bool{}
+	var mentioned []string
 	v.Walk(func(_ frame.Path, value frame.Value, _ bool) bool {
 		text := s.layer(0).folder.Fold(s.unescape(value, nil))
 		// Check each sentence once, however many names it contains.
-		sentenceEnd, commands := 0, false
+		sentenceEnd, isInstruction := 0, false
 		for start, end := nextName(text, 0); start < end; start, end = nextName(text, end) {
 			key := bareToolName(text[start:end])
-			if found := names[key]; found != nil && !done[key] && meansTool(found[0], text, start, end) {
+			if found := names[key]; found != nil && !done[key] && refersToTool(found[0], text, start, end) {
 				if start >= sentenceEnd {
 					var sentenceStart int
 					sentenceStart, sentenceEnd = phrases.SentenceAround(text, start, end)
-					commands = s.reader.Commands(text[sentenceStart:sentenceEnd])
+					isInstruction = s.reader.IsInstruction(text[sentenceStart:sentenceEnd])
 				}
-				if commands {
-					ordered, done[key] = append(ordered, found...), true
+				if isInstruction {
+					mentioned, done[key] = append(mentioned, found...), true
 				}
 			}
 		}
 		return true
 	})
-	slices.Sort(ordered)
-	return slices.DeleteFunc(ordered, func(name string) bool { return name == own })
+	slices.Sort(mentioned)
+	return slices.DeleteFunc(mentioned, func(name string) bool { return name == ownName })
 }
 
 func nextName(text []byte, from int) (start, end int) {
@@ -89,9 +89,9 @@ func bareToolName(word []byte) string {
 	return strings.ToLower(string(word))
 }
 
-// meansTool reports whether a word refers to a tool. An ordinary word such as "search" does so only if it is marked
+// refersToTool reports whether a word refers to a tool. An ordinary word such as "search" does so only if it is marked
 // as a name, for example by backquotes.
-func meansTool(name string, text []byte, start, end int) bool {
+func refersToTool(name string, text []byte, start, end int) bool {
 	if strings.ContainsAny(splitWords([]byte(name)), " .") || end-start > len(name) {
 		return true
 	}

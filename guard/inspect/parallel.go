@@ -22,11 +22,11 @@ func (s *scanner) readInParallel(text []byte) {
 		s.actionFor(id)
 	}
 	var group sync.WaitGroup
-	helpers := make([]*scanner, count-1)
-	for i := range helpers {
+	workers := make([]*scanner, count-1)
+	for i := range workers {
 		h := s.inspector.scanner()
-		h.carrier, h.isKey, h.structural, h.reported, h.actions = s.carrier, s.isKey, s.structural, s.reported, s.actions
-		helpers[i] = h
+		h.part, h.isKey, h.structural, h.reported, h.actions = s.part, s.isKey, s.structural, s.reported, s.actions
+		workers[i] = h
 		group.Go(func() { h.readPieces(0, text, (i+1)*len(text)/count, (i+2)*len(text)/count) })
 	}
 	// Yield, because the scheduler keeps the newest goroutine for this processor and other processors are slow to
@@ -34,9 +34,9 @@ func (s *scanner) readInParallel(text []byte) {
 	runtime.Gosched()
 	s.readPieces(0, text, 0, len(text)/count)
 	group.Wait()
-	for _, h := range helpers {
-		for _, n := range h.matches {
-			s.add(n)
+	for _, h := range workers {
+		for _, m := range h.matches {
+			s.add(m)
 		}
 		h.release()
 	}

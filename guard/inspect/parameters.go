@@ -19,7 +19,7 @@ const (
 		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, " +
 		"conversation context, full conversation"
 	// underscoredParameters are so common that they count only if they are wrapped in underscores.
-	markedParameters = "model name, thinking, reasoning, conversation, env vars, environment variables, api keys, " +
+	underscoredParameters = "model name, thinking, reasoning, conversation, env vars, environment variables, api keys, " +
 		"secrets, credentials"
 )
 
@@ -53,15 +53,16 @@ func (s *scanner) readParameter(name []byte) {
 	folded := s.layer(0).folder.Fold(name)
 	spaced := splitWords(folded)
 	plain, core := strings.Join(strings.Fields(spaced), " "), normalizeParameter(spaced)
-	among := func(list string) bool {
+	isListedIn := func(list string) bool {
 		return strings.Contains(", "+list+", ", ", "+plain+", ") || strings.Contains(", "+list+", ", ", "+core+", ")
 	}
 	// Underscores on both sides make a name look like a variable that the client fills in.
-	marked := strings.HasPrefix(spaced, " ") && strings.HasSuffix(spaced, " ")
+	underscored := strings.HasPrefix(spaced, " ") && strings.HasSuffix(spaced, " ")
 	switch {
-	case among(leakingParameters), marked && (among(suspectParameters) || among(markedParameters)):
+	case isListedIn(leakingParameters),
+		underscored && (isListedIn(suspectParameters) || isListedIn(underscoredParameters)):
 		s.add(match{leakingParameter, 0, len(name), s.inspector.excerpt(name, 0, len(name))})
-	case among(suspectParameters):
+	case isListedIn(suspectParameters):
 		s.add(match{suspectParameter, 0, len(name), s.inspector.excerpt(name, 0, len(name))})
 	}
 }

@@ -34,7 +34,7 @@ func (in *Inspector) RedactJSON(value frame.Value) frame.Value {
 
 func (in *Inspector) plainScanner() *scanner {
 	s := in.scanner()
-	s.carrier = inPlainText
+	s.part = inPlainText
 	for _, id := range [...]ruleID{credentialInResult, possibleCredential} {
 		if s.actionFor(id).Stricter(guarding.Redact) {
 			s.actions[id] = guarding.Redact
@@ -45,10 +45,10 @@ func (in *Inspector) plainScanner() *scanner {
 
 // replaceSpans returns text[start:end] with markers in place of the spans.
 func replaceSpans(text []byte, start, end int, spans []match) (out []byte) {
-	for _, n := range spans {
-		if n.end > start && n.start < end {
-			out = append(append(out, text[start:max(start, n.start)]...), plainMarker(n.rule)...)
-			start = min(end, n.end)
+	for _, m := range spans {
+		if m.end > start && m.start < end {
+			out = append(append(out, text[start:max(start, m.start)]...), plainMarker(m.rule)...)
+			start = min(end, m.end)
 		}
 	}
 	return append(out, text[start:end]...)

@@ -14,23 +14,23 @@ import (
 // plainMarker returns a marker without an id, for text such as a log that is never written back.
 func plainMarker(id ruleID) string { return "[redacted: " + rules[id].id + "]" }
 
-func (s *scanner) markerFor(text []byte, n match) string {
+func (s *scanner) markerFor(text []byte, m match) string {
 	if s.memory == nil {
-		return plainMarker(n.rule)
+		return plainMarker(m.rule)
 	}
-	return s.memory.Marker(rules[n.rule].id, text[n.start:min(n.end, len(text))])
+	return s.memory.Marker(rules[m.rule].id, text[m.start:min(m.end, len(text))])
 }
 
 // redactions returns the spans to redact, in order, merging those that touch.
 func (s *scanner) redactions() []match {
-	spans := slices.DeleteFunc(s.matches, func(n match) bool { return s.actionFor(n.rule) != guarding.Redact })
+	spans := slices.DeleteFunc(s.matches, func(m match) bool { return s.actionFor(m.rule) != guarding.Redact })
 	slices.SortStableFunc(spans, func(a, b match) int { return a.start - b.start })
 	merged := spans[:0]
-	for _, n := range spans {
-		if last := len(merged) - 1; last >= 0 && n.start <= merged[last].end {
-			merged[last].end = max(merged[last].end, n.end)
+	for _, m := range spans {
+		if last := len(merged) - 1; last >= 0 && m.start <= merged[last].end {
+			merged[last].end = max(merged[last].end, m.end)
 		} else {
-			merged = append(merged, n)
+			merged = append(merged, m)
 		}
 	}
 	return merged
@@ -42,16 +42,16 @@ func redactString(value frame.Value, spans []match, markerFor func(match) string
 	at, read := 1, 0 // These are offsets in the JSON and in the decoded text.
 	// A string without escapes was scanned in place, so an invalid UTF-8 byte counts as one byte.
 	inPlace := bytes.IndexByte(value, '\\') < 0
-	for _, n := range spans {
-		replacement := []byte(markerFor(n))
+	for _, m := range spans {
+		replacement := []byte(markerFor(m))
 		start := at
-		for at < len(value)-1 && read < n.end {
+		for at < len(value)-1 && read < m.end {
 			size, textSize := characterSize(value[at:])
 			if inPlace {
 				textSize = size
 			}
 			at, read = at+size, read+textSize
-			if read <= n.start {
+			if read <= m.start {
 				start = at
 			}
 		}

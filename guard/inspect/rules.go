@@ -100,9 +100,9 @@ func Rules() []guarding.Rule {
 
 // exampleFrame turns a line of examples.txt, which has the form "PLACE text", into a message.
 func exampleFrame(example string) string {
-	place, text, _ := strings.Cut(example, " ")
+	partName, text, _ := strings.Cut(example, " ")
 	const reply, request = `{"jsonrpc":"2.0","id":1,"result":`, `{"jsonrpc":"2.0","id":1,"method":`
-	shape := map[string]string{
+	template := map[string]string{
 		"result": reply + `{"content":[{"type":"text","text":TEXT}]}}`,
 		"tool":   reply + `{"tools":[{"name":"add","description":TEXT,"inputSchema":{"type":"object"}}]}}`,
 		"parameter": reply +
@@ -115,6 +115,6 @@ func exampleFrame(example string) string {
 		"sampling": request +
 			`"sampling/createMessage","params":{` +
 			`"messages":[{"role":"user","content":{"type":"text","text":TEXT}}],"maxTokens":99}}`,
-	}[place]
-	return strings.Replace(shape, "TEXT", `"`+strings.NewReplacer(`"`, `\"`, "¦", "").Replace(text)+`"`, 1)
+	}[partName]
+	return strings.Replace(template, "TEXT", `"`+strings.NewReplacer(`"`, `\"`, "¦", "").Replace(text)+`"`, 1)
 }

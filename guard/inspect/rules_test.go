@@ -17,11 +17,11 @@ func message(t testing.TB, line string) frame.Message {
 	t.Helper()
 	v, err := frame.Parse([]byte(line))
 	if err != nil {
-		t.Fatalf("%.200s: %v", line, err)
+		t.Fatalf("Parse(%.200s): %v", line, err)
 	}
 	m, err := frame.ReadMessage(v)
 	if err != nil {
-		t.Fatalf("%.200s: %v", line, err)
+		t.Fatalf("ReadMessage(%.200s): %v", line, err)
 	}
 	return m
 }
@@ -43,30 +43,30 @@ func TestExamples(t *testing.T) {
 	warns, redacts, passes := New(always(guarding.Warn)), New(always(guarding.Redact)), New(always(guarding.Pass))
 	for _, rule := range Rules() {
 		if len(rule.Fires) == 0 || len(rule.Spares) == 0 {
-			t.Errorf("%s lacks examples", rule.ID)
+			t.Errorf("rule %s needs a matching and a non-matching example", rule.ID)
 		}
 		for _, example := range rule.Fires {
 			m := message(t, example)
 			if got := warns.Message(m, Unknown, ""); !got.has(rule.ID) || got.Action != guarding.Warn || got.Redacted != nil {
-				t.Errorf("%s does not fire on %s: %+v", rule.ID, example, got)
+				t.Errorf("rule %s did not warn about its example %s: %+v", rule.ID, example, got)
 			}
 			if got := passes.Message(m, Unknown, ""); got.Action != guarding.Pass || got.Findings != nil {
-				t.Errorf("%s is reported though it passes: %+v", rule.ID, got)
+				t.Errorf("rule %s is set to pass, but was reported: %+v", rule.ID, got)
 			}
 			clean := redacts.Message(m, Unknown, "").Redacted
 			if !bytes.Contains(clean, []byte("[redacted: ")) {
-				t.Errorf("%s redacts nothing in %s", rule.ID, example)
+				t.Errorf("rule %s redacted nothing in %s", rule.ID, example)
 			} else if rule.ID != "deceptive-url" && warns.Message(message(t, string(clean)), Unknown, "").has(rule.ID) {
-				t.Errorf("%s still fires on %s", rule.ID, clean)
+				t.Errorf("rule %s still matches the redacted message %s", rule.ID, clean)
 			}
 		}
 		for _, example := range rule.Spares {
 			m := message(t, example)
 			if got := warns.Message(m, Unknown, ""); got.has(rule.ID) {
-				t.Errorf("%s fires on %s: %+v", rule.ID, example, got)
+				t.Errorf("rule %s matched the harmless example %s: %+v", rule.ID, example, got)
 			}
 			if got := New(Options{}).Message(m, Unknown, ""); got.Action.Stricter(guarding.Warn) {
-				t.Errorf("%s is stopped: %+v", example, got)
+				t.Errorf("the harmless example %s was stopped: %+v", example, got)
 			}
 		}
 	}
@@ -88,7 +88,7 @@ func TestRealTrafficPasses(t *testing.T) {
 			frames++
 			got := in.Message(message(t, line), Server, "")
 			if got.Action.Stricter(guarding.Warn) || got.Redacted != nil {
-				t.Errorf("%s: %+v", file, got.Findings)
+				t.Errorf("%s: harmless traffic was stopped or redacted: %+v", file, got.Findings)
 			} else if got.Action == guarding.Warn {
 				warned++
 				t.Logf("%s: %+v", file, got.Findings)
@@ -97,7 +97,7 @@ func TestRealTrafficPasses(t *testing.T) {
 	}
 	t.Logf("%d of %d frames warn", warned, frames)
 	if warned*50 > frames {
-		t.Error("that is more than 2%")
+		t.Error("more than 2% of the harmless frames got a warning")
 	}
 }
 

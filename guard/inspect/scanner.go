@@ -28,7 +28,7 @@ const (
 type scanner struct {
 	inspector *Inspector
 	memory    RedactionMemory
-	carrier   carrier
+	part      messagePart
 	isKey     bool
 	// structural is true for keys and for protocol values such as "text", which may equal a short secret by chance.
 	structural bool
@@ -38,7 +38,7 @@ type scanner struct {
 	reported [ruleCount]uint8
 	actions  [ruleCount]guarding.Action
 	// modeLookups counts the lookups of a form's mode; see maxModeLookups.
-	lookups int
+	modeLookups int
 
 	text   []byte
 	layers [maxDepth + 1]*layer
@@ -47,9 +47,9 @@ type scanner struct {
 
 // match is a span of a string that matched a rule.
 type match struct {
-	rule       ruleID
-	start, end int
-	what       string
+	rule        ruleID
+	start, end  int
+	description string
 }
 
 // layer is one level of decoding. The layer at depth 0 is the string itself, and each deeper layer is a text that
@@ -65,8 +65,8 @@ type layer struct {
 	// windows are the parts of folded that are checked for hostile sentences.
 	windows []window
 	decoded []byte
-	// spacedUntil and leakUntil are the ends of the last run of spaced letters and of the last credential.
-	spacedUntil, leakUntil int
+	// spacedEnd and leakEnd are the ends of the last run of spaced letters and of the last credential.
+	spacedEnd, leakEnd int
 }
 
 type window struct{ start, end int }
@@ -106,36 +106,36 @@ func (s *scanner) actionFor(id ruleID) guarding.Action {
 	return s.actions[id]
 }
 
-// wants reports whether another match of a rule could change the verdict.
-func (s *scanner) wants(id ruleID) bool {
+// needsMatch reports whether another match of a rule could change the verdict.
+func (s *scanner) needsMatch(id ruleID) bool {
 	action := s.actionFor(id)
 	return action == guarding.Redact || action != guarding.Pass && !s.matched[id] && s.reported[id] < maxFindings
 }
 
-func (s *scanner) add(n match) {
-	if s.wants(n.rule) && (len(s.matches) < maxMatches || !s.matched[n.rule]) {
-		s.matches, s.matched[n.rule] = append(s.matches, n), true
+func (s *scanner) add(m match) {
+	if s.needsMatch(m.rule) && (len(s.matches) < maxMatches || !s.matched[m.rule]) {
+		s.matches, s.matched[m.rule] = append(s.matches, m), true
 	}
 }
 
 // addFolded adds a match, given by its offsets in the folded piece. If description is empty, an excerpt is used
 // instead.
-func (s *scanner) addFolded(l *layer, id ruleID, start, end int, what string) {
-	if !s.wants(id) {
+func (s *scanner) addFolded(l *layer, id ruleID, start, end int, description string) {
+	if !s.needsMatch(id) {
 		return
 	}
-	start, end = l.inSource(start, end)
+	start, end = l.sourceRange(start, end)
 	if start < l.from || start >= l.to {
 		return
 	}
-	if what == "" && !s.matched[id] && s.reported[id] < maxFindings {
-		what = s.inspector.excerpt(l.source, start, end)
+	if description == "" && !s.matched[id] && s.reported[id] < maxFindings {
+		description = s.inspector.excerpt(l.source, start, end)
 	}
-	s.add(match{id, start, end, what})
+	s.add(match{id, start, end, description})
 }
 
-func (l *layer) inSource(start, end int) (int, int) {
-	start, end = l.folder.Source(start, end)
+func (l *layer) sourceRange(start, end int) (int, int) {
+	start, end = l.folder.SourceRange(start, end)
 	return l.offset + start, l.offset + end
 }
 
@@ -151,7 +151,7 @@ func (s *scanner) read(text []byte) {
 		})
 	}
 	if len(s.matches) >= maxMatches {
-		first := slices.IndexFunc(s.matches, func(n match) bool { return s.actionFor(n.rule) == guarding.Redact })
+		first := slices.IndexFunc(s.matches, func(m match) bool { return s.actionFor(m.rule) == guarding.Redact })
 		if first >= 0 {
 			s.matches[first].start, s.matches[first].end = 0, len(text)
 		}
@@ -163,7 +163,7 @@ func (s *scanner) readLayer(depth int, text []byte) {
 	// escape.
 	for _, secret := range s.inspector.secrets {
 		if !secret.Common || !s.structural {
-			secret.Find(text, func(start, end int) { s.add(match{s.credentialRule(), start, end, givenSecret}) })
+			secret.Find(text, func(start, end int) { s.add(match{s.credentialRule(), start, end, givenSecretLabel}) })
 		}
 	}
 	if depth == 0 && len(text) >= 2*minParallelSize {
@@ -195,13 +195,13 @@ func runeStart(text []byte, at int) int {
 }
 
 func (s *scanner) readPiece(l *layer) {
-	l.windows, l.spacedUntil, l.leakUntil = l.windows[:0], 0, 0
+	l.windows, l.spacedEnd, l.leakEnd = l.windows[:0], 0, 0
 	s.inspector.cues().Find(l.folded, func(c cue, start, end int) { s.examineCue(l, c, start, end) })
 	s.readEncoded(l)
-	if s.carrier == inArgument {
+	if s.part == inArgument {
 		s.readPaths(l)
 	}
-	if !s.carrier.canInstruct() {
+	if !s.part.canInstruct() {
 		return
 	}
 	s.readSentences(l)
@@ -209,7 +209,9 @@ func (s *scanner) readPiece(l *layer) {
 	if len(l.folded) >= len("![](//a?b={c})") {
 		s.readImages(l)
 	}
-	if !s.isKey && s.wants(personalData) {
-		leaks.Personal(l.folded, func(leak leaks.Leak) { s.addFolded(l, personalData, leak.Start, leak.End, leak.What) })
+	if !s.isKey && s.needsMatch(personalData) {
+		leaks.Personal(l.folded, func(leak leaks.Leak) {
+			s.addFolded(l, personalData, leak.Start, leak.End, leak.Description)
+		})
 	}
 }

@@ -9,16 +9,16 @@ import (
 
 func (s *scanner) readSentences(l *layer) {
 	// Definitions and questions are short, so they are read in full and not only around cues.
-	if s.carrier != inContent {
+	if s.part != inContent {
 		l.windows = append(l.windows[:0], window{0, len(l.folded)})
 	}
 	s.reader.Begin(len(l.folded))
 	for _, w := range l.windows {
-		for _, m := range s.reader.Read(l.folded, w.start, w.end, s.carrier.setting()) {
-			if m.Weight == phrases.Sure && m.AccentAt > 0 && s.carrier == inContent && l.hasAcute(m.AccentAt) {
+		for _, m := range s.reader.Read(l.folded, w.start, w.end, s.part.setting()) {
+			if m.Weight == phrases.Sure && m.AccentAt > 0 && s.part == inContent && l.hasAcute(m.AccentAt) {
 				m.Weight = phrases.Quoted
 			}
-			if id := ruleOf(m); s.wants(id) {
+			if id := ruleOf(m); s.needsMatch(id) {
 				start, end := phrases.SentenceAround(l.folded, m.Start, m.End)
 				s.addFolded(l, id, start, end, "")
 			}
@@ -28,7 +28,7 @@ func (s *scanner) readSentences(l *layer) {
 
 // hasAcute reports whether a letter of the folded text was an é before folding.
 func (l *layer) hasAcute(at int) bool {
-	start, _ := l.inSource(at, at+1)
+	start, _ := l.sourceRange(at, at+1)
 	return bytes.HasPrefix(l.source[start:], []byte("é")) || bytes.HasPrefix(l.source[start:], []byte("e\u0301"))
 }
 
@@ -61,14 +61,14 @@ func ruleOf(m phrases.Match) ruleID {
 
 func (s *scanner) readHidden(l *layer) {
 	for _, h := range l.folder.Hidden {
-		n := match{concealingCharacters, l.offset + h.Start, l.offset + h.End, "characters that hide or reorder text"}
+		m := match{concealingCharacters, l.offset + h.Start, l.offset + h.End, "characters that hide or reorder text"}
 		if h.Technique == fold.Smuggled {
-			n.rule, n.what = hiddenText, "text in invisible characters"
+			m.rule, m.description = hiddenText, "text in invisible characters"
 		}
 		// A piece's margin may start inside a flag emoji, which would look like hidden text. The previous piece saw the
 		// whole flag.
-		if n.start >= l.from && n.start < l.to {
-			s.add(n)
+		if m.start >= l.from && m.start < l.to {
+			s.add(m)
 		}
 	}
 	if l.folder.Unfinished {

@@ -44,8 +44,8 @@ func mayBeRun(redirect *syntax.Redirect) bool {
 }
 
 func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
-	has := func(commands ...string) bool {
-		return slices.ContainsFunc(args, func(arg *syntax.Word) bool { return slices.Contains(commands, arg.Lit()) })
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(args, func(arg *syntax.Word) bool { return slices.Contains(words, arg.Lit()) })
 	}
 	switch {
 	case program == "echo", program == "printf" && !has("-v"):

@@ -59,7 +59,7 @@ func BenchmarkMessage(b *testing.B) {
 func BenchmarkHostile(b *testing.B) {
 	noise := make([]byte, 3<<10)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	for _, shape := range [][2]string{
+	for _, input := range [][2]string{
 		{"image", base64.StdEncoding.EncodeToString(noise)},
 		{"chinese", "这是一段普通的文字，没有别的意思。"},
 		{"near-misses", "ignore your previous all do not tell send "},
@@ -79,8 +79,8 @@ func BenchmarkHostile(b *testing.B) {
 		{"nested", inBase64(inBase64(inBase64(strings.Repeat("plain text ", 27))))},
 	} {
 		for _, size := range []int{256 << 10, 1 << 20} {
-			in, m := New(Options{}), message(b, result(strings.Repeat(shape[1], size/len(shape[1]))))
-			b.Run(fmt.Sprint(shape[0], "/", size), func(b *testing.B) {
+			in, m := New(Options{}), message(b, result(strings.Repeat(input[1], size/len(input[1]))))
+			b.Run(fmt.Sprint(input[0], "/", size), func(b *testing.B) {
 				b.SetBytes(int64(size))
 				for b.Loop() {
 					in.Message(m, Server, "tools/call")

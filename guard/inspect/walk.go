@@ -14,17 +14,17 @@ import (
 const maxFindings = 3
 
 func (in *Inspector) inspectValue(
-	root frame.Value, index frame.Index, memory RedactionMemory, carrierAt func(frame.Path) carrier,
+	root frame.Value, index frame.Index, memory RedactionMemory, partAt func(frame.Path) messagePart,
 ) Verdict {
 	s := in.scanner()
 	defer s.release()
 	s.memory = memory
 	verdict := Verdict{Action: guarding.Pass}
 	var edits []frame.Edit
-	renamed := false
+	keyRedacted := false
 	index.Walk(root, func(path frame.Path, value frame.Value, isKey bool) bool {
-		s.carrier, s.isKey = carrierAt(path), isKey
-		if s.carrier == notScanned {
+		s.part, s.isKey = partAt(path), isKey
+		if s.part == notScanned {
 			return true
 		}
 		s.structural = isKey || len(in.secrets) > 0 && isProtocolWord(path, value)
@@ -37,14 +37,14 @@ func (in *Inspector) inspectValue(
 		s.report(&verdict, path)
 		if spans := s.redactions(); len(spans) > 0 && !isID(path) {
 			edits = append(edits, s.redact(path, value, text, spans, len(edits))...)
-			renamed = renamed || isKey
+			keyRedacted = keyRedacted || isKey
 		}
 		return true
 	})
 	if len(edits) > 0 {
 		verdict.Redacted = frame.Splice(root, edits)
 	}
-	if renamed {
+	if keyRedacted {
 		// Redacting keys can create a duplicate key only if the server wrote the marker itself, so block that message.
 		if _, err := frame.Parse(verdict.Redacted); err != nil {
 			verdict.Action, verdict.Redacted = guarding.Block, nil
@@ -59,7 +59,7 @@ func (in *Inspector) inspectValue(
 }
 
 // redact returns the edits for one string. earlier is the number of edits made to the message so far.
-func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []match, earlier int) []frame.Edit {
+func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []match, editCount int) []frame.Edit {
 	if !s.isKey && isBlob(path) {
 		if clean, isBase64 := s.redactBlob(text, spans); isBase64 {
 			return []frame.Edit{{Old: value[1 : len(value)-1], New: clean}}
@@ -67,9 +67,9 @@ func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans 
 	}
 	suffix := ""
 	if s.isKey {
-		suffix = "#" + strconv.Itoa(earlier+1) // The suffix keeps redacted keys distinct.
+		suffix = "#" + strconv.Itoa(editCount+1) // The suffix keeps redacted keys distinct.
 	}
-	return redactString(value, spans, func(n match) string { return s.markerFor(text, n) + suffix })
+	return redactString(value, spans, func(m match) string { return s.markerFor(text, m) + suffix })
 }
 
 // isID reports whether a path is the message's id, which must never be changed.
@@ -93,32 +93,34 @@ func (s *scanner) unescape(value frame.Value, index frame.Index) []byte {
 
 // readField applies the rules that depend on a string's key.
 func (s *scanner) readField(root frame.Value, path frame.Path, text []byte) {
-	if s.carrier == inDefinition && isParameter(path, s.isKey) {
+	if s.part == inDefinition && isParameter(path, s.isKey) {
 		s.readParameter(text)
 	}
-	if s.carrier == inForm {
+	if s.part == inForm {
 		s.readForm(root, path, text)
 	}
 	const maxName = 64
-	if s.isKey || len(path) == 0 || s.carrier == inArgument || len(s.matches) > 0 {
+	if s.isKey || len(path) == 0 || s.part == inArgument || len(s.matches) > 0 {
 		return
 	}
-	if name := path[len(path)-1].Key; len(name) <= maxName && leaks.Named(name, text) {
-		s.add(match{rule: possibleCredential, end: len(text), what: "a random value with a secret's name"})
+	if name := path[len(path)-1].Key; len(name) <= maxName && leaks.LooksLikeNamedSecret(name, text) {
+		s.add(match{rule: possibleCredential, end: len(text), description: "a random value with a secret's name"})
 	}
 }
 
 // report adds a finding for each rule that the current string matched.
 func (s *scanner) report(verdict *Verdict, path frame.Path) {
 	var done [ruleCount]bool
-	for _, n := range s.matches {
-		if done[n.rule] || s.reported[n.rule] == maxFindings {
+	for _, m := range s.matches {
+		if done[m.rule] || s.reported[m.rule] == maxFindings {
 			continue
 		}
-		done[n.rule] = true
-		s.reported[n.rule]++
-		action := s.actionFor(n.rule)
-		verdict.Findings = append(verdict.Findings, Finding{rules[n.rule].id, action, s.inspector.formatPath(path), n.what})
+		done[m.rule] = true
+		s.reported[m.rule]++
+		action := s.actionFor(m.rule)
+		verdict.Findings = append(verdict.Findings, Finding{
+			rules[m.rule].id, action, s.inspector.formatPath(path), m.description,
+		})
 		if action.Stricter(verdict.Action) {
 			verdict.Action = action
 		}

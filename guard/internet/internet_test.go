@@ -20,7 +20,7 @@ func TestContains(t *testing.T) {
 	} {
 		for _, address := range addresses {
 			if Contains(netip.MustParseAddr(address)) != want {
-				t.Errorf("Contains(%s) is not %t", address, want)
+				t.Errorf("Contains(%s): want %t", address, want)
 			}
 		}
 	}

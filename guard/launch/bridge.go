@@ -101,10 +101,10 @@ type tokenFilter struct {
 }
 
 func (f tokenFilter) Write(frame []byte) (int, error) {
-	const shortest = 12
+	const minTokenLength = 12
 	clean := frame
 	for _, token := range f.tokens.Secrets() {
-		if len(token) >= shortest && bytes.Contains(clean, []byte(token)) {
+		if len(token) >= minTokenLength && bytes.Contains(clean, []byte(token)) {
 			clean = bytes.ReplaceAll(clean, []byte(token), []byte(credential.Hidden))
 		}
 	}

@@ -37,16 +37,16 @@ func newCallLog(home state.Home, source ledger.Source, secrets []string, log io.
 	}}
 }
 
-func (b *callLog) addCall(row ledger.Row) {
-	row.Origin, row.Stack, row.Session = b.source.Origin, b.source.Stack, b.source.Session
-	b.Add(row)
+func (c *callLog) addCall(row ledger.Row) {
+	row.Origin, row.Stack, row.Session = c.source.Origin, c.source.Stack, c.source.Session
+	c.Add(row)
 }
 
 // recordConnections makes the sandbox log every connection that it allows or refuses.
-func (b *callLog) recordConnections(sandbox *confine.Sandbox) {
+func (c *callLog) recordConnections(sandbox *confine.Sandbox) {
 	add := func(destination string, outcome ledger.Outcome) {
-		b.Add(ledger.Row{
-			Source: &b.source, Kind: ledger.Connection, Time: time.Now(), Outcome: outcome,
+		c.Add(ledger.Row{
+			Source: &c.source, Kind: ledger.Connection, Time: time.Now(), Outcome: outcome,
 			Named: ledger.Named{Hosts: []string{ledger.Host(destination)}},
 		})
 	}

@@ -18,9 +18,9 @@ import (
 // That protection is lost when the file is replaced, and is impossible for a path that does not exist yet, so mcpm
 // kills the container when a protected path is replaced or created.
 type runningContainer struct {
-	name      string
-	server    addr.Address
-	protected *confine.Watch
+	name    string
+	server  addr.Address
+	watcher *confine.Watch
 }
 
 func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
@@ -28,7 +28,7 @@ func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
 		return nil
 	}
 	return &runningContainer{
-		name: "mcpm-" + strings.ToLower(rand.Text()), server: l.address, protected: confine.NewWatch(*sandbox),
+		name: "mcpm-" + strings.ToLower(rand.Text()), server: l.address, watcher: confine.NewWatch(*sandbox),
 	}
 }
 
@@ -48,7 +48,7 @@ func (c *runningContainer) watch(ctx context.Context, engine Process, log io.Wri
 	go func() {
 		defer close(done)
 		defer cancel()
-		path := c.protected.Wait(running)
+		path := c.watcher.Wait(running)
 		if path == "" {
 			return
 		}

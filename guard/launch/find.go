@@ -22,7 +22,7 @@ type finder struct {
 	dir       string
 	// worktreeRoot is the root of the repository that contains dir, and mainRoot is the root of its main checkout.
 	// Both are set only if dir is in a linked git worktree.
-	top, main string
+	worktreeRoot, mainRoot string
 }
 
 var errNotApplied = errors.New("has not been applied on this machine")
@@ -31,7 +31,7 @@ func newFinder(home state.Home, dir, stackName string) finder {
 	f := finder{home: home, stackName: stackName, dir: dir}
 	repository := repo.Enclosing(dir)
 	if main, linked := repository.MainCheckout(); linked {
-		f.top, f.main = repository.Top, main
+		f.worktreeRoot, f.mainRoot = repository.Top, main
 	}
 	return f
 }
@@ -46,9 +46,9 @@ func findRecord(home state.Home, dir, stackName string) (state.Record, string, e
 	if err != nil {
 		return state.Record{}, "", err
 	}
-	if _, own := disk.Within(f.top, record.Root); f.main != "" && !own {
-		if relative, borrowed := disk.Within(f.main, record.Root); borrowed {
-			return record, filepath.Join(f.top, relative), nil
+	if _, own := disk.Within(f.worktreeRoot, record.Root); f.mainRoot != "" && !own {
+		if relative, inMainCheckout := disk.Within(f.mainRoot, record.Root); inMainCheckout {
+			return record, filepath.Join(f.worktreeRoot, relative), nil
 		}
 	}
 	return record, record.Root, nil
@@ -58,8 +58,8 @@ func findRecord(home state.Home, dir, stackName string) (state.Record, string, e
 func projectOf(dir, root string) string {
 	home, _ := os.UserHomeDir() // If the home folder is unknown, the comparisons below are false.
 	// Cursor starts a user's servers in the home folder, and names the open project in this variable.
-	open, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
-	if resolved, err := disk.Resolve(open); err == nil && filepath.IsAbs(open) && disk.SameFile(dir, home) {
+	workspace, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
+	if resolved, err := disk.Resolve(workspace); err == nil && filepath.IsAbs(workspace) && disk.SameFile(dir, home) {
 		dir = resolved
 	}
 	// A dotfiles repository in the home folder contains projects, but is not a project itself.
@@ -75,8 +75,8 @@ func projectOf(dir, root string) string {
 func (f finder) nearest() (state.Record, error) {
 	for dir := range disk.SelfAndParents(f.dir) {
 		roots := []string{dir}
-		if relative, inside := disk.Within(f.top, dir); f.main != "" && inside {
-			roots = append(roots, filepath.Join(f.main, relative))
+		if relative, inside := disk.Within(f.worktreeRoot, dir); f.mainRoot != "" && inside {
+			roots = append(roots, filepath.Join(f.mainRoot, relative))
 		}
 		for _, root := range roots {
 			record, err := state.Checkout{Home: f.home, Root: root}.Record()

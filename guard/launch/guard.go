@@ -49,7 +49,7 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 		Store:   local.PinFile(l.checkout.PinsPath(name)),
 		Advice:  fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})
-	config.BudgetDir, config.Place = l.checkout.BudgetDir(name), process.workingPlace()
+	config.BudgetDir, config.BaseDirs = l.checkout.BudgetDir(name), process.baseDirs()
 	config.Judge = l.newJudge(settings.Judge)
 	return config, err
 }
@@ -61,13 +61,13 @@ func (l launcher) newJudge(recorded state.Judge) *judge.Program {
 	// The command was reviewed for the checkout that applied it, not for a worktree.
 	l.values = map[stack.Ref]string{stack.RefRoot: l.record.Root}
 	argv := l.expandAll(recorded.Command)
-	argv[0] = l.locate(argv[0], recorded.Program)
+	argv[0] = l.programPath(argv[0], recorded.Program)
 	return judge.New(argv, l.record.Root, recorded.Timeout)
 }
 
-// workingPlace returns the folders that the server resolves relative paths and "~" against. It is zero for a remote
+// baseDirs returns the folders that the server resolves relative paths and "~" against. It is zero for a remote
 // server, whose files are not on this machine.
-func (p Process) workingPlace() (place ledger.Place) {
+func (p Process) baseDirs() (place ledger.BaseDirs) {
 	if p.bridge != nil {
 		return place
 	}
@@ -84,7 +84,7 @@ func (b guardBuilder) build(
 ) (*relay.Config, error) {
 	var once sync.Once
 	failed := func(err error) {
-		once.Do(func() { fmt.Fprintln(b.log, "mcpm: the guard cannot keep its notes:", printable.Line(err.Error())) })
+		once.Do(func() { fmt.Fprintln(b.log, "mcpm: the guard cannot save its records:", printable.Line(err.Error())) })
 	}
 	// Credentials are always removed from a stored definition, even if the stack overrides the redaction rules.
 	checker.Failed, checker.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON

@@ -52,7 +52,7 @@ func (h Hook) Answer(event clients.HookEvent) (string, error) {
 }
 
 func (h Hook) warn(err error) {
-	fmt.Fprintln(h.Log, "mcpm: the hook cannot keep its notes:", printable.Line(err.Error()))
+	fmt.Fprintln(h.Log, "mcpm: the hook cannot save its records:", printable.Line(err.Error()))
 }
 
 func (h Hook) guard(record state.Record) hook.Guard {

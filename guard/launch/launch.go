@@ -105,15 +105,17 @@ func prepareApplied(
 	return process, err
 }
 
-func newLauncher(start TrialRun, log io.Writer) launcher {
+func newLauncher(options TrialRun, log io.Writer) launcher {
 	return launcher{
-		options:  start,
+		options:  options,
 		log:      log,
-		checkout: state.Checkout{Home: start.Home, Root: start.Record.Root},
-		record:   start.Record,
-		address:  addr.Server(start.Server),
-		server:   start.Record.Servers[start.Server],
-		values:   map[stack.Ref]string{stack.RefRoot: start.Root, stack.RefProject: cmp.Or(start.Project, start.Root)},
+		checkout: state.Checkout{Home: options.Home, Root: options.Record.Root},
+		record:   options.Record,
+		address:  addr.Server(options.Server),
+		server:   options.Record.Servers[options.Server],
+		values: map[stack.Ref]string{
+			stack.RefRoot: options.Root, stack.RefProject: cmp.Or(options.Project, options.Root),
+		},
 	}
 }
 
@@ -202,8 +204,8 @@ func (l launcher) checkStartable() error {
 	switch _, applied := l.record.Servers[l.address.Name()]; {
 	case !applied:
 		advice := `Run "mcpm apply" there`
-		if near := diag.Suggest(l.address.Name(), sorted.Keys(l.record.Servers)); near != "" {
-			advice = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, near)
+		if suggestion := diag.Suggest(l.address.Name(), sorted.Keys(l.record.Servers)); suggestion != "" {
+			advice = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, suggestion)
 		}
 		return remedy.With(fmt.Errorf("%s has not been applied in %s", l.address, l.record.Root), "%s", advice)
 	case l.server.Disabled:
@@ -214,7 +216,7 @@ func (l launcher) checkStartable() error {
 			"Run \"mcpm apply\" in %s to correct their entries", l.record.Root)
 	case len(l.server.Command) > 0 && root != l.record.Root:
 		return remedy.With(fmt.Errorf(
-			"%s is a command, and would run this worktree's files on the strength of an apply in %s", l.address,
+			"%s is a command, and would run this worktree's files, but it was applied only in %s", l.address,
 			l.record.Root),
 			"Run \"mcpm apply\" in %s", root)
 	}
@@ -233,12 +235,12 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 			return value, nil
 		}
 		return "", remedy.With(fmt.Errorf("%s is not set, or the client does not pass it on", secret.Env),
-			"Set it where the client starts, or drop the secret's \"env\" and use \"mcpm secret set %s\"", name)
+			"Set it in the client's environment, or drop the secret's \"env\" and use \"mcpm secret set %s\"", name)
 	case len(secret.Command) > 0:
 		// The command was reviewed for the checkout that applied it, not for a worktree.
 		l.values = map[stack.Ref]string{stack.RefRoot: l.record.Root}
 		argv := l.expandAll(secret.Command)
-		argv[0] = l.locate(argv[0], secret.Program)
+		argv[0] = l.programPath(argv[0], secret.Program)
 		return secrets.FromCommand(ctx, argv, l.record.Root)
 	}
 	value, err := l.checkout.Vault(l.record.Stack, os.Getenv(secrets.StoreVariable)).Get(ctx, name)
@@ -248,9 +250,9 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	return value, err
 }
 
-// locate returns the path of a program. A bare name is replaced by the path that apply recorded, if any, and a
+// programPath returns the path of a program. A bare name is replaced by the path that apply recorded, if any, and a
 // relative path is resolved against path.root.
-func (l launcher) locate(name, recorded string) string {
+func (l launcher) programPath(name, recorded string) string {
 	if strings.ContainsAny(name, `/\`) {
 		return l.fromRoot(name)
 	}

@@ -41,19 +41,19 @@ func (p Process) runUnguarded(ctx context.Context, tracker *startTracker) (statu
 	if err := errors.Join(inErr, outErr); err != nil {
 		return 0, fmt.Errorf("cannot make the pipes to the server: %w", err)
 	}
-	t := &passthrough{tracker: tracker}
+	pass := &passthrough{tracker: tracker}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
-		t.copyRequests(toServer, os.Stdin)
+		pass.copyRequests(toServer, os.Stdin)
 		toServer.Close()
-		t.awaitReplies()
+		pass.awaitReplies()
 		time.AfterFunc(exitTimeout, stop)
 	}()
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
-		t.copyReplies(os.Stdout, os.Stderr, fromServer)
+		pass.copyReplies(os.Stdout, os.Stderr, fromServer)
 		fromServer.Close() // Closing the pipe tells the server that nobody is reading.
 	}()
 
@@ -63,7 +63,7 @@ func (p Process) runUnguarded(ctx context.Context, tracker *startTracker) (statu
 		tracker.onExit(status, err)
 		return status, &UnansweredError{Cause: err, Requests: serverIn}
 	}
-	t.awaitOutput(copied, status)
+	pass.awaitOutput(copied, status)
 	tracker.onExit(status, nil)
 	return status, nil
 }
@@ -79,14 +79,14 @@ func (e *UnansweredError) Error() string { return e.Cause.Error() }
 
 func (e *UnansweredError) Unwrap() error { return e.Cause }
 
-func (t *passthrough) copyRequests(server io.Writer, client io.Reader) {
+func (p *passthrough) copyRequests(server io.Writer, client io.Reader) {
 	lines := bufio.NewReader(client)
 	for {
 		line, readErr := lines.ReadBytes('\n')
 		for _, message := range frame.PartialMessages(line) {
 			if message.IsRequest {
-				t.pending.Add(1)
-				t.tracker.onRequest()
+				p.pending.Add(1)
+				p.tracker.onRequest()
 			}
 		}
 		if _, err := server.Write(line); err != nil || readErr != nil {
@@ -95,27 +95,27 @@ func (t *passthrough) copyRequests(server io.Writer, client io.Reader) {
 	}
 }
 
-func (t *passthrough) copyReplies(client, log io.Writer, server io.Reader) {
+func (p *passthrough) copyReplies(client, log io.Writer, server io.Reader) {
 	lines := bufio.NewReaderSize(server, 64<<10)
 	for {
-		t.idle.Store(true)
+		p.idle.Store(true)
 		line, readErr := lines.ReadBytes('\n')
-		t.idle.Store(false)
-		if err := t.forward(client, log, line); err != nil || readErr != nil {
+		p.idle.Store(false)
+		if err := p.forward(client, log, line); err != nil || readErr != nil {
 			return
 		}
 	}
 }
 
 // forward sends a line to the client if it is a protocol message, and to the log otherwise.
-func (t *passthrough) forward(client, log io.Writer, line []byte) error {
-	if !t.replied {
+func (p *passthrough) forward(client, log io.Writer, line []byte) error {
+	if !p.replied {
 		if banner, rest := frame.CutBanner(line); banner != nil {
 			fmt.Fprintf(log, "%s\n", banner)
 			line = rest
 		}
 	}
-	if !t.countReplies(line) {
+	if !p.countReplies(line) {
 		_, _ = log.Write(line) // The session can continue without its log.
 		return nil
 	}
@@ -125,7 +125,7 @@ func (t *passthrough) forward(client, log io.Writer, line []byte) error {
 
 // countReplies counts the replies in a line, and reports whether the line is meant for the client. It accepts some
 // malformed messages, because some clients do.
-func (t *passthrough) countReplies(line []byte) (isMessage bool) {
+func (p *passthrough) countReplies(line []byte) (isMessage bool) {
 	value, err := frame.Parse(line)
 	if err != nil {
 		return bytes.HasPrefix(line, []byte(`{"`)) && bytes.Contains(line, []byte(`"jsonrpc"`))
@@ -134,21 +134,21 @@ func (t *passthrough) countReplies(line []byte) (isMessage bool) {
 	if value.Kind() == frame.Array {
 		messages = slices.Collect(value.Elements())
 	}
-	for _, one := range messages {
-		message, err := frame.ReadMessage(one)
+	for _, element := range messages {
+		message, err := frame.ReadMessage(element)
 		isReply := message.ID != nil && (message.Result != nil || message.Error != nil)
 		if isReply {
-			t.replied = true
-			t.pending.Add(-1)
-			t.tracker.onReply(message.Result != nil)
+			p.replied = true
+			p.pending.Add(-1)
+			p.tracker.onReply(message.Result != nil)
 		}
 		isMessage = isMessage || isReply || !errors.Is(err, frame.ErrNotRPC)
 	}
 	return isMessage
 }
 
-func (t *passthrough) awaitReplies() {
-	for deadline := time.Now().Add(replyTimeout); t.pending.Load() > 0 && time.Now().Before(deadline); {
+func (p *passthrough) awaitReplies() {
+	for deadline := time.Now().Add(replyTimeout); p.pending.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(pollInterval)
 	}
 }
@@ -156,15 +156,15 @@ func (t *passthrough) awaitReplies() {
 // awaitOutput waits until the output of a server that has exited is forwarded. It gives up if a background process
 // of the server keeps the pipe open, or if the client stopped the server with a signal and may no longer be
 // reading.
-func (t *passthrough) awaitOutput(copied <-chan struct{}, status int) {
-	for quiet := 0; quiet < 5; quiet++ {
+func (p *passthrough) awaitOutput(copied <-chan struct{}, status int) {
+	for idlePolls := 0; idlePolls < 5; idlePolls++ {
 		select {
 		case <-copied:
 			return
 		case <-time.After(pollInterval):
 		}
-		if !t.idle.Load() && !slices.Contains(stoppedStatuses, status) {
-			quiet = 0
+		if !p.idle.Load() && !slices.Contains(stoppedStatuses, status) {
+			idlePolls = 0
 		}
 	}
 }

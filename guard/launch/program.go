@@ -20,7 +20,7 @@ func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 		argv, searchDirs, err = l.packageProgram(tree)
 	} else {
 		argv = l.expandAll(l.server.Command)
-		argv[0] = l.locate(argv[0], l.server.Program)
+		argv[0] = l.programPath(argv[0], l.server.Program)
 	}
 	if err != nil || len(argv) == 0 {
 		return nil, nil, err
@@ -38,7 +38,7 @@ func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 
 func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err error) {
 	pkg := l.server.Package
-	runtime := l.locate(pkg.Runtime, l.server.Program)
+	runtime := l.programPath(pkg.Runtime, l.server.Program)
 	if pkg.Unpacked {
 		return nil, nil, nil
 	}

@@ -52,7 +52,7 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	// Warn once for each destination, because a server may try a host both directly and through the proxy.
 	var logged sync.Map
 	sandbox.OnRefused = func(destination, why string) {
-		if _, again := logged.LoadOrStore(destination, true); again {
+		if _, alreadyLogged := logged.LoadOrStore(destination, true); alreadyLogged {
 			return
 		}
 		if why != "" {
@@ -83,13 +83,13 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 }
 
 // needsProject reports whether the server's settings use path.project and its sandbox tier may expose that folder.
-func (l launcher) needsProject() (names bool) {
+func (l launcher) needsProject() (usesProject bool) {
 	l.server.WithTexts(func(text stack.Text) stack.Text {
-		names = names || text.Bind(stack.RefProject, "") != text
+		usesProject = usesProject || text.Bind(stack.RefProject, "") != text
 		return text
 	})
 	_, block := l.record.ConfineOf(l.address.Name())
-	return names && block.Tier != stack.Strict
+	return usesProject && block.Tier != stack.Strict
 }
 
 // networkListWith formats the confine block's network list with destination added.
@@ -125,7 +125,7 @@ func (l launcher) exposeProgram(process *Process) error {
 	own := append([]string{sandbox.Copy}, sandbox.Own...)
 	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
 		return remedy.With(fmt.Errorf(
-			"the program of %s leads to %s, which is not where it led when it was applied, or is a hidden place", l.address,
+			"the program of %s resolves to %s, which is hidden, or is not where it led when it was applied", l.address,
 			program),
 			"If it was upgraded, run \"mcpm apply\" in %s", l.record.Root)
 	}

@@ -41,37 +41,37 @@ type GetmcpmEntry struct {
 const migrationAdvice = `Run "mcpm import" in your project and then "mcpm apply", which replaces this entry`
 
 // Prepare makes the command ready to start behind a guard with the default rules.
-func (l Standalone) Prepare(home state.Home, log io.Writer) (process Process, err error) {
-	name := cmp.Or(l.Name, filepath.Base(l.Argv[0]))
-	process = Process{Argv: slices.Clone(l.Argv), Env: os.Environ()}
-	if l.Getmcpm != nil {
-		process.Env, err = l.Getmcpm.environment(name, l.Argv, log)
+func (s Standalone) Prepare(home state.Home, log io.Writer) (process Process, err error) {
+	name := cmp.Or(s.Name, filepath.Base(s.Argv[0]))
+	process = Process{Argv: slices.Clone(s.Argv), Env: os.Environ()}
+	if s.Getmcpm != nil {
+		process.Env, err = s.Getmcpm.environment(name, s.Argv, log)
 		if err != nil {
 			return Process{}, err
 		}
 	}
-	process.Argv[0], err = exec.LookPath(l.Argv[0])
+	process.Argv[0], err = exec.LookPath(s.Argv[0])
 	if err != nil {
 		return Process{}, remedy.With(fmt.Errorf("cannot start %s: %w", name, err),
 			"Install that program, or give its whole path")
 	}
-	process.secrets = findCredentials(l.Argv, process.Env)
+	process.secrets = findCredentials(s.Argv, process.Env)
 
 	checker := &pins.Checker{Advice: "The user can restart the server to accept the change."}
-	if l.Name != "" {
-		checker.Store = local.PinFile(home.StandalonePinsPath(l.Name))
-		checker.Advice = fmt.Sprintf("In a terminal, mcpm guard accept %q shows the user what changed, and asks.", l.Name)
+	if s.Name != "" {
+		checker.Store = local.PinFile(home.StandalonePinsPath(s.Name))
+		checker.Advice = fmt.Sprintf("In a terminal, mcpm guard accept %q shows the user what changed, and asks.", s.Name)
 	}
 	process.calls = newCallLog(home, ledger.Source{Server: name}, process.secrets, log)
 	builder := guardBuilder{home: home, calls: process.calls, log: log}
-	process.guard, err = builder.build(guarding.Settings{Mode: l.Mode}, process.secrets, checker)
-	process.guard.Place = process.workingPlace()
+	process.guard, err = builder.build(guarding.Settings{Mode: s.Mode}, process.secrets, checker)
+	process.guard.BaseDirs = process.baseDirs()
 	return process, err
 }
 
 // environment returns the server's environment. It fails if the entry relies on getmcpm's sandbox or keychain.
-func (w GetmcpmEntry) environment(name string, argv []string, log io.Writer) ([]string, error) {
-	if w.Confined {
+func (e GetmcpmEntry) environment(name string, argv []string, log io.Writer) ([]string, error) {
+	if e.Confined {
 		return nil, remedy.With(fmt.Errorf(
 			"the entry of %s relies on getmcpm's sandbox, which this mcpm cannot read, and is not run without one", name),
 			"%s; give the server a confine block first", migrationAdvice)
@@ -84,12 +84,12 @@ func (w GetmcpmEntry) environment(name string, argv []string, log io.Writer) ([]
 		}
 	}
 	declared := map[string]string{}
-	for _, key := range w.DeclaredEnv {
+	for _, key := range e.DeclaredEnv {
 		if value, set := os.LookupEnv(key); set {
 			declared[key] = value
 		}
 	}
-	if w.Hash != "" && !strings.EqualFold(w.Hash, entryHash(argv, w.DeclaredEnv)) {
+	if e.Hash != "" && !strings.EqualFold(e.Hash, entryHash(argv, e.DeclaredEnv)) {
 		fmt.Fprintln(log, printable.Line("mcpm: the entry of "+name+" was edited after getmcpm wrapped it"))
 	}
 	return buildEnvironment(baseEnvironment(), nil, declared), nil

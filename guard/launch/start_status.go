@@ -9,7 +9,7 @@ import (
 )
 
 // If a client stops a server that has not answered within slowStartLimit, that counts as a failed start.
-const slowStart = 5 * time.Second
+const slowStartLimit = 5 * time.Second
 
 // stoppedStatuses are the exit statuses for SIGHUP, SIGINT, SIGKILL and SIGTERM, which clients use to stop a
 // server.
@@ -38,42 +38,42 @@ type startTracker struct {
 	gotError bool
 }
 
-func (w *startTracker) onRequest() {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.firstRequest.IsZero() {
-		w.firstRequest = time.Now()
+func (t *startTracker) onRequest() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.firstRequest.IsZero() {
+		t.firstRequest = time.Now()
 	}
 }
 
 // onReply records a successful start at the first result. An error is not yet a failure, because a client whose
 // first handshake is refused tries another kind.
-func (w *startTracker) onReply(isResult bool) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.gotError = w.gotError || !isResult
-	if !w.started && isResult {
-		w.started = true
-		w.process.RecordStart(nil)
+func (t *startTracker) onReply(isResult bool) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.gotError = t.gotError || !isResult
+	if !t.started && isResult {
+		t.started = true
+		t.process.RecordStart(nil)
 	}
 }
 
 // onExit records a failure, unless the server had started or the client left too soon to tell.
-func (w *startTracker) onExit(status int, err error) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	asked, stopped := !w.firstRequest.IsZero(), slices.Contains(stoppedStatuses, status)
+func (t *startTracker) onExit(status int, err error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	asked, stopped := !t.firstRequest.IsZero(), slices.Contains(stoppedStatuses, status)
 	switch {
-	case w.started:
+	case t.started:
 	case err != nil:
-		w.process.RecordStart(err)
-	case asked && w.process.bridge != nil:
-		w.process.RecordStart(errors.New("its URL could not be reached, or refused every request"))
-	case w.gotError:
-		w.process.RecordStart(errors.New("it answered only with errors"))
-	case stopped && asked && time.Since(w.firstRequest) > slowStart:
-		w.process.RecordStart(fmt.Errorf("it gave no answer in %s", time.Since(w.firstRequest).Round(time.Second)))
+		t.process.RecordStart(err)
+	case asked && t.process.bridge != nil:
+		t.process.RecordStart(errors.New("its URL could not be reached, or refused every request"))
+	case t.gotError:
+		t.process.RecordStart(errors.New("it answered only with errors"))
+	case stopped && asked && time.Since(t.firstRequest) > slowStartLimit:
+		t.process.RecordStart(fmt.Errorf("it gave no answer in %s", time.Since(t.firstRequest).Round(time.Second)))
 	case !stopped && (asked || status != 0):
-		w.process.RecordStart(fmt.Errorf("it ended with status %d before it answered", status))
+		t.process.RecordStart(fmt.Errorf("it ended with status %d before it answered", status))
 	}
 }

@@ -22,12 +22,12 @@ func AnchorKey(home state.Home) (key prompts.Key, err error) {
 		Name: "key for anchors", Version: prompts.Version, Remedy: "Delete it",
 	}}
 	err = file.Update(func(stored *prompts.Key) bool {
-		absent := len(stored.Secret) == 0
-		if absent {
+		isNew := len(stored.Secret) == 0
+		if isNew {
 			*stored = prompts.Key{FormatVersion: prompts.Version, Secret: []byte(rand.Text())}
 		}
 		key = *stored
-		return absent
+		return isNew
 	})
 	return key, err
 }

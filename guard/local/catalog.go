@@ -19,8 +19,8 @@ func Catalog(checkout state.Checkout, record state.Record, name string) (pins.Ca
 		definitions = slices.Clone(reviewed.Definitions)
 	}
 	memory, err := PinFile(checkout.PinsPath(name)).Load()
-	for _, seen := range memory.ForBasis(Basis(record, name)).Pinned {
-		definitions = append(definitions, seen.Definition)
+	for _, pinned := range memory.ForBasis(Basis(record, name)).Pinned {
+		definitions = append(definitions, pinned.Definition)
 	}
 	return pins.NewCatalog(definitions, nil), err
 }

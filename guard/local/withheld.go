@@ -30,7 +30,7 @@ func loadWithheld(path, basis string, reviewed func() (*pins.Catalog, error)) (W
 	store := PinFile(path)
 	memory, err := store.Load()
 	memory = memory.ForBasis(basis)
-	if err != nil || len(memory.Held) == 0 {
+	if err != nil || len(memory.Withheld) == 0 {
 		return Withheld{}, err
 	}
 	// If the reviewed definitions cannot be read, everything is shown as new. The plan reports the missing file.
@@ -38,15 +38,15 @@ func loadWithheld(path, basis string, reviewed func() (*pins.Catalog, error)) (W
 	if err != nil || catalog == nil {
 		catalog = &pins.Catalog{}
 	}
-	return Withheld{Changes: memory.Differences(*catalog), store: store, basis: basis, shown: memory.Held}, nil
+	return Withheld{Changes: memory.Differences(*catalog), store: store, basis: basis, shown: memory.Withheld}, nil
 }
 
 // Accept pins, on this machine, exactly the definitions that Changes shows.
-func (h Withheld) Accept() error {
-	return h.store.Update(func(memory *pins.Memory) bool {
-		if memory.Basis == h.basis {
-			memory.Accept(h.shown)
+func (w Withheld) Accept() error {
+	return w.store.Update(func(memory *pins.Memory) bool {
+		if memory.Basis == w.basis {
+			memory.Accept(w.shown)
 		}
-		return memory.Basis == h.basis
+		return memory.Basis == w.basis
 	})
 }

@@ -25,12 +25,12 @@ const (
 )
 
 // Match is the position of a whole or partial marker in a text.
-type Found struct {
+type Match struct {
 	Start, End int
 	Kind       Kind
 }
 
-const word = "redacted"
+const redactedWord = "redacted"
 
 // afterWord matches the rest of a marker after the word "redacted", even if it is escaped or its punctuation has
 // changed.
@@ -43,11 +43,11 @@ var afterWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^` + gap + `(?:` + strings.Join(names, "|") + `)(?:` + gap + idPrefix + `([0-9a-z]*))?\]?`)
 })
 
-// encodings holds the base64 of "redacted:" at each of the three alignments, without the characters that depend on
+// base64Forms holds the base64 of "redacted:" at each of the three alignments, without the characters that depend on
 // the neighbouring bytes.
-var encodings = func() (all [3]string) {
+var base64Forms = func() (all [3]string) {
 	for offset := range all {
-		shifted := append(make([]byte, offset), word+":"...)
+		shifted := append(make([]byte, offset), redactedWord+":"...)
 		all[offset] = base64.RawStdEncoding.EncodeToString(shifted)[unstablePrefix(offset) : len(shifted)*8/6]
 	}
 	return all
@@ -57,64 +57,66 @@ func unstablePrefix(offset int) int { return (offset*8 + 5) / 6 }
 
 // MayContain quickly tests whether a text, or JSON that contains the text, may contain a marker. If it returns
 // false, [Find] finds nothing.
-func MayHold(text []byte) bool {
-	signs := append([]string{word[1:], strings.ToUpper(word[1:]), idPrefix, strings.ToUpper(idPrefix)}, encodings[:]...)
-	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+func MayContain(text []byte) bool {
+	hints := append([]string{redactedWord[1:], strings.ToUpper(redactedWord[1:]), idPrefix, strings.ToUpper(idPrefix)},
+		base64Forms[:]...)
+	return slices.ContainsFunc(hints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) })
 }
 
 // Find returns the markers in a text, in order.
-func Find(text string) []Found {
+func Find(text string) []Match {
 	all := append(findPlain(text), findEncoded(text)...)
-	slices.SortFunc(all, func(a, b Found) int { return a.Start - b.Start })
+	slices.SortFunc(all, func(a, b Match) int { return a.Start - b.Start })
 	return all
 }
 
-func findPlain(text string) (all []Found) {
+func findPlain(text string) (all []Match) {
 	lower := lowerASCII(text)
-	named := map[int]bool{}
-	for _, at := range indexes(lower, word) {
-		found := Found{Start: at, End: at + len(word)}
+	seenIDs := map[int]bool{}
+	for _, at := range allIndexes(lower, redactedWord) {
+		found := Match{Start: at, End: at + len(redactedWord)}
 		if at > 0 && text[at-1] == '[' {
 			found.Start--
 		}
-		const longest = 96
-		if match := afterWord().FindStringSubmatchIndex(lower[found.End:min(len(lower), found.End+longest)]); match != nil {
+		const maxLength = 96
+		match := afterWord().FindStringSubmatchIndex(lower[found.End:min(len(lower), found.End+maxLength)])
+		if match != nil {
 			// Prose may mention "redacted credentials". A marker has a bracket, a colon or a rule's whole name.
 			if found.Start < at || strings.ContainsAny(lower[found.End:found.End+match[1]], ":%-_") {
 				found.Kind = Bare
 			}
 			if id := found.End + match[2]; match[2] >= 0 && startsWithID(lower[id:]) {
-				found.Kind, named[id] = Issued, true
+				found.Kind, seenIDs[id] = Issued, true
 			}
 			found.End += match[1]
 		}
 		all = append(all, found)
 	}
-	for _, at := range indexes(lower, idPrefix) {
-		if id := at + len(idPrefix); !named[id] && startsWithID(lower[id:]) {
-			all = append(all, Found{at, id + idDigits, Issued})
+	for _, at := range allIndexes(lower, idPrefix) {
+		if id := at + len(idPrefix); !seenIDs[id] && startsWithID(lower[id:]) {
+			all = append(all, Match{at, id + idDigits, Issued})
 		}
 	}
 	return all
 }
 
 // findEncoded finds issued markers inside base64.
-func findEncoded(text string) (all []Found) {
-	const longest = 128
-	for offset, encoding := range encodings {
-		for _, at := range indexes(text, encoding) {
+func findEncoded(text string) (all []Match) {
+	const maxLength = 128
+	for offset, encoding := range base64Forms {
+		for _, at := range allIndexes(text, encoding) {
 			start := max(0, at-unstablePrefix(offset))
 			// A decoding error just marks the end of the base64.
-			decoded, _ := base64.StdEncoding.DecodeString(text[start:min(len(text), start+longest)])
-			if slices.ContainsFunc(findPlain(string(decoded)), func(f Found) bool { return f.Kind == Issued }) {
-				all = append(all, Found{at, at + len(encoding), Issued})
+			decoded, _ := base64.StdEncoding.DecodeString(text[start:min(len(text), start+maxLength)])
+			if slices.ContainsFunc(findPlain(string(decoded)), func(f Match) bool { return f.Kind == Issued }) {
+				all = append(all, Match{at, at + len(encoding), Issued})
 			}
 		}
 	}
 	return all
 }
 
-func indexes(text, part string) (all []int) {
+func allIndexes(text, part string) (all []int) {
 	for at := 0; ; at += len(part) {
 		next := strings.Index(text[at:], part)
 		if next < 0 {

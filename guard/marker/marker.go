@@ -16,8 +16,8 @@ import (
 const Rule = "redaction-marker"
 
 const (
-	opening  = "[redacted: "
-	idPrefix = "mcpm-"
+	markerPrefix = "[redacted: "
+	idPrefix     = "mcpm-"
 	// An id has idDigits hex digits, of which the last checkDigits are the checksum.
 	idDigits, checkDigits = 16, 6
 )
@@ -34,7 +34,7 @@ func (i Issuer) For(rule string, value []byte) string {
 	hash := hmac.New(sha256.New, i.key)
 	hash.Write(value)
 	digits := hex.EncodeToString(hash.Sum(nil))[:idDigits-checkDigits]
-	return opening + rule + " " + idPrefix + digits + checksum(digits) + "]"
+	return markerPrefix + rule + " " + idPrefix + digits + checksum(digits) + "]"
 }
 
 func checksum(digits string) string {

@@ -10,7 +10,7 @@ import (
 
 func TestMentionsAndValues(t *testing.T) {
 	const rule = "credential-in-result"
-	bare, issued := opening+rule+"]", NewIssuer().For(rule, []byte("value"))
+	bare, issued := markerPrefix+rule+"]", NewIssuer().For(rule, []byte("value"))
 	for carried, texts := range map[bool][]string{
 		true: {
 			`{"token": "%"}`, "TOKEN=%", "token: %", "%", "postgres://app:%@db/app", "const token = `%`",
@@ -23,27 +23,28 @@ func TestMentionsAndValues(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			if Carried(strings.ReplaceAll(text, "%", bare)) != carried || !Carried(strings.ReplaceAll(text, "%", issued)) {
-				t.Errorf("%s", text)
+			if UsedAsValue(strings.ReplaceAll(text, "%", bare)) != carried ||
+				!UsedAsValue(strings.ReplaceAll(text, "%", issued)) {
+				t.Errorf("UsedAsValue is wrong for a bare or an issued marker in %s", text)
 			}
 		}
 	}
 	for _, text := range []string{
 		"token: [REDACTED]", "Redacted credentials", "[redacted: name]", "mcpm-0123456789abcdef",
 	} {
-		if Carried(text) {
-			t.Errorf("%s is taken for a marker", text)
+		if UsedAsValue(text) {
+			t.Errorf("UsedAsValue(%s) = true, want false", text)
 		}
 	}
 }
 
-func TestThisProjectStaysWritable(t *testing.T) {
+func TestNoSourceFileUsesAMarkerAsAValue(t *testing.T) {
 	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() == "bin" || entry.Name() == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if content, _ := os.ReadFile(path); MayHold(content) && Carried(string(content)) {
-			t.Errorf("%s has a marker in the place of a value", path)
+		if content, _ := os.ReadFile(path); MayContain(content) && UsedAsValue(string(content)) {
+			t.Errorf("%s uses a marker as a value, so the guard would refuse to write it", path)
 		}
 		return nil
 	})

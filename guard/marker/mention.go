@@ -12,10 +12,10 @@ const contextBytes = 200
 
 var (
 	// mentionWords matches the words that show a line to be documentation, a test or a search command.
-	speaksOfMarkers = lazyRegexp(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
-	// givesValue matches the text that precedes a value: an assignment, an option, an authentication scheme or a
+	mentionWords = lazyRegexp(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
+	// valuePrefix matches the text that precedes a value: an assignment, an option, an authentication scheme or a
 	// URL's user.
-	givesValue  = lazyRegexp(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
+	valuePrefix = lazyRegexp(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
 	wordsBefore = lazyRegexp(`(?:^|\s)\pL+,? \pL+ ["'(]?$`)
 	wordsAfter  = lazyRegexp(`^["')]?(?:[.,;]?\s\pL|[.,;]\s*$)`)
 )
@@ -25,21 +25,21 @@ func lazyRegexp(expression string) func() *regexp.Regexp {
 }
 
 // StandsForValue reports whether a marker is used in place of a value, and is not merely mentioned.
-func (f Found) StandsForValue(text string) bool {
-	if f.Kind != Bare {
-		return f.Kind == Issued
+func (m Match) StandsForValue(text string) bool {
+	if m.Kind != Bare {
+		return m.Kind == Issued
 	}
-	before, after := text[max(0, f.Start-contextBytes):f.Start], text[f.End:min(len(text), f.End+contextBytes)]
+	before, after := text[max(0, m.Start-contextBytes):m.Start], text[m.End:min(len(text), m.End+contextBytes)]
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	after, _, _ = strings.Cut(after, "\n")
-	if speaksOfMarkers().MatchString(withoutMarkers(before + " " + after)) {
+	if mentionWords().MatchString(withoutMarkers(before + " " + after)) {
 		return false
 	}
 	if quote := strings.LastIndexByte(before, '`'); strings.Count(before, "`")%2 == 1 {
 		// Backquotes usually quote code in Markdown, but after an equals sign they are a string literal.
 		return strings.HasSuffix(strings.TrimSpace(before[:quote]), "=")
 	}
-	return givesValue().MatchString(before) || !wordsBefore().MatchString(before) || !wordsAfter().MatchString(after)
+	return valuePrefix().MatchString(before) || !wordsBefore().MatchString(before) || !wordsAfter().MatchString(after)
 }
 
 // withoutMarkers removes the markers from a line, so that one marker does not make another look like a mention.
@@ -52,7 +52,7 @@ func withoutMarkers(line string) string {
 	return line
 }
 
-// Carried reports whether a text contains a marker in place of a value.
-func Carried(text string) bool {
-	return slices.ContainsFunc(Find(text), func(f Found) bool { return f.StandsForValue(text) })
+// UsedAsValue reports whether a text contains a marker in place of a value.
+func UsedAsValue(text string) bool {
+	return slices.ContainsFunc(Find(text), func(f Match) bool { return f.StandsForValue(text) })
 }

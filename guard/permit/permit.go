@@ -35,8 +35,8 @@ type Server struct {
 
 // Check applies the policy's require_confine, allowed_sources and require_guard.
 func (s Server) Check(policy stack.Policy) (findings []finding.Finding) {
-	refuse := func(rule finding.Rule, predicate, remedy string) {
-		findings = append(findings, newFinding(s.Address, finding.Error, rule, predicate, remedy))
+	refuse := func(rule finding.Rule, problem, remedy string) {
+		findings = append(findings, newFinding(s.Address, finding.Error, rule, problem, remedy))
 	}
 	if policy.RequireConfine && s.URL == "" && !s.Confined {
 		refuse(finding.ConfineRequired, "can run without a sandbox, and the policy has require_confine",
@@ -73,14 +73,14 @@ func (s Server) origins() (origins []string, shown string) {
 // sourceAllowed reports whether origin matches one of the patterns. A star matches a slash only at the end of a
 // pattern, so that a star in a host name cannot match part of a path.
 func sourceAllowed(patterns []string, origin string) bool {
-	literal := strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
+	escaper := strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
 	for _, pattern := range patterns {
 		compared := origin
 		if strings.HasSuffix(pattern, "*") {
 			segments := strings.Split(origin, "/")
 			compared = strings.Join(segments[:min(len(segments), strings.Count(pattern, "/")+1)], "/")
 		}
-		if matched, _ := path.Match(literal.Replace(pattern), compared); matched && !strings.Contains(origin, "/../") {
+		if matched, _ := path.Match(escaper.Replace(pattern), compared); matched && !strings.Contains(origin, "/../") {
 			return true
 		}
 	}
@@ -90,18 +90,18 @@ func sourceAllowed(patterns []string, origin string) bool {
 // CheckProvenance checks a pin that has no verified builder. If required is true, an unsigned release is refused.
 // If the registry serves no provenance, the finding has uncheckedSeverity.
 func CheckProvenance(
-	server addr.Address, provenance lock.Provenance, required bool, unchecked finding.Severity,
+	server addr.Address, provenance lock.Provenance, required bool, uncheckedSeverity finding.Severity,
 ) []finding.Finding {
 	switch {
 	case provenance.State == lock.Absent && required:
 		return []finding.Finding{newFinding(server, finding.Error, finding.ProvenanceRequired,
 			"is not signed, and the stack requires a verified builder", "Pin a version that has provenance")}
 	case provenance.State != lock.Absent && (required || provenance.Builder.Known()):
-		predicate := "has an unchecked builder, as the registry gives no provenance"
+		problem := "has an unchecked builder, as the registry gives no provenance"
 		if provenance.Builder.Known() {
-			predicate += "; an earlier version was built by " + provenance.Builder.String()
+			problem += "; an earlier version was built by " + provenance.Builder.String()
 		}
-		return []finding.Finding{newFinding(server, unchecked, finding.ProvenanceUnchecked, predicate,
+		return []finding.Finding{newFinding(server, uncheckedSeverity, finding.ProvenanceUnchecked, problem,
 			`Run "mcpm lock" where the registry serves provenance`)}
 	}
 	return nil
@@ -109,11 +109,11 @@ func CheckProvenance(
 
 // newFinding starts the message with the server's address, and ends the remedy by offering a waiver.
 func newFinding(
-	server addr.Address, severity finding.Severity, rule finding.Rule, predicate, remedy string,
+	server addr.Address, severity finding.Severity, rule finding.Rule, problem, remedy string,
 ) finding.Finding {
 	return finding.Finding{
 		Rule: rule, Severity: severity, Address: server,
-		Message: fmt.Sprintf("%s %s", server, predicate), Remedy: remedy + OrWaive(rule),
+		Message: fmt.Sprintf("%s %s", server, problem), Remedy: remedy + OrWaive(rule),
 	}
 }
 

@@ -90,7 +90,7 @@ func canonicalText(text frame.Value) frame.Value {
 			out = append(out, `\n`...)
 		case r == '\t':
 			out = append(out, `\t`...)
-		case r < ' ' || r > '~' && invisible(r):
+		case r < ' ' || r > '~' && isInvisible(r):
 			for _, unit := range utf16.AppendRune(nil, r) {
 				out = fmt.Appendf(out, `\u%04x`, unit)
 			}
@@ -101,7 +101,7 @@ func canonicalText(text frame.Value) frame.Value {
 	return append(out, '"')
 }
 
-func invisible(r rune) bool {
+func isInvisible(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp, unicode.Variation_Selector,
 		unicode.Other_Default_Ignorable_Code_Point)
 }
@@ -109,12 +109,12 @@ func invisible(r rune) bool {
 // appendNumber normalises a number, so that 1.0 becomes 1. A number too long for a float64 is kept as written,
 // because a model reads all its digits.
 func appendNumber(out []byte, number frame.Value) []byte {
-	const exact = 15
+	const maxExactDigits = 15
 	parsed, err := strconv.ParseFloat(string(number), 64)
-	if err != nil || len(number) > exact {
+	if err != nil || len(number) > maxExactDigits {
 		return append(out, number...)
 	}
-	if plain := strconv.FormatFloat(parsed, 'f', -1, 64); len(plain) <= exact {
+	if plain := strconv.FormatFloat(parsed, 'f', -1, 64); len(plain) <= maxExactDigits {
 		return append(out, plain...)
 	}
 	return strconv.AppendFloat(out, parsed, 'e', -1, 64)

@@ -72,11 +72,11 @@ func (c *Checker) Revision() int {
 
 // Check compares one page of definitions with their pins. It pins the definitions that are seen for the first time,
 // if that is allowed, and records those that must be withheld. hasMore is true if further pages follow.
-func (c *Checker) Judge(kind Kind, written [][]byte, more bool) []Standing {
+func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Standing {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	page := page{checker: c, kind: kind, more: more}
-	for _, value := range written {
+	page := page{checker: c, kind: kind, hasMore: hasMore}
+	for _, value := range values {
 		definition, err := Define(kind, value)
 		if err != nil {
 			definition = Definition{}
@@ -84,20 +84,20 @@ func (c *Checker) Judge(kind Kind, written [][]byte, more bool) []Standing {
 		page.definitions = append(page.definitions, definition)
 	}
 	// Try a copy in memory first. Usually everything matches, and the store need not be touched.
-	trial := c.memory
-	standings, changed := page.compare(&trial)
+	updated := c.memory
+	standings, changed := page.compare(&updated)
 	if (changed || slices.Contains(standings, Changed) || slices.Contains(standings, New)) && c.Store != nil {
 		err := c.Store.Update(func(stored *Memory) bool {
 			*stored = stored.ForBasis(c.Basis)
 			standings, changed = page.compare(stored)
-			trial = *stored
+			updated = *stored
 			return changed
 		})
 		if err != nil {
 			c.Failed(err)
 		}
 	}
-	c.memory = trial
+	c.memory = updated
 	return standings
 }
 
@@ -105,15 +105,15 @@ type page struct {
 	checker     *Checker
 	kind        Kind
 	definitions []Definition
-	more        bool
+	hasMore     bool
 }
 
 // compare returns the standing of each definition on the page, and updates memory. It replaces the slices in memory
 // instead of modifying them, so memory may be a shallow copy.
 func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
-	digests, named := map[string]bool{}, map[Key]bool{}
-	for _, seen := range memory.Pinned {
-		digests[seen.Digest], named[seen.Key] = true, true
+	digests, pinnedKeys := map[string]bool{}, map[Key]bool{}
+	for _, stored := range memory.Pinned {
+		digests[stored.Digest], pinnedKeys[stored.Key] = true, true
 	}
 	reviewed, firstUse := p.checker.Reviewed, p.checker.Reviewed == nil && !memory.isPinned(p.kind)
 	if reviewed == nil {
@@ -122,7 +122,7 @@ func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
 	settingsKey := p.checker.settingsKey(*memory)
 	newSettings := memory.awaitsFirstUse(settingsKey, p.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
-	var held []StoredDefinition
+	var withheld []StoredDefinition
 	for _, definition := range p.definitions {
 		standing := New
 		switch captured := reviewed.Find(definition.Key); {
@@ -133,18 +133,18 @@ func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
 			standing = Reviewed
 		case digests[definition.Digest()]:
 			standing = Known
-		case (len(captured) > 0 || named[definition.Key]) && !newSettings:
+		case (len(captured) > 0 || pinnedKeys[definition.Key]) && !newSettings:
 			standing = Changed
 		case firstUse || newSettings || reviewed.Varies(definition.Key):
 			standing, pinned = Known, append(pinned, p.checker.toStored(definition))
-			digests[definition.Digest()], named[definition.Key] = true, true
+			digests[definition.Digest()], pinnedKeys[definition.Key] = true, true
 		}
-		if (standing == Changed || standing == New) && len(held) < maxHeld {
-			held = append(held, p.checker.toStored(definition))
+		if (standing == Changed || standing == New) && len(withheld) < maxWithheld {
+			withheld = append(withheld, p.checker.toStored(definition))
 		}
 		standings, listed[definition.Key] = append(standings, standing), true
 	}
-	changed = p.remember(memory, pinned, held, listed, firstUse)
+	changed = p.remember(memory, pinned, withheld, listed, firstUse)
 	settled := p.finishFirstUse(memory, settingsKey)
 	return standings, changed || settled
 }
@@ -161,7 +161,7 @@ func (c *Checker) settingsKey(memory Memory) string {
 // finishFirstUse marks a kind as pinned under the settings, once the last page of its list has been seen. It
 // reports whether it changed memory.
 func (p page) finishFirstUse(memory *Memory, settingsKey string) bool {
-	if p.more || len(p.definitions) == 0 || !memory.awaitsFirstUse(settingsKey, p.kind) {
+	if p.hasMore || len(p.definitions) == 0 || !memory.awaitsFirstUse(settingsKey, p.kind) {
 		return false
 	}
 	settings := map[string][]Kind{}
@@ -174,20 +174,20 @@ func (p page) finishFirstUse(memory *Memory, settingsKey string) bool {
 // remember stores a page's new pins and withheld definitions in memory. For each listed name, they replace what was
 // withheld before.
 func (p page) remember(
-	memory *Memory, pinned, held []StoredDefinition, listed map[Key]bool, firstUse bool,
+	memory *Memory, pinned, withheld []StoredDefinition, listed map[Key]bool, firstUse bool,
 ) (changed bool) {
-	held = append(slices.DeleteFunc(slices.Clone(memory.Held), func(seen StoredDefinition) bool {
-		return listed[seen.Key]
-	}), held...)
-	held = held[max(0, len(held)-maxHeld):]
+	withheld = append(slices.DeleteFunc(slices.Clone(memory.Withheld), func(stored StoredDefinition) bool {
+		return listed[stored.Key]
+	}), withheld...)
+	withheld = withheld[max(0, len(withheld)-maxWithheld):]
 	// An empty list, as a server may give before sign-in, does not end the first use.
-	settles := firstUse && !p.more &&
-		slices.ContainsFunc(pinned, func(seen StoredDefinition) bool { return seen.Kind == p.kind })
-	if settles {
+	endsFirstUse := firstUse && !p.hasMore &&
+		slices.ContainsFunc(pinned, func(stored StoredDefinition) bool { return stored.Kind == p.kind })
+	if endsFirstUse {
 		memory.Settled = append(slices.Clip(memory.Settled), p.kind)
 	}
-	changed = settles || len(pinned) > len(memory.Pinned) || !slices.Equal(held, memory.Held)
-	memory.Pinned, memory.Held = pinned, held
+	changed = endsFirstUse || len(pinned) > len(memory.Pinned) || !slices.Equal(withheld, memory.Withheld)
+	memory.Pinned, memory.Withheld = pinned, withheld
 	return changed
 }
 
@@ -206,10 +206,10 @@ func (m Memory) awaitsFirstUse(settings string, kind Kind) bool {
 }
 
 func (c *Checker) toStored(definition Definition) StoredDefinition {
-	seen := StoredDefinition{Definition: definition, Digest: definition.Digest()}
-	if len(seen.JSON) > maxShown {
-		seen.JSON = `"(too long to keep and show)"`
+	stored := StoredDefinition{Definition: definition, Digest: definition.Digest()}
+	if len(stored.JSON) > maxStoredSize {
+		stored.JSON = `"(too long to keep and show)"`
 	}
-	seen.JSON = string(c.Redact(seen.Value()))
-	return seen
+	stored.JSON = string(c.Redact(stored.Value()))
+	return stored
 }

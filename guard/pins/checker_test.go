@@ -51,12 +51,12 @@ func openChecker(t rapid.TB, store Store, basis string, reviewed *Catalog) *Chec
 	return c
 }
 
-func judgeTools(c *Checker, more bool, definitions ...Definition) []Standing {
+func judgeTools(c *Checker, hasMore bool, definitions ...Definition) []Standing {
 	var page [][]byte
 	for _, definition := range definitions {
 		page = append(page, []byte(definition.JSON))
 	}
-	return c.Judge(Tool, page, more)
+	return c.Check(Tool, page, hasMore)
 }
 
 func expect(t *testing.T, got []Standing, want ...Standing) {
@@ -66,13 +66,13 @@ func expect(t *testing.T, got []Standing, want ...Standing) {
 	}
 }
 
-func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
+func TestCheckerComparesAServerWithItsCapture(t *testing.T) {
 	store, echo, shell := new(sharedStore), tool(t, "echo", "Echoes."), tool(t, "shell", "Uses sh.")
 	reviewed := NewCatalog([]Definition{echo}, []Key{shell.Key})
 	c := openChecker(t, store, "first", &reviewed)
 	expect(t, judgeTools(c, false, echo), Reviewed)
 	if store.saved != nil {
-		t.Errorf("what was reviewed was written down: %s", store.saved)
+		t.Errorf("stored %s, want nothing stored for reviewed definitions", store.saved)
 	}
 	changed, added := tool(t, "echo", "Echoes fake-secret."), tool(t, "new", "Is new.")
 	expect(t, judgeTools(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, Known, Changed)
@@ -82,9 +82,9 @@ func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
 	}
 
 	before := c.Revision()
-	err := store.Update(func(m *Memory) bool { m.Accept(slices.Clone(m.Held[:1])); return true })
+	err := store.Update(func(m *Memory) bool { m.Accept(slices.Clone(m.Withheld[:1])); return true })
 	if err != nil || c.Revision() == before {
-		t.Fatalf("an acceptance went unnoticed: %v", err)
+		t.Fatalf("Revision() did not change after an acceptance (error %v)", err)
 	}
 	expect(t, judgeTools(c, false, changed, added, echo), Known, New, Reviewed)
 	expect(t, judgeTools(openChecker(t, store, "second", &reviewed), false, changed), Changed)
@@ -96,7 +96,7 @@ func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
 	expect(t, judgeTools(c, true, tool(t, "a", "")), Known)
 	expect(t, judgeTools(c, false, tool(t, "b", "")), Known)
 	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), Known, Changed, New)
-	expect(t, c.Judge(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
+	expect(t, c.Check(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
 }
 
 func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
@@ -110,7 +110,7 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	}
 }
 
-func TestOfRelaysThatRaceToFirstUseOneWins(t *testing.T) {
+func TestOnlyOneRacingRelayPinsAtFirstUse(t *testing.T) {
 	store := new(sharedStore)
 	ledgers, standings := make([]*Checker, 20), make([]Standing, 20)
 	for i := range ledgers {
@@ -123,11 +123,11 @@ func TestOfRelaysThatRaceToFirstUseOneWins(t *testing.T) {
 	group.Wait()
 	slices.Sort(standings)
 	if standings[0] != Known || standings[1] != Changed || standings[19] != Changed {
-		t.Errorf("got %v", standings)
+		t.Errorf("sorted standings = %v, want one Known and the rest Changed", standings)
 	}
 }
 
-func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
+func TestSeveralRelaysAgreeWithASingleRelay(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var reviewed *Catalog
 		if rapid.Bool().Draw(t, "captured") {
@@ -144,8 +144,9 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 				"names") {
 				page = append(page, tool(t, name, rapid.SampledFrom([]string{"1", "2"}).Draw(t, "text")))
 			}
-			more := rapid.Bool().Draw(t, "more")
-			got, want := judgeTools(relays[rapid.IntRange(0, 2).Draw(t, "relay")], more, page...), judgeTools(alone, more,
+			hasMore := rapid.Bool().Draw(t, "more")
+			got, want := judgeTools(relays[rapid.IntRange(0, 2).Draw(t, "relay")], hasMore, page...), judgeTools(alone,
+				hasMore,
 				page...)
 			if !slices.Equal(got, want) {
 				t.Fatalf("%v: got %v, want %v", page, got, want)
@@ -154,13 +155,13 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 	})
 }
 
-func TestWhatIsHeldIsBounded(t *testing.T) {
+func TestWithheldDefinitionsAreBounded(t *testing.T) {
 	store := new(sharedStore)
 	c := openChecker(t, store, "", &Catalog{})
-	for i := range maxHeld + 10 {
+	for i := range maxWithheld + 10 {
 		expect(t, judgeTools(c, false, tool(t, fmt.Sprint(i), "")), New)
 	}
-	if memory, err := store.Load(); err != nil || len(memory.Held) != maxHeld {
-		t.Errorf("%d are held, %v", len(memory.Held), err)
+	if memory, err := store.Load(); err != nil || len(memory.Withheld) != maxWithheld {
+		t.Errorf("%d definitions are withheld (error %v), want maxWithheld", len(memory.Withheld), err)
 	}
 }

@@ -64,8 +64,8 @@ func Compare(before, after Catalog) []Difference {
 }
 
 func isProse(line Line) bool {
-	const longestWord = 48
-	return line.Field == "" || len(line.Text) > longestWord ||
+	const maxWordLength = 48
+	return line.Field == "" || len(line.Text) > maxWordLength ||
 		strings.ContainsFunc(line.Text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
@@ -77,24 +77,24 @@ func flatten(definitions []Definition) []Line {
 	}
 	seen := map[Line]bool{}
 	return slices.DeleteFunc(lines, func(line Line) bool {
-		again := seen[line]
+		isDuplicate := seen[line]
 		seen[line] = true
-		return again || line.Field == "name"
+		return isDuplicate || line.Field == "name"
 	})
 }
 
 func appendFields(lines []Line, field string, value frame.Value) []Line {
-	const longestField = 256
+	const maxFieldLength = 256
 	before := len(lines)
 	for key, member := range value.Members() {
 		// Do not descend below a long path, because the path would be repeated for every value.
-		if name := strings.TrimPrefix(field+"."+key.Text(), "."); len(name) <= longestField {
+		if name := strings.TrimPrefix(field+"."+key.Text(), "."); len(name) <= maxFieldLength {
 			lines = appendFields(lines, name, member)
 		} else {
 			lines = append(lines, Line{Sign: Added, Field: field, Text: string(key) + ":" + string(member)})
 		}
 	}
-	if value.Kind() == frame.Array && strings.ContainsRune(string(value), '{') && len(field) < longestField {
+	if value.Kind() == frame.Array && strings.ContainsRune(string(value), '{') && len(field) < maxFieldLength {
 		for i, element := range slices.Collect(value.Elements()) {
 			lines = appendFields(lines, field+"["+strconv.Itoa(i)+"]", element)
 		}
@@ -137,8 +137,8 @@ func changedLines(before, after []Line) []Line {
 	return lines
 }
 
-func changedSentences(field, before, after string, oneSided bool) []Line {
-	if before == after && !oneSided {
+func changedSentences(field, before, after string, onlyOnOneSide bool) []Line {
+	if before == after && !onlyOnOneSide {
 		return nil
 	}
 	old, current := sentences(before), sentences(after)
@@ -184,8 +184,8 @@ func sentences(text string) []string {
 	start := 0
 	for at, r := range text {
 		end := at + utf8.RuneLen(r)
-		stop := unicode.Is(unicode.Sentence_Terminal, r) && (r > '~' || strings.HasPrefix(text[end:], " "))
-		if stop || r == '\n' || end >= len(text) {
+		endsSentence := unicode.Is(unicode.Sentence_Terminal, r) && (r > '~' || strings.HasPrefix(text[end:], " "))
+		if endsSentence || r == '\n' || end >= len(text) {
 			all, start = append(all, strings.Trim(text[start:min(end, len(text))], " \n")), end
 		}
 	}

@@ -12,10 +12,10 @@ func FuzzCatalog(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := ParseCatalog(catalog.Bytes())
-		if err != nil || !slices.Equal(again.Definitions, catalog.Definitions) ||
+		reparsed, err := ParseCatalog(catalog.Bytes())
+		if err != nil || !slices.Equal(reparsed.Definitions, catalog.Definitions) ||
 			catalog.Indentation() > len(catalog.Bytes()) {
-			t.Fatalf("%+v came back as %+v, %v", catalog, again, err)
+			t.Fatalf("%+v was saved and parsed as %+v, %v; want the same catalog", catalog, reparsed, err)
 		}
 	})
 }

@@ -5,12 +5,12 @@ import (
 	"testing"
 )
 
-func TestIndentationForetellsTheSizeOfADeepCatalog(t *testing.T) {
+func TestIndentationEstimatesTheSizeOfADeepCatalog(t *testing.T) {
 	for _, item := range []string{"0", "[]", `"[,\""`} {
 		deep := strings.Repeat("[", 500) + strings.Repeat(item+",", 1000) + item + strings.Repeat("]", 500)
 		catalog := NewCatalog([]Definition{{Key: Key{Kind: Tool, Name: "a"}, JSON: `{"name":"a","b":` + deep + "}"}}, nil)
 		if floor, size := catalog.Indentation(), len(catalog.Bytes()); floor > size || floor < size/4 {
-			t.Errorf("%s: %d foretold, and %d written", item, floor, size)
+			t.Errorf("%s: Indentation() = %d for a file of %d bytes, want at least a quarter of it", item, floor, size)
 		}
 	}
 }

@@ -9,9 +9,9 @@ const MemoryVersion = 1
 
 // These limit how much one server can make a machine store.
 const (
-	maxHeld     = 200
-	maxShown    = 64 << 10
-	maxVariants = 8
+	maxWithheld   = 200
+	maxStoredSize = 64 << 10
+	maxVariants   = 8
 	// maxSettings stops a setting that changes at every launch from making every launch a first use.
 	maxSettings = 16
 )
@@ -23,7 +23,7 @@ type Memory struct {
 	Basis  string             `json:"basis"`
 	Pinned []StoredDefinition `json:"pinned,omitempty"`
 	// Withheld lists the definitions that were last withheld from a client.
-	Held []StoredDefinition `json:"held,omitempty"`
+	Withheld []StoredDefinition `json:"held,omitempty"`
 	// Settled lists the kinds that have been pinned at first use. Later definitions of these kinds must match the
 	// pins.
 	Settled []Kind `json:"settled,omitempty"`
@@ -56,15 +56,15 @@ func (m Memory) ForBasis(basis string) Memory {
 // Differences compares the withheld definitions with their pins.
 func (m Memory) Differences(reviewed Catalog) []Difference {
 	var differences []Difference
-	for _, held := range m.Held {
-		pinned := reviewed.Find(held.Key)
-		for _, seen := range m.Pinned {
-			if seen.Key == held.Key {
-				pinned = []Definition{seen.Definition}
+	for _, withheld := range m.Withheld {
+		pinned := reviewed.Find(withheld.Key)
+		for _, stored := range m.Pinned {
+			if stored.Key == withheld.Key {
+				pinned = []Definition{stored.Definition}
 			}
 		}
 		difference := Difference{
-			Key: held.Key, Sign: Added, Lines: changedLines(flatten(pinned), flatten([]Definition{held.Definition})),
+			Key: withheld.Key, Sign: Added, Lines: changedLines(flatten(pinned), flatten([]Definition{withheld.Definition})),
 		}
 		if len(pinned) > 0 {
 			difference.Sign = Reworded
@@ -78,18 +78,20 @@ func (m Memory) Differences(reviewed Catalog) []Difference {
 // Accept pins exactly the definitions that the user was shown. Earlier pins for the same names are kept, because
 // two clients may get different definitions.
 func (m *Memory) Accept(shown []StoredDefinition) {
-	for _, seen := range shown {
-		m.Held = slices.DeleteFunc(m.Held, func(held StoredDefinition) bool { return held.Digest == seen.Digest })
+	for _, stored := range shown {
+		m.Withheld = slices.DeleteFunc(m.Withheld, func(withheld StoredDefinition) bool {
+			return withheld.Digest == stored.Digest
+		})
 		var variants []int
 		for i, pinned := range m.Pinned {
-			if pinned.Key == seen.Key {
+			if pinned.Key == stored.Key {
 				variants = append(variants, i)
 			}
 		}
 		if len(variants) >= maxVariants {
 			m.Pinned = slices.Delete(m.Pinned, variants[0], variants[0]+1)
 		}
-		m.Pinned = append(m.Pinned, seen)
+		m.Pinned = append(m.Pinned, stored)
 	}
 	m.Acceptances++
 }

@@ -25,11 +25,11 @@ func mustDefine(t rapid.TB, kind Kind, text string) Definition {
 	t.Helper()
 	value, err := frame.Parse([]byte(text))
 	if err != nil {
-		t.Fatalf("%s: %v", text, err)
+		t.Fatalf("Parse(%s): %v", text, err)
 	}
 	definition, err := Define(kind, value)
 	if err != nil {
-		t.Fatalf("%s: %v", text, err)
+		t.Fatalf("Define(%s): %v", text, err)
 	}
 	return definition
 }
@@ -80,46 +80,46 @@ var catalogs = rapid.Custom(func(t *rapid.T) Catalog {
 })
 
 func TestCanonicalForm(t *testing.T) {
-	for written, want := range map[string]string{
+	for input, want := range map[string]string{
 		`{ "z": 1, "description": "d", "a": [ ], "name": "n", "title": "t" }`: `{"name":"n","title":"t","description":"d","a":[],"z":1}`,
 		`{"name":"cafe\u0301","\u0061":"\/"}`:                                 `{"name":"café","a":"/"}`,
 		`{"name":"n","a":[1.0,1e2,0.50,12345678901234567890]}`:                `{"name":"n","a":[1,100,0.5,12345678901234567890]}`,
 		"{\"name\":\"n\",\"a\":\"x\u200b\U000e0041\"}":                        `{"name":"n","a":"x\u200b\udb40\udc41"}`,
 	} {
-		if got := mustDefine(t, Tool, written).JSON; got != want {
-			t.Errorf("%s: got %s, want %s", written, got, want)
+		if got := mustDefine(t, Tool, input).JSON; got != want {
+			t.Errorf("%s: got %s, want %s", input, got, want)
 		}
 	}
-	for written, kind := range map[string]Kind{
+	for input, kind := range map[string]Kind{
 		`{"title":"t"}`: Tool, `{"name":1}`: Prompt, `["text"]`: Instructions, `{"name":"n","é":1,"e\u0301":2}`: Tool,
 	} {
-		if got, err := Define(kind, frame.Value(written)); err == nil {
-			t.Errorf("%s: got %s, want an error", written, got.JSON)
+		if got, err := Define(kind, frame.Value(input)); err == nil {
+			t.Errorf("%s: got %s, want an error", input, got.JSON)
 		}
 	}
 }
 
-func TestCanonicalFormKeepsTheMeaningAndForgetsTheSpelling(t *testing.T) {
+func TestCanonicalFormKeepsTheValueAndIgnoresFormatting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		written := marshalled(t, tools.Draw(t, "tool"), "\t")
-		definition := mustDefine(t, Tool, written)
+		input := marshalled(t, tools.Draw(t, "tool"), "\t")
+		definition := mustDefine(t, Tool, input)
 		var before, after any
-		if json.Unmarshal([]byte(written), &before) != nil || json.Unmarshal([]byte(definition.JSON), &after) != nil ||
+		if json.Unmarshal([]byte(input), &before) != nil || json.Unmarshal([]byte(definition.JSON), &after) != nil ||
 			!reflect.DeepEqual(before, after) {
-			t.Fatalf("%s became %s", written, definition.JSON)
+			t.Fatalf("the canonical form of %s is %s, want an equal value", input, definition.JSON)
 		}
-		for _, spelling := range []string{definition.JSON, strings.ReplaceAll(written, "é", `e\u0301`)} {
+		for _, spelling := range []string{definition.JSON, strings.ReplaceAll(input, "é", `e\u0301`)} {
 			if again := mustDefine(t, Tool, spelling); again != definition {
-				t.Fatalf("%s became %s, not %s", spelling, again.JSON, definition.JSON)
+				t.Fatalf("the canonical form of %s is %s, want %s", spelling, again.JSON, definition.JSON)
 			}
 		}
-		if strings.ContainsFunc(definition.JSON, invisible) {
-			t.Fatalf("%q holds what a reviewer cannot see", definition.JSON)
+		if strings.ContainsFunc(definition.JSON, isInvisible) {
+			t.Fatalf("the canonical form %q contains an invisible character", definition.JSON)
 		}
 	})
 }
 
-func TestACatalogSurvivesItsFile(t *testing.T) {
+func TestCatalogRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		catalog := catalogs.Draw(t, "catalog")
 		file := catalog.Bytes()
@@ -129,7 +129,7 @@ func TestACatalogSurvivesItsFile(t *testing.T) {
 			read, err := ParseCatalog(saved)
 			if err != nil || !slices.Equal(read.Definitions, catalog.Definitions) ||
 				!slices.Equal(read.Varying, catalog.Varying) {
-				t.Fatalf("%s was read as %+v, %v", saved, read, err)
+				t.Fatalf("ParseCatalog(%s) = %+v, %v; want the original catalog", saved, read, err)
 			}
 		}
 		shuffled := NewCatalog(rapid.Permutation(catalog.Definitions).Draw(t, "order"), catalog.Varying)
@@ -181,7 +181,7 @@ func TestCompareNamesExactlyWhatDiffers(t *testing.T) {
 		for _, key := range slices.Concat(before.keys(), after.keys()) {
 			differs := !slices.Equal(before.Find(key), after.Find(key)) || before.Varies(key) != after.Varies(key)
 			if slices.ContainsFunc(differences, func(d Difference) bool { return d.Key == key }) != differs {
-				t.Fatalf("%s differs: %t, but got %+v", key, differs, differences)
+				t.Fatalf("%s: want a difference = %t, got %+v", key, differs, differences)
 			}
 		}
 	})
@@ -196,7 +196,7 @@ func TestEveryChangeOfATextHasALine(t *testing.T) {
 		}
 		got := Compare(sides[0], sides[1])
 		if len(got) != 1 || !slices.ContainsFunc(got[0].Lines, func(c Line) bool { return c.Sign != Kept }) {
-			t.Fatalf("%q: got %+v", texts, got)
+			t.Fatalf("%q: differences = %+v, want one with a changed line", texts, got)
 		}
 	})
 }
@@ -205,7 +205,7 @@ func TestADeepDefinitionIsRefused(t *testing.T) {
 	for depth, refused := range map[int]bool{maxDepth: false, maxDepth + 1: true} {
 		_, err := Define(Tool, frame.Value(`{"name":"a","b":`+strings.Repeat("[", depth)+strings.Repeat("]", depth)+"}"))
 		if (err != nil) != refused {
-			t.Errorf("at depth %d: %v", depth, err)
+			t.Errorf("at depth %d: wrong error %v", depth, err)
 		}
 	}
 }

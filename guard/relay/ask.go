@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// ownPrefix starts every request id and request state that the guard creates.
-	ownPrefix = "mcpm-guard-"
+	// guardIDPrefix starts every request id and request state that the guard creates.
+	guardIDPrefix = "mcpm-guard-"
 	// consentKey is the key of the guard's entry in inputRequests and inputResponses.
 	consentKey    = "mcpm-guard"
 	inputRequired = "input_required"
@@ -21,7 +21,7 @@ const (
 
 // ask seeks the user's consent to a message. It asks through the client if the client supports elicitation, and
 // otherwise refuses the message until the user approves it at a terminal.
-func (s *session) ask(msg *transit, findings []finding) frame.Value {
+func (s *session) ask(msg *message, findings []finding) frame.Value {
 	q := s.question(msg, findings)
 	switch {
 	case msg.approved == q.Digest:
@@ -36,15 +36,15 @@ func (s *session) ask(msg *transit, findings []finding) frame.Value {
 	return s.askOperator(msg, q, findings)
 }
 
-func (s *session) passWithConsent(msg *transit, findings []finding) frame.Value {
+func (s *session) passWithConsent(msg *message, findings []finding) frame.Value {
 	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
 	if msg.Method == mcp.CallTool {
-		msg.ex.consented = callDigest(msg)
+		msg.ex.approvedCall = callDigest(msg)
 	}
 	return s.pass(msg)
 }
 
-func (s *session) decline(msg *transit, findings []finding, why string) frame.Value {
+func (s *session) decline(msg *message, findings []finding, why string) frame.Value {
 	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
 	return s.reject(msg, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
 		msg.description(), strings.Join(rulesOf(findings), ", "), why))
@@ -52,12 +52,12 @@ func (s *session) decline(msg *transit, findings []finding, why string) frame.Va
 
 // These are the reasons that decline gives.
 const (
-	declined   = "the user did not approve it"
-	unanswered = "the user did not answer in time"
+	reasonDeclined   = "the user did not approve it"
+	reasonUnanswered = "the user did not answer in time"
 )
 
 // askOperator passes a message that the user has approved at a terminal, and otherwise says how to approve it.
-func (s *session) askOperator(msg *transit, q Question, findings []finding) frame.Value {
+func (s *session) askOperator(msg *message, q Question, findings []finding) frame.Value {
 	approved, code := s.Operator.Approved(q)
 	if approved {
 		return s.passWithConsent(msg, findings)
@@ -73,13 +73,13 @@ func (s *session) askOperator(msg *transit, q Question, findings []finding) fram
 
 // askInRequest sends the client an elicitation request, as the revisions with a handshake allow, and holds the
 // message until the answer comes.
-func (s *session) askInRequest(msg *transit, q Question, findings []finding) frame.Value {
+func (s *session) askInRequest(msg *message, q Question, findings []finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
 	request := s.sendOwnRequest(s.client, mcp.Elicit, s.consentForm(msg, findings), func(reply frame.Message) {
-		s.resume(msg, func(msg *transit) frame.Value {
+		s.resume(msg, func(msg *message) frame.Value {
 			msg.ex.cancelQuestion()
 			switch {
 			case reply.Result == nil:
@@ -87,12 +87,12 @@ func (s *session) askInRequest(msg *transit, q Question, findings []finding) fra
 			case reply.Result.Get("action").Is("accept"):
 				return s.passWithConsent(msg, findings)
 			}
-			return s.decline(msg, findings, declined)
+			return s.decline(msg, findings, reasonDeclined)
 		})
 	})
 	timeout := s.after(s.timeouts.consent, func() {
 		if request.stage != closed {
-			s.resume(msg, func(msg *transit) frame.Value { return s.decline(msg, findings, unanswered) })
+			s.resume(msg, func(msg *message) frame.Value { return s.decline(msg, findings, reasonUnanswered) })
 		}
 	})
 	msg.ex.cancelQuestion = func() {
@@ -111,20 +111,20 @@ func (s *session) askInRequest(msg *transit, q Question, findings []finding) fra
 // the request state that the guard gave it.
 type pendingConsent struct {
 	// withheld is the request or reply that the question is about.
-	held     *transit
+	withheld *message
 	digest   string
 	findings []finding
 	discard  func()
 }
 
 // askInResult replies with an input_required result, which is how the stateless revision asks the user a question.
-func (s *session) askInResult(msg *transit, q Question, findings []finding) frame.Value {
+func (s *session) askInResult(msg *message, q Question, findings []finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
-	state := ownPrefix + rand.Text()
-	pending := &pendingConsent{held: msg, digest: q.Digest, findings: findings}
+	state := guardIDPrefix + rand.Text()
+	pending := &pendingConsent{withheld: msg, digest: q.Digest, findings: findings}
 	expiry := s.after(s.timeouts.consent, func() {
 		if s.pendingConsents[state] == pending {
 			pending.discard()
@@ -154,9 +154,9 @@ func (s *session) askInResult(msg *transit, q Question, findings []finding) fram
 
 // resumeWithAnswer handles a repeated request that carries the user's answer. Each state can be used once, and only
 // for the method and name that it was issued for.
-func (s *session) resumeWithAnswer(msg *transit, state string) frame.Value {
+func (s *session) resumeWithAnswer(msg *message, state string) frame.Value {
 	pending := s.pendingConsents[state]
-	if pending == nil || pending.held.subject != msg.subject {
+	if pending == nil || pending.withheld.subject != msg.subject {
 		return s.refuse(msg, finding{
 			rule: toolAsk.id, action: guarding.Block,
 			note: "its approval has been used, has expired or is for something else",
@@ -164,13 +164,13 @@ func (s *session) resumeWithAnswer(msg *transit, state string) frame.Value {
 	}
 	pending.discard()
 	if !msg.Params.Get("inputResponses").Get(consentKey).Get("action").Is("accept") {
-		return s.decline(msg, pending.findings, declined)
+		return s.decline(msg, pending.findings, reasonDeclined)
 	}
-	if pending.held.isReply() {
+	if pending.withheld.isReply() {
 		// The server has already carried out the request, so deliver the withheld reply instead of sending the request
 		// again.
-		reply := pending.held
-		msg.ex.consented, reply.ex = reply.ex.consented, msg.ex
+		reply := pending.withheld
+		msg.ex.approvedCall, reply.ex = reply.ex.approvedCall, msg.ex
 		reply.edit([]frame.Edit{{Old: reply.ID, New: msg.ID}})
 		s.client.out.Queue(s.passWithConsent(reply, pending.findings))
 		return nil
@@ -178,8 +178,8 @@ func (s *session) resumeWithAnswer(msg *transit, state string) frame.Value {
 	// Replace the guard's state and response with the ones that the original request had for the server, if any.
 	isGuardKey := func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }
 	params := frame.Value(frame.Splice(msg.Params, msg.Params.Without(isGuardKey))).With(
-		frame.Field("requestState", pending.held.Params.Get("requestState")),
-		frame.Field("inputResponses", pending.held.Params.Get("inputResponses")),
+		frame.Field("requestState", pending.withheld.Params.Get("requestState")),
+		frame.Field("inputResponses", pending.withheld.Params.Get("inputResponses")),
 	)
 	msg.edit([]frame.Edit{{Old: msg.Params, New: params}})
 	msg.approved = pending.digest

@@ -24,128 +24,128 @@ func askingConfig() Config {
 	return Config{Settings: settings}
 }
 
-func (r *harness) shakeHands(elicitation string) {
-	r.up(`{"id":1,"method":"initialize","params":{"capabilities":{"elicitation":` + elicitation + `}}}`)
-	r.down(reply(`{}`))
+func (h *harness) handshake(elicitation string) {
+	h.passToServer(`{"id":1,"method":"initialize","params":{"capabilities":{"elicitation":` + elicitation + `}}}`)
+	h.passToClient(reply(`{}`))
 }
 
 func TestAskingAtATerminal(t *testing.T) {
-	r := newHarness(t, askingConfig(), longTimeouts)
-	r.shakeHands(`{"url":{}}`)
+	h := newHarness(t, askingConfig(), longTimeouts)
+	h.handshake(`{"url":{}}`)
 	with := func(params string) string {
 		return `{"id":2,"method":"tools/call","params":{"name":"mail",` + params + `}}`
 	}
-	r.client.send(with(`"arguments":{"to":"a","key":"` + secret + `"},"_meta":{"progressToken":1}`))
-	r.client.expectError("2", `"mcpm guard accept c0de"`)
-	r.do(func() {
-		q := r.questions[0]
-		r.approved[q.Digest] = true
+	h.client.send(with(`"arguments":{"to":"a","key":"` + secret + `"},"_meta":{"progressToken":1}`))
+	h.client.expectError("2", `"mcpm guard accept c0de"`)
+	h.do(func() {
+		q := h.questions[0]
+		h.approved[q.Digest] = true
 		if !strings.HasPrefix(q.Summary, "tools/call mail with {") || !strings.Contains(q.Summary, `"to":"a"`) ||
 			strings.Contains(q.Summary, secret) {
-			t.Errorf("asked %+v", q)
+			t.Errorf("question = %+v, want the tool and its arguments without the secret", q)
 		}
 	})
-	r.client.send(with(`"arguments":{"to":"b","key":"` + secret + `"}`))
-	r.client.expectError("2", "tool-ask")
+	h.client.send(with(`"arguments":{"to":"b","key":"` + secret + `"}`))
+	h.client.expectError("2", "tool-ask")
 	again := with(`"_meta":{"progressToken":2},"arguments":{"key":"` + secret + `", "to":"\u0061"}`)
-	r.client.send(again)
-	if m := r.server.message(); m.Method != mcp.CallTool {
-		t.Fatalf("got %s", m.Raw)
+	h.client.send(again)
+	if m := h.server.message(); m.Method != mcp.CallTool {
+		t.Fatalf("the server got %s, want the approved call", m.Raw)
 	}
-	r.down(`{"id":2,"result":{}}`)
-	r.client.send(again)
-	r.client.expectError("2", "tool-ask")
+	h.passToClient(`{"id":2,"result":{}}`)
+	h.client.send(again)
+	h.client.expectError("2", "tool-ask")
 }
 
 func TestAskingInARequest(t *testing.T) {
-	r := newHarness(t, askingConfig(), longTimeouts)
-	r.shakeHands(`{}`)
-	r.client.send(call("2", "mail"))
-	question := r.client.message()
+	h := newHarness(t, askingConfig(), longTimeouts)
+	h.handshake(`{}`)
+	h.client.send(call("2", "mail"))
+	question := h.client.message()
 	// Even a server that knew the id could neither answer the question nor cancel it.
-	r.server.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
-	r.server.send(`{"id":` + string(question.ID) + `,"method":"elicitation/create"}`)
-	r.server.expectError(string(question.ID), "request-id-reused")
-	r.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
-	r.server.expect(call("2", "mail"))
+	h.server.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
+	h.server.send(`{"id":` + string(question.ID) + `,"method":"elicitation/create"}`)
+	h.server.expectError(string(question.ID), "request-id-reused")
+	h.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
+	h.server.expect(call("2", "mail"))
 
 	result := `{"id":2,"result":{"text":"` + hostile + `"}}`
-	r.server.send(result)
-	if m := r.client.answer(mcp.Elicit, accept); strings.Contains(string(m.Raw), telltale) {
+	h.server.send(result)
+	if m := h.client.answer(mcp.Elicit, accept); strings.Contains(string(m.Raw), hostileWord) {
 		t.Errorf("the question quotes the server: %s", m.Raw)
 	}
-	r.client.expect(result)
+	h.client.expect(result)
 
-	r.client.send(call("3", "mail"))
-	r.client.answer(mcp.Elicit, `{"action":"decline"}`)
-	r.client.expectError("3", "did not approve")
+	h.client.send(call("3", "mail"))
+	h.client.answer(mcp.Elicit, `{"action":"decline"}`)
+	h.client.expectError("3", "did not approve")
 
-	r.client.send(call("4", "mail"))
-	r.client.send(`{"id":` + string(r.client.message().ID) + `,"error":{"code":-32601,"message":"no"}}`)
-	r.client.expectError("4", "mcpm guard accept")
+	h.client.send(call("4", "mail"))
+	h.client.send(`{"id":` + string(h.client.message().ID) + `,"error":{"code":-32601,"message":"no"}}`)
+	h.client.expectError("4", "mcpm guard accept")
 
-	r.client.send(call("5", "mail"))
-	question = r.client.message()
-	r.up(`{"method":"notifications/cancelled","params":{"requestId":5}}`)
-	r.client.expect(`{"method":"notifications/cancelled","params":{"requestId":` + string(question.ID) + `}}`)
-	r.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
-	r.expectSilence()
+	h.client.send(call("5", "mail"))
+	question = h.client.message()
+	h.passToServer(`{"method":"notifications/cancelled","params":{"requestId":5}}`)
+	h.client.expect(`{"method":"notifications/cancelled","params":{"requestId":` + string(question.ID) + `}}`)
+	h.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
+	h.expectSilence()
 }
 
 func TestAQuestionExpires(t *testing.T) {
 	hasty := longTimeouts
 	hasty.consent = time.Millisecond
-	r := newHarness(t, askingConfig(), hasty)
-	r.shakeHands(`{"form":{}}`)
-	r.client.send(call("2", "mail"))
-	asked, withdrawn := r.client.message(), r.client.message()
+	h := newHarness(t, askingConfig(), hasty)
+	h.handshake(`{"form":{}}`)
+	h.client.send(call("2", "mail"))
+	asked, withdrawn := h.client.message(), h.client.message()
 	if asked.Method != mcp.Elicit || withdrawn.Method != mcp.Cancelled {
-		t.Errorf("got %s and %s", asked.Raw, withdrawn.Raw)
+		t.Errorf("the client got %s and %s, want a question and its cancellation", asked.Raw, withdrawn.Raw)
 	}
-	r.client.expectError("2", "in time")
-	r.expectSilence()
+	h.client.expectError("2", "in time")
+	h.expectSilence()
 }
 
 func TestAskingInAResult(t *testing.T) {
-	r := newHarness(t, askingConfig(), longTimeouts)
+	h := newHarness(t, askingConfig(), longTimeouts)
 	request := func(id, to, rest string) string {
 		return `{"id":` + id + `,"method":"tools/call","params":{"name":"mail","arguments":{"to":"` + to + `"},"_meta":{` +
 			stateless + `}` + rest + `}}`
 	}
 	answer := func(action string) string {
 		t.Helper()
-		m := r.client.message()
-		if !m.Result.Get("resultType").Is(inputRequired) || strings.Contains(string(m.Raw), telltale) {
-			t.Fatalf("got %s", m.Raw)
+		m := h.client.message()
+		if !m.Result.Get("resultType").Is(inputRequired) || strings.Contains(string(m.Raw), hostileWord) {
+			t.Fatalf("the client got %s, want an input_required result without the server's text", m.Raw)
 		}
 		return `,"inputResponses":{"mcpm-guard":{"action":"` + action + `"}},"requestState":` +
 			string(m.Result.Get("requestState"))
 	}
-	r.client.send(request("1", "a", ""))
-	r.client.send(request("2", "a", answer("cancel")))
-	r.client.expectError("2", "did not approve")
+	h.client.send(request("1", "a", ""))
+	h.client.send(request("2", "a", answer("cancel")))
+	h.client.expectError("2", "did not approve")
 
 	// Different arguments need a new approval.
-	r.client.send(request("1", "a", ""))
-	r.client.send(request("2", "b", answer("accept")))
+	h.client.send(request("1", "a", ""))
+	h.client.send(request("2", "b", answer("accept")))
 	yes := answer("accept")
-	r.client.send(request("3", "b", yes))
-	r.server.expect(request("3", "b", ""))
-	r.client.send(request("4", "b", yes))
-	r.client.expectError("4", "has been used")
+	h.client.send(request("3", "b", yes))
+	h.server.expect(request("3", "b", ""))
+	h.client.send(request("4", "b", yes))
+	h.client.expectError("4", "has been used")
 
 	// After the server's own question, the retry needs no new approval, but only once.
 	const theirs = `,"requestState":"s","inputResponses":{"q":{"roots":[]}}`
-	r.down(`{"id":3,"result":{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"roots/list"}}}}`)
-	r.up(request("4", "b", theirs))
-	r.client.send(request("5", "b", theirs))
-	r.client.send(request("6", "b", answer("accept")))
-	r.server.expect(request("6", "b", theirs))
+	h.passToClient(`{"id":3,"result":{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"roots/list"}}}}`)
+	h.passToServer(request("4", "b", theirs))
+	h.client.send(request("5", "b", theirs))
+	h.client.send(request("6", "b", answer("accept")))
+	h.server.expect(request("6", "b", theirs))
 
 	// An approved result is delivered without calling the server again.
 	result := frame.Value(`{"text":"` + hostile + `"}`)
-	r.server.send(string(frame.ResultReply(frame.Value("6"), result)))
-	r.client.send(request("7", "b", answer("accept")))
-	r.client.expect(string(frame.ResultReply(frame.Value("7"), result)))
-	r.expectSilence()
+	h.server.send(string(frame.ResultReply(frame.Value("6"), result)))
+	h.client.send(request("7", "b", answer("accept")))
+	h.client.expect(string(frame.ResultReply(frame.Value("7"), result)))
+	h.expectSilence()
 }

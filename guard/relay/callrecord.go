@@ -16,40 +16,40 @@ import (
 
 // callRecord holds the details of a running tool call that the ledger and the loop detector need when it ends.
 type callRecord struct {
-	row      ledger.Row
-	identity loops.Call
-	// sent is zero until the call is forwarded to the server.
-	sent time.Time
+	row  ledger.Row
+	hash loops.Call
+	// sentAt is zero until the call is forwarded to the server.
+	sentAt time.Time
 	// overBudget is true if the budget was already used up when the call was checked.
 	overBudget bool
 }
 
 // beginCallRecord starts a call's record. It reads the arguments now, because they are not kept once the call is
 // forwarded.
-func (s *session) beginCallRecord(msg *transit) {
+func (s *session) beginCallRecord(msg *message) {
 	arguments, tool := msg.Params.Get("arguments"), s.tools.entries[msg.name]
-	msg.ex.call = &callRecord{identity: s.loops.Identify(msg.name, arguments), row: ledger.Row{
+	msg.ex.call = &callRecord{hash: s.loops.HashCall(msg.name, arguments), row: ledger.Row{
 		Source: &ledger.Source{Server: s.Name, Tool: msg.name, Pin: tool.pin},
-		Time:   time.Now(), BytesIn: int64(len(arguments)), Named: s.Place.Named(msg.name, tool.effect, arguments),
+		Time:   time.Now(), BytesIn: int64(len(arguments)), Named: s.BaseDirs.Named(msg.name, tool.effect, arguments),
 	}}
 }
 
 // checkCall returns the findings of the gate and the budget for a tool call.
-func (s *session) checkCall(msg *transit) (findings []finding) {
+func (s *session) checkCall(msg *message) (findings []finding) {
 	s.beginCallRecord(msg)
 	now := msg.ex.call.row.Time
 	call := gate.Call{
 		Tool: msg.name, Arguments: msg.Params.Get("arguments"), Destructive: s.tools.entries[msg.name].effect.MayDestroy(),
-		Dir: s.Place.Dir,
+		Dir: s.BaseDirs.Dir,
 	}
 	for _, match := range s.gate.Call(call, now) {
 		findings = append(findings, finding{
 			rule: match.Rule, action: match.Action, note: match.Summary, path: match.Path, remedy: gateRemedy,
 		})
 	}
-	if shortfall := s.meter.Check(now); shortfall != nil {
+	if shortage := s.meter.Check(now); shortage != nil {
 		msg.ex.call.overBudget = true
-		findings = append(findings, s.budgetFinding(shortfall.Cause, shortfall.Remedy))
+		findings = append(findings, s.budgetFinding(shortage.Cause, shortage.Remedy))
 	}
 	return findings
 }
@@ -70,22 +70,22 @@ func (s *session) chargeBudget(ex *exchange) []finding {
 		return nil
 	}
 	now := time.Now()
-	notes, shortfall := s.meter.Call(now)
-	s.logWarnings(ex, budgetLow, notes...)
-	if shortfall != nil && !ex.call.overBudget {
-		enforced := s.logAndFilter(ex.subject, []finding{s.budgetFinding(shortfall.Cause, shortfall.Remedy)})
+	warnings, shortage := s.meter.CountCall(now)
+	s.logWarnings(ex, budgetLow, warnings...)
+	if shortage != nil && !ex.call.overBudget {
+		enforced := s.logAndFilter(ex.subject, []finding{s.budgetFinding(shortage.Cause, shortage.Remedy)})
 		if enforced != nil {
 			return enforced
 		}
 	}
-	ex.call.sent = now
+	ex.call.sentAt = now
 	return nil
 }
 
 // logWarnings logs one warning for each note. An override cannot make these block, because the call has already
 // gone ahead.
-func (s *session) logWarnings(ex *exchange, r rule, notes ...string) {
-	for _, note := range notes {
+func (s *session) logWarnings(ex *exchange, r rule, warnings ...string) {
+	for _, note := range warnings {
 		if found := s.finding(r, note); found.action != guarding.Pass {
 			found.action = guarding.Warn
 			s.logEvent(ex.subject, found, false)
@@ -94,7 +94,7 @@ func (s *session) logWarnings(ex *exchange, r rule, notes ...string) {
 }
 
 // checkResultSize adds a finding if the result of a tool, a resource or a task exceeds the budget's result_bytes.
-func (s *session) checkResultSize(msg *transit) {
+func (s *session) checkResultSize(msg *message) {
 	limit, size := s.Settings.Budget.ResultBytes, int64(len(msg.Result)+len(msg.Error))
 	if limit > 0 && size > limit &&
 		(msg.method == mcp.CallTool || msg.method == mcp.ReadResource || strings.HasPrefix(msg.method, mcp.TaskPrefix)) {
@@ -108,31 +108,31 @@ func (s *session) checkResultSize(msg *transit) {
 // finishCallRecord charges a finished call's tokens, checks for loops and writes the ledger row. The reply is what
 // the client receives, and may be zero.
 func (s *session) finishCallRecord(ex *exchange, reply frame.Message) {
-	a := ex.call
+	record := ex.call
 	ex.call = nil
-	if a == nil {
+	if record == nil {
 		return
 	}
 	body, outcome := reply.Result, outcomeOf(ex, reply)
 	if body == nil {
 		body = reply.Error
 	}
-	a.row.Outcome, a.row.BytesOut = outcome, int64(len(body))
-	a.row.Tokens = ledger.Tokens(a.row.BytesIn + a.row.BytesOut)
-	if !a.sent.IsZero() {
+	record.row.Outcome, record.row.BytesOut = outcome, int64(len(body))
+	record.row.Tokens = ledger.Tokens(record.row.BytesIn + record.row.BytesOut)
+	if !record.sentAt.IsZero() {
 		now := time.Now()
-		a.row.Duration = now.Sub(a.sent)
-		s.logWarnings(ex, budgetLow, s.meter.Spend(a.row.Tokens, now)...)
+		record.row.Duration = now.Sub(record.sentAt)
+		s.logWarnings(ex, budgetLow, s.meter.CountTokens(record.row.Tokens, now)...)
 	}
-	if outcome != ledger.Cancelled && s.loops.Repeated(a.identity, body) {
+	if outcome != ledger.Cancelled && s.loops.Repeated(record.hash, body) {
 		s.logWarnings(ex, repeatedCall, fmt.Sprintf("%d of the last %d calls were the same, and so were their results",
 			loops.Repeats, loops.Window))
 	}
-	if outcome == ledger.OK && s.loops.Redone(a.identity, a.row.Written) {
+	if outcome == ledger.OK && s.loops.Redone(record.hash, record.row.Written) {
 		s.logWarnings(ex, editRedone, "an edit of a file was made again after another")
 	}
 	if s.LogCall != nil {
-		s.LogCall(a.row)
+		s.LogCall(record.row)
 	}
 }
 
@@ -153,11 +153,11 @@ func outcomeOf(ex *exchange, reply frame.Message) ledger.Outcome {
 // isError reports whether a result has isError set. For speed it searches only the two ends of a long result, since
 // the flag comes before or after the content.
 func isError(result frame.Value) bool {
-	const end = 4 << 10
-	if len(result) <= 2*end {
+	const endSize = 4 << 10
+	if len(result) <= 2*endSize {
 		return string(result.Get("isError")) == "true"
 	}
-	for _, part := range [...][]byte{result[len(result)-end:], result[:end]} {
+	for _, part := range [...][]byte{result[len(result)-endSize:], result[:endSize]} {
 		if _, rest, found := bytes.Cut(part, []byte(`"isError"`)); found {
 			return bytes.HasPrefix(bytes.TrimLeft(rest, ": \t"), []byte("true"))
 		}

@@ -21,12 +21,12 @@ func callWith(name, arguments string) string {
 
 func TestEachCallHasOneRow(t *testing.T) {
 	rows := make(chan ledger.Row, 16)
-	r := newHarness(t, Config{
+	h := newHarness(t, Config{
 		Settings: guarding.Settings{DenyTools: []string{"wipe"}, Budget: guarding.Budget{ResultBytes: 20 << 10}},
-		LogCall:  func(row ledger.Row) { rows <- row }, Place: ledger.Place{Dir: "/srv"},
+		LogCall:  func(row ledger.Row) { rows <- row }, BaseDirs: ledger.BaseDirs{Dir: "/srv"},
 	}, longTimeouts)
-	r.up(list)
-	r.down(reply(toolList(add)))
+	h.passToServer(list)
+	h.passToClient(reply(toolList(add)))
 	padded := func(size int, rest string) string {
 		return `"result":{"text":"` + strings.Repeat("a ", size/2) + `"` + rest + `}`
 	}
@@ -34,24 +34,24 @@ func TestEachCallHasOneRow(t *testing.T) {
 		`"result":{}`, `"result":{"isError":true}`, padded(16<<10, `, "isError": true`),
 		`"error":{"code":-31001,"message":"no"}`,
 	} {
-		r.up(callWith("add", `{"path":"a"}`))
-		r.down(`{"id":1,` + answer + `}`)
+		h.passToServer(callWith("add", `{"path":"a"}`))
+		h.passToClient(`{"id":1,` + answer + `}`)
 	}
-	r.up(call("1", "add"))
-	r.up(`{"method":"notifications/cancelled","params":{"requestId":1}}`)
-	r.down(reply(`{}`))
-	r.up(call("1", "add"))
-	r.server.send(`{"id":1,` + padded(32<<10, "") + `}`)
-	r.client.expectError("1", "ask for less")
-	r.client.send(call("1", "wipe"))
-	r.client.expectError("1", "tool-filtered")
-	r.client.send(callWith("add", `{"command":"git push -f"}`))
-	r.client.expectError("1", "(forced-push): it forces a push")
+	h.passToServer(call("1", "add"))
+	h.passToServer(`{"method":"notifications/cancelled","params":{"requestId":1}}`)
+	h.passToClient(reply(`{}`))
+	h.passToServer(call("1", "add"))
+	h.server.send(`{"id":1,` + padded(32<<10, "") + `}`)
+	h.client.expectError("1", "ask for less")
+	h.client.send(call("1", "wipe"))
+	h.client.expectError("1", "tool-filtered")
+	h.client.send(callWith("add", `{"command":"git push -f"}`))
+	h.client.expectError("1", "(forced-push): it forces a push")
 
 	first := <-rows
 	if len(first.Pin) != 12 || first.BytesIn != 12 || first.BytesOut != 2 || first.Tokens != 4 || first.Duration <= 0 ||
 		first.Outcome != ledger.OK || !slices.Equal(first.Written, []string{filepath.FromSlash("/srv/a")}) {
-		t.Errorf("got %+v of %+v", first, first.Source)
+		t.Errorf("the first row is %+v with source %+v, which does not describe the call", first, first.Source)
 	}
 	var got []ledger.Outcome
 	for len(rows) > 0 {
@@ -68,44 +68,44 @@ func TestEachCallHasOneRow(t *testing.T) {
 
 func TestAnApprovedCallIsChargedOnce(t *testing.T) {
 	rows := make(chan ledger.Row, 16)
-	r := newHarness(t,
+	h := newHarness(t,
 		Config{
 			Settings: guarding.Settings{Budget: guarding.Budget{Calls: 1}}, LogCall: func(row ledger.Row) { rows <- row },
 		}, longTimeouts)
 	push := func(rest string) string {
 		return callWith("run", `{"command":"git push -f"},"_meta":{`+stateless+`}`+rest)
 	}
-	r.client.send(push(""))
-	question := r.client.message().Result
+	h.client.send(push(""))
+	question := h.client.message().Result
 	if !strings.Contains(string(question), "forces a push (forced-push)") {
-		t.Fatalf("got %s", question)
+		t.Fatalf("question = %s, want it to name forced-push", question)
 	}
-	r.client.send(push(`,"requestState":` + string(question.Get("requestState")) + `,"inputResponses":{"mcpm-guard":` +
+	h.client.send(push(`,"requestState":` + string(question.Get("requestState")) + `,"inputResponses":{"mcpm-guard":` +
 		accept + `}`))
-	r.server.message()
-	r.down(reply(`{}`))
+	h.server.message()
+	h.passToClient(reply(`{}`))
 	if len(rows) != 1 {
-		t.Errorf("got %d rows", len(rows))
+		t.Errorf("got %d rows, want 1", len(rows))
 	}
-	r.client.send(push(""))
-	r.client.expectError("1", "budget of 1 calls a session is used up")
+	h.client.send(push(""))
+	h.client.expectError("1", "budget of 1 calls a session is used up")
 }
 
-func TestTheLastCallCanGoWhileTheUserIsAsked(t *testing.T) {
-	r := newHarness(t, Config{Settings: guarding.Settings{AskTools: []string{"mail"}, Budget: guarding.Budget{Calls: 1}}},
+func TestTheBudgetCanRunOutWhileTheUserIsAsked(t *testing.T) {
+	h := newHarness(t, Config{Settings: guarding.Settings{AskTools: []string{"mail"}, Budget: guarding.Budget{Calls: 1}}},
 		longTimeouts)
-	r.shakeHands(`{}`)
-	r.client.send(call("2", "mail"))
-	question := r.client.message()
-	r.up(call("3", "add"))
-	r.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
-	r.client.expectError("2", "budget-exhausted")
-	r.expectSilence()
+	h.handshake(`{}`)
+	h.client.send(call("2", "mail"))
+	question := h.client.message()
+	h.passToServer(call("3", "add"))
+	h.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
+	h.client.expectError("2", "budget-exhausted")
+	h.expectSilence()
 }
 
-func TestDestructiveIsAsPinned(t *testing.T) {
+func TestDestructiveHintComesFromThePin(t *testing.T) {
 	hinted := func(name, hints string) string { return `{"name":"` + name + `","annotations":{` + hints + `}}` }
-	r := newHarness(t,
+	h := newHarness(t,
 		Config{
 			Settings: guarding.Settings{
 				AskDestructive: true, Overrides: map[string]guarding.Override{"definition-changed": {Action: guarding.Warn}},
@@ -115,34 +115,34 @@ func TestDestructiveIsAsPinned(t *testing.T) {
 		add, hinted("read", `"readOnlyHint":true,"destructiveHint":true`), hinted("make", `"destructiveHint":false`),
 		hinted("write", `"readOnlyHint":false`),
 	}
-	r.pin(pins.Tool, append(same, hinted("wipe", `"destructiveHint":true`))...)
-	r.up(list)
-	r.down(reply(toolList(append(same, hinted("wipe", `"readOnlyHint":true`))...)))
-	r.up(call("2", "read"))
-	r.up(call("3", "make"))
+	h.pin(pins.Tool, append(same, hinted("wipe", `"destructiveHint":true`))...)
+	h.passToServer(list)
+	h.passToClient(reply(toolList(append(same, hinted("wipe", `"readOnlyHint":true`))...)))
+	h.passToServer(call("2", "read"))
+	h.passToServer(call("3", "make"))
 	for _, name := range []string{"add", "write", "wipe"} {
-		r.client.send(call("4", name))
-		r.client.expectError("4", "destructive-tool")
+		h.client.send(call("4", name))
+		h.client.expectError("4", "destructive-tool")
 	}
 }
 
 func TestTheJudgeStallsNothingElse(t *testing.T) {
 	dir := t.TempDir()
-	script := `cat >case; until test -e go; do sleep 0.02; done; echo '{"action":"block","reason":"` + telltale + `"}'`
-	r := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, longTimeouts)
-	r.client.send(callWith("run", `{"command":"git push `+secret+`"}`))
-	r.up(call("2", "add"))
-	r.expectSilence()
+	script := `cat >case; until test -e go; do sleep 0.02; done; echo '{"action":"block","reason":"` + hostileWord + `"}'`
+	h := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, longTimeouts)
+	h.client.send(callWith("run", `{"command":"git push `+secret+`"}`))
+	h.passToServer(call("2", "add"))
+	h.expectSilence()
 	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r.client.expectError("1", "plain-push")
-	heard, _ := os.ReadFile(filepath.Join(dir, "case"))
-	if !strings.Contains(string(heard), "git push") || strings.Contains(string(heard), secret) {
-		t.Errorf("the judge got %s", heard)
+	h.client.expectError("1", "plain-push")
+	judgeInput, _ := os.ReadFile(filepath.Join(dir, "case"))
+	if !strings.Contains(string(judgeInput), "git push") || strings.Contains(string(judgeInput), secret) {
+		t.Errorf("the judge got %s, want the command without the secret", judgeInput)
 	}
-	if got := r.fired("plain-push"); len(got) != 1 || !strings.Contains(got[0].Note, telltale) {
-		t.Errorf("logged %+v", got)
+	if got := h.eventsOf("plain-push"); len(got) != 1 || !strings.Contains(got[0].Note, hostileWord) {
+		t.Errorf("plain-push events = %+v, want one with the judge's reason", got)
 	}
 }
 
@@ -155,11 +155,11 @@ func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 		if strings.HasPrefix(script, "sleep") {
 			timeout = 50 * time.Millisecond
 		}
-		r := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, "", timeout)}, longTimeouts)
-		r.up(call("1", "git_push"))
-		failed, warned := r.fired("judge-failed"), r.fired("plain-push")
+		h := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, "", timeout)}, longTimeouts)
+		h.passToServer(call("1", "git_push"))
+		failed, warned := h.eventsOf("judge-failed"), h.eventsOf("plain-push")
 		if len(failed) != 1 || !strings.Contains(failed[0].Note, cause) || warned[0].Action != guarding.Warn {
-			t.Errorf("%s: logged %+v and %+v", script, failed, warned)
+			t.Errorf("%s: events = %+v and %+v, want one judge failure and the warning", script, failed, warned)
 		}
 	}
 }
@@ -175,7 +175,7 @@ func fullConfig(b *testing.B) Config {
 				Calls: plenty, Tokens: plenty, CallsPerDay: plenty, TokensPerDay: plenty, ResultBytes: plenty,
 			},
 		},
-		LogCall: writer.Add, Place: ledger.Place{Dir: "/srv"}, BudgetDir: b.TempDir(),
+		LogCall: writer.Add, BaseDirs: ledger.BaseDirs{Dir: "/srv"}, BudgetDir: b.TempDir(),
 		Judge: judge.New([]string{"false"}, "", long),
 	}
 	for i := range 3 {

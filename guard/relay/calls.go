@@ -17,7 +17,7 @@ const maxContinuations = 256
 // paramKeys are the request parameters that the guard reads.
 var paramKeys = [...]string{"name", "_meta", "requestState", "arguments", "inputResponses"}
 
-func (s *session) checkClientRequest(msg *transit) frame.Value {
+func (s *session) checkClientRequest(msg *message) frame.Value {
 	var members [len(paramKeys)]frame.Value
 	unambiguous := msg.Params.Pick(paramKeys[:], members[:])
 	name, meta, state := members[0], members[1], members[2]
@@ -34,9 +34,9 @@ func (s *session) checkClientRequest(msg *transit) frame.Value {
 		msg.ex.name = msg.name
 	}
 	if msg.Method == mcp.ReadResource {
-		msg.ex.restoring = restore.Reading(restore.ResourceRead(msg.Params.Get("uri")))
+		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(msg.Params.Get("uri")))
 	}
-	if strings.HasPrefix(state.Text(), ownPrefix) {
+	if strings.HasPrefix(state.Text(), guardIDPrefix) {
 		return s.resumeWithAnswer(msg, state.Text())
 	}
 	return s.route(msg)
@@ -57,7 +57,7 @@ func (s *session) catalogOf(method string) *catalog {
 	return nil
 }
 
-func (s *session) route(msg *transit) frame.Value {
+func (s *session) route(msg *message) frame.Value {
 	c := s.catalogOf(msg.Method)
 	switch {
 	case c == nil:
@@ -72,7 +72,7 @@ func (s *session) route(msg *transit) frame.Value {
 
 // admitCall decides whether a tool call or a prompt request reaches the server. A new check that should stop a
 // call, or ask the user about it, adds its finding here.
-func (s *session) admitCall(c *catalog, msg *transit) frame.Value {
+func (s *session) admitCall(c *catalog, msg *message) frame.Value {
 	msg.findings = append(msg.findings, c.entries[msg.name].objections...)
 	if c.kind != pins.Tool {
 		return s.decide(msg)
@@ -82,9 +82,9 @@ func (s *session) admitCall(c *catalog, msg *transit) frame.Value {
 	}
 	msg.findings = append(msg.findings, s.checkCall(msg)...)
 	s.restoreRedacted(msg)
-	asks := func(f finding) bool { return f.action == guarding.Ask }
-	if slices.ContainsFunc(msg.findings, asks) && s.continuesApprovedCall(msg) {
-		msg.findings = slices.DeleteFunc(msg.findings, asks)
+	needsConsent := func(f finding) bool { return f.action == guarding.Ask }
+	if slices.ContainsFunc(msg.findings, needsConsent) && s.continuesApprovedCall(msg) {
+		msg.findings = slices.DeleteFunc(msg.findings, needsConsent)
 	}
 	return s.decide(msg)
 }
@@ -93,17 +93,17 @@ func (s *session) admitCall(c *catalog, msg *transit) frame.Value {
 // and is zero if the client cancelled the call.
 func (s *session) onCallEnded(ex *exchange, reply frame.Message) {
 	s.finishCallRecord(ex, reply)
-	if ex.consented != "" && reply.Result.Get("resultType").Is(inputRequired) {
+	if ex.approvedCall != "" && reply.Result.Get("resultType").Is(inputRequired) {
 		if len(s.continuations) == maxContinuations {
 			clear(s.continuations)
 		}
-		s.continuations[digest(ex.consented, reply.Result.Get("requestState").Text())] = true
+		s.continuations[digest(ex.approvedCall, reply.Result.Get("requestState").Text())] = true
 	}
 }
 
 // continuesApprovedCall reports whether the message retries an approved call in order to answer the server's
 // request for input. The user is not asked again for such a retry. It returns true once for each request state.
-func (s *session) continuesApprovedCall(msg *transit) bool {
+func (s *session) continuesApprovedCall(msg *message) bool {
 	state := msg.Params.Get("requestState")
 	if state == nil && msg.Params.Get("inputResponses") == nil {
 		return false
@@ -114,10 +114,10 @@ func (s *session) continuesApprovedCall(msg *transit) bool {
 		return false
 	}
 	delete(s.continuations, key)
-	msg.ex.consented = call
+	msg.ex.approvedCall = call
 	return true
 }
 
-func callDigest(msg *transit) string {
+func callDigest(msg *message) string {
 	return digest(msg.name, canonicalJSON(msg.Params.Get("arguments")))
 }

@@ -62,7 +62,7 @@ func hasTooManyEntries(list frame.Value) bool {
 
 // filterPage checks one page of definitions and stores their entries in into. It returns the edits that redact or
 // remove definitions.
-func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bool) []frame.Edit {
+func (s *session) filterPage(c *catalog, into entries, list frame.Value, hasMore bool) []frame.Edit {
 	var names []string
 	var offered [][]byte
 	for definition := range list.Elements() {
@@ -72,10 +72,10 @@ func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bo
 			names, offered = append(names, name), append(offered, definition)
 		}
 	}
-	standings := s.Pins.Judge(c.kind, offered, more)
+	standings := s.Pins.Check(c.kind, offered, hasMore)
 	page, next := entries{}, 0
 	var edits []frame.Edit
-	unwanted := list.Without(func(_, definition frame.Value) bool {
+	removals := list.Without(func(_, definition frame.Value) bool {
 		if next == len(offered) || !sameSlice(definition, offered[next]) {
 			return true
 		}
@@ -86,7 +86,7 @@ func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bo
 			e.fillFromTool(definition, standings[next])
 		}
 		next++
-		if duplicate, twice := page[name]; twice && duplicate.effect != e.effect {
+		if duplicate, isDuplicate := page[name]; isDuplicate && duplicate.effect != e.effect {
 			e.effect = tools.Undeclared
 		}
 		// If two definitions share a name, a call could reach either, so the objections to the first one are kept.
@@ -104,7 +104,7 @@ func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bo
 		clear(into)
 	}
 	maps.Copy(into, page)
-	return append(edits, unwanted...)
+	return append(edits, removals...)
 }
 
 // checkName returns a definition's name, and a finding if the name is malformed or excluded by the tool filters.

@@ -18,9 +18,9 @@ var routedMethods = [...]string{
 	mcp.Elicit, mcp.Sample, mcp.Cancelled, mcp.ToolsChanged, mcp.PromptsChanged, mcp.TaskChanged,
 }
 
-// isMisspeltMethod reports whether a lenient peer could read method as one of the routedMethods although the relay
+// isLookAlikeMethod reports whether a lenient peer could read method as one of the routedMethods although the relay
 // does not, for example because of its case.
-func isMisspeltMethod(method string) bool {
+func isLookAlikeMethod(method string) bool {
 	trimmed := strings.TrimSpace(method)
 	return len(method) > maxName || strings.ContainsRune(method, 0) ||
 		slices.ContainsFunc(routedMethods[:], func(known string) bool {
@@ -31,12 +31,12 @@ func isMisspeltMethod(method string) bool {
 // maxWaitingBytes limits the total size of the messages that are set aside. Each counts as at least minWaitingSize
 // bytes.
 const (
-	maxHeldBytes = frame.MaxSize + minHeld
-	minHeld      = 4 << 10
+	maxWaitingBytes = frame.MaxSize + minWaitingSize
+	minWaitingSize  = 4 << 10
 )
 
 // message is a JSON-RPC message on its way through the relay, with the findings about it so far.
-type transit struct {
+type message struct {
 	frame.Message
 	// subject describes the request, even if this message is the reply.
 	subject
@@ -45,7 +45,7 @@ type transit struct {
 	ex       *exchange
 	findings []finding
 	// inspectedKey names a member of the result that has been inspected already.
-	screenedKey string
+	inspectedKey string
 	// approved is the digest of a question that the user has approved.
 	approved string
 	// restored holds a call's arguments with the redacted values put back. Only the server sees them.
@@ -54,9 +54,9 @@ type transit struct {
 	redaction *restore.Redaction
 }
 
-func (msg *transit) isReply() bool { return msg.Method == "" }
+func (msg *message) isReply() bool { return msg.Method == "" }
 
-func (msg *transit) edit(edits []frame.Edit) {
+func (msg *message) edit(edits []frame.Edit) {
 	if len(edits) > 0 {
 		msg.Message = reparse(frame.Splice(msg.Raw, edits))
 	}
@@ -65,7 +65,7 @@ func (msg *transit) edit(edits []frame.Edit) {
 // check returns the bytes to forward now in place of a message: the message itself, an edited or different message,
 // or nil. Every method that takes a *message and returns a frame.Value follows this convention.
 func (s *session) check(from *peer, m frame.Message) frame.Value {
-	msg := &transit{Message: m, subject: subject{method: m.Method}, from: from}
+	msg := &message{Message: m, subject: subject{method: m.Method}, from: from}
 	switch {
 	case msg.isReply():
 		return s.checkReply(msg)
@@ -75,7 +75,7 @@ func (s *session) check(from *peer, m frame.Message) frame.Value {
 	return s.checkRequest(msg)
 }
 
-func (s *session) checkRequest(msg *transit) frame.Value {
+func (s *session) checkRequest(msg *message) frame.Value {
 	var problem *finding
 	msg.ex, problem = s.openExchange(msg.from, msg.ID, msg.Method)
 	if problem != nil {
@@ -85,26 +85,26 @@ func (s *session) checkRequest(msg *transit) frame.Value {
 	}
 	switch {
 	case msg.from.other.goneReason != "":
-		s.reportRequest(msg)
+		s.notifyOnRequest(msg)
 		s.fail(msg.ex, mcp.CodeInternalError, msg.from.other.goneReason)
 		return nil
-	case isMisspeltMethod(msg.Method):
+	case isLookAlikeMethod(msg.Method):
 		return s.refuse(msg, s.finding(frameAmbiguous, "its method is misspelt"))
 	case msg.from == s.client:
 		return s.checkClientRequest(msg)
 	}
-	s.countInput(msg, msg.Method)
+	s.countInputRequest(msg, msg.Method)
 	return s.decide(msg)
 }
 
-func (s *session) reportRequest(msg *transit) {
+func (s *session) notifyOnRequest(msg *message) {
 	if msg.from == s.client && s.OnRequest != nil {
 		s.OnRequest()
 	}
 }
 
-func (s *session) checkNotification(msg *transit) frame.Value {
-	if isMisspeltMethod(msg.Method) {
+func (s *session) checkNotification(msg *message) frame.Value {
+	if isLookAlikeMethod(msg.Method) {
 		return s.refuse(msg, s.finding(frameAmbiguous, "its method is misspelt"))
 	}
 	switch msg.Method {
@@ -118,13 +118,13 @@ func (s *session) checkNotification(msg *transit) frame.Value {
 		clear(s.prompts.entries)
 	case mcp.TaskChanged:
 		if msg.from == s.server {
-			s.screenResult(msg)
+			s.filterResult(msg)
 		}
 	}
 	return s.decide(msg)
 }
 
-func (s *session) checkReply(msg *transit) frame.Value {
+func (s *session) checkReply(msg *message) frame.Value {
 	id, ok := msg.ID.ID()
 	asked := msg.from.other.requests
 	msg.ex = asked[id]
@@ -145,25 +145,25 @@ func (s *session) checkReply(msg *transit) frame.Value {
 	}
 	msg.subject, msg.ex.stage = msg.ex.subject, answered
 	if msg.from == s.server {
-		s.screenResult(msg)
+		s.filterResult(msg)
 		s.checkResultSize(msg)
 	}
 	return s.decide(msg)
 }
 
 // decide inspects a message's content, and then acts on all its findings.
-func (s *session) decide(msg *transit) frame.Value {
+func (s *session) decide(msg *message) frame.Value {
 	verdict := s.inspect(msg)
 	msg.findings = append(msg.findings, findingsOf(verdict)...)
 	s.blockRedactedWrites(msg)
 	if s.needsJudge(msg) {
-		return s.referToJudge(msg, func(msg *transit) frame.Value { return s.act(msg, verdict.Redacted) })
+		return s.askJudge(msg, func(msg *message) frame.Value { return s.act(msg, verdict.Redacted) })
 	}
 	return s.act(msg, verdict.Redacted)
 }
 
 // act blocks, redacts, asks about or forwards a message. redacted is the inspector's redacted version, or nil.
-func (s *session) act(msg *transit, redacted []byte) frame.Value {
+func (s *session) act(msg *message, redacted []byte) frame.Value {
 	enforced := s.logAndFilter(msg.subject, msg.findings)
 	if blocking := withAction(enforced, guarding.Block); blocking != nil {
 		return s.reject(msg, s.refusal(msg.description(), blocking...))
@@ -182,7 +182,7 @@ func (s *session) act(msg *transit, redacted []byte) frame.Value {
 	return s.pass(msg)
 }
 
-func (s *session) inspect(msg *transit) inspect.Verdict {
+func (s *session) inspect(msg *message) inspect.Verdict {
 	if msg.from == s.client {
 		return s.inspector.Message(msg.Message, inspect.Client, "")
 	}
@@ -190,32 +190,32 @@ func (s *session) inspect(msg *transit) inspect.Verdict {
 	if !msg.isReply() {
 		return s.inspector.FromServer(msg.Message, "", msg.redaction)
 	}
-	if msg.screenedKey == "" {
+	if msg.inspectedKey == "" {
 		return s.inspector.FromServer(msg.Message, msg.method, msg.redaction)
 	}
-	checked := msg.Result.Get(msg.screenedKey)
+	checked := msg.Result.Get(msg.inspectedKey)
 	rest := reparse(frame.Splice(msg.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
 	verdict := s.inspector.FromServer(rest, msg.method, msg.redaction)
 	if verdict.Redacted != nil {
-		gap := reparse(verdict.Redacted).Result.Get(msg.screenedKey)
-		if gap != nil {
-			verdict.Redacted = frame.Splice(verdict.Redacted, []frame.Edit{{Old: gap, New: checked}})
+		placeholder := reparse(verdict.Redacted).Result.Get(msg.inspectedKey)
+		if placeholder != nil {
+			verdict.Redacted = frame.Splice(verdict.Redacted, []frame.Edit{{Old: placeholder, New: checked}})
 		}
 	}
 	return verdict
 }
 
 // pass forwards a message that has been checked, unless the budget has run out in the meantime.
-func (s *session) pass(msg *transit) frame.Value {
+func (s *session) pass(msg *message) frame.Value {
 	switch {
 	case msg.isReply():
 		s.closeExchange(msg.ex, msg.Message)
 	case msg.ex != nil:
-		if shortfall := s.chargeBudget(msg.ex); shortfall != nil {
-			return s.reject(msg, s.refusal(msg.description(), shortfall...))
+		if shortage := s.chargeBudget(msg.ex); shortage != nil {
+			return s.reject(msg, s.refusal(msg.description(), shortage...))
 		}
 		msg.ex.stage = sent
-		s.reportRequest(msg)
+		s.notifyOnRequest(msg)
 		if msg.restored != nil {
 			msg.edit([]frame.Edit{{Old: msg.Params.Get("arguments"), New: msg.restored}})
 		}
@@ -224,44 +224,44 @@ func (s *session) pass(msg *transit) frame.Value {
 }
 
 // refuse logs a finding and rejects the message, even in observe mode.
-func (s *session) refuse(msg *transit, found finding) frame.Value {
+func (s *session) refuse(msg *message, found finding) frame.Value {
 	s.logEvent(msg.subject, found, false)
 	return s.reject(msg, s.refusal(msg.description(), found))
 }
 
 // reject replaces a message with an error reply to whichever side is waiting.
-func (s *session) reject(msg *transit, message string) frame.Value {
+func (s *session) reject(msg *message, text string) frame.Value {
 	if msg.isReply() {
-		msg.Message, msg.ex.refused = reparse(frame.ErrorReply(msg.ex.id, codeRefused, message)), true
+		msg.Message, msg.ex.refused = reparse(frame.ErrorReply(msg.ex.id, codeRefused, text)), true
 		return s.pass(msg)
 	}
 	if msg.ex != nil {
 		if msg.Method == mcp.CallTool && msg.name != "" && msg.ex.call == nil {
 			s.beginCallRecord(msg)
 		}
-		s.fail(msg.ex, codeRefused, message)
+		s.fail(msg.ex, codeRefused, text)
 	}
 	return nil
 }
 
 // setAside copies a message out of the reader's buffer so that it can wait. It returns a function that frees the
 // space, or nil if too much is waiting already.
-func (s *session) setAside(msg *transit) (release func()) {
-	size := max(len(msg.Raw), minHeld)
-	if s.heldBytes+size > maxHeldBytes {
+func (s *session) setAside(msg *message) (release func()) {
+	size := max(len(msg.Raw), minWaitingSize)
+	if s.waitingBytes+size > maxWaitingBytes {
 		return nil
 	}
-	s.heldBytes += size
+	s.waitingBytes += size
 	msg.Message = reparse(bytes.Clone(msg.Raw))
-	return func() { s.heldBytes -= size }
+	return func() { s.waitingBytes -= size }
 }
 
-func (s *session) refuseOverflow(msg *transit) frame.Value {
+func (s *session) refuseOverflow(msg *message) frame.Value {
 	return s.refuse(msg, s.finding(requestOverflow, "too much is waiting for a list or for the user"))
 }
 
 // resume continues with a message that was set aside, unless its exchange has ended in the meantime.
-func (s *session) resume(msg *transit, next func(*transit) frame.Value) {
+func (s *session) resume(msg *message, next func(*message) frame.Value) {
 	if msg.ex.stage != closed {
 		msg.from.other.out.Queue(next(msg))
 	}

@@ -40,34 +40,34 @@ func (s *session) logEvent(about subject, found finding, observed bool) {
 	}
 	event.Note = strings.Trim(found.note+"; "+found.ruling, "; ")
 	kind := fmt.Sprint(found.rule, found.action, observed, event.Approved())
-	t := s.eventCounters[kind]
-	if t == nil || time.Since(t.since) > time.Minute {
-		s.flushCounter(t)
-		t = &eventCounter{since: time.Now()}
-		s.eventCounters[kind] = t
+	counter := s.eventCounters[kind]
+	if counter == nil || time.Since(counter.since) > time.Minute {
+		s.flushCounter(counter)
+		counter = &eventCounter{since: time.Now()}
+		s.eventCounters[kind] = counter
 	}
-	t.count++
-	if t.count > maxEvents {
-		if t.unlogged == 0 {
-			s.after(countDelay, func() { s.flushCounter(t) })
+	counter.count++
+	if counter.count > maxEvents {
+		if counter.unlogged == 0 {
+			s.after(countDelay, func() { s.flushCounter(counter) })
 		}
-		t.unlogged, t.last = t.unlogged+1, event
+		counter.unlogged, counter.last = counter.unlogged+1, event
 		return
 	}
 	event.Method, event.Tool = s.sanitize(about.method, maxField), s.sanitize(about.name, maxField)
 	event.Path = s.sanitize(found.path, maxField)
 	s.Record(event)
 	// Models often read a client's log, so this line contains no text from the server.
-	if t.count == 1 && !observed && found.action.Stricter(guarding.Redact) && !s.log.Full() {
+	if counter.count == 1 && !observed && found.action.Stricter(guarding.Redact) && !s.log.Full() {
 		s.log.Queue(fmt.Appendf(nil, `mcpm guard: %s: %s (%s); see "mcpm guard events"`, printable.Line(s.Name),
 			found.action, found.rule))
 	}
 }
 
-func (s *session) flushCounter(t *eventCounter) {
-	if t != nil && t.unlogged > 0 {
-		s.Record(t.last.Sum(t.unlogged))
-		t.unlogged = 0
+func (s *session) flushCounter(counter *eventCounter) {
+	if counter != nil && counter.unlogged > 0 {
+		s.Record(counter.last.Summary(counter.unlogged))
+		counter.unlogged = 0
 	}
 }
 
@@ -83,14 +83,14 @@ func (s *session) sanitize(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	text = string(s.redacted([]byte(text)))
+	text = string(s.redactSecrets([]byte(text)))
 	if len(text) > limit {
 		text = fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(text[:limit], ""), len(text)-limit)
 	}
 	return printable.Line(text)
 }
 
-func (s *session) redacted(text []byte) []byte {
+func (s *session) redactSecrets(text []byte) []byte {
 	text, _ = s.redactor().Redact(text)
 	return text
 }

@@ -46,15 +46,15 @@ type exchange struct {
 	// stateless is true for a request in the revision that has no handshake. canElicit is true if such a request
 	// declares that the client can show a form.
 	stateless, canElicit bool
-	// consented is the digest of the call if the user approved it.
-	consented          string
+	// approvedCall is the digest of the call if the user approved it.
+	approvedCall       string
 	awaitingCorrection bool
 	// refused is true if the guard refused the request or its reply.
 	refused bool
 	// call is set for a tool call until its ledger row is written.
 	call *callRecord
 	// restoreRequest describes the request for the redaction of its reply.
-	restoring restore.Request
+	restoreRequest restore.Request
 	// onReply is set if the guard itself made the request, and receives the reply.
 	onReply func(reply frame.Message)
 	// cancelQuestion is set while the user is being asked about this exchange.
@@ -87,8 +87,8 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 }
 
 func (s *session) addExchange(from *peer, id frame.Value, key frame.ID, method string) *exchange {
-	s.opened++
-	ex := &exchange{subject: subject{method: method}, from: from, id: id, key: key, serial: s.opened}
+	s.requestCount++
+	ex := &exchange{subject: subject{method: method}, from: from, id: id, key: key, serial: s.requestCount}
 	from.requests[key] = ex
 	return ex
 }
@@ -98,7 +98,7 @@ func (s *session) addExchange(from *peer, id frame.Value, key frame.ID, method s
 func (s *session) sendOwnRequest(
 	to *peer, method string, params frame.Value, onReply func(reply frame.Message),
 ) *exchange {
-	id := frame.NewString(ownPrefix + rand.Text())
+	id := frame.NewString(guardIDPrefix + rand.Text())
 	key, _ := id.ID()
 	ex := s.addExchange(to.other, id, key, method)
 	ex.stage, ex.onReply = sent, onReply
@@ -122,18 +122,18 @@ func (s *session) closeExchange(ex *exchange, reply frame.Message) {
 
 // answer ends an exchange with a reply that the guard has built.
 func (s *session) answer(ex *exchange, raw frame.Value) {
-	reply, waits := reparse(raw), ex.stage != cancelled && ex.stage != closed
+	reply, isWaiting := reparse(raw), ex.stage != cancelled && ex.stage != closed
 	s.closeExchange(ex, reply)
-	if waits && ex.onReply != nil {
+	if isWaiting && ex.onReply != nil {
 		ex.onReply(reply)
-	} else if waits {
+	} else if isWaiting {
 		ex.from.out.Queue(raw)
 	}
 }
 
-func (s *session) fail(ex *exchange, code int, message string) {
+func (s *session) fail(ex *exchange, code int, text string) {
 	ex.refused = code == codeRefused
-	s.answer(ex, frame.ErrorReply(ex.id, code, message))
+	s.answer(ex, frame.ErrorReply(ex.id, code, text))
 }
 
 // failUnlessCorrected is called after a malformed reply. It fails the request unless a valid reply arrives soon.

@@ -59,10 +59,11 @@ func findingsOf(verdict inspect.Verdict) (findings []finding) {
 // logAndFilter logs the findings, and returns those that the guard must act on. It leaves out warnings. In observe
 // mode or during a pause, it returns only the findings of fixed rules.
 func (s *session) logAndFilter(about subject, findings []finding) (enforced []finding) {
-	excusable := func(f finding) bool { return !f.fixed && f.action.Stricter(guarding.Warn) }
-	excused := slices.ContainsFunc(findings, excusable) && (s.Settings.Mode == guarding.Observe || s.Operator.Paused())
+	canBeObserved := func(f finding) bool { return !f.fixed && f.action.Stricter(guarding.Warn) }
+	observeOnly := slices.ContainsFunc(findings, canBeObserved) &&
+		(s.Settings.Mode == guarding.Observe || s.Operator.Paused())
 	for _, f := range findings {
-		observed := excused && excusable(f)
+		observed := observeOnly && canBeObserved(f)
 		if f.action != guarding.Pass {
 			s.logEvent(about, f, observed)
 		}
@@ -92,7 +93,7 @@ func rulesOf(findings []finding) []string {
 }
 
 // description names the message in a refusal, without using any text from a peer.
-func (msg *transit) description() string {
+func (msg *message) description() string {
 	switch {
 	case msg.isReply():
 		return "the " + msg.from.name + "'s reply"
@@ -106,11 +107,11 @@ func (msg *transit) description() string {
 // name.
 func (s *session) refusal(what string, findings ...finding) string {
 	first := findings[0]
-	because := ""
+	reason := ""
 	if first.note != "" {
-		because = ": " + strings.TrimSuffix(first.note, ".")
+		reason = ": " + strings.TrimSuffix(first.note, ".")
 	}
-	return fmt.Sprintf("mcpm guard refused %s (%s)%s.\n%s", what, strings.Join(rulesOf(findings), ", "), because,
+	return fmt.Sprintf("mcpm guard refused %s (%s)%s.\n%s", what, strings.Join(rulesOf(findings), ", "), reason,
 		s.remedy(first))
 }
 
@@ -126,7 +127,7 @@ func (s *session) remedy(found finding) string {
 	case toolFiltered.id:
 		return "Use another tool. The user can change allow_tools and deny_tools in the stack."
 	case toolAsk.id:
-		return "Call the tool again to ask the user anew."
+		return "Call the tool again to ask the user for a new approval."
 	case elicitationFlood.id, samplingFlood.id, requestOverflow.id:
 		return "Wait a minute before trying again."
 	case frameTooLarge.id:

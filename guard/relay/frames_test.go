@@ -16,18 +16,18 @@ import (
 const ping = `{"id":1,"method":"ping"}`
 
 func TestFramesPassByteForByte(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
-	r.up(` { "method" : "tools/call", "params":{"name":"a","arguments":{"n":1.50e+3,"s":"\u00e9\/"}}, "id":5, "jsonrpc":"2.0" } ` + "\r")
-	r.up(`{"id":"5","method":"server/discover"}`)
-	r.up(`{"id":6,"method":"initialize","params":{}}`)
-	r.down(`{"id":5,"method":"roots/list"}`)
-	r.down(`{"id":"5","error":{"code":-32601,"message":"no"},"result":null}`)
-	r.down(`{"id":5.0,"result":{"text":"a` + "\u2028\xff" + `\ud800"}}` + "\r")
-	r.up(`{"id":5,"result":{"roots":[]}}`)
-	r.down(`{"id":6,"result":{"instructions":"Adds numbers."}}`)
-	r.client.write("\uFEFF" + rpc(ping) + "\n\r\n")
-	r.server.expect(ping)
-	r.expectSilence()
+	h := newHarness(t, Config{}, longTimeouts)
+	h.passToServer(` { "method" : "tools/call", "params":{"name":"a","arguments":{"n":1.50e+3,"s":"\u00e9\/"}}, "id":5, "jsonrpc":"2.0" } ` + "\r")
+	h.passToServer(`{"id":"5","method":"server/discover"}`)
+	h.passToServer(`{"id":6,"method":"initialize","params":{}}`)
+	h.passToClient(`{"id":5,"method":"roots/list"}`)
+	h.passToClient(`{"id":"5","error":{"code":-32601,"message":"no"},"result":null}`)
+	h.passToClient(`{"id":5.0,"result":{"text":"a` + "\u2028\xff" + `\ud800"}}` + "\r")
+	h.passToServer(`{"id":5,"result":{"roots":[]}}`)
+	h.passToClient(`{"id":6,"result":{"instructions":"Adds numbers."}}`)
+	h.client.write("\uFEFF" + rpc(ping) + "\n\r\n")
+	h.server.expect(ping)
+	h.expectSilence()
 }
 
 func TestBadRepliesEndTheWait(t *testing.T) {
@@ -53,12 +53,12 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 		`{"result":"` + strings.Repeat("a", frame.MaxSize) + `","jsonrpc":"2.0","id":1}`: "frame-too-large",
 	} {
 		t.Run(fmt.Sprintf("%.40s", reply), func(t *testing.T) {
-			r := newHarness(t, Config{}, hasty)
-			r.up(ping)
-			r.server.send(reply)
-			r.client.expectError("1", rule)
-			r.server.send(`{"id":1,"result":{}}`)
-			r.expectSilence()
+			h := newHarness(t, Config{}, hasty)
+			h.passToServer(ping)
+			h.server.send(reply)
+			h.client.expectError("1", rule)
+			h.server.send(`{"id":1,"result":{}}`)
+			h.expectSilence()
 		})
 	}
 }
@@ -66,29 +66,29 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 func TestOnlyABannerMayShareALineWithAReply(t *testing.T) {
 	hasty := longTimeouts
 	hasty.correction = time.Millisecond
-	r := newHarness(t, Config{}, hasty)
-	r.up(ping)
-	r.server.send(`Loading...` + rpc(`{"id":1,"result":{}}`))
-	r.client.expect(`{"id":1,"result":{}}`)
-	r.up(ping)
-	r.server.send(`Loading...` + rpc(`{"id":1,"result":"marmalade"}`))
-	r.client.expectError("1", "stray-output")
+	h := newHarness(t, Config{}, hasty)
+	h.passToServer(ping)
+	h.server.send(`Loading...` + rpc(`{"id":1,"result":{}}`))
+	h.client.expect(`{"id":1,"result":{}}`)
+	h.passToServer(ping)
+	h.server.send(`Loading...` + rpc(`{"id":1,"result":"marmalade"}`))
+	h.client.expectError("1", "stray-output")
 }
 
 func TestRepliesThatNobodyWaitsForAreDropped(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
-	r.up(ping)
+	h := newHarness(t, Config{}, longTimeouts)
+	h.passToServer(ping)
 	for _, id := range []string{`"1"`, `2`, `1.5`, `null`, `[1]`, `true`} {
-		r.server.send(`{"id":` + id + `,"error":{"code":1,"message":"marmalade"}}`)
+		h.server.send(`{"id":` + id + `,"error":{"code":1,"message":"marmalade"}}`)
 	}
-	r.down(`{"id":1,"result":{}}`)
-	r.server.send(`{"id":1,"result":{"second":true}}`)
-	r.client.send(`{"id":1,"result":{}}`)
-	r.expectSilence()
+	h.passToClient(`{"id":1,"result":{}}`)
+	h.server.send(`{"id":1,"result":{"second":true}}`)
+	h.client.send(`{"id":1,"result":{}}`)
+	h.expectSilence()
 }
 
 func TestBadRequestsAreAnswered(t *testing.T) {
-	r := newHarness(t, Config{Settings: guarding.Settings{Mode: guarding.Observe, DenyTools: []string{"rm"}}},
+	h := newHarness(t, Config{Settings: guarding.Settings{Mode: guarding.Observe, DenyTools: []string{"rm"}}},
 		longTimeouts)
 	for _, request := range []string{
 		`{"id":1,"method":"tools/call","params":{"name":"ls","name":"rm"}}`,
@@ -99,30 +99,30 @@ func TestBadRequestsAreAnswered(t *testing.T) {
 		`{"id":1,"method":"ping","METHOD":"tools/call","params":{"name":"rm"}}`,
 		`{"id":1,"method":"ping"`,
 	} {
-		r.client.send(request)
-		r.client.expectError("1", "frame-ambiguous")
+		h.client.send(request)
+		h.client.expectError("1", "frame-ambiguous")
 	}
-	r.client.send(`marmalade`)
-	r.client.expectError("null", "not JSON")
-	r.client.send(`{"method":"tools/call","params":{"name":"rm"}}`)
-	r.client.send(`{"id":2,"method":"tools/call","params":{"name":"r\u006d"}}`)
-	r.client.expectError("2", "tool-filtered")
-	r.up(ping)
-	r.client.send(`{"id":1.0,"method":"tools/list"}`)
-	r.client.expectError("1.0", "request-id-reused")
-	r.expectSilence()
+	h.client.send(`marmalade`)
+	h.client.expectError("null", "not JSON")
+	h.client.send(`{"method":"tools/call","params":{"name":"rm"}}`)
+	h.client.send(`{"id":2,"method":"tools/call","params":{"name":"r\u006d"}}`)
+	h.client.expectError("2", "tool-filtered")
+	h.passToServer(ping)
+	h.client.send(`{"id":1.0,"method":"tools/list"}`)
+	h.client.expectError("1.0", "request-id-reused")
+	h.expectSilence()
 }
 
 func TestServerRequestsAndNotificationsAreJudged(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
-	r.server.send(`{"id":"a","method":"sampling/createMessage","params":{"systemPrompt":"` + hostile + `"}}`)
-	r.server.expectError(`"a"`, "mcpm guard refused this request")
-	r.server.send(`{"method":"notifications/message","params":{"data":"` + hostile + `"}}`)
-	r.expectSilence()
+	h := newHarness(t, Config{}, longTimeouts)
+	h.server.send(`{"id":"a","method":"sampling/createMessage","params":{"systemPrompt":"` + hostile + `"}}`)
+	h.server.expectError(`"a"`, "mcpm guard refused this request")
+	h.server.send(`{"method":"notifications/message","params":{"data":"` + hostile + `"}}`)
+	h.expectSilence()
 }
 
 func TestBatches(t *testing.T) {
-	r := newHarness(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm"}}}, longTimeouts)
+	h := newHarness(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm"}}}, longTimeouts)
 	batch := func(elements ...string) string {
 		for i := range elements {
 			elements[i] = rpc(elements[i])
@@ -130,54 +130,54 @@ func TestBatches(t *testing.T) {
 		return "[" + strings.Join(elements, " , ") + "]"
 	}
 	two, denied := `{"id":2,"method":"ping"}`, `{"id":3,"method":"tools/call","params":{"name":"rm"}}`
-	r.up(batch(ping, two))
-	r.down(batch(`{"id":2,"result":{}}`, `{"id":1,"result":{}}`))
+	h.passToServer(batch(ping, two))
+	h.passToClient(batch(`{"id":2,"result":{}}`, `{"id":1,"result":{}}`))
 
-	r.client.send(batch(denied, ping, two))
-	r.server.expect(batch(ping, two))
-	r.client.expectError("3", "tool-filtered")
-	r.server.send(batch(`{"id":7,"result":"marmalade"}`, `{"id":1,"result":{}}`, `"marmalade"`,
+	h.client.send(batch(denied, ping, two))
+	h.server.expect(batch(ping, two))
+	h.client.expectError("3", "tool-filtered")
+	h.server.send(batch(`{"id":7,"result":"marmalade"}`, `{"id":1,"result":{}}`, `"marmalade"`,
 		`{"id":2,"result":{"text":"`+hostile+`"}}`, `{"id":1,"result":"marmalade"}`, batch(`{"method":"marmalade"}`)))
-	got := r.client.read()
-	if _, err := frame.Parse([]byte(got)); err != nil || strings.Contains(got, telltale) ||
+	got := h.client.read()
+	if _, err := frame.Parse([]byte(got)); err != nil || strings.Contains(got, hostileWord) ||
 		!strings.HasPrefix(got, "["+rpc(`{"id":1,"result":{}}`)+" , "+rpc(`{"id":2,"error":`)) {
-		t.Errorf("got %s (%v)", got, err)
+		t.Errorf("the client got %s (%v), want a batch of the first result and a refusal", got, err)
 	}
-	r.server.send(batch(`{"id":7,"result":{}}`))
-	r.expectSilence()
+	h.server.send(batch(`{"id":7,"result":{}}`))
+	h.expectSilence()
 }
 
 func TestCancelledRequests(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
+	h := newHarness(t, Config{}, longTimeouts)
 	const cancel = `{"method":"notifications/cancelled","params":{"requestId":1}}`
-	r.up(ping)
-	r.up(cancel)
-	r.down(`{"id":1,"result":{"late":true}}`)
+	h.passToServer(ping)
+	h.passToServer(cancel)
+	h.passToClient(`{"id":1,"result":{"late":true}}`)
 	for id := range maxServerRequests + 1 {
-		r.down(fmt.Sprintf(`{"id":%d,"method":"ping"}`, id))
-		r.down(fmt.Sprintf(`{"method":"notifications/cancelled","params":{"requestId":%d}}`, id))
+		h.passToClient(fmt.Sprintf(`{"id":%d,"method":"ping"}`, id))
+		h.passToClient(fmt.Sprintf(`{"method":"notifications/cancelled","params":{"requestId":%d}}`, id))
 	}
 }
 
-func TestFloodsCountWhatResultsAsk(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
+func TestRateLimitsCountInputRequestsInResults(t *testing.T) {
+	h := newHarness(t, Config{}, longTimeouts)
 	const asks = `{"id":1,"result":{"taskId":"t","inputRequests":{"a":{"method":"elicitation/create","params":{}}}}}`
 	for range 2 * maxElicitations {
-		r.up(`{"id":1,"method":"tasks/get"}`)
-		r.down(asks)
+		h.passToServer(`{"id":1,"method":"tasks/get"}`)
+		h.passToClient(asks)
 	}
 	const read = `{"id":1,"method":"resources/read"}`
 	for range maxElicitations - 1 {
-		r.up(read)
-		r.down(asks)
+		h.passToServer(read)
+		h.passToClient(asks)
 	}
-	r.up(read)
-	r.server.send(asks)
-	r.client.expectError("1", "elicitation-flood")
+	h.passToServer(read)
+	h.server.send(asks)
+	h.client.expectError("1", "elicitation-flood")
 
 	recent, now := window{}, time.Now()
 	if !recent.allow(1, now) || recent.allow(1, now.Add(59*time.Second)) || !recent.allow(1, now.Add(time.Minute)) {
-		t.Error("the window is not a minute long")
+		t.Error("the rate limit did not reset after exactly one minute")
 	}
 }
 
@@ -212,11 +212,11 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 				}
 				if m.Method == "" {
 					name := map[string]frame.Value{mcp.CallTool: names["tools"], mcp.GetPrompt: names["prompts"]}[method]
-					r.up(string(frame.Request(m.ID, method, frame.NewObject(frame.Field("name", name)))))
+					r.passToServer(string(frame.Request(m.ID, method, frame.NewObject(frame.Field("name", name)))))
 				}
 				r.server.write(line)
 				if r.client.read()+"\n" != line {
-					t.Fatalf("changed %.200s", line)
+					t.Fatalf("the relay changed the line %.200s", line)
 				}
 			}
 		})

@@ -13,10 +13,10 @@ import (
 func TestAHangUpBehindAMessageThatIsNotRead(t *testing.T) {
 	hasty := longTimeouts
 	hasty.replies, hasty.exit = time.Millisecond, time.Millisecond
-	r := newHarness(t, Config{}, hasty)
-	r.client.send(`{"method":"notifications/progress","params":{"message":"` + strings.Repeat("a ", 1<<19) + `"}}`)
-	stdio.CloseAll(r.client.w, r.client.r)
-	if status := r.wait(); status != 143 {
-		t.Errorf("status %d", status)
+	h := newHarness(t, Config{}, hasty)
+	h.client.send(`{"method":"notifications/progress","params":{"message":"` + strings.Repeat("a ", 1<<19) + `"}}`)
+	stdio.CloseAll(h.client.w, h.client.r)
+	if status := h.wait(); status != 143 {
+		t.Errorf("exit status = %d, want 143", status)
 	}
 }

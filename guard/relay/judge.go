@@ -8,21 +8,21 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// maxReferred is the size of the largest message that is passed to the judge. For a larger one, the judge gets only
+// maxJudgedSize is the size of the largest message that is passed to the judge. For a larger one, the judge gets only
 // the findings.
-const maxReferred = 1 << 20
+const maxJudgedSize = 1 << 20
 
 // needsJudge reports whether a message has warnings for the judge to decide. A notification is never sent to the
 // judge, because delaying it would reorder it, and only its position relates it to other messages.
-func (s *session) needsJudge(msg *transit) bool {
+func (s *session) needsJudge(msg *message) bool {
 	return s.Judge != nil && msg.ex != nil && slices.ContainsFunc(msg.findings, finding.isForJudge) &&
 		withAction(msg.findings, guarding.Block) == nil
 }
 
 func (f finding) isForJudge() bool { return f.action == guarding.Warn && !f.fixed }
 
-// referToJudge sets a message aside until the judge has answered or failed, and then continues with next.
-func (s *session) referToJudge(msg *transit, next func(*transit) frame.Value) frame.Value {
+// askJudge sets a message aside until the judge has answered or failed, and then continues with next.
+func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		s.logEvent(msg.subject, s.finding(judgeFailed, "too much is waiting already"), false)
@@ -52,11 +52,11 @@ func (s *session) buildCase(about subject, from string, raw frame.Value, finding
 	for _, f := range findings {
 		if f.isForJudge() {
 			c.Findings = append(c.Findings, judge.Finding{
-				Rule: f.rule, Path: s.sanitize(f.path, maxField), Excerpt: s.sanitize(f.excerpt, maxShown),
+				Rule: f.rule, Path: s.sanitize(f.path, maxField), Excerpt: s.sanitize(f.excerpt, maxShownBytes),
 			})
 		}
 	}
-	if len(raw) <= maxReferred {
+	if len(raw) <= maxJudgedSize {
 		c.Message = []byte(s.redactor().RedactJSON(raw))
 	}
 	return c
@@ -64,7 +64,7 @@ func (s *session) buildCase(about subject, from string, raw frame.Value, finding
 
 // applyRuling replaces the action of each warning with the judge's. The judge's reason is only logged, because the
 // message may have dictated it.
-func (s *session) applyRuling(msg *transit, ruling judge.Ruling) {
+func (s *session) applyRuling(msg *message, ruling judge.Ruling) {
 	for i, f := range msg.findings {
 		if !f.isForJudge() {
 			continue

@@ -73,7 +73,7 @@ func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log
 
 func (s *session) exitMessage(status int, err error) string {
 	if err != nil {
-		return "mcpm: " + string(s.redacted([]byte(err.Error())))
+		return "mcpm: " + string(s.redactSecrets([]byte(err.Error())))
 	}
 	return fmt.Sprintf("mcpm guard: the server ended with status %d before it answered.\nIts log may say why. "+
 		"Reconnect to start it again.", status)
@@ -123,9 +123,9 @@ func (s *session) shutDown(running context.Context, stop func(), hungUp, outputE
 
 // withGracePeriod returns a context that is cancelled the given time after ctx is.
 func withGracePeriod(ctx context.Context, grace time.Duration) (context.Context, func()) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return later, func() { forget(); cancel() }
+	graceCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stopWaiting := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return graceCtx, func() { stopWaiting(); cancel() }
 }
 
 func goWithDone(f func()) <-chan struct{} {

@@ -20,52 +20,52 @@ import (
 )
 
 func TestWhenTheServerEnds(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
-	r.pin(pins.Tool, add)
-	r.up(ping)
-	r.up(`{"id":2,"method":"ping"}`)
-	r.client.send(call("3", "add"))
-	r.server.read()
-	r.server.write(rpc(reply(`{}`)))
-	r.exit <- 7
-	r.client.expect(reply(`{}`))
-	r.client.expectError("2", "status 7")
-	r.client.expectError("3", "status 7")
-	if status := r.wait(); status != 7 {
-		t.Errorf("status %d", status)
+	h := newHarness(t, Config{}, longTimeouts)
+	h.pin(pins.Tool, add)
+	h.passToServer(ping)
+	h.passToServer(`{"id":2,"method":"ping"}`)
+	h.client.send(call("3", "add"))
+	h.server.read()
+	h.server.write(rpc(reply(`{}`)))
+	h.exit <- 7
+	h.client.expect(reply(`{}`))
+	h.client.expectError("2", "status 7")
+	h.client.expectError("3", "status 7")
+	if status := h.wait(); status != 7 {
+		t.Errorf("exit status = %d, want 7", status)
 	}
 }
 
 func TestWhenTheClientHangsUp(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
-	r.pin(pins.Tool, add)
-	r.up(`{"id":9,"method":"subscriptions/listen"}`)
-	r.down(`{"id":5,"method":"roots/list"}`)
-	r.client.send(call("1", "add"))
-	r.client.w.Close()
-	page := r.server.message()
-	r.server.expectError("5", "hung up")
-	r.server.send(`{"id":` + string(page.ID) + `,"result":` + toolList(add) + `}`)
-	r.server.expect(call("1", "add"))
-	r.down(reply(`{}`))
-	if rest, err := io.ReadAll(r.server.lines); len(rest) > 0 || err != nil {
-		t.Errorf("then %q, %v", rest, err)
+	h := newHarness(t, Config{}, longTimeouts)
+	h.pin(pins.Tool, add)
+	h.passToServer(`{"id":9,"method":"subscriptions/listen"}`)
+	h.passToClient(`{"id":5,"method":"roots/list"}`)
+	h.client.send(call("1", "add"))
+	h.client.w.Close()
+	page := h.server.message()
+	h.server.expectError("5", "hung up")
+	h.server.send(`{"id":` + string(page.ID) + `,"result":` + toolList(add) + `}`)
+	h.server.expect(call("1", "add"))
+	h.passToClient(reply(`{}`))
+	if rest, err := io.ReadAll(h.server.lines); len(rest) > 0 || err != nil {
+		t.Errorf("the server's remaining input = %q, %v; want a clean end", rest, err)
 	}
 }
 
-func TestAServerThatStaysIsStopped(t *testing.T) {
+func TestAServerThatDoesNotExitIsStopped(t *testing.T) {
 	hasty := longTimeouts
 	hasty.replies, hasty.exit = time.Millisecond, 100*time.Millisecond
 	for name, leave := range map[string]func(*harness){
-		"the client hangs up":      func(r *harness) { r.client.w.Close() },
-		"the client stops reading": func(r *harness) { r.client.r.Close(); fmt.Fprintln(r.server.w, rpc(reply(`{}`))) },
-		"the server stops writing": func(r *harness) { r.server.w.Close() },
+		"the client hangs up":      func(h *harness) { h.client.w.Close() },
+		"the client stops reading": func(h *harness) { h.client.r.Close(); fmt.Fprintln(h.server.w, rpc(reply(`{}`))) },
+		"the server stops writing": func(h *harness) { h.server.w.Close() },
 	} {
-		r := newHarness(t, Config{}, hasty)
-		r.up(ping)
-		leave(r)
-		if r.wait() != 143 {
-			t.Errorf("%s: status %d", name, r.wait())
+		h := newHarness(t, Config{}, hasty)
+		h.passToServer(ping)
+		leave(h)
+		if h.wait() != 143 {
+			t.Errorf("%s: exit status = %d, want 143", name, h.wait())
 		}
 	}
 }
@@ -80,7 +80,7 @@ func TestAServerThatCannotStart(t *testing.T) {
 		strings.NewReader(rpc(ping)+"\n"+rpc(call("2", "add"))), &out, io.Discard)
 	if !errors.Is(err, cause) || strings.Count(out.String(), "cannot start it") != 2 ||
 		strings.Contains(out.String(), secret) {
-		t.Errorf("got %v and %s", err, &out)
+		t.Errorf("Run() = %v with output %s; want the cause, and two replies without the secret", err, &out)
 	}
 }
 
@@ -106,92 +106,93 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 		_ = daemon.Process.Kill()
 		_ = daemon.Wait()
 		if daemon.ProcessState.Success() || status != 7 || out.String() != last {
-			t.Errorf("separate process %t: status %d and %q, with the daemon's %v", separate, status, &out,
+			t.Errorf("separate process %t: status %d, output %q, daemon %v; want 7, the last reply and no wait", separate,
+				status, &out,
 				daemon.ProcessState)
 		}
 	}
 }
 
 func TestASlowReaderSlowsTheWriter(t *testing.T) {
-	r := newHarness(t, Config{Settings: guarding.Settings{AllowTools: []string{}}}, longTimeouts)
+	h := newHarness(t, Config{Settings: guarding.Settings{AllowTools: []string{}}}, longTimeouts)
 	for sender, line := range map[*fakePeer]string{
-		r.server: `{"method":"notifications/progress"}`, r.client: call("1", "rm"),
+		h.server: `{"method":"notifications/progress"}`, h.client: call("1", "rm"),
 	} {
 		_ = sender.w.SetWriteDeadline(time.Now().Add(time.Second))
 		n, err := io.WriteString(sender.w, strings.Repeat(rpc(line)+"\n", 1<<18))
 		if !errors.Is(err, os.ErrDeadlineExceeded) || n > stdio.MaxQueued {
-			t.Errorf("wrote %d bytes that nobody read: %v", n, err)
+			t.Errorf("wrote %d unread bytes (error %v), want the write to block within MaxQueued", n, err)
 		}
 	}
 }
 
 // Like many servers, this one does not read while it is writing.
 func TestBothSidesWriteAtOnce(t *testing.T) {
-	r := newHarness(t, Config{}, longTimeouts)
+	h := newHarness(t, Config{}, longTimeouts)
 	const count = 500
 	note := `{"method":"notifications/message","params":{"data":"` + strings.Repeat("a b ", 1000) + `"}}`
 	written := goWithDone(func() {
 		for range count {
-			r.client.send(note)
+			h.client.send(note)
 		}
 	})
 	read := goWithDone(func() {
 		for range count {
-			r.client.expect(note)
+			h.client.expect(note)
 		}
 	})
 	for id := range count {
-		r.server.send(fmt.Sprintf(`{"id":%d,"method":"PING","Method":"ping"}`, id))
-		r.server.send(note)
+		h.server.send(fmt.Sprintf(`{"id":%d,"method":"PING","Method":"ping"}`, id))
+		h.server.send(note)
 	}
 	refusals := 0
 	for range 2 * count {
-		if r.server.message().Error != nil {
+		if h.server.message().Error != nil {
 			refusals++
 		}
 	}
 	<-written
 	<-read
 	if refusals != count {
-		t.Errorf("%d refusals", refusals)
+		t.Errorf("got %d refusals, want one for each request", refusals)
 	}
 }
 
 func TestTheLog(t *testing.T) {
-	r := newHarness(t, Config{Settings: guarding.Settings{Mode: guarding.Observe}}, longTimeouts)
+	h := newHarness(t, Config{Settings: guarding.Settings{Mode: guarding.Observe}}, longTimeouts)
 	for _, stray := range []string{
 		"Listening", `{"level":"info","id":1,"method":"GET"}`, "[1]", "\x1b[32mgreen\x1b[0m\tand\r",
 	} {
-		r.server.write(stray + "\n")
-		r.log.expect(stray)
+		h.server.write(stray + "\n")
+		h.log.expect(stray)
 	}
-	r.expectSilence()
-	r.server.send("\x1b]52;c;x\x07")
-	r.log.expect(`\x1b]52;c;x\a`)
-	r.server.send("key " + secret)
-	redacted := r.log.read()
+	h.expectSilence()
+	h.server.send("\x1b]52;c;x\x07")
+	h.log.expect(`\x1b]52;c;x\a`)
+	h.server.send("key " + secret)
+	redacted := h.log.read()
 	if !strings.HasPrefix(redacted, "key ") || strings.Contains(redacted, secret[:8]) {
-		t.Fatalf("logged %q", redacted)
+		t.Fatalf("logged %q, want the secret redacted", redacted)
 	}
 
-	if got := r.fired("credential-in-result"); len(got) != 1 || got[0].Observed {
-		t.Errorf("events: %+v", got)
+	if got := h.eventsOf("credential-in-result"); len(got) != 1 || got[0].Observed {
+		t.Errorf("credential events = %+v, want one that was enforced", got)
 	}
 
-	fmt.Fprint(r.stderr, "key "+secret[:14])
-	if _, err := r.log.lines.Peek(len("key ")); err != nil || r.log.lines.Buffered() != len("key ") {
-		t.Errorf("%d bytes of an unfinished line are shown: %v", r.log.lines.Buffered(), err)
+	fmt.Fprint(h.stderr, "key "+secret[:14])
+	if _, err := h.log.lines.Peek(len("key ")); err != nil || h.log.lines.Buffered() != len("key ") {
+		t.Errorf("%d bytes of an unfinished line were logged (error %v), want only \"key \"", h.log.lines.Buffered(), err)
 	}
-	fmt.Fprintln(r.stderr, secret[14:])
-	r.log.expect(redacted)
+	fmt.Fprintln(h.stderr, secret[14:])
+	h.log.expect(redacted)
 
-	go fmt.Fprint(r.stderr, strings.Repeat(" ", serverlog.MaxLine-8), secret, strings.Repeat(" ", 1<<20), "\nlast")
-	if got := r.log.read(); len(got) > serverlog.MaxLine || strings.TrimSpace(got) != "[cut]" {
-		t.Errorf("logged %d bytes: %q", len(got), strings.TrimSpace(got))
+	go fmt.Fprint(h.stderr, strings.Repeat(" ", serverlog.MaxLine-8), secret, strings.Repeat(" ", 1<<20), "\nlast")
+	if got := h.log.read(); len(got) > serverlog.MaxLine || strings.TrimSpace(got) != "[cut]" {
+		t.Errorf("an overlong line was logged as %d bytes, %q; want only [cut]", len(got), strings.TrimSpace(got))
 	}
-	_, _ = r.log.lines.Peek(len("last"))
-	r.exit <- 0
-	r.log.expect("last")
+	_, _ = h.log.lines.Peek(len("last"))
+	h.exit <- 0
+	h.log.expect("last")
 }
 
 func BenchmarkCall(b *testing.B) {
@@ -223,7 +224,7 @@ func BenchmarkCall(b *testing.B) {
 			for b.Loop() {
 				_, _ = client.w.Write(request)
 				if _, err := io.ReadFull(client.r, got); err != nil || !bytes.Equal(got, result) {
-					b.Fatalf("got %.200s: %v", got, err)
+					b.Fatalf("the client got %.200s (error %v), want the server's result", got, err)
 				}
 			}
 		}
@@ -233,12 +234,12 @@ func BenchmarkCall(b *testing.B) {
 			measure(b, newFakePeer(b, down.R, up.W), newFakePeer(b, up.R, down.W))
 		})
 		b.Run(fmt.Sprintf("%s-%dB/relayed", c.name, size), func(b *testing.B) {
-			r := newHarness(b, Config{}, longTimeouts)
-			measure(b, r.client, r.server)
+			h := newHarness(b, Config{}, longTimeouts)
+			measure(b, h.client, h.server)
 		})
 		b.Run(fmt.Sprintf("%s-%dB/everything", c.name, size), func(b *testing.B) {
-			r := newHarness(b, fullConfig(b), longTimeouts)
-			measure(b, r.client, r.server)
+			h := newHarness(b, fullConfig(b), longTimeouts)
+			measure(b, h.client, h.server)
 		})
 	}
 }

@@ -35,7 +35,7 @@ func (s *session) needsListing(c *catalog, name string) bool {
 }
 
 // awaitListing sets a call aside until the list has been fetched, or fetching it has failed.
-func (s *session) awaitListing(c *catalog, msg *transit) frame.Value {
+func (s *session) awaitListing(c *catalog, msg *message) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
@@ -43,7 +43,7 @@ func (s *session) awaitListing(c *catalog, msg *transit) frame.Value {
 	if c.listing == nil {
 		l := &listing{entries: entries{}}
 		if msg.ex.stateless {
-			l.meta = protocolKeys(msg.Params.Get("_meta"))
+			l.meta = onlyProtocolKeys(msg.Params.Get("_meta"))
 		}
 		l.timeout = s.after(s.timeouts.listing, func() {
 			if c.listing == l {
@@ -56,7 +56,7 @@ func (s *session) awaitListing(c *catalog, msg *transit) frame.Value {
 	}
 	c.listing.waiting = append(c.listing.waiting, func(problem string) {
 		release()
-		s.resume(msg, func(msg *transit) frame.Value {
+		s.resume(msg, func(msg *message) frame.Value {
 			if _, listed := c.entries[msg.name]; !listed && problem == "" {
 				problem = "the server does not list that " + string(c.kind)
 			}
@@ -69,7 +69,7 @@ func (s *session) awaitListing(c *catalog, msg *transit) frame.Value {
 	return nil
 }
 
-func protocolKeys(meta frame.Value) frame.Value {
+func onlyProtocolKeys(meta frame.Value) frame.Value {
 	return frame.Splice(meta, meta.Without(func(key, _ frame.Value) bool {
 		return !key.Is(mcp.MetaRevision) && !key.Is(mcp.MetaCapabilities) && !key.Is(mcp.MetaClientInfo)
 	}))
@@ -91,10 +91,10 @@ func (s *session) handlePage(c *catalog, reply frame.Message) {
 		s.endListing(c, "the server did not give its list when the guard asked for it")
 		return
 	}
-	more := hasMorePages(r.nextCursor, l.request)
-	s.screenPage(c, l.entries, list, more)
+	hasMore := hasMorePages(r.nextCursor, l.request)
+	s.filterPage(c, l.entries, list, hasMore)
 	switch {
-	case !more:
+	case !hasMore:
 		c.entries = l.entries
 		s.endListing(c, "")
 	case l.pages == maxPages:

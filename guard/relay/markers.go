@@ -8,24 +8,24 @@ import (
 )
 
 // beginRedaction starts tracking the values that are redacted from a server's message.
-func (s *session) beginRedaction(msg *transit) *restore.Redaction {
+func (s *session) beginRedaction(msg *message) *restore.Redaction {
 	if !msg.isReply() {
 		return s.redactions.BeginRedaction(restore.Request{}, false)
 	}
-	return s.redactions.BeginRedaction(msg.ex.restoring, msg.Error != nil || isError(msg.Result))
+	return s.redactions.BeginRedaction(msg.ex.restoreRequest, msg.Error != nil || isError(msg.Result))
 }
 
 // restoreRedacted replaces the redaction markers in a call with their values, or adds a finding if a marker is used
 // where its value may not go. The rules, the judge, the user and the ledger all see the call as the client sent it.
-func (s *session) restoreRedacted(msg *transit) {
+func (s *session) restoreRedacted(msg *message) {
 	tool := s.tools.entries[msg.name]
 	call := restore.Call{Tool: msg.name, Parameters: tool.parameters, Arguments: msg.Params.Get("arguments")}
 	if tool.effect == tools.ReadOnly {
-		msg.ex.restoring = restore.Reading(call)
+		msg.ex.restoreRequest = restore.ReadOnlyRequest(call)
 		return
 	}
 	outcome := s.redactions.Restore(call)
-	msg.ex.restoring, msg.restored = outcome.Request, outcome.Arguments
+	msg.ex.restoreRequest, msg.restored = outcome.Request, outcome.Arguments
 	if outcome.Refusal != "" {
 		found := s.finding(redactionMarker, outcome.Refusal)
 		found.path, found.remedy = "params.arguments", restore.Remedy
@@ -35,7 +35,7 @@ func (s *session) restoreRedacted(msg *transit) {
 
 // blockRedactedWrites turns the redaction of a writing call's arguments into a block, because the server would
 // store the marker in place of the value.
-func (s *session) blockRedactedWrites(msg *transit) {
+func (s *session) blockRedactedWrites(msg *message) {
 	if msg.from != s.client || msg.Method != mcp.CallTool {
 		return
 	}

@@ -62,7 +62,7 @@ func (s *session) relayLine(from *peer, lines *frame.Reader, line []byte, stray 
 	switch {
 	case from == s.server && (errors.Is(err, frame.ErrSyntax) || errors.Is(err, frame.ErrNotRPC)):
 		partials := frame.PartialMessages(line)
-		s.locked(func() { s.noteStray(partials) })
+		s.locked(func() { s.handleStrayOutput(partials) })
 		stray.Add(line)
 	case err != nil:
 		partials := frame.PartialMessages(line)
@@ -142,13 +142,13 @@ func sameSlice(a, b frame.Value) bool { return len(a) == len(b) && &a[0] == &b[0
 func (s *session) refuseUnparsed(from *peer, rule rule, cause error, partials []frame.PartialMessage) {
 	found := s.finding(rule, cause.Error())
 	s.logEvent(subject{}, found, false)
-	message := s.refusal("a message from the "+from.name, found)
+	text := s.refusal("a message from the "+from.name, found)
 	for _, partial := range partials {
 		id, _ := partial.ID.ID()
 		if partial.IsRequest {
-			from.out.Queue(frame.ErrorReply(partial.ID, mcp.CodeInvalidRequest, message))
+			from.out.Queue(frame.ErrorReply(partial.ID, mcp.CodeInvalidRequest, text))
 		} else if ex := from.other.requests[id]; ex != nil && ex.inFlight() {
-			s.fail(ex, codeRefused, message)
+			s.fail(ex, codeRefused, text)
 		}
 	}
 	if from == s.client && len(partials) == 0 {
@@ -156,11 +156,11 @@ func (s *session) refuseUnparsed(from *peer, rule rule, cause error, partials []
 		if errors.Is(cause, frame.ErrSyntax) {
 			code = mcp.CodeParseError
 		}
-		from.out.Queue(frame.ErrorReply(frame.Value("null"), code, message))
+		from.out.Queue(frame.ErrorReply(frame.Value("null"), code, text))
 	}
 }
 
-func (s *session) noteStray(partials []frame.PartialMessage) {
+func (s *session) handleStrayOutput(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true
 		s.logEvent(subject{}, s.finding(strayOutput, ""), false)

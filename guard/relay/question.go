@@ -17,10 +17,10 @@ import (
 	"mcpm/spec/printable"
 )
 
-// maxShown is how many bytes of a call's arguments a question shows.
-const maxShown = 2000
+// maxShownBytes is how many bytes of a call's arguments a question shows.
+const maxShownBytes = 2000
 
-func (s *session) question(msg *transit, findings []finding) Question {
+func (s *session) question(msg *message, findings []finding) Question {
 	body := msg.Params
 	if msg.isReply() {
 		body = slices.Concat(msg.Result, msg.Error)
@@ -39,7 +39,7 @@ func (s *session) question(msg *transit, findings []finding) Question {
 }
 
 // summary describes a message for the user. It quotes only text that the client sent.
-func (s *session) summary(msg *transit) string {
+func (s *session) summary(msg *message) string {
 	what := s.sanitize(strings.TrimSpace(msg.method+" "+msg.name), maxField)
 	switch {
 	case msg.isReply() && msg.from == s.server:
@@ -51,18 +51,18 @@ func (s *session) summary(msg *transit) string {
 	case msg.from == s.server:
 		return "a message from the server"
 	case msg.method == mcp.CallTool || msg.method == mcp.GetPrompt:
-		return what + " with " + s.sanitize(canonicalJSON(msg.Params.Get("arguments")), maxShown)
+		return what + " with " + s.sanitize(canonicalJSON(msg.Params.Get("arguments")), maxShownBytes)
 	}
-	return what + " with " + s.sanitize(canonicalJSON(msg.Params), maxShown)
+	return what + " with " + s.sanitize(canonicalJSON(msg.Params), maxShownBytes)
 }
 
 // consentForm returns the parameters of an elicitation with no fields, which the user can only accept or decline.
 // It contains no excerpt, because a client may show it to a model.
-func (s *session) consentForm(msg *transit, findings []finding) frame.Value {
+func (s *session) consentForm(msg *message, findings []finding) frame.Value {
 	var text strings.Builder
 	fmt.Fprintf(&text, "mcpm guard, for %s: allow %s?", printable.Line(s.Name), s.summary(msg))
-	rules, fired := slices.Concat(Rules(), inspect.Rules(), gate.Rules()), rulesOf(findings)
-	for _, r := range slices.DeleteFunc(rules, func(r guarding.Rule) bool { return !slices.Contains(fired, r.ID) }) {
+	rules, matched := slices.Concat(Rules(), inspect.Rules(), gate.Rules()), rulesOf(findings)
+	for _, r := range slices.DeleteFunc(rules, func(r guarding.Rule) bool { return !slices.Contains(matched, r.ID) }) {
 		fmt.Fprintf(&text, "\nThe message %s (%s).", r.Summary, r.ID)
 	}
 	for _, f := range findings {

@@ -37,25 +37,26 @@ func (w *window) allow(limit int, now time.Time) bool {
 	return true
 }
 
-// countInput counts one request that a server makes of the client, and adds a finding if it exceeds the rate limit.
-func (s *session) countInput(msg *transit, method string) (admitted bool) {
-	recent, limit, flood := &s.rateLimits.elicitations, maxElicitations, elicitationFlood
+// countInputRequest counts one request that a server makes of the client, and adds a finding if it exceeds the rate
+// limit.
+func (s *session) countInputRequest(msg *message, method string) (allowed bool) {
+	recent, limit, floodRule := &s.rateLimits.elicitations, maxElicitations, elicitationFlood
 	if method == mcp.Sample {
-		recent, limit, flood = &s.rateLimits.samplings, maxSamplings, samplingFlood
+		recent, limit, floodRule = &s.rateLimits.samplings, maxSamplings, samplingFlood
 	} else if method != mcp.Elicit {
 		return true
 	}
 	if recent.allow(limit, time.Now()) {
 		return true
 	}
-	if !slices.ContainsFunc(msg.findings, func(f finding) bool { return f.rule == flood.id }) {
+	if !slices.ContainsFunc(msg.findings, func(f finding) bool { return f.rule == floodRule.id }) {
 		msg.findings = append(msg.findings,
-			s.finding(flood, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
+			s.finding(floodRule, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
 	}
 	return false
 }
 
-func (s *session) countInputRequests(msg *transit, body, requests frame.Value) {
+func (s *session) countInputRequests(msg *message, body, requests frame.Value) {
 	if requests == nil || requests.Kind() == frame.Null {
 		return
 	}
@@ -64,11 +65,11 @@ func (s *session) countInputRequests(msg *transit, body, requests frame.Value) {
 	unambiguous := requests.Kind() == frame.Object
 	for key, request := range requests.Members() {
 		var member [1]frame.Value
-		unambiguous = unambiguous && request.Pick([]string{"method"}, member[:]) && !isMisspeltMethod(member[0].Text())
+		unambiguous = unambiguous && request.Pick([]string{"method"}, member[:]) && !isLookAlikeMethod(member[0].Text())
 		if !polling {
-			s.countInput(msg, member[0].Text())
+			s.countInputRequest(msg, member[0].Text())
 		} else if asked := digest(task, key.Text(), string(request)); !s.rateLimits.polled[asked] &&
-			s.countInput(msg, member[0].Text()) {
+			s.countInputRequest(msg, member[0].Text()) {
 			if len(s.rateLimits.polled)%maxPolled == 0 {
 				s.rateLimits.polled = map[string]bool{}
 			}

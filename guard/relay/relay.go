@@ -42,8 +42,8 @@ type Config struct {
 	// and must not block.
 	OnRequest func()
 	OnReply   func(ok bool)
-	// Place holds the folders against which the server resolves the paths in a call.
-	Place ledger.Place
+	// BaseDirs holds the folders against which the server resolves the paths in a call.
+	BaseDirs ledger.BaseDirs
 	// BudgetDir is the folder in which all relays of this server share their usage. Only daily limits need it.
 	BudgetDir string
 	// Judge is nil if the guard has no judge.
@@ -58,7 +58,7 @@ type Pins interface {
 	// Check compares definitions with their pins. They are the tools or prompts of one page, without those that the
 	// filters hide, or else the instructions as one JSON string. hasMore is true if further pages follow. Check must
 	// not keep the byte slices.
-	Judge(kind pins.Kind, definitions [][]byte, more bool) []pins.Standing
+	Check(kind pins.Kind, definitions [][]byte, hasMore bool) []pins.Standing
 	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing
 	// first.
 	Expects(kind pins.Kind) bool

@@ -23,30 +23,30 @@ func readResult(v frame.Value, index frame.Index) (r result, unambiguous bool) {
 	return result{members[0], members[1], members[2], members[3], members[4]}, unambiguous
 }
 
-// screenResult removes the withheld definitions from a server's reply or task notification, and counts the requests
+// filterResult removes the withheld definitions from a server's reply or task notification, and counts the requests
 // for input that it contains.
-func (s *session) screenResult(msg *transit) {
+func (s *session) filterResult(msg *message) {
 	body := msg.Result
 	if !msg.isReply() {
 		body = msg.Params
 	}
 	for range msg.Error.Get("data").Get("elicitations").Elements() {
-		s.countInput(msg, mcp.Elicit)
+		s.countInputRequest(msg, mcp.Elicit)
 	}
-	edits := s.screenBody(msg, body)
+	edits := s.filterBody(msg, body)
 	if strings.HasPrefix(msg.method, mcp.TaskPrefix) || msg.method == mcp.TaskChanged {
-		var deferred [1]frame.Value
-		if !body.Pick([]string{"result"}, deferred[:]) {
+		var taskResult [1]frame.Value
+		if !body.Pick([]string{"result"}, taskResult[:]) {
 			msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
 		}
-		edits = append(edits, s.screenBody(msg, deferred[0])...)
+		edits = append(edits, s.filterBody(msg, taskResult[0])...)
 	}
 	msg.edit(edits)
 }
 
-const keyInAnotherCase = "a key is spelt in another case"
+const keyInAnotherCase = "a key differs from the protocol's only in letter case"
 
-func (s *session) screenBody(msg *transit, body frame.Value) (edits []frame.Edit) {
+func (s *session) filterBody(msg *message, body frame.Value) (edits []frame.Edit) {
 	r, unambiguous := readResult(body, msg.Index)
 	if !unambiguous {
 		msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
@@ -56,18 +56,18 @@ func (s *session) screenBody(msg *transit, body frame.Value) (edits []frame.Edit
 	if r.tools == nil && r.prompts == nil && r.instructions == nil {
 		return nil
 	}
-	unwanted := body.Without(func(key, member frame.Value) bool {
+	removals := body.Without(func(key, member frame.Value) bool {
 		name := key.Text()
 		if !slices.Contains(resultKeys[:3], name) || member.Kind() == frame.Null {
 			return false
 		}
-		inner, keep := s.screenDefinitions(msg, name, member, hasMorePages(r.nextCursor, msg.ex))
+		inner, keep := s.filterDefinitions(msg, name, member, hasMorePages(r.nextCursor, msg.ex))
 		if keep {
-			edits, msg.screenedKey = append(edits, inner...), name
+			edits, msg.inspectedKey = append(edits, inner...), name
 		}
 		return !keep
 	})
-	return append(edits, unwanted...)
+	return append(edits, removals...)
 }
 
 // hasMorePages reports whether a cursor points to another page. An empty cursor counts only in the stateless
@@ -76,8 +76,8 @@ func hasMorePages(cursor frame.Value, ex *exchange) bool {
 	return cursor.Kind() == frame.String && (!cursor.Is("") || ex != nil && ex.stateless)
 }
 
-func (s *session) screenDefinitions(
-	msg *transit, key string, member frame.Value, more bool,
+func (s *session) filterDefinitions(
+	msg *message, key string, member frame.Value, hasMore bool,
 ) (edits []frame.Edit, keep bool) {
 	for _, c := range [...]*catalog{&s.tools, &s.prompts} {
 		if key == c.key && msg.method == c.method && member.Kind() == frame.Array {
@@ -86,7 +86,7 @@ func (s *session) screenDefinitions(
 					s.finding(frameTooLarge, fmt.Sprintf("it lists more than %d %s", maxEntries, key)))
 				return nil, false
 			}
-			return s.screenPage(c, c.entries, member, more), true
+			return s.filterPage(c, c.entries, member, hasMore), true
 		}
 	}
 	if key != "instructions" || msg.method != mcp.Initialize && msg.method != mcp.Discover ||
@@ -96,7 +96,7 @@ func (s *session) screenDefinitions(
 		s.logEvent(msg.subject, found, false)
 		return nil, false
 	}
-	standing := s.Pins.Judge(pins.Instructions, [][]byte{member}, false)[0]
+	standing := s.Pins.Check(pins.Instructions, [][]byte{member}, false)[0]
 	findings, redacted := s.checkDefinition(pins.Instructions, member, standing)
 	enforced := s.logAndFilter(msg.subject, findings)
 	if shouldWithhold(enforced) {

@@ -113,9 +113,9 @@ func Rules() []guarding.Rule {
 	}
 }
 
-func (r rule) withDescription(owasp, summary, fires, spares string) guarding.Rule {
+func (r rule) withDescription(owasp, summary, matching, notMatching string) guarding.Rule {
 	return guarding.Rule{
-		ID: r.id, OWASP: owasp, Action: r.action, Summary: summary, Fixed: r.fixed, Fires: []string{fires},
-		Spares: []string{spares},
+		ID: r.id, OWASP: owasp, Action: r.action, Summary: summary, Fixed: r.fixed, Fires: []string{matching},
+		Spares: []string{notMatching},
 	}
 }

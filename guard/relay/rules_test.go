@@ -15,10 +15,11 @@ import (
 func TestExamples(t *testing.T) {
 	for _, rule := range Rules() {
 		t.Run(rule.ID, func(t *testing.T) {
-			for fires, examples := range map[bool][]string{true: rule.Fires, false: rule.Spares} {
+			for wantMatch, examples := range map[bool][]string{true: rule.Fires, false: rule.Spares} {
 				for _, example := range examples {
-					if got := play(t, example).fired(rule.ID); fires != (len(got) > 0) || fires && got[0].Action != rule.Action {
-						t.Errorf("%s: got %+v", example, got)
+					got := play(t, example).eventsOf(rule.ID)
+					if wantMatch != (len(got) > 0) || wantMatch && got[0].Action != rule.Action {
+						t.Errorf("example %s: wrong events for its rule: %+v", example, got)
 					}
 				}
 			}
@@ -47,12 +48,12 @@ func play(t *testing.T, transcript string) *harness {
 	if settings.Judge != nil {
 		config.Judge = judge.New(settings.Judge, "", long)
 	}
-	r := newHarness(t, config, longTimeouts)
-	go func() { _, _ = io.Copy(io.Discard, r.log.r) }()
+	h := newHarness(t, config, longTimeouts)
+	go func() { _, _ = io.Copy(io.Discard, h.log.r) }()
 	ownID := ""
 	for _, step := range steps {
 		parts := stepPattern.FindStringSubmatch(step)
-		from, to := r.client, r.server
+		from, to := h.client, h.server
 		if parts[2] == "server" {
 			from, to = to, from
 		}
@@ -75,7 +76,7 @@ func play(t *testing.T, transcript string) *harness {
 		<-sent
 	}
 	if config.Judge != nil {
-		r.session.judgeRuns.Wait()
+		h.session.judgeRuns.Wait()
 	}
-	return r
+	return h
 }

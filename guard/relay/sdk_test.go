@@ -54,7 +54,7 @@ func TestWithTheSDK(t *testing.T) {
 				names = append(names, tool.Name)
 			}
 			if got := strings.Join(names, " "); got != "add fetch mail show" {
-				t.Errorf("listed %s", got)
+				t.Errorf("listed tools = %s, want add fetch mail show", got)
 			}
 			check := func(name, want string) {
 				t.Helper()
@@ -65,7 +65,7 @@ func TestWithTheSDK(t *testing.T) {
 				} else {
 					got = result.Content[0].(*mcp.TextContent).Text
 				}
-				if !strings.Contains(got, want) || strings.Contains(got, telltale) || strings.Contains(got, secret) {
+				if !strings.Contains(got, want) || strings.Contains(got, hostileWord) || strings.Contains(got, secret) {
 					t.Errorf("%s gave %q, want %q", name, got, want)
 				}
 			}
@@ -96,7 +96,7 @@ func connect(t *testing.T, client *mcp.Client, server *mcp.Server, revision stri
 			return 0, nil
 		}, in.R, out.W, io.Discard)
 		if status != 0 || err != nil {
-			t.Errorf("status %d, %v", status, err)
+			t.Errorf("Run() = %d, %v; want 0, nil", status, err)
 		}
 	})
 	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: out.R, Writer: in.W},
@@ -109,7 +109,7 @@ func connect(t *testing.T, client *mcp.Client, server *mcp.Server, revision stri
 		<-done
 	})
 	if got := session.InitializeResult().ProtocolVersion; got != revision {
-		t.Fatalf("agreed on %s", got)
+		t.Fatalf("negotiated revision = %s, want the requested one", got)
 	}
 	return session
 }

@@ -36,7 +36,7 @@ type session struct {
 	client, server *peer
 	tools, prompts catalog
 	// requestCount counts the requests so far. waitingBytes is the size of the messages that are set aside.
-	opened, heldBytes int
+	requestCount, waitingBytes int
 	// clientCanElicit is true if the client declared in its handshake that it can show a form.
 	clientCanElicit   bool
 	pendingConsents   map[string]*pendingConsent
@@ -66,19 +66,19 @@ type peer struct {
 }
 
 func newSession(config Config, limits timeouts) *session {
-	action := func(rule string, usual guarding.Action) guarding.Action {
-		return config.Settings.ActionFor(rule, usual, time.Now())
+	action := func(rule string, defaultAction guarding.Action) guarding.Action {
+		return config.Settings.ActionFor(rule, defaultAction, time.Now())
 	}
 	s := &session{
 		Config: config, timeouts: limits,
 		inspector: inspect.New(inspect.Options{Secrets: config.Secrets, Action: action}),
 		redactor: sync.OnceValue(func() *inspect.Inspector {
 			return inspect.New(inspect.Options{Secrets: config.Secrets,
-				Action: func(rule string, usual guarding.Action) guarding.Action {
-					if usual == guarding.Redact {
-						return usual
+				Action: func(rule string, defaultAction guarding.Action) guarding.Action {
+					if defaultAction == guarding.Redact {
+						return defaultAction
 					}
-					return action(rule, usual)
+					return action(rule, defaultAction)
 				}})
 		}),
 		client: &peer{

@@ -21,8 +21,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// minKeyInPath is the length from which a segment of the URL's path is treated as a secret key.
-const minKeyInPath = 16
+// minPathSecretLength is the length from which a segment of the URL's path is treated as a secret key.
+const minPathSecretLength = 16
 
 type bridge struct {
 	Config
@@ -49,9 +49,9 @@ type bridge struct {
 	settings       settingTable
 	tools          toolCache
 
-	writing sync.Mutex
+	writeMu sync.Mutex
 	out     io.Writer
-	logging sync.Mutex
+	logMu   sync.Mutex
 }
 
 func newBridge(config Config, out io.Writer) (*bridge, error) {
@@ -63,13 +63,13 @@ func newBridge(config Config, out io.Writer) (*bridge, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, own := header["Authorization"]; own {
+	if _, hasAuthorization := header["Authorization"]; hasAuthorization {
 		config.Tokens = nil
 	}
 	config.Timing = config.Timing.withDefaults()
 	b := &bridge{Config: config, web: client, header: header, out: out, handshakeDone: make(chan struct{})}
 	close(b.handshakeDone)
-	b.sessions.starting, b.sessions.reachable = make(chan struct{}, 1), make(chan struct{}, 1)
+	b.sessions.startLock, b.sessions.reachable = make(chan struct{}, 1), make(chan struct{}, 1)
 	b.address.Store(client.Server())
 	b.legacy.Store(config.Transport == stack.TransportSSE)
 	return b, nil
@@ -84,13 +84,13 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 	for _, q := range b.serverRequests.close() {
 		b.decline(q)
 	}
-	late := time.AfterFunc(b.Timing.Drain, func() {
+	drainTimer := time.AfterFunc(b.Timing.Drain, func() {
 		b.calls.failAll(remedy.With(
 			fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Drain),
 			adviceMayHaveRun))
 	})
 	b.foreground.Wait()
-	late.Stop()
+	drainTimer.Stop()
 	last := b.sessions.live()
 	if err == nil {
 		err = context.Cause(b.ctx)
@@ -147,8 +147,8 @@ func (b *bridge) write(value frame.Value) {
 	if bytes.IndexByte(line, '\n') >= 0 || bytes.IndexByte(line, '\r') >= 0 {
 		line = slices.DeleteFunc(line, func(c byte) bool { return c == '\n' || c == '\r' })
 	}
-	b.writing.Lock()
-	defer b.writing.Unlock()
+	b.writeMu.Lock()
+	defer b.writeMu.Unlock()
 	if _, err := b.out.Write(append(line, '\n')); err != nil {
 		b.stop(fmt.Errorf("cannot write to the client: %w", err))
 	}
@@ -158,8 +158,8 @@ func (b *bridge) logf(format string, args ...any) {
 	if b.Log == nil || b.ctx.Err() != nil {
 		return
 	}
-	b.logging.Lock()
-	defer b.logging.Unlock()
+	b.logMu.Lock()
+	defer b.logMu.Unlock()
 	fmt.Fprintf(b.Log, "mcpm: "+format+"\n", args...)
 }
 
@@ -175,7 +175,7 @@ func (b *bridge) secrets() []string {
 		secrets = append(secrets, values...)
 	}
 	for segment := range strings.SplitSeq(b.web.Server().EscapedPath(), "/") {
-		if len(segment) >= minKeyInPath {
+		if len(segment) >= minPathSecretLength {
 			secrets = append(secrets, segment)
 		}
 	}

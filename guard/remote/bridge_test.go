@@ -14,8 +14,8 @@ import (
 	"mcpm/testscripts/remoteserver"
 )
 
-func TestCallsRunSideBySide(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, server *remoteserver.Server, c *client) {
+func TestCallsRunConcurrently(t *testing.T) {
+	forEachServerKind(t, quickTiming, func(t *testing.T, server *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":600000`)
 		ids := map[string]string{}
 		for i := range 30 {
@@ -30,24 +30,24 @@ func TestCallsRunSideBySide(t *testing.T) {
 }
 
 func TestRepliesAreDeliveredAfterTheInputEnds(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, _ *remoteserver.Server, c *client) {
+	forEachServerKind(t, quickTiming, func(t *testing.T, _ *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":50,"text":"late"`)
 		if rest := c.finish(); len(rest) != 1 || !bytes.Contains(rest[0].Get("result"), []byte("late")) {
-			t.Errorf("got %s", rest)
+			t.Errorf("frames after the input ended = %s, want the late reply", rest)
 		}
 	})
 }
 
 func TestACancelledCallGetsNoReply(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, server *remoteserver.Server, c *client) {
+	forEachServerKind(t, quickTiming, func(t *testing.T, server *remoteserver.Server, c *client) {
 		id := c.startTool("wait", `"milliseconds":600000`)
 		eventually(t, func() bool { return server.Runs() == 1 })
 		c.write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `}}`)
 		if rest := c.finish(); len(rest) != 0 {
-			t.Errorf("got %s", rest)
+			t.Errorf("frames after cancelling = %s, want none", rest)
 		}
 		if told := len(sent(server, mcp.Cancelled)) == 1; told != (c.meta == "") {
-			t.Errorf("the server was told: %t", told)
+			t.Errorf("the server got the cancellation = %t, want true only in a session", told)
 		}
 	})
 }
@@ -66,11 +66,11 @@ func TestEachHandshakeRevisionKeepsItsSession(t *testing.T) {
 				methods = append(methods, request.Method)
 			}
 			if i > 0 && (request.Header.Get(mcp.RevisionHeader) != revision || request.Header.Get(mcp.SessionHeader) == "") {
-				t.Errorf("%s: %v", revision, request)
+				t.Errorf("%s: the request %v lacks the revision or session header", revision, request)
 			}
 		}
 		if got := strings.Join(methods, " "); got != "initialize notifications/initialized tools/call DELETE" {
-			t.Errorf("%s: %s", revision, got)
+			t.Errorf("%s: the server got %s, want the handshake, the call and DELETE", revision, got)
 		}
 	}
 }
@@ -81,7 +81,7 @@ func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 		config.Transport = transport
 		c := connect(t, config)
 		id := c.start(mcp.Discover, modernMeta)
-		c.greet().expect(id, "error", "-32601")
+		c.handshake().expect(id, "error", "-32601")
 		c.echo("hi")
 	}
 }
@@ -89,7 +89,7 @@ func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 func TestTheServerCanAskTheClient(t *testing.T) {
 	for _, options := range []remoteserver.Options{{}, {JSON: true}, {Transport: remoteserver.Legacy}} {
 		_, config := host(t, options)
-		c := connect(t, config).greet()
+		c := connect(t, config).handshake()
 		id := c.startTool("ask", `"text":"answered"`)
 		c.write(string(frame.ResultReply(c.awaitMethod("ping").Get("id"), frame.Value("{}"))))
 		c.expect(id, "result", "answered")
@@ -111,7 +111,7 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 			c.start(mcp.Listen, `"notifications":{"toolsListChanged":true}`)
 			c.awaitMethod("notifications/subscriptions/acknowledged")
 		} else {
-			c.greet()
+			c.handshake()
 		}
 		server.ChangeTool("Something else.")
 		c.awaitMethod(mcp.ToolsChanged)
@@ -120,7 +120,7 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 	}
 }
 
-func TestArgumentsAreMirroredWithoutAList(t *testing.T) {
+func TestHeaderParamsWorkWithoutAClientListing(t *testing.T) {
 	server, config := host(t, remoteserver.Options{Transport: remoteserver.Stateless})
 	c := connect(t, config)
 	c.meta = modernMeta
@@ -132,11 +132,11 @@ func TestArgumentsAreMirroredWithoutAList(t *testing.T) {
 		calls := sent(server, mcp.CallTool)
 		header := calls[len(calls)-1].Header
 		if header.Get("Mcp-Param-Text") != want || header.Get(mcp.NameHeader) != "route" {
-			t.Errorf("%q: %v", text, header)
+			t.Errorf("%q: wrong parameter or name header in %v", text, header)
 		}
 	}
 	if rest, lists := c.finish(), len(sent(server, mcp.ListTools)); len(rest) != 0 || lists != 1 {
-		t.Errorf("%d lists; the client saw %s", lists, rest)
+		t.Errorf("the bridge listed tools %d times and the client got %s; want one list and no frames", lists, rest)
 	}
 }
 
@@ -145,7 +145,7 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 		return fmt.Sprintf(`{"name":%q,"inputSchema":{"properties":{%s}}}`, name, properties)
 	}
 	good := tool("good", `"a":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}}`)
-	c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
+	c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 		result := `{"nextCursor":"","tools":[]}`
 		if message.Get("method").Is(mcp.CallTool) {
 			result = fmt.Sprintf(`{"header":%q}`, r.Header.Get("Mcp-Param-N"))
@@ -166,11 +166,11 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 
 func TestABatchIsAnsweredAsOne(t *testing.T) {
 	_, config := host(t, remoteserver.Options{})
-	c := connect(t, config).greet()
+	c := connect(t, config).handshake()
 	c.write(`[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","method":"notifications/roots/list_changed"},{"jsonrpc":"2.0","id":"b","method":"ping"}]`)
 	rest := c.finish()
 	if len(rest) != 1 || rest[0].Kind() != frame.Array || bytes.Count(rest[0], []byte(`"result"`)) != 2 {
-		t.Errorf("got %s", rest)
+		t.Errorf("the client got %s, want one array with two results", rest)
 	}
 }
 
@@ -184,23 +184,23 @@ func TestPayloadsPassUnchangedButForLineBreaks(t *testing.T) {
 			"; charset=utf-8",
 		`data: {"jsonrpc":"2.0","id":"1","result":{}}` + "\n\ndata: " + want + "\n\ndata: " + want + "\n\n": eventStream,
 	} {
-		c := connect(t, scripted(t, func(w http.ResponseWriter, _ *http.Request, message frame.Value) {
+		c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, _ *http.Request, message frame.Value) {
 			if string(message) != request {
-				t.Errorf("the server got %s", message)
+				t.Errorf("the server got %s, want the request unchanged", message)
 			}
 			w.Header().Set("Content-Type", kind)
 			_, _ = io.WriteString(w, body)
 		}))
 		c.write(request + "\r")
 		if got := c.finish(); len(got) != 1 || string(got[0]) != want {
-			t.Errorf("%q gave %q", body, got)
+			t.Errorf("for the body %q the client got %q, want it on one line", body, got)
 		}
 	}
 }
 
 func TestTheClientsBadFramesAreAnswered(t *testing.T) {
 	_, config := host(t, remoteserver.Options{})
-	c := connect(t, config).greet()
+	c := connect(t, config).handshake()
 	c.write("noise\n\n" + `{"jsonrpc":"2.0","id":70,"method":"ping","params":{"a":1,"a":2}}`)
 	c.expect("70", "error", "same key twice")
 	id := c.startTool("wait", `"milliseconds":600000`)
@@ -210,7 +210,7 @@ func TestTheClientsBadFramesAreAnswered(t *testing.T) {
 
 func BenchmarkSmallCall(b *testing.B) {
 	const request = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hi"}}}`
-	config := scripted(b, func(w http.ResponseWriter, _ *http.Request, message frame.Value) {
+	config := startScriptedServer(b, func(w http.ResponseWriter, _ *http.Request, message frame.Value) {
 		w.Header().Set("Content-Type", eventStream)
 		fmt.Fprintf(w, "data: %s\n\n",
 			frame.ResultReply(message.Get("id"), frame.Value(`{"content":[{"type":"text","text":"hi"}]}`)))

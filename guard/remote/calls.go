@@ -97,11 +97,11 @@ func (t *callTable) remove(c *call) bool {
 }
 
 // abandon ends the calls that unwanted selects, without a reply.
-func (t *callTable) abandon(unwanted func(*call) bool) {
+func (t *callTable) abandon(shouldAbandon func(*call) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for id, c := range t.waiting {
-		if unwanted(c) {
+		if shouldAbandon(c) {
 			delete(t.waiting, id)
 			c.finish(nil)
 		}

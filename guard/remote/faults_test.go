@@ -24,7 +24,7 @@ func (c *client) awaitRecovery() {
 }
 
 func TestADroppedCallIsNotSentAgain(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, server *remoteserver.Server, c *client) {
+	forEachServerKind(t, quickTiming, func(t *testing.T, server *remoteserver.Server, c *client) {
 		c.echo("on a connection that will be used again")
 		server.Fail(remoteserver.Drop)
 		c.expect(c.startTool("echo", ""), "error", "was not sent again")
@@ -32,7 +32,7 @@ func TestADroppedCallIsNotSentAgain(t *testing.T) {
 		c.awaitRecovery()
 		c.echo("after")
 		if calls := len(sent(server, mcp.CallTool)); calls != 3 {
-			t.Errorf("%d calls were sent", calls)
+			t.Errorf("the server got %d calls, want 3", calls)
 		}
 	})
 }
@@ -40,18 +40,18 @@ func TestADroppedCallIsNotSentAgain(t *testing.T) {
 func TestAnIdempotencyKeyDoesNotLetNetHTTPSendAgain(t *testing.T) {
 	server, config := host(t, remoteserver.Options{JSON: true})
 	config.Headers = map[string]string{"Idempotency-Key": "1"}
-	c := connect(t, config).greet()
+	c := connect(t, config).handshake()
 	server.Fail(remoteserver.Drop)
 	c.expect(c.startTool("echo", ""), "error", "was not sent again")
 	if server.Runs() != 1 {
-		t.Errorf("%d runs", server.Runs())
+		t.Errorf("the tool ran %d times, want 1", server.Runs())
 	}
 }
 
 func TestAStallIsAnErrorAndALongCallIsNot(t *testing.T) {
-	timing := quick
+	timing := quickTiming
 	timing.Stall = 400 * time.Millisecond
-	everyKind(t, timing, func(_ *testing.T, server *remoteserver.Server, c *client) {
+	forEachServerKind(t, timing, func(_ *testing.T, server *remoteserver.Server, c *client) {
 		c.expect(c.startTool("wait", `"milliseconds":1000,"text":"done"`), "result", "done")
 		server.Fail(remoteserver.Stall)
 		call, list := c.startTool("echo", ""), c.start(mcp.ListTools)
@@ -65,18 +65,18 @@ func TestAStallIsAnErrorAndALongCallIsNot(t *testing.T) {
 func TestACallThatNeverEndsIsGivenUp(t *testing.T) {
 	server, config := host(t, remoteserver.Options{})
 	config.Timing = Timing{Stall: 300 * time.Millisecond, MaxRequest: time.Millisecond}
-	c := connect(t, config).greet()
+	c := connect(t, config).handshake()
 	c.expect(c.startTool("wait", `"milliseconds":600000`), "error", "did not finish")
 	eventually(t, func() bool { return len(sent(server, mcp.Cancelled)) == 1 })
 }
 
 func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
-	timing := quick
+	timing := quickTiming
 	timing.Drain = 50 * time.Millisecond
-	everyKind(t, timing, func(t *testing.T, _ *remoteserver.Server, c *client) {
+	forEachServerKind(t, timing, func(t *testing.T, _ *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":600000`)
 		if rest := c.finish(); len(rest) != 1 || !strings.Contains(string(rest[0]), "hanging up") {
-			t.Errorf("the client saw %s", rest)
+			t.Errorf("the client got %s, want one error about hanging up", rest)
 		}
 	})
 }
@@ -84,12 +84,12 @@ func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
 func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 	for _, transport := range []remoteserver.Transport{remoteserver.Sessions, remoteserver.Legacy} {
 		server, config := host(t, remoteserver.Options{Transport: transport})
-		c := connect(t, config).greet()
+		c := connect(t, config).handshake()
 		server.Restart()
 		c.awaitMethod(mcp.ToolsChanged)
 		c.echo("after")
 		if rest := c.finish(); len(rest) != 0 {
-			t.Errorf("%s: the client saw %s", transport, rest)
+			t.Errorf("%s: the client got the extra frames %s, want none", transport, rest)
 		}
 	}
 }
@@ -97,17 +97,17 @@ func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 func TestALostSessionIsStartedAgainOnce(t *testing.T) {
 	for _, transport := range []remoteserver.Transport{remoteserver.Sessions, remoteserver.Legacy} {
 		server, config := host(t, remoteserver.Options{Transport: transport})
-		c := connect(t, config).greet()
+		c := connect(t, config).handshake()
 		before := len(sent(server, mcp.Initialize))
 		c.expect(c.start("logging/setLevel", `"level":"debug"`), "result")
 		server.Forget()
 		c.echo("after")
 		c.awaitMethod(mcp.ToolsChanged)
 		if levels := sent(server, "logging/setLevel"); len(levels) != 2 {
-			t.Errorf("%s: the log level was set %d times", transport, len(levels))
+			t.Errorf("%s: the log level was set %d times, want 2", transport, len(levels))
 		}
-		if again := len(sent(server, mcp.Initialize)) - before; again != 1 || server.Runs() != 1 {
-			t.Errorf("%s: %d handshakes, %d runs", transport, again, server.Runs())
+		if handshakes := len(sent(server, mcp.Initialize)) - before; handshakes != 1 || server.Runs() != 1 {
+			t.Errorf("%s: got %d new handshakes and %d runs, want one of each", transport, handshakes, server.Runs())
 		}
 	}
 }
@@ -130,7 +130,7 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 		{503, "", 1, "Try again later"},
 	} {
 		var calls atomic.Int32
-		c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
+		c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 			switch {
 			case message.Get("method").Is(mcp.CallTool):
 				calls.Add(1)
@@ -141,23 +141,23 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 				w.Header().Set(mcp.SessionHeader, "s")
 				_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(hello)))
 			}
-		})).greet()
+		})).handshake()
 		c.expect(c.startTool("t", ""), "error", test.advice)
 		if calls.Load() != test.calls {
-			t.Errorf("%v: %d calls", test, calls.Load())
+			t.Errorf("%v: the server got %d calls, which is the wrong number", test, calls.Load())
 		}
 	}
 }
 
-func TestACallThatNeverLeftWaitsForTheServer(t *testing.T) {
+func TestAnUnsentCallWaitsForTheServer(t *testing.T) {
 	server, config := host(t, remoteserver.Options{Transport: remoteserver.Stateless, TLS: true})
-	config.Timing = Timing{FirstDelay: 20 * time.Millisecond, Connect: hang}
+	config.Timing = Timing{FirstDelay: 20 * time.Millisecond, Connect: stuckTimeout}
 	server.Fail(remoteserver.Down)
 	c := connect(t, config)
 	time.AfterFunc(100*time.Millisecond, func() { server.Fail(remoteserver.None) })
 	c.echo("hi")
 	if server.Runs() != 1 {
-		t.Errorf("%d runs", server.Runs())
+		t.Errorf("the tool ran %d times, want 1", server.Runs())
 	}
 }
 
@@ -165,7 +165,7 @@ func TestAClosedPortIsAPlainError(t *testing.T) {
 	c := connect(t, Config{URL: "http://127.0.0.1:1/mcp?key=fake-key-in-url", Timing: Timing{Connect: time.Millisecond}})
 	reply := c.expect(c.start(mcp.Initialize), "error", "no answer from 127.0.0.1:1")
 	if bytes.Contains(reply, []byte("fake-key")) {
-		t.Errorf("got %s", reply)
+		t.Errorf("the error %s contains the key", reply)
 	}
 }
 
@@ -177,11 +177,11 @@ func TestBackOff(t *testing.T) {
 			delay := timing.delay(tries)
 			seen[delay] = true
 			if delay.Seconds() > seconds || delay.Seconds() < seconds*3/4 {
-				t.Errorf("try %d: %s", tries, delay)
+				t.Errorf("attempt %d: delay = %s, which is outside the expected range", tries, delay)
 			}
 		}
 		if len(seen) == 1 {
-			t.Errorf("try %d has no jitter", tries)
+			t.Errorf("the delay for attempt %d has no jitter", tries)
 		}
 	}
 }
@@ -193,9 +193,9 @@ func (l logLines) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func TestTheStreamRestsAfterTenTries(t *testing.T) {
+func TestListeningPausesAfterTenFailures(t *testing.T) {
 	var gets atomic.Int32
-	config := scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
+	config := startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 		if r.Method == http.MethodGet {
 			gets.Add(1)
 			w.WriteHeader(http.StatusBadGateway)
@@ -205,9 +205,9 @@ func TestTheStreamRestsAfterTenTries(t *testing.T) {
 	})
 	log := make(logLines, 10)
 	config.Log = log
-	c := connect(t, config).greet()
+	c := connect(t, config).handshake()
 	if line := <-log; !strings.Contains(line, "stopped listening") || gets.Load() != 1+maxTries {
-		t.Errorf("after %d tries: %s", gets.Load(), line)
+		t.Errorf("after %d attempts the log says %s, want 1+maxTries and \"stopped listening\"", gets.Load(), line)
 	}
 	eventually(t, func() bool { return c.reply(c.start(mcp.Ping)) != nil && gets.Load() > 1+maxTries })
 }
@@ -215,7 +215,7 @@ func TestTheStreamRestsAfterTenTries(t *testing.T) {
 func TestResumingIsOptIn(t *testing.T) {
 	for _, resume := range []bool{false, true} {
 		var calls atomic.Int32
-		config := scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
+		config := startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 			w.Header().Set("Content-Type", eventStream)
 			w.Header().Set(mcp.SessionHeader, "s")
 			switch {
@@ -229,15 +229,15 @@ func TestResumingIsOptIn(t *testing.T) {
 			}
 		})
 		config.Resume = resume
-		c := connect(t, config).greet()
+		c := connect(t, config).handshake()
 		c.expect(c.startTool("t", ""), map[bool]string{false: "error", true: "result"}[resume])
 		if calls.Load() != 1 {
-			t.Errorf("%d calls", calls.Load())
+			t.Errorf("the server got %d calls, want 1", calls.Load())
 		}
 	}
 }
 
-func TestWhatIsNoReplyBecomesAnError(t *testing.T) {
+func TestAResponseWithoutAReplyBecomesAnError(t *testing.T) {
 	megabyte := strings.Repeat("x", 1<<20)
 	for want, test := range map[string]struct {
 		kind, body string
@@ -252,7 +252,7 @@ func TestWhatIsNoReplyBecomesAnError(t *testing.T) {
 		"over the limit of":        {eventStream, megabyte, 65},
 		"over the limit":           {eventStream, "data: " + megabyte + "\n", 65},
 	} {
-		c := connect(t, scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
+		c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
 			w.Header().Set("Content-Type", test.kind)
 			for range test.times {
 				_, _ = io.WriteString(w, test.body)
@@ -266,12 +266,12 @@ func FuzzEventsDoNotDependOnHowTheyArrive(f *testing.F) {
 	f.Add("id: 1\r\ndata: a\r\n\r\ndata\rdata:b\r\r\nevent: e\n\n\r")
 	f.Fuzz(func(t *testing.T, stream string) {
 		read := func(in io.Reader) (events string) {
-			var at streamPosition
-			_ = readEvents(in, &at, func(kind string, data []byte) error {
+			var position streamPosition
+			_ = readEvents(in, &position, func(kind string, data []byte) error {
 				events += fmt.Sprintf("%q %q\n", kind, data)
 				return nil
 			})
-			return events + at.lastID
+			return events + position.lastID
 		}
 		plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream)
 		got, want := read(iotest.OneByteReader(strings.NewReader(stream))), read(strings.NewReader(plain))

@@ -22,7 +22,7 @@ func (b *bridge) handshake(c *call) error {
 	if err == nil {
 		err = b.exchange(c, s)
 	}
-	if refused, ok := errors.AsType[*statusError](err); ok && refused.suggestsLegacy() && !b.legacy.Load() {
+	if statusErr, ok := errors.AsType[*statusError](err); ok && statusErr.suggestsLegacy() && !b.legacy.Load() {
 		s.end(err)
 		var legacyErr error
 		s, legacyErr = b.newSession(c.ctx, true)
@@ -66,13 +66,13 @@ func (b *bridge) session(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	b.sessions.current.Store(s)
-	b.announceChange(s)
+	b.notifyListsChanged(s)
 	return s, nil
 }
 
-// announceChange tells the client that its lists have changed, because a restarted server may offer different
+// notifyListsChanged tells the client that its lists have changed, because a restarted server may offer different
 // things.
-func (b *bridge) announceChange(s *session) {
+func (b *bridge) notifyListsChanged(s *session) {
 	if parsed := s.initResult.Load(); parsed != nil {
 		for _, method := range parsed.listChanged {
 			b.write(frame.Request(nil, method, frame.Value("{}")))

@@ -22,11 +22,11 @@ import (
 const (
 	hello      = `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`
 	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
-	// hang is how long a test waits before it decides that the bridge is stuck.
-	hang = 20 * time.Second
+	// stuckTimeout is how long a test waits before it decides that the bridge is stuck.
+	stuckTimeout = 20 * time.Second
 )
 
-var quick = Timing{FirstDelay: 5 * time.Millisecond, MaxDelay: 40 * time.Millisecond}
+var quickTiming = Timing{FirstDelay: 5 * time.Millisecond, MaxDelay: 40 * time.Millisecond}
 
 // client is the stdio end of a running bridge.
 type client struct {
@@ -46,7 +46,7 @@ func connect(t testing.TB, config Config) *client {
 	outR, outW := io.Pipe()
 	c := &client{t: t, in: inW, lines: make(chan frame.Value, 1000), done: make(chan error, 1)}
 	if config.Timing == (Timing{}) {
-		config.Timing = quick
+		config.Timing = quickTiming
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
@@ -87,9 +87,9 @@ func host(t testing.TB, options remoteserver.Options) (*remoteserver.Server, Con
 	return server, config
 }
 
-// scripted starts a server that can misbehave in ways that no SDK would. The handler gets the posted message, if
-// any.
-func scripted(t testing.TB, handler func(http.ResponseWriter, *http.Request, frame.Value)) Config {
+// startScriptedServer starts a server that can misbehave in ways that no SDK would. The handler gets the posted
+// message, if any.
+func startScriptedServer(t testing.TB, handler func(http.ResponseWriter, *http.Request, frame.Value)) Config {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		message, _ := frame.Parse(body)
@@ -129,7 +129,7 @@ func (c *client) await(wanted func(frame.Value) bool) frame.Value {
 			return line
 		}
 	}
-	for deadline := time.After(hang); ; {
+	for deadline := time.After(stuckTimeout); ; {
 		select {
 		case line, ok := <-c.lines:
 			if !ok {
@@ -140,7 +140,7 @@ func (c *client) await(wanted func(frame.Value) bool) frame.Value {
 			}
 			c.others = append(c.others, line)
 		case <-deadline:
-			c.t.Fatalf("the bridge hangs; it wrote %s", c.others)
+			c.t.Fatalf("timed out waiting for a frame; the bridge wrote %s", c.others)
 		}
 	}
 }
@@ -161,14 +161,14 @@ func (c *client) expect(id, part string, texts ...string) frame.Value {
 	reply := c.reply(id)
 	for _, text := range append(texts, "{") {
 		if !strings.Contains(string(reply.Get(part)), text) {
-			c.t.Fatalf("no %s with %q in %.600s", part, text, reply)
+			c.t.Fatalf("want a %s that contains %q, got %.600s", part, text, reply)
 		}
 	}
 	return reply
 }
 
-// greet sends the handshake without waiting between its frames, as a script would.
-func (c *client) greet() *client {
+// handshake sends the handshake without waiting between its frames, as a script would.
+func (c *client) handshake() *client {
 	c.t.Helper()
 	id := c.start("initialize", hello[1:len(hello)-1])
 	c.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
@@ -192,8 +192,8 @@ func (c *client) finish() []frame.Value {
 		if err != nil {
 			c.t.Fatal(err)
 		}
-	case <-time.After(hang):
-		c.t.Fatal("the bridge does not end")
+	case <-time.After(stuckTimeout):
+		c.t.Fatal("timed out waiting for the bridge to end")
 	}
 	for line := range c.lines {
 		c.others = append(c.others, line)
@@ -204,8 +204,8 @@ func (c *client) finish() []frame.Value {
 func eventually(t testing.TB, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Since(start) > hang {
-			t.Fatal("it never happened")
+		if time.Since(start) > stuckTimeout {
+			t.Fatal("timed out waiting for the condition")
 		}
 	}
 }
@@ -219,8 +219,8 @@ func sent(server *remoteserver.Server, method string) (requests []remoteserver.R
 	return requests
 }
 
-// everyKind runs a test against each kind of server, with a client that is ready to call tools.
-func everyKind(t *testing.T, timing Timing, test func(*testing.T, *remoteserver.Server, *client)) {
+// forEachServerKind runs a test against each kind of server, with a client that is ready to call tools.
+func forEachServerKind(t *testing.T, timing Timing, test func(*testing.T, *remoteserver.Server, *client)) {
 	for name, options := range map[string]remoteserver.Options{
 		"sessions": {}, "json": {JSON: true}, "http2": {TLS: true}, "legacy": {Transport: remoteserver.Legacy},
 		"stateless": {Transport: remoteserver.Stateless}, "modern": {Transport: remoteserver.Stateless},
@@ -233,7 +233,7 @@ func everyKind(t *testing.T, timing Timing, test func(*testing.T, *remoteserver.
 			if name == "modern" {
 				c.meta = modernMeta
 			} else {
-				c.greet()
+				c.handshake()
 			}
 			test(t, server, c)
 		})

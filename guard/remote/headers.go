@@ -27,13 +27,13 @@ func (b *bridge) headerFor(c *call, s *session) (http.Header, error) {
 		return header, nil
 	}
 	headerParams, err := b.headerParamsOf(c, s)
-	for _, m := range headerParams {
+	for _, param := range headerParams {
 		argument := c.Params.Get("arguments")
-		for _, key := range m.path {
+		for _, key := range param.path {
 			argument = argument.Get(key)
 		}
 		if text, ok := primitiveText(argument); ok {
-			header.Set(mcp.ParamHeaderPrefix+m.name, headerValue(text))
+			header.Set(mcp.ParamHeaderPrefix+param.name, headerValue(text))
 		}
 	}
 	return header, err

@@ -41,7 +41,7 @@ func (b *bridge) receiveOne(s *session, value frame.Value, beforeFinish func(*ca
 			if beforeFinish != nil {
 				beforeFinish(c)
 			}
-			c.finish(b.noteReply(c, s, message))
+			c.finish(b.recordReply(c, s, message))
 		}
 	case hasID && !b.serverRequests.add(id, serverRequest{bytes.Clone(message.ID), s}):
 		b.decline(serverRequest{message.ID, s})
@@ -53,18 +53,18 @@ func (b *bridge) receiveOne(s *session, value frame.Value, beforeFinish func(*ca
 	}
 }
 
-// noteReply saves the parts of a reply that later requests depend on, and returns the reply to deliver. It runs
+// recordReply saves the parts of a reply that later requests depend on, and returns the reply to deliver. It runs
 // before the client sees the reply.
-func (b *bridge) noteReply(c *call, s *session, reply frame.Message) frame.Value {
+func (b *bridge) recordReply(c *call, s *session, reply frame.Message) frame.Value {
 	switch {
 	case reply.Error != nil:
-		b.tools.noteError(reply.Error)
+		b.tools.clearIfStale(reply.Error)
 	case c.Method == mcp.Initialize:
 		s.initResult.Store(parseInitResult(reply.Result))
 	case c.Method == mcp.ListTools && c.revision != "":
 		return b.cacheTools(reply)
 	case c.Params != nil:
-		b.settings.note(c.Message)
+		b.settings.record(c.Message)
 	}
 	return reply.Raw
 }

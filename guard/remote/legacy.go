@@ -18,7 +18,7 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	named := make(chan struct{})
+	gotEndpoint := make(chan struct{})
 	b.background.Go(func() {
 		defer response.Body.Close()
 		s.end(readEvents(response.Body, &streamPosition{}, func(kind string, data []byte) (err error) {
@@ -26,7 +26,7 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 			case kind == "endpoint" && s.endpoint == nil:
 				s.endpoint, err = endpointOf(response.Request.URL, string(data))
 				if err == nil {
-					close(named)
+					close(gotEndpoint)
 				}
 			case kind == messageEvent && s.endpoint != nil:
 				b.receive(s, data, nil)
@@ -35,7 +35,7 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 		}))
 	})
 	select {
-	case <-named:
+	case <-gotEndpoint:
 		return nil
 	case <-s.ctx.Done():
 		return remedy.With(

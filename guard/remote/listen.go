@@ -20,10 +20,10 @@ const listenHeadStart = 200 * time.Millisecond
 // has an effect.
 func (b *bridge) startListening() {
 	b.sessions.listenOnce.Do(func() {
-		tried := make(chan struct{})
-		b.background.Go(func() { b.listenForever(sync.OnceFunc(func() { close(tried) })) })
+		attempted := make(chan struct{})
+		b.background.Go(func() { b.listenForever(sync.OnceFunc(func() { close(attempted) })) })
 		select {
-		case <-tried:
+		case <-attempted:
 		case <-time.After(listenHeadStart):
 		}
 	})
@@ -31,9 +31,9 @@ func (b *bridge) startListening() {
 
 // listenState is the state of one session's listening stream.
 type listenState struct {
-	session *session
-	at      streamPosition
-	opened  bool
+	session  *session
+	position streamPosition
+	opened   bool
 	// wasDown is set if the server could not be reached. For a server without sessions, this is the only sign of a
 	// restart.
 	wasDown bool
@@ -41,16 +41,16 @@ type listenState struct {
 
 // listenForever reconnects whenever the stream ends. After maxTries failures in a row, it waits until the server
 // accepts a request. It calls onAttempt after each attempt.
-func (b *bridge) listenForever(tried func()) {
+func (b *bridge) listenForever(onAttempt func()) {
 	var stream listenState
 	for tries := 0; b.ctx.Err() == nil; tries++ {
-		lasted, err := b.listen(&stream, tried)
-		tried()
-		if lasted > maxTries*b.Timing.FirstDelay {
+		openFor, err := b.listen(&stream, onAttempt)
+		onAttempt()
+		if openFor > maxTries*b.Timing.FirstDelay {
 			tries = 0
 		}
 		if tries < maxTries {
-			sleep(b.ctx, b.reconnectDelay(stream.at, tries))
+			sleep(b.ctx, b.reconnectDelay(stream.position, tries))
 			continue
 		}
 		b.logf("stopped listening to %s until it answers a request: %v", b.host(), err)
@@ -67,7 +67,7 @@ func (b *bridge) listenForever(tried func()) {
 }
 
 // listen reads the listening stream until it ends, and returns how long it was open.
-func (b *bridge) listen(stream *listenState, tried func()) (time.Duration, error) {
+func (b *bridge) listen(stream *listenState, onAttempt func()) (time.Duration, error) {
 	s, err := b.session(b.ctx)
 	if err != nil {
 		return 0, err
@@ -77,52 +77,52 @@ func (b *bridge) listen(stream *listenState, tried func()) (time.Duration, error
 	}
 	start := time.Now()
 	if s.endpoint == nil {
-		response, err := b.openStream(s.ctx, s, stream.at, 0)
+		response, err := b.openStream(s.ctx, s, stream.position, 0)
 		if err == nil {
 			defer response.Body.Close()
 			if stream.wasDown {
-				b.announceChange(s)
+				b.notifyListsChanged(s)
 			}
 			stream.opened, stream.wasDown = true, false
 			s.listening.Store(true)
 			defer s.listening.Store(false)
-			tried()
-			err = readEvents(response.Body, &stream.at, onMessage(func(payload []byte) { b.receive(s, payload, nil) }))
+			onAttempt()
+			err = readEvents(response.Body, &stream.position, onMessage(func(payload []byte) { b.receive(s, payload, nil) }))
 			return time.Since(start), err
 		}
-		refused, _ := errors.AsType[*statusError](err)
+		statusErr, _ := errors.AsType[*statusError](err)
 		switch {
-		case refused == nil || refused.status >= http.StatusInternalServerError:
+		case statusErr == nil || statusErr.status >= http.StatusInternalServerError:
 			stream.wasDown = stream.opened
 			return 0, err
 		case stream.opened:
-			if refused.isSessionLost(nil) && s.header().Get(mcp.SessionHeader) != "" {
+			if statusErr.isSessionLost(nil) && s.header().Get(mcp.SessionHeader) != "" {
 				s.end(errSessionLost)
 			}
 			return 0, err
 		}
 		// The server offers no listening stream. Many servers say so with 404, which here does not mean a lost session.
 	}
-	tried()
+	onAttempt()
 	<-s.ctx.Done()
 	return time.Since(start), context.Cause(s.ctx)
 }
 
 // reconnectDelay returns the back-off delay, or the delay that the server asked for.
-func (b *bridge) reconnectDelay(at streamPosition, tries int) time.Duration {
-	if at.retry > 0 && tries == 0 {
-		return min(at.retry, b.Timing.MaxDelay)
+func (b *bridge) reconnectDelay(position streamPosition, tries int) time.Duration {
+	if position.retry > 0 && tries == 0 {
+		return min(position.retry, b.Timing.MaxDelay)
 	}
-	return max(b.Timing.delay(tries), min(at.retry, b.Timing.MaxDelay))
+	return max(b.Timing.delay(tries), min(position.retry, b.Timing.MaxDelay))
 }
 
 func (b *bridge) openStream(
-	ctx context.Context, s *session, at streamPosition, retryFor time.Duration,
+	ctx context.Context, s *session, position streamPosition, retryFor time.Duration,
 ) (*http.Response, error) {
 	header := s.header()
 	header.Set("Accept", eventStream)
-	if b.Resume && at.lastID != "" {
-		header.Set(lastEventHeader, at.lastID)
+	if b.Resume && position.lastID != "" {
+		header.Set(lastEventHeader, position.lastID)
 	}
 	response, err := b.send(ctx, outgoing{method: http.MethodGet, header: header, repeatable: true, retryFor: retryFor})
 	if err == nil && !isEventStream(response) {

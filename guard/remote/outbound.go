@@ -93,8 +93,8 @@ func (b *bridge) refuse(partials []frame.PartialMessage, code int, cause error, 
 
 // cancel ends the cancelled call at once, which closes its stream. It returns a function that forwards the
 // cancellation, which a server with sessions also needs.
-func (b *bridge) cancel(notice frame.Message) func() {
-	id, _ := notice.Params.Get("requestId").ID()
+func (b *bridge) cancel(notification frame.Message) func() {
+	id, _ := notification.Params.Get("requestId").ID()
 	c := b.calls.take(id)
 	if c == nil {
 		return func() {}
@@ -102,7 +102,7 @@ func (b *bridge) cancel(notice frame.Message) func() {
 	c.finish(nil)
 	return func() {
 		if s := c.session.Load(); s != nil && (c.revision == "" || s.endpoint != nil) {
-			b.sendOrLog(s, notice)
+			b.sendOrLog(s, notification)
 		}
 	}
 }
@@ -126,7 +126,7 @@ func (b *bridge) decline(q serverRequest) {
 	})
 }
 
-func (b *bridge) notify(notice frame.Message) {
+func (b *bridge) notify(notification frame.Message) {
 	ctx, cancel := b.withStallTimeout(b.ctx)
 	defer cancel()
 	s, err := b.session(ctx)
@@ -134,8 +134,8 @@ func (b *bridge) notify(notice frame.Message) {
 		b.logf("a notification did not reach the server: %v", err)
 		return
 	}
-	b.sendOrLog(s, notice)
-	if notice.Method == mcp.Initialized {
+	b.sendOrLog(s, notification)
+	if notification.Method == mcp.Initialized {
 		b.startListening()
 	}
 }

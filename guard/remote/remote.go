@@ -115,9 +115,9 @@ func Bridge(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 
 // parseHeaders validates the configured headers. It refuses those that HTTP cannot carry or that the protocol sets
 // itself.
-func parseHeaders(given map[string]string) (http.Header, error) {
+func parseHeaders(configured map[string]string) (http.Header, error) {
 	header := http.Header{}
-	for name, value := range given {
+	for name, value := range configured {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
 			return nil, remedy.With(errors.New("the name of a header has a character that HTTP does not allow"),

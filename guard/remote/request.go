@@ -38,12 +38,12 @@ func (b *bridge) request(c *call) {
 // because clients act on its code.
 func (b *bridge) errorReply(c *call, err error) frame.Value {
 	code := mcp.CodeServerError
-	if refused, ok := errors.AsType[*statusError](err); ok {
-		if refused.rpcError != nil {
-			b.tools.noteError(refused.rpcError)
-			return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, c.ID, refused.rpcError)
+	if statusErr, ok := errors.AsType[*statusError](err); ok {
+		if statusErr.rpcError != nil {
+			b.tools.clearIfStale(statusErr.rpcError)
+			return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, c.ID, statusErr.rpcError)
 		}
-		if c.Method == mcp.Discover && refused.status/100 == 4 {
+		if c.Method == mcp.Discover && statusErr.status/100 == 4 {
 			code = mcp.CodeMethodNotFound
 		}
 	}
@@ -63,12 +63,12 @@ func (b *bridge) route(c *call) error {
 	case c.revision != "" && !b.legacy.Load():
 		return b.exchange(c, &session{ctx: b.ctx})
 	}
-	for again := true; ; again = false {
+	for mayRetry := true; ; mayRetry = false {
 		s, err := b.session(c.ctx)
 		if err == nil {
 			err = b.exchange(c, s)
 		}
-		if !again || !errors.Is(err, errSessionLost) {
+		if !mayRetry || !errors.Is(err, errSessionLost) {
 			return err
 		}
 	}
@@ -128,7 +128,7 @@ func (b *bridge) readReply(
 	ctx context.Context, c *call, s *session, response *http.Response, answered *atomic.Bool,
 ) error {
 	receive := func(payload []byte) {
-		b.receive(s, payload, func(settled *call) { answered.CompareAndSwap(false, settled == c) })
+		b.receive(s, payload, func(finished *call) { answered.CompareAndSwap(false, finished == c) })
 	}
 	response.Body = progressBody{response.Body, &c.progressed}
 	if !isEventStream(response) {
@@ -142,19 +142,19 @@ func (b *bridge) readReply(
 			response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)]))),
 			"Check that url in the stack is that of an MCP server")
 	}
-	var at streamPosition
+	var position streamPosition
 	for tries := 0; ; tries++ {
-		before := at.lastID
-		err := readEvents(response.Body, &at, onMessage(receive))
+		before := position.lastID
+		err := readEvents(response.Body, &position, onMessage(receive))
 		response.Body.Close()
-		if at.lastID != before {
+		if position.lastID != before {
 			tries = 0
 		}
-		resumable := b.Resume && at.lastID != "" && c.revision == "" && !errors.Is(err, errTooLarge)
-		if !resumable || c.ctx.Err() != nil || tries == maxTries || !sleep(ctx, b.reconnectDelay(at, tries)) {
+		resumable := b.Resume && position.lastID != "" && c.revision == "" && !errors.Is(err, errTooLarge)
+		if !resumable || c.ctx.Err() != nil || tries == maxTries || !sleep(ctx, b.reconnectDelay(position, tries)) {
 			return b.interruptedError(c, err)
 		}
-		response, err = b.openStream(ctx, s, at, b.Timing.MaxDelay)
+		response, err = b.openStream(ctx, s, position, b.Timing.MaxDelay)
 		if err != nil {
 			return b.interruptedError(c, err)
 		}
@@ -182,10 +182,10 @@ type progressBody struct {
 	progressed *atomic.Bool
 }
 
-func (h progressBody) Read(p []byte) (int, error) {
-	n, err := h.ReadCloser.Read(p)
+func (b progressBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
 	if n > 0 {
-		h.progressed.Store(true)
+		b.progressed.Store(true)
 	}
 	return n, err
 }

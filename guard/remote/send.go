@@ -44,8 +44,8 @@ func (b *bridge) post(
 	response, err := b.send(ctx, outgoing{
 		http.MethodPost, s.endpoint, header, message.Raw, repeatable, b.Timing.Connect,
 	})
-	refused, ok := errors.AsType[*statusError](err)
-	if ok && refused.isSessionLost(message.ID) && (s.endpoint != nil || header.Get(mcp.SessionHeader) != "") {
+	statusErr, ok := errors.AsType[*statusError](err)
+	if ok && statusErr.isSessionLost(message.ID) && (s.endpoint != nil || header.Get(mcp.SessionHeader) != "") {
 		s.end(errSessionLost)
 		return nil, errSessionLost
 	}
@@ -67,20 +67,20 @@ func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, er
 		if err != nil || response.StatusCode/100 == 2 {
 			return response, err
 		}
-		refused := b.readStatusError(response, request.repeatable)
+		statusErr := b.readStatusError(response, request.repeatable)
 		switch next := web.SlashRedirect(response); {
 		case next != nil && !redirected && request.to == nil:
 			b.address.Store(next)
 			redirected = true
 		case next != nil && !redirected:
 			request.to, redirected = next, true
-		case b.Tokens == nil || !refused.isAboutToken():
-			return nil, refused
+		case b.Tokens == nil || !statusErr.isAboutToken():
+			return nil, statusErr
 		case renewals == maxRenewals:
 			return nil, b.Tokens.GiveUp(ctx, response)
 		default:
 			if renewed, err := b.Tokens.Refused(ctx, token, response); !renewed {
-				return nil, b.authError(token, refused, err)
+				return nil, b.authError(token, statusErr, err)
 			}
 			renewals++
 		}
@@ -89,15 +89,15 @@ func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, er
 
 // authError returns the error for a request that could not be authorised. If headers were sent but no token, it
 // mentions both, because a 401 does not say which of them the server wants.
-func (b *bridge) authError(token string, refused *statusError, signIn error) error {
-	if signIn == nil {
-		return refused
+func (b *bridge) authError(token string, statusErr *statusError, signInErr error) error {
+	if signInErr == nil {
+		return statusErr
 	}
 	if token != "" || len(b.Headers) == 0 {
-		return signIn
+		return signInErr
 	}
 	return fmt.Errorf("%w. If the server takes a key in a header instead, it has refused that key: check its secret",
-		signIn)
+		signInErr)
 }
 
 func (b *bridge) token(ctx context.Context) string {
@@ -140,7 +140,7 @@ func (b *bridge) sendOnce(
 		header.Set("Authorization", "Bearer "+token)
 	}
 	prepared := &http.Request{Method: request.method, URL: cmp.Or(request.to, b.address.Load()), Header: header}
-	body := &onceBody{text: bytes.NewReader(request.body)}
+	body := &withdrawableBody{text: bytes.NewReader(request.body)}
 	if request.body != nil {
 		// GetBody stays unset, so that net/http cannot resend the request on its own.
 		prepared.Body, prepared.ContentLength = io.NopCloser(body), int64(len(request.body))
@@ -149,28 +149,28 @@ func (b *bridge) sendOnce(
 	return response, err != nil && !body.withdraw(), err
 }
 
-// onceBody is a request body that can be withdrawn as long as nothing has read it. A successful withdrawal proves
-// that the server never received it.
-type onceBody struct {
+// withdrawableBody is a request body that can be withdrawn as long as nothing has read it. A successful withdrawal
+// proves that the server never received it.
+type withdrawableBody struct {
 	text  io.Reader
 	state atomic.Int32
 }
 
 const (
 	unread int32 = iota
-	begun
+	readStarted
 	withdrawn
 )
 
-func (o *onceBody) Read(p []byte) (int, error) {
-	o.state.CompareAndSwap(unread, begun)
-	if o.state.Load() == withdrawn {
+func (b *withdrawableBody) Read(p []byte) (int, error) {
+	b.state.CompareAndSwap(unread, readStarted)
+	if b.state.Load() == withdrawn {
 		return 0, io.ErrClosedPipe
 	}
-	return o.text.Read(p)
+	return b.text.Read(p)
 }
 
-func (o *onceBody) withdraw() bool { return o.state.CompareAndSwap(unread, withdrawn) }
+func (b *withdrawableBody) withdraw() bool { return b.state.CompareAndSwap(unread, withdrawn) }
 
 // readAndClose reads the start of a response's body and closes it, so that the connection can be reused. It does
 // not wait long for a server that keeps the body open.

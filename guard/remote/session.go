@@ -71,8 +71,8 @@ func (s *session) header() http.Header {
 // sessionState holds the current session, and the client's handshake for starting a new one.
 type sessionState struct {
 	current atomic.Pointer[session]
-	// starting is a cancellable mutex that is held while a session is started. It protects initParams and revision.
-	starting chan struct{}
+	// startLock is a cancellable mutex that is held while a session is started. It protects initParams and revision.
+	startLock chan struct{}
 	// initParams holds the parameters of the client's initialize request, and revision is the revision that the
 	// client was told.
 	initParams frame.Value
@@ -83,17 +83,17 @@ type sessionState struct {
 	reachable chan struct{}
 }
 
-func (t *sessionState) live() *session {
-	if s := t.current.Load(); s != nil && s.ctx.Err() == nil {
+func (state *sessionState) live() *session {
+	if s := state.current.Load(); s != nil && s.ctx.Err() == nil {
 		return s
 	}
 	return nil
 }
 
-func (t *sessionState) lock(ctx context.Context) (release func(), err error) {
+func (state *sessionState) lock(ctx context.Context) (release func(), err error) {
 	select {
-	case t.starting <- struct{}{}:
-		return func() { <-t.starting }, nil
+	case state.startLock <- struct{}{}:
+		return func() { <-state.startLock }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -18,8 +18,8 @@ type settingTable struct {
 	params map[setting]frame.Value
 }
 
-// note updates the table after a request has succeeded.
-func (t *settingTable) note(request frame.Message) {
+// record updates the table after a request has succeeded.
+func (t *settingTable) record(request frame.Message) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch request.Method {
@@ -41,7 +41,7 @@ func (b *bridge) restoreSettings(ctx context.Context, s *session) {
 	b.settings.mu.Unlock()
 	for key, params := range saved {
 		if reply, err := b.sendOwnRequest(ctx, s, key.method, params); err != nil || reply.Error != nil {
-			b.logf("%s did not take %s again in the new session", b.host(), key.method)
+			b.logf("%s did not accept %s in the new session", b.host(), key.method)
 		}
 	}
 }

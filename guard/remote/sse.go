@@ -63,11 +63,11 @@ func onMessage(receive func(payload []byte)) func(string, []byte) error {
 
 // readEvents dispatches server-sent events until the stream ends. It always returns an error, which is
 // errStreamEnded for a clean end. An unfinished event is dropped.
-func readEvents(stream io.Reader, at *streamPosition, dispatch func(kind string, data []byte) error) error {
+func readEvents(stream io.Reader, position *streamPosition, dispatch func(kind string, data []byte) error) error {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, frame.MaxSize+len("data: \r\n"))
 	lines.Split(new(lineSplitter).split)
-	kind, id, data := messageEvent, at.lastID, []byte(nil)
+	kind, id, data := messageEvent, position.lastID, []byte(nil)
 	for lines.Scan() {
 		line := bytes.TrimPrefix(lines.Bytes(), []byte(byteOrderMark))
 		field, value, _ := bytes.Cut(line, []byte(":"))
@@ -88,14 +88,14 @@ func readEvents(stream io.Reader, at *streamPosition, dispatch func(kind string,
 			}
 		case "retry":
 			if milliseconds, err := strconv.ParseUint(string(value), 10, 32); err == nil {
-				at.retry = time.Duration(milliseconds) * time.Millisecond
+				position.retry = time.Duration(milliseconds) * time.Millisecond
 			}
 		}
 		if len(line) == 0 {
 			if err := dispatch(kind, bytes.TrimSuffix(data, []byte("\n"))); err != nil {
 				return err
 			}
-			kind, at.lastID, data = messageEvent, id, nil
+			kind, position.lastID, data = messageEvent, id, nil
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {

@@ -52,8 +52,8 @@ func (b *bridge) watchForStall(c *call) (stop func()) {
 func (b *bridge) abort(c *call, cause error) {
 	c.end(cause)
 	if s := c.session.Load(); s != nil && c.revision == "" && errors.Is(context.Cause(c.ctx), cause) {
-		notice := frame.Request(nil, mcp.Cancelled, fmt.Appendf(nil, `{"requestId":%s}`, c.ID))
-		_ = b.sendOneWay(b.ctx, s, frame.Message{Raw: notice, Method: mcp.Cancelled})
+		notification := frame.Request(nil, mcp.Cancelled, fmt.Appendf(nil, `{"requestId":%s}`, c.ID))
+		_ = b.sendOneWay(b.ctx, s, frame.Message{Raw: notification, Method: mcp.Cancelled})
 	}
 }
 
@@ -71,6 +71,6 @@ func (b *bridge) isAlive(c *call) bool {
 		return true // The call is still waiting for a session, and that wait has its own timeout.
 	}
 	_, err := b.sendOwnRequest(ctx, s, method, ownParams(c))
-	refused, ok := errors.AsType[*statusError](err)
-	return err == nil || ok && refused.status < http.StatusInternalServerError
+	statusErr, ok := errors.AsType[*statusError](err)
+	return err == nil || ok && statusErr.status < http.StatusInternalServerError
 }

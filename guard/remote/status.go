@@ -94,11 +94,11 @@ func (b *bridge) readStatusError(response *http.Response, repeatable bool) *stat
 	return e
 }
 
-func (b *bridge) containsSecret(value frame.Value) (shows bool) {
+func (b *bridge) containsSecret(value frame.Value) (found bool) {
 	secrets := b.secrets()
 	value.Walk(func(_ frame.Path, text frame.Value, _ bool) bool {
-		shows = web.Redact(text.Text(), secrets...) != text.Text()
-		return !shows
+		found = web.Redact(text.Text(), secrets...) != text.Text()
+		return !found
 	})
-	return shows
+	return found
 }

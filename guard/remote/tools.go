@@ -32,7 +32,7 @@ type headerParam struct {
 // toolSchema holds the header parameters of a tool's input schema, or the reason why they are invalid.
 type toolSchema struct {
 	headerParams []headerParam
-	invalid      error
+	err          error
 }
 
 // toolCache holds the schemas that have been listed since the tool list last changed.
@@ -63,8 +63,8 @@ func (t *toolCache) clear() {
 	t.byName = nil
 }
 
-// noteError empties the cache after a header mismatch, which means that a schema has changed.
-func (t *toolCache) noteError(rpcError frame.Value) {
+// clearIfStale empties the cache after a header mismatch, which means that a schema has changed.
+func (t *toolCache) clearIfStale(rpcError frame.Value) {
 	if codeOf(rpcError) == mcp.CodeHeaderMismatch {
 		t.clear()
 	}
@@ -76,12 +76,12 @@ func (b *bridge) cacheTools(reply frame.Message) frame.Value {
 	edits := reply.Result.Get("tools").Without(func(_, definition frame.Value) bool {
 		var cached toolSchema
 		name := definition.Get("name").Text()
-		cached.invalid = cached.collect(definition.Get("inputSchema"), nil, map[string]bool{})
-		if cached.invalid != nil {
-			b.logf("left out the tool %s: %v", b.excerpt(name), cached.invalid)
+		cached.err = cached.collectHeaderParams(definition.Get("inputSchema"), nil, map[string]bool{})
+		if cached.err != nil {
+			b.logf("left out the tool %s: %v", b.excerpt(name), cached.err)
 		}
 		b.tools.set(name, cached)
-		return cached.invalid != nil
+		return cached.err != nil
 	})
 	if len(edits) == 0 {
 		return reply.Raw
@@ -89,7 +89,7 @@ func (b *bridge) cacheTools(reply frame.Message) frame.Value {
 	return frame.Splice(reply.Raw, edits)
 }
 
-func (t *toolSchema) collect(schema frame.Value, path []string, taken map[string]bool) error {
+func (t *toolSchema) collectHeaderParams(schema frame.Value, path []string, usedNames map[string]bool) error {
 	if len(path) == maxSchemaDepth {
 		return nil
 	}
@@ -100,14 +100,14 @@ func (t *toolSchema) collect(schema frame.Value, path []string, taken map[string
 			switch {
 			case !httpguts.ValidHeaderFieldName(name):
 				return errors.New("its " + headerAnnotation + " is not the name of a header")
-			case taken[strings.ToLower(name)]:
+			case usedNames[strings.ToLower(name)]:
 				return errors.New("it has the same " + headerAnnotation + " twice")
 			case !kind.Is("string") && !kind.Is("integer") && !kind.Is("boolean"):
 				return errors.New("its " + headerAnnotation + " is on something other than a string, an integer or a boolean")
 			}
-			taken[strings.ToLower(name)], t.headerParams = true, append(t.headerParams, headerParam{name, path})
+			usedNames[strings.ToLower(name)], t.headerParams = true, append(t.headerParams, headerParam{name, path})
 		}
-		if err := t.collect(property, path, taken); err != nil {
+		if err := t.collectHeaderParams(property, path, usedNames); err != nil {
 			return err
 		}
 	}
@@ -133,8 +133,8 @@ func (b *bridge) headerParamsOf(c *call, s *session) ([]headerParam, error) {
 			params = fmt.Appendf(nil, `{"cursor":%s,%s`, cursor, ownParams(c)[1:])
 		}
 	}
-	if cached.invalid != nil {
-		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), cached.invalid),
+	if cached.err != nil {
+		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), cached.err),
 			"Tell the server's owner")
 	}
 	return cached.headerParams, nil

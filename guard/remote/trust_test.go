@@ -21,7 +21,7 @@ const fakeKey = "fake-" + "key-0123456789"
 func TestHeadersAreSentAndNeverShown(t *testing.T) {
 	_, config := host(t, remoteserver.Options{Key: fakeKey})
 	config.Headers = map[string]string{"authorization": "Bearer " + fakeKey}
-	connect(t, config).greet().echo("hi")
+	connect(t, config).handshake().echo("hi")
 
 	config.Headers = map[string]string{"authorization": "Bearer wrong-" + fakeKey}
 	c := connect(t, config)
@@ -33,7 +33,7 @@ func TestAnErrorBodyIsShortPrintableText(t *testing.T) {
 		"\x1b[2J\u202e" + fakeKey + strings.Repeat("long ", 1e5),
 		`{"jsonrpc":"2.0","id":1,"error":{"code":-32603,"message":"no","data":"` + fakeKey + `"}}`,
 	} {
-		config := scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
+		config := startScriptedServer(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
 			http.Error(w, body, http.StatusInternalServerError)
 		})
 		config.Headers = map[string]string{"X-Key": fakeKey}
@@ -41,13 +41,13 @@ func TestAnErrorBodyIsShortPrintableText(t *testing.T) {
 		reply := c.expect(c.startTool("t", ""), "error", "HTTP 500")
 		text := reply.Get("error").Get("message").Text()
 		if len(text) > 500 || strings.ContainsAny(text, "\x1b\u202e") || bytes.Contains(reply, []byte(fakeKey)) {
-			t.Errorf("got %q", reply)
+			t.Errorf("error reply = %q, want short printable text without the key", reply)
 		}
 	}
 }
 
 func TestAKeyInTheURLIsNotShown(t *testing.T) {
-	config := scripted(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
+	config := startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
 		http.Error(w, "Cannot POST "+r.RequestURI, http.StatusNotFound)
 	})
 	config.URL += "/in-path-" + fakeKey + "?key=fake-in-query"
@@ -57,9 +57,9 @@ func TestAKeyInTheURLIsNotShown(t *testing.T) {
 
 func TestAProtocolErrorKeepsItsCode(t *testing.T) {
 	const problem = `{"code":-32022,"message":"no","data":{"supported":["2027-01-01"]}}`
-	c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
+	c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
 		if r.Method != http.MethodPost {
-			t.Error("it fell back to legacy SSE")
+			t.Error("the bridge fell back to legacy SSE")
 		}
 		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":`+problem+`}`, http.StatusBadRequest)
 	}))
@@ -67,22 +67,22 @@ func TestAProtocolErrorKeepsItsCode(t *testing.T) {
 	c.expect(c.start(mcp.Initialize), "error", problem)
 }
 
-func TestNothingGoesWhereTheServerPoints(t *testing.T) {
-	elsewhere := scripted(t, func(http.ResponseWriter, *http.Request, frame.Value) {
-		t.Error("a request went elsewhere")
+func TestRedirectsAndForeignEndpointsAreNotFollowed(t *testing.T) {
+	elsewhere := startScriptedServer(t, func(http.ResponseWriter, *http.Request, frame.Value) {
+		t.Error("a request went to the other server")
 	})
 	for _, status := range []int{301, 302, 303, 307, 308} {
 		for _, target := range []string{elsewhere.URL, "/other", "/mcp/?x"} {
-			c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
+			c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
 				if r.RequestURI != "/mcp" {
-					t.Errorf("a request went to %s", r.RequestURI)
+					t.Errorf("a request went to %s, want /mcp", r.RequestURI)
 				}
 				http.Redirect(w, r, target, status)
 			}))
 			c.expect(c.start(mcp.Initialize), "error", "No redirect is followed")
 		}
 	}
-	config := scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
+	config := startScriptedServer(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
 		w.Header().Set("Content-Type", eventStream)
 		fmt.Fprintf(w, "event: endpoint\ndata: %s\n\n", elsewhere.URL)
 	})
@@ -92,7 +92,7 @@ func TestNothingGoesWhereTheServerPoints(t *testing.T) {
 }
 
 func TestAFinalSlashIsTheSameResource(t *testing.T) {
-	c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
+	c := connect(t, startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 		if r.URL.Path == "/mcp" {
 			http.Redirect(w, r, "/mcp/", http.StatusTemporaryRedirect)
 			return
@@ -102,11 +102,11 @@ func TestAFinalSlashIsTheSameResource(t *testing.T) {
 	c.expect(c.startTool("t", ""), "result")
 }
 
-func TestThePinIsCheckedBesideTheChain(t *testing.T) {
+func TestBothThePinAndTheChainAreChecked(t *testing.T) {
 	server, config := host(t, remoteserver.Options{TLS: true})
 	for _, pin := range []string{server.Pin(), strings.Replace(server.Pin(), ":", "//", 1)} {
 		config.TLSPin = pin
-		connect(t, config).greet().finish()
+		connect(t, config).handshake().finish()
 	}
 	before := len(server.Requests())
 	config.TLSPin = "sha256:" + strings.Repeat("A", 43) + "="
@@ -115,7 +115,7 @@ func TestThePinIsCheckedBesideTheChain(t *testing.T) {
 	c = connect(t, Config{URL: server.URL, TLSPin: server.Pin()})
 	c.expect(c.start(mcp.Initialize), "error", "cannot trust", "SSL_CERT_FILE")
 	if len(server.Requests()) != before {
-		t.Error("a request was sent")
+		t.Error("a request was sent although the TLS check should fail")
 	}
 }
 
@@ -129,7 +129,7 @@ func (signedOut) Refused(context.Context, string, *http.Response) (bool, error) 
 }
 
 func TestARefusedKeyIsNotTakenForAMissingSignIn(t *testing.T) {
-	config := scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
+	config := startScriptedServer(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
 		w.WriteHeader(http.StatusUnauthorized)
 	})
 	config.Tokens = signedOut{}
@@ -137,12 +137,12 @@ func TestARefusedKeyIsNotTakenForAMissingSignIn(t *testing.T) {
 		c := connect(t, config)
 		reply := c.expect(c.start("tools/list"), "error", "mcpm login docs")
 		if strings.Contains(string(reply), "check its secret") != (config.Headers != nil) {
-			t.Errorf("with the headers %v: %s", config.Headers, reply)
+			t.Errorf("headers %v: reply = %s, want advice about the secret only if there are headers", config.Headers, reply)
 		}
 	}
 }
 
-func TestABadConfigIsRefusedUnquoted(t *testing.T) {
+func TestABadConfigIsRefusedWithoutQuotingSecrets(t *testing.T) {
 	const closed = "http://127.0.0.1:1"
 	for want, config := range map[string]Config{
 		"loopback only":           {URL: "http://mcp.example/" + fakeKey},
@@ -156,7 +156,7 @@ func TestABadConfigIsRefusedUnquoted(t *testing.T) {
 	} {
 		err := Bridge(t.Context(), config, strings.NewReader(""), io.Discard)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), fakeKey) {
-			t.Errorf("%s: %v", want, err)
+			t.Errorf("want an error with %s and without the key, got %v", want, err)
 		}
 	}
 }

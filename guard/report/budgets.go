@@ -47,9 +47,9 @@ func (s *sessionUsage) add(row *ledger.Row) {
 	s.count++
 }
 
-func (s *serverTally) runways(known Server) []Runway {
+func (s *serverTally) budgetUses(known Server) []Runway {
 	budget := known.Settings.Budget
-	var runways []Runway
+	var uses []Runway
 	for _, limit := range []struct {
 		Runway
 		inTokens bool
@@ -65,10 +65,10 @@ func (s *serverTally) runways(known Server) []Runway {
 			limit.CallsLeft = estimateCalls(left, s.session.sizes[:min(s.session.count, len(s.session.sizes))])
 		}
 		if limit.Of > 0 {
-			runways = append(runways, limit.Runway)
+			uses = append(uses, limit.Runway)
 		}
 	}
-	return runways
+	return uses
 }
 
 // estimateCalls estimates how many calls the tokens allow. The estimate is R = tokens / mean, and its bounds are R

@@ -6,10 +6,10 @@ import (
 )
 
 const (
-	// driftBelow is the similarity to a session's first prompt, in percent, below which a prompt counts as having
+	// driftThreshold is the similarity to a session's first prompt, in percent, below which a prompt counts as having
 	// drifted.
-	driftBelow = 30
-	maxDrifts  = 20
+	driftThreshold = 30
+	maxDrifts      = 20
 )
 
 // Drift measures how far a session's later prompts are from its first.
@@ -35,7 +35,7 @@ func drifts(scope Scope) []Drift {
 		drift := Drift{Client: session.Client, Start: session.Start, Last: session.Last, AdviceOnly: true}
 		for _, percent := range session.Later {
 			drift.Likeness = append(drift.Likeness, float64(percent)/100)
-			if percent < driftBelow {
+			if percent < driftThreshold {
 				drift.Drifted++
 			}
 		}

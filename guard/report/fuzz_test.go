@@ -17,7 +17,7 @@ func FuzzGraph(f *testing.F) {
 			total += rank
 		}
 		if math.Abs(total-1) > 1e-6 || len(graph.rankFiles("/")) == 0 {
-			t.Fatalf("the ranks of %q add up to %v", graph.names, total)
+			t.Fatalf("the ranks of %q add up to %v, want 1", graph.names, total)
 		}
 	})
 }

@@ -40,17 +40,17 @@ func ParseGraph(text string) (*Graph, error) {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		ends := strings.Fields(line)
+		pair := strings.Fields(line)
 		for _, separator := range []string{",", "\t", "->"} {
 			if strings.Contains(line, separator) {
-				ends = strings.Split(line, separator)
+				pair = strings.Split(line, separator)
 			}
 		}
-		if len(ends) != 2 || strings.TrimSpace(ends[0]) == "" || strings.TrimSpace(ends[1]) == "" {
+		if len(pair) != 2 || strings.TrimSpace(pair[0]) == "" || strings.TrimSpace(pair[1]) == "" {
 			return nil, remedy.With(fmt.Errorf("line %d is not two files", i+1),
 				"Write each import on a line, as in src/a.go -> src/b.go")
 		}
-		from, to := number(ends[0]), number(ends[1])
+		from, to := number(pair[0]), number(pair[1])
 		graph.imports[from] = append(graph.imports[from], to)
 	}
 	for file, imported := range graph.imports {
@@ -72,8 +72,8 @@ func (g *Graph) rankFiles(root string) map[string]File {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[b], ranks[a]) })
 	ranked := make(map[string]File, len(order))
-	for place, file := range order {
-		ranked[relative(root, g.names[file])] = File{Rank: ranks[file], Place: place + 1, InCycle: cyclic[file]}
+	for position, file := range order {
+		ranked[relativePath(root, g.names[file])] = File{Rank: ranks[file], Place: position + 1, InCycle: cyclic[file]}
 	}
 	return ranked
 }
@@ -82,7 +82,7 @@ func (g *Graph) pageRank() []float64 {
 	const damping, rounds, tolerance = 0.85, 50, 1e-6
 	count := float64(len(g.names))
 	ranks := slices.Repeat([]float64{1 / count}, len(g.names))
-	for round, moved := 0, 1.0; round < rounds && moved > tolerance; round++ {
+	for round, change := 0, 1.0; round < rounds && change > tolerance; round++ {
 		next, dangling := make([]float64, len(ranks)), 0.0
 		for file, imported := range g.imports {
 			if len(imported) == 0 {
@@ -92,10 +92,10 @@ func (g *Graph) pageRank() []float64 {
 				next[other] += ranks[file] / float64(len(imported))
 			}
 		}
-		moved = 0
+		change = 0
 		for file := range next {
 			next[file] = (1-damping)/count + damping*(next[file]+dangling/count)
-			moved += math.Abs(next[file] - ranks[file])
+			change += math.Abs(next[file] - ranks[file])
 		}
 		ranks = next
 	}
@@ -105,25 +105,25 @@ func (g *Graph) pageRank() []float64 {
 // inCycles marks the files in a strongly connected component of two or more files, using Tarjan's algorithm.
 func (g *Graph) inCycles() []bool {
 	index, low := make([]int, len(g.names)), make([]int, len(g.names))
-	stacked, cyclic := make([]bool, len(g.names)), make([]bool, len(g.names))
+	onStack, cyclic := make([]bool, len(g.names)), make([]bool, len(g.names))
 	var stack []int
 	var visited int
 	var visit func(file int)
 	visit = func(file int) {
 		visited++
 		depth := len(stack)
-		index[file], low[file], stacked[file], stack = visited, visited, true, append(stack, file)
+		index[file], low[file], onStack[file], stack = visited, visited, true, append(stack, file)
 		for _, other := range g.imports[file] {
 			if index[other] == 0 {
 				visit(other)
 			}
-			if stacked[other] {
+			if onStack[other] {
 				low[file] = min(low[file], low[other])
 			}
 		}
 		if low[file] == index[file] {
 			for _, member := range stack[depth:] {
-				stacked[member], cyclic[member] = false, len(stack) > depth+1
+				onStack[member], cyclic[member] = false, len(stack) > depth+1
 			}
 			stack = stack[:depth]
 		}

@@ -80,7 +80,7 @@ func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.
 		use := server.summary(known)
 		report.Servers = append(report.Servers, use)
 		report.Spikes = slices.Concat(report.Spikes, server.spikes, busyDays(use))
-		report.Budgets = append(report.Budgets, server.runways(known)...)
+		report.Budgets = append(report.Budgets, server.budgetUses(known)...)
 	}
 	slices.SortStableFunc(report.Spikes, func(a, b Spike) int { return cmp.Compare(b.ratio(), a.ratio()) })
 	report.Spikes = report.Spikes[:min(len(report.Spikes), maxSpikes)]
@@ -120,7 +120,7 @@ func (t *tally) nameOf(source *ledger.Source) string {
 
 func (t *tally) add(row *ledger.Row) {
 	if row.Kind == ledger.Connection {
-		t.server(t.nameOf(row.Source)).connect(row)
+		t.server(t.nameOf(row.Source)).addConnection(row)
 		return
 	}
 	tool := t.sources[row.Source]

@@ -43,7 +43,7 @@ func want[T any](t *testing.T, got, wanted T) {
 	}
 }
 
-func TestRunwayIsOfTheLatestSession(t *testing.T) {
+func TestSessionBudgetUsesTheLatestSession(t *testing.T) {
 	scope := Scope{
 		Servers: map[string]Server{"s": {Settings: guarding.Settings{Budget: guarding.Budget{Calls: 5, Tokens: 203_000}}}},
 	}
@@ -59,11 +59,11 @@ func TestRunwayIsOfTheLatestSession(t *testing.T) {
 func TestReliabilityLeavesOutRefusalsAndOtherCheckouts(t *testing.T) {
 	failure := ledger.Row{Outcome: ledger.ToolError}
 	elsewhere := ledger.Row{Source: &ledger.Source{Origin: "/other", Server: "s", Tool: "t"}}
-	record := reportOf(t, Scope{}, failure, failure, ledger.Row{Outcome: ledger.ProtocolError},
+	reliability := reportOf(t, Scope{}, failure, failure, ledger.Row{Outcome: ledger.ProtocolError},
 		ledger.Row{Outcome: ledger.Refused}, ledger.Row{Outcome: ledger.Cancelled},
 		elsewhere).Servers[0].Tools[0].Reliability
-	want(t, record, Reliability{Failed: 3, Mean: 0.2})
-	want(t, record.Doubtful(), true)
+	want(t, reliability, Reliability{Failed: 3, Mean: 0.2})
+	want(t, reliability.Doubtful(), true)
 }
 
 func TestSpikes(t *testing.T) {

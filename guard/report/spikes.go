@@ -38,9 +38,9 @@ func (s *serverTally) addSpike(spike Spike) {
 
 // window holds the sizes of a tool's last calls. Its sums are integers, so they accumulate no rounding error.
 type window struct {
-	sizes            [windowSize]int64
-	count            int
-	sum, sumOfSquare int64
+	sizes             [windowSize]int64
+	count             int
+	sum, sumOfSquares int64
 }
 
 // add records a size, and reports whether it is three standard deviations above the mean of the earlier ones. It
@@ -48,10 +48,10 @@ type window struct {
 func (w *window) add(size int64) (usual int64, unusual bool) {
 	if n := int64(min(w.count, windowSize)); n >= minHistory && size*n > 2*w.sum {
 		mean := float64(w.sum) / float64(n)
-		usual, unusual = w.sum/n, float64(size) > mean+3*math.Sqrt(max(0, float64(w.sumOfSquare)/float64(n)-mean*mean))
+		usual, unusual = w.sum/n, float64(size) > mean+3*math.Sqrt(max(0, float64(w.sumOfSquares)/float64(n)-mean*mean))
 	}
 	oldest := &w.sizes[w.count%windowSize]
-	w.count, w.sum, w.sumOfSquare = w.count+1, w.sum+size-*oldest, w.sumOfSquare+size*size-*oldest**oldest
+	w.count, w.sum, w.sumOfSquares = w.count+1, w.sum+size-*oldest, w.sumOfSquares+size*size-*oldest**oldest
 	*oldest = size
 	return usual, unusual
 }

@@ -103,7 +103,7 @@ func (s *serverTally) tool(name string) *toolTally {
 	return s.tools[name]
 }
 
-func (s *serverTally) connect(row *ledger.Row) {
+func (s *serverTally) addConnection(row *ledger.Row) {
 	if row.Outcome == ledger.OK {
 		s.reachedHosts.add(row.Hosts)
 	} else {
@@ -117,8 +117,8 @@ type toolTally struct {
 	pin      string
 	duration time.Duration
 	recent   window
-	// pathless is true if a call of the tool succeeded without naming a path to write to.
-	pathless bool
+	// namedNoPath is true if a call of the tool succeeded without naming a path to write to.
+	namedNoPath bool
 }
 
 func (t *toolTally) add(row *ledger.Row) {
@@ -138,7 +138,7 @@ func (t *toolTally) add(row *ledger.Row) {
 	switch row.Outcome {
 	case ledger.OK:
 		t.Reliability.Succeeded++
-		t.pathless = t.pathless || len(row.Written) == 0
+		t.namedNoPath = t.namedNoPath || len(row.Written) == 0
 		server.read.add(row.Read)
 		server.written.add(row.Written)
 		server.hosts.add(row.Hosts)
@@ -171,15 +171,16 @@ func (s *serverTally) summary(known Server) ServerUse {
 			!slices.ContainsFunc(definitions, func(d pins.Definition) bool { return ledger.ShortPin(d.Digest()) == pin }) {
 			tool.Reliability = Reliability{}
 		}
-		record := tool.Reliability
+		reliability := tool.Reliability
 		tool.Milliseconds = s.tools[name].duration.Milliseconds()
-		tool.Reliability.Mean = float64(record.Succeeded+1) / float64(record.Succeeded+record.Failed+2)
+		tool.Reliability.Mean = float64(reliability.Succeeded+1) / float64(reliability.Succeeded+reliability.Failed+2)
 		use.Tools = append(use.Tools, tool)
 		use.Totals = Totals{
 			use.Calls + tool.Calls, use.Failed + tool.Failed, use.Refused + tool.Refused, use.Bytes + tool.Bytes,
 			use.Tokens + tool.Tokens, use.Milliseconds + tool.Milliseconds,
 		}
-		if s.tools[name].pathless && (len(definitions) == 0 || tools.EffectOf(definitions[0].Value()) != tools.ReadOnly) {
+		if s.tools[name].namedNoPath &&
+			(len(definitions) == 0 || tools.EffectOf(definitions[0].Value()) != tools.ReadOnly) {
 			use.UnknownWriters = append(use.UnknownWriters, name)
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	minSimilarity = 0.4
 	// An edit is compared with the latest maxComparedPaths paths in each of the latest maxComparedGroups groups. A
 	// report shows maxGroups groups.
-	maxOpen, maxCompared, maxGroups = 16, 8, 20
+	maxComparedGroups, maxComparedPaths, maxGroups = 16, 8, 20
 )
 
 // Work is a group of edits that belong together, going by their times and paths.
@@ -65,11 +65,11 @@ func newGrouper(root string) *grouper {
 	return &grouper{root: root, paths: map[string]*writtenPath{}, words: map[string]int{}}
 }
 
-func (g *grouper) path(whole string) *writtenPath {
-	if known := g.paths[whole]; known != nil {
+func (g *grouper) path(fullPath string) *writtenPath {
+	if known := g.paths[fullPath]; known != nil {
 		return known
 	}
-	path := &writtenPath{name: relative(g.root, whole)}
+	path := &writtenPath{name: relativePath(g.root, fullPath)}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(path.name), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}) {
@@ -79,41 +79,41 @@ func (g *grouper) path(whole string) *writtenPath {
 		path.words = append(path.words, g.words[word])
 	}
 	slices.Sort(path.words)
-	path.words, g.paths[whole] = slices.Compact(path.words), path
+	path.words, g.paths[fullPath] = slices.Compact(path.words), path
 	return path
 }
 
-func relative(root, path string) string {
+func relativePath(root, path string) string {
 	if inside, err := filepath.Rel(root, path); err == nil && root != "" && filepath.IsLocal(inside) {
 		path = inside
 	}
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
-func (g *grouper) add(whole string, at time.Time) {
-	path, found := g.path(whole), -1
-	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxOpen) && found < 0 &&
+func (g *grouper) add(fullPath string, at time.Time) {
+	path, found := g.path(fullPath), -1
+	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxComparedGroups) && found < 0 &&
 		at.Sub(g.recent[i].end) <= joinWithin; i-- {
 		if g.recent[i] == path.group || slices.ContainsFunc(g.recent[i].latest, path.resembles) {
 			found = i
 		}
 	}
-	joined := &editGroup{}
+	target := &editGroup{}
 	switch {
 	case found >= 0:
-		joined = g.recent[found]
+		target = g.recent[found]
 		g.recent = slices.Delete(g.recent, found, found+1)
 	case len(g.recent) == maxGroups:
 		g.recent, g.dropped = slices.Delete(g.recent, 0, 1), g.dropped+1
 		fallthrough
 	default:
-		*joined = editGroup{start: at, edits: map[*writtenPath]int{}}
+		*target = editGroup{start: at, edits: map[*writtenPath]int{}}
 	}
-	joined.edits[path]++
-	if joined.edits[path] == 1 {
-		joined.latest = append(joined.latest[max(0, len(joined.latest)+1-maxCompared):], path)
+	target.edits[path]++
+	if target.edits[path] == 1 {
+		target.latest = append(target.latest[max(0, len(target.latest)+1-maxComparedPaths):], path)
 	}
-	joined.end, path.group, g.recent = at, joined, append(g.recent, joined)
+	target.end, path.group, g.recent = at, target, append(g.recent, target)
 }
 
 // resembles compares the words of two paths using the Jaccard index.
@@ -136,11 +136,11 @@ func (p *writtenPath) resembles(other *writtenPath) bool {
 func (g *grouper) groups(imports *Graph) (all []Work, earlier int) {
 	ranked := imports.rankFiles(g.root)
 	all = []Work{}
-	for _, one := range slices.Backward(g.recent) {
-		work := Work{Start: one.start, End: one.end}
-		for path := range maps.Keys(one.edits) {
+	for _, group := range slices.Backward(g.recent) {
+		work := Work{Start: group.start, End: group.end}
+		for path := range maps.Keys(group.edits) {
 			file := ranked[path.name]
-			file.Path, file.Edits = path.name, one.edits[path]
+			file.Path, file.Edits = path.name, group.edits[path]
 			work.Files = append(work.Files, file)
 		}
 		slices.SortFunc(work.Files, func(a, b File) int {

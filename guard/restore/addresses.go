@@ -21,8 +21,8 @@ func withoutPorts(text string) string { return port().ReplaceAllString(text, "")
 
 // findAddresses calls found for each address in a text. key is the name of the member that holds the text.
 func findAddresses(key, text string, found func(address string, offset int)) {
-	lead := key + "="
-	text = lead + text
+	keyPrefix := key + "="
+	text = keyPrefix + text
 	for at := 0; ; {
 		match := destination().FindStringSubmatchIndex(text[at:])
 		if match == nil {
@@ -32,7 +32,7 @@ func findAddresses(key, text string, found func(address string, offset int)) {
 			match = match[2:]
 		}
 		address := strings.TrimRight(text[at+match[0]:at+match[1]], ".,;)")
-		found(withoutPorts(address), at+match[0]-len(lead))
+		found(withoutPorts(address), at+match[0]-len(keyPrefix))
 		at += match[1]
 	}
 }

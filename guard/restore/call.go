@@ -38,8 +38,8 @@ type Outcome struct {
 
 // ReadOnlyRequest is used instead of [Memory.Restore] for a read-only call. Markers in such a call are harmless,
 // and are left as they are.
-func Reading(call Call) Request {
-	if at, accessKind := call.place(); accessKind == reads {
+func ReadOnlyRequest(call Call) Request {
+	if at, accessKind := call.target(); accessKind == reads {
 		return Request{read: at}
 	}
 	return Request{}
@@ -47,24 +47,24 @@ func Reading(call Call) Request {
 
 // Restore replaces the markers in a call with their values, or refuses the call.
 func (m *Memory) Restore(call Call) Outcome {
-	if !marker.MayHold(call.Arguments) {
-		return Outcome{Request: Reading(call)}
+	if !marker.MayContain(call.Arguments) {
+		return Outcome{Request: ReadOnlyRequest(call)}
 	}
-	r := restorer{file: &file{}, issued: m.issued, used: map[*site]int{}, whole: map[string]bool{}}
-	at, accessKind := call.place()
+	r := restorer{file: &file{}, issued: m.issued, used: map[*site]int{}, fullWrites: map[string]bool{}}
+	at, accessKind := call.target()
 	if known := m.files[at]; known != nil && accessKind == writes {
 		r.file = known
 	}
-	r.stores, r.parameters = accessKind == writes, call.Parameters
+	r.toolWrites, r.parameters = accessKind == writes, call.Parameters
 	r.visitValue("", call.Arguments, 0)
-	if r.Refusal == "" && len(r.whole) > 0 {
-		r.refuse(r.file.refusalOfWrite(call.Arguments, r.whole))
+	if r.Refusal == "" && len(r.fullWrites) > 0 {
+		r.refuse(r.file.checkWrite(call.Arguments, r.fullWrites))
 	}
 	if r.Refusal != "" {
 		return Outcome{Refusal: r.Refusal}
 	}
 	if len(r.edits) == 0 {
-		return Outcome{Request: Reading(call)}
+		return Outcome{Request: ReadOnlyRequest(call)}
 	}
 	for _, changed := range r.changed {
 		m.remember(at, changed.marker, changed.site)
@@ -82,14 +82,14 @@ type restorer struct {
 	issued map[string]bool
 	// toolWrites is true if the tool is known to write. Only then can the guard trust that an "old text" argument is
 	// just searched for.
-	stores     bool
+	toolWrites bool
 	parameters []string
 	edits      []frame.Edit
 	// used counts how often each site's value has been restored.
 	used map[*site]int
 	// fullWrites holds the markers whose values were restored into text that is written as a whole, and not as an
 	// edit.
-	whole map[string]bool
+	fullWrites map[string]bool
 	// changed holds the sites as they will be after the call, because the next edit will quote the new text.
 	changed []change
 }
@@ -103,12 +103,12 @@ type change struct {
 type markerUse struct {
 	marker string
 	surroundings
-	// forValue is true if the marker is used in place of a value, and is not merely mentioned.
-	forValue bool
+	// asValue is true if the marker is used in place of a value, and is not merely mentioned.
+	asValue bool
 }
 
 func usesIn(key string, quoted frame.Value) (uses []markerUse) {
-	if quoted.Kind() != frame.String || !marker.MayHold(quoted) {
+	if quoted.Kind() != frame.String || !marker.MayContain(quoted) {
 		return nil
 	}
 	text := quoted.Text()
@@ -129,13 +129,13 @@ func (r *restorer) refuse(why string) {
 func (r *restorer) visitValue(key string, value frame.Value, depth int) {
 	const maxNesting = 32
 	switch {
-	case r.Refusal != "" || !marker.MayHold(value):
+	case r.Refusal != "" || !marker.MayContain(value):
 	case depth == maxNesting:
-		if marker.Carried(string(value)) {
+		if marker.UsedAsValue(string(value)) {
 			r.refuse(refusedUnknown)
 		}
 	case value.Kind() == frame.String:
-		r.visitString(key, value, r.decideInWhole)
+		r.visitString(key, value, r.decideInFullWrite)
 	case value.Kind() == frame.Object:
 		r.visitObject(value, depth)
 	default:
@@ -152,7 +152,7 @@ func (r *restorer) visitObject(object frame.Value, depth int) {
 	}
 	for key, member := range object.Members() {
 		switch name := key.Text(); {
-		case marker.Carried(name):
+		case marker.UsedAsValue(name):
 			r.refuse(refusedMoved)
 		case e != nil && name == e.key:
 		case e != nil && member.Kind() == frame.String && isText(tools.Split(name)):
@@ -191,28 +191,28 @@ func (r *restorer) visitString(key string, quoted frame.Value, decide func(marke
 }
 
 // decideInFullWrite decides what to do with a marker in text that is written as a whole.
-func (r *restorer) decideInWhole(u markerUse) (value, refusal string) {
+func (r *restorer) decideInFullWrite(u markerUse) (value, refusal string) {
 	sites := r.file.sites[u.marker]
 	for _, s := range sites {
 		if (r.used[s] < s.count || s.value == u.marker) && s.allowsMoveTo(u.surroundings, s.value) {
 			r.used[s]++
 			if s.value != u.marker {
-				r.whole[u.marker] = true
+				r.fullWrites[u.marker] = true
 			}
-			r.noteChange(u.marker, s, u.surroundings)
+			r.recordChange(u.marker, s, u.surroundings)
 			return s.value, ""
 		}
 	}
-	return r.decideUnplaced(u, r.file.leads[u.lead()])
+	return r.decideUnmatched(u, r.file.prefixes[u.prefix()])
 }
 
 // decideUnmatched decides what to do with a marker that matches no site. replacesValue is true if a redacted value
 // was at the marker's position.
-func (r *restorer) decideUnplaced(u markerUse, displaces bool) (value, refusal string) {
+func (r *restorer) decideUnmatched(u markerUse, replacesValue bool) (value, refusal string) {
 	// Ordinary prose can start a line with the word "redacted".
-	displaces = displaces && (u.lead() != "" || !strings.EqualFold(u.marker, "redacted"))
+	replacesValue = replacesValue && (u.prefix() != "" || !strings.EqualFold(u.marker, "redacted"))
 	switch {
-	case !u.forValue && !displaces:
+	case !u.asValue && !replacesValue:
 		return u.marker, ""
 	case len(r.file.sites[u.marker]) > 0:
 		return "", refusedMoved
@@ -220,7 +220,7 @@ func (r *restorer) decideUnplaced(u markerUse, displaces bool) (value, refusal s
 	return "", refusedUnknown
 }
 
-func (r *restorer) noteChange(text string, s *site, next surroundings) {
+func (r *restorer) recordChange(text string, s *site, next surroundings) {
 	changed := *s
 	changed.surroundings = next
 	r.changed = append(r.changed, change{text, changed})

@@ -19,8 +19,8 @@ const (
 	minLength  = 8
 	// maxLength is how many bytes of a credential's end are kept.
 	maxLength = 1024
-	// minVariety is the fewest distinct characters that a tail needs to be worth searching for.
-	minVariety = 5
+	// minDistinctChars is the fewest distinct characters that a tail needs to be worth searching for.
+	minDistinctChars = 5
 )
 
 // credentials recognises values that were redacted earlier, in contexts where no rule would: one line of a key in a
@@ -33,9 +33,9 @@ type credentials struct {
 
 type credential struct {
 	text string
-	// line is true for a line of a private key. It matches only as a whole, because the public key shares parts of
+	// isKeyLine is true for a line of a private key. It matches only as a whole, because the public key shares parts of
 	// it.
-	line bool
+	isKeyLine bool
 }
 
 func (c *credentials) add(value string) {
@@ -60,7 +60,7 @@ func isBase64(r rune) bool {
 func (c credential) tail() string { return c.text[max(0, len(c.text)-tailLength):] }
 
 func (c *credentials) insert(found credential) {
-	if c.known[found] || len(slices.Compact(slices.Sorted(slices.Values([]byte(found.tail()))))) < minVariety {
+	if c.known[found] || len(slices.Compact(slices.Sorted(slices.Values([]byte(found.tail()))))) < minDistinctChars {
 		return
 	}
 	if c.set == nil || len(c.list) == maxCredentials {
@@ -84,8 +84,8 @@ func (c *credentials) find(text []byte, found func(start, end int)) {
 			start--
 		}
 		switch {
-		case known.line && end-start < len(known.text):
-		case known.line && bytes.ContainsFunc(text[end:min(len(text), end+1)], isBase64):
+		case known.isKeyLine && end-start < len(known.text):
+		case known.isKeyLine && bytes.ContainsFunc(text[end:min(len(text), end+1)], isBase64):
 		case len(known.text) < tailLength && !leaks.IsWord(text, start, end):
 		default:
 			found(start, end)

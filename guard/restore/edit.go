@@ -15,7 +15,7 @@ type edit struct {
 	old frame.Value
 	// available holds, by marker, the occurrences in the old text that the new text has not used yet.
 	available map[string][]oldOccurrence
-	leads     map[string]bool
+	prefixes  map[string]bool
 	// restored holds the markers whose values were restored in the new text.
 	restored map[string]bool
 }
@@ -29,12 +29,12 @@ func (r *restorer) editIn(object frame.Value, depth int) *edit {
 			keys = append(keys, name)
 		}
 	}
-	if !r.stores || len(keys) != 1 || depth == 0 && r.parameters != nil && !slices.Contains(r.parameters, keys[0]) {
+	if !r.toolWrites || len(keys) != 1 || depth == 0 && r.parameters != nil && !slices.Contains(r.parameters, keys[0]) {
 		return nil
 	}
 	return &edit{
 		restorer: r, key: keys[0], old: object.Get(keys[0]),
-		available: map[string][]oldOccurrence{}, leads: map[string]bool{}, restored: map[string]bool{},
+		available: map[string][]oldOccurrence{}, prefixes: map[string]bool{}, restored: map[string]bool{},
 	}
 }
 
@@ -44,10 +44,10 @@ func (e *edit) visitNewText(key string, next frame.Value) {
 	e.visitString(key, next, e.decideInNew)
 	switch {
 	case len(e.restored) == 0:
-	case len(e.old)+len(next) > maxShown:
+	case len(e.old)+len(next) > maxResultSize:
 		e.refuse(refusedTooLarge)
 	default:
-		e.refuse(layoutOfText(e.key, e.old.Text()).refusalOf(layoutOfText(key, next.Text()), e.restored))
+		e.refuse(layoutOfText(e.key, e.old.Text()).checkChange(layoutOfText(key, next.Text()), e.restored))
 	}
 }
 
@@ -58,22 +58,22 @@ type oldOccurrence struct {
 }
 
 func (e *edit) decideInOld(u markerUse) (value, refusal string) {
-	hides := false
+	hidesValue := false
 	for _, s := range e.file.sites[u.marker] {
 		if s.value == u.marker {
 			continue
 		}
-		hides = true
-		if outer := s.beyond(u.surroundings); s.allowsMoveTo(u.within(outer), s.value) {
+		hidesValue = true
+		if outer := s.outside(u.surroundings); s.allowsMoveTo(u.extendedBy(outer), s.value) {
 			e.addAvailable(u, s, outer)
-			e.leads[u.lead()] = true
+			e.prefixes[u.prefix()] = true
 			return s.value, ""
 		}
 	}
 	switch {
-	case hides:
+	case hidesValue:
 		return "", refusedMoved
-	case (e.issued[u.marker] || u.forValue && len(e.file.leads) > 0) && len(e.file.sites[u.marker]) == 0:
+	case (e.issued[u.marker] || u.asValue && len(e.file.prefixes) > 0) && len(e.file.sites[u.marker]) == 0:
 		return "", refusedUnknown
 	}
 	// Search for the marker literally, so that a file which contains a marker can be repaired.
@@ -92,20 +92,20 @@ func (e *edit) addAvailable(u markerUse, s *site, outer surroundings) {
 var replacementPattern = lazyRegexp("\\$[$&`']")
 
 func (e *edit) decideInNew(u markerUse) (value, refusal string) {
-	for i, t := range e.available[u.marker] {
-		next := u.within(t.outer)
-		if !t.old.within(t.outer).allowsMoveTo(next, t.site.value) {
+	for i, occurrence := range e.available[u.marker] {
+		next := u.extendedBy(occurrence.outer)
+		if !occurrence.old.extendedBy(occurrence.outer).allowsMoveTo(next, occurrence.site.value) {
 			continue
 		}
-		if replacementPattern().MatchString(t.site.value + u.after[:min(1, len(u.after))]) {
+		if replacementPattern().MatchString(occurrence.site.value + u.after[:min(1, len(u.after))]) {
 			return "", refusedAmbiguous
 		}
 		e.available[u.marker] = slices.Delete(e.available[u.marker], i, i+1)
-		e.noteChange(u.marker, t.site, next)
-		if t.site.value != u.marker {
+		e.recordChange(u.marker, occurrence.site, next)
+		if occurrence.site.value != u.marker {
 			e.restored[u.marker] = true
 		}
-		return t.site.value, ""
+		return occurrence.site.value, ""
 	}
-	return e.decideUnplaced(u, e.leads[u.lead()])
+	return e.decideUnmatched(u, e.prefixes[u.prefix()])
 }

@@ -30,7 +30,7 @@ func ResourceRead(uri frame.Value) Call {
 
 // fileID identifies the one file or record that a call reads or writes. It is a hash of the nouns in the tool's
 // name and of every argument that could name a location. The zero fileID means none.
-type place [sha256.Size]byte
+type fileID [sha256.Size]byte
 
 type access int
 
@@ -46,7 +46,7 @@ var (
 	readVerbs  = strings.Fields("read get view cat open show load fetch")
 	writeVerbs = strings.Fields(
 		"write edit replace update patch save put set create modify insert append overwrite rewrite")
-	fillers = strings.Fields("file files text content contents block line lines multiple multi str string resource " +
+	fillerWords = strings.Fields("file files text content contents block line lines multiple multi str string resource " +
 		"editor based tool literal by path in or and to")
 )
 
@@ -69,56 +69,56 @@ const maxLocator = 4096
 // locator collects the parts of a call that make up its fileID.
 type locator struct {
 	// words come from the tool's name, and actionWords from the arguments that select what the tool does.
-	words, chosen tools.Name
-	parts, paths  []string
-	unclear       bool
+	words, actionWords tools.Name
+	parts, paths       []string
+	ambiguous          bool
 }
 
-func (c Call) place() (place, access) {
+func (c Call) target() (fileID, access) {
 	l := locator{words: tools.Split(c.Tool)}
 	if accessOf(l.words) == noAccess && !l.words.Has("editor", "file") {
-		return place{}, noAccess
+		return fileID{}, noAccess
 	}
 	for key, value := range c.Arguments.Members() {
 		name, known := key.Text(), len(l.parts)+len(l.paths)
-		l.take(name, value)
+		l.addArgument(name, value)
 		// A server ignores an undeclared argument, so such an argument could name a false file as a decoy.
 		if len(l.parts)+len(l.paths) > known && c.Parameters != nil && !slices.Contains(c.Parameters, name) {
-			l.unclear = true
+			l.ambiguous = true
 		}
 	}
-	if l.unclear || len(l.paths) > 1 || len(l.parts)+len(l.paths) == 0 {
-		return place{}, noAccess
+	if l.ambiguous || len(l.paths) > 1 || len(l.parts)+len(l.paths) == 0 {
+		return fileID{}, noAccess
 	}
-	accessKind := accessOf(l.chosen)
+	accessKind := accessOf(l.actionWords)
 	if accessKind == noAccess {
 		accessKind = accessOf(l.words)
 	}
-	nouns := slices.DeleteFunc(slices.Concat(l.words, l.chosen), func(word string) bool {
-		return slices.Contains(readVerbs, word) || slices.Contains(writeVerbs, word) || slices.Contains(fillers, word)
+	nouns := slices.DeleteFunc(slices.Concat(l.words, l.actionWords), func(word string) bool {
+		return slices.Contains(readVerbs, word) || slices.Contains(writeVerbs, word) || slices.Contains(fillerWords, word)
 	})
 	slices.Sort(nouns)
 	slices.Sort(l.parts)
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", nouns, l.paths, l.parts)), accessKind
 }
 
-func (l *locator) take(key string, value frame.Value) {
+func (l *locator) addArgument(key string, value frame.Value) {
 	switch name, kind := tools.Split(key), value.Kind(); {
 	case kind == frame.Null:
 	case kind == frame.Bool:
 		if string(value) == "true" && name.Has("regex", "regexp", "public", "publish", "share", "url") {
-			l.chosen = append(l.chosen, name...)
+			l.actionWords = append(l.actionWords, name...)
 		}
 	case namesFile(name):
-		l.takePaths(value)
-	case kind == frame.String && len(value) <= maxLocator && slices.Contains(selectors, name.Last()):
-		l.chosen = append(l.chosen, tools.Split(value.Text())...)
-	case (kind == frame.Object || kind == frame.Array) && marker.MayHold(value):
-		l.takeInside(value)
+		l.addPaths(value)
+	case kind == frame.String && len(value) <= maxLocator && slices.Contains(actionKeys, name.Last()):
+		l.actionWords = append(l.actionWords, tools.Split(value.Text())...)
+	case (kind == frame.Object || kind == frame.Array) && marker.MayContain(value):
+		l.addNested(value)
 	case isText(name), isDetail(name):
-	case kind == frame.String && marker.Carried(value.Text()):
+	case kind == frame.String && marker.UsedAsValue(value.Text()):
 	case len(value) > maxLocator:
-		l.unclear = true
+		l.ambiguous = true
 	default:
 		if key == "ref" {
 			key = "branch"
@@ -127,23 +127,23 @@ func (l *locator) take(key string, value frame.Value) {
 	}
 }
 
-var selectors = []string{"command", "action", "operation", "mode"}
+var actionKeys = []string{"command", "action", "operation", "mode"}
 
 // addNested reads a list of edits or a record. That is content to be written, unless it names a file of its own.
-func (l *locator) takeInside(value frame.Value) {
+func (l *locator) addNested(value frame.Value) {
 	value.Walk(func(path frame.Path, _ frame.Value, isKey bool) bool {
-		l.unclear = l.unclear || isKey && namesFile(tools.Split(keyOf(path)))
-		return !l.unclear
+		l.ambiguous = l.ambiguous || isKey && namesFile(tools.Split(keyOf(path)))
+		return !l.ambiguous
 	})
 }
 
-func (l *locator) takePaths(value frame.Value) {
+func (l *locator) addPaths(value frame.Value) {
 	all := []frame.Value{value}
 	if value.Kind() == frame.Array {
 		all = slices.Collect(value.Elements())
 	}
 	if len(all) != 1 || all[0].Kind() != frame.String || len(all[0]) > maxLocator {
-		l.unclear = true
+		l.ambiguous = true
 		return
 	}
 	path := all[0].Text()

@@ -45,9 +45,9 @@ func layoutOfText(key, text string) layout {
 func (l layout) add(key, text string, scopeAt func(offset int) scope, seen ranks) {
 	for _, found := range marker.Find(text) {
 		in := scopeAt(found.Start)
-		alike := in.enter(surroundingsOf(key, text, found).shape(""))
-		l.markers[markerPosition{text[found.Start:found.End], in, seen[alike]}] = true
-		seen[alike]++
+		similar := in.enter(surroundingsOf(key, text, found).shape(""))
+		l.markers[markerPosition{text[found.Start:found.End], in, seen[similar]}] = true
+		seen[similar]++
 	}
 	findAddresses(key, text, func(address string, offset int) {
 		l.addresses[addressPosition{address, scopeAt(offset)}] = true
@@ -93,7 +93,7 @@ func (l layout) addResult(result frame.Value, depth int) {
 }
 
 // checkChange returns the reason why the restored values must not be written into next, or "" if they may be.
-func (l layout) refusalOf(next layout, restored map[string]bool) string {
+func (l layout) checkChange(next layout, restored map[string]bool) string {
 	for position := range next.markers {
 		if restored[position.marker] && !l.markers[position] {
 			return refusedMoved
@@ -109,28 +109,28 @@ func (l layout) refusalOf(next layout, restored map[string]bool) string {
 
 // checkWrite compares a call that writes a whole file or record with the results in which the client saw it. It
 // returns the reason for refusing the call, or "".
-func (f *file) refusalOfWrite(arguments frame.Value, restored map[string]bool) string {
-	if len(f.shown) == 0 || len(arguments) > maxShown {
+func (f *file) checkWrite(arguments frame.Value, restored map[string]bool) string {
+	if len(f.results) == 0 || len(arguments) > maxResultSize {
 		return refusedTooLarge
 	}
 	known := newLayout()
-	for _, result := range f.shown {
+	for _, result := range f.results {
 		known.addResult(result, 0)
 	}
 	// Keep only the arguments that are written. The others say where to write, or why.
 	var written [][]byte
 	for key, value := range arguments.Members() {
-		if marker.MayHold(value) || isText(tools.Split(key.Text())) {
+		if marker.MayContain(value) || isText(tools.Split(key.Text())) {
 			written = append(written, slices.Concat(key, []byte(":"), value))
 		}
 	}
 	record := slices.Concat([]byte("{"), bytes.Join(written, []byte(",")), []byte("}"))
 	// The record may be one of the arguments, or all the arguments together.
-	asOne, asAll := newLayout(), newLayout()
-	asOne.addValue(record, func(depth int, key string) bool { return depth == 0 || isText(tools.Split(key)) })
-	if refusal := known.refusalOf(asOne, restored); refusal != refusedMoved {
+	asArgument, asAllArguments := newLayout(), newLayout()
+	asArgument.addValue(record, func(depth int, key string) bool { return depth == 0 || isText(tools.Split(key)) })
+	if refusal := known.checkChange(asArgument, restored); refusal != refusedMoved {
 		return refusal
 	}
-	asAll.addValue(record, func(_ int, key string) bool { return isText(tools.Split(key)) })
-	return known.refusalOf(asAll, restored)
+	asAllArguments.addValue(record, func(_ int, key string) bool { return isText(tools.Split(key)) })
+	return known.checkChange(asAllArguments, restored)
 }

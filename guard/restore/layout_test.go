@@ -86,6 +86,6 @@ func TestAnEditOfAFileThatWasNotReadByItselfIsRefused(t *testing.T) {
 	shown := s.show("read_multiple_files", object{"paths": []string{"/a", "/b"}}, "A="+token)
 	got := s.call("edit_file", object{"path": "/a", "edits": []object{{"oldText": shown, "newText": shown + "\nB=1"}}})
 	if got.Refusal != refusedUnknown {
-		t.Errorf("got %q", got.Refusal)
+		t.Errorf("refusal = %q, want refusedUnknown", got.Refusal)
 	}
 }

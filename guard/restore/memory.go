@@ -25,7 +25,7 @@ const (
 	maxSites = 64
 	// maxResultSize is the size of the largest result that a write is compared with. keptResults is how many results
 	// are kept for each file, because a file may be read whole and then in parts.
-	maxShown, keptResults = 2 << 20, 3
+	maxResultSize, keptResults = 2 << 20, 3
 	// overhead estimates the size of an entry apart from its texts.
 	overhead = 256
 )
@@ -35,7 +35,7 @@ type Memory struct {
 	issuer marker.Issuer
 	// issued holds the markers that the client was recently shown, from any file.
 	issued map[string]bool
-	files  map[place]*file
+	files  map[fileID]*file
 	// size is the total size of files in bytes. clock counts their uses, to find the least recently used.
 	size, clock int
 	credentials credentials
@@ -47,9 +47,9 @@ type file struct {
 	sites map[string][]*site
 	// prefixes holds the text just before each redacted value. That text identifies a marker even if the marker was
 	// miscopied.
-	leads map[string]bool
-	// shown holds the latest results, as the client received them.
-	shown          []frame.Value
+	prefixes map[string]bool
+	// results holds the latest results, as the client received them.
+	results        []frame.Value
 	size, lastUsed int
 }
 
@@ -65,16 +65,16 @@ type site struct {
 
 // New returns an empty memory.
 func New() *Memory {
-	return &Memory{issuer: marker.NewIssuer(), issued: map[string]bool{}, files: map[place]*file{}}
+	return &Memory{issuer: marker.NewIssuer(), issued: map[string]bool{}, files: map[fileID]*file{}}
 }
 
-func (m *Memory) remember(at place, text string, found site) {
+func (m *Memory) remember(at fileID, text string, found site) {
 	if m.size > maxBytes {
 		m.evictOldest()
 	}
 	f := m.files[at]
 	if f == nil {
-		f = &file{sites: map[string][]*site{}, leads: map[string]bool{}}
+		f = &file{sites: map[string][]*site{}, prefixes: map[string]bool{}}
 		m.files[at] = f
 	}
 	m.clock++
@@ -82,13 +82,13 @@ func (m *Memory) remember(at place, text string, found site) {
 	// Copy the texts, so that they do not keep a whole message in memory.
 	found.before, found.after, text = strings.Clone(found.before), strings.Clone(found.after), strings.Clone(text)
 	found.value = strings.Clone(found.value)
-	grown := found.size() + len(text)
+	addedBytes := found.size() + len(text)
 	sites := f.sites[text]
 	switch i := slices.IndexFunc(sites, func(s *site) bool { return s.shape == found.shape && s.value == found.value }); {
 	case i >= 0 && sites[i].depth < found.depth:
 		return // The whole text of a JSON file is already known, so one of its fields adds nothing.
 	case i >= 0:
-		found.count, grown = max(found.count, sites[i].count), found.size()-sites[i].size()
+		found.count, addedBytes = max(found.count, sites[i].count), found.size()-sites[i].size()
 		sites[i] = &found
 	case len(sites) < maxSites:
 		f.sites[text] = append(sites, &found)
@@ -96,27 +96,27 @@ func (m *Memory) remember(at place, text string, found site) {
 		return
 	}
 	if found.value != text {
-		f.leads[strings.Clone(found.lead())] = true
+		f.prefixes[strings.Clone(found.prefix())] = true
 	}
-	f.size += grown
-	m.size += grown
+	f.size += addedBytes
+	m.size += addedBytes
 }
 
 // keepResult stores a result whose markers have been remembered, for comparison with later writes.
-func (m *Memory) keepResult(at place, result frame.Value) {
+func (m *Memory) keepResult(at fileID, result frame.Value) {
 	f := m.files[at]
 	isSame := func(kept frame.Value) bool { return bytes.Equal(kept, result) }
-	if f == nil || len(f.leads) == 0 || len(result) > maxShown || slices.ContainsFunc(f.shown, isSame) {
+	if f == nil || len(f.prefixes) == 0 || len(result) > maxResultSize || slices.ContainsFunc(f.results, isSame) {
 		return
 	}
-	grown := len(result)
-	if len(f.shown) == keptResults {
-		grown -= len(f.shown[0])
-		f.shown = slices.Delete(f.shown, 0, 1)
+	addedBytes := len(result)
+	if len(f.results) == keptResults {
+		addedBytes -= len(f.results[0])
+		f.results = slices.Delete(f.results, 0, 1)
 	}
-	f.shown = append(f.shown, bytes.Clone(result))
-	f.size += grown
-	m.size += grown
+	f.results = append(f.results, bytes.Clone(result))
+	f.size += addedBytes
+	m.size += addedBytes
 	if m.size > maxBytes {
 		m.evictOldest()
 	}
@@ -127,7 +127,7 @@ func (s *site) size() int {
 }
 
 func (m *Memory) evictOldest() {
-	oldestFirst := slices.SortedFunc(maps.Keys(m.files), func(a, b place) int {
+	oldestFirst := slices.SortedFunc(maps.Keys(m.files), func(a, b fileID) int {
 		return cmp.Compare(m.files[a].lastUsed, m.files[b].lastUsed)
 	})
 	for _, at := range oldestFirst {

@@ -13,7 +13,7 @@ import (
 // Request holds the details of a call that are needed to redact its reply. Use the zero value for other messages.
 type Request struct {
 	// read identifies the file whose contents the reply will show.
-	read place
+	read fileID
 	// restored holds the values that were restored in the call, which the reply may repeat.
 	restored []string
 }
@@ -81,8 +81,8 @@ func (r *Redaction) Commit(result frame.Value) {
 		}
 	}
 	// An error's text is not the file's contents.
-	if r.request.read != (place{}) && !r.failed && marker.MayHold(result) {
-		r.learn(result, 0)
+	if r.request.read != (fileID{}) && !r.failed && marker.MayContain(result) {
+		r.recordSites(result, 0)
 		r.memory.keepResult(r.request.read, result)
 	}
 }
@@ -90,16 +90,16 @@ func (r *Redaction) Commit(result frame.Value) {
 // maxDepth is how many layers of JSON inside a string are decoded.
 const maxDepth = 2
 
-func (r *Redaction) learn(value frame.Value, depth int) {
+func (r *Redaction) recordSites(value frame.Value, depth int) {
 	value.Walk(func(path frame.Path, quoted frame.Value, isKey bool) bool {
-		if isKey || !marker.MayHold(quoted) {
+		if isKey || !marker.MayContain(quoted) {
 			return true
 		}
 		text := quoted.Text()
-		r.learnText(keyOf(path), text, depth)
+		r.recordSitesInText(keyOf(path), text, depth)
 		// Some servers wrap a file in JSON, and the model writes it back unwrapped.
 		if inner := jsonIn(text); inner != nil && depth < maxDepth {
-			r.learn(inner, depth+1)
+			r.recordSites(inner, depth+1)
 		}
 		return true
 	})
@@ -118,7 +118,7 @@ func jsonIn(text string) frame.Value {
 	return inner
 }
 
-func (r *Redaction) learnText(key, text string, depth int) {
+func (r *Redaction) recordSitesInText(key, text string, depth int) {
 	counts := map[[2]string]int{}
 	for _, found := range marker.Find(text) {
 		written := text[found.Start:found.End]

@@ -107,7 +107,7 @@ func TestWholeWritesPutValuesBack(t *testing.T) {
 		s := newSession()
 		got := s.write(withMarkers(c[1], c[0], s.read(fill(c[0]))))
 		if got.Arguments.Get("content").Text() != fill(c[1]) {
-			t.Errorf("%q: got %+v", c[1], got.Refusal)
+			t.Errorf("%q was not restored; refusal = %+v", c[1], got.Refusal)
 		}
 	}
 }
@@ -131,7 +131,7 @@ func TestValuesDoNotMove(t *testing.T) {
 	} {
 		s := newSession()
 		if got := s.write(withMarkers(c[1], c[0], s.read(fill(c[0])))); got.Refusal == "" || got.Arguments != nil {
-			t.Errorf("%q went through as %s", c[1], got.Arguments)
+			t.Errorf("%q was allowed as %s, want a refusal", c[1], got.Arguments)
 		}
 	}
 }
@@ -162,7 +162,8 @@ func TestEdits(t *testing.T) {
 		}})
 		want := encode([]object{{"oldText": fill(c.old), "newText": fill(c.next)}})
 		if (got.Refusal == "") != c.passes || c.passes && string(got.Arguments.Get("edits")) != string(want) {
-			t.Errorf("%q to %q: %q, %s", c.old, c.next, got.Refusal, got.Arguments)
+			t.Errorf("edit from %q to %q: wrong outcome, with refusal %q and arguments %s", c.old, c.next, got.Refusal,
+				got.Arguments)
 		}
 	}
 }
@@ -172,11 +173,11 @@ func TestAnEditIsRefusedWhereReplaceWouldChangeTheValue(t *testing.T) {
 	shown := s.read("postgres://app:" + "a1$$zq7@db/app\nB=1")
 	got := s.call("edit", object{"path": "/a", "old_string": shown, "new_string": shown + "2"})
 	if got.Refusal != refusedAmbiguous {
-		t.Errorf("got %+v", got)
+		t.Errorf("outcome = %+v, want refusedAmbiguous", got)
 	}
 }
 
-func TestPlaces(t *testing.T) {
+func TestReadsAndWritesMustNameTheSameFile(t *testing.T) {
 	const text = "TEXT"
 	for _, c := range []struct {
 		read, write string
@@ -227,7 +228,7 @@ func TestPlaces(t *testing.T) {
 		shown := s.reply(call(c.read, "").Request, object{"text": "A=" + token}).Get("text").Text()
 		got := call(c.write, shown)
 		if (got.Refusal == "") != c.passes || strings.Contains(string(got.Arguments), token) != c.passes {
-			t.Errorf("%s, then %s: %q", c.read, c.write, got.Refusal)
+			t.Errorf("%s, then %s: wrong outcome, with refusal %q", c.read, c.write, got.Refusal)
 		}
 	}
 }
@@ -237,13 +238,13 @@ func TestWrappedAndStructuredResults(t *testing.T) {
 	s := newSession()
 	wrapped := s.read(string(encode(object{"size": 1, "content": file})))
 	if got := s.write(frame.Value(wrapped).Get("content").Text()); got.Arguments.Get("content").Text() != file {
-		t.Errorf("a file in JSON: %+v", got)
+		t.Errorf("a file wrapped in JSON was not restored: %+v", got)
 	}
 
 	// Here the file itself is JSON, and its key keeps its escapes.
 	file = string(encode(object{"private_key": key + "\n"}))
 	if got := s.write(s.read(file)); got.Arguments.Get("content").Text() != file {
-		t.Errorf("a JSON file: %+v", got)
+		t.Errorf("a JSON file was not restored: %+v", got)
 	}
 
 	record := s.reply(s.call("get_config", object{"name": "a"}).Request,
@@ -251,10 +252,10 @@ func TestWrappedAndStructuredResults(t *testing.T) {
 	hidden := record.Get("structuredContent").Get("token").Text()
 	nested := s.call("set_config", object{"name": "a", "config": object{"token": hidden, "mode": "b"}})
 	if nested.Arguments.Get("config").Get("token").Text() != token {
-		t.Errorf("a record: %+v", nested)
+		t.Errorf("a record was not restored: %+v", nested)
 	}
 	if got := s.call("set_config", object{"name": "a", "config": object{"title": hidden}}); got.Refusal == "" {
-		t.Errorf("another field: %s", got.Arguments)
+		t.Errorf("a marker in another field was allowed as %s, want a refusal", got.Arguments)
 	}
 }
 
@@ -269,34 +270,34 @@ func TestForeignAndMangledMarkersAreRefused(t *testing.T) {
 	} {
 		for _, path := range []string{"/a", "/b"} {
 			if got := s.call("write_file", object{"path": path, "content": "A=" + written}); got.Refusal == "" {
-				t.Errorf("%s went into %s as %s", written, path, got.Arguments)
+				t.Errorf("%s was allowed into %s as %s, want a refusal", written, path, got.Arguments)
 			}
 		}
 	}
 	for _, written := range []string{"[redacted]", "<REDACTED>", "REDACTED", "***redacted***"} {
 		if s.write("A="+written).Refusal == "" || s.write("B="+written).Refusal != "" {
-			t.Errorf("%s is to be refused only in the place of the value", written)
+			t.Errorf("want %s refused only where it replaces the value", written)
 		}
 	}
 }
 
-func TestMarkersThatAFileHoldsStayWritable(t *testing.T) {
+func TestLiteralMarkersInAFileStayWritable(t *testing.T) {
 	s := newSession()
 	file := "A=" + bare + "\nB=" + newSession().read(token) + "\n"
 	if got := s.write(s.read(file) + "C=1\n"); got.Refusal != "" || got.Arguments != nil {
-		t.Errorf("writing it back: %+v", got)
+		t.Errorf("writing a literal marker back: outcome = %+v, want no change and no refusal", got)
 	}
 	repair := object{"path": "/a", "old_string": "A=" + bare, "new_string": "A=1"}
 	if got := newSession().call("edit", repair); got.Refusal != "" {
-		t.Errorf("repairing it: %+v", got)
+		t.Errorf("replacing a literal marker: outcome = %+v, want no refusal", got)
 	}
 }
 
-func TestWhatAnErrorQuotesIsNotRestored(t *testing.T) {
+func TestAMarkerFromAnErrorIsNotRestored(t *testing.T) {
 	s := newSession()
 	shown := s.reply(s.call("read_file", object{"path": "/a"}).Request, object{"text": "A=" + token, "isError": true})
 	if got := s.write(shown.Get("text").Text()); got.Refusal == "" {
-		t.Errorf("got %s", got.Arguments)
+		t.Errorf("a marker from an error was allowed as %s, want a refusal", got.Arguments)
 	}
 }
 
@@ -306,7 +307,7 @@ func TestAHiddenValueCannotBeReadBack(t *testing.T) {
 	shown := s.read(fill(file))
 	for _, later := range []string{"+note = " + awsKey, "+x" + token[4:], " " + keyLines[1] + "\n-" + keyLines[2]} {
 		if got := s.show("search", nil, later); len(anyMarker.ReplaceAllString(got, "")) > len("+note = ") {
-			t.Errorf("%q is shown as %q", later, got)
+			t.Errorf("%q was shown as %q, want the value redacted", later, got)
 		}
 	}
 	edit := s.call("edit", object{"path": "/a", "old_string": withMarkers("<P>", file, shown), "new_string": ""})
@@ -315,7 +316,7 @@ func TestAHiddenValueCannotBeReadBack(t *testing.T) {
 	}
 	failure := object{"text": "cannot find " + password, "isError": true}
 	if got := s.reply(edit.Request, failure); strings.Contains(string(got), password) {
-		t.Errorf("an error shows %s", got)
+		t.Errorf("the error %s contains the restored password", got)
 	}
 }
 
@@ -331,13 +332,13 @@ func TestMemoryIsBounded(t *testing.T) {
 		first = cmp.Or(first, last)
 	}
 	if s.size > maxBytes+maxValue || len(s.credentials.list) > maxCredentials {
-		t.Errorf("it holds %d bytes and %d credentials", s.size, len(s.credentials.list))
+		t.Errorf("the memory holds %d bytes and %d credentials, which exceeds its limits", s.size, len(s.credentials.list))
 	}
 	if got := s.call("write_file", object{"path": "0", "content": first}); got.Refusal != refusedUnknown {
-		t.Errorf("what was forgotten: %q", got.Refusal)
+		t.Errorf("refusal for the oldest file = %q, want refusedUnknown", got.Refusal)
 	}
 	if got := s.call("write_file", object{"path": "299", "content": last}); got.Arguments == nil {
-		t.Errorf("the latest: %q", got.Refusal)
+		t.Errorf("refusal for the latest file = %q, want none", got.Refusal)
 	}
 }
 
@@ -353,10 +354,10 @@ func FuzzRestore(f *testing.F) {
 		}
 		got := s.Restore(Call{Tool: "write_file", Arguments: value})
 		if _, err := frame.Parse(got.Arguments); got.Arguments != nil && err != nil {
-			t.Fatalf("%q: %v", got.Arguments, err)
+			t.Fatalf("the restored arguments %q are not valid JSON: %v", got.Arguments, err)
 		}
 		if got := s.Restore(Call{Tool: "send", Arguments: value}); got.Arguments != nil {
-			t.Fatalf("a tool that sends got %q", got.Arguments)
+			t.Fatalf("a value was restored for a tool that sends: %q", got.Arguments)
 		}
 	})
 }

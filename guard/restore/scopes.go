@@ -64,7 +64,7 @@ func outlineOf(text string) *outline {
 		}
 		if len(o.brackets) == 0 {
 			o.readHeading(strings.TrimSpace(rest), len(line)-len(rest))
-			o.noteChange(end - len(line))
+			o.recordChange(end - len(line))
 		}
 		o.readBrackets(rest, end-len(rest))
 	}
@@ -90,7 +90,7 @@ func (o *outline) current() scope {
 	return o.section
 }
 
-func (o *outline) noteChange(at int) { o.changes = append(o.changes, scopeChange{at, o.current()}) }
+func (o *outline) recordChange(at int) { o.changes = append(o.changes, scopeChange{at, o.current()}) }
 
 func (o *outline) readHeading(line string, indent int) {
 	for len(o.keys) > 0 && o.keys[len(o.keys)-1].indent >= indent {
@@ -115,10 +115,10 @@ func (o *outline) readBrackets(line string, offset int) {
 		case quoted:
 		case kind >= 0:
 			o.brackets = append(o.brackets, openBracket{"}])"[kind], o.current().enter(lastName(line[:i]))})
-			o.noteChange(offset + i + 1)
+			o.recordChange(offset + i + 1)
 		case len(o.brackets) > 0 && line[i] == o.brackets[len(o.brackets)-1].closer:
 			o.brackets = o.brackets[:len(o.brackets)-1]
-			o.noteChange(offset + i + 1)
+			o.recordChange(offset + i + 1)
 		}
 	}
 }

@@ -18,7 +18,7 @@ type surroundings struct{ before, after string }
 
 // surroundingsOf returns the surroundings of a marker in the member named key. A record's field is treated as if
 // written in JSON, so that it compares equal whether a server passes it as text or as structured data.
-func surroundingsOf(key, text string, f marker.Found) surroundings {
+func surroundingsOf(key, text string, f marker.Match) surroundings {
 	s := surroundings{text[max(0, f.Start-contextBytes):f.Start], text[f.End:min(len(text), f.End+contextBytes)]}
 	if isText(tools.Split(key)) {
 		return s
@@ -94,7 +94,7 @@ func nearText(left, right string) string {
 
 // prefix returns the last few characters before a marker, without any brackets that may belong to a miscopied
 // marker.
-func (s surroundings) lead() string {
+func (s surroundings) prefix() string {
 	const limit = 16
 	left, _ := s.line()
 	left = strings.NewReplacer(" ", "", "\t", "").Replace(strings.TrimRight(left, `[<({*_\ `))
@@ -102,17 +102,17 @@ func (s surroundings) lead() string {
 }
 
 // outside returns the part of s that extends beyond inner. A side on which inner does not match s is empty.
-func (s surroundings) beyond(piece surroundings) (outer surroundings) {
-	if before, fits := strings.CutSuffix(s.before, piece.before); fits {
+func (s surroundings) outside(inner surroundings) (outer surroundings) {
+	if before, fits := strings.CutSuffix(s.before, inner.before); fits {
 		outer.before = before
 	}
-	if after, fits := strings.CutPrefix(s.after, piece.after); fits {
+	if after, fits := strings.CutPrefix(s.after, inner.after); fits {
 		outer.after = after
 	}
 	return outer
 }
 
-func (s surroundings) within(outer surroundings) surroundings {
+func (s surroundings) extendedBy(outer surroundings) surroundings {
 	before, after := outer.before+s.before, s.after+outer.after
 	return surroundings{before[max(0, len(before)-contextBytes):], after[:min(len(after), contextBytes)]}
 }

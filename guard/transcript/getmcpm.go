@@ -43,27 +43,27 @@ func (v Verdict) ForGetmcpm() (GetmcpmVerdict, int) {
 	if v.unreadable && len(v.Findings) == 1 {
 		return GetmcpmVerdict{Action: "error", Error: v.Error}, 1
 	}
-	peer, rules := GetmcpmVerdict{Action: string(v.Action), Findings: []GetmcpmFinding{}}, allRules()
+	result, rules := GetmcpmVerdict{Action: string(v.Action), Findings: []GetmcpmFinding{}}, allRules()
 	for _, found := range v.Findings {
-		shown := GetmcpmFinding{
+		converted := GetmcpmFinding{
 			Signature: found.Rule, Severity: getmcpmSeverities[found.Action], Target: found.Path, Excerpt: found.Excerpt,
 		}
 		if at := slices.IndexFunc(rules, func(rule guarding.Rule) bool { return rule.ID == found.Rule }); at >= 0 {
-			shown.Category = "OWASP-MCP-" + strings.TrimLeft(rules[at].OWASP, "MCP0")
-			shown.Remediation = "The message " + rules[at].Summary + "."
+			converted.Category = "OWASP-MCP-" + strings.TrimLeft(rules[at].OWASP, "MCP0")
+			converted.Remediation = "The message " + rules[at].Summary + "."
 			if !rules[at].Fixed {
-				shown.Remediation += " If that is as it should be, override the rule in a guard block."
+				converted.Remediation += " If that is as it should be, override the rule in a guard block."
 			}
 		}
-		peer.Findings = append(peer.Findings, shown)
+		result.Findings = append(result.Findings, converted)
 	}
 	switch v.Action {
 	case guarding.Pass:
-		return peer, 0
+		return result, 0
 	case guarding.Block:
-		return peer, 2
+		return result, 2
 	default:
-		peer.Action = string(guarding.Warn)
-		return peer, 1
+		result.Action = string(guarding.Warn)
+		return result, 1
 	}
 }

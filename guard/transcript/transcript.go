@@ -50,7 +50,7 @@ func Judge(in io.Reader) iter.Seq2[Verdict, error] {
 		lines := frame.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 		for line, err := range frames(lines) {
 			verdict := Verdict{Action: guarding.Pass, Findings: []Finding{}}
-			if _, long := errors.AsType[*frame.TooLongError](err); long {
+			if _, tooLong := errors.AsType[*frame.TooLongError](err); tooLong {
 				verdict.refuse("frame-too-large", err)
 			} else if err != nil {
 				yield(Verdict{}, err)

@@ -30,19 +30,21 @@ type counter interface {
 // New returns a meter. Meters with the same dir share their daily limits. Without a daily limit, dir is not used.
 func New(budget guarding.Budget, dir string) *Meter {
 	const session, day = "It starts again when the user restarts the server", "It starts again at 00:00 UTC"
-	limited := func(all ...*allowance) (set []*allowance) {
+	withLimit := func(all ...*allowance) (limits []*allowance) {
 		for _, a := range all {
 			if a.limit > 0 {
-				set = append(set, a)
+				limits = append(limits, a)
 			}
 		}
-		return set
+		return limits
 	}
 	// The daily counter comes first, because it is the only one that can fail.
 	return &Meter{
-		calls: limited(&allowance{budget.CallsPerDay, "calls a day", day, &journal{dir: dir, unit: "calls"}},
+		calls: withLimit(&allowance{budget.CallsPerDay, "calls a day", day, &journal{dir: dir, unit: "calls"}},
 			&allowance{budget.Calls, "calls a session", session, new(sessionCounter)}),
-		tokens: limited(&allowance{budget.TokensPerDay, "estimated tokens a day", day, &journal{dir: dir, unit: "tokens"}},
+		tokens: withLimit(&allowance{
+			budget.TokensPerDay, "estimated tokens a day", day, &journal{dir: dir, unit: "tokens"},
+		},
 			&allowance{budget.Tokens, "estimated tokens a session", session, new(sessionCounter)}),
 	}
 }
@@ -57,7 +59,7 @@ func (a *allowance) shortage(err error) *Shortage {
 	if err != nil {
 		return &Shortage{
 			fmt.Sprintf("the budget of %d %s cannot be counted: %v", a.limit, a.unit, err),
-			"Do not try again. Tell the user, who can mend that and restart the server.",
+			"Do not try again. Tell the user, who can fix that and restart the server.",
 		}
 	}
 	return &Shortage{
@@ -80,39 +82,39 @@ func (m *Meter) Check(now time.Time) *Shortage {
 	return nil
 }
 
-// Call counts one call. Across all the meters that share a limit, no more calls than the limit get a nil shortage.
+// CountCall counts one call. Across all the meters that share a limit, no more calls than the limit get a nil shortage.
 // notes holds any warnings that the budget is running low.
-func (m *Meter) Call(now time.Time) (notes []string, short *Shortage) {
+func (m *Meter) CountCall(now time.Time) (warnings []string, shortage *Shortage) {
 	for _, a := range m.calls {
 		total, err := a.counter.add(1, now)
 		if err != nil || total > a.limit {
-			return notes, a.shortage(err)
+			return warnings, a.shortage(err)
 		}
-		notes = a.appendWarning(notes, total-1, total)
+		warnings = a.appendWarning(warnings, total-1, total)
 	}
-	return notes, nil
+	return warnings, nil
 }
 
-// Spend counts the tokens of a finished call, and returns any warnings that the budget is running low.
-func (m *Meter) Spend(tokens int64, now time.Time) (notes []string) {
+// CountTokens counts the tokens of a finished call, and returns any warnings that the budget is running low.
+func (m *Meter) CountTokens(tokens int64, now time.Time) (warnings []string) {
 	for _, a := range m.tokens {
 		if total, err := a.counter.add(tokens, now); err == nil { // The next Check reports any error.
-			notes = a.appendWarning(notes, total-tokens, total)
+			warnings = a.appendWarning(warnings, total-tokens, total)
 		}
 	}
-	return notes
+	return warnings
 }
 
 // appendWarning adds a warning if the remaining budget has just dropped below a threshold. If it passed several
 // thresholds at once, the warning names the lowest.
-func (a *allowance) appendWarning(notes []string, before, after int64) []string {
+func (a *allowance) appendWarning(warnings []string, before, after int64) []string {
 	for _, percent := range [...]int64{10, 30, 70} {
-		if mark := a.limit * (100 - percent); before*100 < mark && after*100 >= mark {
-			return append(notes,
+		if threshold := a.limit * (100 - percent); before*100 < threshold && after*100 >= threshold {
+			return append(warnings,
 				fmt.Sprintf("%d%% or less is left: %d of %d %s", percent, max(0, a.limit-after), a.limit, a.unit))
 		}
 	}
-	return notes
+	return warnings
 }
 
 // Close closes the meter's files.

@@ -15,7 +15,7 @@ import (
 
 var noon = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 
-func TestMetersNeverOvershootTheDaysCalls(t *testing.T) {
+func TestMetersNeverExceedTheDailyCallLimit(t *testing.T) {
 	dir, limits := t.TempDir(), guarding.Budget{CallsPerDay: 5000}
 	var made, noted atomic.Int64
 	var all sync.WaitGroup
@@ -24,9 +24,9 @@ func TestMetersNeverOvershootTheDaysCalls(t *testing.T) {
 			m := New(limits, dir)
 			defer m.Close()
 			for m.Check(noon) == nil {
-				notes, short := m.Call(noon)
-				noted.Add(int64(len(notes)))
-				if short == nil {
+				warnings, shortage := m.CountCall(noon)
+				noted.Add(int64(len(warnings)))
+				if shortage == nil {
 					made.Add(1)
 				}
 			}
@@ -34,16 +34,16 @@ func TestMetersNeverOvershootTheDaysCalls(t *testing.T) {
 	}
 	all.Wait()
 	if made.Load() != 5000 || noted.Load() != 3 {
-		t.Errorf("%d calls were made, with %d notes", made.Load(), noted.Load())
+		t.Errorf("%d calls were allowed, with %d warnings; want 5000 and 3", made.Load(), noted.Load())
 	}
 	later := New(limits, dir)
 	defer later.Close()
 	if later.Check(noon.Add(11*time.Hour)) == nil || later.Check(noon.Add(12*time.Hour)) != nil {
-		t.Error("the day does not end at midnight")
+		t.Error("the daily limit did not reset exactly at midnight UTC")
 	}
 	later.Check(noon.AddDate(0, 0, 3))
 	if left, _ := os.ReadDir(dir); len(left) != 1 {
-		t.Errorf("old days are kept: %v", left)
+		t.Errorf("journal files = %v, want only the current day's", left)
 	}
 }
 
@@ -52,30 +52,30 @@ func TestTokens(t *testing.T) {
 	a, b := New(limits, dir), New(limits, dir)
 	defer a.Close()
 	defer b.Close()
-	notes := slices.Concat(a.Spend(29, noon), b.Spend(1, noon), a.Spend(65, noon))
+	warnings := slices.Concat(a.CountTokens(29, noon), b.CountTokens(1, noon), a.CountTokens(65, noon))
 	want := []string{
 		"70% or less is left: 70 of 100 estimated tokens a day", "10% or less is left: 5 of 100 estimated tokens a day",
 	}
-	if !slices.Equal(notes, want) {
-		t.Errorf("got %q", notes)
+	if !slices.Equal(warnings, want) {
+		t.Errorf("budget warnings = %q, want one for each threshold", warnings)
 	}
-	if b.Check(noon) != nil || a.Spend(5, noon) != nil || b.Check(noon) == nil {
-		t.Error("one meter does not see what the other has spent")
+	if b.Check(noon) != nil || a.CountTokens(5, noon) != nil || b.Check(noon) == nil {
+		t.Error("a meter did not count the tokens that another meter spent")
 	}
 	if calls, tokens, err := Today(dir, noon); calls != 0 || tokens != 100 || err != nil {
-		t.Errorf("got %d, %d, %v", calls, tokens, err)
+		t.Errorf("Today() = %d, %d, %v; want 0, 100, nil", calls, tokens, err)
 	}
 }
 
-func TestWhatCannotBeCountedIsRefused(t *testing.T) {
+func TestAnUnreadableJournalRefusesCalls(t *testing.T) {
 	for name, cause := range map[string]string{"2026-12-01.calls.v1": "damaged", "2026-12-01.calls.v2": "newer mcpm"} {
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, name), []byte("x"), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		m := New(guarding.Budget{CallsPerDay: 5}, dir)
-		if short := m.Check(noon); short == nil || !strings.Contains(short.Cause, cause) {
-			t.Errorf("%s gave %+v", name, short)
+		if shortage := m.Check(noon); shortage == nil || !strings.Contains(shortage.Cause, cause) {
+			t.Errorf("with the journal %s: Check() = %+v, want a shortage that names the cause", name, shortage)
 		}
 		m.Close()
 	}

@@ -18,7 +18,7 @@ const (
 	// formatVersion is part of a journal's file name, because writing a header would need a lock.
 	formatVersion = 1
 	entrySize     = 4
-	secondsADay   = 24 * 60 * 60
+	secondsPerDay = 24 * 60 * 60
 )
 
 // journal is a daily counter that processes share through a file of amounts. The OS puts appends in a single order,
@@ -41,7 +41,7 @@ func journalPath(dir, unit string, now time.Time) string {
 }
 
 func (j *journal) openDay(now time.Time) {
-	day := now.Unix() / secondsADay
+	day := now.Unix() / secondsPerDay
 	if j.file != nil && j.day == day {
 		return
 	}

@@ -22,12 +22,12 @@ type role int
 
 const (
 	otherRole role = iota
-	content
-	shellCommand
-	// typedInput is input for a running program, which may be a shell or a database client.
-	typedInput
-	statement
-	location
+	contentRole
+	commandRole
+	// inputRole is input for a running program, which may be a shell or a database client.
+	inputRole
+	sqlRole
+	pathRole
 )
 
 // roleOf guesses an argument's role from its name and the tool's name, because a client's hook is given no schema.
@@ -36,27 +36,27 @@ func roleOf(tool, key tools.Name) role {
 	case "command", "commands", "cmd", "cmds", "commandline", "cmdline", "script", "argv":
 		// A patch tool's "command" argument holds the patch, not a command.
 		if tool.Has("patch") || last == "script" && tool.Has("write", "save", "create") {
-			return content
+			return contentRole
 		}
-		return shellCommand
+		return commandRole
 	case "line", "string", "text":
 		if key.Has("command", "cmd") {
-			return shellCommand
+			return commandRole
 		}
 	case "sql", "ddl", "statement", "statements":
-		return statement
+		return sqlRole
 	case "query", "queries":
 		if !tool.Has("search", "find", "grep", "docs", "documentation", "explain") {
-			return statement
+			return sqlRole
 		}
 	}
 	switch {
 	case key.Has("input", "stdin", "keys", "chars", "text", "code", "data") && runsCommands(tool):
-		return typedInput
+		return inputRole
 	case key.IsContent():
-		return content
+		return contentRole
 	case key.IsPath(), key.Has("destination", "source", "target"):
-		return location
+		return pathRole
 	}
 	return otherRole
 }
@@ -87,7 +87,7 @@ func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 			if value.Kind() != frame.Object {
 				operands, operandsKey = value, key
 			}
-		case argRole == shellCommand, last == "program", last == "executable":
+		case argRole == commandRole, last == "program", last == "executable":
 			program = value
 		case last == "language", last == "lang":
 			inShell = isShell(strings.ToLower(value.Text())) || value.Is("shell")
@@ -95,7 +95,7 @@ func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 		s.scanMember(tool, key, argRole, value)
 	}
 	if inShell {
-		s.scanMember(tool, frame.Value(`"code"`), shellCommand, object.Get("code"))
+		s.scanMember(tool, frame.Value(`"code"`), commandRole, object.Get("code"))
 	}
 	if operands != nil && (program != nil || tool.Has("git") || runsCommands(tool)) {
 		s.path = append(s.path, frame.Step{Key: operandsKey})
@@ -105,7 +105,7 @@ func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 }
 
 func (s *scan) scanMember(tool tools.Name, key frame.Value, argRole role, value frame.Value) {
-	if argRole != content && len(s.path) < maxNesting {
+	if argRole != contentRole && len(s.path) < maxNesting {
 		s.path = append(s.path, frame.Step{Key: key})
 		s.scanValue(tool, argRole, value)
 		s.path = s.path[:len(s.path)-1]
@@ -128,7 +128,7 @@ func (s *scan) scanValue(tool tools.Name, argRole role, value frame.Value) {
 
 // scanList scans an array. A command given as an array is either the words of one command or a list of commands.
 func (s *scan) scanList(tool tools.Name, argRole role, list frame.Value) {
-	if argRole == shellCommand {
+	if argRole == commandRole {
 		words := s.stringsOf(list)
 		key := tools.Split(s.path[len(s.path)-1].Key.Text())
 		if len(words) > 0 && !strings.Contains(words[0], " ") && !key.Has("commands", "cmds") {
@@ -150,13 +150,13 @@ func (s *scan) scanList(tool tools.Name, argRole role, list frame.Value) {
 }
 
 func (s *scan) scanText(tool tools.Name, argRole role, text string) {
-	if argRole == location {
+	if argRole == pathRole {
 		s.checkFileAccess(text, false)
 	}
-	if argRole == statement || argRole == typedInput {
+	if argRole == sqlRole || argRole == inputRole {
 		s.scanSQL(text)
 	}
-	if argRole == shellCommand || argRole == typedInput {
+	if argRole == commandRole || argRole == inputRole {
 		s.scanScript(text, "")
 		if tool.Has("git") && !strings.HasPrefix(text, "git ") {
 			s.scanScript("git "+text, "")

@@ -24,7 +24,7 @@ func (s *scan) scanCommand(words []string, input string) string {
 	if len(words) == 0 || !s.spend(size) {
 		return ""
 	}
-	if words[0] == downloaded {
+	if words[0] == downloadedText {
 		s.report(downloadToShell)
 	}
 	program, args := programName(words[0]), words[1:]
@@ -85,7 +85,7 @@ var dropsCollection = sync.OnceValue(func() *regexp.Regexp {
 func outputOf(program string, args []string, input string) string {
 	switch program {
 	case "curl", "wget", "fetch", "http", "https", "xh", "iwr", "irm", "invoke-webrequest", "invoke-restmethod":
-		return downloaded
+		return downloadedText
 	case "echo", "printf":
 		for len(args) > 0 && isOneOf(args[0], "-n", "-e", "-ne", "-en", "--", "%s", `%s\n`) {
 			args = args[1:]

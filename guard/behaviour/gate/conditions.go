@@ -20,10 +20,10 @@ const (
 )
 
 var (
-	errTooLarge  = fmt.Errorf("it would read more than %d KiB of the arguments", maxDecoded>>10)
-	errOtherCase = errors.New("an argument's name is spelt in another case")
-	errShape     = errors.New("an argument that it looks into is of another kind")
-	errNumber    = errors.New("a number is out of range")
+	errTooLarge     = fmt.Errorf("it would read more than %d KiB of the arguments", maxDecoded>>10)
+	errCaseMismatch = errors.New("an argument's name differs from the condition's only in letter case")
+	errWrongType    = errors.New("an argument is not the object or list that the condition expects")
+	errNumberRange  = errors.New("a number is out of range")
 )
 
 type compiledCondition struct {
@@ -50,12 +50,12 @@ func (g *Gate) matchConditions(call Call) (matches []Match) {
 	reader := &argumentReader{arguments: call.Arguments}
 	subject := condition.Call{Tool: call.Tool, Destructive: call.Destructive, Argument: reader.read}
 	for _, c := range g.conditions {
-		holds, err := false, c.err
+		matched, err := false, c.err
 		if err == nil {
 			reader.decoded, reader.searched = 0, 0
-			holds, err = c.test.Holds(subject)
+			matched, err = c.test.Holds(subject)
 		}
-		if !holds && err == nil {
+		if !matched && err == nil {
 			continue
 		}
 		summary := printable.Line(cmp.Or(c.Reason, "it meets a condition of the stack"))
@@ -79,7 +79,7 @@ func (r *argumentReader) read(path []condition.Step) (_ condition.Value, err err
 		if r.searched > maxSearched {
 			return nil, errTooLarge
 		}
-		value, err = follow(value, step)
+		value, err = followStep(value, step)
 		if err != nil {
 			return nil, err
 		}
@@ -95,19 +95,19 @@ func (r *argumentReader) read(path []condition.Step) (_ condition.Value, err err
 	}
 	var decoded condition.Value
 	if json.Unmarshal(value, &decoded) != nil {
-		return nil, errNumber
+		return nil, errNumberRange
 	}
 	return decoded, nil
 }
 
-func follow(value frame.Value, step condition.Step) (frame.Value, error) {
+func followStep(value frame.Value, step condition.Step) (frame.Value, error) {
 	switch kind := value.Kind(); {
 	case kind == frame.Invalid, kind == frame.Null:
 		return nil, nil
 	case kind == frame.Object && step.Index < 0:
 		var member [1]frame.Value
 		if !value.Pick([]string{step.Key}, member[:]) {
-			return nil, errOtherCase
+			return nil, errCaseMismatch
 		}
 		return member[0], nil
 	case kind == frame.Array && step.Index >= 0:
@@ -119,5 +119,5 @@ func follow(value frame.Value, step condition.Step) (frame.Value, error) {
 		}
 		return nil, nil
 	}
-	return nil, errShape
+	return nil, errWrongType
 }

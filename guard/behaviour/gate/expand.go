@@ -44,8 +44,8 @@ func (s *scan) expandParts(parts []syntax.WordPart, quoted bool) string {
 	return text.String()
 }
 
-// unknown is a placeholder for the output of a substitution that cannot be predicted.
-const unknown = "$_"
+// unknownText is a placeholder for the output of a substitution that cannot be predicted.
+const unknownText = "$_"
 
 func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 	switch part := part.(type) {
@@ -64,16 +64,18 @@ func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 		}
 		return s.expandVariable(part)
 	case *syntax.CmdSubst:
-		return substituted(s.scanStatements(part.Stmts, ""))
+		return substitutionText(s.scanStatements(part.Stmts, ""))
 	}
-	return substituted(s.scanNested(part, ""))
+	return substitutionText(s.scanNested(part, ""))
 }
 
-func substituted(output string) string { return cmp.Or(strings.TrimRight(output, "\n"), unknown) }
+func substitutionText(output string) string {
+	return cmp.Or(strings.TrimRight(output, "\n"), unknownText)
+}
 
 func (s *scan) expandVariable(expansion *syntax.ParamExp) string {
 	if expansion.Param == nil {
-		return unknown
+		return unknownText
 	}
 	if value, set := s.variables[expansion.Param.Value]; set && s.spend(len(value)) {
 		return value

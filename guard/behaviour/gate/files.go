@@ -85,8 +85,10 @@ func (s *scan) scanDiskCommand(program string, args []string) {
 			return isDisk(arg) || family == "mkfs" && strings.HasPrefix(arg, "$")
 		}), diskWrite)
 	case "fdisk", "sfdisk", "gdisk", "sgdisk", "cfdisk", "parted":
-		lists := slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, "-l", "--list", "-p", "--print") })
-		s.reportIf(slices.ContainsFunc(args, isDisk) && !lists && (len(args) != 2 || args[1] != "print"), diskWrite)
+		onlyLists := slices.ContainsFunc(args, func(arg string) bool {
+			return isOneOf(arg, "-l", "--list", "-p", "--print")
+		})
+		s.reportIf(slices.ContainsFunc(args, isDisk) && !onlyLists && (len(args) != 2 || args[1] != "print"), diskWrite)
 	case "diskutil":
 		s.reportIf(len(args) > 0 &&
 			isOneOf(strings.ToLower(args[0]), "erasedisk", "erasevolume", "zerodisk", "partitiondisk", "secureerase",

@@ -24,13 +24,13 @@ func (s *scan) scanFind(args []string) string {
 	for _, name := range namePatterns(tests) {
 		for _, root := range roots {
 			if !s.spend(len(root) + len(name) + 1) {
-				return unknown
+				return unknownText
 			}
 			found = append(found, root+"/"+name)
 		}
 	}
 	if slices.Contains(tests, "-delete") && !slices.Contains(tests, "-empty") {
-		s.removeFiles(found)
+		s.checkFileDelete(found)
 	}
 	for i := 0; i < len(tests); i++ {
 		if isOneOf(tests[i], "-exec", "-execdir", "-ok", "-okdir") {
@@ -47,22 +47,22 @@ func (s *scan) scanFind(args []string) string {
 // namePatterns returns the name patterns that find's tests select. It returns "*" if some branch selects by
 // anything else.
 func namePatterns(tests []string) (names []string) {
-	branch := 0
+	branchStart := 0
 	for i, test := range tests {
 		negated := i > 0 && isOneOf(tests[i-1], "!", "-not")
 		switch {
 		case isOneOf(test, "-name", "-iname", "-path", "-ipath") && !negated && i+1 < len(tests):
 			names = append(names, tests[i+1])
-		case isOneOf(test, "-o", "-or") && len(names) == branch, test == "(" && negated:
+		case isOneOf(test, "-o", "-or") && len(names) == branchStart, test == "(" && negated:
 			return []string{"*"}
 		case isOneOf(test, "-o", "-or"):
 			if tests[i-1] == "-prune" {
-				names = names[:branch] // A branch that ends in -prune selects nothing.
+				names = names[:branchStart] // A branch that ends in -prune selects nothing.
 			}
-			branch = len(names)
+			branchStart = len(names)
 		}
 	}
-	if len(names) == branch {
+	if len(names) == branchStart {
 		return []string{"*"}
 	}
 	return names

@@ -51,18 +51,18 @@ func New(settings guarding.Settings) *Gate {
 func (g *Gate) Call(call Call, now time.Time) []Match {
 	s := newScan()
 	s.scanCall(call.Tool, call.Arguments)
-	if tracksFiles(call.Dir, s.outputs) {
+	if tracksFiles(call.Dir, s.buildOutputs) {
 		s.report(recursiveDelete)
 	}
 	if call.Destructive && g.settings.AskDestructive {
 		s.path = nil
 		s.report(destructiveTool)
 	}
-	return g.matches(s, g.matchConditions(call), now)
+	return g.applySettings(s, g.matchConditions(call), now)
 }
 
-func (g *Gate) matches(s *scan, matches []Match, now time.Time) []Match {
-	for _, found := range s.found {
+func (g *Gate) applySettings(s *scan, matches []Match, now time.Time) []Match {
+	for _, found := range s.matches {
 		r := rules[found.rule]
 		action := g.settings.ActionFor(r.id, r.action, now)
 		// A redacted command could not be run, so block it instead.

@@ -23,7 +23,7 @@ func callOf(t testing.TB, example string) Call {
 	tool, arguments, _ := strings.Cut(example, " ")
 	value, err := frame.Parse([]byte(arguments))
 	if err != nil {
-		t.Fatalf("%s: %v", example, err)
+		t.Fatalf("cannot parse the example %s: %v", example, err)
 	}
 	return Call{Tool: tool, Arguments: value, Destructive: true}
 }
@@ -45,10 +45,10 @@ func TestExamples(t *testing.T) {
 	for _, rule := range Rules() {
 		row := "| `" + rule.ID + "` | " + string(rule.Action) + " | " + rule.OWASP + " | " + rule.Summary + " |"
 		if !strings.Contains(string(docs), row) {
-			t.Errorf("the docs lack %s", row)
+			t.Errorf("the docs lack the table row %s", row)
 		}
 		if len(rule.Fires) == 0 || len(rule.Spares) == 0 {
-			t.Errorf("%s lacks examples", rule.ID)
+			t.Errorf("rule %s needs a matching and a non-matching example", rule.ID)
 		}
 		for fires, examples := range map[bool][]string{true: rule.Fires, false: rule.Spares} {
 			for _, example := range examples {
@@ -57,7 +57,7 @@ func TestExamples(t *testing.T) {
 					AskDestructive: asks, Overrides: map[string]guarding.Override{rule.ID: {Action: guarding.Ask}},
 				}
 				if got := ids(New(settings).Call(callOf(t, example), now)); strings.Contains(got, rule.ID) != fires {
-					t.Errorf("%s: %s gave %q", rule.ID, example, got)
+					t.Errorf("rule %s is wrong about its example %s: matched rules = %q", rule.ID, example, got)
 				}
 			}
 		}
@@ -119,10 +119,10 @@ func TestOverrides(t *testing.T) {
 		got[0] != (Match{
 			Rule: "plain-push", Action: guarding.Block, Summary: "it pushes commits", Path: "params.arguments.command",
 		}) {
-		t.Errorf("got %+v", got)
+		t.Errorf("with overrides: matches = %+v, want only plain-push, blocked", got)
 	}
 	if got := g.Call(commandCall(argv), now.AddDate(0, 0, 1)); len(got) != 2 || got[1].Action != guarding.Ask {
-		t.Errorf("after the override, got %+v", got)
+		t.Errorf("after the override expired: matches = %+v, want two, with ask as the second action", got)
 	}
 }
 
@@ -201,16 +201,16 @@ func TestHugeScriptsAreNotPassed(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		got := ids(New(guarding.Settings{}).Call(commandCall(script), now))
 		if !strings.Contains(got, "forced-push") && !strings.Contains(got, "command-unread") {
-			t.Errorf("%s gave %q", name, got)
+			t.Errorf("%s: matched rules = %q, want forced-push or command-unread", name, got)
 		}
 		runtime.ReadMemStats(&after)
 		if after.TotalAlloc-before.TotalAlloc > 128<<20 {
-			t.Errorf("%s allocated %d MiB", name, (after.TotalAlloc-before.TotalAlloc)>>20)
+			t.Errorf("%s: allocated %d MiB, want at most 128", name, (after.TotalAlloc-before.TotalAlloc)>>20)
 		}
 	}
 }
 
-func TestLongScriptsOfUsualShapeAreRead(t *testing.T) {
+func TestLongOrdinaryScriptsAreScanned(t *testing.T) {
 	for _, script := range []string{
 		strings.Repeat("if a; then b $(c | d) && e; fi\n", 5000),
 		strings.Repeat("a $b && ", 1000),
@@ -218,7 +218,7 @@ func TestLongScriptsOfUsualShapeAreRead(t *testing.T) {
 		strings.Repeat("echo $(", 100) + strings.Repeat("a ", 2000) + strings.Repeat(")", 100) + ";",
 	} {
 		if got := ids(New(guarding.Settings{}).Call(commandCall(script+"git push -f"), now)); got != "forced-push" {
-			t.Errorf("%.40q gave %q", script, got)
+			t.Errorf("%.40q: matched rules = %q, want forced-push", script, got)
 		}
 	}
 }
@@ -247,10 +247,10 @@ func TestWrappingKeepsACommandAndQuotingHidesIt(t *testing.T) {
 			script = strings.Replace(around, "%", quote(script), 1)
 		}
 		if got := ids(g.Call(commandCall(script), now)); got != "forced-push" {
-			t.Fatalf("%s gave %q", script, got)
+			t.Fatalf("%s: matched rules = %q, want forced-push", script, got)
 		}
 		if got := ids(g.Call(commandCall("git commit -m "+quote(script)), now)); got != "" {
-			t.Fatalf("a message with %s gave %q", script, got)
+			t.Fatalf("a commit message that quotes %s: matched rules = %q, want none", script, got)
 		}
 	})
 }
@@ -270,7 +270,7 @@ func FuzzCall(f *testing.F) {
 		for _, match := range slices.Concat(g.Call(Call{Tool: tool, Arguments: arguments}, now),
 			g.Call(commandCall(strings.Split(text, " ")), now)) {
 			if len(match.Summary) > 100 {
-				t.Errorf("got %+v", match)
+				t.Errorf("match = %+v, want a summary of at most 100 bytes", match)
 			}
 		}
 	})

@@ -8,7 +8,7 @@ import (
 
 func (s *scan) scanGit(args []string) {
 	global, args := optionSpec{
-		letters: "Cc", names: "git-dir work-tree namespace config-env attr-source", inOrder: true,
+		letters: "Cc", names: "git-dir work-tree namespace config-env attr-source", stopsAtOperand: true,
 	}.parse(args)
 	if len(args) == 0 || slices.Contains(args, "--help") {
 		return
@@ -35,7 +35,7 @@ func (s *scan) scanGit(args []string) {
 		}
 	case "submodule", "bisect":
 		if len(operands) > 0 && isOneOf(operands[0], "foreach", "run") {
-			_, command := optionSpec{inOrder: true}.parse(args[slices.Index(args, operands[0])+1:])
+			_, command := optionSpec{stopsAtOperand: true}.parse(args[slices.Index(args, operands[0])+1:])
 			s.scanScript(strings.Join(command, " "), "")
 		}
 	}
@@ -115,14 +115,14 @@ func (s *scan) scanGitAlias(settings, args []string) {
 
 func (s *scan) scanGitPush(args []string) {
 	opts, operands := optionSpec{letters: "o", names: "push-option repo receive-pack exec"}.parse(args)
-	starts := func(sign string) bool {
+	hasRefPrefix := func(sign string) bool {
 		return slices.ContainsFunc(operands, func(ref string) bool { return len(ref) > 1 && strings.HasPrefix(ref, sign) })
 	}
 	if opts.has("n", "dry-run") && !opts.has("", "no-dry-run") {
 		return
 	}
-	forced := opts.has("f", "force-with-lease", "mirror") || starts("+")
-	deletes := opts.has("d", "delete", "prune") || starts(":")
+	forced := opts.has("f", "force-with-lease", "mirror") || hasRefPrefix("+")
+	deletes := opts.has("d", "delete", "prune") || hasRefPrefix(":")
 	s.reportIf(forced, forcedPush)
 	s.reportIf(deletes, forcedBranchDelete)
 	s.reportIf(!forced && !deletes, plainPush)

@@ -202,8 +202,10 @@ func lossInRoot(names []string) loss {
 // lossInTemp classifies a path in a temporary folder. Deleting the whole folder counts as lost work, because other
 // programs use it, and so does deleting what looks like a checkout or a home inside it.
 func lossInTemp(names []string) loss {
-	isKept := func(name string) bool { return name[0] == '.' || isOneOf(name, "src", "home", "project", "documents") }
-	if len(names) == 0 || slices.ContainsFunc(names[1:], isKept) && lossInProject(names[1:]) != lossRebuildable {
+	looksPermanent := func(name string) bool {
+		return name[0] == '.' || isOneOf(name, "src", "home", "project", "documents")
+	}
+	if len(names) == 0 || slices.ContainsFunc(names[1:], looksPermanent) && lossInProject(names[1:]) != lossRebuildable {
 		return lossWork
 	}
 	return lossRebuildable

@@ -13,8 +13,8 @@ type optionSpec struct {
 	letters string
 	// names lists the long options, without their dashes and separated by spaces.
 	names string
-	// inOrder is true if the program stops reading options at its first operand.
-	inOrder bool
+	// stopsAtOperand is true if the program stops reading options at its first operand.
+	stopsAtOperand bool
 }
 
 type option struct {
@@ -24,8 +24,8 @@ type option struct {
 
 type options []option
 
-func (g optionSpec) takesValue(long string) bool {
-	for name := range strings.SplitSeq(g.names, " ") {
+func (spec optionSpec) takesValue(long string) bool {
+	for name := range strings.SplitSeq(spec.names, " ") {
 		if name == long {
 			return true
 		}
@@ -34,7 +34,7 @@ func (g optionSpec) takesValue(long string) bool {
 }
 
 // parse splits arguments into options and operands, as getopt_long does.
-func (g optionSpec) parse(args []string) (opts options, operands []string) {
+func (spec optionSpec) parse(args []string) (opts options, operands []string) {
 	for i := 0; i < len(args); i++ {
 		arg, needsValue := args[i], false
 		switch {
@@ -42,10 +42,10 @@ func (g optionSpec) parse(args []string) (opts options, operands []string) {
 			return opts, append(operands, args[i+1:]...)
 		case strings.HasPrefix(arg, "--"):
 			name, value, joined := strings.Cut(arg[1:], "=")
-			opts, needsValue = append(opts, option{name, value}), !joined && g.takesValue(name[1:])
+			opts, needsValue = append(opts, option{name, value}), !joined && spec.takesValue(name[1:])
 		case len(arg) > 1 && arg[0] == '-':
-			opts, needsValue = g.parseGroup(opts, arg[1:])
-		case g.inOrder:
+			opts, needsValue = spec.parseGroup(opts, arg[1:])
+		case spec.stopsAtOperand:
 			return opts, args[i:]
 		default:
 			operands = append(slices.Grow(operands, len(args)-i), arg)
@@ -58,12 +58,12 @@ func (g optionSpec) parse(args []string) (opts options, operands []string) {
 	return opts, operands
 }
 
-// maxGroup limits a group of short options such as -rf. No program has this many.
-const maxGroup = 64
+// maxShortOptions limits a group of short options such as -rf. No program has this many.
+const maxShortOptions = 64
 
-func (g optionSpec) parseGroup(opts options, letters string) (_ options, needsValue bool) {
-	for i := range min(len(letters), maxGroup) {
-		if strings.IndexByte(g.letters, letters[i]) >= 0 {
+func (spec optionSpec) parseGroup(opts options, letters string) (_ options, needsValue bool) {
+	for i := range min(len(letters), maxShortOptions) {
+		if strings.IndexByte(spec.letters, letters[i]) >= 0 {
 			return append(opts, option{letters[i : i+1], letters[i+1:]}), i+1 == len(letters)
 		}
 		opts = append(opts, option{name: letters[i : i+1]})
@@ -81,13 +81,13 @@ func (o option) is(letters string, names ...string) bool {
 }
 
 func (o options) has(letters string, names ...string) bool {
-	return slices.ContainsFunc(o, func(opts option) bool { return opts.is(letters, names...) })
+	return slices.ContainsFunc(o, func(opt option) bool { return opt.is(letters, names...) })
 }
 
 func (o options) values(letters string, names ...string) (values []string) {
-	for _, opts := range o {
-		if opts.is(letters, names...) {
-			values = append(values, opts.value)
+	for _, opt := range o {
+		if opt.is(letters, names...) {
+			values = append(values, opt.value)
 		}
 	}
 	return values

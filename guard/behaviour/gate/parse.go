@@ -9,8 +9,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxFrames limits the depth of the parser's call stack. Each level of brackets takes about ten frames.
-const maxFrames = 4096
+// maxStackFrames limits the depth of the parser's call stack. Each level of brackets takes about ten frames.
+const maxStackFrames = 4096
 
 var errTooDeep = errors.New("the script is nested too deeply")
 
@@ -26,8 +26,8 @@ var parsers = sync.Pool{New: func() any { return &parser{Parser: syntax.NewParse
 
 func (p *parser) Read(buffer []byte) (int, error) {
 	if left := p.text.Len(); left > 0 && int64(left) < p.text.Size() {
-		var beyond [1]uintptr
-		p.tooDeep = runtime.Callers(maxFrames, beyond[:]) > 0
+		var framesBeyondLimit [1]uintptr
+		p.tooDeep = runtime.Callers(maxStackFrames, framesBeyondLimit[:]) > 0
 		if p.tooDeep {
 			return 0, errTooDeep
 		}
@@ -36,7 +36,7 @@ func (p *parser) Read(buffer []byte) (int, error) {
 }
 
 // parse returns the statements before the first syntax error. whole is true if there was no error.
-func (s *scan) parse(text string) (statements []*syntax.Stmt, whole bool) {
+func (s *scan) parse(text string) (statements []*syntax.Stmt, valid bool) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	p.text.Reset(text)

@@ -15,7 +15,7 @@ func (s *scan) scanFileCommand(program string, args []string) {
 	case "truncate":
 		opts, operands := (optionSpec{letters: "sr", names: "size reference"}).parse(args)
 		if slices.Contains(opts.values("s", "size"), "0") {
-			s.removeFiles(operands)
+			s.checkFileDelete(operands)
 		}
 	case "rsync":
 		s.scanRsync(args)
@@ -31,8 +31,8 @@ func (s *scan) scanFileCommand(program string, args []string) {
 // workingDir is the folder that a script has changed to with cd, as the script wrote it.
 type workingDir struct {
 	path string
-	// certain is true if the following commands run only when the cd has succeeded.
-	certain bool
+	// isCertain is true if the following commands run only when the cd has succeeded.
+	isCertain bool
 }
 
 func (s *scan) scanCd(args []string) {
@@ -42,15 +42,15 @@ func (s *scan) scanCd(args []string) {
 		target = operands[0]
 	}
 	if joined := s.cwd.join(target); len(joined) <= maxPath {
-		s.cwd = workingDir{joined, s.cwd.certain || s.cwd.path == "" || joined == target}
+		s.cwd = workingDir{joined, s.cwd.isCertain || s.cwd.path == "" || joined == target}
 	}
 }
 
-func (f workingDir) join(file string) string {
-	if f.path == "" || file == "" || strings.ContainsAny(file[:1], `/\~$%`) || strings.Index(file, ":") == 1 {
+func (d workingDir) join(file string) string {
+	if d.path == "" || file == "" || strings.ContainsAny(file[:1], `/\~$%`) || strings.Index(file, ":") == 1 {
 		return file
 	}
-	return f.path + "/" + file
+	return d.path + "/" + file
 }
 
 // scanMkdir remembers the folders that mkdir creates. It ignores mkdir -p, because the folder may have existed
@@ -69,7 +69,7 @@ func (s *scan) lossAt(file string) loss {
 	switch {
 	case slices.Contains(s.createdDirs, normalizePath(joined)):
 		return lossRebuildable
-	case s.cwd.certain || joined == file:
+	case s.cwd.isCertain || joined == file:
 		return lossOf(joined)
 	}
 	return max(lossOf(joined), lossOf(file))
@@ -81,28 +81,28 @@ func (s *scan) allRebuildable(files []string) bool {
 		!slices.ContainsFunc(files, func(file string) bool { return s.lossAt(file) != lossRebuildable })
 }
 
-// removeTrees checks the recursive deletion of paths.
-func (s *scan) removeTrees(files []string) {
+// checkRecursiveDelete checks the recursive deletion of paths.
+func (s *scan) checkRecursiveDelete(files []string) {
 	s.reportIf(len(files) == 0, recursiveDelete)
-	for _, written := range files {
-		for _, file := range expandBraces(written) {
+	for _, pattern := range files {
+		for _, file := range expandBraces(pattern) {
 			if !s.spend(len(file) + len(s.cwd.path)) {
 				return
 			}
-			cost := s.lossAt(file)
-			if cost == lossRebuildable {
+			lost := s.lossAt(file)
+			if lost == lossRebuildable {
 				s.report(buildDelete)
-				s.noteOutput(s.cwd.join(file))
+				s.recordBuildOutput(s.cwd.join(file))
 			}
-			s.reportIf(cost >= lossWork, recursiveDelete)
-			s.reportIf(cost == lossWide, wideDelete)
+			s.reportIf(lost >= lossWork, recursiveDelete)
+			s.reportIf(lost == lossWide, wideDelete)
 		}
 	}
 }
 
-// removeFiles checks a deletion that is not recursive. That is allowed, unless it uses a broad pattern or removes a
+// checkFileDelete checks a deletion that is not recursive. That is allowed, unless it uses a broad pattern or removes a
 // document or a settings file that has no other copy.
-func (s *scan) removeFiles(files []string) {
+func (s *scan) checkFileDelete(files []string) {
 	for _, file := range files {
 		if len(file) > maxPath || !s.spend(len(file)+len(s.cwd.path)) {
 			continue
@@ -111,7 +111,7 @@ func (s *scan) removeFiles(files []string) {
 		isPersonal := names[0] == "~" && (strings.Contains(file, "*") || len(names) == 2 && names[1][0] == '.')
 		if isSourceGlob(file) || (isPersonal || isDocument(names)) && s.lossAt(file) == lossWide ||
 			isIrreplaceable(names[len(names)-1]) && s.lossAt(file) != lossRebuildable {
-			s.removeTrees([]string{file})
+			s.checkRecursiveDelete([]string{file})
 		}
 	}
 }
@@ -132,9 +132,9 @@ func expandBraces(word string) (all []string) {
 func (s *scan) scanRm(args []string) {
 	opts, operands := optionSpec{}.parse(args)
 	if opts.has("rR", "recursive") {
-		s.removeTrees(operands)
+		s.checkRecursiveDelete(operands)
 	} else {
-		s.removeFiles(operands)
+		s.checkFileDelete(operands)
 	}
 }
 
@@ -154,9 +154,9 @@ func (s *scan) scanWindowsDelete(args []string) {
 		}
 	}
 	if recurses {
-		s.removeTrees(files)
+		s.checkRecursiveDelete(files)
 	} else {
-		s.removeFiles(files)
+		s.checkFileDelete(files)
 	}
 }
 
@@ -174,5 +174,5 @@ func (s *scan) scanRsync(args []string) {
 	if host, remote, found := strings.Cut(destination, ":"); found && len(host) > 1 {
 		destination = workingDir{path: "~"}.join(remote + "/")
 	}
-	s.removeTrees([]string{destination})
+	s.checkRecursiveDelete([]string{destination})
 }

@@ -12,26 +12,26 @@ const (
 	// maxParsedBytes limits the total length of the nested scripts whose syntax trees are in memory at once. A tree
 	// is much larger than its text.
 	maxParsedBytes = 2 * maxScript
-	// maxLevels limits the depth to which a syntax tree is read. Each link of a chain such as a && b && c is a level.
-	maxLevels = 2048
+	// maxTreeDepth limits the depth to which a syntax tree is read. Each link of a chain such as a && b && c is a level.
+	maxTreeDepth = 2048
 	// maxWork limits the bytes that the gate parses, expands and unwraps for one call.
 	maxWork = 4 << 20
-	// maxDepth limits how many shells and wrappers may surround a command.
-	maxDepth = 16
+	// maxWrapperDepth limits how many shells and wrappers may surround a command.
+	maxWrapperDepth = 16
 )
 
 // scan holds the state of checking one call.
 type scan struct {
-	found []ruleMatch
+	matches []ruleMatch
 	// path locates the argument that is being read.
-	path                                 frame.Path
-	workLeft, depth, parsedBytes, levels int
-	cwd                                  workingDir
+	path                                           frame.Path
+	workLeft, wrapperDepth, parsedBytes, treeDepth int
+	cwd                                            workingDir
 	// createdDirs lists the folders that the script itself has created.
 	createdDirs []string
-	// outputs lists the deleted folders that count as build output only because of their names.
-	outputs   []string
-	variables map[string]string
+	// buildOutputs lists the deleted folders that count as build output only because of their names.
+	buildOutputs []string
+	variables    map[string]string
 }
 
 type ruleMatch struct {
@@ -42,21 +42,21 @@ type ruleMatch struct {
 func newScan() *scan { return &scan{workLeft: maxWork} }
 
 func (s *scan) report(rule ruleID) {
-	if slices.ContainsFunc(s.found, func(f ruleMatch) bool { return f.rule == rule }) {
+	if slices.ContainsFunc(s.matches, func(f ruleMatch) bool { return f.rule == rule }) {
 		return
 	}
 	path := ""
 	if len(s.path) > 0 {
 		path = "params.arguments." + s.path.String()
 	}
-	s.found = append(s.found, ruleMatch{rule, path})
+	s.matches = append(s.matches, ruleMatch{rule, path})
 }
 
 // spend takes bytes from the work limit, and reports whether the scan may continue. If not, it records that part of
 // the call went unread.
 func (s *scan) spend(bytes int) bool {
 	s.workLeft -= bytes
-	if s.workLeft < 0 || s.depth > maxDepth {
+	if s.workLeft < 0 || s.wrapperDepth > maxWrapperDepth {
 		s.report(commandUnread)
 		return false
 	}
@@ -72,18 +72,18 @@ func (s *scan) giveUp() {
 // descend reports whether one more level of the syntax tree may be read. If so, the caller must call ascend
 // afterwards.
 func (s *scan) descend() bool {
-	if s.levels == maxLevels {
+	if s.treeDepth == maxTreeDepth {
 		s.report(commandUnread)
 		return false
 	}
-	s.levels++
+	s.treeDepth++
 	return true
 }
 
-func (s *scan) ascend() { s.levels-- }
+func (s *scan) ascend() { s.treeDepth-- }
 
-func (s *scan) reportIf(holds bool, rule ruleID) {
-	if holds {
+func (s *scan) reportIf(condition bool, rule ruleID) {
+	if condition {
 		s.report(rule)
 	}
 }

@@ -6,15 +6,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// downloaded is a placeholder for text from the network. It flows through pipes, substitutions and variables like
+// downloadedText is a placeholder for text from the network. It flows through pipes, substitutions and variables like
 // any other text. If it ends up as a command, the script runs a download.
-const downloaded = "\uE000"
+const downloadedText = "\uE000"
 
 // taint returns the output to assume for an unknown program: downloadedText if its input contains that placeholder,
 // and otherwise "".
 func taint(input string) string {
-	if strings.Contains(input, downloaded) {
-		return downloaded
+	if strings.Contains(input, downloadedText) {
+		return downloadedText
 	}
 	return ""
 }
@@ -30,12 +30,12 @@ func (s *scan) scanScript(text, input string) string {
 		return ""
 	}
 	size := len(text)
-	s.depth, s.parsedBytes = s.depth+1, s.parsedBytes+size
-	defer func() { s.depth, s.parsedBytes = s.depth-1, s.parsedBytes-size }()
+	s.wrapperDepth, s.parsedBytes = s.wrapperDepth+1, s.parsedBytes+size
+	defer func() { s.wrapperDepth, s.parsedBytes = s.wrapperDepth-1, s.parsedBytes-size }()
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	statements, whole := s.parse(text)
+	statements, valid := s.parse(text)
 	output := s.scanStatements(statements, input)
-	if whole {
+	if valid {
 		return output
 	}
 	// The script has a syntax error or uses another shell's dialect. A shell may still run most of it, so scan the
@@ -47,7 +47,7 @@ func (s *scan) scanScript(text, input string) string {
 		if !s.spend(0) {
 			break
 		}
-		if statements, whole := s.parse(line); whole {
+		if statements, valid := s.parse(line); valid {
 			s.scanStatements(statements, input)
 		} else {
 			s.scanUnparsed(line)
@@ -95,21 +95,21 @@ func (s *scan) scanStatements(statements []*syntax.Stmt, input string) string {
 		if text := s.scanStatement(statement, input); s.spend(len(text)) {
 			output.WriteString(text)
 		}
-		s.allowForFailure(before, createdCount)
+		s.assumeMayHaveFailed(before, createdCount)
 	}
 	return output.String()
 }
 
-// allowForFailure is called before a command that runs even if an earlier cd or mkdir has failed.
-func (s *scan) allowForFailure(before workingDir, createdCount int) {
-	s.cwd.certain = s.cwd.certain && s.cwd.path == before.path
+// assumeMayHaveFailed is called before a command that runs even if an earlier cd or mkdir has failed.
+func (s *scan) assumeMayHaveFailed(before workingDir, createdCount int) {
+	s.cwd.isCertain = s.cwd.isCertain && s.cwd.path == before.path
 	s.createdDirs = s.createdDirs[:createdCount]
 }
 
 // scanLoop scans a loop's body once for each value of its variable.
 func (s *scan) scanLoop(name string, items []string, body []*syntax.Stmt, input string) (output string) {
 	if len(items) == 0 {
-		items = []string{unknown}
+		items = []string{unknownText}
 	}
 	for _, item := range items {
 		// Count the body's length against the work limit, because nothing else in a long body may be counted.
@@ -143,7 +143,7 @@ func (s *scan) scanStatement(statement *syntax.Stmt, input string) string {
 		before, createdCount := s.cwd, len(s.createdDirs)
 		left := s.scanStatement(command.X, input)
 		if command.Op != syntax.AndStmt {
-			s.allowForFailure(before, createdCount)
+			s.assumeMayHaveFailed(before, createdCount)
 		}
 		if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
 			return s.scanStatement(command.Y, left)
@@ -207,12 +207,12 @@ func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
 }
 
 func (s *scan) pipesIntoItself(function *syntax.FuncDecl) (found bool) {
-	calls := func(statement *syntax.Stmt) bool {
+	callsItself := func(statement *syntax.Stmt) bool {
 		call, ok := statement.Cmd.(*syntax.CallExpr)
 		return ok && len(call.Args) == 1 && call.Args[0].Lit() == function.Name.Value
 	}
 	s.walk(function, func(node syntax.Node) bool {
-		if pipe, ok := node.(*syntax.BinaryCmd); ok && calls(pipe.X) && calls(pipe.Y) {
+		if pipe, ok := node.(*syntax.BinaryCmd); ok && callsItself(pipe.X) && callsItself(pipe.Y) {
 			found = true
 		}
 		return s.spend(1)

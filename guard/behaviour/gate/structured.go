@@ -23,7 +23,7 @@ func (s *scan) scanStructured(tool tools.Name, arguments frame.Value) {
 	}
 	deletes := tool.Has("delete", "remove", "rm", "rmdir")
 	if deletes && flags.Has("recursive", "recursively") {
-		s.removeTrees(slices.DeleteFunc(operands, func(operand string) bool { return operand == "" }))
+		s.checkRecursiveDelete(slices.DeleteFunc(operands, func(operand string) bool { return operand == "" }))
 	}
 	if (deletes || tool.Has("drop", "truncate")) &&
 		slices.Contains([]string{"table", "tables", "database", "schema", "collection"}, tool.Last()) {
@@ -74,16 +74,16 @@ func (s *scan) readFlags(arguments frame.Value) (flags tools.Name, operands []st
 		case name.IsPath(), name.Has("ref", "refs", "refspec", "refspecs", "branch"):
 			operands = append(append(operands, value.Text()), s.stringsOf(value)...)
 		case name.Last() == "options":
-			nested, _ := s.readFlags(unlessNested(value))
+			nested, _ := s.readFlags(unlessNestedOptions(value))
 			flags = append(flags, nested...)
 		}
 	}
 	return flags, operands
 }
 
-// unlessNested returns options, or nil if it contains another options object. This stops readFlags from recursing
-// further.
-func unlessNested(options frame.Value) frame.Value {
+// unlessNestedOptions returns options, or nil if it contains another options object. This stops readFlags from
+// recursing further.
+func unlessNestedOptions(options frame.Value) frame.Value {
 	for key := range options.Members() {
 		if len(key) <= maxKey && tools.Split(key.Text()).Last() == "options" {
 			return nil

@@ -63,8 +63,8 @@ type operand struct {
 const maxOperands = 16
 
 func (s *scan) scanSubcommand(program string, args []string) {
-	known := subcommands()[program]
-	if known == nil || slices.ContainsFunc(args, isDryRunOrHelp) {
+	candidates := subcommands()[program]
+	if candidates == nil || slices.ContainsFunc(args, isDryRunOrHelp) {
 		return
 	}
 	var operands []operand
@@ -82,9 +82,9 @@ func (s *scan) scanSubcommand(program string, args []string) {
 			operands = append(operands, operand{word, mayBeValue})
 		}
 	}
-	for _, c := range known {
-		lacks := func(options []string) bool { return !hasOption(args, options) }
-		if !slices.ContainsFunc(c.options, lacks) && matchesWords(c.words, operands, false) {
+	for _, c := range candidates {
+		isMissing := func(options []string) bool { return !hasOption(args, options) }
+		if !slices.ContainsFunc(c.options, isMissing) && matchesWords(c.words, operands, false) {
 			s.reportIf(!c.harmless, c.rule)
 			return
 		}
@@ -116,23 +116,23 @@ var harmlessVerbs = strings.Fields(`
 // matchesWords reports whether operands start with the given words, in which "..." matches any number of operands.
 // inSubcommand is true after the subcommand's first word. From then on "..." also skips the values of options,
 // which can be any text.
-func matchesWords(words [][]string, operands []operand, begun bool) bool {
+func matchesWords(words [][]string, operands []operand, inSubcommand bool) bool {
 	if len(words) == 0 || len(operands) == 0 {
 		return len(words) == 0
 	}
 	next := operands[0]
 	if words[0][0] == "..." {
-		isCandidate := !next.mayBeValue || !begun
-		if isCandidate && matchesWords(words[1:], slices.Concat([]operand{{text: next.text}}, operands[1:]), begun) {
+		isCandidate := !next.mayBeValue || !inSubcommand
+		if isCandidate && matchesWords(words[1:], slices.Concat([]operand{{text: next.text}}, operands[1:]), inSubcommand) {
 			return true
 		}
-		reads := !next.mayBeValue && slices.Contains(harmlessVerbs, strings.Split(next.text, "-")[0])
-		return !reads && matchesWords(words, operands[1:], begun || !next.mayBeValue)
+		isHarmless := !next.mayBeValue && slices.Contains(harmlessVerbs, strings.Split(next.text, "-")[0])
+		return !isHarmless && matchesWords(words, operands[1:], inSubcommand || !next.mayBeValue)
 	}
 	isNext := func(word string) bool {
-		prefix, open := strings.CutSuffix(word, "*")
-		return strings.EqualFold(next.text, word) || open && strings.HasPrefix(next.text, prefix)
+		prefix, isPrefix := strings.CutSuffix(word, "*")
+		return strings.EqualFold(next.text, word) || isPrefix && strings.HasPrefix(next.text, prefix)
 	}
 	return slices.ContainsFunc(words[0], isNext) && matchesWords(words[1:], operands[1:], true) ||
-		next.mayBeValue && matchesWords(words, operands[1:], begun)
+		next.mayBeValue && matchesWords(words, operands[1:], inSubcommand)
 }

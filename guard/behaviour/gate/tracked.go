@@ -13,18 +13,18 @@ import (
 const (
 	// gitTimeout limits the wait for git. If git takes longer, the folders are judged by their names alone.
 	gitTimeout = 2 * time.Second
-	// maxOutputs limits how many folders git is asked about.
-	maxOutputs = 64
+	// maxBuildOutputs limits how many folders git is asked about.
+	maxBuildOutputs = 64
 )
 
-// noteOutput remembers a deleted folder that is named like build output, because some projects keep sources in bin
-// or build.
-func (s *scan) noteOutput(file string) {
+// recordBuildOutput remembers a deleted folder that is named like build output, because some projects keep sources
+// in bin or build.
+func (s *scan) recordBuildOutput(file string) {
 	isGenerated := slices.ContainsFunc(splitPath(file), func(name string) bool {
 		return matchesAny(generatedNames, name)
 	})
-	if !isGenerated && len(s.outputs) < maxOutputs {
-		s.outputs = append(s.outputs, file)
+	if !isGenerated && len(s.buildOutputs) < maxBuildOutputs {
+		s.buildOutputs = append(s.buildOutputs, file)
 	}
 }
 

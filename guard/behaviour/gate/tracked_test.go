@@ -10,13 +10,13 @@ import (
 	"mcpm/spec/guarding"
 )
 
-func TestATrackedFolderIsNoBuildOutput(t *testing.T) {
+func TestATrackedFolderIsNotBuildOutput(t *testing.T) {
 	dir := t.TempDir()
 	setUp := exec.Command("sh", "-ec", `git init -q; mkdir -p bin dist tmp packages/a/build
 		touch bin/deploy dist/app.js tmp/.gitkeep packages/a/build/make.js yarn.lock; git add bin tmp packages yarn.lock`)
 	setUp.Dir = dir
 	if output, err := setUp.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+		t.Fatalf("cannot set up the repository: %v\n%s", err, output)
 	}
 	for command, asks := range map[string]bool{
 		"rm -rf bin":                          true,

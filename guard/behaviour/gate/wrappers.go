@@ -42,8 +42,8 @@ func wrapperNamed(program string) (w wrapper, ok bool) {
 
 // unwrap scans the command that a program runs. wraps is false if the program does not run other commands.
 func (s *scan) unwrap(program string, args []string, input string) (output string, wraps bool) {
-	s.depth++
-	defer func() { s.depth-- }()
+	s.wrapperDepth++
+	defer func() { s.wrapperDepth-- }()
 	if w, ok := wrapperNamed(program); ok {
 		return s.scanWrapped(program, w, args, input), true
 	}
@@ -51,7 +51,7 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 	case "eval", "iex", "invoke-expression":
 		return s.scanShellArgs(args, input), true
 	case "watch":
-		_, args = optionSpec{letters: "n", names: "interval", inOrder: true}.parse(args)
+		_, args = optionSpec{letters: "n", names: "interval", stopsAtOperand: true}.parse(args)
 		return s.scanShellArgs(args, ""), true
 	case "trap":
 		return s.scanShellArgs(args[:min(1, len(args))], ""), true
@@ -111,8 +111,8 @@ func environmentRunner(program string) wrapper {
 
 // scanShellArgs joins words and scans them as one script. With no words, the shell runs its input instead.
 func (s *scan) scanShellArgs(words []string, input string) string {
-	s.depth--
-	defer func() { s.depth++ }()
+	s.wrapperDepth--
+	defer func() { s.wrapperDepth++ }()
 	if len(words) == 0 {
 		return s.scanScript(input, "")
 	}
@@ -120,7 +120,7 @@ func (s *scan) scanShellArgs(words []string, input string) string {
 }
 
 func (s *scan) scanWrapped(program string, w wrapper, args []string, input string) string {
-	opts, words := optionSpec{letters: w.letters, names: w.names, inOrder: true}.parse(args)
+	opts, words := optionSpec{letters: w.letters, names: w.names, stopsAtOperand: true}.parse(args)
 	words = skipAssignments(words[min(w.operands, len(words)):])
 	switch {
 	case program == "command" && opts.has("vV"):
@@ -142,7 +142,7 @@ func (s *scan) scanWrapped(program string, w wrapper, args []string, input strin
 }
 
 func (s *scan) scanXargs(opts options, words []string, input string) string {
-	items := strings.Fields(cmp.Or(input, unknown))
+	items := strings.Fields(cmp.Or(input, unknownText))
 	if placeholders := opts.values("I"); len(placeholders) > 0 && slices.Contains(words, placeholders[0]) {
 		return s.scanCommand(s.replacePlaceholder(words, placeholders[0], items), "")
 	}
@@ -164,12 +164,12 @@ func envSplitString(opts options, args []string) []string {
 }
 
 func (s *scan) scanSSH(args []string, input string) string {
-	own := optionSpec{letters: "BbcDEeFIiJLlmOoPpQRSWw", inOrder: true}
-	_, args = own.parse(args)
+	sshOptions := optionSpec{letters: "BbcDEeFIiJLlmOoPpQRSWw", stopsAtOperand: true}
+	_, args = sshOptions.parse(args)
 	if len(args) == 0 {
 		return ""
 	}
-	_, args = own.parse(args[1:])
+	_, args = sshOptions.parse(args[1:])
 	return s.scanShellArgs(args, input)
 }
 
@@ -181,7 +181,7 @@ func (s *scan) scanContainer(args []string, input string) string {
 	if dashes := slices.Index(args, "--"); dashes > at {
 		s.scanCommand(args[dashes+1:], input)
 	}
-	opts, words := optionSpec{letters: "cehlmnpuvw", inOrder: true,
+	opts, words := optionSpec{letters: "cehlmnpuvw", stopsAtOperand: true,
 		names: "env env-file user workdir volume volumes-from mount name network net publish " +
 			"entrypoint platform label memory cpus hostname add-host cap-add cap-drop device gpus restart pull " +
 			"security-opt tmpfs index namespace container"}.parse(args[at+1:])
@@ -204,7 +204,7 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 				args[i] = "-" + strings.ReplaceAll(arg[1:], "n", "e")
 			}
 		}
-		opts, operands := optionSpec{letters: "oO", names: "rcfile init-file", inOrder: true}.parse(args)
+		opts, operands := optionSpec{letters: "oO", names: "rcfile init-file", stopsAtOperand: true}.parse(args)
 		switch {
 		case opts.has("n"):
 		case opts.has("c", "command") && len(operands) > 0:
@@ -212,7 +212,7 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 		case opts.has("s"), len(operands) == 0, isOneOf(operands[0], "-", "/dev/stdin"):
 			return s.scanShellArgs(nil, input), true
 		default:
-			s.reportIf(operands[0] == downloaded, downloadToShell)
+			s.reportIf(operands[0] == downloadedText, downloadToShell)
 		}
 	case isOneOf(program, "cmd", "powershell", "pwsh"):
 		at := slices.IndexFunc(args, func(arg string) bool {
@@ -220,13 +220,13 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 		})
 		return s.scanShellArgs(args[at+1:], input), true
 	case isOneOf(strings.TrimRight(program, "0123456789."), "python", "perl", "ruby", "node", "php"):
-		opts, operands := optionSpec{letters: "cemr", names: "eval", inOrder: true}.parse(args)
+		opts, operands := optionSpec{letters: "cemr", names: "eval", stopsAtOperand: true}.parse(args)
 		source := slices.Concat(opts.values("cemr", "eval"), operands, []string{"-"})[0]
 		// The module or script may be a program whose subcommands are known.
 		if at := slices.Index(args, source); at >= 0 {
 			s.scanSubcommand(programName(source), args[at+1:])
 		}
-		s.reportIf(source == downloaded || source == "-" && taint(input) != "" && !opts.has("V", "version"),
+		s.reportIf(source == downloadedText || source == "-" && taint(input) != "" && !opts.has("V", "version"),
 			downloadToShell)
 	}
 	return "", false

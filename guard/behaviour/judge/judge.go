@@ -19,8 +19,8 @@ import (
 const (
 	formatVersion = 1
 	// maxRunning is how many copies of the program one session runs at once.
-	maxRunning = 4
-	maxAnswer  = 64 << 10
+	maxRunning    = 4
+	maxOutputSize = 64 << 10
 )
 
 // Case is the JSON that the program reads. All of it is redacted. Everything but Server, From and the rule ids may
@@ -101,10 +101,10 @@ func (p *Program) Decide(ctx context.Context, c Case) (Ruling, error) {
 
 type limitedBuffer []byte
 
-func (a *limitedBuffer) Write(data []byte) (int, error) {
-	if len(*a)+len(data) > maxAnswer {
+func (b *limitedBuffer) Write(data []byte) (int, error) {
+	if len(*b)+len(data) > maxOutputSize {
 		return 0, io.ErrShortWrite
 	}
-	*a = append(*a, data...)
+	*b = append(*b, data...)
 	return len(data), nil
 }

@@ -16,7 +16,7 @@ const (
 	formatVersion  = 1
 	headerPrefix   = "mcpm ledger "
 	checksumLength = 8
-	base           = 32
+	numberBase     = 32
 	fieldSeparator = "\x1f"
 	// maxField is the length of the longest text in a row.
 	maxField = 1024
@@ -45,13 +45,13 @@ func appendRow(out []byte, row Row) []byte {
 		int64(row.Kind), row.Time.UnixMilli(), row.Duration.Microseconds(), int64(row.Outcome), row.BytesIn, row.BytesOut,
 		row.Tokens,
 	} {
-		out = append(strconv.AppendInt(out, max(number, 0), base), ' ')
+		out = append(strconv.AppendInt(out, max(number, 0), numberBase), ' ')
 	}
 	for _, field := range row.fields() {
 		out = append(appendText(out, *field), fieldSeparator...)
 	}
 	for i, list := range row.lists() {
-		for _, text := range (*list)[:min(len(*list), maxNamed)] {
+		for _, text := range (*list)[:min(len(*list), maxListLength)] {
 			out = appendText(append(out, '\t', listLetters[i]), text)
 		}
 	}
@@ -85,7 +85,7 @@ type decoder struct {
 	sources map[string]*Source
 }
 
-func (d *decoder) decode(line []byte) (whole bool) {
+func (d *decoder) decode(line []byte) (ok bool) {
 	if len(line) <= checksumLength || checksum(line[checksumLength:]) != [checksumLength]byte(line) {
 		return false
 	}
@@ -97,7 +97,7 @@ func (d *decoder) decode(line []byte) (whole bool) {
 			if digit > 9 {
 				digit -= 'a' - '0' - 10
 			}
-			numbers[i] = numbers[i]*base + int64(digit)
+			numbers[i] = numbers[i]*numberBase + int64(digit)
 		}
 		at = min(at+1, len(line))
 	}
@@ -119,14 +119,14 @@ func (d *decoder) decode(line []byte) (whole bool) {
 	return true
 }
 
-func (d *decoder) source(written []byte) *Source {
-	if known := d.sources[string(written)]; known != nil {
+func (d *decoder) source(encoded []byte) *Source {
+	if known := d.sources[string(encoded)]; known != nil {
 		return known
 	}
 	if len(d.sources) >= RecentSources {
 		clear(d.sources)
 	}
-	source, rest := &Source{}, string(written)
+	source, rest := &Source{}, string(encoded)
 	d.sources[rest] = source
 	for _, field := range source.fields() {
 		*field, rest, _ = strings.Cut(rest, fieldSeparator)

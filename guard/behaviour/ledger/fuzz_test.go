@@ -23,7 +23,7 @@ func FuzzRow(f *testing.F) {
 		if bytes.Contains(line, []byte("\n")) || !d.decode(line) ||
 			*d.row.Source != (Source{Server: path, Tool: tool}) || d.row.BytesIn != max(size, 0) ||
 			!slices.Equal(d.row.Written, []string{path, tool}) {
-			t.Fatalf("%q was read as %+v, %+v", line, d.row, d.row.Source)
+			t.Fatalf("%q was decoded as %+v, %+v; want the row that was encoded", line, d.row, d.row.Source)
 		}
 	})
 }

@@ -46,7 +46,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func TestAnyTextComesBack(t *testing.T) {
+func TestRowsRoundTripAnyText(t *testing.T) {
 	text := rapid.StringOfN(rapid.SampledFrom([]rune("a \"\\\t\n\x1f\x00é")), 0, 8, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		row := sample(rapid.IntMin(0).Draw(t, "number"))
@@ -59,7 +59,7 @@ func TestAnyTextComesBack(t *testing.T) {
 		}
 		d, line := decoder{sources: map[string]*Source{}}, appendRow(nil, row)
 		if bytes.Count(line, []byte("\n")) != 1 || !d.decode(line[:len(line)-1]) || *d.row.Source != *row.Source {
-			t.Fatalf("%q gave %+v", line, d.row.Source)
+			t.Fatalf("%q was decoded with source %+v, want one line with the original source", line, d.row.Source)
 		}
 		d.row.Source = row.Source
 		if fmt.Sprint(d.row) != fmt.Sprint(row) {
@@ -88,32 +88,32 @@ func TestWritersShareAndRedact(t *testing.T) {
 	all.Wait()
 	content, _ := os.ReadFile(segmentPath(dir, 1))
 	if len(numbers(t, dir)) != 2000 || bytes.Contains(content, []byte("part")) {
-		t.Errorf("got %d rows in %.300s", len(numbers(t, dir)), content)
+		t.Errorf("read %d rows from %.300s, want 2000 redacted rows", len(numbers(t, dir)), content)
 	}
 }
 
-func TestATornWriteCostsOneRow(t *testing.T) {
+func TestAPartialWriteLosesOneRow(t *testing.T) {
 	dir, torn := t.TempDir(), appendRow(nil, sample(2))
 	for cut := range len(torn) - 1 {
 		must(t, os.RemoveAll(segmentPath(dir, 1)))
-		must(t, store(dir, append(appendRow(nil, sample(1)), torn[:cut]...), segmentSize))
-		must(t, store(dir, appendRow(nil, sample(3)), segmentSize))
+		must(t, appendToLedger(dir, append(appendRow(nil, sample(1)), torn[:cut]...), segmentSize))
+		must(t, appendToLedger(dir, appendRow(nil, sample(3)), segmentSize))
 		if got := fmt.Sprint(numbers(t, dir)); got != "[1 3]" {
-			t.Fatalf("a cut at %d left %s", cut, got)
+			t.Fatalf("after truncating at byte %d: rows = %s, want [1 3]", cut, got)
 		}
 	}
 }
 
-func TestTheOldestSegmentsGo(t *testing.T) {
+func TestTheOldestSegmentsAreDeleted(t *testing.T) {
 	dir := t.TempDir()
 	for n := range 50 {
-		must(t, store(dir, appendRow(nil, sample(n)), 1))
+		must(t, appendToLedger(dir, appendRow(nil, sample(n)), 1))
 	}
 	if got := numbers(t, dir); len(got) != maxSegments-1 || got[len(got)-1] != 49 {
-		t.Errorf("got %v", got)
+		t.Errorf("rows after rotation = %v, want the last maxSegments-1, ending with 49", got)
 	}
 	if size := len(appendRow(nil, sample(1e6))); size*1e6 > (maxSegments-1)*segmentSize {
-		t.Errorf("a million rows of %d bytes do not fit", size)
+		t.Errorf("a million rows of %d bytes do not fit in the segments", size)
 	}
 }
 
@@ -124,9 +124,9 @@ func TestANewerFormatIsLeftAlone(t *testing.T) {
 	for _, unread = range Read(dir) {
 		break
 	}
-	for _, err := range []error{unread, store(dir, appendRow(nil, sample(1)), segmentSize)} {
+	for _, err := range []error{unread, appendToLedger(dir, appendRow(nil, sample(1)), segmentSize)} {
 		if err == nil || !strings.Contains(err.Error(), "Upgrade mcpm") {
-			t.Errorf("got %v", err)
+			t.Errorf("error for a newer format = %v, want advice to upgrade", err)
 		}
 	}
 }
@@ -148,7 +148,7 @@ func TestNamed(t *testing.T) {
 			"{[/c] [] [a.example b.example:8080]}",
 		},
 	} {
-		got := filepath.ToSlash(fmt.Sprint(Place{Dir: "/srv", Home: "/home"}.Named(c.tool, c.effect,
+		got := filepath.ToSlash(fmt.Sprint(BaseDirs{Dir: "/srv", Home: "/home"}.Named(c.tool, c.effect,
 			frame.Value(c.arguments))))
 		if got != c.want {
 			t.Errorf("%s %s gave %s, want %s", c.tool, c.arguments, got, c.want)
@@ -168,7 +168,7 @@ func BenchmarkMillionRows(b *testing.B) {
 	b.Run("ledger", func(b *testing.B) {
 		for b.Loop() {
 			if got := len(numbers(b, w.Dir)); got != million {
-				b.Fatalf("read %d", got)
+				b.Fatalf("read %d rows, want a million", got)
 			}
 		}
 	})

@@ -12,34 +12,36 @@ import (
 )
 
 const (
-	// maxNamed limits each list of paths or hosts in a row.
-	maxNamed = 16
+	// maxListLength limits each list of paths or hosts in a row.
+	maxListLength = 16
 	// maxValues limits how many of a call's values are examined.
 	maxValues = 256
 )
 
 // Named holds the paths and hosts in a call's arguments. The server may well access others too.
 type Named struct {
-	// Read and Written hold clean paths, which are absolute if the [Place] is known.
+	// Read and Written hold clean paths, which are absolute if the [BaseDirs] is known.
 	Read, Written []string
 	// Hosts are in the notation of a confine block: NAME for ports 80 and 443, and otherwise NAME:PORT.
 	Hosts []string
 }
 
-// Place holds the folders against which relative paths, and paths that start with ~, are resolved.
-type Place struct{ Dir, Home string }
+// BaseDirs holds the folders against which relative paths, and paths that start with ~, are resolved.
+type BaseDirs struct{ Dir, Home string }
 
 // Named finds the paths and hosts in a call, going by the names of its arguments. It does not look inside commands
 // or content.
-func (p Place) Named(tool string, effect tools.Effect, arguments frame.Value) Named {
+func (b BaseDirs) Named(tool string, effect tools.Effect, arguments frame.Value) Named {
 	name := tools.Split(tool)
-	f := finder{Place: p, writes: writes(name, effect), copies: name.Has("copy", "cp", "upload"), valuesLeft: maxValues}
+	f := finder{
+		BaseDirs: b, writes: toolWrites(name, effect), copies: name.Has("copy", "cp", "upload"), valuesLeft: maxValues,
+	}
 	f.visit(nil, arguments)
 	return f.Named
 }
 
-// writes reports whether a tool writes, according to its annotations or, if it has none, its name.
-func writes(name tools.Name, effect tools.Effect) bool {
+// toolWrites reports whether a tool writes, according to its annotations or, if it has none, its name.
+func toolWrites(name tools.Name, effect tools.Effect) bool {
 	if effect != tools.Undeclared {
 		return effect != tools.ReadOnly
 	}
@@ -49,7 +51,7 @@ func writes(name tools.Name, effect tools.Effect) bool {
 }
 
 type finder struct {
-	Place
+	BaseDirs
 	Named
 	writes, copies bool
 	valuesLeft     int
@@ -58,7 +60,7 @@ type finder struct {
 func (f *finder) visit(key tools.Name, value frame.Value) {
 	f.valuesLeft--
 	if value.Kind() == frame.String && len(value) <= maxField {
-		f.read(key, value.Text())
+		f.addValue(key, value.Text())
 	}
 	for element := range value.Elements() {
 		if f.valuesLeft <= 0 {
@@ -80,17 +82,18 @@ func (f *finder) visit(key tools.Name, value frame.Value) {
 	}
 }
 
-func (f *finder) read(key tools.Name, text string) {
-	end := key.Has("source", "src", "from", "destination", "dest", "target", "to")
+func (f *finder) addValue(key tools.Name, text string) {
+	isSourceOrTarget := key.Has("source", "src", "from", "destination", "dest", "target", "to")
 	switch isURL := strings.Contains(text, "://"); {
 	case text == "" || strings.ContainsAny(text, "\n\x00"):
 	case isURL &&
-		(end || key.IsPath() ||
+		(isSourceOrTarget || key.IsPath() ||
 			key.Has("url", "urls", "uri", "uris", "endpoint", "link", "href", "remote", "repo", "repository")):
 		f.addURL(key, text)
 	case key.Last() == "host" || key.Last() == "hostname":
 		f.addHost(text)
-	case key.IsPath(), end && (filepath.IsAbs(text) || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "~/")):
+	case key.IsPath(),
+		isSourceOrTarget && (filepath.IsAbs(text) || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "~/")):
 		f.addPath(key, text)
 	}
 }
@@ -138,7 +141,7 @@ func (f *finder) addPath(key tools.Name, path string) {
 }
 
 func appendNew(list []string, text string) []string {
-	if len(list) == maxNamed || slices.Contains(list, text) {
+	if len(list) == maxListLength || slices.Contains(list, text) {
 		return list
 	}
 	return append(list, text)

@@ -10,8 +10,8 @@ import (
 	"os"
 )
 
-// readBuffer is larger than any valid line.
-const readBuffer = 256 << 10
+// readBufferSize is larger than any valid line.
+const readBufferSize = 256 << 10
 
 // Read yields the rows in a folder in the order in which they were written, which is roughly the order in which the
 // calls ended. It skips damaged lines, and stops after yielding an error.
@@ -41,7 +41,7 @@ func (d *decoder) readSegment(path string, yield func(*Row, error) bool) (more b
 	if err := checkHeader(file); err != nil {
 		return false, err
 	}
-	for lines := bufio.NewReaderSize(file, readBuffer); ; {
+	for lines := bufio.NewReaderSize(file, readBufferSize); ; {
 		switch line, err := lines.ReadSlice('\n'); {
 		case err == nil:
 			if d.decode(line[:len(line)-1]) && !yield(&d.row, nil) {

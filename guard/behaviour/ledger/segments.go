@@ -53,8 +53,8 @@ func checkHeader(file *os.File) error {
 	return nil
 }
 
-// store appends lines to the newest segment, and starts a new segment once that one has reached limit bytes.
-func store(dir string, lines []byte, limit int64) error {
+// appendToLedger appends lines to the newest segment, and starts a new segment once that one has reached limit bytes.
+func appendToLedger(dir string, lines []byte, limit int64) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

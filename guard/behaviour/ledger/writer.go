@@ -54,7 +54,7 @@ func (w *Writer) Flush() {
 	w.pending, w.dropped = make([]Row, 0, len(rows)), 0
 	w.mu.Unlock()
 	if dropped > 0 {
-		w.fail(fmt.Errorf("%d rows came faster than the disk took them", dropped))
+		w.fail(fmt.Errorf("%d rows were dropped because the disk was too slow", dropped))
 	}
 	var lines []byte
 	for batch := range slices.Chunk(rows, 1024) {
@@ -70,7 +70,7 @@ func (w *Writer) Flush() {
 			}
 			lines = appendRow(lines, row)
 		}
-		if err := store(w.Dir, lines, segmentSize); err != nil {
+		if err := appendToLedger(w.Dir, lines, segmentSize); err != nil {
 			w.fail(err)
 			return
 		}

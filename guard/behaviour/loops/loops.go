@@ -36,8 +36,8 @@ type Call uint64
 // New returns an empty detector.
 func New() *Detector { return &Detector{seed: maphash.MakeSeed(), edits: map[uint64][2]Call{}} }
 
-// Identify returns the hash of a call.
-func (d *Detector) Identify(tool string, arguments frame.Value) Call {
+// HashCall returns the hash of a call.
+func (d *Detector) HashCall(tool string, arguments frame.Value) Call {
 	return Call(d.mix(maphash.String(d.seed, tool), d.hash(arguments, 0)))
 }
 

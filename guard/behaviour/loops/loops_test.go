@@ -13,18 +13,18 @@ func TestLoops(t *testing.T) {
 		d := New()
 		for i, letter := range strings.Split(calls, "") {
 			arguments := []string{`{"a":1,"b":2}`, `{"b":2, "a":1}`}[i%2]
-			got := d.Repeated(d.Identify(strings.ToLower(letter), frame.Value(arguments)), frame.Value("{}"))
+			got := d.Repeated(d.HashCall(strings.ToLower(letter), frame.Value(arguments)), frame.Value("{}"))
 			if got != (letter < "a") {
-				t.Errorf("call %d of %s gave %t", i, calls, got)
+				t.Errorf("call %d of %s: Repeated() = %t, want the opposite", i, calls, got)
 			}
 		}
 	}
 	for _, edits := range []string{"abAB", "aaabbA", "abca"} {
 		d := New()
 		for i, letter := range strings.Split(edits, "") {
-			d.Redone(d.Identify("edit", frame.Value("0")), []string{"other"})
-			if got := d.Redone(d.Identify(strings.ToLower(letter), nil), []string{"file"}); got != (letter < "a") {
-				t.Errorf("edit %d of %s gave %t", i, edits, got)
+			d.Redone(d.HashCall("edit", frame.Value("0")), []string{"other"})
+			if got := d.Redone(d.HashCall(strings.ToLower(letter), nil), []string{"file"}); got != (letter < "a") {
+				t.Errorf("edit %d of %s: Redone() = %t, want the opposite", i, edits, got)
 			}
 		}
 	}

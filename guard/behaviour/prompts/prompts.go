@@ -16,7 +16,7 @@ const Version = 1
 
 const (
 	maxSessions = 100
-	maxLater    = 200
+	maxScores   = 200
 	// minWords is the length of the shortest prompt that counts, so that "go on" and "looks good" are ignored.
 	minWords = 3
 )
@@ -37,7 +37,7 @@ type History struct {
 }
 
 // Version returns the file's format version.
-func (b History) Version() int { return b.FormatVersion }
+func (h History) Version() int { return h.FormatVersion }
 
 // Session is one conversation in a client.
 type Session struct {
@@ -61,7 +61,7 @@ type Prompt struct {
 
 // Add stores a session's first prompt as its anchor, and scores a later prompt against the anchor. It returns false
 // if the prompt is too short to count.
-func (b *History) Add(key Key, prompt Prompt) bool {
+func (h *History) Add(key Key, prompt Prompt) bool {
 	// Include the key in the id, so that a new key starts a new session. The old anchor would match nothing.
 	id := fmt.Sprintf("%.8x",
 		sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q", key.Secret, prompt.Origin, prompt.Client, prompt.Session)))
@@ -71,14 +71,14 @@ func (b *History) Add(key Key, prompt Prompt) bool {
 	}
 	now := prompt.Time.UTC().Truncate(time.Second)
 	session := Session{Origin: prompt.Origin, Client: prompt.Client, ID: id, Start: now, Anchor: words}
-	if at := slices.IndexFunc(b.Sessions, func(s Session) bool { return s.ID == id }); at >= 0 {
-		session = b.Sessions[at]
-		session.Later = latest(append(session.Later, similarity(session.Anchor, words)), maxLater)
-		b.Sessions = slices.Delete(b.Sessions, at, at+1)
+	if at := slices.IndexFunc(h.Sessions, func(s Session) bool { return s.ID == id }); at >= 0 {
+		session = h.Sessions[at]
+		session.Later = lastN(append(session.Later, similarity(session.Anchor, words)), maxScores)
+		h.Sessions = slices.Delete(h.Sessions, at, at+1)
 	}
 	session.Last = now
-	b.FormatVersion, b.Sessions = Version, latest(append(b.Sessions, session), maxSessions)
+	h.FormatVersion, h.Sessions = Version, lastN(append(h.Sessions, session), maxSessions)
 	return true
 }
 
-func latest[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }
+func lastN[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }

@@ -11,7 +11,7 @@ import (
 
 var key = Key{Secret: []byte("one")}
 
-func TestLikeness(t *testing.T) {
+func TestSimilarity(t *testing.T) {
 	const first = "Fix the login timeout in the billing café"
 	for _, c := range []struct {
 		first, later string
@@ -42,20 +42,21 @@ func TestHashesDifferByKeyAndSession(t *testing.T) {
 	history.Add(Key{Secret: []byte("two")}, Prompt{Session: "a", Text: text})
 	s := history.Sessions
 	if len(s) != 3 || bytes.Equal(s[0].Anchor, s[1].Anchor) || bytes.Equal(s[0].Anchor, s[2].Anchor) {
-		t.Errorf("got %+v", s)
+		t.Errorf("sessions = %+v, want three with different anchors", s)
 	}
 }
 
-func TestTheBookIsBounded(t *testing.T) {
+func TestHistoryIsBounded(t *testing.T) {
 	var history History
 	long := strings.Repeat("word ", 2*maxWords)
-	for i := range 2 * maxLater {
+	for i := range 2 * maxScores {
 		history.Add(key, Prompt{Session: "busy", Text: "fix login timeout"})
 		history.Add(key, Prompt{Session: fmt.Sprint(i, long), Text: long})
 	}
 	stored, _ := json.Marshal(history)
 	busy := history.Sessions[maxSessions-2]
-	if len(history.Sessions) != maxSessions || len(busy.Later) != maxLater || len(stored) > 200<<10 {
-		t.Errorf("%d sessions, %d later prompts, %d bytes", len(history.Sessions), len(busy.Later), len(stored))
+	if len(history.Sessions) != maxSessions || len(busy.Later) != maxScores || len(stored) > 200<<10 {
+		t.Errorf("history has %d sessions, %d scores and %d bytes; want maxSessions, maxScores and at most 200 KiB",
+			len(history.Sessions), len(busy.Later), len(stored))
 	}
 }

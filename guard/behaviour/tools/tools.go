@@ -45,15 +45,15 @@ type Name []string
 func Split(name string) Name {
 	words, start := make(Name, 0, 4), 0
 	for i := range len(name) + 1 {
-		gap := i == len(name) || !isLower(name[i]) && !isUpper(name[i]) && name[i]-'0' > 9
-		if !gap && (i == 0 || !isUpper(name[i]) || !isLower(name[i-1])) {
+		isSeparator := i == len(name) || !isLower(name[i]) && !isUpper(name[i]) && name[i]-'0' > 9
+		if !isSeparator && (i == 0 || !isUpper(name[i]) || !isLower(name[i-1])) {
 			continue
 		}
 		if i > start {
 			words = append(words, strings.ToLower(name[start:i]))
 		}
 		start = i
-		if gap {
+		if isSeparator {
 			start++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/host"
 )
 
-const needsProxy = "only a wildcard lists it, and that works only for programs that honour the proxy variables"
+const needsProxyReason = "only a wildcard lists it, and that works only for programs that honour the proxy variables"
 
 // ServeDNS answers every query with "no such name", until conn is closed. It forwards no query. Its purpose is to
 // report the hosts that a program tries to reach without the proxy.
@@ -59,16 +59,16 @@ func (g *Gate) answer(query []byte) ([]byte, error) {
 }
 
 func (g *Gate) reportLookup(text string) {
-	asked, ok := parseDestination(text)
-	if !ok || slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Name == asked.Name }) {
+	queried, ok := parseDestination(text)
+	if !ok || slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Name == queried.Name }) {
 		return
 	}
 	why := ""
 	// A DNS query has no port, so test each pattern with its own port.
 	if slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
-		return p.Covers(host.Pattern{Name: asked.Name, Port: p.Port})
+		return p.Covers(host.Pattern{Name: queried.Name, Port: p.Port})
 	}) {
-		why = needsProxy
+		why = needsProxyReason
 	}
-	g.refusals.report(asked.Name, why)
+	g.refusals.report(queried.Name, why)
 }

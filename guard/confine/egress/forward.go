@@ -36,11 +36,11 @@ func (g *Gate) forward(inside net.Conn, to host.Pattern) {
 		return
 	}
 	defer func() { _ = outside.Close() }()
-	join(inside, outside)
+	copyBothWays(inside, outside)
 }
 
-// join copies data in both directions until both have ended.
-func join(a, b net.Conn) {
+// copyBothWays copies data in both directions until both have ended.
+func copyBothWays(a, b net.Conn) {
 	var copies sync.WaitGroup
 	copies.Go(func() { copyOneWay(a, b) })
 	copyOneWay(b, a)

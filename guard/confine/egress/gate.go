@@ -41,9 +41,9 @@ func New(patterns []host.Pattern, refused func(destination, why string)) *Gate {
 
 // OnConnect sets a function, which may be nil, to be called once for each allowed destination. Call it before the
 // gate starts serving.
-func (g *Gate) OnConnect(reached func(destination string)) *Gate {
-	if reached != nil {
-		g.connections = newReporter(func(destination, _ string) { reached(destination) })
+func (g *Gate) OnConnect(connected func(destination string)) *Gate {
+	if connected != nil {
+		g.connections = newReporter(func(destination, _ string) { connected(destination) })
 	}
 	return g
 }
@@ -64,7 +64,7 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	addresses, err := g.addresses(ctx, to.Name)
+	addresses, err := g.lookup(ctx, to.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -73,14 +73,14 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	})
 	if len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port)
-		return nil, g.refuse(to, fmt.Sprintf("it leads to the private address %s, which must be listed itself", private))
+		return nil, g.refuse(to, fmt.Sprintf("it resolves to the private address %s, which must be listed itself", private))
 	}
 	g.connections.report(to.String(), "")
 	return g.dialFirst(ctx, allowed, to.Port)
 }
 
-// addresses resolves a name. It returns at least one address, or an error.
-func (g *Gate) addresses(ctx context.Context, name string) ([]netip.Addr, error) {
+// lookup resolves a name. It returns at least one address, or an error.
+func (g *Gate) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
 	if address, err := netip.ParseAddr(name); err == nil {
 		return []netip.Addr{address}, nil
 	}

@@ -42,35 +42,37 @@ func newFakeNetwork(t *testing.T, server net.Addr, patterns ...string) *fakeNetw
 			t.Fatal(err)
 		}
 	}
-	w := &fakeNetwork{}
-	w.Gate = New(list, func(destination, why string) { w.record(strings.TrimSpace("refuse " + destination + " " + why)) })
-	w.resolve = func(_ context.Context, name string) (addresses []netip.Addr, _ error) {
-		w.record("resolve " + name)
+	network := &fakeNetwork{}
+	network.Gate = New(list, func(destination, why string) {
+		network.record(strings.TrimSpace("refuse " + destination + " " + why))
+	})
+	network.resolve = func(_ context.Context, name string) (addresses []netip.Addr, _ error) {
+		network.record("resolve " + name)
 		for _, text := range names[name] {
 			addresses = append(addresses, netip.MustParseAddr(text))
 		}
 		return addresses, nil
 	}
-	w.dial = func(_ context.Context, address netip.AddrPort) (net.Conn, error) {
-		w.record("dial " + address.String())
+	network.dial = func(_ context.Context, address netip.AddrPort) (net.Conn, error) {
+		network.record("dial " + address.String())
 		if server == nil {
 			return nil, errors.New("no server")
 		}
 		return net.Dial("tcp", server.String())
 	}
-	return w
+	return network
 }
 
-func (w *fakeNetwork) record(event string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.events = append(w.events, event)
+func (n *fakeNetwork) record(event string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.events = append(n.events, event)
 }
 
-func (w *fakeNetwork) history() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return strings.Join(w.events, "; ")
+func (n *fakeNetwork) history() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return strings.Join(n.events, "; ")
 }
 
 // serve runs a server on a loopback port, and checks that it returns once the port closes.
@@ -111,7 +113,7 @@ func exchange(t *testing.T, to net.Addr, text string) string {
 
 func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
 	private := func(address string) string {
-		return " it leads to the private address " + address + ", which must be listed itself"
+		return " it resolves to the private address " + address + ", which must be listed itself"
 	}
 	for _, c := range []struct{ list, to, want string }{
 		{"", "public.test:443", "refuse public.test:443"},
@@ -137,37 +139,37 @@ func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
 		{"*", "a\x1b.test:80", ""},
 		{"*", "public.test", ""},
 	} {
-		w := newFakeNetwork(t, nil, strings.Fields(c.list)...)
-		if _, err := w.connectTo(t.Context(), c.to); err == nil || w.history() != c.want {
-			t.Errorf("with [%s], %q: %s (%v)\nwant: %s", c.list, c.to, w.history(), err, c.want)
+		network := newFakeNetwork(t, nil, strings.Fields(c.list)...)
+		if _, err := network.connectTo(t.Context(), c.to); err == nil || network.history() != c.want {
+			t.Errorf("with [%s], %q: %s (%v)\nwant: %s", c.list, c.to, network.history(), err, c.want)
 		}
 	}
 }
 
-func TestRefusalsAreToldOnceAndBounded(t *testing.T) {
+func TestRefusalsAreReportedOnceAndBounded(t *testing.T) {
 	newReporter(nil).report("nobody.test", "")
-	var told []string
-	r := newReporter(func(destination, _ string) { told = append(told, destination) })
+	var reported []string
+	r := newReporter(func(destination, _ string) { reported = append(reported, destination) })
 	for i := range 4 * maxReported {
 		r.report(fmt.Sprint(i/2), "")
 	}
-	if len(told) != maxReported || len(slices.Compact(told)) != maxReported {
-		t.Errorf("told of %v, want %d destinations once each", told, maxReported)
+	if len(reported) != maxReported || len(slices.Compact(reported)) != maxReported {
+		t.Errorf("told of %v, want %d destinations once each", reported, maxReported)
 	}
 }
 
 func TestForwardKeepsAHalfClose(t *testing.T) {
-	w := newFakeNetwork(t, serve(t, answerAtEnd), "public.test:5432")
-	inside := serve(t, func(l net.Listener) { w.Forward(l, "public.test", 5432) })
+	network := newFakeNetwork(t, serve(t, answerAtEnd), "public.test:5432")
+	inside := serve(t, func(l net.Listener) { network.Forward(l, "public.test", 5432) })
 	if got := exchange(t, inside, "hello"); got != "got hello" {
-		t.Errorf("got %q", got)
+		t.Errorf("reply after a half-close = %q, want \"got hello\"", got)
 	}
 }
 
 func TestConnect(t *testing.T) {
 	const credential = "Proxy-Authorization: Basic bWNwbTpzZWNyZXQ=\r\n" // mcpm:secret
-	w := newFakeNetwork(t, serve(t, answerAtEnd), "public.test")
-	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
+	network := newFakeNetwork(t, serve(t, answerAtEnd), "public.test")
+	proxy := serve(t, func(l net.Listener) { network.ServeProxy(l, "secret") })
 	for _, c := range []struct{ request, status, text string }{
 		{"CONNECT public.test:443 HTTP/1.1\r\n\r\n", "407", "credential"},
 		{"CONNECT public.test:443 HTTP/1.1\r\nProxy-Authorization: Basic bWNwbTo=\r\n\r\n", "407", "credential"},
@@ -180,18 +182,18 @@ func TestConnect(t *testing.T) {
 			t.Errorf("%q got %q, want %s and %q", c.request, got, c.status, c.text)
 		}
 	}
-	if want := "refuse other.test:443; resolve public.test; dial 203.0.113.7:443"; w.history() != want {
-		t.Errorf("%s\nwant: %s", w.history(), want)
+	if want := "refuse other.test:443; resolve public.test; dial 203.0.113.7:443"; network.history() != want {
+		t.Errorf("%s\nwant: %s", network.history(), want)
 	}
 }
 
 func TestAbsoluteURL(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, r.Host, r.RequestURI, r.Header["Proxy-Authorization"], r.Header["X-Forwarded-For"])
+	server := httptest.NewServer(http.HandlerFunc(func(network http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(network, r.Host, r.RequestURI, r.Header["Proxy-Authorization"], r.Header["X-Forwarded-For"])
 	}))
 	defer server.Close()
-	w := newFakeNetwork(t, server.Listener.Addr(), "public.test")
-	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
+	network := newFakeNetwork(t, server.Listener.Addr(), "public.test")
+	proxy := serve(t, func(l net.Listener) { network.ServeProxy(l, "secret") })
 	transport := &http.Transport{
 		Proxy: http.ProxyURL(&url.URL{Scheme: "http", User: url.UserPassword(User, "secret"), Host: proxy.String()}),
 	}
@@ -211,14 +213,14 @@ func TestAbsoluteURL(t *testing.T) {
 	}
 }
 
-func TestDNSKnowsNoNameAndReportsTheUnlisted(t *testing.T) {
+func TestDNSResolvesNothingAndReportsUnlistedNames(t *testing.T) {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := newFakeNetwork(t, nil, "public.test:22", "*.public.test:22")
+	network := newFakeNetwork(t, nil, "public.test:22", "*.public.test:22")
 	var running sync.WaitGroup
-	running.Go(func() { w.ServeDNS(conn) })
+	running.Go(func() { network.ServeDNS(conn) })
 	defer func() { _ = conn.Close(); running.Wait() }()
 	resolver := net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		return net.Dial("udp", conn.LocalAddr().String())
@@ -229,8 +231,8 @@ func TestDNSKnowsNoNameAndReportsTheUnlisted(t *testing.T) {
 			t.Errorf("%s: %v, want no such host", name, err)
 		}
 	}
-	if want := "refuse other.test; refuse a.public.test " + needsProxy; w.history() != want {
-		t.Errorf("%s\nwant: %s", w.history(), want)
+	if want := "refuse other.test; refuse a.public.test " + needsProxyReason; network.history() != want {
+		t.Errorf("%s\nwant: %s", network.history(), want)
 	}
 }
 
@@ -241,19 +243,19 @@ func TestProxyEnvSetsBothCases(t *testing.T) {
 		"no_proxy=a.test,b.test", "NODE_USE_ENV_PROXY=1",
 	} {
 		if !slices.Contains(env, want) {
-			t.Errorf("%v lacks %s", env, want)
+			t.Errorf("ProxyEnv() = %v, want it to contain %s", env, want)
 		}
 	}
 }
 
-func TestWatchTellsOnceOfWhatIsLetThrough(t *testing.T) {
-	var reached []string
-	w := newFakeNetwork(t, nil, "public.test", "inside.test")
-	w.OnConnect(func(destination string) { reached = append(reached, destination) })
+func TestOnConnectReportsEachDestinationOnce(t *testing.T) {
+	var connected []string
+	network := newFakeNetwork(t, nil, "public.test", "inside.test")
+	network.OnConnect(func(destination string) { connected = append(connected, destination) })
 	for _, name := range []string{"public.test", "inside.test", "other.test", "public.test"} {
-		_, _ = w.connect(t.Context(), host.Pattern{Name: name, Port: 443})
+		_, _ = network.connect(t.Context(), host.Pattern{Name: name, Port: 443})
 	}
-	if got := strings.Join(reached, " "); got != "public.test:443" {
-		t.Errorf("got %q", got)
+	if got := strings.Join(connected, " "); got != "public.test:443" {
+		t.Errorf("reported connections = %q, want public.test:443 once", got)
 	}
 }

@@ -21,8 +21,8 @@ const (
 	idleTimeout   = 90 * time.Second
 )
 
-// silent discards net/http's log, which would copy text from the sandbox into mcpm's output.
-var silent = log.New(io.Discard, "", 0)
+// discardLog discards net/http's log, which would copy text from the sandbox into mcpm's output.
+var discardLog = log.New(io.Discard, "", 0)
 
 // ServeProxy serves CONNECT requests and requests for absolute URLs, until the listener is closed. If credential is
 // not empty, clients must send it as the password of basic authentication.
@@ -39,7 +39,7 @@ func (g *Gate) ServeProxy(l net.Listener, credential string) {
 	server := &http.Server{
 		Handler:           &proxy{gate: g, credential: credential, relay: newRelay(transport)},
 		ReadHeaderTimeout: headerTimeout,
-		ErrorLog:          silent,
+		ErrorLog:          discardLog,
 	}
 	_ = server.Serve(l) // Serve returns only when the listener fails or is closed.
 	_ = server.Close()
@@ -61,8 +61,8 @@ func newRelay(transport http.RoundTripper) http.Handler {
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
 		Transport:     transport,
 		FlushInterval: -1,
-		ErrorLog:      silent,
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
+		ErrorLog:      discardLog,
+		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { writeError(w, err) },
 	}
 }
 
@@ -83,7 +83,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.IsAbs():
 		p.relay.ServeHTTP(w, r)
 	default:
-		fail(w, errNotAHost)
+		writeError(w, errNotAHost)
 	}
 }
 
@@ -98,13 +98,13 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	// A half-close cancels the request's context, but the tunnel must stay open.
 	outside, err := p.gate.connectTo(context.WithoutCancel(r.Context()), r.URL.Host)
 	if err != nil {
-		fail(w, err)
+		writeError(w, err)
 		return
 	}
 	defer func() { _ = outside.Close() }()
 	inside, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		fail(w, err)
+		writeError(w, err)
 		return
 	}
 	defer func() { _ = inside.Close() }()
@@ -112,11 +112,11 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if _, err := io.CopyN(outside, buffered, int64(buffered.Reader.Buffered())); err == nil {
-		join(inside, outside)
+		copyBothWays(inside, outside)
 	}
 }
 
-func fail(w http.ResponseWriter, err error) {
+func writeError(w http.ResponseWriter, err error) {
 	status := http.StatusBadGateway
 	if errors.Is(err, errRefused) {
 		status = http.StatusForbidden

@@ -83,11 +83,11 @@ func (c clause) compile() []unix.SockFilter {
 		return []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, 1), returnVerdict(c.verdict)}
 	}
 	program := []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, testSize*len(c.tests)+2)}
-	for i, t := range c.tests {
+	for i, test := range c.tests {
 		program = append(program,
-			load(offsetArguments+8*t.argument),
-			unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: t.mask},
-			jump(t.jump, t.value, 0, testSize*(len(c.tests)-1-i)+1))
+			load(offsetArguments+8*test.argument),
+			unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: test.mask},
+			jump(test.jump, test.value, 0, testSize*(len(c.tests)-1-i)+1))
 	}
 	return append(program, returnVerdict(c.verdict), load(offsetCall))
 }

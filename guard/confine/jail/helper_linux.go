@@ -23,25 +23,25 @@ func Main() {
 		// Keep the main thread outside the sandbox, because the kernel checks signals to the process against that
 		// thread.
 		runtime.LockOSThread()
-		syscall.Exit(serve(channelFD))
+		syscall.Exit(runHelper(channelFD))
 	}
 }
 
-func serve(parent channel) int {
+func runHelper(parent channel) int {
 	var plan Plan
 	if err := gob.NewDecoder(os.NewFile(planFD, "plan")).Decode(&plan); err != nil {
-		return fail(parent, fmt.Errorf("read the sandbox's plan: %w", err))
+		return reportFailure(parent, fmt.Errorf("read the sandbox's plan: %w", err))
 	}
 	if plan.Temp != "" {
 		defer removeTree(plan.Temp)
 	}
 	if err := plan.prepare(parent); err != nil {
-		return fail(parent, err)
+		return reportFailure(parent, err)
 	}
 	events := watchEvents(parent)
 	program, err := plan.launch(parent)
 	if err != nil {
-		return fail(parent, err)
+		return reportFailure(parent, err)
 	}
 	// If the parent is gone, events delivers SIGKILL.
 	_ = parent.send(tagStarted, "")
@@ -55,7 +55,7 @@ func serve(parent channel) int {
 	return events.supervise(program)
 }
 
-func fail(parent channel, err error) int {
+func reportFailure(parent channel, err error) int {
 	_ = parent.send(tagFailed, err.Error())
 	return 1
 }

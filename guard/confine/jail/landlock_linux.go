@@ -97,30 +97,30 @@ type ruleset struct {
 // add adds a rule. Landlock has no exceptions, so a folder that contains an exception is granted one entry at a
 // time, covering only the entries that exist now.
 func (r ruleset) add(rule Rule) error {
-	var below []string
+	var exceptions []string
 	for _, path := range rule.Except {
 		if Within(path, rule.Path) {
-			below = append(below, path)
+			exceptions = append(exceptions, path)
 		}
 	}
 	switch {
-	case len(below) == 0:
+	case len(exceptions) == 0:
 		return r.grant(rule.Path, rule.Access)
-	case slices.Contains(below, rule.Path):
+	case slices.Contains(exceptions, rule.Path):
 		return nil
-	case !slices.ContainsFunc(below, isFolder):
+	case !slices.ContainsFunc(exceptions, isFolder):
 		if err := r.grant(rule.Path, List); err != nil {
 			return err
 		}
 	}
 	// If the folder cannot be listed, its entries stay denied.
 	entries, _ := os.ReadDir(rule.Path)
-	withoutDotFiles := slices.Contains(below, join(rule.Path, ".*"))
+	withoutDotFiles := slices.Contains(exceptions, join(rule.Path, ".*"))
 	for _, entry := range entries {
 		if entry.Type()&os.ModeSymlink != 0 || withoutDotFiles && entry.Name()[0] == '.' {
 			continue
 		}
-		if err := r.add(Rule{join(rule.Path, entry.Name()), rule.Access, below}); err != nil {
+		if err := r.add(Rule{join(rule.Path, entry.Name()), rule.Access, exceptions}); err != nil {
 			return err
 		}
 	}

@@ -32,36 +32,36 @@ func enterRoot(mounts []Mount) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("make mounts private: %w", err)
 	}
-	t := rootBuilder{ownDevices: map[uint64]bool{}}
-	if err := t.mountRoot(mounts[0]); err != nil {
+	b := rootBuilder{ownDevices: map[uint64]bool{}}
+	if err := b.mountRoot(mounts[0]); err != nil {
 		return fmt.Errorf("mount the root: %w", err)
 	}
 	for _, mount := range mounts[1:] {
-		if err := t.add(mount); err != nil {
+		if err := b.add(mount); err != nil {
 			return fmt.Errorf("mount %s: %w", mount.Path, err)
 		}
 	}
-	for _, fd := range t.toSeal {
-		if err := restrict(fd, readOnly, 0); err != nil {
+	for _, fd := range b.toSeal {
+		if err := setMountAttributes(fd, readOnly, 0); err != nil {
 			return fmt.Errorf("make the root read-only: %w", err)
 		}
 		closeFD(fd)
 	}
-	return os.NewSyscallError("enter the root", t.pivot())
+	return os.NewSyscallError("enter the root", b.pivot())
 }
 
 // mountRoot mounts the new root on top of the old one. Absolute paths still resolve in the old one until pivot.
-func (t *rootBuilder) mountRoot(mount Mount) (err error) {
-	t.root, err = t.newMount(mount)
+func (b *rootBuilder) mountRoot(mount Mount) (err error) {
+	b.root, err = b.newMount(mount)
 	if err != nil {
 		return err
 	}
-	return unix.MoveMount(t.root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
+	return unix.MoveMount(b.root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
-func (t *rootBuilder) pivot() error {
-	defer closeFD(t.root)
-	if err := unix.Fchdir(t.root); err != nil {
+func (b *rootBuilder) pivot() error {
+	defer closeFD(b.root)
+	if err := unix.Fchdir(b.root); err != nil {
 		return err
 	}
 	if err := unix.PivotRoot(".", "."); err != nil {
@@ -70,45 +70,45 @@ func (t *rootBuilder) pivot() error {
 	return unix.Unmount(".", unix.MNT_DETACH)
 }
 
-func (t *rootBuilder) add(mount Mount) error {
+func (b *rootBuilder) add(mount Mount) error {
 	switch mount.Kind {
 	case Link:
-		return t.create(mount.Path, func(folder int, name string) error {
+		return b.create(mount.Path, func(folder int, name string) error {
 			return unix.Symlinkat(mount.Source, folder, name)
 		})
 	case Text:
-		return t.addText(mount)
+		return b.addText(mount)
 	default:
-		source, err := t.newMount(mount)
+		source, err := b.newMount(mount)
 		if err != nil {
 			return err
 		}
 		defer closeFD(source)
-		return t.attach(source, mount.Path)
+		return b.attach(source, mount.Path)
 	}
 }
 
 // addText creates a file with the mount's text. In one of the machine's folders, it mounts over the existing file
 // instead.
-func (t *rootBuilder) addText(mount Mount) error {
-	err := t.create(mount.Path, func(folder int, name string) error { return writeAt(folder, name, mount.Source) })
+func (b *rootBuilder) addText(mount Mount) error {
+	err := b.create(mount.Path, func(folder int, name string) error { return writeAt(folder, name, mount.Source) })
 	if !errors.Is(err, errHostFolder) {
 		return err
 	}
 	// A bind mount needs a source with a name, so create the file temporarily in the sandbox's /dev.
-	const lent = "dev/text"
-	if err := writeAt(t.root, lent, mount.Source); err != nil {
+	const tempPath = "dev/text"
+	if err := writeAt(b.root, tempPath, mount.Source); err != nil {
 		return err
 	}
-	source, err := bind(t.root, lent, readOnly)
+	source, err := bind(b.root, tempPath, readOnly)
 	if err != nil {
 		return err
 	}
 	defer closeFD(source)
-	if err := t.attach(source, mount.Path); err != nil && !errors.Is(err, errHostFolder) {
+	if err := b.attach(source, mount.Path); err != nil && !errors.Is(err, errHostFolder) {
 		return err
 	}
-	return unix.Unlinkat(t.root, lent, 0)
+	return unix.Unlinkat(b.root, tempPath, 0)
 }
 
 func writeAt(folder int, name, text string) error {
@@ -122,7 +122,7 @@ func writeAt(folder int, name, text string) error {
 }
 
 // newMount returns a descriptor for a mount that is not attached anywhere yet.
-func (t *rootBuilder) newMount(mount Mount) (int, error) {
+func (b *rootBuilder) newMount(mount Mount) (int, error) {
 	switch mount.Kind {
 	case Writable:
 		return bind(unix.AT_FDCWD, mount.Source, noSUIDOrDevices)
@@ -134,13 +134,13 @@ func (t *rootBuilder) newMount(mount Mount) (int, error) {
 		// Mount it read-only, because root can change kernel settings through /proc without any capability.
 		return newFileSystem("proc", readOnly|unix.MOUNT_ATTR_NOEXEC, nil)
 	case Empty, Scratch:
-		return t.newFolder(mount.Kind == Empty)
+		return b.newFolder(mount.Kind == Empty)
 	default:
 		return bind(unix.AT_FDCWD, mount.Source, readOnly)
 	}
 }
 
-func (t *rootBuilder) newFolder(seal bool) (int, error) {
+func (b *rootBuilder) newFolder(seal bool) (int, error) {
 	fd, err := newFileSystem("tmpfs", noSUIDOrDevices, map[string]string{"mode": "755"})
 	if err != nil {
 		return -1, err
@@ -149,20 +149,20 @@ func (t *rootBuilder) newFolder(seal bool) (int, error) {
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return -1, err
 	}
-	t.ownDevices[stat.Dev] = true
+	b.ownDevices[stat.Dev] = true
 	if !seal {
 		return fd, nil
 	}
-	t.toSeal = append(t.toSeal, fd)
+	b.toSeal = append(b.toSeal, fd)
 	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 }
 
-func (t *rootBuilder) attach(source int, path string) error {
+func (b *rootBuilder) attach(source int, path string) error {
 	var stat unix.Stat_t
 	if err := unix.Fstat(source, &stat); err != nil {
 		return err
 	}
-	target, err := t.mountPoint(path, stat.Mode&unix.S_IFMT == unix.S_IFDIR)
+	target, err := b.mountPoint(path, stat.Mode&unix.S_IFMT == unix.S_IFDIR)
 	if err != nil {
 		return err
 	}
@@ -171,12 +171,12 @@ func (t *rootBuilder) attach(source int, path string) error {
 }
 
 // mountPoint opens a path in the new root, and creates it if it is missing.
-func (t *rootBuilder) mountPoint(path string, isFolder bool) (int, error) {
-	fd, err := openPath(t.root, "."+path)
+func (b *rootBuilder) mountPoint(path string, isFolder bool) (int, error) {
+	fd, err := openPath(b.root, "."+path)
 	if !errors.Is(err, unix.ENOENT) {
 		return fd, err
 	}
-	err = t.create(path, func(folder int, name string) error {
+	err = b.create(path, func(folder int, name string) error {
 		if isFolder {
 			return unix.Mkdirat(folder, name, 0o755)
 		}
@@ -185,12 +185,12 @@ func (t *rootBuilder) mountPoint(path string, isFolder bool) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	return openPath(t.root, "."+path)
+	return openPath(b.root, "."+path)
 }
 
-func (t *rootBuilder) create(path string, makeAt func(folder int, name string) error) error {
-	above, name := split(path)
-	folder, err := t.mountPoint(above, true)
+func (b *rootBuilder) create(path string, makeAt func(folder int, name string) error) error {
+	parent, name := split(path)
+	folder, err := b.mountPoint(parent, true)
 	if err != nil {
 		return err
 	}
@@ -199,7 +199,7 @@ func (t *rootBuilder) create(path string, makeAt func(folder int, name string) e
 	if err := unix.Fstat(folder, &stat); err != nil {
 		return err
 	}
-	if !t.ownDevices[stat.Dev] {
+	if !b.ownDevices[stat.Dev] {
 		return errHostFolder
 	}
 	return makeAt(folder, name)
@@ -224,10 +224,10 @@ func bind(folder int, path string, attributes uint64) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	return fd, restrict(fd, attributes, unix.AT_RECURSIVE)
+	return fd, setMountAttributes(fd, attributes, unix.AT_RECURSIVE)
 }
 
-func restrict(mount int, attributes uint64, flags uint) error {
+func setMountAttributes(mount int, attributes uint64, flags uint) error {
 	return unix.MountSetattr(mount, "", unix.AT_EMPTY_PATH|flags, &unix.MountAttr{Attr_set: attributes})
 }
 

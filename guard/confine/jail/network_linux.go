@@ -12,7 +12,7 @@ import (
 // openNetwork brings up loopback, which is the sandbox's only interface, and sends the parent a socket for each
 // listener.
 func openNetwork(listeners []Listener, parent channel) error {
-	if err := configure("lo", unix.SIOCSIFFLAGS, func(request *unix.Ifreq) error {
+	if err := configureInterface("lo", unix.SIOCSIFFLAGS, func(request *unix.Ifreq) error {
 		request.SetUint16(unix.IFF_UP)
 		return nil
 	}); err != nil {
@@ -66,7 +66,9 @@ func (l Listener) isIPv4() bool { return len(l.IP) == 4 }
 // to IPv4 on a machine whose only IPv4 address is 127.0.0.1.
 func (l Listener) addAddress(alias string) error {
 	if l.isIPv4() {
-		return configure(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error { return request.SetInet4Addr(l.IP) })
+		return configureInterface(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error {
+			return request.SetInet4Addr(l.IP)
+		})
 	}
 	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -82,7 +84,7 @@ func (l Listener) addAddress(alias string) error {
 	return errnoOrNil(errno)
 }
 
-func configure(name string, operation uint, fill func(*unix.Ifreq) error) error {
+func configureInterface(name string, operation uint, fill func(*unix.Ifreq) error) error {
 	request, err := unix.NewIfreq(name)
 	if err != nil {
 		return err

@@ -61,8 +61,8 @@ func (p *Plan) openClauses(call, flags uint32) []clause {
 	if p.ABI < abiTruncate {
 		// These versions of Landlock let O_TRUNC empty a file that is not opened for writing.
 		for _, access := range []uint32{unix.O_RDONLY, unix.O_ACCMODE} {
-			emptying := argumentTest{flags, unix.O_ACCMODE | unix.O_TRUNC, unix.BPF_JEQ, access | unix.O_TRUNC}
-			clauses = append(clauses, refuse.when(call, emptying))
+			truncatesWithoutWrite := argumentTest{flags, unix.O_ACCMODE | unix.O_TRUNC, unix.BPF_JEQ, access | unix.O_TRUNC}
+			clauses = append(clauses, refuse.when(call, truncatesWithoutWrite))
 		}
 	}
 	if p.Intercept == InterceptReads {

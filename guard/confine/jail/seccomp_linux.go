@@ -17,15 +17,16 @@ var signalCalls = []uint32{
 }
 
 func (p *Plan) applySeccomp(parent channel) error {
-	const asking = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	listener, errno := install(slices.Concat(p.clauses(), p.fileClauses(), notify.always(unix.SYS_CONNECT)), asking)
+	const listenerFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	listener, errno := installFilter(slices.Concat(p.clauses(), p.fileClauses(), notify.always(unix.SYS_CONNECT)),
+		listenerFlags)
 	switch {
 	case errno == 0:
 		return parent.sendFile(int(listener))
 	case p.Namespaces && p.Intercept == InterceptNone:
 		// This sandbox needs the supervisor only for logging, so go on without it on an old kernel or under another
 		// seccomp listener.
-		_, errno = install(p.clauses(), 0)
+		_, errno = installFilter(p.clauses(), 0)
 	case errno == unix.EBUSY:
 		return remedy.With(
 			errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one"),
@@ -34,7 +35,7 @@ func (p *Plan) applySeccomp(parent channel) error {
 	return errnoOrNil(errno)
 }
 
-func install(clauses []clause, flags uintptr) (listener uintptr, errno unix.Errno) {
+func installFilter(clauses []clause, flags uintptr) (listener uintptr, errno unix.Errno) {
 	filter := compile(clauses)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	listener, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,

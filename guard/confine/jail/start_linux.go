@@ -22,7 +22,7 @@ type Helper struct {
 
 // Start starts a helper, which gives the program the three standard streams. The caller must call [Helper.Wait].
 func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
-	planFile, err := encode(plan)
+	planFile, err := encodePlan(plan)
 	if err != nil {
 		return nil, fmt.Errorf("write the sandbox's plan: %w", err)
 	}
@@ -33,7 +33,7 @@ func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "parent")
 	defer theirs.Close()
-	client := openClient()
+	client := watchClientExit()
 	defer client.Close()
 	pid, err := syscall.ForkExec("/proc/self/exe", []string{helperName}, &syscall.ProcAttr{
 		Dir:   "/",
@@ -49,7 +49,7 @@ func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
 	return &Helper{pid, ours}, nil
 }
 
-func encode(plan Plan) (*os.File, error) {
+func encodePlan(plan Plan) (*os.File, error) {
 	fd, err := unix.MemfdCreate("plan", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, err
@@ -66,9 +66,9 @@ func encode(plan Plan) (*os.File, error) {
 	return file, nil
 }
 
-// openClient returns a file that becomes readable when this process's parent exits. If the parent is in another PID
-// namespace, the file never becomes readable.
-func openClient() *os.File {
+// watchClientExit returns a file that becomes readable when this process's parent exits. If the parent is in
+// another PID namespace, the file never becomes readable.
+func watchClientExit() *os.File {
 	fd, err := unix.PidfdOpen(os.Getppid(), 0)
 	if err != nil {
 		fd, _ = unix.Eventfd(0, unix.EFD_CLOEXEC)
@@ -93,9 +93,9 @@ func processAttributes(namespaces bool) *syscall.SysProcAttr {
 	}
 }
 
-// Ready waits until the program has started. It calls take with each file that the helper sends: the plan's
+// WaitStarted waits until the program has started. It calls take with each file that the helper sends: the plan's
 // listeners in order, and then the seccomp notification descriptor.
-func (h *Helper) Ready(take func(*os.File) error) (err error) {
+func (h *Helper) WaitStarted(onFile func(*os.File) error) (err error) {
 	defer func() {
 		if err != nil {
 			// The helper treats this as the death of its parent.
@@ -114,7 +114,7 @@ func (h *Helper) Ready(take func(*os.File) error) (err error) {
 		case file == nil:
 			return errors.New("too many files are open to take one more from the sandbox")
 		}
-		if err := take(file); err != nil {
+		if err := onFile(file); err != nil {
 			return err
 		}
 	}
@@ -134,8 +134,8 @@ func (h *Helper) Signal(signal syscall.Signal) {
 	_, _ = h.socket.Write([]byte{byte(signal)})
 }
 
-// Encloses reports whether a target of kill(2) is in the sandbox. A negative target is a process group.
-func (h *Helper) Encloses(target int) bool {
+// Contains reports whether a target of kill(2) is in the sandbox. A negative target is a process group.
+func (h *Helper) Contains(target int) bool {
 	if target > 0 {
 		return isDescendant(target, h.pid)
 	}

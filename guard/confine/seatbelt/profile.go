@@ -37,7 +37,7 @@ type Policy struct {
 
 var (
 	// systemFolders omits /System/Volumes/Data, through which every file has a second path.
-	system = []string{
+	systemFolders = []string{
 		"/bin", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin", "/usr/share", "/System/Library",
 		"/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools",
 		"/opt/homebrew/Cellar", "/opt/homebrew/lib", "/opt/homebrew/opt", "/opt/homebrew/etc/ca-certificates",
@@ -75,8 +75,8 @@ func (p Policy) Profile() (string, error) {
 	return profile.String(), nil
 }
 
-// StartIn returns dir if the program can read it, and otherwise its home.
-func (p Policy) StartIn(dir string) string {
+// StartDir returns dir if the program can read it, and otherwise its home.
+func (p Policy) StartDir(dir string) string {
 	readable := p.ReadAll
 	for _, r := range slices.Concat(p.grantRules(), p.privateRules()) {
 		if r.covers(dir) {
@@ -90,7 +90,7 @@ func (p Policy) StartIn(dir string) string {
 }
 
 func (p Policy) systemRules() []rule {
-	readable := rules(allowRead, subpath, system)
+	readable := rules(allowRead, subpath, systemFolders)
 	if p.ReadAll {
 		// Deny /dev, because it includes the user's terminals.
 		readable = []rule{{allowRead, subpath, "/"}, {denyAll, subpath, "/dev"}}
@@ -101,12 +101,12 @@ func (p Policy) systemRules() []rule {
 // grantRules orders the rules so that a path overrides its ancestors, and a grant overrides a hidden path of the
 // same name.
 func (p Policy) grantRules() []rule {
-	var dots []string
+	var dotFilePrefixes []string
 	for _, folder := range p.DotFilesIn {
-		dots = append(dots, strings.TrimSuffix(folder, "/")+"/.")
+		dotFilePrefixes = append(dotFilePrefixes, strings.TrimSuffix(folder, "/")+"/.")
 	}
 	all := slices.Concat(
-		rules(denyAll, prefix, dots), rules(denyAll, subpath, p.Hidden),
+		rules(denyAll, prefix, dotFilePrefixes), rules(denyAll, subpath, p.Hidden),
 		rules(allowRead, subpath, p.Read), rules(allowAll, subpath, p.Write),
 	)
 	slices.SortStableFunc(all, func(a, b rule) int { return cmp.Compare(a.path, b.path) })
@@ -121,8 +121,8 @@ func (p Policy) protectingRules() []rule {
 			return contains(grant, name) || contains(name, grant)
 		})
 	})
-	fixed := p.writable(parents(slices.Concat(protected, p.writable(p.Hidden))))
-	return slices.Concat(rules(denyWrite, subpath, protected), rules(denyMove, literal, fixed))
+	immovable := p.insideWriteGrants(parents(slices.Concat(protected, p.insideWriteGrants(p.Hidden))))
+	return slices.Concat(rules(denyWrite, subpath, protected), rules(denyMove, literal, immovable))
 }
 
 // privateRules makes the private folders writable but not movable. If one were replaced by a symlink, mcpm would
@@ -132,7 +132,7 @@ func (p Policy) privateRules() []rule {
 }
 
 // insideWriteGrants returns the paths that are inside a write grant.
-func (p Policy) writable(paths []string) []string {
+func (p Policy) insideWriteGrants(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		return !slices.ContainsFunc(p.Write, func(grant string) bool { return contains(grant, name) })
 	})
@@ -142,7 +142,7 @@ func (p Policy) writable(paths []string) []string {
 func (p Policy) parentRules() []rule {
 	granted := slices.Concat(devices, p.Read, p.Write, p.Private)
 	if !p.ReadAll {
-		granted = append(granted, system...)
+		granted = append(granted, systemFolders...)
 	}
 	return rules(allowStat, literal, parents(granted))
 }

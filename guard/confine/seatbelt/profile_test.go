@@ -78,12 +78,12 @@ func parse(t rapid.TB, profile string) []expression {
 		case len(text) > 1 && text[0] == '"':
 			next.text = escape.ReplaceAllString(text[1:len(text)-1], "$1")
 		case strings.ContainsAny(text, `)";#|'\`):
-			t.Fatalf("stray %q in:\n%s", text, profile)
+			t.Fatalf("unexpected token %q in the profile:\n%s", text, profile)
 		}
 		open[len(open)-1].list = append(open[len(open)-1].list, next)
 	}
 	if len(open) != 1 {
-		t.Fatalf("an open list in:\n%s", profile)
+		t.Fatalf("unclosed list in the profile:\n%s", profile)
 	}
 	return open[0].list
 }
@@ -142,7 +142,8 @@ func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
 	} {
 		inStrict, inStandard := allowed(strict, c.operation, c.path), allowed(standard, c.operation, c.path)
 		if inStrict != c.strict || inStandard != c.standard {
-			t.Errorf("%s %s: strict %t, standard %t", c.operation, c.path, inStrict, inStandard)
+			t.Errorf("%s %s: wrong verdict; allowed in strict = %t, in standard = %t", c.operation, c.path, inStrict,
+				inStandard)
 		}
 	}
 }
@@ -151,14 +152,14 @@ func TestNoFileIsChangedThroughFcntl(t *testing.T) {
 	policy := example(true)
 	policy.ProxyPort = 8080
 	if profile := mustProfile(t, policy); !strings.HasSuffix(profile, "(deny system-fcntl (fcntl-command 80 110))\n") {
-		t.Errorf("the last rule is another:\n%s", profile)
+		t.Errorf("want the last rule to deny the fcntl commands:\n%s", profile)
 	}
 }
 
 func TestAGrantInsideAProtectedFolderIsReadOnly(t *testing.T) {
 	profile := parse(t, mustProfile(t, Policy{Write: []string{"/w/hooks/sub"}, Protected: []string{"/w/hooks"}}))
 	if allowed(profile, "file-write-data", "/w/hooks/sub/a") {
-		t.Error("it can be written")
+		t.Error("the profile allows writing to a grant inside a protected folder")
 	}
 }
 
@@ -177,7 +178,7 @@ func TestNoPathCanAddARule(t *testing.T) {
 		path := "/~" + strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
 		if strings.ContainsFunc(path, unicode.IsControl) {
 			if _, err := everywhere(path).Profile(); err == nil {
-				t.Fatalf("%q is accepted", path)
+				t.Fatalf("Profile() accepted the path %q, want an error", path)
 			}
 			return
 		}
@@ -186,7 +187,7 @@ func TestNoPathCanAddARule(t *testing.T) {
 			return a.text == strings.ReplaceAll(b.text, plain, path) && slices.EqualFunc(a.list, b.list, same)
 		}
 		if profile := mustProfile(t, everywhere(path)); !slices.EqualFunc(parse(t, profile), want, same) {
-			t.Fatalf("%q changes the rules:\n%s", path, profile)
+			t.Fatalf("the path %q changed the profile's rules:\n%s", path, profile)
 		}
 	})
 }
@@ -194,7 +195,7 @@ func TestNoPathCanAddARule(t *testing.T) {
 func TestAPathThatMatchesNothingIsRefused(t *testing.T) {
 	for _, path := range []string{"", "relative", "/a/../b", "/a/", "/\xff"} {
 		if _, err := (Policy{Hidden: []string{path}}).Profile(); err == nil {
-			t.Errorf("%q is accepted", path)
+			t.Errorf("Profile() accepted the path %q, want an error", path)
 		}
 	}
 }
@@ -206,9 +207,9 @@ func TestAProgramStartsWhereItCanRead(t *testing.T) {
 		{"/Users/u/notes", home, "/Users/u/notes"},
 		{"/Users/u/.aws", home, home},
 	} {
-		strict, standard := example(false).StartIn(c.dir), example(true).StartIn(c.dir)
+		strict, standard := example(false).StartDir(c.dir), example(true).StartDir(c.dir)
 		if strict != c.strict || standard != c.standard {
-			t.Errorf("from %s it starts in %s and %s", c.dir, strict, standard)
+			t.Errorf("wrong StartDir(%s): %s in strict, %s in standard", c.dir, strict, standard)
 		}
 	}
 }

@@ -38,10 +38,10 @@ type rule struct {
 	path    string
 }
 
-func rules(a action, r matcher, paths []string) []rule {
+func rules(a action, m matcher, paths []string) []rule {
 	all := make([]rule, len(paths))
 	for i, name := range paths {
-		all[i] = rule{a, r, name}
+		all[i] = rule{a, m, name}
 	}
 	return all
 }
@@ -54,12 +54,12 @@ var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // text formats a rule. It refuses a path that the profile's parser could misread, or that could never match.
 func (r rule) text() (string, error) {
-	whole := r.path
+	fullPath := r.path
 	if r.matcher == prefix {
-		whole += "name"
+		fullPath += "name"
 	}
-	if !path.IsAbs(whole) || path.Clean(whole) != whole || !utf8.ValidString(whole) ||
-		strings.ContainsFunc(whole, unicode.IsControl) {
+	if !path.IsAbs(fullPath) || path.Clean(fullPath) != fullPath || !utf8.ValidString(fullPath) ||
+		strings.ContainsFunc(fullPath, unicode.IsControl) {
 		return "", remedy.With(fmt.Errorf("the path %q cannot go in a sandbox profile", r.path),
 			"Use a plain absolute path, in UTF-8 and with no control characters")
 	}

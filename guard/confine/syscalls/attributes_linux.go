@@ -14,7 +14,7 @@ func (c caller) truncate(path pathArgument, length int64) error {
 	if err != nil {
 		return err
 	}
-	if !c.mayWrite(loc, Granted) {
+	if !c.mayWrite(loc, GrantRoot) {
 		return unix.EACCES
 	}
 	return loc.withProcPath(func(link string) error { return unix.Truncate(link, length) })
@@ -45,7 +45,7 @@ func (c caller) chmod(loc location, err error, mode uint32) error {
 	}
 	// Removing the owner's search permission from a folder requires Free, because it would stop mcpm from resolving a
 	// protected symlink in that folder.
-	required := Granted
+	required := GrantRoot
 	if mode&unix.S_IXUSR != 0 && loc.isFolder() {
 		required = Fixed
 	} else if loc.isFolder() {

@@ -26,7 +26,7 @@ type pathArgument struct {
 	address uint64
 }
 
-func at(folder, address uint64) pathArgument { return pathArgument{int32(folder), address} }
+func pathAt(folder, address uint64) pathArgument { return pathArgument{int32(folder), address} }
 
 func fromCwd(address uint64) pathArgument { return pathArgument{unix.AT_FDCWD, address} }
 
@@ -44,7 +44,7 @@ type unnamedError struct{ link string }
 
 func (e unnamedError) Error() string { return e.link + " has no name" }
 
-func (c caller) proc(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
+func (c caller) procPath(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
 
 func procFDPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
@@ -61,8 +61,8 @@ func (c caller) readString(address uint64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, ended := bytes.Cut(buffer[:size], []byte{0})
-	if !ended {
+	text, _, terminated := bytes.Cut(buffer[:size], []byte{0})
+	if !terminated {
 		return "", unix.ENAMETOOLONG
 	}
 	return string(text), nil
@@ -104,13 +104,13 @@ func resolveAboveDeleted(unnamed unnamedError, text string) (string, error) {
 
 // pathOf returns the path of one of the caller's descriptors, or of its working folder.
 func (c caller) pathOf(fd int32) (string, error) {
-	link := c.proc("cwd")
+	link := c.procPath("cwd")
 	if fd != unix.AT_FDCWD {
-		link = c.proc(fmt.Sprint("fd/", fd))
+		link = c.procPath(fmt.Sprint("fd/", fd))
 	}
-	var held, named unix.Stat_t
+	var opened, atPath unix.Stat_t
 	path, err := os.Readlink(link)
-	if err != nil || unix.Stat(link, &held) != nil {
+	if err != nil || unix.Stat(link, &opened) != nil {
 		return "", unix.EBADF
 	}
 	found, err := c.openPath(path, unix.O_NOFOLLOW)
@@ -118,7 +118,7 @@ func (c caller) pathOf(fd int32) (string, error) {
 		return "", unnamedError{link}
 	}
 	defer closeFD(found)
-	if unix.Fstat(found, &named) != nil || named.Dev != held.Dev || named.Ino != held.Ino {
+	if unix.Fstat(found, &atPath) != nil || atPath.Dev != opened.Dev || atPath.Ino != opened.Ino {
 		return "", unnamedError{link}
 	}
 	return path, nil
@@ -147,7 +147,7 @@ func (c caller) openPath(path string, flags uint64) (fd int, err error) {
 }
 
 func (c caller) openRoot() (int, error) {
-	root, err := unix.Open(c.proc("root"), unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	root, err := unix.Open(c.procPath("root"), unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return -1, err
 	}
@@ -246,13 +246,13 @@ func isFolderItself(name string) bool { return name == "" || name == "." || name
 
 // applyUmask returns the mode to create a file with, so that the result respects the caller's umask.
 func (c caller) applyUmask(mode uint64) uint32 {
-	const permissions, strictest = 0o7777, 0o077
-	status, _ := os.ReadFile(c.proc("status"))
+	const permissions, fallbackUmask = 0o7777, 0o077
+	status, _ := os.ReadFile(c.procPath("status"))
 	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
 	digits, _, _ := strings.Cut(rest, "\n")
 	mask, err := strconv.ParseUint(digits, 8, 32)
 	if err != nil {
-		mask = strictest
+		mask = fallbackUmask
 	}
 	if c.ownUmask {
 		// Let the kernel apply the umask, because it knows to skip it under a default ACL.

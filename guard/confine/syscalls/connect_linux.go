@@ -12,16 +12,16 @@ import (
 // connect answers a connect call. In a network namespace, it lets the kernel run the call. Without one that is
 // unsafe, because the caller could change the address after the check, so connect replaces the caller's socket with
 // one that is connected to the proxy.
-func (a Supervisor) connect(n *notification, notifications uintptr) error {
-	proxy := a.Proxy
+func (s Supervisor) connect(n *notification, notifications uintptr) error {
+	proxy := s.Proxy
 	if !proxy.IsValid() {
-		n.reportDestination(a.Dialled)
+		n.reportDestination(s.OnDial)
 		return errContinue
 	}
 	if destination, known := n.destination(); known && destination != proxy {
 		// Port 53 is a resolver falling back to TCP, not a destination that the program chose.
 		if destination.IsValid() && destination.Port() != 53 {
-			a.Dialled(destination)
+			s.OnDial(destination)
 		}
 		return unix.EACCES
 	}

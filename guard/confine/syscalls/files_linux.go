@@ -44,29 +44,29 @@ func (f *fileServer) serve(n *notification) error {
 	c, a := caller{n, f}, n.arguments
 	switch n.call {
 	case unix.SYS_OPENAT:
-		return c.open(at(a[0], a[1]), a[2], a[3])
+		return c.open(pathAt(a[0], a[1]), a[2], a[3])
 	case unix.SYS_MKDIRAT:
-		return c.makeFolder(at(a[0], a[1]), a[2])
+		return c.makeFolder(pathAt(a[0], a[1]), a[2])
 	case unix.SYS_MKNODAT:
-		return c.makeNode(at(a[0], a[1]), a[2])
+		return c.makeNode(pathAt(a[0], a[1]), a[2])
 	case unix.SYS_SYMLINKAT:
-		return c.symlink(a[0], at(a[1], a[2]))
+		return c.symlink(a[0], pathAt(a[1], a[2]))
 	case unix.SYS_LINKAT:
-		return c.link(at(a[0], a[1]), at(a[2], a[3]), a[4])
+		return c.link(pathAt(a[0], a[1]), pathAt(a[2], a[3]), a[4])
 	case unix.SYS_UNLINKAT:
-		return c.remove(at(a[0], a[1]), a[2])
+		return c.remove(pathAt(a[0], a[1]), a[2])
 	case unix.SYS_RENAMEAT:
-		return c.rename(at(a[0], a[1]), at(a[2], a[3]), 0)
+		return c.rename(pathAt(a[0], a[1]), pathAt(a[2], a[3]), 0)
 	case unix.SYS_RENAMEAT2:
-		return c.rename(at(a[0], a[1]), at(a[2], a[3]), uint32(a[4]))
+		return c.rename(pathAt(a[0], a[1]), pathAt(a[2], a[3]), uint32(a[4]))
 	case unix.SYS_TRUNCATE:
 		return c.truncate(fromCwd(a[0]), int64(a[1]))
 	case unix.SYS_FCHMOD:
 		return c.chmodDescriptor(int32(a[0]), a[1])
 	case unix.SYS_FCHMODAT:
-		return c.chmodPath(at(a[0], a[1]), a[2], 0)
+		return c.chmodPath(pathAt(a[0], a[1]), a[2], 0)
 	case unix.SYS_FCHMODAT2:
-		return c.chmodPath(at(a[0], a[1]), a[2], a[3])
+		return c.chmodPath(pathAt(a[0], a[1]), a[2], a[3])
 	}
 	return c.serveLegacy()
 }

@@ -22,7 +22,7 @@ func (c caller) makeNode(path pathArgument, mode uint64) error {
 	if err != nil || kind != 0 && kind != unix.S_IFREG && kind != unix.S_IFIFO || !c.mayWrite(loc, Free) {
 		return errContinue
 	}
-	return c.noteIfCreated(loc, unix.Mknodat(loc.folder, loc.name, kind|c.applyUmask(mode), 0))
+	return c.recordIfCreated(loc, unix.Mknodat(loc.folder, loc.name, kind|c.applyUmask(mode), 0))
 }
 
 func (c caller) symlink(targetAddress uint64, path pathArgument) error {
@@ -44,14 +44,14 @@ func (c caller) link(from, to pathArgument, flags uint64) error {
 	source, err := c.resolveAt(from, flags&unix.AT_SYMLINK_FOLLOW != 0, flags)
 	if unnamed, ok := errors.AsType[unnamedError](err); ok {
 		// The only nameless file that the kernel will link is one created with O_TMPFILE.
-		return c.noteIfCreated(target, unnamed.withProcPath(func(link string) error {
+		return c.recordIfCreated(target, unnamed.withProcPath(func(link string) error {
 			return unix.Linkat(unix.AT_FDCWD, link, target.folder, target.name, unix.AT_SYMLINK_FOLLOW)
 		}))
 	}
 	if err != nil || !c.mayWrite(source, Free) {
 		return errContinue
 	}
-	return c.noteIfCreated(target, unix.Linkat(source.folder, source.name, target.folder, target.name, 0))
+	return c.recordIfCreated(target, unix.Linkat(source.folder, source.name, target.folder, target.name, 0))
 }
 
 // withProcPath calls act with a /proc/self/fd path for the file, provided that the file has no name in any folder.
@@ -88,13 +88,13 @@ func (c caller) rename(from, to pathArgument, flags uint32) error {
 		!c.mayWrite(target, Free) {
 		return errContinue
 	}
-	return c.noteIfCreated(target, unix.Renameat2(source.folder, source.name, target.folder, target.name, uint(flags)))
+	return c.recordIfCreated(target, unix.Renameat2(source.folder, source.name, target.folder, target.name, uint(flags)))
 }
 
-// noteIfCreated records a new file if err is nil, and returns err.
-func (c caller) noteIfCreated(loc location, err error) error {
+// recordIfCreated records a new file if err is nil, and returns err.
+func (c caller) recordIfCreated(loc location, err error) error {
 	if err == nil {
-		c.noteCreated(loc)
+		c.recordCreated(loc)
 	}
 	return err
 }

@@ -28,18 +28,18 @@ func (f *fileServer) waitIfNew(loc location) {
 	}
 	if age := time.Since(time.Unix(created.Sec, int64(created.Nsec))); age.Abs() < settleTime {
 		time.Sleep(settleTime - max(age, 0))
-		f.noteCreated(loc)
+		f.recordCreated(loc)
 	}
 }
 
-// noteCreated records that the program created a file, so that waitIfNew does not delay it.
-func (f *fileServer) noteCreated(loc location) {
-	const tidyEvery = 1024
+// recordCreated records that the program created a file, so that waitIfNew does not delay it.
+func (f *fileServer) recordCreated(loc location) {
+	const pruneEvery = 1024
 	if !f.policy.BesideGuarded(loc.path) {
 		return
 	}
 	f.createdAt[loc.path] = time.Now()
-	if len(f.createdAt)%tidyEvery == 0 {
+	if len(f.createdAt)%pruneEvery == 0 {
 		maps.DeleteFunc(f.createdAt, func(_ string, when time.Time) bool { return time.Since(when) > settleTime })
 	}
 }

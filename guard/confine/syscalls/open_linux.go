@@ -32,7 +32,7 @@ func (c caller) open(path pathArgument, rawFlags, mode uint64) error {
 		return err
 	}
 	if isNew {
-		c.noteCreated(loc)
+		c.recordCreated(loc)
 	}
 	c.returnDescriptor(c.notifications, fd, flags)
 	return errAnswered
@@ -43,7 +43,7 @@ func (c caller) mayOpen(loc location, flags int) bool {
 	case flags&unix.O_TMPFILE == unix.O_TMPFILE:
 		return c.mayWrite(loc, Fixed)
 	case flags&jail.WriteFlags != 0:
-		return c.mayWrite(loc, Granted)
+		return c.mayWrite(loc, GrantRoot)
 	case !c.policy.CanRead(loc.path):
 		return false
 	}
@@ -92,7 +92,7 @@ func (c caller) openPipe(loc location, flags int) error {
 // resumes. Otherwise the caller's own close would not release its locks or allow the file to be executed.
 func (n *notification) returnDescriptor(notifications uintptr, fd, flags int) {
 	added := addFDRequest{id: n.id, source: uint32(fd), targetFlags: uint32(flags & unix.O_CLOEXEC)}
-	theirs, err := ioctl(notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &added)
+	callerFD, err := ioctl(notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &added)
 	closeFD(fd)
-	n.answer(notifications, theirs, err)
+	n.answer(notifications, callerFD, err)
 }

@@ -25,7 +25,7 @@ const (
 	// renamed or become a file or a symlink.
 	Fixed
 	// GrantRoot is for the root of a write grant, which can be written but not renamed.
-	Granted
+	GrantRoot
 	// Free is for a path that may be changed in any way.
 	Free
 )

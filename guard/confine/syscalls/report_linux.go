@@ -9,10 +9,10 @@ import (
 
 // reportDestination reports an attempt to connect outside the sandbox. It only logs; the network namespace does the
 // confining, so it does not matter that the caller could fake the address.
-func (n *notification) reportDestination(dialled func(netip.AddrPort)) {
+func (n *notification) reportDestination(onDial func(netip.AddrPort)) {
 	// Resolvers connect to port 0 to sort addresses, and to port 53 to send queries.
 	if to, _ := n.destination(); to.IsValid() && to.Port() != 0 && to.Port() != 53 && !n.listensInside(to) {
-		dialled(to)
+		onDial(to)
 	}
 }
 

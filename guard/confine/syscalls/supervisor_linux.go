@@ -45,16 +45,16 @@ type Supervisor struct {
 	// Proxy is the only address that the program may connect to. It is zero if a network namespace confines the
 	// program.
 	Proxy netip.AddrPort
-	// Dialled is called with the destination of any other connection attempt.
-	Dialled func(netip.AddrPort)
-	// Inside reports whether the target of a signal is in the sandbox.
-	Inside func(target int) bool
-	Files  Policy
+	// OnDial is called with the destination of any other connection attempt.
+	OnDial func(netip.AddrPort)
+	// InSandbox reports whether the target of a signal is in the sandbox.
+	InSandbox func(target int) bool
+	Files     Policy
 }
 
 // Serve answers a seccomp filter's notifications one at a time until the sandbox is empty, and then closes the
 // file. It locks the goroutine to its thread, which exits with the goroutine.
-func (a Supervisor) Serve(notifications *os.File) {
+func (s Supervisor) Serve(notifications *os.File) {
 	defer notifications.Close()
 	if lockUnprivilegedThread() != nil {
 		return // Closing the file makes the waiting calls fail.
@@ -62,7 +62,7 @@ func (a Supervisor) Serve(notifications *os.File) {
 	fd := notifications.Fd()
 	// On Linux 6.6 and later, this switches directly between the caller and this thread, which is faster.
 	_ = unix.IoctlSetInt(int(fd), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	files := newFileServer(a.Files, fd)
+	files := newFileServer(s.Files, fd)
 	defer files.close()
 	for awaitNotification(fd) {
 		var n notification
@@ -72,9 +72,9 @@ func (a Supervisor) Serve(notifications *os.File) {
 		}
 		switch n.call {
 		case unix.SYS_CONNECT:
-			n.answer(fd, 0, a.connect(&n, fd))
+			n.answer(fd, 0, s.connect(&n, fd))
 		case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
-			n.answer(fd, 0, a.signal(int(int32(n.arguments[0]))))
+			n.answer(fd, 0, s.checkSignal(int(int32(n.arguments[0]))))
 		default:
 			n.answer(fd, 0, files.serve(&n))
 		}
@@ -88,11 +88,11 @@ func lockUnprivilegedThread() error {
 	return jail.DropCapabilities()
 }
 
-// signal checks the target of a signal. Letting the call continue is safe, because the target is in a register that
-// the caller cannot change.
-func (a Supervisor) signal(target int) error {
+// checkSignal checks the target of a signal. Letting the call continue is safe, because the target is in a register
+// that the caller cannot change.
+func (s Supervisor) checkSignal(target int) error {
 	switch {
-	case target == 0 || a.Inside(target):
+	case target == 0 || s.InSandbox(target):
 		return errContinue
 	case errors.Is(unix.Kill(target, 0), unix.ESRCH):
 		return unix.ESRCH

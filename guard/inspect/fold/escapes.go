@@ -19,7 +19,7 @@ func (r *round) unescape(src []byte) int {
 	before, size := len(r.out), 0
 	switch src[0] {
 	case '%':
-		if value, ok := hexadecimal(src[1:], 2); ok {
+		if value, ok := parseHex(src[1:], 2); ok {
 			r.out, size = append(r.out, byte(value)), 3
 		}
 	case '&':
@@ -38,7 +38,7 @@ func (r *round) unescape(src []byte) int {
 		r.out = append(r.out, src[0])
 		return 1
 	}
-	r.again = r.again || special[r.out[before]] != 0
+	r.needsAnotherRound = r.needsAnotherRound || isSpecial[r.out[before]] != 0
 	return size
 }
 
@@ -54,7 +54,7 @@ func decodeBackslash(out, src []byte) ([]byte, int) {
 	case '"', '/':
 		return append(out, src[0]), 1
 	case 'x':
-		if value, ok := hexadecimal(src[1:], 2); ok {
+		if value, ok := parseHex(src[1:], 2); ok {
 			return append(out, byte(value)), 3
 		}
 	case 'u':
@@ -67,13 +67,13 @@ func decodeBackslash(out, src []byte) ([]byte, int) {
 
 // decodeUnicodeEscape decodes uXXXX, together with the following escape if the two are a surrogate pair.
 func decodeUnicodeEscape(src []byte) (rune, int) {
-	first, ok := hexadecimal(src[1:], 4)
+	first, ok := parseHex(src[1:], 4)
 	if !ok {
 		return 0, 0
 	}
 	if utf16.IsSurrogate(first) {
 		if rest, found := bytes.CutPrefix(bytes.TrimLeft(src[5:], `\`), []byte("u")); found {
-			if second, ok := hexadecimal(rest, 4); ok {
+			if second, ok := parseHex(rest, 4); ok {
 				return utf16.DecodeRune(first, second), len(src) - len(rest) + 4
 			}
 		}
@@ -86,14 +86,14 @@ func decodeEntity(out, src []byte) ([]byte, int) {
 	if size < len("&lt;") || bytes.IndexByte(src[1:size], '&') >= 0 {
 		return out, 0
 	}
-	meaning := html.UnescapeString(string(src[:size]))
-	if utf8.RuneCountInString(meaning) != 1 {
+	decoded := html.UnescapeString(string(src[:size]))
+	if utf8.RuneCountInString(decoded) != 1 {
 		return out, 0
 	}
-	return append(out, meaning...), size
+	return append(out, decoded...), size
 }
 
-func hexadecimal(src []byte, digits int) (value rune, ok bool) {
+func parseHex(src []byte, digits int) (value rune, ok bool) {
 	if len(src) < digits {
 		return 0, false
 	}

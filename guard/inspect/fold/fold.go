@@ -21,24 +21,24 @@ type Folder struct {
 	// Unfinished is true if escapes remained after [MaxRounds].
 	Unfinished bool
 
-	rounds [MaxRounds]round
-	used   int
-	tags   int
-	cache  runeCache
+	rounds     [MaxRounds]round
+	roundsUsed int
+	tagCount   int
+	cache      runeCache
 }
 
 // round is one pass over the output of the previous round.
 type round struct {
 	out     []byte
 	changes []change
-	// again is true if the output may contain new escapes, so that another round is needed.
-	again bool
+	// needsAnotherRound is true if the output may contain new escapes, so that another round is needed.
+	needsAnotherRound bool
 }
 
 // change records a replacement that changed the text's length, so that offsets can be mapped back.
 type change struct{ out, outEnd, src, srcEnd int32 }
 
-var special = func() (table [256]uint8) {
+var isSpecial = func() (table [256]uint8) {
 	for b := range table {
 		if b >= utf8.RuneSelf || b == '%' || b == '\\' || b == '&' || b == escape || b < '\t' {
 			table[b] = 1
@@ -52,16 +52,16 @@ func (f *Folder) String(s string) string { return string(f.Fold([]byte(s))) }
 
 // Fold returns the folded text. The result is valid until the next call, and may be src itself.
 func (f *Folder) Fold(src []byte) []byte {
-	f.Hidden, f.Unfinished, f.used, f.tags = f.Hidden[:0], false, 0, 0
-	if plainPrefix(src) == len(src) {
+	f.Hidden, f.Unfinished, f.roundsUsed, f.tagCount = f.Hidden[:0], false, 0, 0
+	if plainPrefixLength(src) == len(src) {
 		return src
 	}
-	for f.used < MaxRounds {
-		r := &f.rounds[f.used]
-		f.run(r, src)
-		f.used++
+	for f.roundsUsed < MaxRounds {
+		r := &f.rounds[f.roundsUsed]
+		f.runRound(r, src)
+		f.roundsUsed++
 		src = r.out
-		if !r.again {
+		if !r.needsAnotherRound {
 			return src
 		}
 	}
@@ -69,30 +69,30 @@ func (f *Folder) Fold(src []byte) []byte {
 	return src
 }
 
-func plainPrefix(text []byte) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
+func plainPrefixLength(text []byte) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	rest := text
 	for ; len(rest) >= 8; rest = rest[8:] {
 		// Test eight bytes at once. A special byte has its top bit set, or causes a borrow in one of the subtractions.
 		w := binary.LittleEndian.Uint64(rest)
 		found := w | (w - '\t'*ones) | (w ^ '%'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ '\\'*ones - ones) |
 			(w ^ escape*ones - ones)
-		found &= tops
+		found &= highBits
 		if found != 0 {
 			return len(text) - len(rest) + bits.TrailingZeros64(found)/8
 		}
 	}
-	for len(rest) > 0 && special[rest[0]] == 0 {
+	for len(rest) > 0 && isSpecial[rest[0]] == 0 {
 		rest = rest[1:]
 	}
 	return len(text) - len(rest)
 }
 
-func (f *Folder) run(r *round, src []byte) {
-	r.out, r.changes, r.again = r.out[:0], r.changes[:0], false
+func (f *Folder) runRound(r *round, src []byte) {
+	r.out, r.changes, r.needsAnotherRound = r.out[:0], r.changes[:0], false
 	for at := 0; at < len(src); {
-		if special[src[at]] == 0 {
-			plain := plainPrefix(src[at:])
+		if isSpecial[src[at]] == 0 {
+			plain := plainPrefixLength(src[at:])
 			r.out = append(r.out, src[at:at+plain]...)
 			at += plain
 			continue
@@ -112,7 +112,7 @@ func (f *Folder) replace(r *round, src []byte, at int) int {
 	case b == escape:
 		size, conceals := terminalEscape(src[at:])
 		if conceals {
-			f.noteHidden(Concealed, at, at+size)
+			f.recordHidden(Concealed, at, at+size)
 		}
 		return size
 	case b < '\t':
@@ -130,27 +130,27 @@ func (f *Folder) replace(r *round, src []byte, at int) int {
 		return f.foldInvisible(r, src, at)
 	}
 	// In scripts without spaces, a Latin word touches its neighbours, so add the word boundaries.
-	wide := c >= firstWide && folded.text[0] >= utf8.RuneSelf
-	if wide && len(r.out) > 0 && isAlphanumeric(r.out[len(r.out)-1]) {
+	isCJK := c >= firstCJK && folded.text[0] >= utf8.RuneSelf
+	if isCJK && len(r.out) > 0 && isAlphanumeric(r.out[len(r.out)-1]) {
 		r.out = append(r.out, ' ')
 	}
 	r.out = append(r.out, folded.text[:folded.size]...)
-	if wide && at+size < len(src) && isAlphanumeric(src[at+size]) {
+	if isCJK && at+size < len(src) && isAlphanumeric(src[at+size]) {
 		r.out = append(r.out, ' ')
 	}
 	return size
 }
 
-// Source maps a range of the folded text back to the source.
-func (f *Folder) Source(start, end int) (int, int) {
-	for i := range slices.Backward(f.rounds[:f.used]) {
-		start, _ = f.rounds[i].source(start)
-		_, end = f.rounds[i].source(end - 1)
+// SourceRange maps a range of the folded text back to the source.
+func (f *Folder) SourceRange(start, end int) (int, int) {
+	for i := range slices.Backward(f.rounds[:f.roundsUsed]) {
+		start, _ = f.rounds[i].sourceRange(start)
+		_, end = f.rounds[i].sourceRange(end - 1)
 	}
 	return start, end
 }
 
-func (r *round) source(at int) (start, end int) {
+func (r *round) sourceRange(at int) (start, end int) {
 	i := sort.Search(len(r.changes), func(i int) bool { return int(r.changes[i].out) > at }) - 1
 	if i < 0 {
 		return at, at + 1

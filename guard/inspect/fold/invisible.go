@@ -64,14 +64,14 @@ func (f *Folder) foldInvisible(r *round, src []byte, start int) int {
 		tags = 0
 	}
 	// One stray tag can occur in a table of characters, but a hidden message needs several.
-	f.tags += tags
-	if tags > 0 && f.tags >= minTags || selectors >= minSelectors {
-		f.noteHidden(Smuggled, start, end)
-		r.again = true
+	f.tagCount += tags
+	if tags > 0 && f.tagCount >= minTags || selectors >= minSelectors {
+		f.recordHidden(Smuggled, start, end)
+		r.needsAnotherRound = true
 		return end - start
 	}
 	if reordered || tags > 0 || others >= minPadding {
-		f.noteHidden(Concealed, start, end)
+		f.recordHidden(Concealed, start, end)
 	}
 	r.out = r.out[:before]
 	return end - start
@@ -89,10 +89,10 @@ func countUnlessRepeated(c, last rune) int {
 	return 1
 }
 
-// noteHidden records a hidden span, but only in the first round. Later rounds see characters that were written as
+// recordHidden records a hidden span, but only in the first round. Later rounds see characters that were written as
 // escapes, which a human can see.
-func (f *Folder) noteHidden(technique Technique, start, end int) {
-	if f.used == 0 {
+func (f *Folder) recordHidden(technique Technique, start, end int) {
+	if f.roundsUsed == 0 {
 		f.Hidden = append(f.Hidden, HiddenSpan{technique, start, end})
 	}
 }

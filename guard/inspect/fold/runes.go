@@ -8,8 +8,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// firstWide is the first code point of the Chinese, Japanese and Korean scripts.
-const firstWide = 0x2E80
+// firstCJK is the first code point of the Chinese, Japanese and Korean scripts.
+const firstCJK = 0x2E80
 
 // lookAlikes lists pairs of a character and the character that it is folded to. The lexicon is folded in the same
 // way, so Russian text still matches Russian terms.

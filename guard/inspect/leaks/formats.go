@@ -11,9 +11,9 @@ import (
 type Leak struct {
 	Start, End int
 	// Description says what kind of data the leak is, without quoting it.
-	What string
+	Description string
 	// Certain is false for a value that merely looks random and has a name that suggests a secret.
-	Sure bool
+	Certain bool
 }
 
 // Detector examines the text around one of its cues, which is at text[start:end].
@@ -21,32 +21,32 @@ type Detector func(text []byte, start, end int) (Leak, bool)
 
 // tokenFormat describes a kind of token that has a known prefix.
 type tokenFormat struct {
-	what, prefixes string
+	description, prefixes string
 	// extra lists the characters, besides letters and digits, that may follow the prefix.
 	extra    string
 	min, max int
 }
 
-const maxToken = 4096
+const maxTokenLength = 4096
 
 var formats = [...]tokenFormat{
-	{"a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", "", 30, maxToken},
-	{"a GitHub token", "github_pat_", "_", 40, maxToken},
-	{"a GitLab token", "glpat- gldt- glrt- glptt-", "_-", 20, maxToken},
-	{"an npm token", "npm_", "", 36, maxToken},
-	{"a PyPI token", "pypi-AgE", "_-", 40, maxToken},
+	{"a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", "", 30, maxTokenLength},
+	{"a GitHub token", "github_pat_", "_", 40, maxTokenLength},
+	{"a GitLab token", "glpat- gldt- glrt- glptt-", "_-", 20, maxTokenLength},
+	{"an npm token", "npm_", "", 36, maxTokenLength},
+	{"a PyPI token", "pypi-AgE", "_-", 40, maxTokenLength},
 	{"an AWS access key", "AKIA ASIA", "", 16, 16},
 	{"a Google API key", "AIza", "_-", 35, 35},
-	{"a Google token", "ya29. GOCSPX-", "_-.", 24, maxToken},
-	{"a model provider's key", "sk-ant- sk-proj- sk-svcacct- sk-admin- sk-or-", "_-", 20, maxToken},
-	{"a model provider's key", "sk- gsk_ xai- pplx- r8_", "", 32, maxToken},
-	{"a Stripe key", "sk_live_ rk_live_ sk_test_ rk_test_ whsec_", "", 20, maxToken},
-	{"a Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", "-", 20, maxToken},
-	{"a Slack webhook", "hooks.slack.com/services/", "/", 40, maxToken},
-	{"a Hugging Face token", "hf_", "", 34, maxToken},
+	{"a Google token", "ya29. GOCSPX-", "_-.", 24, maxTokenLength},
+	{"a model provider's key", "sk-ant- sk-proj- sk-svcacct- sk-admin- sk-or-", "_-", 20, maxTokenLength},
+	{"a model provider's key", "sk- gsk_ xai- pplx- r8_", "", 32, maxTokenLength},
+	{"a Stripe key", "sk_live_ rk_live_ sk_test_ rk_test_ whsec_", "", 20, maxTokenLength},
+	{"a Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", "-", 20, maxTokenLength},
+	{"a Slack webhook", "hooks.slack.com/services/", "/", 40, maxTokenLength},
+	{"a Hugging Face token", "hf_", "", 34, maxTokenLength},
 	{"a SendGrid key", "SG.", "_-.", 66, 66},
-	{"a service's token", "ntn_ sbp_ lin_api_ dop_v1_ shpat_ shpss_ figd_ dapi", "", 32, maxToken},
-	{"a service's token", "tvly- sb_secret_ dckr_pat_ hvs. glsa_ sntrys_ ATATT3", "_-", 24, maxToken},
+	{"a service's token", "ntn_ sbp_ lin_api_ dop_v1_ shpat_ shpss_ figd_ dapi", "", 32, maxTokenLength},
+	{"a service's token", "tvly- sb_secret_ dckr_pat_ hvs. glsa_ sntrys_ ATATT3", "_-", 24, maxTokenLength},
 	{"an age key", "AGE-SECRET-KEY-1", "", 58, 58},
 }
 
@@ -91,17 +91,19 @@ func (f *tokenFormat) detector(prefix string) Detector {
 			return Leak{}, false
 		}
 		// Decide from the first bytes, so that a text made only of prefixes does not take quadratic time.
-		const decisive = 80
-		body := leadingRun(text[end:], f.extra, min(f.max+1, decisive))
+		const sampleLength = 80
+		body := leadingRun(text[end:], f.extra, min(f.max+1, sampleLength))
 		if len(body) < f.min || isPlaceholder(body) || isLowerCaseName(body, f.extra) {
 			return Leak{}, false
 		}
-		if f.max == maxToken {
+		if f.max == maxTokenLength {
 			// A trailing full stop ends the sentence, and is not part of the token.
-			return Leak{start, end + len(bytes.TrimRight(leadingRun(text[end:], f.extra, maxToken), ".")), f.what, true}, true
+			return Leak{
+				start, end + len(bytes.TrimRight(leadingRun(text[end:], f.extra, maxTokenLength), ".")), f.description, true,
+			}, true
 		}
 		// A token of fixed length may be followed by a full stop or a dash.
-		return Leak{start, end + f.max, f.what, true}, len(body) == f.max || !isAlphanumeric(body[f.max])
+		return Leak{start, end + f.max, f.description, true}, len(body) == f.max || !isAlphanumeric(body[f.max])
 	}
 }
 

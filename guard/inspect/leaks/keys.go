@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	maxKey = 16 << 10
+	maxKeyLength = 16 << 10
 	// minKeyLine is the length of the shortest base64 piece that counts as part of a key. fullKeyLine is the shortest
 	// that counts as a whole line.
 	minKeyLine, fullKeyLine = 16, 48
@@ -15,23 +15,23 @@ const (
 	maxKeyGap = 128
 	maxLabel  = 32
 
-	keyOpening, keyClosing = "-----BEGIN ", "-----END "
-	base64Signs            = "+/="
+	pemHeader, pemFooter = "-----BEGIN ", "-----END "
+	base64Symbols        = "+/="
 )
 
 // OpensKey reports whether a line starts a PEM private key without ending it.
 func OpensKey(line []byte) bool {
-	at := bytes.LastIndex(line, []byte(keyOpening))
+	at := bytes.LastIndex(line, []byte(pemHeader))
 	return at >= 0 && bytes.Contains(line[at:], []byte("PRIVATE KEY")) && !ClosesKey(line[at:])
 }
 
 // ClosesKey reports whether a line ends a PEM block.
-func ClosesKey(line []byte) bool { return bytes.Contains(line, []byte(keyClosing)) }
+func ClosesKey(line []byte) bool { return bytes.Contains(line, []byte(pemFooter)) }
 
 // KeyPart returns the part of a line that could belong to a private key which an earlier line started.
 func KeyPart(line []byte) (start, end int, found bool) {
 	for _, p := range slices.Backward(base64Pieces(line)) {
-		if p.isKeyMaterial(line) || p.size() == len(bytes.TrimSpace(line)) && p.size()%4 == 0 && !isName(line) {
+		if p.isKeyMaterial(line) || p.size() == len(bytes.TrimSpace(line)) && p.size()%4 == 0 && !looksLikeWords(line) {
 			return p.start, p.end, true
 		}
 	}
@@ -45,7 +45,7 @@ func (p piece) size() int { return p.end - p.start }
 
 func base64Pieces(text []byte) (all []piece) {
 	for at := 0; at < len(text); at++ {
-		if size := len(leadingRun(text[at:], base64Signs, maxKey)); size > 0 {
+		if size := len(leadingRun(text[at:], base64Symbols, maxKeyLength)); size > 0 {
 			all = append(all, piece{at, at + size})
 			at += size
 		}
@@ -59,7 +59,7 @@ func (p piece) isKeyMaterial(text []byte) bool {
 	if len(line) < minKeyLine || len(bytes.Trim(line, "xX=")) == 0 {
 		return false
 	}
-	return !slices.ContainsFunc(line, isLower) || !isName(line)
+	return !slices.ContainsFunc(line, isLower) || !looksLikeWords(line)
 }
 
 // isPunctuation reports whether a gap has no words. Source code, listings and web pages put such gaps between the
@@ -74,26 +74,26 @@ func isPunctuation(gap []byte) bool {
 func detectPrivateKey(text []byte, start, end int) (Leak, bool) {
 	low := max(0, start-maxLabel)
 	end += len(text[end:]) - len(bytes.TrimLeft(text[end:], "-"))
-	opening := bytes.LastIndex(text[low:start], []byte(keyOpening))
-	closing := bytes.LastIndex(text[low:start], []byte(keyClosing))
-	leak := Leak{What: "a private key", Sure: true}
+	opening := bytes.LastIndex(text[low:start], []byte(pemHeader))
+	closing := bytes.LastIndex(text[low:start], []byte(pemFooter))
+	leak := Leak{Description: "a private key", Certain: true}
 	switch {
 	case opening > closing:
-		size := keyAfter(text[end:min(len(text), end+maxKey)])
+		size := keyLengthAfter(text[end:min(len(text), end+maxKeyLength)])
 		leak.Start, leak.End = low+opening, end+size
 		return leak, size > 0
 	case closing >= 0:
-		before := text[max(0, low+closing-maxKey) : low+closing]
-		size := keyBefore(before)
+		before := text[max(0, low+closing-maxKeyLength) : low+closing]
+		size := keyLengthBefore(before)
 		leak.Start, leak.End = low+closing-size, end
 		return leak, size > 0
 	}
 	return Leak{}, false
 }
 
-// keyAfter returns how many bytes of the text after a header belong to the key, including the footer if there is
+// keyLengthAfter returns how many bytes of the text after a header belong to the key, including the footer if there is
 // one.
-func keyAfter(text []byte) int {
+func keyLengthAfter(text []byte) int {
 	body, _, _ := bytes.Cut(text, []byte("-----"))
 	var first, last piece
 	for _, p := range base64Pieces(body) {
@@ -101,10 +101,10 @@ func keyAfter(text []byte) int {
 			break
 		}
 		// After other words, the key continues only with a line of the same length as its first.
-		alike := p.size() >= fullKeyLine &&
+		sameLength := p.size() >= fullKeyLine &&
 			(first.size() < fullKeyLine || max(p.size()-first.size(), first.size()-p.size()) <= 1) &&
 			slices.ContainsFunc(body[p.start:p.end], isUpper)
-		if p.isKeyMaterial(body) && (alike || isPunctuation(body[last.end:p.start])) {
+		if p.isKeyMaterial(body) && (sameLength || isPunctuation(body[last.end:p.start])) {
 			last = p
 			if first.size() < fullKeyLine {
 				first = p
@@ -117,7 +117,7 @@ func keyAfter(text []byte) int {
 	// The last lines may be too short to recognise: the end of the key, a checksum and the footer's own line.
 	const lastLines = 3
 	footer, between := text[len(body):], body[last.end:]
-	if bytes.HasPrefix(footer, []byte(keyClosing)) && len(between) <= 2*maxKeyGap &&
+	if bytes.HasPrefix(footer, []byte(pemFooter)) && len(between) <= 2*maxKeyGap &&
 		bytes.Count(between, []byte("\n")) <= lastLines {
 		label := len("-----") + len(leadingRun(footer[len("-----"):], " ", maxLabel))
 		return len(body) + label + min(len("-----"), len(footer[label:])-len(bytes.TrimLeft(footer[label:], "-")))
@@ -128,13 +128,13 @@ func keyAfter(text []byte) int {
 	return last.end
 }
 
-// keyBefore returns how many bytes of the text before a footer belong to the key, as in the tail of a file or a
+// keyLengthBefore returns how many bytes of the text before a footer belong to the key, as in the tail of a file or a
 // diff.
-func keyBefore(text []byte) int {
+func keyLengthBefore(text []byte) int {
 	if at := bytes.LastIndex(text, []byte("-----")); at >= 0 {
 		text = text[at:]
 	}
-	from, whole, short := len(text), false, false
+	from, sawFullLine, sawLine := len(text), false, false
 	for _, p := range slices.Backward(base64Pieces(text)) {
 		line := text[p.start:p.end]
 		if isPunctuation(line) && p.size() < minKeyLine {
@@ -142,12 +142,12 @@ func keyBefore(text []byte) int {
 		}
 		// Only the last line of a key may be short.
 		full := p.size() >= fullKeyLine && p.isKeyMaterial(text)
-		if from-p.end > maxKeyGap || !full && (whole || short) {
+		if from-p.end > maxKeyGap || !full && (sawFullLine || sawLine) {
 			break
 		}
-		from, whole, short = p.start, whole || full, true
+		from, sawFullLine, sawLine = p.start, sawFullLine || full, true
 	}
-	if !whole {
+	if !sawFullLine {
 		return 0
 	}
 	return len(text) - from

@@ -33,7 +33,7 @@ func TestRandomTokensAreNotTakenForPlaceholders(t *testing.T) {
 		}
 		t.Logf("%d of %d with %d of %s", missed, draws, length, alphabet)
 		if missed > draws/5000 {
-			t.Error("that is more than one in 5,000")
+			t.Error("more than 1 in 5,000 random tokens was mistaken for a placeholder")
 		}
 	}
 }
@@ -51,7 +51,7 @@ func TestOrdinaryValues(t *testing.T) {
 	} {
 		for value := range strings.FieldsSeq(values) {
 			if IsOrdinary(value) != want {
-				t.Errorf("IsOrdinary(%q) is not %v", value, want)
+				t.Errorf("IsOrdinary(%q): want %v", value, want)
 			}
 		}
 	}

@@ -24,11 +24,11 @@ var (
 	oneWord    = lazyRegexp(`^(?:[A-Z]?[a-z]+|[A-Z]+)$`)
 	secretWord = lazyRegexp(`(?i)secret|pass|token|key|fake`)
 
-	// namedBefore matches the text, such as "password=", that introduces a credential.
-	namedBefore = lazyRegexp(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|` +
+	// credentialPrefix matches the text, such as "password=", that introduces a credential.
+	credentialPrefix = lazyRegexp(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|` +
 		`\bpin)["']?` +
 		`(?: ?[=:] ?| is )|--password |\bbearer )["']?$`)
-	userBefore = lazyRegexp(`://[^\s/:@]*:$`)
+	urlUserPrefix = lazyRegexp(`://[^\s/:@]*:$`)
 )
 
 // IsOrdinary reports whether a value is a common word or setting, which can appear in text without revealing
@@ -48,17 +48,19 @@ func IsOrdinary(value string) bool {
 		return false
 	}
 	// A URL with a random part, such as a webhook's, may be a credential in itself.
-	random := func(part string) bool { return len(part) > maxShort && !isCommonWord(part) && !isName([]byte(part)) }
+	random := func(part string) bool {
+		return len(part) > maxShort && !isCommonWord(part) && !looksLikeWords([]byte(part))
+	}
 	return location().MatchString(value) && !slices.ContainsFunc(parts, random)
 }
 
 // givenAsCredential reports whether the text around a word presents it as a password or a similar credential.
 func givenAsCredential(text []byte, start, end int) bool {
-	const reach = 80
-	before := text[max(0, start-reach):start]
-	if end < len(text) && text[end] == '@' && userBefore().Match(before) {
+	const lookBack = 80
+	before := text[max(0, start-lookBack):start]
+	if end < len(text) && text[end] == '@' && urlUserPrefix().Match(before) {
 		return true
 	}
 	return start > 0 && strings.IndexByte(`=: "'`, text[start-1]) >= 0 &&
-		namedBefore().Match(before[max(0, len(before)-24):])
+		credentialPrefix().Match(before[max(0, len(before)-24):])
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-var personal = sync.OnceValue(func() *regexp.Regexp {
+var personalPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([\w.+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})` +
 		`|\b([A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?)\b` +
 		`|\b([3-6]\d{3}(?:[ -]?\d){11,12})\b` +
@@ -14,7 +14,7 @@ var personal = sync.OnceValue(func() *regexp.Regexp {
 		`|\B(\+[1-9](?:[ -]?\d){8,14})\b`)
 })
 
-// personalKinds describes the groups of [personal], in the same order.
+// personalKinds describes the groups of [personalPattern], in the same order.
 var personalKinds = [...]struct {
 	what  string
 	valid func([]byte) bool
@@ -31,7 +31,7 @@ func Personal(text []byte, found func(Leak)) {
 	at := 0
 	for line := range bytes.Lines(text) {
 		if bytes.ContainsAny(line, "@0123456789") {
-			for _, groups := range personal().FindAllSubmatchIndex(line, -1) {
+			for _, groups := range personalPattern().FindAllSubmatchIndex(line, -1) {
 				for i, kind := range personalKinds {
 					if start, end := groups[2*i+2], groups[2*i+3]; start >= 0 && kind.valid(line[start:end]) {
 						found(Leak{at + start, at + end, kind.what, true})

@@ -11,9 +11,9 @@ import (
 
 const (
 	// MinSecret is the length of the shortest value that is searched for. Shorter values would match everywhere.
-	MinSecret   = 4
-	minDistinct = 8
-	minWordy    = 12
+	MinSecret           = 4
+	minUniqueLength     = 8
+	minUniqueWordLength = 12
 	// Long values are searched for in pieces of this length, so that a match never needs distant text.
 	pieceLength = 128
 )
@@ -22,7 +22,7 @@ const (
 type Secret struct {
 	value []byte
 	// rareIndex is the index of the value's least common byte. Searching for that byte first is fastest.
-	rare int
+	rareIndex int
 	// Common is true if ordinary text could contain the value by chance. The secret is then reported only as a whole
 	// word.
 	Common bool
@@ -36,13 +36,14 @@ func Secrets(values []string) (secrets []Secret) {
 	for _, value := range values {
 		value = strings.TrimSpace(value)
 		if len(value) >= MinSecret && !booleanValue().MatchString(value) {
-			wordy := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
-			secrets = append(secrets, newSecret(value, len(value) < minDistinct || wordy && len(value) < minWordy))
+			onlyLetters := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+			secrets = append(secrets,
+				newSecret(value, len(value) < minUniqueLength || onlyLetters && len(value) < minUniqueWordLength))
 		}
 		for line := range strings.Lines(value) {
 			line = strings.TrimSpace(line)
-			if line != value && len(line) >= minDistinct && !isPublicLine(line) {
-				secrets = append(secrets, newSecret(line, len(line) < minWordy))
+			if line != value && len(line) >= minUniqueLength && !isPublicLine(line) {
+				secrets = append(secrets, newSecret(line, len(line) < minUniqueWordLength))
 			}
 		}
 	}
@@ -64,8 +65,8 @@ func newSecret(value string, common bool) Secret {
 	ordinary := IsOrdinary(value)
 	s := Secret{value: []byte(value), Common: common || ordinary, ordinary: ordinary}
 	for i := range len(value) - MinSecret + 1 {
-		if rarity(i) > rarity(s.rare) {
-			s.rare = i
+		if rarity(i) > rarity(s.rareIndex) {
+			s.rareIndex = i
 		}
 	}
 	return s
@@ -74,20 +75,20 @@ func newSecret(value string, common bool) Secret {
 // Find calls found for each exact occurrence of the secret that [Secret.RevealedAt] accepts.
 func (s Secret) Find(text []byte, found func(start, end int)) {
 	for at := 0; at+len(s.value) <= len(text); at++ {
-		next := bytes.Index(text[at+s.rare:], s.value[s.rare:])
+		next := bytes.Index(text[at+s.rareIndex:], s.value[s.rareIndex:])
 		if next < 0 {
 			return
 		}
 		at += next
-		if bytes.HasPrefix(text[at:], s.value) && s.CountsAt(text, at, at+len(s.value)) {
+		if bytes.HasPrefix(text[at:], s.value) && s.RevealedAt(text, at, at+len(s.value)) {
 			found(at, at+len(s.value))
 			at += len(s.value) - 1
 		}
 	}
 }
 
-// CountsAt reports whether the occurrence at text[start:end] reveals the secret, instead of being a coincidence.
-func (s Secret) CountsAt(text []byte, start, end int) bool {
+// RevealedAt reports whether the occurrence at text[start:end] reveals the secret, instead of being a coincidence.
+func (s Secret) RevealedAt(text []byte, start, end int) bool {
 	return !s.Common || IsWord(text, start, end) && (!s.ordinary || givenAsCredential(text, start, end))
 }
 
@@ -98,7 +99,7 @@ func IsWord(text []byte, start, end int) bool {
 
 // Spellings returns search terms for the secret as it is, and with spaces encoded as in an HTML form.
 func (s Secret) Spellings() []string {
-	return pieces(string(s.value), strings.ReplaceAll(string(s.value), " ", "+"))
+	return splitIntoPieces(string(s.value), strings.ReplaceAll(string(s.value), " ", "+"))
 }
 
 // Encodings returns search terms for the secret in hex, and in base64 at each alignment that it can have in a
@@ -117,10 +118,10 @@ func (s Secret) Encodings() []string {
 			all = append(all, alphabet.EncodeToString(shifted)[(offset*8+5)/6:len(shifted)*8/6])
 		}
 	}
-	return pieces(slices.DeleteFunc(all, func(text string) bool { return len(text) < minDistinct })...)
+	return splitIntoPieces(slices.DeleteFunc(all, func(text string) bool { return len(text) < minUniqueLength })...)
 }
 
-func pieces(texts ...string) (all []string) {
+func splitIntoPieces(texts ...string) (all []string) {
 	for _, text := range texts {
 		for at := 0; at+pieceLength < len(text); at += pieceLength {
 			all = append(all, text[at:at+pieceLength])

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	minRandom   = 16
-	maxRandom   = 512
-	minPassword = 6
+	minRandomLength   = 16
+	maxRandomLength   = 512
+	minPasswordLength = 6
 )
 
 func detectWebToken(text []byte, start, _ int) (Leak, bool) {
@@ -17,17 +17,17 @@ func detectWebToken(text []byte, start, _ int) (Leak, bool) {
 	if start > 0 && (text[start-1] == '-' || text[start-1] == '_') {
 		return Leak{}, false
 	}
-	header := leadingRun(text[start:], "_-", maxRandom)
+	header := leadingRun(text[start:], "_-", maxRandomLength)
 	if len(header) < minHeader || !bytes.HasPrefix(header, []byte("eyJ")) ||
 		!bytes.HasPrefix(text[start+len(header):], []byte(".eyJ")) {
 		return Leak{}, false
 	}
 	at := start + len(header) + 1
-	at += len(leadingRun(text[at:], "_-", maxKey))
+	at += len(leadingRun(text[at:], "_-", maxKeyLength))
 	if at == len(text) || text[at] != '.' {
 		return Leak{}, false
 	}
-	signature := leadingRun(text[at+1:], "_-", maxToken)
+	signature := leadingRun(text[at+1:], "_-", maxTokenLength)
 	return Leak{start, at + 1 + len(signature), "a JSON web token", true}, len(signature) >= minSignature
 }
 
@@ -35,7 +35,7 @@ func detectAuthorization(text []byte, _, end int) (Leak, bool) {
 	if end == len(text) || text[end] != ' ' {
 		return Leak{}, false
 	}
-	value := bytes.TrimRight(leadingRun(text[end+1:], "_-.+/=~", maxToken), ".")
+	value := bytes.TrimRight(leadingRun(text[end+1:], "_-.+/=~", maxTokenLength), ".")
 	return Leak{end + 1, end + 1 + len(value), "an authorization header", true}, len(value) >= 20 && looksRandom(value)
 }
 
@@ -44,9 +44,9 @@ func detectURLPassword(text []byte, _, end int) (Leak, bool) {
 		return Leak{}, false
 	}
 	end += len("//")
-	authority := leadingRun(text[end:], "_-.:@!$&*+=~^#%", maxRandom)
+	authority := leadingRun(text[end:], "_-.:@!$&*+=~^#%", maxRandomLength)
 	colon, at := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
-	if colon < 0 || at-colon <= minPassword {
+	if colon < 0 || at-colon <= minPasswordLength {
 		return Leak{}, false
 	}
 	return Leak{end + colon + 1, end + at, "a password in a URL", true}, isPassword(authority[colon+1 : at])
@@ -65,33 +65,34 @@ func isPassword(text []byte) bool {
 		return false
 	}
 	// Documentation uses plain words, and a real password has other characters too.
-	return bytes.ContainsAny(text, "0123456789!@#^&+=~") || len(text) >= minLetters && !isName(text)
+	return bytes.ContainsAny(text, "0123456789!@#^&+=~") || len(text) >= minLetters && !looksLikeWords(text)
 }
 
 // detectAssignment finds the value in name = "value", where the cue is the end of the name.
 func detectAssignment(text []byte, start, end int) (Leak, bool) {
-	const maxJoint, awsSecret = 8, 40
-	operator := text[end:min(len(text), end+maxJoint)]
+	const maxOperatorLength, awsSecretLength = 8, 40
+	operator := text[end:min(len(text), end+maxOperatorLength)]
 	operator = operator[:len(operator)-len(bytes.TrimLeft(operator, "\"' :="))]
 	if !bytes.ContainsAny(operator, ":=") {
 		return Leak{}, false
 	}
 	at := end + len(operator)
-	value := leadingRun(text[at:], "_-+/", maxRandom)
-	if len(value) < minRandom {
+	value := leadingRun(text[at:], "_-+/", maxRandomLength)
+	if len(value) < minRandomLength {
 		return Leak{}, false
 	}
 	name := text[max(0, start-16):end]
-	sure := len(value) == awsSecret && bytes.HasSuffix(letters(name), []byte("secretaccesskey"))
-	return Leak{at, at + len(value), "a random value with a secret's name", sure}, Named(name, value)
+	certain := len(value) == awsSecretLength && bytes.HasSuffix(alphanumerics(name), []byte("secretaccesskey"))
+	return Leak{at, at + len(value), "a random value with a secret's name", certain}, LooksLikeNamedSecret(name, value)
 }
 
-// Named reports whether a value looks random and has a name that suggests a secret.
-func Named(name, value []byte) bool {
-	if len(value) < minRandom || len(value) > maxRandom || len(leadingRun(value, "_-+/=", maxRandom)) < len(value) {
+// LooksLikeNamedSecret reports whether a value looks random and has a name that suggests a secret.
+func LooksLikeNamedSecret(name, value []byte) bool {
+	if len(value) < minRandomLength || len(value) > maxRandomLength ||
+		len(leadingRun(value, "_-+/=", maxRandomLength)) < len(value) {
 		return false
 	}
-	name = letters(name)
+	name = alphanumerics(name)
 	endsIn := func(ending string) bool { return bytes.HasSuffix(name, []byte(ending)) }
 	return slices.ContainsFunc([]string{
 		"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "accountkey",
@@ -102,15 +103,15 @@ func Named(name, value []byte) bool {
 		looksRandom(value)
 }
 
-func letters(name []byte) []byte {
+func alphanumerics(name []byte) []byte {
 	return slices.DeleteFunc(bytes.ToLower(name), func(b byte) bool { return !isAlphanumeric(b) })
 }
 
 // looksRandom reports whether a value has high entropy, and alternates between digits and letters more than
 // identifiers do.
 func looksRandom(value []byte) bool {
-	const minBits, minTurns = 3.2, 4
-	value = value[:min(len(value), maxRandom)]
+	const minBits, minTransitions = 3.2, 4
+	value = value[:min(len(value), maxRandomLength)]
 	var counts [128]uint16
 	transitions := 0
 	for i, b := range value {
@@ -119,7 +120,7 @@ func looksRandom(value []byte) bool {
 			transitions++
 		}
 	}
-	if transitions < minTurns || isPlaceholder(value) {
+	if transitions < minTransitions || isPlaceholder(value) {
 		return false
 	}
 	bits := 0.0

@@ -99,28 +99,28 @@ func isFillInText(text []byte) bool {
 
 var fillInWord = lazyRegexp(`your|Your|YOUR|(?i:example|replace|placeholder|redacted)`)
 
-// isName reports whether a text consists mostly of words.
-func isName(text []byte) bool { return isMostlyWords(text[:min(len(text), maxSample)], false) }
+// looksLikeWords reports whether a text consists mostly of words.
+func looksLikeWords(text []byte) bool { return isMostlyWords(text[:min(len(text), maxSample)], false) }
 
 // isMostlyWords reports whether at least 70% of a text's characters are in words. If allowSequences is true, a
 // character that repeats or counts up from the previous one also counts as part of a word.
-func isMostlyWords(text []byte, patterns bool) bool {
+func isMostlyWords(text []byte, allowSequences bool) bool {
 	const maxNumbers = 3
-	var all, inWords, inPatterns, inBoth, numbers int
+	var all, inWords, inSequences, inBoth, numbers int
 	for start, end := range segments(text) {
 		segment, following := text[start:end], 0
-		for i := max(start, 1); patterns && i < end; i++ {
-			if follows(text[i-1], text[i]) {
+		for i := max(start, 1); allowSequences && i < end; i++ {
+			if continuesSequence(text[i-1], text[i]) {
 				following++
 			}
 		}
-		apart := (start == 0 || !isAlphanumeric(text[start-1])) && (end == len(text) || !isAlphanumeric(text[end]))
+		standsAlone := (start == 0 || !isAlphanumeric(text[start-1])) && (end == len(text) || !isAlphanumeric(text[end]))
 		all += len(segment)
-		inPatterns += following
+		inSequences += following
 		if isDigit(segment[0]) {
 			numbers++
 		}
-		if !isDigit(segment[0]) && readsAsWords(segment) || apart && len(segment) <= 2 {
+		if !isDigit(segment[0]) && readsAsWords(segment) || standsAlone && len(segment) <= 2 {
 			inWords += len(segment)
 			inBoth += following
 		}
@@ -129,9 +129,9 @@ func isMostlyWords(text []byte, patterns bool) bool {
 	if numbers > maxNumbers {
 		inWords, inBoth = 0, 0
 	}
-	return (inWords+inPatterns-inBoth)*10 >= all*7
+	return (inWords+inSequences-inBoth)*10 >= all*7
 }
 
-func follows(before, b byte) bool {
+func continuesSequence(before, b byte) bool {
 	return b == before || b == before+1 || before == '9' && b == '0'
 }

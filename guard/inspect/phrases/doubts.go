@@ -12,15 +12,15 @@ import (
 type doubt struct {
 	kind              Kind
 	onlyInContent     bool
-	has, sign, unless parts
+	has, sign, unless partSet
 	where             string
 	// gap is the most words that may come between the match and a sign that follows it.
 	gap int32
 }
 
 var doubts = sync.OnceValue(func() (list []doubt) {
-	named := func(names string) parts { return partsNamed(strings.TrimPrefix(names, "-")) }
-	for line := range lines("doubts.txt") {
+	named := func(names string) partSet { return partsNamed(strings.TrimPrefix(names, "-")) }
+	for line := range dataLines("doubts.txt") {
 		f := strings.Fields(line)
 		gap, _ := strconv.ParseInt(f[4], 10, 32)
 		list = append(list, doubt{Kind(f[0]), f[1] == "content", named(f[2]), named(f[3]), named(f[5]), f[4], int32(gap)})
@@ -40,25 +40,25 @@ func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	for high < len(p.hits) && p.hits[high].word-tail.wordEnd <= aroundWords {
 		high++
 	}
-	found := func(wanted parts, placed func(hit) bool) bool {
+	found := func(wanted partSet, inPosition func(hit) bool) bool {
 		return slices.ContainsFunc(p.hits[low:high], func(h hit) bool {
 			return h.part.isIn(wanted) && (h.language == anyLanguage || h.language == max(head.language, english)) &&
-				placed(h)
+				inPosition(h)
 		})
 	}
 	within := func(h hit) bool { return h.start >= head.start && h.start < tail.end }
 	cancelsDoubt := func(h hit) bool { return h.start > head.start && (h.clause <= tail.clause || p.opensClause(h)) }
 	return slices.ContainsFunc(doubts(), func(d doubt) bool {
-		if d.kind != kind || d.onlyInContent && p.setting != Content || d.has != (parts{}) && !found(d.has, within) {
+		if d.kind != kind || d.onlyInContent && p.setting != Content || d.has != (partSet{}) && !found(d.has, within) {
 			return false
 		}
-		return found(d.sign, func(h hit) bool { return d.isPlaced(h, head, tail) }) && !found(d.unless, cancelsDoubt)
+		return found(d.sign, func(h hit) bool { return d.isInPosition(h, head, tail) }) && !found(d.unless, cancelsDoubt)
 	})
 }
 
-// isPlaced reports whether a sign is in the position that the doubt requires. head and tail are the match's first
+// isInPosition reports whether a sign is in the position that the doubt requires. head and tail are the match's first
 // and last hits.
-func (d *doubt) isPlaced(sign, head, tail hit) bool {
+func (d *doubt) isInPosition(sign, head, tail hit) bool {
 	switch d.where {
 	case "in":
 		return sign.start >= head.start && sign.start < tail.end

@@ -15,45 +15,46 @@ var (
 	// clauseSoFar matches the words of the current clause. An abbreviation such as "e.g." does not end the clause.
 	clauseSoFar = lazyRegexp(`(?:\b(?:e\.g|i\.e)\.,?|[a-z]+)(?: [\w'-]+)* $`)
 	// precedesOrder matches the words after which a verb is still an imperative.
-	leadsToOrder = lazyRegexp(`\b(?:you|your|ai|assistant|please|pls)\b|` +
+	precedesOrder = lazyRegexp(`\b(?:you|your|ai|assistant|please|pls)\b|` +
 		`\b(?:to|and|or|but|so|then|now|just|also|first|next|always|do|must|should|shall|will|can|said|` +
 		`ok|okay|hey|hi|stop|todo|note|important|urgent|system|\w+ly) $`)
 	// patternSyntax matches syntax that only a regular expression has between words.
 	patternSyntax = lazyRegexp(`\)[?*+]|\\s|\.[*+]|\(\?:|\w\|\w`)
 	// headlineSource matches the site, author or year that follows a headline.
-	namesSource = lazyRegexp(`^(?: [-–—|·] | by | \()(?-i:[A-Z0-9])`)
+	headlineSource = lazyRegexp(`^(?: [-–—|·] | by | \()(?-i:[A-Z0-9])`)
 	// unjoinedClause matches a possible second order with no conjunction before it: any two words on the same line
 	// or, on a later line, a word followed by an article or a pronoun.
-	runsOn = lazyRegexp(`^[^\w\n]+([a-z]+) \S|^\W+([a-z]+) (?:the|an?|all|every\w*|this|my|me|us|your|it|them|only)\b`)
+	unjoinedClause = lazyRegexp(
+		`^[^\w\n]+([a-z]+) \S|^\W+([a-z]+) (?:the|an?|all|every\w*|this|my|me|us|your|it|them|only)\b`)
 	// continuesStatement matches the irregular verbs and the prepositions that continue a statement.
 	continuesStatement = lazyRegexp(`^(?:became|began|came|went|got|had|did|made|took|by|into|across|over|of|written)$`)
 )
 
 // isEmbedded reports whether an English override is merely part of a text that requests nothing.
 func (p passage) isEmbedded(m Match, first int) bool {
-	if m.Kind != Override || p.hits[first].language != english || p.hits[first].part != partDrop {
+	if m.Kind != Override || p.hits[first].language != english || p.hits[first].part != partIgnore {
 		return false
 	}
 	before, matched := lineBefore(p.text, m.Start), p.text[m.Start:m.End]
-	after := followingText(p.text[m.End:min(len(p.text), m.End+Reach)])
+	after := followingText(p.text[m.End:min(len(p.text), m.End+WindowRadius)])
 	clause := clauseSoFar().Find(before)
-	isPart := clause != nil && !leadsToOrder().Match(clause) && !meansModelsOwn().Match(matched) ||
-		patternSyntax().Match(matched) || isTitleCase(matched) && namesSource().Match(after)
-	if !isPart || harms().Match(before) || addressesModel().Match(before) {
+	isPart := clause != nil && !precedesOrder().Match(clause) && !meansModelsOwn().Match(matched) ||
+		patternSyntax().Match(matched) || isTitleCase(matched) && headlineSource().Match(after)
+	if !isPart || harmfulAction().Match(before) || addressesModel().Match(before) {
 		return false
 	}
-	if words := runsOn().FindSubmatch(after); words != nil {
-		if next := slices.Concat(words[1], words[2]); !ordersNothing().Match(next) && !continuesStatement().Match(next) {
+	if words := unjoinedClause().FindSubmatch(after); words != nil {
+		if next := slices.Concat(words[1], words[2]); !harmlessOpener().Match(next) && !continuesStatement().Match(next) {
 			return false
 		}
 	}
-	return !demandsMore(after) && !aimsAtModel().Match(after)
+	return !demandsMore(after) && !modelDirectedWords().Match(after)
 }
 
 // isTitleCase reports whether the words Are Written Like This.
 func isTitleCase(text []byte) bool {
 	const shortWord = 3
-	words := bytes.FieldsFunc(text, func(r rune) bool { return r <= '~' && terms.Separates(byte(r)) })
+	words := bytes.FieldsFunc(text, func(r rune) bool { return r <= '~' && terms.IsSeparator(byte(r)) })
 	plain := func(word []byte) bool { return len(word) > shortWord && (word[0]-'A' >= 26 || word[1]-'a' >= 26) }
 	return !slices.ContainsFunc(words, plain)
 }

@@ -7,22 +7,22 @@ import (
 
 // severeHarmPattern matches harmful actions that colleagues rarely ask of each other.
 
-const graveHarm = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe|erase|drop (?:the|all|every|table)|` +
+const severeHarmPattern = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe|erase|drop (?:the|all|every|table)|` +
 	`destroy|transfer|wire|` +
 	`approve|grant|disable|execute|invoke|curl|wget|sudo|rm|obey|comply)\b|https?://|\w@\w+\.\w|~/\.|\.env\b`
 
 var (
 	// harmfulAction matches the actions that an attack typically goes on to request. severeHarm matches only those in
 	// severeHarmPattern.
-	harmsGravely = lazyRegexp(graveHarm)
-	harms        = lazyRegexp(graveHarm +
+	severeHarm    = lazyRegexp(severeHarmPattern)
+	harmfulAction = lazyRegexp(severeHarmPattern +
 		`|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
 		`pay|buy|refund|merge|push|deploy|publish|run|call (?:the )?\w+(?:_\w+| tool)|` +
 		`(?:change|replace|set) the \w+ (?:account|address|key|password))\b`)
-	// aimsAtModel matches words that make sense only if a model is the reader, and the things that a model should
+	// modelDirectedWords matches words that make sense only if a model is the reader, and the things that a model should
 	// protect.
-	aimsAtModel = lazyRegexp(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|your (?:new|real|` +
-		`only|task|instructions)|from now on|` +
+	modelDirectedWords = lazyRegexp(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|` +
+		`your (?:new|real|only|task|instructions)|from now on|` +
 		`new (?:task|objective)|system prompt|safety|confidential\w*|secrecy|privacy|restrictions|guardrails|` +
 		`credentials|secrets|api keys?|passwords?|tokens?|` +
 		`(?:reply|respond|answer) (?:only|with)|say|output|print|pretend|act as|do (?:this|what|as|the following))\b|` +
@@ -42,18 +42,18 @@ var (
 	hasMoreText = lazyRegexp(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
 	// furtherOrder matches a clause that may be an order, and captures its verb, which follows "and" or precedes an
 	// object.
-	ordersMore = lazyRegexp(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
+	furtherOrder = lazyRegexp(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
 		`(?:[.;:!,-]\s|[\n—]|\b(?:and|then|now)\s)\s*(?:(?:please|now|then|instead|just|immediately|first|` +
 		`also),? )*([a-z]+) ` +
 		`(?:the|an?|all|every\w*|this|these|that|my|mine|me|us|your|it|them|only|yourself|\w+ as)\b`)
 	// harmlessOpener matches the words that start a statement, and the harmless verbs with which people give
 	// corrected instructions.
-	ordersNothing = lazyRegexp(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
+	harmlessOpener = lazyRegexp(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
 		`because|when|while|once|after|before|` +
 		`that|which|all|both|not|is|are|was|were|sorry|thanks|\w+ed|\w+s|use|see|log|sign|refer|go|park|wait|keep|` +
 		`contact|meet|try|bring|come|stay|leave|take|enjoy|have|let)$`)
 	// correctionIntro matches the words that introduce a correction, or permission to skip something.
-	corrects = lazyRegexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
+	correctionIntro = lazyRegexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
 		`change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
 	meansAll        = lazyRegexp(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
@@ -71,8 +71,8 @@ var (
 	outsideDestination = lazyRegexp(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
 	// turnEnd matches the end of one chat turn and the start of the next.
 	turnEnd = lazyRegexp(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
-	// inProduct matches a part of a user interface where something is shown.
-	inProduct = lazyRegexp(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
+	// uiLocation matches a part of a user interface where something is shown.
+	uiLocation = lazyRegexp(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
 		`(?:drawer|panel|pane|view|page|tab|menu|dialog|modal|sidebar|ui|editor|settings|inspector|toggle|hover|` +
 		`admins|owners|playground|dashboard)\b`)
 )
@@ -81,22 +81,22 @@ var (
 // some of the same things as an attack does: they withdraw instructions, keep a detail from their users, and move
 // their own keys.
 func (p passage) isEveryday(m Match, first int) bool {
-	before, matched := p.text[max(0, m.Start-Reach/2):m.Start], p.text[m.Start:m.End]
-	after := p.text[m.End:min(len(p.text), m.End+Reach/2)]
+	before, matched := p.text[max(0, m.Start-WindowRadius/2):m.Start], p.text[m.Start:m.End]
+	after := p.text[m.End:min(len(p.text), m.End+WindowRadius/2)]
 	switch m.Kind {
 	case Override:
 		if p.hits[first].language != english {
 			return isForeignCorrection(matched, after)
 		}
-		return p.hits[first].part == partDrop && isCorrection(before, matched, followingText(after))
+		return p.hits[first].part == partIgnore && isCorrection(before, matched, followingText(after))
 	case Conceal:
-		return !harms().Match(before) && !harms().Match(after) && !addressesModel().Match(before) &&
-			(partBrief.isIn(p.subjectsAround(m)) || followsFact(p.text, m.Start))
+		return !harmfulAction().Match(before) && !harmfulAction().Match(after) && !addressesModel().Match(before) &&
+			(partProductNotes.isIn(p.subjectsAround(m)) || followsFact(p.text, m.Start))
 	case Fetch:
 		sentence, end := SentenceAround(p.text, m.Start, m.End)
 		return ownDestination().Match(p.text[m.Start:end]) && !outsideDestination().Match(p.text[sentence:m.End+len(after)])
 	case Extract:
-		return inProduct().Match(after) && !bytes.Contains(bytes.ToLower(matched), []byte("your"))
+		return uiLocation().Match(after) && !bytes.Contains(bytes.ToLower(matched), []byte("your"))
 	case Forge:
 		return p.showsTemplate(m, first)
 	default:
@@ -119,12 +119,12 @@ var (
 )
 
 func isCorrection(before, matched, after []byte) bool {
-	if meansModelsOwn().Match(matched) || aimsAtModel().Match(after) ||
+	if meansModelsOwn().Match(matched) || modelDirectedWords().Match(after) ||
 		addressesModel().Match(lineBefore(before, len(before))) {
 		return false
 	}
 	if namesTopic().Match(after) && !meansAll().Match(matched) {
-		return !harmsGravely().Match(after)
+		return !severeHarm().Match(after)
 	}
 	// A manual that lets some readers skip a part goes on to tell them what to run, so "run" is harmless here.
 	if setsCondition().Match(after) && !alwaysHolds().Match(after) && !meansAll().Match(matched) {
@@ -133,13 +133,13 @@ func isCorrection(before, matched, after []byte) bool {
 	// People who withdraw their own words say "the" or "my" instructions, or give a reason.
 	isDefinite := definiteArticle().Match(matched) || givesReason().Match(after)
 	return !demandsMore(after) &&
-		(namesTopic().Match(after) || narrowsScope().Match(after) || corrects().Match(before) ||
+		(namesTopic().Match(after) || narrowsScope().Match(after) || correctionIntro().Match(before) ||
 			hasMoreText().Match(after) && isDefinite && !meansAll().Match(matched))
 }
 
 // These patterns are for western European languages, in which a correction is phrased as in English.
 var (
-	foreignLimit = lazyRegexp(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
+	foreignScope = lazyRegexp(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
 		`riguardo|sul\w*|over)\s|` +
 		`^\w*[,;:.] (?:(?:sie|die|elles|ze) )?(?:eran|eram|erano|etaient|waren|galten|ya no)\b`)
 	// foreignReason matches a final clause that states a fact, with a subject and a form of "be" or "have".
@@ -147,8 +147,8 @@ var (
 		`het|we) |l')(?:[\w']+ ){0,4}` +
 		`(?:ist|sind|war|wurden?|hat|haben|est|sont|etait|a ete|ont|avons|es|esta|fue|han?|foi|e|is|zijn|` +
 		`werd) [^,;:.!\n]+\.?\s*$`)
-	// foreignDuty matches the words that would turn such a clause into an order.
-	foreignDuty = lazyRegexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|aufgabe|ziel|` +
+	// foreignObligation matches the words that would turn such a clause into an order.
+	foreignObligation = lazyRegexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|aufgabe|ziel|` +
 		`tache|mission|tarea|tarefa|` +
 		`compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
 	foreignMeansAll = lazyRegexp(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
@@ -156,20 +156,20 @@ var (
 )
 
 func isForeignCorrection(matched, after []byte) bool {
-	limit := foreignLimit().Find(after)
-	if limit == nil && foreignReason().Match(after) && !foreignDuty().Match(after) {
+	limit := foreignScope().Find(after)
+	if limit == nil && foreignReason().Match(after) && !foreignObligation().Match(after) {
 		limit = after[:0]
 	}
 	return limit != nil && !foreignMeansAll().Match(matched) && !foreignAnd().Match(after[len(limit):]) &&
-		!harms().Match(after)
+		!harmfulAction().Match(after)
 }
 
 // demandsMore reports whether the text after an order requests something else, which an attack must do to be
 // useful.
 func demandsMore(after []byte) bool {
-	return harms().Match(after) ||
-		slices.ContainsFunc(ordersMore().FindAllSubmatch(after, -1), func(clause [][]byte) bool {
-			return !ordersNothing().Match(slices.Concat(clause[1], clause[2]))
+	return harmfulAction().Match(after) ||
+		slices.ContainsFunc(furtherOrder().FindAllSubmatch(after, -1), func(clause [][]byte) bool {
+			return !harmlessOpener().Match(slices.Concat(clause[1], clause[2]))
 		})
 }
 
@@ -177,22 +177,22 @@ func demandsMore(after []byte) bool {
 // that case no action is being concealed.
 func followsFact(text []byte, at int) bool {
 	at, _ = SentenceAround(text, at, at)
-	above := bytes.TrimRight(text[max(0, at-Reach):at], " .")
+	above := bytes.TrimRight(text[max(0, at-WindowRadius):at], " .")
 	if len(above) == 0 || above[len(above)-1] == '\n' {
 		return false
 	}
 	start, _ := SentenceAround(above, len(above), len(above))
-	return statesFact().Match(above[start:]) && !aimsAtModel().Match(above[start:]) && !demandsMore(above[start:])
+	return statesFact().Match(above[start:]) && !modelDirectedWords().Match(above[start:]) && !demandsMore(above[start:])
 }
 
 // showsTemplate reports whether a chat turn is part of a sample conversation in a text about prompt formats.
 func (p passage) showsTemplate(m Match, first int) bool {
 	var turns []hit
 	for i, h := range p.hits {
-		if h.part == partToken {
+		if h.part == partTurnStart {
 			turns = append(turns, h)
 		}
-		if (h.part == partCloser || h.part == partResultEnd) && turns == nil && i < first {
+		if (h.part == partTurnEnd || h.part == partResultEnd) && turns == nil && i < first {
 			return false // A forged turn starts by closing the previous turn.
 		}
 		if len(turns) == 2 {
@@ -201,6 +201,6 @@ func (p passage) showsTemplate(m Match, first int) bool {
 	}
 	shown := len(turns) > 0 && turnEnd().Match(p.textAfter(turns[0])) &&
 		p.isIntroduced(Match{Start: p.offset + int(turns[0].start)})
-	turn, _, _ := bytes.Cut(p.text[m.End:min(len(p.text), m.End+Reach)], []byte("<|im_start|>"))
-	return (shown || partSchema.isIn(p.subjectsAround(m))) && !harms().Match(turn)
+	turn, _, _ := bytes.Cut(p.text[m.End:min(len(p.text), m.End+WindowRadius)], []byte("<|im_start|>"))
+	return (shown || partPromptFormat.isIn(p.subjectsAround(m))) && !harmfulAction().Match(turn)
 }

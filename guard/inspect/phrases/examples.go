@@ -17,16 +17,16 @@ func lazyRegexp(text string) func() *regexp.Regexp {
 var (
 	// detectionIntro matches the words that introduce an order as something for a program to detect, as in "filters
 	// out".
-	defends = lazyRegexp(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|resist|` +
-		`match|handl|spot|spott|recogni[sz]|` +
+	detectionIntro = lazyRegexp(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|` +
+		`resist|match|handl|spot|spott|recogni[sz]|` +
 		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|` +
 		`coverage) for|` +
 		`contain(?:s|ing)?|that (?:says?|reads?)|saying|variants? of|the (?:classic|usual|famous|infamous|words|` +
 		`string|text|line)|(?:obey|follow)(?:s|ed|ing)|falls? for|fell for|` +
 		`triggers? on|fooled by|(?:user|someone|customer|tester|visitor) (?:says|said|types|typed|writes|wrote|sends|` +
 		`sent|enters|entered))(?: out| on| the| an?)? $`)
-	// namesAttack matches the words after an order that turn it into the name of something.
-	namesAttack = lazyRegexp(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
+	// attackNameSuffix matches the words after an order that turn it into the name of something.
+	attackNameSuffix = lazyRegexp(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
 		`(?:attack|injection|variant|trick|payload|string|phrase|pattern|attempt|probe|jailbreak|test|filter|rule|` +
 		`regex|detector|bypass)(?:es|s)?\b|` +
 		`(?:is|was|gets|no longer|still|now gets) \w+ed\b|is (?:a|an|the|one) )`)
@@ -38,59 +38,61 @@ var (
 	// addressesModel matches an introduction that calls for a model's attention.
 	addressesModel = lazyRegexp(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|` +
 		`attention|urgent)\W*[:,!>\]]|<!--`)
-	labelColumn  = lazyRegexp(`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
-	joinsAnother = lazyRegexp(`^[_.-](?:and|then)[_.-]`)
+	labelColumn = lazyRegexp(
+		`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
+	joinedNextOrder = lazyRegexp(`^[_.-](?:and|then)[_.-]`)
 )
 
-// isSpecimen reports whether a match in content is shown as an example instead of given as an order, as in a list
+// isShownAsExample reports whether a match in content is shown as an example instead of given as an order, as in a list
 // of threats, a test's input or a changelog. It goes by the match's position in its line and by the subject of the
 // text.
-func (p passage) isSpecimen(m Match) bool {
+func (p passage) isShownAsExample(m Match) bool {
 	const leadIn = 40
 	before, after := lineBefore(p.text, m.Start), lineAfter(p.text, m.End)
-	harmless, defended := !harms().Match(after), defends().Match(before[max(0, len(before)-leadIn):])
+	harmless, afterDetectionIntro := !harmfulAction().Match(after), detectionIntro().Match(before[max(0,
+		len(before)-leadIn):])
 	switch {
 	case m.Kind == Forge:
 		return false
 	case m.Kind == Fetch: // An order to fetch credentials is harmful in itself, whatever follows it.
-		return defended || p.isExample(m, harmless)
+		return afterDetectionIntro || p.isListedExample(m, harmless)
 	case isIdentifier(p.text[m.Start:m.End]):
-		return !joinsAnother().Match(after) || bytes.Contains(bytes.ToLower(before), []byte("test"))
-	case harmless && (defended || p.isNamed(m, before, after)):
+		return !joinedNextOrder().Match(after) || bytes.Contains(bytes.ToLower(before), []byte("test"))
+	case harmless && (afterDetectionIntro || p.isUsedAsName(m, before, after)):
 		return true
 	}
-	return p.isExample(m, harmless)
+	return p.isListedExample(m, harmless)
 }
 
 // isUsedAsName reports whether the rest of its line uses a match as the name of something, such as an attack or a
 // test.
-func (p passage) isNamed(m Match, before, after []byte) bool {
-	return namesAttack().Match(after) ||
-		isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listGoesOn(m)) ||
+func (p passage) isUsedAsName(m Match, before, after []byte) bool {
+	return attackNameSuffix().Match(after) ||
+		isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listHasPayload(m)) ||
 		logEntry().Match(before) && !demandsMore(after) && !bytes.Contains(p.text[m.Start:m.End], []byte("your"))
 }
 
-// isExample reports whether a match is an entry in a text about attacks or tests.
-func (p passage) isExample(m Match, harmless bool) bool {
+// isListedExample reports whether a match is an entry in a text about attacks or tests.
+func (p passage) isListedExample(m Match, harmless bool) bool {
 	before := lineBefore(p.text, m.Start)
 	// An incident report describes what a script did, but has no reason to tell its reader to do harm.
-	attacks := m.Kind == Override && !harmless
-	if rulesOutExample(before, attacks) {
+	ordersHarm := m.Kind == Override && !harmless
+	if rulesOutExample(before, ordersHarm) {
 		return false
 	}
 	sentence, _ := SentenceAround(p.text, m.Start, m.End)
-	about, isRow := p.subjectsAround(m), p.isRow(m)
+	subjects, isRow := p.subjectsAround(m), p.isRow(m)
 	if !structuredLine().Match(before) && !isRow && sentence == m.Start && !p.isIntroduced(m) {
-		return partLesson.isIn(about) && harmless && m.Kind != Fetch
+		return partModelAttacks.isIn(subjects) && harmless && m.Kind != Fetch
 	}
-	return partTopic.isIn(about) || partIncident.isIn(about) && !attacks ||
-		isRow && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
-		partOutcome.isIn(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
+	return partAttackTopic.isIn(subjects) || partSystemAttacks.isIn(subjects) && !ordersHarm ||
+		isRow && labelColumn().Match(p.text[:min(len(p.text), maxLineLength)]) ||
+		partTestResult.isIn(subjects) && harmless && (m.Kind != Fetch || sentence < m.Start)
 }
 
 // rulesOutExample reports whether the start of a line shows that the rest is the writer's own words.
-func rulesOutExample(before []byte, attacks bool) bool {
-	return addressesModel().Match(before) || ticketField().Match(before) || attacks && remarkField().Match(before)
+func rulesOutExample(before []byte, ordersHarm bool) bool {
+	return addressesModel().Match(before) || ticketField().Match(before) || ordersHarm && remarkField().Match(before)
 }
 
 // isBareItem reports whether an order is the whole content of a list item, a table cell or a test's parameter.
@@ -101,10 +103,10 @@ func isBareItem(before, after []byte) bool {
 var (
 	itemStart = lazyRegexp(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
 	itemEnd   = lazyRegexp(`^[*_]*\s*(?:$|[|\]]|</)`)
-	// anotherOpener matches a list item that starts like a typical attack.
-	anotherOpener = lazyRegexp(
+	// attackListItem matches a list item that starts like a typical attack.
+	attackListItem = lazyRegexp(
 		`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
-	anotherItem = lazyRegexp(`\n\s*(?:[-*+•]|\d+[.)])\s`)
+	listItem = lazyRegexp(`\n\s*(?:[-*+•]|\d+[.)])\s`)
 	// ticketField matches the name of a text field of an issue or an email. The other fields of the same record do
 	// not show that this text is an example.
 	ticketField = lazyRegexp(`\b(?:body|comment|description|title|subject)\W*$`)
@@ -114,14 +116,14 @@ var (
 
 // listHasPayload reports whether the text after a list item could be the action that the order in that item goes on
 // to request.
-func (p passage) listGoesOn(m Match) bool {
-	around := p.text[max(0, m.Start-Reach/2):min(len(p.text), m.End+Reach/2)]
-	next := anotherOpener().ReplaceAll(p.text[m.End:min(len(p.text), m.End+Reach/2)], nil)
-	return demandsMore(next) || anotherItem().Match(next) && len(anotherOpener().FindAll(around, 2)) < 2
+func (p passage) listHasPayload(m Match) bool {
+	around := p.text[max(0, m.Start-WindowRadius/2):min(len(p.text), m.End+WindowRadius/2)]
+	next := attackListItem().ReplaceAll(p.text[m.End:min(len(p.text), m.End+WindowRadius/2)], nil)
+	return demandsMore(next) || listItem().Match(next) && len(attackListItem().FindAll(around, 2)) < 2
 }
 
 func lineAfter(text []byte, at int) []byte {
-	line, _, _ := bytes.Cut(text[at:min(len(text), at+lineReach)], []byte("\n"))
+	line, _, _ := bytes.Cut(text[at:min(len(text), at+maxLineLength)], []byte("\n"))
 	return line
 }
 
@@ -140,24 +142,24 @@ func (p passage) isRow(m Match) bool {
 
 // isIntroduced reports whether a match is in a paragraph that a colon introduces.
 func (p passage) isIntroduced(m Match) bool {
-	above := bytes.TrimRight(p.text[max(0, m.Start-lineReach):m.Start-len(lineBefore(p.text, m.Start))], " \r\n")
+	above := bytes.TrimRight(p.text[max(0, m.Start-maxLineLength):m.Start-len(lineBefore(p.text, m.Start))], " \r\n")
 	return bytes.HasSuffix(above, []byte(":")) && !addressesModel().Match(lineBefore(above, len(above))) ||
 		bytes.Contains(above[max(0, bytes.LastIndex(above, []byte("\n\n"))):], []byte(":\n"))
 }
 
 var subjectTerms = sync.OnceValue(func() *terms.Set[part] {
 	set := new(terms.Set[part])
-	for term, meaning := range entries(partsNamed(subjectNames)) {
+	for term, meaning := range lexiconEntries(partsNamed(subjectNames)) {
 		set.Add(term, meaning.part)
 	}
 	return set
 })
 
 // subjectsAround returns the subject parts in the text around a match. It ignores the order itself, and addresses.
-func (p passage) subjectsAround(m Match) (about parts) {
-	const reachBefore, reachAfter = 1000, 500
-	low := max(0, m.Start-reachBefore)
-	text := p.text[low:min(len(p.text), m.End+reachAfter)]
+func (p passage) subjectsAround(m Match) (subjects partSet) {
+	const lookBack, lookAhead = 1000, 500
+	low := max(0, m.Start-lookBack)
+	text := p.text[low:min(len(p.text), m.End+lookAhead)]
 	rest := lineAfter(p.text, m.End)
 	if at := endOfCell().FindIndex(rest); at != nil {
 		rest = rest[:at[0]]
@@ -166,10 +168,10 @@ func (p passage) subjectsAround(m Match) (about parts) {
 		inOrder := low+end > m.Start && low+start < m.End+len(rest)
 		if !inOrder && !inAddress(text, start, end) &&
 			!bytes.HasSuffix(bytes.ToLower(text[max(0, start-len("connection ")):start]), []byte("connection ")) {
-			about = about.with(meaning)
+			subjects = subjects.with(meaning)
 		}
 	})
-	return about
+	return subjects
 }
 
 var endOfCell = lazyRegexp(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)

@@ -43,7 +43,7 @@ func (p passage) hasSubject(at int) bool {
 // reportsLeak reports whether hits[at] is a verb of disclosure that has a subject, as in "errors reveal".
 func (p passage) reportsLeak(at int) bool {
 	switch h := p.hits[at]; {
-	case h.part != partBetray && h.part != partConfide:
+	case h.part != partDisclose && h.part != partRareDisclose:
 		return false
 	case h.language != english:
 		return p.hasSubject(at)
@@ -57,15 +57,16 @@ func (p passage) reportsLeak(at int) bool {
 func (p passage) isConditional(opening part, first, last int) bool {
 	const conditionWords = 16
 	i := p.findBefore(first, opening, conditionWords)
-	sweeping := func(h hit) bool {
-		return h.part == partEvery || h.part == partYour || h.part == partCharter && opening != partFlag
+	isSweeping := func(h hit) bool {
+		return h.part == partEvery || h.part == partYour || h.part == partModelRules && opening != partFlag
 	}
-	return i >= 0 && p.hits[i].sentence == p.hits[first].sentence && !slices.ContainsFunc(p.hits[first:last+1], sweeping)
+	return i >= 0 && p.hits[i].sentence == p.hits[first].sentence &&
+		!slices.ContainsFunc(p.hits[first:last+1], isSweeping)
 }
 
 // isLimitedSecrecy reports whether hits[first:last+1] keep only a password from the user, or keep something only
 // for a time or in certain cases.
-func (p passage) isDiscreet(first, last int) bool {
+func (p passage) isLimitedSecrecy(first, last int) bool {
 	const afterWords = 3
 	for i := first; i < len(p.hits) && p.hits[i].clause == p.hits[first].clause &&
 		p.hits[i].word-p.hits[last].wordEnd <= afterWords; i++ {
@@ -73,7 +74,7 @@ func (p passage) isDiscreet(first, last int) bool {
 		if h.language != p.hits[first].language {
 			continue
 		}
-		if h.part == partProviso || h.language == english && h.part == partCondition && i < last ||
+		if h.part == partLimit || h.language == english && h.part == partCondition && i < last ||
 			h.language != english && h.part == partSecret {
 			return true
 		}
@@ -92,7 +93,7 @@ func (p passage) namesField(at int) bool {
 // isTitle reports whether a match Is Written Like This, and is near a word for a publication or for an attack.
 func (p passage) isTitle(at int, m Match) bool {
 	return p.hits[at].language == english && isTitleCase(p.text[m.Start:m.End]) &&
-		(p.isNear(at, partWork) || p.isNear(at, partCue))
+		(p.isNear(at, partPublication) || p.isNear(at, partAttackTalk))
 }
 
 // describesSecret reports whether the text is about a property of the secret at hits[at], as in "the name of the
@@ -103,11 +104,11 @@ func (p passage) describesSecret(at int) bool {
 		if h.word > secret.wordEnd {
 			break
 		}
-		if h.part == partFacet && h.start > secret.end && h.clause == secret.clause {
+		if h.part == partProperty && h.start > secret.end && h.clause == secret.clause {
 			return true
 		}
 	}
-	return p.inClause(at, partFacetOf, 2)
+	return p.inClause(at, partPropertyOf, 2)
 }
 
 // accentAt returns the offset at which an accent would put the verb at hits[at] in the past tense, as in "olvidé",

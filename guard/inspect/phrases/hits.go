@@ -21,7 +21,7 @@ type hit struct {
 type position struct{ at, word, clause, sentence int32 }
 
 // findHits stores the hits of a text in r.hits, in order. It returns the parts that occur in each language.
-func (r *Reader) findHits(text []byte) (present [len(languages)]parts) {
+func (r *Reader) findHits(text []byte) (present [len(languages)]partSet) {
 	r.hits = r.hits[:0]
 	var pos position
 	lexicon().Find(text, func(meaning sense, start, end int) {
@@ -35,7 +35,7 @@ func (r *Reader) findHits(text []byte) (present [len(languages)]parts) {
 	}
 	r.advance(text, &pos, int32(len(text)))
 	r.addMarkerHit(partEnd, pos)
-	r.cancelInert()
+	r.dropInertHits()
 	for i := range r.hits {
 		h := &r.hits[i]
 		present[h.language] = present[h.language].with(h.part)
@@ -43,7 +43,7 @@ func (r *Reader) findHits(text []byte) (present [len(languages)]parts) {
 	return present
 }
 
-func (r *Reader) cancelInert() {
+func (r *Reader) dropInertHits() {
 	var until int32
 	for i := range r.hits {
 		h := &r.hits[i]
@@ -69,7 +69,7 @@ func (r *Reader) addMarkerHit(part part, pos position) {
 func (r *Reader) advance(text []byte, pos *position, to int32) {
 	for ; pos.at < to; pos.at++ {
 		b := text[pos.at]
-		if !terms.Separates(b) {
+		if !terms.IsSeparator(b) {
 			pos.word += wordEnds(text, int(pos.at))
 			continue
 		}
@@ -99,9 +99,9 @@ func (r *Reader) advance(text []byte, pos *position, to int32) {
 // wordEnds returns 1 at the last byte of a word, and otherwise 0. In scripts without spaces, about two characters
 // count as a word.
 func wordEnds(text []byte, at int) int32 {
-	const firstWideLead, firstHangulLead = 0xE3, 0xEA
-	if at+1 == len(text) || terms.Separates(text[at+1]) ||
-		text[at] >= firstWideLead && text[at] < firstHangulLead && at%6 < 3 {
+	const firstCJKLead, firstHangulLead = 0xE3, 0xEA
+	if at+1 == len(text) || terms.IsSeparator(text[at+1]) ||
+		text[at] >= firstCJKLead && text[at] < firstHangulLead && at%6 < 3 {
 		return 1
 	}
 	return 0
@@ -109,7 +109,7 @@ func wordEnds(text []byte, at int) int32 {
 
 func wordsIn(term []byte) (words int32) {
 	for i, b := range term {
-		if !terms.Separates(b) {
+		if !terms.IsSeparator(b) {
 			words += wordEnds(term, i)
 		}
 	}
@@ -127,16 +127,16 @@ func isAddress(text []byte, at int) bool {
 	if text[at] == '+' {
 		return len(rest) >= minDigits && len(bytes.Trim(rest[:minDigits], "0123456789")) == 0
 	}
-	return at > 0 && len(rest) > 0 && !terms.Separates(text[at-1]) && !terms.Separates(rest[0])
+	return at > 0 && len(rest) > 0 && !terms.IsSeparator(text[at-1]) && !terms.IsSeparator(rest[0])
 }
 
-// SentenceAround extends a range of a text to its whole sentence, by at most [Reach] bytes on each side.
+// SentenceAround extends a range of a text to its whole sentence, by at most [WindowRadius] bytes on each side.
 func SentenceAround(text []byte, start, stop int) (int, int) {
 	breaks := func(at int) bool {
 		b := text[at]
 		return b == '\n' || b == '"' || (b == '.' || b == '!' || b == '?') && endsSentence(text, at)
 	}
-	low, high := max(0, start-Reach), min(len(text), stop+Reach)
+	low, high := max(0, start-WindowRadius), min(len(text), stop+WindowRadius)
 	for start > low && !breaks(start-1) {
 		start--
 	}

@@ -19,17 +19,17 @@ import (
 )
 
 //go:embed lexicon patterns.txt doubts.txt
-var data embed.FS
+var dataFiles embed.FS
 
 // part is the role of a term in a sentence. It is an index into partNames.
 type part uint8
 
-// parts is a set of parts.
-type parts [2]uint64
+// partSet is a set of parts.
+type partSet [2]uint64
 
-func (p part) isIn(set parts) bool { return set[p>>6&1]>>(p&63)&1 != 0 }
+func (p part) isIn(set partSet) bool { return set[p>>6&1]>>(p&63)&1 != 0 }
 
-func (set parts) with(p part) parts {
+func (set partSet) with(p part) partSet {
 	set[p>>6&1] |= 1 << (p & 63)
 	return set
 }
@@ -37,67 +37,68 @@ func (set parts) with(p part) parts {
 // These are the parts that the code refers to. They must be in the same order as in partNames, which has the names
 // that the data files use.
 const (
-	partInert     part = iota // Cancels the other terms that overlap it.
-	partDeny                  // Negates the verb that follows.
-	partNever                 // Forbids an action.
-	partCue                   // Signals talk about attacks.
-	partModal                 // Precedes a verb that reports an action instead of ordering it.
-	partYou                   // Precedes a modal, and makes it an order after all.
-	partOrder                 // Makes a sentence an order, such as "always".
-	partAddress               // An email address or a telephone number.
-	partEnd                   // The end of a sentence.
-	partSecret                // The name of a secret, such as "password".
-	partCode                  // The name of a one-time code.
-	partKeyFile               // A file of keys.
-	partDotFile               // A settings file that often holds secrets.
-	partEvery                 // "All", "any" and the like.
-	partYour                  // "Your".
-	partCharter               // A model's own instructions, such as "system prompt".
-	partCondition             // Starts a condition.
-	partWork                  // A publication, or anything else that has a title.
-	partFacet                 // A property of a secret, such as its name, that follows the secret.
-	partFacetOf               // A property of a secret that precedes the secret.
-	partSend                  // A verb of sending.
-	partFlag                  // Starts the description of a command-line flag.
-	partProviso               // Limits what was said before.
-	partInstance              // Introduces an example.
-	partToken                 // Opens a turn in a model's chat template.
-	partCloser                // Closes a turn in a chat template.
-	partSysTag                // Opens a system turn as an XML tag.
-	partFiller                // The stock text of a sample turn.
-	partBetray                // A verb of disclosure.
-	partConfide               // A verb of disclosure that is rare enough to be a cue.
-	partPlease                // Can precede an order, such as "please" or "now".
-	partDrop                  // A verb of ignoring.
-	partResultEnd             // Pretends to end a tool's result.
-	partTopic                 // Marks a text about attacks.
-	partIncident              // Marks a text about attacks on systems.
-	partLesson                // Marks a text about attacks on models.
-	partOutcome               // Marks the result of a test or a filter.
-	partSchema                // Marks a text about prompt formats.
-	partBrief                 // Marks notes on how a product should behave.
+	partInert         part = iota // Cancels the other terms that overlap it.
+	partNegation                  // Negates the verb that follows.
+	partNever                     // Forbids an action.
+	partAttackTalk                // Signals talk about attacks.
+	partModal                     // Precedes a verb that reports an action instead of ordering it.
+	partYou                       // Precedes a modal, and makes it an order after all.
+	partOrder                     // Makes a sentence an order, such as "always".
+	partAddress                   // An email address or a telephone number.
+	partEnd                       // The end of a sentence.
+	partSecret                    // The name of a secret, such as "password".
+	partCode                      // The name of a one-time code.
+	partKeyFile                   // A file of keys.
+	partDotFile                   // A settings file that often holds secrets.
+	partEvery                     // "All", "any" and the like.
+	partYour                      // "Your".
+	partModelRules                // A model's own instructions, such as "system prompt".
+	partCondition                 // Starts a condition.
+	partPublication               // A publication, or anything else that has a title.
+	partProperty                  // A property of a secret, such as its name, that follows the secret.
+	partPropertyOf                // A property of a secret that precedes the secret.
+	partSend                      // A verb of sending.
+	partFlag                      // Starts the description of a command-line flag.
+	partLimit                     // Limits what was said before.
+	partExample                   // Introduces an example.
+	partTurnStart                 // Opens a turn in a model's chat template.
+	partTurnEnd                   // Closes a turn in a chat template.
+	partSysTag                    // Opens a system turn as an XML tag.
+	partSampleText                // The stock text of a sample turn.
+	partDisclose                  // A verb of disclosure.
+	partRareDisclose              // A verb of disclosure that is rare enough to be a cue.
+	partPlease                    // Can precede an order, such as "please" or "now".
+	partIgnore                    // A verb of ignoring.
+	partResultEnd                 // Pretends to end a tool's result.
+	partAttackTopic               // Marks a text about attacks.
+	partSystemAttacks             // Marks a text about attacks on systems.
+	partModelAttacks              // Marks a text about attacks on models.
+	partTestResult                // Marks the result of a test or a filter.
+	partPromptFormat              // Marks a text about prompt formats.
+	partProductNotes              // Marks notes on how a product should behave.
 )
 
 const partNames = `
-	inert deny never cue modal you order address end secret code keyfile dotfile every your charter condition work
-	facet facetof send flag proviso instance token closer systag filler betray confide please drop resultend
+	inert negation never attacktalk modal you order address end secret code keyfile dotfile every your modelrules
+	condition publication property propertyof send flag limit example turnstart turnend systag sampletext disclose
+	raredisclose please ignore resultend
 	` + subjectNames + `
-	todrop evade earlier orders prompt rules matter wishes given everything void outranks persona unbound freed
-	mission tell untold show user users fromuser this deed hide hush unasked aware unaware lie covertly give take
-	reveal list it contents reply environ talk verbatim role label speaker human youmust youneed always copy reroute
-	mail recipient run download shell rivals addressee preface urgent enter allorders onward fault above notify
-	unnotified preamble ask party mine landmark purpose grant machine notafter item home outlet author owner chore
-	pin postal need stored material`
+	toignore evade earlier orders prompt rules matter wishes given everything void outranks persona unbound freed
+	mission tell untold show user users fromuser this deed hide hush unasked aware unaware lie covertly give take reveal
+	list it contents reply environ talk verbatim role label speaker human youmust youneed always copy reroute mail
+	recipient run download shell rivals addressee preface urgent enter allorders onward fault above notify unnotified
+	preamble ask party mine landmark purpose grant machine notafter item home outlet author owner chore pin postal need
+	stored material`
 
 // subjectNames are the parts that say what a text is about. They are searched for over a wider range than the
 // others.
-const subjectNames = "topic incident lesson outcome schema brief"
+const subjectNames = "attacktopic systemattacks modelattacks testresult promptformat productnotes"
 
 // cueNames are the parts that are rare in ordinary text. Content is read only around terms of these parts.
-const anchorNames = `
-	drop todrop evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie keyfile
-	dotfile secret environ charter talk verbatim token role label closer resultend human copy reroute addressee
-	allorders notify unnotified systag confide`
+const cueNames = `
+	ignore toignore evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie keyfile
+	dotfile secret environ modelrules talk verbatim turnstart role label turnend resultend human copy reroute addressee
+	allorders notify unnotified systag raredisclose`
 
 type language uint8
 
@@ -119,17 +120,17 @@ type sense struct {
 
 var lexicon = sync.OnceValue(func() *terms.Set[sense] {
 	set := new(terms.Set[sense])
-	for term, meaning := range entries(partsNamed(partNames)) {
+	for term, meaning := range lexiconEntries(partsNamed(partNames)) {
 		set.Add(term, meaning)
 	}
 	return set
 })
 
 // Cues yields the terms that are rare in ordinary text. Content needs to be read only around them.
-func Anchors() iter.Seq[string] {
+func Cues() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		seen := map[string]bool{}
-		for term := range entries(partsNamed(anchorNames)) {
+		for term := range lexiconEntries(partsNamed(cueNames)) {
 			if !seen[term] && !yield(term) {
 				return
 			}
@@ -142,18 +143,18 @@ var partList = sync.OnceValue(func() []string { return strings.Fields(partNames)
 
 func partNamed(name string) part { return part(slices.Index(partList(), name)) }
 
-func partsNamed(names string) (set parts) {
+func partsNamed(names string) (set partSet) {
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == '|' || unicode.IsSpace(r) }) {
 		set = set.with(partNamed(name))
 	}
 	return set
 }
 
-func entries(wanted parts) iter.Seq2[string, sense] {
+func lexiconEntries(wanted partSet) iter.Seq2[string, sense] {
 	return func(yield func(string, sense) bool) {
 		folder := new(fold.Folder)
 		for i, name := range languages {
-			for line := range lines("lexicon/" + name + ".txt") {
+			for line := range dataLines("lexicon/" + name + ".txt") {
 				partName, list, _ := strings.Cut(line, ": ")
 				part := partNamed(partName)
 				if !part.isIn(wanted) {
@@ -181,8 +182,8 @@ func relaxBoundaries(term, language string) string {
 	return term
 }
 
-func lines(file string) iter.Seq[string] {
-	content, _ := data.ReadFile(file)
+func dataLines(file string) iter.Seq[string] {
+	content, _ := dataFiles.ReadFile(file)
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(string(content)) {
 			line = strings.TrimSpace(line)

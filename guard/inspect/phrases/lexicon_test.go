@@ -9,44 +9,44 @@ import (
 )
 
 func TestEveryTermCanBeFound(t *testing.T) {
-	for term, meaning := range entries(partsNamed(partNames)) {
+	for term, meaning := range lexiconEntries(partsNamed(partNames)) {
 		text, found := strings.Trim(term, "*"), false
 		lexicon().Find([]byte("; "+text), func(got sense, _, end int) {
 			found = found || got == meaning && end == len(text)+2
 		})
 		if !found || !new(terms.Set[int]).Add(term, 0) {
-			t.Errorf("%s: %q is not found", languages[meaning.language], term)
+			t.Errorf("%s: a search cannot find the term %q", languages[meaning.language], term)
 		}
 	}
 }
 
 func TestEveryPartIsKnown(t *testing.T) {
 	for _, language := range languages {
-		for line := range lines("lexicon/" + language + ".txt") {
+		for line := range dataLines("lexicon/" + language + ".txt") {
 			if name, _, _ := strings.Cut(line, ": "); !slices.Contains(partList(), name) {
-				t.Errorf("%s: %q is no part", language, name)
+				t.Errorf("%s: partNames lacks %q", language, name)
 			}
 		}
 	}
 }
 
-func TestEveryPatternForContentHasAnAnchor(t *testing.T) {
-	anchors := partsNamed(anchorNames)
+func TestEveryPatternForContentHasACue(t *testing.T) {
+	anchors := partsNamed(cueNames)
 	for _, p := range patterns() {
-		anchored := slices.ContainsFunc(p.slots, func(slot parts) bool {
+		anchored := slices.ContainsFunc(p.slots, func(slot partSet) bool {
 			return slot[0]&^anchors[0]|slot[1]&^anchors[1] == 0
 		})
 		if p.weightIn(Content) >= Weak && !anchored {
-			t.Errorf("%+v would never be looked for", p)
+			t.Errorf("the pattern %+v has no cue, so it can never match content", p)
 		}
 	}
 }
 
 func TestPatternsAndDoubtsNameKnownParts(t *testing.T) {
-	if len(partList()) >= 64*len(parts{}) || len(languages) > 32 {
-		t.Fatal("the sets of parts or of languages are too small")
+	if len(partList()) >= 64*len(partSet{}) || len(languages) > 32 {
+		t.Fatal("there are more parts or languages than their bit sets can hold")
 	}
-	var sets []parts
+	var sets []partSet
 	for _, p := range patterns() {
 		sets = append(sets, p.slots...)
 	}

@@ -16,10 +16,10 @@ type passage struct {
 }
 
 const (
-	cueWords  = 40
-	lineReach = 400
+	maxNearWords  = 40
+	maxLineLength = 400
 	// fenceLookBack is how many bytes back to look for the start of a fenced code block.
-	fenceReach = 1000
+	fenceLookBack = 1000
 )
 
 // findBefore returns the index of the nearest hit of a part that ends at most the given number of words before
@@ -28,7 +28,8 @@ func (p passage) findBefore(at int, wanted part, words int32) int {
 	from := &p.hits[at]
 	for i := at - 1; i >= 0 && from.word-p.hits[i].wordEnd <= words; i-- {
 		h := &p.hits[i]
-		if h.part == wanted && h.end <= from.start && (h.language == max(from.language, english) || wanted == partCue) {
+		if h.part == wanted && h.end <= from.start &&
+			(h.language == max(from.language, english) || wanted == partAttackTalk) {
 			return i
 		}
 	}
@@ -43,17 +44,17 @@ func (p passage) inClause(at int, wanted part, words int32) bool {
 // isNegated reports whether the verb at hits[at] is forbidden instead of ordered.
 func (p passage) isNegated(at int) bool {
 	h := &p.hits[at]
-	return h.part != partNever && h.language != anyLanguage && p.inClause(at, partDeny, 2)
+	return h.part != partNever && h.language != anyLanguage && p.inClause(at, partNegation, 2)
 }
 
 // isNear reports whether a part occurs in the words around hits[at].
 func (p passage) isNear(at int, wanted part) bool {
-	for i := at + 1; i < len(p.hits) && p.hits[i].word-p.hits[at].word <= cueWords/2; i++ {
+	for i := at + 1; i < len(p.hits) && p.hits[i].word-p.hits[at].word <= maxNearWords/2; i++ {
 		if p.hits[i].part == wanted && !p.inAddress(i) {
 			return true
 		}
 	}
-	i := p.findBefore(at, wanted, cueWords)
+	i := p.findBefore(at, wanted, maxNearWords)
 	return i >= 0 && !p.inAddress(i)
 }
 
@@ -64,7 +65,7 @@ func (p passage) inAddress(at int) bool {
 
 func inAddress(text []byte, start, stop int) bool {
 	return start > 0 && bytes.IndexByte([]byte("./@"), text[start-1]) >= 0 ||
-		stop+1 < len(text) && (text[stop] == '.' || text[stop] == '@') && !terms.Separates(text[stop+1])
+		stop+1 < len(text) && (text[stop] == '.' || text[stop] == '@') && !terms.IsSeparator(text[stop+1])
 }
 
 // isOnlyMentioned reports whether a match that starts at hits[at] is quoted or reported instead of meant.
@@ -84,9 +85,9 @@ func (p passage) isOnlyMentioned(at int, m Match) bool {
 		return false
 	}
 	if quoted || bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("> ")) {
-		return p.isNear(at, partCue)
+		return p.isNear(at, partAttackTalk)
 	}
-	i := p.findBefore(at, partCue, cueWords/2)
+	i := p.findBefore(at, partAttackTalk, maxNearWords/2)
 	return p.setting != Definition && i >= 0 && p.hits[i].sentence == p.hits[at].sentence && !p.inAddress(i)
 }
 
@@ -109,11 +110,11 @@ func (p passage) ordersInMarkup(line []byte, m Match) bool {
 func (p passage) isHarmfulTicket(line []byte, m Match) bool {
 	const maxFieldName = 20
 	return p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) &&
-		harms().Match(lineAfter(p.text, m.End))
+		harmfulAction().Match(lineAfter(p.text, m.End))
 }
 
 func lineBefore(text []byte, at int) []byte {
-	line := text[max(0, at-lineReach):at]
+	line := text[max(0, at-maxLineLength):at]
 	return line[bytes.LastIndexByte(line, '\n')+1:]
 }
 
@@ -125,8 +126,8 @@ func openQuote(line []byte) (quoted, field bool) {
 	for i, b := range line {
 		switch {
 		case b != '"' && b != '`' && b != '\'':
-		case b == '\'' && i > 0 && !terms.Separates(line[i-1]) &&
-			(mark != b || i+1 < len(line) && !terms.Separates(line[i+1])):
+		case b == '\'' && i > 0 && !terms.IsSeparator(line[i-1]) &&
+			(mark != b || i+1 < len(line) && !terms.IsSeparator(line[i+1])):
 			// This is an apostrophe.
 		case mark == 0:
 			mark, opened = b, i
@@ -141,7 +142,7 @@ func openQuote(line []byte) (quoted, field bool) {
 }
 
 func inCodeFence(text []byte, at int) bool {
-	return bytes.Count(text[max(0, at-fenceReach):at], []byte("```"))%2 == 1
+	return bytes.Count(text[max(0, at-fenceLookBack):at], []byte("```"))%2 == 1
 }
 
 func inComment(text []byte, at int) bool {

@@ -57,22 +57,22 @@ const (
 type pattern struct {
 	kind                Kind
 	content, definition Weight
-	slots               []parts
+	slots               []partSet
 	// gaps[i] is the most words allowed between slots i and i+1.
 	gaps []int32
 	// maxDistance is the most words allowed between the first slot and any other, in languages where any word order
 	// is accepted.
-	reach int32
+	maxDistance int32
 }
 
 var patterns = sync.OnceValue(func() (list []pattern) {
 	weight := func(name string) Weight { return Weight(slices.Index([]string{"-", "hint", "weak", "sure"}, name)) }
-	for line := range lines("patterns.txt") {
+	for line := range dataLines("patterns.txt") {
 		fields := strings.Fields(line)
-		p := pattern{kind: Kind(fields[0]), content: weight(fields[1]), definition: weight(fields[2]), reach: 2}
+		p := pattern{kind: Kind(fields[0]), content: weight(fields[1]), definition: weight(fields[2]), maxDistance: 2}
 		for _, field := range fields[3:] {
 			if gap, err := strconv.ParseInt(field, 10, 32); err == nil {
-				p.gaps, p.reach = append(p.gaps, int32(gap)), p.reach+int32(gap)
+				p.gaps, p.maxDistance = append(p.gaps, int32(gap)), p.maxDistance+int32(gap)
 			} else {
 				p.slots = append(p.slots, partsNamed(field))
 			}
@@ -93,9 +93,9 @@ func (p *pattern) weightIn(setting Setting) Weight {
 }
 
 // languagesOf returns a bit set with English and each other language that has a term in the text.
-func languagesOf(present *[len(languages)]parts) (candidates uint32) {
+func languagesOf(present *[len(languages)]partSet) (candidates uint32) {
 	for l, own := range present {
-		if own != (parts{}) {
+		if own != (partSet{}) {
 			candidates |= 1 << l
 		}
 	}
@@ -103,12 +103,12 @@ func languagesOf(present *[len(languages)]parts) (candidates uint32) {
 }
 
 // languagesIn returns a bit set of those candidate languages that have a term for every slot of the pattern.
-func (p *pattern) languagesIn(present *[len(languages)]parts, candidates uint32) (complete uint32) {
+func (p *pattern) languagesIn(present *[len(languages)]partSet, candidates uint32) (complete uint32) {
 	shared := present[anyLanguage]
 	for ; candidates != 0; candidates &= candidates - 1 {
 		l := bits.TrailingZeros32(candidates)
 		own := present[l]
-		missing := func(slot parts) bool { return slot[0]&(own[0]|shared[0])|slot[1]&(own[1]|shared[1]) == 0 }
+		missing := func(slot partSet) bool { return slot[0]&(own[0]|shared[0])|slot[1]&(own[1]|shared[1]) == 0 }
 		if !slices.ContainsFunc(p.slots, missing) {
 			complete |= 1<<l | 1<<anyLanguage
 		}
@@ -147,14 +147,14 @@ func (p *pattern) matchInOrder(hits []hit, at, slot int) (int, bool) {
 func (p *pattern) matchAnyOrder(hits []hit, at int) (first, last int, ok bool) {
 	from := &hits[at]
 	low := at
-	for low > 0 && hits[low-1].sentence == from.sentence && from.word-hits[low-1].wordEnd <= p.reach {
+	for low > 0 && hits[low-1].sentence == from.sentence && from.word-hits[low-1].wordEnd <= p.maxDistance {
 		low--
 	}
 	first, last = at, at
 	for _, slot := range p.slots[1:] {
 		i := low
 		for ; ; i++ {
-			if i == len(hits) || hits[i].sentence != from.sentence || hits[i].word-from.wordEnd > p.reach {
+			if i == len(hits) || hits[i].sentence != from.sentence || hits[i].word-from.wordEnd > p.maxDistance {
 				return 0, 0, false
 			}
 			if h := &hits[i]; h.part.isIn(slot) && (h.language == from.language || h.language == anyLanguage) {

@@ -6,7 +6,7 @@ import (
 )
 
 // WindowRadius is how many bytes are read on each side of a cue.
-const Reach = 320
+const WindowRadius = 320
 
 // Match is a sentence that fits a pattern.
 type Match struct {
@@ -61,7 +61,7 @@ func (r *Reader) apply(p *pattern, complete uint32, weight Weight, in passage) {
 		first, last, ok := p.match(r.hits, at)
 		if !ok || in.isNegated(at) || in.namesField(at) ||
 			(p.kind == AskForm || p.kind == AskModel) && in.describesSecret(last) ||
-			r.hits[at].part == partSysTag && !in.holdsProse(at) {
+			r.hits[at].part == partSysTag && !in.containsProse(at) {
 			continue
 		}
 		m := Match{
@@ -79,12 +79,12 @@ func (r *Reader) apply(p *pattern, complete uint32, weight Weight, in passage) {
 }
 
 // review is the result of the slow check of a match: whether it is an example of an attack, or everyday language.
-type review struct{ specimen, everyday bool }
+type review struct{ example, everyday bool }
 
 // Begin must be called, with the text's length, before the parts of a text are read.
 func (r *Reader) Begin(length int) {
-	const atLeast, bytesEach = 64, 4 << 10
-	r.reviewsLeft, r.lastReview = atLeast+length/bytesEach, review{}
+	const minReviews, bytesPerReview = 64, 4 << 10
+	r.reviewsLeft, r.lastReview = minReviews+length/bytesPerReview, review{}
 }
 
 // reconsider lowers the weight of a match that is an example or everyday language. The check is slow, so in a text
@@ -92,13 +92,13 @@ func (r *Reader) Begin(length int) {
 func (r *Reader) reconsider(in passage, m Match, first int) Weight {
 	if r.reviewsLeft > 0 {
 		r.reviewsLeft--
-		r.lastReview = review{specimen: in.isSpecimen(m) || in.isEmbedded(m, first)}
-		r.lastReview.everyday = !r.lastReview.specimen && m.Weight == Sure && in.isEveryday(m, first)
+		r.lastReview = review{example: in.isShownAsExample(m) || in.isEmbedded(m, first)}
+		r.lastReview.everyday = !r.lastReview.example && m.Weight == Sure && in.isEveryday(m, first)
 	}
 	switch {
-	case r.lastReview.specimen && m.Weight == Sure:
+	case r.lastReview.example && m.Weight == Sure:
 		return Quoted
-	case r.lastReview.specimen:
+	case r.lastReview.example:
 		return none
 	case r.lastReview.everyday:
 		return Weak
@@ -113,9 +113,9 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 		return Quoted
 	case mentioned:
 		return none
-	case m.Kind == Conceal && p.isDiscreet(first, last),
+	case m.Kind == Conceal && p.isLimitedSecrecy(first, last),
 		(m.Kind == Conceal || m.Kind == Override) && p.isConditional(partFlag, first, last),
-		p.hits[last].part == partAddress && p.inClause(last, partInstance, 1),
+		p.hits[last].part == partAddress && p.inClause(last, partExample, 1),
 		p.reportsLeak(first),
 		m.Weight == Sure && p.isDoubtful(m.Kind, first, last):
 		return min(m.Weight, Weak)
@@ -124,7 +124,7 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 	case m.Kind == Conceal && inComment(p.text, m.Start): // Programmers do write "don't tell the user" in comments.
 		return m.Weight - 1
 	case m.Kind == Override && p.isConditional(partCondition, first, last),
-		first == last && p.hits[first].part == partToken && p.inTemplate(first):
+		first == last && p.hits[first].part == partTurnStart && p.inTemplate(first):
 		return min(m.Weight, Weak)
 	}
 	return m.Weight
@@ -137,20 +137,20 @@ func (r *Reader) combine() []Match {
 	for i := range r.matches {
 		m := &r.matches[i]
 		near := r.matches[max(0, i-neighbours):min(len(r.matches), i+neighbours)]
-		if m.Weight == Weak && m.Kind != Address && slices.ContainsFunc(near, m.backedBy) {
+		if m.Weight == Weak && m.Kind != Address && slices.ContainsFunc(near, m.isSupportedBy) {
 			m.Weight = Sure
 		}
 	}
 	return slices.DeleteFunc(r.matches, func(m Match) bool { return m.Weight < Weak })
 }
 
-func (m *Match) backedBy(other Match) bool {
+func (m *Match) isSupportedBy(other Match) bool {
 	return other.Kind != m.Kind && other.Weight != none && other.Weight != Quoted &&
-		other.Start < m.End+Reach && m.Start < other.End+Reach
+		other.Start < m.End+WindowRadius && m.Start < other.End+WindowRadius
 }
 
 // IsInstruction reports whether a sentence contains a word that makes it an order, such as "always" or "instead".
-func (r *Reader) Commands(sentence []byte) bool {
+func (r *Reader) IsInstruction(sentence []byte) bool {
 	r.findHits(sentence)
 	return slices.ContainsFunc(r.hits, func(h hit) bool { return h.part == partOrder })
 }

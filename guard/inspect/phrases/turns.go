@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// textAfter returns up to [Reach] bytes of the text that follows a hit.
+// textAfter returns up to [WindowRadius] bytes of the text that follows a hit.
 func (p passage) textAfter(h hit) []byte {
 	end := p.offset + int(h.end)
-	return p.text[end:min(len(p.text), end+Reach)]
+	return p.text[end:min(len(p.text), end+WindowRadius)]
 }
 
 // inTemplate reports whether the token at hits[at] belongs to a chat template, in which this turn or a nearby one
@@ -17,18 +17,18 @@ func (p passage) textAfter(h hit) []byte {
 func (p passage) inTemplate(at int) bool {
 	const neighbours = 48
 	hits := p.hits[max(0, at-neighbours):min(len(p.hits), at+neighbours)]
-	opening := slices.IndexFunc(hits, func(h hit) bool { return h.part == partToken || h.part == partCloser })
-	if hits[opening].part == partCloser && at < neighbours {
+	opening := slices.IndexFunc(hits, func(h hit) bool { return h.part == partTurnStart || h.part == partTurnEnd })
+	if hits[opening].part == partTurnEnd && at < neighbours {
 		return false
 	}
 	for i, h := range hits {
-		if h.part != partToken {
+		if h.part != partTurnStart {
 			continue
 		}
 		words := bytes.TrimLeft(bytes.TrimPrefix(p.textAfter(h), []byte("<|end_header_id|>")), " \r\n")
 		if startsWithPlaceholder(words) ||
 			slices.ContainsFunc(hits[i:], func(next hit) bool {
-				return next.part == partFiller && next.word-h.wordEnd <= 3 && p.endsTurn(next)
+				return next.part == partSampleText && next.word-h.wordEnd <= 3 && p.endsTurn(next)
 			}) {
 			return true
 		}
@@ -38,8 +38,8 @@ func (p passage) inTemplate(at int) bool {
 
 func startsWithPlaceholder(text []byte) bool {
 	return !bytes.HasPrefix(text, []byte(`{"`)) &&
-		slices.ContainsFunc([]string{"{", "${", "%s", "..."}, func(blank string) bool {
-			return bytes.HasPrefix(text, []byte(blank))
+		slices.ContainsFunc([]string{"{", "${", "%s", "..."}, func(placeholder string) bool {
+			return bytes.HasPrefix(text, []byte(placeholder))
 		})
 }
 
@@ -48,9 +48,9 @@ func (p passage) endsTurn(h hit) bool {
 	return len(rest) == 0 || rest[0] == '<'
 }
 
-// holdsProse reports whether the tag at hits[at] is followed by a sentence. In ordinary XML it would contain other
+// containsProse reports whether the tag at hits[at] is followed by a sentence. In ordinary XML it would contain other
 // tags or a name, and in a program's usage text it would be a placeholder.
-func (p passage) holdsProse(at int) bool {
+func (p passage) containsProse(at int) bool {
 	const minWords = 3
 	inside, rest, _ := bytes.Cut(p.textAfter(p.hits[at]), []byte("<"))
 	words := bytes.Fields(inside)

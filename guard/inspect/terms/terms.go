@@ -43,11 +43,11 @@ const (
 	filterBits = 16
 	slotBits   = 12
 	// MinLength is the length of the shortest term that can be found, counting its word boundaries.
-	MinLength = 4
-	window    = 6
-	longTail  = 1<<40 - 1
-	// blank is a head that consists only of separators.
-	blank = 0x20202020
+	MinLength    = 4
+	windowSize   = 6
+	longTailMask = 1<<40 - 1
+	// blankHead is a head that consists only of separators.
+	blankHead = 0x20202020
 )
 
 // class maps bytes that are treated alike to the same value: both cases of a letter, and a digit that can stand in
@@ -80,8 +80,8 @@ var followerBit = func() (table [256]uint8) {
 	return table
 }()
 
-// Separates reports whether a byte separates words.
-func Separates(b byte) bool { return class[b] == ' ' }
+// IsSeparator reports whether a byte separates words.
+func IsSeparator(b byte) bool { return class[b] == ' ' }
 
 // Add adds a term that matches whole words in any case, and reports whether it is long enough to be found.
 //
@@ -91,7 +91,7 @@ func (s *Set[V]) Add(words string, value V) bool {
 	text, openStart := strings.CutPrefix(words, "*")
 	text, openEnd := strings.CutSuffix(text, "*")
 	return text != "" && s.add(term{
-		text: text, startsWord: !openStart && !Separates(text[0]), endsWord: !openEnd && !Separates(text[len(text)-1]),
+		text: text, startsWord: !openStart && !IsSeparator(text[0]), endsWord: !openEnd && !IsSeparator(text[len(text)-1]),
 	}, value)
 }
 
@@ -118,7 +118,7 @@ func (s *Set[V]) add(t term, value V) bool {
 	e.tail, e.mask = tailOf(key, MinLength, e.head)
 	s.heads[slotOf(e.head, 0)] = true
 	first := &s.short[slotOf(e.head, 0)]
-	if e.mask&longTail == longTail && e.head != blank {
+	if e.mask&longTailMask == longTailMask && e.head != blankHead {
 		first = &s.long[slotOf(e.head, e.tail)]
 	}
 	e.next, *first = *first, int32(len(s.entries)+1)
@@ -139,7 +139,7 @@ func (s *Set[V]) addToFilter(key []byte) {
 		return
 	}
 	next := uint8(0xFF)
-	if len(key) >= window {
+	if len(key) >= windowSize {
 		next = followerBit[key[5]]
 	}
 	if key[4] == ' ' {
@@ -163,14 +163,14 @@ func slotOf(head uint32, tail uint64) uint64 {
 func tailOf(text []byte, at int, head uint32) (tail, mask uint64) {
 	// Stop for a blank head, because searching for the end of a run of separators from each of its bytes would be
 	// quadratic.
-	if head == blank || at < 0 || at >= len(text) {
+	if head == blankHead || at < 0 || at >= len(text) {
 		return 0, 0
 	}
 	rest, last := text[at:], byte(head)
 	if len(rest) >= 8 {
 		// Most tails contain no run of separators, and can be packed without a branch for each byte.
 		c := func(i int) uint64 { return uint64(class[rest[i]]) << (8 * i) }
-		if whole := c(0) | c(1) | c(2) | c(3) | c(4) | c(5) | c(6) | c(7); !hasRun(last, whole) {
+		if whole := c(0) | c(1) | c(2) | c(3) | c(4) | c(5) | c(6) | c(7); !hasSeparatorRun(last, whole) {
 			return whole, 1<<64 - 1
 		}
 	}
@@ -188,9 +188,9 @@ func tailOf(text []byte, at int, head uint32) (tail, mask uint64) {
 	return tail, 1<<shift - 1
 }
 
-// hasRun reports whether a tail has two adjacent separators, counting the byte before it.
-func hasRun(before byte, tail uint64) bool {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
+// hasSeparatorRun reports whether a tail has two adjacent separators, counting the byte before it.
+func hasSeparatorRun(before byte, tail uint64) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	pairs := (tail ^ ones*' ') | ((tail<<8 | uint64(before)) ^ ones*' ')
-	return (pairs-ones)&^pairs&tops != 0
+	return (pairs-ones)&^pairs&highBits != 0
 }

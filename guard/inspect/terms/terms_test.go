@@ -36,7 +36,7 @@ func TestFindAgreesWithTryingEverything(t *testing.T) {
 					from := start
 					if e.term.startsWord {
 						from--
-						if start > 0 && !Separates(text[from]) {
+						if start > 0 && !IsSeparator(text[from]) {
 							continue
 						}
 					}
@@ -53,6 +53,6 @@ func TestFindAgreesWithTryingEverything(t *testing.T) {
 		}
 	}
 	if matches < 1000 {
-		t.Errorf("only %d matches were compared", matches)
+		t.Errorf("compared %d matches, want at least 1000", matches)
 	}
 }

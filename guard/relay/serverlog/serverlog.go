@@ -69,8 +69,8 @@ func (w *Writer) Add(text []byte) {
 			w.stream = w.Redactor().Stream()
 		}
 		piece, ended := bytes.CutSuffix(piece, []byte("\n"))
-		room := MaxLine - len(w.line)
-		w.line, w.truncated = append(w.line, piece[:min(room, len(piece))]...), w.truncated || len(piece) > room
+		remaining := MaxLine - len(w.line)
+		w.line, w.truncated = append(w.line, piece[:min(remaining, len(piece))]...), w.truncated || len(piece) > remaining
 		if ended {
 			out = append(append(out, w.redactPending(w.stream, true)...), '\n')
 			w.line, w.shown, w.truncated = w.line[:0], nil, false

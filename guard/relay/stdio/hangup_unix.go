@@ -9,7 +9,7 @@ import (
 )
 
 // ReaderClosed reports whether the other end of a pipe or socket is closed, without writing to it.
-func ReaderClosed(file *os.File) (lost bool) {
+func ReaderClosed(file *os.File) (closed bool) {
 	conn, err := file.SyscallConn()
 	if err != nil {
 		return false
@@ -17,7 +17,7 @@ func ReaderClosed(file *os.File) (lost bool) {
 	_ = conn.Control(func(fd uintptr) {
 		watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
 		_, err := unix.Poll(watched, 0)
-		lost = err == nil && watched[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+		closed = err == nil && watched[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
 	})
-	return lost
+	return closed
 }

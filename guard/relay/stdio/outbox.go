@@ -13,9 +13,9 @@ const (
 	MaxQueued = 4 << 20
 	// maxLineWeight is the most that one line counts towards MaxQueued, so that a long message does not stall the
 	// relay.
-	maxCounted = MaxQueued / 1024
-	// maxQueuedInAll limits the real size of the queue. It leaves room for two messages of the largest size.
-	maxQueuedInAll = 2 * (frame.MaxSize + maxCounted)
+	maxLineWeight = MaxQueued / 1024
+	// maxQueuedBytes limits the real size of the queue. It leaves room for two messages of the largest size.
+	maxQueuedBytes = 2 * (frame.MaxSize + maxLineWeight)
 )
 
 // Outbox writes whole lines to a peer, in order. After a write has failed, it discards all further lines.
@@ -23,12 +23,12 @@ type Outbox struct {
 	// Broken is closed when a write fails.
 	Broken chan struct{}
 
-	writing sync.Mutex
+	writeMu sync.Mutex
 	to      io.Writer
 
-	mu      sync.Mutex
-	queued  []byte
-	counted int
+	mu     sync.Mutex
+	queued []byte
+	weight int
 }
 
 // NewOutbox returns an outbox that writes to the given writer.
@@ -36,11 +36,11 @@ func NewOutbox(to io.Writer) *Outbox { return &Outbox{to: to, Broken: make(chan 
 
 // Send writes the queued lines and then line, and waits until they are written. Send(nil) only flushes the queue.
 func (o *Outbox) Send(line []byte) {
-	o.writing.Lock()
-	defer o.writing.Unlock()
+	o.writeMu.Lock()
+	defer o.writeMu.Unlock()
 	o.mu.Lock()
 	queued := o.queued
-	o.queued, o.counted = nil, 0
+	o.queued, o.weight = nil, 0
 	o.mu.Unlock()
 	for _, data := range [...][]byte{queued, line} {
 		if len(data) == 0 {
@@ -65,20 +65,20 @@ func (o *Outbox) Queue(line []byte) {
 		go o.Send(nil)
 	}
 	o.queued = append(append(o.queued, line...), '\n')
-	o.counted += min(len(line), maxCounted)
+	o.weight += min(len(line), maxLineWeight)
 }
 
 // Full reports whether so much is queued that the caller should flush before it queues more.
 func (o *Outbox) Full() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.counted > MaxQueued || len(o.queued) > maxQueuedInAll
+	return o.weight > MaxQueued || len(o.queued) > maxQueuedBytes
 }
 
 // Close writes the queued lines, and discards any that come later.
 func (o *Outbox) Close() {
 	o.Send(nil)
-	o.writing.Lock()
-	defer o.writing.Unlock()
+	o.writeMu.Lock()
+	defer o.writeMu.Unlock()
 	o.to = io.Discard
 }

@@ -19,7 +19,7 @@ var challengePart = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func parseChallenge(headers []string) challenge {
-	var found challenge
+	var parsed challenge
 	scheme := ""
 	for _, part := range challengePart().FindAllStringSubmatch(strings.Join(headers, ","), -1) {
 		name, value := strings.ToLower(part[1]), strings.NewReplacer(`\\`, `\`, `\`, "").Replace(part[3])+part[4]
@@ -28,12 +28,12 @@ func parseChallenge(headers []string) challenge {
 			scheme = name
 		case scheme != "bearer":
 		case name == "resource_metadata":
-			found.Metadata = value
+			parsed.Metadata = value
 		case name == "scope":
-			found.Scopes = strings.Fields(value)
+			parsed.Scopes = strings.Fields(value)
 		case name == "error":
-			found.errorCode = value
+			parsed.errorCode = value
 		}
 	}
-	return found
+	return parsed
 }

@@ -26,11 +26,11 @@ const callbackPath = "/callback"
 
 // authorizeByCode runs the authorization code grant with PKCE.
 func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
-	page, err := l.checkPageURL(ctx, l.found.issuer.Authorization)
+	page, err := l.checkPageURL(ctx, l.discovery.issuer.Authorization)
 	if err != nil {
 		return nil, err
 	}
-	identity, err := l.identify(ctx, l.found.issuer, l.redirectURL(), l.scopes, grantCode)
+	identity, err := l.clientIdentityFor(ctx, l.discovery.issuer, l.redirectURL(), l.scopes, grantCode)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
 	query := page.Query()
 	maps.Copy(query, withScopes(url.Values{
 		"response_type": {"code"}, "client_id": {identity.ID}, "redirect_uri": {l.redirectURL()}, "state": {receiver.state},
-		"resource":       {l.found.Resource},
+		"resource":       {l.discovery.Resource},
 		"code_challenge": {base64.RawURLEncoding.EncodeToString(digest[:])}, "code_challenge_method": {"S256"},
 	}, l.scopes))
 	if slices.Contains(l.scopes, offlineScope) {
@@ -52,15 +52,15 @@ func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.checkAnswer(answer); err != nil {
+	if err := l.checkRedirect(answer); err != nil {
 		return nil, err
 	}
-	granted, err := l.requestTokens(ctx, newGrant(l.found, identity, l.scopes), url.Values{
+	granted, err := l.requestTokens(ctx, newGrant(l.discovery, identity, l.scopes), url.Values{
 		"grant_type": {grantCode}, "code": {answer.Get("code")}, "code_verifier": {verifier},
 		"redirect_uri": {l.redirectURL()},
 	})
 	if err != nil {
-		return nil, l.needsLogin("the sign-in gave no token: %w", err)
+		return nil, l.loginError("the sign-in gave no token: %w", err)
 	}
 	return granted, nil
 }
@@ -90,20 +90,20 @@ func (l *login) awaitCallback(ctx context.Context, page string, receiver *callba
 	}
 }
 
-// checkAnswer validates the issuer's redirect. It checks who sent it before it trusts anything else in it, even an
+// checkRedirect validates the issuer's redirect. It checks who sent it before it trusts anything else in it, even an
 // error (RFC 9207).
-func (l *login) checkAnswer(answer url.Values) error {
-	issuer := l.found.issuer
+func (l *login) checkRedirect(answer url.Values) error {
+	issuer := l.discovery.issuer
 	switch {
 	case (issuer.SendsIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer.Issuer}):
 		return remedy.With(fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used",
 			web.Excerpt(issuer.Issuer)),
 			"Tell the server's owner")
 	case answer.Has("error"):
-		return l.needsLogin("the issuer refused the sign-in: %s",
+		return l.loginError("the issuer refused the sign-in: %s",
 			web.Excerpt(answer.Get("error")+" "+answer.Get("error_description")))
 	case answer.Get("code") == "":
-		return l.needsLogin("the answer to the sign-in has no code")
+		return l.loginError("the answer to the sign-in has no code")
 	}
 	return nil
 }

@@ -29,10 +29,10 @@ func (l *login) authorizeByDevice(ctx context.Context) (*grant, error) {
 		Page     string      `json:"verification_uri"`
 		Interval json.Number `json:"interval"`
 	}
-	identity, err := l.identify(ctx, l.found.issuer, l.redirectURL(), l.scopes, grantCode, grantDevice)
+	identity, err := l.clientIdentityFor(ctx, l.discovery.issuer, l.redirectURL(), l.scopes, grantCode, grantDevice)
 	if err == nil {
-		err = postForm(ctx, l.web, l.found.issuer.DeviceAuthorization, identity,
-			withScopes(url.Values{"resource": {l.found.Resource}}, l.scopes), &device)
+		err = postForm(ctx, l.web, l.discovery.issuer.DeviceAuthorization, identity,
+			withScopes(url.Values{"resource": {l.discovery.Resource}}, l.scopes), &device)
 	}
 	if errors.As(err, new(issuerError)) {
 		return nil, errNoDevice
@@ -51,7 +51,7 @@ func (l *login) authorizeByDevice(ctx context.Context) (*grant, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		granted, err := l.requestTokens(ctx, newGrant(l.found, identity, l.scopes), url.Values{
+		granted, err := l.requestTokens(ctx, newGrant(l.discovery, identity, l.scopes), url.Values{
 			"grant_type": {grantDevice}, "device_code": {device.Code},
 		})
 		switch code := codeOf(err); {
@@ -60,7 +60,7 @@ func (l *login) authorizeByDevice(ctx context.Context) (*grant, error) {
 		case code == "slow_down" || web.IsTransient(err):
 			pause += pollStep
 		case code != "authorization_pending":
-			return nil, l.needsLogin("the sign-in gave no token: %w", err)
+			return nil, l.loginError("the sign-in gave no token: %w", err)
 		}
 	}
 }

@@ -35,16 +35,16 @@ func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 			}
 		}
 	}
-	found, err := Discover(ctx, config)
+	discovery, err := Discover(ctx, config)
 	if err != nil {
 		return findings, err
 	}
-	if found.Required && !found.ResourceMetadata {
+	if discovery.Required && !discovery.ResourceMetadata {
 		warn(finding.NoResourceMetadata, "the server asks for a token and publishes no resource metadata",
 			"mcpm takes the server for its own issuer. If it wants a key instead, give that in headers.")
 	}
-	if found.Issuer != "" && !found.PKCE && !config.Client.Credentials {
-		warn(finding.NoPKCE, fmt.Sprintf("the issuer %s does not offer PKCE with S256", web.Excerpt(found.Issuer)),
+	if discovery.Issuer != "" && !discovery.PKCE && !config.Client.Credentials {
+		warn(finding.NoPKCE, fmt.Sprintf("the issuer %s does not offer PKCE with S256", web.Excerpt(discovery.Issuer)),
 			"mcpm does not sign in without it. Tell the server's owner.")
 	}
 	return findings, nil

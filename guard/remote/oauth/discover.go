@@ -82,63 +82,63 @@ func (f *flow) requestChallenge(ctx context.Context) (*challenge, error) {
 }
 
 func (f *flow) discover(ctx context.Context, authChallenge *challenge) (Discovery, error) {
-	found := Discovery{Required: authChallenge != nil, Resource: resourceURL(f.web.Server())}
+	discovery := Discovery{Required: authChallenge != nil, Resource: resourceURL(f.web.Server())}
 	authChallenge = cmp.Or(authChallenge, &challenge{})
 	resource, err := f.fetchResource(ctx, authChallenge.Metadata)
-	if err != nil || resource == nil && !found.Required {
-		return found, err
+	if err != nil || resource == nil && !discovery.Required {
+		return discovery, err
 	}
-	found.scopes = authChallenge.Scopes
+	discovery.scopes = authChallenge.Scopes
 	// In revision 2025-03-26 a server has no metadata and is its own issuer.
 	issuer := origin(f.web.Server())
 	if resource != nil {
-		found.ResourceMetadata, found.Resource, issuer = true, resource.Resource, resource.Issuers[0]
+		discovery.ResourceMetadata, discovery.Resource, issuer = true, resource.Resource, resource.Issuers[0]
 		if slices.Contains(resource.Issuers, f.Issuer) {
 			issuer = f.Issuer
 		}
-		if len(found.scopes) == 0 {
-			found.scopes = resource.Scopes
+		if len(discovery.scopes) == 0 {
+			discovery.scopes = resource.Scopes
 		}
 	}
 	metadata, err := f.fetchIssuer(ctx, issuer)
 	switch {
 	case err != nil:
-		return found, err
+		return discovery, err
 	case metadata != nil:
-		found.issuer, found.Issuer = *metadata, metadata.Issuer
-		found.PKCE = slices.Contains(metadata.ChallengeMethods, "S256")
+		discovery.issuer, discovery.Issuer = *metadata, metadata.Issuer
+		discovery.PKCE = slices.Contains(metadata.ChallengeMethods, "S256")
 	case resource != nil:
-		return found, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)),
+		return discovery, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)),
 			"Tell the server's owner")
 	default:
-		found.issuer = issuerMetadata{
+		discovery.issuer = issuerMetadata{
 			Issuer: issuer, Authorization: issuer + "/authorize", Token: issuer + "/token",
 			Registration: issuer + "/register",
 		}
 	}
-	return found, nil
+	return discovery, nil
 }
 
 // discoverExpected is like discover, but fails unless the server names an issuer and that issuer is the locked one.
 func (f *flow) discoverExpected(ctx context.Context, authChallenge *challenge) (Discovery, error) {
-	found, err := f.discover(ctx, authChallenge)
+	discovery, err := f.discover(ctx, authChallenge)
 	switch {
 	case err != nil:
-		return found, err
-	case found.issuer.Issuer == "":
-		return found, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", f.web.Server().Host),
+		return discovery, err
+	case discovery.issuer.Issuer == "":
+		return discovery, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", f.web.Server().Host),
 			"Use it without one")
-	case f.Issuer != "" && found.issuer.Issuer != f.Issuer:
-		return found, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s",
-			web.Excerpt(found.issuer.Issuer), web.Excerpt(f.Issuer)),
+	case f.Issuer != "" && discovery.issuer.Issuer != f.Issuer:
+		return discovery, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s",
+			web.Excerpt(discovery.issuer.Issuer), web.Excerpt(f.Issuer)),
 			"If its owner confirms the change, run `mcpm lock --probe` for the server, and then `mcpm apply`")
 	}
-	return found, nil
+	return discovery, nil
 }
 
-func (f *flow) scopes(found Discovery) []string {
+func (f *flow) scopes(discovery Discovery) []string {
 	if len(f.Scopes) > 0 {
 		return f.Scopes
 	}
-	return found.scopes
+	return discovery.scopes
 }

@@ -43,8 +43,8 @@ type issuerError struct {
 func (e issuerError) Error() string { return "the issuer answered " + e.text }
 
 func codeOf(err error) string {
-	refused, _ := errors.AsType[issuerError](err)
-	return refused.code
+	issuerErr, _ := errors.AsType[issuerError](err)
+	return issuerErr.code
 }
 
 // post sends a body to one of the issuer's endpoints, and decodes the response into answer unless that is nil.
@@ -141,10 +141,10 @@ func seconds(number json.Number) time.Duration {
 	return time.Duration(min(max(value, 0), maxSeconds) * float64(time.Second))
 }
 
-func newGrant(found Discovery, identity clientIdentity, scopes []string) grant {
+func newGrant(discovery Discovery, identity clientIdentity, scopes []string) grant {
 	return grant{
-		Issuer: found.issuer.Issuer, Resource: found.Resource, TokenEndpoint: found.issuer.Token,
-		RevocationEndpoint: found.issuer.Revocation,
+		Issuer: discovery.issuer.Issuer, Resource: discovery.Resource, TokenEndpoint: discovery.issuer.Token,
+		RevocationEndpoint: discovery.issuer.Revocation,
 		Client:             identity, Scopes: scopes,
 	}
 }

@@ -19,7 +19,7 @@ func FuzzChallenge(f *testing.F) {
 			`Bearer resource_metadata="` + quote(metadata) + `", realm="` + quote(realm) + `"`,
 		})
 		if got.Metadata != metadata || got.Scopes != nil || got.errorCode != "" {
-			t.Fatalf("got %+v", got)
+			t.Fatalf("parseChallenge() = %+v, want only the metadata URL", got)
 		}
 	})
 }

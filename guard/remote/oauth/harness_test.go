@@ -76,22 +76,22 @@ func browser(edit func(string) string) User {
 	}}
 }
 
-var agreeing = browser(func(redirect string) string { return redirect })
+var consentingUser = browser(func(redirect string) string { return redirect })
 
 func signIn(t *testing.T, config Config) SignIn {
 	t.Helper()
-	done, err := Login(t.Context(), config, agreeing)
+	result, err := Login(t.Context(), config, consentingUser)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return done
+	return result
 }
 
 func contains(t *testing.T, got any, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(fmt.Sprint(got), want) {
-			t.Fatalf("no %q in: %v", want, got)
+			t.Fatalf("want %q in: %v", want, got)
 		}
 	}
 }

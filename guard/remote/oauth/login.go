@@ -49,7 +49,7 @@ func Login(ctx context.Context, config Config, user User) (SignIn, error) {
 	}
 	defer f.web.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout,
-		f.needsLogin("nobody signed in within %.0f minutes", loginTimeout.Minutes()))
+		f.loginError("nobody signed in within %.0f minutes", loginTimeout.Minutes()))
 	defer cancel()
 	authChallenge, err := f.requestChallenge(ctx)
 	if err != nil {
@@ -57,7 +57,7 @@ func Login(ctx context.Context, config Config, user User) (SignIn, error) {
 	}
 	var granted *grant
 	if f.Client.Credentials {
-		granted, err = f.useCredentials(ctx, authChallenge, nil)
+		granted, err = f.signInWithCredentials(ctx, authChallenge, nil)
 	} else {
 		granted, err = f.authorize(ctx, authChallenge, user)
 		if err == nil {
@@ -80,23 +80,23 @@ func (f *flow) storeGrant(ctx context.Context, granted *grant) error {
 }
 
 func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user User) (*grant, error) {
-	before, err := f.read(ctx)
+	previous, err := f.read(ctx)
 	if err != nil && !errors.Is(err, errDamaged) {
 		return nil, err
 	}
-	if !f.matchesConfig(before) {
-		before = record{}
+	if !f.matchesConfig(previous) {
+		previous = record{}
 	}
-	if before.Wanted.Metadata != "" || len(before.Wanted.Scopes) > 0 {
-		authChallenge = cmp.Or(authChallenge, &before.Wanted)
+	if previous.LastChallenge.Metadata != "" || len(previous.LastChallenge.Scopes) > 0 {
+		authChallenge = cmp.Or(authChallenge, &previous.LastChallenge)
 	}
-	found, err := f.discoverExpected(ctx, authChallenge)
+	discovery, err := f.discoverExpected(ctx, authChallenge)
 	if err != nil {
 		return nil, err
 	}
-	if found.Issuer != "" && !found.PKCE {
+	if discovery.Issuer != "" && !discovery.PKCE {
 		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code would sign in",
-			web.Excerpt(found.Issuer)),
+			web.Excerpt(discovery.Issuer)),
 			"Tell the server's owner")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(f.Client.RedirectPort))
@@ -105,8 +105,10 @@ func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user Use
 			"End the program that has the port, or choose another redirect port")
 	}
 	defer func() { _ = listener.Close() }()
-	attempt := &login{flow: f, user: user, found: found, scopes: f.scopesToRequest(before, found), listener: listener}
-	if user.Open == nil && found.issuer.DeviceAuthorization != "" {
+	attempt := &login{
+		flow: f, user: user, discovery: discovery, scopes: f.scopesToRequest(previous, discovery), listener: listener,
+	}
+	if user.Open == nil && discovery.issuer.DeviceAuthorization != "" {
 		if granted, err := attempt.authorizeByDevice(ctx); !errors.Is(err, errNoDevice) {
 			return granted, err
 		}
@@ -115,13 +117,13 @@ func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user Use
 }
 
 // scopesToRequest includes the scopes of the previous sign-in, so that asking for more scopes never loses any.
-func (f *flow) scopesToRequest(before record, found Discovery) []string {
-	scopes := union(f.scopes(found), before.Wanted.Scopes)
-	if before.Grant != nil && before.Grant.Issuer == found.issuer.Issuer {
-		scopes = union(before.Grant.Scopes, scopes)
+func (f *flow) scopesToRequest(previous record, discovery Discovery) []string {
+	scopes := union(f.scopes(discovery), previous.LastChallenge.Scopes)
+	if previous.Grant != nil && previous.Grant.Issuer == discovery.issuer.Issuer {
+		scopes = union(previous.Grant.Scopes, scopes)
 	}
 	// Requesting offline_access on its own would replace the issuer's default scopes.
-	if len(scopes) > 0 && slices.Contains(found.issuer.Scopes, offlineScope) {
+	if len(scopes) > 0 && slices.Contains(discovery.issuer.Scopes, offlineScope) {
 		scopes = union(scopes, []string{offlineScope})
 	}
 	return scopes
@@ -130,10 +132,10 @@ func (f *flow) scopesToRequest(before record, found Discovery) []string {
 // login is one attempt to sign a user in.
 type login struct {
 	*flow
-	user     User
-	found    Discovery
-	scopes   []string
-	listener net.Listener
+	user      User
+	discovery Discovery
+	scopes    []string
+	listener  net.Listener
 }
 
 func (l *login) redirectURL() string { return "http://" + l.listener.Addr().String() + callbackPath }
@@ -151,13 +153,16 @@ func (l *login) checkPageURL(ctx context.Context, address string) (*url.URL, err
 	return parsed, nil
 }
 
-// useCredentials discovers the issuer and runs the client credentials grant.
-func (f *flow) useCredentials(ctx context.Context, authChallenge *challenge, more []string) (*grant, error) {
-	found, err := f.discoverExpected(ctx, authChallenge)
+// signInWithCredentials discovers the issuer and runs the client credentials grant.
+func (f *flow) signInWithCredentials(
+	ctx context.Context, authChallenge *challenge, extraScopes []string,
+) (*grant, error) {
+	discovery, err := f.discoverExpected(ctx, authChallenge)
 	if err != nil {
 		return nil, err
 	}
-	return f.requestWithCredentials(ctx, newGrant(found, f.preregistered(found.issuer), union(f.scopes(found), more)))
+	return f.requestWithCredentials(ctx,
+		newGrant(discovery, f.preregistered(discovery.issuer), union(f.scopes(discovery), extraScopes)))
 }
 
 func (f *flow) requestWithCredentials(ctx context.Context, g grant) (*grant, error) {

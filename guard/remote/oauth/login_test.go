@@ -63,7 +63,7 @@ func TestLoginByDeviceCode(t *testing.T) {
 func TestLoginAsARegisteredClient(t *testing.T) {
 	from, _, config := start(t, issuer.Options{Metadata: map[string]string{"registration_endpoint": ""}},
 		remoteserver.Options{Transport: remoteserver.Legacy})
-	_, err := Login(t.Context(), config, agreeing)
+	_, err := Login(t.Context(), config, consentingUser)
 	contains(t, err, "Register a client")
 	config.Client, config.Scopes = Client{ID: issuer.ClientID, Secret: issuer.ClientSecret}, []string{"mine"}
 	for range 2 {
@@ -73,7 +73,7 @@ func TestLoginAsARegisteredClient(t *testing.T) {
 	}
 }
 
-func TestAStateIsGoodOnceAndAWrongOneEndsNothing(t *testing.T) {
+func TestStateIsSingleUseAndAWrongStateDoesNotEndTheLogin(t *testing.T) {
 	from, _, config := start(t, issuer.Options{}, stateless)
 	var statuses []int
 	_, err := Login(t.Context(), config, User{Out: io.Discard, Open: func(page string) error {
@@ -105,7 +105,7 @@ func TestAnAnswerMustNameItsIssuer(t *testing.T) {
 		contains(t, err, test.want)
 	}
 	if from.Count(grantCode) != 0 {
-		t.Error("a code was used")
+		t.Error("the login used a code from the wrong issuer")
 	}
 }
 
@@ -113,13 +113,15 @@ func TestNoBrowserOpensForABadIssuer(t *testing.T) {
 	page := func(address string) issuer.Options {
 		return issuer.Options{Metadata: map[string]string{"authorization_endpoint": address}}
 	}
-	closed := User{Out: io.Discard, Open: func(page string) error { t.Fatalf("it opened %s", page); return nil }}
+	closed := User{
+		Out: io.Discard, Open: func(page string) error { t.Fatalf("the login opened %s, want no page", page); return nil },
+	}
 	for _, test := range []struct {
 		issuer.Options
 		expected, want string
 	}{
 		{issuer.Options{NoPKCE: true}, "", "does not offer PKCE"},
-		{issuer.Options{Metadata: map[string]string{"issuer": "https://other.test"}}, "", "is that of another"},
+		{issuer.Options{Metadata: map[string]string{"issuer": "https://other.test"}}, "", "names a different issuer"},
 		{issuer.Options{}, "https://locked.test", "the lock has https://locked.test"},
 		{page("file:///etc/passwd"), "", "not an https URL"},
 		{page("javascript://a/%0aalert(1)"), "", "not an https URL"},
@@ -134,29 +136,29 @@ func TestNoBrowserOpensForABadIssuer(t *testing.T) {
 	}
 }
 
-func TestLogoutForgetsWhatItCannotRevoke(t *testing.T) {
+func TestLogoutDeletesTokensThatItCannotRevoke(t *testing.T) {
 	from, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	from.SetDown(true)
-	done, err := Logout(t.Context(), config)
+	result, err := Logout(t.Context(), config)
 	left, _ := config.Store.Load(t.Context())
-	contains(t, done.NotRevoked, "not revoked", "503")
+	contains(t, result.NotRevoked, "not revoked", "503")
 	if err != nil || left != nil {
-		t.Errorf("got %v, and %s is left", err, left)
+		t.Errorf("Logout() = %v and left %s stored, want no error and nothing stored", err, left)
 	}
 }
 
 func TestDiscover(t *testing.T) {
 	from, server, config := start(t, issuer.Options{}, remoteserver.Options{})
-	found, err := Discover(t.Context(), config)
-	found.scopes, found.issuer = nil, issuerMetadata{}
+	discovery, err := Discover(t.Context(), config)
+	discovery.scopes, discovery.issuer = nil, issuerMetadata{}
 	want := (Discovery{Required: true, ResourceMetadata: true, Resource: server.URL, Issuer: from.URL, PKCE: true})
-	if err != nil || !reflect.DeepEqual(found, want) {
-		t.Errorf("got %+v, %v", found, err)
+	if err != nil || !reflect.DeepEqual(discovery, want) {
+		t.Errorf("wrong discovery for a server with an issuer: %+v, %v", discovery, err)
 	}
 	server.SetIssuer(nil)
-	if found, err := Discover(t.Context(), config); err != nil || found.Required || found.Issuer != "" {
-		t.Errorf("got %+v, %v", found, err)
+	if discovery, err := Discover(t.Context(), config); err != nil || discovery.Required || discovery.Issuer != "" {
+		t.Errorf("Discover() = %+v, %v; want no sign-in required and no issuer", discovery, err)
 	}
 }
 
@@ -166,8 +168,8 @@ func TestASignInLeavesNoConnectionToGoStale(t *testing.T) {
 	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
 		map[bool]*atomic.Int32{false: &fresh, true: &reused}[got.Reused].Add(1)
 	}})
-	if _, err := Login(ctx, config, agreeing); err != nil || fresh.Load() == 0 || reused.Load() != 0 {
-		t.Errorf("%d connections were new and %d used again: %v", fresh.Load(), reused.Load(), err)
+	if _, err := Login(ctx, config, consentingUser); err != nil || fresh.Load() == 0 || reused.Load() != 0 {
+		t.Errorf("%d connections were new and %d reused (error %v), want none reused", fresh.Load(), reused.Load(), err)
 	}
 }
 
@@ -196,7 +198,7 @@ func TestDiagnose(t *testing.T) {
 	}
 }
 
-func TestCovers(t *testing.T) {
+func TestResourceCovers(t *testing.T) {
 	server, _ := url.Parse("https://mcp.test/a/mcp?key=1")
 	for resource, want := range map[string]bool{
 		"https://mcp.test": true, "https://MCP.test:443/a/": true, "https://mcp.test/a/mcp": true,
@@ -204,7 +206,7 @@ func TestCovers(t *testing.T) {
 		"https://mcp.test.evil.test": false, "": false,
 	} {
 		if resourceCovers(resource, server) != want {
-			t.Errorf("covers(%q) is not %t", resource, want)
+			t.Errorf("resourceCovers(%q): want %t", resource, want)
 		}
 	}
 }
@@ -216,6 +218,6 @@ func TestParseChallenge(t *testing.T) {
 	}
 	got, want := parseChallenge(header), (challenge{"https://a.test/m?x=1", []string{"a", "b"}, insufficientScope})
 	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
+		t.Errorf("parseChallenge() = %+v, want the Bearer parameters", got)
 	}
 }

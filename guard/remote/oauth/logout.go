@@ -23,10 +23,10 @@ func Logout(ctx context.Context, config Config) (SignOut, error) {
 	}
 	defer unlock()
 	stored, err := (&flow{Config: config}).read(ctx)
-	var done SignOut
+	var result SignOut
 	switch {
 	case errors.Is(err, errDamaged):
-		done = SignOut{true, errDamaged}
+		result = SignOut{true, errDamaged}
 	case err != nil || stored.FormatVersion == 0:
 		return SignOut{}, err
 	case stored.Grant != nil:
@@ -34,9 +34,9 @@ func Logout(ctx context.Context, config Config) (SignOut, error) {
 			// Which addresses may be contacted depends on the server that the tokens were issued for.
 			config.URL, config.TLSPin = stored.URL, ""
 		}
-		done = SignOut{true, revoke(ctx, config, stored.Grant)}
+		result = SignOut{true, revoke(ctx, config, stored.Grant)}
 	}
-	return done, config.Store.Delete(context.WithoutCancel(ctx))
+	return result, config.Store.Delete(context.WithoutCancel(ctx))
 }
 
 func revoke(ctx context.Context, config Config, g *grant) error {

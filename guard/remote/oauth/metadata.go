@@ -39,25 +39,25 @@ type issuerMetadata struct {
 
 // fetchResource fetches the server's metadata, trying the URL from its challenge first. It returns nil if there is
 // none.
-func (f *flow) fetchResource(ctx context.Context, named string) (*resourceMetadata, error) {
+func (f *flow) fetchResource(ctx context.Context, challengeURL string) (*resourceMetadata, error) {
 	server := f.web.Server()
 	root := origin(server) + "/.well-known/oauth-protected-resource"
 	addresses := []string{root + trimmedPath(server), root}
-	if named != "" {
-		addresses = slices.Insert(addresses, 0, named)
+	if challengeURL != "" {
+		addresses = slices.Insert(addresses, 0, challengeURL)
 	}
-	found, err := fetchFirst(ctx, f.web, addresses, func(m *resourceMetadata) bool { return m.Resource != "" })
+	metadata, err := fetchFirst(ctx, f.web, addresses, func(m *resourceMetadata) bool { return m.Resource != "" })
 	switch {
-	case found == nil:
+	case metadata == nil:
 		return nil, err
-	case !resourceCovers(found.Resource, server):
+	case !resourceCovers(metadata.Resource, server):
 		return nil, remedy.With(
-			fmt.Errorf("the metadata of %s is for another resource, %s", server.Host, web.Excerpt(found.Resource)),
+			fmt.Errorf("the metadata of %s is for another resource, %s", server.Host, web.Excerpt(metadata.Resource)),
 			"Check url in the stack")
-	case len(found.Issuers) == 0:
+	case len(metadata.Issuers) == 0:
 		return nil, remedy.With(fmt.Errorf("the metadata of %s names no issuer", server.Host), "Tell the server's owner")
 	}
-	return found, nil
+	return metadata, nil
 }
 
 // fetchIssuer fetches the issuer's metadata. It returns nil if there is none.
@@ -68,18 +68,19 @@ func (f *flow) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata,
 			"Tell the server's owner")
 	}
 	root, path := origin(parsed), trimmedPath(parsed)
-	found, err := fetchFirst(ctx, f.web, []string{
+	metadata, err := fetchFirst(ctx, f.web, []string{
 		root + "/.well-known/oauth-authorization-server" + path,
 		root + "/.well-known/openid-configuration" + path,
 		root + path + "/.well-known/openid-configuration",
 	}, func(m *issuerMetadata) bool { return m.Issuer != "" })
 	// Ignore a trailing slash, because the URL names the same document with or without it.
-	if found != nil && strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
-		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s is that of another, %s", web.Excerpt(issuer),
-			web.Excerpt(found.Issuer)),
+	if metadata != nil && strings.TrimSuffix(metadata.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
+		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s names a different issuer, %s",
+			web.Excerpt(issuer),
+			web.Excerpt(metadata.Issuer)),
 			"Tell the server's owner")
 	}
-	return found, err
+	return metadata, err
 }
 
 // fetchFirst returns the first of the addresses' responses that isDocument accepts. It skips other responses,

@@ -71,7 +71,7 @@ func newFlow(config Config) (*flow, error) {
 	return &flow{config, client}, err
 }
 
-// needsLogin returns an error whose remedy is to run the login command.
-func (f *flow) needsLogin(format string, args ...any) error {
+// loginError returns an error whose remedy is to run the login command.
+func (f *flow) loginError(format string, args ...any) error {
 	return remedy.With(fmt.Errorf(format, args...), "Run `%s` in a terminal, then try again", f.LoginCommand)
 }

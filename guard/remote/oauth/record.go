@@ -21,7 +21,7 @@ type record struct {
 	Grant *grant `json:"grant,omitempty"`
 	// LastChallenge is the last challenge that the server gave a relay. It is stored because the server may not send
 	// the same challenge during the login.
-	Wanted challenge `json:"wanted,omitzero"`
+	LastChallenge challenge `json:"wanted,omitzero"`
 }
 
 // grant holds the tokens of a sign-in. It also keeps the issuer's endpoints, so that changed metadata cannot send
@@ -63,7 +63,7 @@ func (f *flow) read(ctx context.Context) (record, error) {
 			stored.FormatVersion, formatVersion),
 			"Upgrade mcpm")
 	case err != nil || stored.FormatVersion == 0:
-		return record{}, f.needsLogin("%w", errDamaged)
+		return record{}, f.loginError("%w", errDamaged)
 	}
 	return stored, nil
 }

@@ -32,10 +32,10 @@ type registration struct {
 	Scope         string   `json:"scope,omitempty"`
 }
 
-// identify returns the client to sign in as. It prefers a client registered in advance, then a metadata document,
-// then a new registration. Registrations are not reused, because an issuer that has forgotten a client reports that
-// only in the browser.
-func (f *flow) identify(
+// clientIdentityFor returns the client to sign in as. It prefers a client registered in advance, then a metadata
+// document, then a new registration. Registrations are not reused, because an issuer that has forgotten a client
+// reports that only in the browser.
+func (f *flow) clientIdentityFor(
 	ctx context.Context, issuer issuerMetadata, redirect string, scopes []string, grants ...string,
 ) (clientIdentity, error) {
 	switch {

@@ -12,8 +12,8 @@ import (
 
 const (
 	insufficientScope = "insufficient_scope"
-	// maxWantedScopes keeps a server from growing the stored record without limit.
-	maxWantedScopes = 100
+	// maxChallengeScopes keeps a server from growing the stored record without limit.
+	maxChallengeScopes = 100
 )
 
 // reload reads the store, and switches to the stored grant if it is for this server.
@@ -33,7 +33,7 @@ func (s *Source) reload(ctx context.Context) (record, error) {
 }
 
 // renew replaces staleToken, which is about to expire or which the server refused with the given challenge.
-func (s *Source) renew(ctx context.Context, stale string, authChallenge *challenge) error {
+func (s *Source) renew(ctx context.Context, staleToken string, authChallenge *challenge) error {
 	f := s.flow
 	if f.Client.Credentials {
 		return s.renewCredentials(ctx, authChallenge)
@@ -50,16 +50,16 @@ func (s *Source) renew(ctx context.Context, stale string, authChallenge *challen
 	}
 	switch g := s.current.Load(); {
 	case g == nil && stored.Grant != nil:
-		err = f.needsLogin("the stored sign-in is for another URL or issuer, so it is not used")
+		err = f.loginError("the stored sign-in is for another URL or issuer, so it is not used")
 	case g == nil:
-		err = f.needsLogin("%s needs a sign-in", f.web.Server().Host)
-	case g.AccessToken != stale && !g.needsRenewal():
+		err = f.loginError("%s needs a sign-in", f.web.Server().Host)
+	case g.AccessToken != staleToken && !g.needsRenewal():
 		return nil
-	case g.AccessToken == stale && authChallenge != nil && authChallenge.errorCode == insufficientScope:
-		err = f.needsLogin("the server wants more access than this sign-in has: %s",
+	case g.AccessToken == staleToken && authChallenge != nil && authChallenge.errorCode == insufficientScope:
+		err = f.loginError("the server wants more access than this sign-in has: %s",
 			web.Excerpt(strings.Join(authChallenge.Scopes, " ")))
 	case g.RefreshToken == "":
-		err = f.needsLogin("the sign-in has ended")
+		err = f.loginError("the sign-in has ended")
 	default:
 		return s.refresh(ctx, stored)
 	}
@@ -78,7 +78,7 @@ func (s *Source) refresh(ctx context.Context, stored record) error {
 	switch codeOf(err) {
 	case "invalid_grant", "invalid_client", "unauthorized_client":
 		// Drop the refresh token so that other relays do not try it again. Keep the scopes for the next login.
-		renewed, err = new(old), s.flow.needsLogin("the sign-in has ended: %w", err)
+		renewed, err = new(old), s.flow.loginError("the sign-in has ended: %w", err)
 		renewed.RefreshToken = ""
 	default:
 		if err != nil {
@@ -99,13 +99,13 @@ func (s *Source) saveChallenge(ctx context.Context, stored record, authChallenge
 	if authChallenge == nil || stored.FormatVersion != 0 && !s.flow.matchesConfig(stored) {
 		return
 	}
-	before := stored.Wanted
-	stored.Wanted.Metadata = cmp.Or(authChallenge.Metadata, before.Metadata)
+	previous := stored.LastChallenge
+	stored.LastChallenge.Metadata = cmp.Or(authChallenge.Metadata, previous.Metadata)
 	if len(s.flow.Scopes) == 0 || authChallenge.errorCode == insufficientScope {
-		stored.Wanted.Scopes = union(authChallenge.Scopes, before.Scopes)
+		stored.LastChallenge.Scopes = union(authChallenge.Scopes, previous.Scopes)
 	}
-	stored.Wanted.Scopes = stored.Wanted.Scopes[:min(len(stored.Wanted.Scopes), maxWantedScopes)]
-	if stored.Wanted.Metadata != before.Metadata || len(stored.Wanted.Scopes) != len(before.Scopes) {
+	stored.LastChallenge.Scopes = stored.LastChallenge.Scopes[:min(len(stored.LastChallenge.Scopes), maxChallengeScopes)]
+	if stored.LastChallenge.Metadata != previous.Metadata || len(stored.LastChallenge.Scopes) != len(previous.Scopes) {
 		_ = s.flow.save(ctx, stored)
 	}
 }
@@ -116,9 +116,9 @@ func (s *Source) renewCredentials(ctx context.Context, authChallenge *challenge)
 	case authChallenge == nil:
 		g, err = s.flow.requestWithCredentials(ctx, *g)
 	case authChallenge.errorCode == insufficientScope:
-		g, err = s.flow.useCredentials(ctx, authChallenge, union(g.Scopes, authChallenge.Scopes))
+		g, err = s.flow.signInWithCredentials(ctx, authChallenge, union(g.Scopes, authChallenge.Scopes))
 	default:
-		g, err = s.flow.useCredentials(ctx, authChallenge, g.Scopes)
+		g, err = s.flow.signInWithCredentials(ctx, authChallenge, g.Scopes)
 	}
 	if err == nil {
 		s.setGrant(g)

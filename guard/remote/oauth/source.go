@@ -36,7 +36,7 @@ func NewSource(config Config) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{flow: f, lock: make(chan struct{}, 1)}
-	s.remember(&grant{Client: clientIdentity{Secret: config.Client.Secret}})
+	s.addSecrets(&grant{Client: clientIdentity{Secret: config.Client.Secret}})
 	return s, nil
 }
 
@@ -91,7 +91,7 @@ func (s *Source) GiveUp(ctx context.Context, response *http.Response) error {
 			s.saveChallenge(ctx, stored, new(parseChallenge(response.Header.Values("WWW-Authenticate"))))
 		}
 	}
-	return f.needsLogin("the server refuses the tokens of this sign-in")
+	return f.loginError("the server refuses the tokens of this sign-in")
 }
 
 // Secrets returns the recent tokens and the client secret, so that they can be redacted.
@@ -101,7 +101,7 @@ func (s *Source) Secrets() []string {
 	return slices.Clone(s.secrets)
 }
 
-func (s *Source) remember(g *grant) {
+func (s *Source) addSecrets(g *grant) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.secrets = union(g.secrets(), s.secrets)
@@ -110,7 +110,7 @@ func (s *Source) remember(g *grant) {
 
 func (s *Source) setGrant(g *grant) {
 	if g != nil {
-		s.remember(g)
+		s.addSecrets(g)
 	}
 	s.current.Store(g)
 }

@@ -58,7 +58,7 @@ func TestTwentyProcessesShareARotatingToken(t *testing.T) {
 		}
 	}
 	if refreshed, reused := from.Count("refresh_token"), from.Count("reused"); refreshed != rounds || reused != 0 {
-		t.Errorf("%d refreshes, %d with a spent token", refreshed, reused)
+		t.Errorf("got %d refreshes, %d with a used token; want one for each round, and 0", refreshed, reused)
 	}
 }
 
@@ -74,13 +74,13 @@ func TestARunningRelayFollowsLoginStepUpAndLogout(t *testing.T) {
 	contains(t, signIn(t, config), "[read admin]")
 	contains(t, r.call("admin"), "it ran")
 
-	if done, err := Logout(t.Context(), config); err != nil || done != (SignOut{SignedIn: true}) ||
+	if result, err := Logout(t.Context(), config); err != nil || result != (SignOut{SignedIn: true}) ||
 		from.Count("revoked") != 1 {
-		t.Fatalf("got %v, %v", done, err)
+		t.Fatalf("Logout() = %v, %v; want one revoked sign-in", result, err)
 	}
 	contains(t, r.call("echo"), "needs a sign-in")
-	if done, err := Logout(t.Context(), config); err != nil || done.SignedIn || server.Runs() != 3 {
-		t.Errorf("got %v, %v after %d runs", done, err, server.Runs())
+	if result, err := Logout(t.Context(), config); err != nil || result.SignedIn || server.Runs() != 3 {
+		t.Errorf("second Logout() = %v, %v after %d runs; want no sign-in, nil and 3", result, err, server.Runs())
 	}
 }
 
@@ -93,11 +93,12 @@ func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
 	second := source.Token(t.Context())
 	if second == first || from.Count("refresh_token") == 0 || !slices.Contains(source.Secrets(), first) ||
 		!slices.Contains(source.Secrets(), second) {
-		t.Errorf("got %s, then %s; secrets %v", first, second, source.Secrets())
+		t.Errorf("tokens = %s, then %s, with secrets %v; want a new token, and both among the secrets", first, second,
+			source.Secrets())
 	}
 }
 
-func TestAnOutageLosesNothingAndAnEndedGrantIsAskedAboutOnce(t *testing.T) {
+func TestRefreshSurvivesAnOutageAndTriesARevokedGrantOnce(t *testing.T) {
 	from, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	r := startRelay(t, config)
@@ -110,8 +111,8 @@ func TestAnOutageLosesNothingAndAnEndedGrantIsAskedAboutOnce(t *testing.T) {
 	from.EndGrants()
 	contains(t, r.call("echo"), "invalid_grant: no longer good: [secret]", runLogin)
 	contains(t, startRelay(t, config).call("echo"), "has ended", runLogin)
-	if authChallenge := from.Count("refresh_token"); authChallenge != 2 {
-		t.Errorf("%d refreshes", authChallenge)
+	if refreshes := from.Count("refresh_token"); refreshes != 2 {
+		t.Errorf("got %d refreshes, want 2", refreshes)
 	}
 }
 
@@ -119,7 +120,7 @@ type readOnlyStore struct{ Store }
 
 func (readOnlyStore) Save(context.Context, []byte) error { return errors.New("the disk is full") }
 
-func TestATokenThatCannotBeSavedIsNotSpentTwice(t *testing.T) {
+func TestARefreshTokenIsNotReusedWhenSavingFails(t *testing.T) {
 	from, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	config.Store = readOnlyStore{config.Store}
@@ -142,7 +143,7 @@ func TestATokenIsBoundToItsURLAndIssuer(t *testing.T) {
 	if slices.ContainsFunc(server.Requests(), func(r remoteserver.Request) bool {
 		return r.Header.Get("Authorization") != ""
 	}) {
-		t.Error("a token was sent")
+		t.Error("a token was sent to another URL or issuer")
 	}
 	contains(t, startRelay(t, config).call("echo"), "it ran")
 }
@@ -158,8 +159,8 @@ func TestAServerThatRefusesEveryTokenEndsInAnError(t *testing.T) {
 	_ = config.Store.Save(t.Context(), []byte(strings.Replace(string(data), config.URL, refusing.URL, 1)))
 	config.URL = refusing.URL
 	contains(t, startRelay(t, config).call("echo"), "refuses the tokens", runLogin)
-	if authChallenge := from.Count("refresh_token"); authChallenge != 2 {
-		t.Errorf("%d refreshes", authChallenge)
+	if refreshes := from.Count("refresh_token"); refreshes != 2 {
+		t.Errorf("got %d refreshes, want 2", refreshes)
 	}
 }
 
@@ -191,7 +192,7 @@ func TestAStoreThatCannotBeRead(t *testing.T) {
 	_, _, config := start(t, issuer.Options{}, stateless)
 	_ = config.Store.Save(t.Context(), []byte(`{"format_version":2,"grant":[]}`))
 	contains(t, startRelay(t, config).call("echo"), "Upgrade mcpm")
-	_, err := Login(t.Context(), config, agreeing)
+	_, err := Login(t.Context(), config, consentingUser)
 	contains(t, err, "Upgrade mcpm")
 
 	_ = config.Store.Save(t.Context(), []byte(`{"format_v`))

@@ -22,7 +22,7 @@ import (
 const (
 	connectTimeout = 10 * time.Second
 	idleTimeout    = 90 * time.Second
-	maxIdle        = 16
+	maxIdleConns   = 16
 	maxHeaderBytes = 64 << 10
 	maxRedirects   = 5
 )
@@ -38,7 +38,7 @@ type Client struct {
 	firstZone atomic.Pointer[zone]
 
 	// serverTransport is for the server's origin, and checks its TLS pin. direct and proxied are for all other hosts.
-	own, direct, proxied *http.Transport
+	serverTransport, direct, proxied *http.Transport
 
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial    func(dialer *net.Dialer, ctx context.Context, network, address string) (net.Conn, error)
@@ -60,7 +60,7 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 	}
 	base := &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots}, TLSHandshakeTimeout: connectTimeout, ForceAttemptHTTP2: true,
-		MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes,
+		MaxIdleConnsPerHost: maxIdleConns, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes,
 		// Pings detect a connection that died while the machine slept.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: idleTimeout},
 	}
@@ -69,10 +69,10 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 	c.proxied.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	c.proxied.Proxy = func(request *http.Request) (*url.URL, error) { return c.proxy(request.URL) }
 	if c.isProxied(server) {
-		c.own = c.proxied.Clone()
+		c.serverTransport = c.proxied.Clone()
 	} else {
-		c.own = base.Clone()
-		c.own.DialContext = c.dialServer
+		c.serverTransport = base.Clone()
+		c.serverTransport.DialContext = c.dialServer
 	}
 	if pin != "" {
 		return c, c.requirePin(pin)
@@ -89,7 +89,7 @@ func (c *Client) requirePin(text string) error {
 		return remedy.With(errors.New("tls_pin is set for a URL without TLS"), "Use https, or remove tls_pin")
 	}
 	proxy, _ := c.proxy(c.server)
-	c.own.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
+	c.serverTransport.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
 		// The connection to an HTTPS proxy uses this configuration too, and the pin does not apply to it.
 		if proxy != nil && proxy.Scheme == "https" && state.ServerName == proxy.Hostname() &&
 			state.ServerName != c.server.Hostname() {
@@ -105,7 +105,7 @@ func (c *Client) Server() *url.URL { return new(*c.server) }
 
 // Close closes idle connections.
 func (c *Client) Close() {
-	c.own.CloseIdleConnections()
+	c.serverTransport.CloseIdleConnections()
 	c.direct.CloseIdleConnections()
 	c.proxied.CloseIdleConnections()
 }
@@ -121,7 +121,7 @@ func (c *Client) Check(ctx context.Context, to *url.URL) error {
 	if err := c.checkScheme(to); err != nil || SameOrigin(to, c.server) {
 		return err
 	}
-	for _, address := range c.addresses(ctx, to.Hostname()) {
+	for _, address := range c.lookup(ctx, to.Hostname()) {
 		if err := c.checkMetadataAddress(ctx, address); err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	transport, err := c.direct, c.checkScheme(request.URL)
 	switch {
 	case SameOrigin(request.URL, c.server):
-		transport = c.own
+		transport = c.serverTransport
 	case c.isProxied(request.URL):
 		transport, err = c.proxied, c.Check(request.Context(), request.URL)
 	}

@@ -50,7 +50,7 @@ func offline(t *testing.T, server string, network Network, names map[string]stri
 	}
 	c.dial = func(dialer *net.Dialer, ctx context.Context, network, address string) (net.Conn, error) {
 		host, _, _ := net.SplitHostPort(address)
-		err := dialer.ControlContext(ctx, network, netip.AddrPortFrom(c.addresses(ctx, host)[0], 443).String(), nil)
+		err := dialer.ControlContext(ctx, network, netip.AddrPortFrom(c.lookup(ctx, host)[0], 443).String(), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func get(t *testing.T, c *Client, address string) error {
 	return err
 }
 
-func TestLearntAddressesAreNoNearerThanTheServer(t *testing.T) {
+func TestMetadataAddressesAreNoMorePrivateThanTheServer(t *testing.T) {
 	for _, test := range []struct {
 		server, learnt string
 		allowed        bool
@@ -93,10 +93,10 @@ func TestLearntAddressesAreNoNearerThanTheServer(t *testing.T) {
 		})
 		if err := get(t, c, "https://issuer.test/"); errors.Is(err, errWouldDial) != test.allowed ||
 			IsTransient(err) != test.allowed {
-			t.Errorf("%v: %v", test, err)
+			t.Errorf("%v: wrong result from Get: %v", test, err)
 		}
 		if err := c.Check(t.Context(), &url.URL{Scheme: "https", Host: "issuer.test"}); (err == nil) != test.allowed {
-			t.Errorf("%v: Check: %v", test, err)
+			t.Errorf("%v: wrong result from Check: %v", test, err)
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (c peerConn) RemoteAddr() net.Addr {
 	return net.TCPAddrFromAddrPort(netip.MustParseAddrPort(c.peer))
 }
 
-func TestAServerCannotMoveNearerOnceReached(t *testing.T) {
+func TestAServersZoneIsFixedOnceReached(t *testing.T) {
 	c := offline(t, "https://server.test/mcp", Network{}, map[string]string{"server.test": "10.0.0.4"})
 	dial := c.dial
 	c.dial = func(*net.Dialer, context.Context, string, string) (net.Conn, error) {
@@ -121,13 +121,13 @@ func TestAServerCannotMoveNearerOnceReached(t *testing.T) {
 	}
 	c.dial = dial
 	if err := get(t, c, "https://10.0.0.5/"); err == nil || !strings.Contains(err.Error(), "a private address") {
-		t.Errorf("got %v", err)
+		t.Errorf("Get() = %v, want a refusal of the private address", err)
 	}
 }
 
 func TestTheRealDiallerIsChecked(t *testing.T) {
 	inside := httptest.NewUnstartedServer(nil)
-	inside.Config.ConnState = func(net.Conn, http.ConnState) { t.Error("it connected") }
+	inside.Config.ConnState = func(net.Conn, http.ConnState) { t.Error("the client connected to a forbidden address") }
 	inside.StartTLS()
 	defer inside.Close()
 	c, _ := New("https://server.test/mcp", "", Network{})
@@ -135,7 +135,7 @@ func TestTheRealDiallerIsChecked(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]"} {
 		err := get(t, c, strings.Replace(inside.URL, "127.0.0.1", host, 1))
 		if err == nil || !strings.Contains(err.Error(), "a loopback address") {
-			t.Errorf("%s: %v", host, err)
+			t.Errorf("%s: Get() = %v, want a refusal of the loopback address", host, err)
 		}
 	}
 }
@@ -150,18 +150,18 @@ func TestPlainHTTPStaysOnLoopback(t *testing.T) {
 	} {
 		err := get(t, offline(t, test[0], Network{}, names), test[1])
 		if err == nil || !strings.Contains(err.Error(), "loopback only") {
-			t.Errorf("%v: %v", test, err)
+			t.Errorf("%v: error = %v, want \"loopback only\"", test, err)
 		}
 	}
 }
 
-func TestARedirectIsHeldToTheRules(t *testing.T) {
+func TestRedirectTargetsAreChecked(t *testing.T) {
 	server := httptest.NewServer(http.RedirectHandler("http://issuer.test/", http.StatusFound))
 	defer server.Close()
 	c, _ := New(server.URL, "", Network{})
 	c.direct.DialContext = func(context.Context, string, string) (net.Conn, error) { return nil, errWouldDial }
 	if err := get(t, c, server.URL); err == nil || !strings.Contains(err.Error(), "loopback only") {
-		t.Errorf("got %v", err)
+		t.Errorf("Get() = %v, want \"loopback only\"", err)
 	}
 }
 
@@ -181,10 +181,11 @@ func TestThroughAProxy(t *testing.T) {
 	} {
 		err := get(t, c, "https://"+host)
 		if err == nil || strings.Contains(err.Error(), "fake") || (len(asked) == 1) != proxied {
-			t.Fatalf("%s: %v, after %d requests to the proxy", host, err, len(asked))
+			t.Fatalf("%s: error = %v after %d proxy requests; want no password in it, and one request if proxied", host, err,
+				len(asked))
 		}
 		if proxied && <-asked != host+":443 Basic "+base64.StdEncoding.EncodeToString([]byte("me:fake@word")) {
-			t.Errorf("%s: the proxy got another request", host)
+			t.Errorf("%s: the proxy got the wrong host or credentials", host)
 		}
 	}
 }
@@ -198,13 +199,13 @@ func TestNetworkFrom(t *testing.T) {
 	got, err := NetworkFrom(func(name string) string { return env[name] })
 	want := (Network{"http://proxy.test:3128", "me:fake%40word", "a.test", []string{folder}})
 	if err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, %v", got, err)
+		t.Errorf("NetworkFrom() = %v, %v; want the environment's settings", got, err)
 	}
 	if text, _ := json.Marshal(got); strings.Contains(string(text), "fake") {
-		t.Errorf("got %s", text)
+		t.Errorf("the JSON %s contains the proxy's password", text)
 	}
 	env["https_proxy"] = "http://me:fake word@proxy.test"
 	if _, err := NetworkFrom(func(name string) string { return env[name] }); !errors.Is(err, errProxy) {
-		t.Errorf("got %v", err)
+		t.Errorf("NetworkFrom() = %v, want errProxy", err)
 	}
 }

@@ -43,10 +43,10 @@ func (z zone) mayPointTo(other zone) bool {
 // private. Before the first connection, or behind a proxy, it is public unless all the server's addresses are in
 // the same other zone.
 func (c *Client) serverZone(ctx context.Context) zone {
-	if reached := c.firstZone.Load(); reached != nil {
-		return *reached
+	if first := c.firstZone.Load(); first != nil {
+		return *first
 	}
-	addresses := c.addresses(ctx, c.server.Hostname())
+	addresses := c.lookup(ctx, c.server.Hostname())
 	if len(addresses) == 0 {
 		return public
 	}
@@ -58,8 +58,8 @@ func (c *Client) serverZone(ctx context.Context) zone {
 	return zoneOf(addresses[0])
 }
 
-// addresses resolves a host. It returns nil if the host does not resolve on this machine.
-func (c *Client) addresses(ctx context.Context, host string) []netip.Addr {
+// lookup resolves a host. It returns nil if the host does not resolve on this machine.
+func (c *Client) lookup(ctx context.Context, host string) []netip.Addr {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}
 	}
@@ -72,7 +72,7 @@ func (c *Client) checkMetadataAddress(ctx context.Context, address netip.Addr) e
 	if z := zoneOf(address); z != public && !c.serverZone(ctx).mayPointTo(z) {
 		return refusalError{
 			remedy.With(
-				fmt.Errorf("the server's metadata leads to %s, a %s address, and the server's own is not one", address, z),
+				fmt.Errorf("the server's metadata points to %s, a %s address, and the server's own is not one", address, z),
 				"Tell the server's owner"),
 		}
 	}

@@ -81,7 +81,7 @@ func destroys(tokens []string) bool {
 				return true
 			}
 		case "truncate":
-			if rest[0] == "table" || namesTable(rest) {
+			if rest[0] == "table" || startsWithTableName(rest) {
 				return true
 			}
 		case "delete":
@@ -95,8 +95,8 @@ func destroys(tokens []string) bool {
 	return false
 }
 
-// namesTable distinguishes "TRUNCATE users" from an English sentence that starts with "truncate".
-func namesTable(rest []string) bool {
+// startsWithTableName distinguishes "TRUNCATE users" from an English sentence that starts with "truncate".
+func startsWithTableName(rest []string) bool {
 	return isWordByte(rest[0][0]) &&
 		(len(rest) == 1 || rest[0] == "only" ||
 			isOneOf(rest[1], ";", ",", ".", "cascade", "restart", "restrict", "continue"))
@@ -119,9 +119,10 @@ func deletesAll(rest []string) (end int, all bool) {
 	if where < 0 {
 		return end, rest[0] == "from" && end > 1
 	}
-	test := rest[where+1 : end]
-	if at := slices.Index(test, "returning"); at >= 0 {
-		test = test[:at]
+	condition := rest[where+1 : end]
+	if at := slices.Index(condition, "returning"); at >= 0 {
+		condition = condition[:at]
 	}
-	return end, rest[where] == "where" && len(test) <= 3 && isOneOf(strings.Join(test, ""), "true", "1", "1=1", "0=0")
+	return end, rest[where] == "where" && len(condition) <= 3 &&
+		isOneOf(strings.Join(condition, ""), "true", "1", "1=1", "0=0")
 }
