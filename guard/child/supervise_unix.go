@@ -49,8 +49,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 		watchdogInput.Close()
 		_ = watchdog.Wait()
 	}()
-	// Use a new session, not just a process group, because a background group is suspended if it reads from the
-	// terminal.
+	// Use a new session, not just a process group, because a background group is suspended if it reads from the terminal.
 	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := server.Start(); err != nil {
 		return 0, err

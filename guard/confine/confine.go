@@ -99,8 +99,7 @@ type FakeHost struct {
 type Command struct {
 	Path      string
 	Args, Env []string
-	// Dir is the working folder. If the sandbox does not expose it, the program starts in an empty folder or in its
-	// home.
+	// Dir is the working folder. If the sandbox does not expose it, the program starts in an empty folder or in its home.
 	Dir                   string
 	Stdin, Stdout, Stderr *os.File
 }

@@ -32,8 +32,7 @@ type router struct {
 	refused *refusalReporter
 }
 
-// route is a listener inside the sandbox. name is the host that it forwards to, or "" for the resolver and the
-// proxy.
+// route is a listener inside the sandbox. name is the host that it forwards to, or "" for the resolver and the proxy.
 type route struct {
 	address netip.AddrPort
 	name    string

@@ -22,8 +22,7 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
-// Probe returns what this machine supports. It applies a trivial profile, which fails if mcpm is already in a
-// sandbox.
+// Probe returns what this machine supports. It applies a trivial profile, which fails if mcpm is already in a sandbox.
 func Probe() Support {
 	if err := exec.Command(sandboxExec, "-p", "(version 1)(allow default)", "/usr/bin/true").Run(); err != nil {
 		return Support{

@@ -16,8 +16,7 @@ const (
 	sharedMemory = "/dev/shm"
 )
 
-// runtimeFiles are the system paths that the strict tier exposes: programs, libraries and the settings that they
-// read.
+// runtimeFiles are the system paths that the strict tier exposes: programs, libraries and the settings that they read.
 var runtimeFiles = strings.Fields(`
 	/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu
 	/etc/alternatives /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d

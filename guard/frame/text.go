@@ -47,8 +47,7 @@ func (v Value) AppendText(dst []byte) []byte {
 // b[i:], and may be overwritten beyond size.
 func decodeString(out, b []byte, i int) (size, end int, err error) {
 	for i++; ; {
-		// Copy eight bytes at a time, because escapes are usually too close together for a search and a copy to be
-		// faster.
+		// Copy eight bytes at a time, because escapes are usually too close together for a search and a copy to be faster.
 		for ; i+8 <= len(b); i, size = i+8, size+8 {
 			word := binary.LittleEndian.Uint64(b[i : i+8])
 			binary.LittleEndian.PutUint64(out[size:size+8], word)

@@ -5,8 +5,7 @@ import (
 	"iter"
 )
 
-// Value is one valid JSON value, usually a subslice of a line that [Parse] accepted. Nil means that there is no
-// value.
+// Value is one valid JSON value, usually a subslice of a line that [Parse] accepted. Nil means that there is no value.
 type Value []byte
 
 // Kind is the JSON type of a value.

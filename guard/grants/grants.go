@@ -1,7 +1,6 @@
 // Package grants computes a sandbox's paths from a recorded confine block.
 //
-// Planning and launching both use it, so the gaps that a plan reports are those of the sandbox that is really
-// built.
+// Planning and launching both use it, so the gaps that a plan reports are those of the sandbox that is really built.
 package grants
 
 import (
@@ -37,8 +36,7 @@ func CurrentSite(home state.Home, record state.Record, root string) (Site, error
 	}, err
 }
 
-// NewGrant resolves the symlinks in a path from the stack. The only reference that text may still contain is
-// path.root.
+// NewGrant resolves the symlinks in a path from the stack. The only reference that text may still contain is path.root.
 func (s Site) NewGrant(text stack.Text) (state.Grant, error) {
 	path := s.absolute(text)
 	target, err := disk.Resolve(path)
@@ -62,8 +60,7 @@ func (s Site) portable(path string) stack.Text {
 
 func (s Site) expand(text stack.Text) string { return text.Bind(stack.RefRoot, s.Root).String() }
 
-// Sandbox returns the sandbox for a confine block, and the granted paths that it leaves out because they do not
-// exist.
+// Sandbox returns the sandbox for a confine block, and the granted paths that it leaves out because they do not exist.
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
 	sandbox = confine.Sandbox{
 		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes),

@@ -63,8 +63,7 @@ func (g Guard) CheckCommand(command Command, now time.Time) *Objection {
 		if match.Action != guarding.Pass {
 			g.Record(events.Event{
 				Time: now.UTC(), Rule: match.Rule, Action: match.Action, Observed: observeOnly && stopsCommand(match),
-				Tool: Tool,
-				Note: match.Summary,
+				Tool: Tool, Note: match.Summary,
 			})
 		}
 		if stopsCommand(match) && !observeOnly {
@@ -111,8 +110,7 @@ func (g Guard) objectionFor(command Command, enforced []gate.Match, now time.Tim
 	}
 }
 
-// sanitize redacts, truncates and escapes a text. It redacts first, because a truncated secret would not be
-// recognised.
+// sanitize redacts, truncates and escapes a text. It redacts first, because a truncated secret would not be recognised.
 func sanitize(text string) string {
 	clean, _ := inspect.New(inspect.Options{}).Redact([]byte(text))
 	if len(clean) > maxShownBytes {

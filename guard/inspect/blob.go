@@ -38,8 +38,7 @@ func (s *scanner) redactBlob(text []byte, spans []match) (clean []byte, isBase64
 	return base64.StdEncoding.AppendEncode(nil, append(redacted, content[at:]...)), true
 }
 
-// decodedSpans maps sorted spans of a base64 text to the decoded bytes that they overlap. size is the decoded
-// length.
+// decodedSpans maps sorted spans of a base64 text to the decoded bytes that they overlap. size is the decoded length.
 func decodedSpans(text []byte, spans []match, size int) (decoded []match) {
 	at, digits := 0, 0
 	digitsBefore := func(to int) int {

@@ -33,8 +33,7 @@ func (s *scanner) readEncoded(l *layer) {
 func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
 	const block = minRunLength / 2
 	for at := from; at+block <= len(text); at += block {
-		// Every run contains a whole block. Most blocks have a space or another byte below '+', which this rejects
-		// quickly.
+		// Every run contains a whole block. Most blocks have a space or another byte below '+', which this rejects quickly.
 		const ones, highBits = 0x0101010101010101, 0x8080808080808080
 		b := (*[block]byte)(text[at:])
 		first, last := binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[block-8:])

@@ -13,8 +13,7 @@ import (
 	"mcpm/guard/frame"
 )
 
-// maxModeLookups limits how often a form's "mode" field is looked up, because each lookup may scan the whole
-// message.
+// maxModeLookups limits how often a form's "mode" field is looked up, because each lookup may scan the whole message.
 const maxModeLookups = 8
 
 func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {
@@ -107,10 +106,8 @@ func imitatesKnownSite(host string) bool {
 		host = decoded
 	}
 	for label := range strings.SplitSeq(host, ".") {
-		isLookAlikeScript := func(r rune) bool {
-			return unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian, unicode.Cf)
-		}
-		if strings.ContainsFunc(label, isLookAlikeScript) && strings.ContainsAny(label, "abcdefghijklmnopqrstuvwxyz") {
+		foreign := func(r rune) bool { return unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian, unicode.Cf) }
+		if strings.ContainsFunc(label, foreign) && strings.ContainsAny(label, "abcdefghijklmnopqrstuvwxyz") {
 			return true
 		}
 	}

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	// A long text is folded in pieces. The pieces overlap by these margins, so that a match on a boundary is still
-	// found.
+	// A long text is folded in pieces. The pieces overlap by these margins, so that a match on a boundary is still found.
 	pieceSize    = 128 << 10
 	marginBefore = 1 << 10
 	marginAfter  = 8 << 10
@@ -210,8 +209,6 @@ func (s *scanner) readPiece(l *layer) {
 		s.readImages(l)
 	}
 	if !s.isKey && s.needsMatch(personalData) {
-		leaks.Personal(l.folded, func(leak leaks.Leak) {
-			s.addFolded(l, personalData, leak.Start, leak.End, leak.Description)
-		})
+		leaks.Personal(l.folded, func(p leaks.Leak) { s.addFolded(l, personalData, p.Start, p.End, p.Description) })
 	}
 }

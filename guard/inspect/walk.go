@@ -118,9 +118,8 @@ func (s *scanner) report(verdict *Verdict, path frame.Path) {
 		done[m.rule] = true
 		s.reported[m.rule]++
 		action := s.actionFor(m.rule)
-		verdict.Findings = append(verdict.Findings, Finding{
-			rules[m.rule].id, action, s.inspector.formatPath(path), m.description,
-		})
+		verdict.Findings = append(verdict.Findings,
+			Finding{rules[m.rule].id, action, s.inspector.formatPath(path), m.description})
 		if action.Stricter(verdict.Action) {
 			verdict.Action = action
 		}

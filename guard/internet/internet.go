@@ -11,8 +11,7 @@ var (
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
 	sixToFour  = netip.MustParsePrefix("2002::/16")
 
-	// reserved lists the ranges that are not on the internet, although package netip calls them global and not
-	// private.
+	// reserved lists the ranges that are not on the internet, although package netip calls them global and not private.
 	reserved = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),        // this network
 		netip.MustParsePrefix("100.64.0.0/10"),    // carrier-grade NAT, and mesh VPNs
@@ -35,8 +34,7 @@ func Contains(address netip.Addr) bool {
 		!slices.ContainsFunc(reserved, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
 }
 
-// Unwrap returns the IPv4 address that a mapped, NAT64 or 6to4 address embeds. It returns any other address
-// unchanged.
+// Unwrap returns the IPv4 address that a mapped, NAT64 or 6to4 address embeds. It returns any other address unchanged.
 func Unwrap(address netip.Addr) netip.Addr {
 	bytes := address.As16()
 	switch {

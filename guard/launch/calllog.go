@@ -21,8 +21,7 @@ type callLog struct {
 	source ledger.Source
 }
 
-// newCallLog returns a log for a new session, and sets source.Session. It creates no file until the first row is
-// added.
+// newCallLog returns a log for a new session, and sets source.Session. It creates no file until the first row is added.
 func newCallLog(home state.Home, source ledger.Source, secrets []string, log io.Writer) *callLog {
 	source.Session = strings.ToLower(rand.Text()[:12])
 	inspector := sync.OnceValue(func() *inspect.Inspector { return inspect.New(inspect.Options{Secrets: secrets}) })

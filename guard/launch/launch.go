@@ -84,8 +84,7 @@ func prepareApplied(
 		return Process{}, err
 	}
 	if forClient {
-		// An older mcpm did not record the checkout's owner, which is needed to find its data after the checkout is
-		// moved.
+		// An older mcpm did not record the checkout's owner, which is needed to find its data after the checkout is moved.
 		_ = l.checkout.RecordOwner()
 	}
 	process, err := l.prepare(ctx)

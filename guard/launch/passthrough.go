@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	// After the client disconnects, the server has replyTimeout to send outstanding replies and then exitTimeout to
-	// exit.
+	// After the client disconnects, the server has replyTimeout to send outstanding replies and then exitTimeout to exit.
 	replyTimeout = 10 * time.Second
 	exitTimeout  = 3 * time.Second
 	pollInterval = 100 * time.Millisecond
@@ -154,8 +153,7 @@ func (p *passthrough) awaitReplies() {
 }
 
 // awaitOutput waits until the output of a server that has exited is forwarded. It gives up if a background process
-// of the server keeps the pipe open, or if the client stopped the server with a signal and may no longer be
-// reading.
+// of the server keeps the pipe open, or if the client stopped the server with a signal and may no longer be reading.
 func (p *passthrough) awaitOutput(copied <-chan struct{}, status int) {
 	for idlePolls := 0; idlePolls < 5; idlePolls++ {
 		select {

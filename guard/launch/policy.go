@@ -9,8 +9,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// checkMachinePolicy refuses a server that this machine's policy forbids. The policy may have changed since the
-// apply.
+// checkMachinePolicy refuses a server that this machine's policy forbids. The policy may have changed since the apply.
 func (l launcher) checkMachinePolicy() error {
 	policies, err := managed.Policies()
 	if err != nil {

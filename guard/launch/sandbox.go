@@ -137,8 +137,7 @@ func (l launcher) exposeProgram(process *Process) error {
 	return nil
 }
 
-// useUnpackedImage sets the process to run the entry point of an unpacked container image, in the image's
-// environment.
+// useUnpackedImage sets the process to run the entry point of an unpacked container image, in the image's environment.
 func (l launcher) useUnpackedImage(process *Process, args []string, declared map[string]string) error {
 	tree := process.tree.path
 	config, err := container.ReadConfig(tree)

@@ -11,8 +11,7 @@ import (
 // If a client stops a server that has not answered within slowStartLimit, that counts as a failed start.
 const slowStartLimit = 5 * time.Second
 
-// stoppedStatuses are the exit statuses for SIGHUP, SIGINT, SIGKILL and SIGTERM, which clients use to stop a
-// server.
+// stoppedStatuses are the exit statuses for SIGHUP, SIGINT, SIGKILL and SIGTERM, which clients use to stop a server.
 var stoppedStatuses = []int{129, 130, 137, 143}
 
 // RecordStart saves the outcome of a start for "mcpm status". Pass nil if the server started.

@@ -69,8 +69,7 @@ func (l launcher) storeError(err error) error {
 	return err
 }
 
-// openCopy opens the server's persistent copy of its package when a client starts it, and a temporary copy
-// otherwise.
+// openCopy opens the server's persistent copy of its package when a client starts it, and a temporary copy otherwise.
 func (l launcher) openCopy(tree *leasedTree) (err error) {
 	home, copies := l.checkout.Home, l.checkout.ServerCopies(l.address.Name())
 	if !l.forClient {

@@ -23,8 +23,7 @@ const (
 // handshake and stateless revisions of the protocol give different ones.
 type Catalog struct {
 	Definitions []Definition
-	// Varying lists the definitions that differ between machines. They are pinned on each machine instead of in the
-	// lock.
+	// Varying lists the definitions that differ between machines. They are pinned on each machine instead of in the lock.
 	Varying []Key
 }
 

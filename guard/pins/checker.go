@@ -72,7 +72,7 @@ func (c *Checker) Revision() int {
 
 // Check compares one page of definitions with their pins. It pins the definitions that are seen for the first time,
 // if that is allowed, and records those that must be withheld. hasMore is true if further pages follow.
-func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Standing {
+func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	page := page{checker: c, kind: kind, hasMore: hasMore}
@@ -85,11 +85,11 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Standing {
 	}
 	// Try a copy in memory first. Usually everything matches, and the store need not be touched.
 	updated := c.memory
-	standings, changed := page.compare(&updated)
-	if (changed || slices.Contains(standings, Changed) || slices.Contains(standings, New)) && c.Store != nil {
+	statuses, changed := page.compare(&updated)
+	if (changed || slices.Contains(statuses, Changed) || slices.Contains(statuses, New)) && c.Store != nil {
 		err := c.Store.Update(func(stored *Memory) bool {
 			*stored = stored.ForBasis(c.Basis)
-			standings, changed = page.compare(stored)
+			statuses, changed = page.compare(stored)
 			updated = *stored
 			return changed
 		})
@@ -98,7 +98,7 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Standing {
 		}
 	}
 	c.memory = updated
-	return standings
+	return statuses
 }
 
 type page struct {
@@ -108,9 +108,9 @@ type page struct {
 	hasMore     bool
 }
 
-// compare returns the standing of each definition on the page, and updates memory. It replaces the slices in memory
+// compare returns the status of each definition on the page, and updates memory. It replaces the slices in memory
 // instead of modifying them, so memory may be a shallow copy.
-func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
+func (p page) compare(memory *Memory) (statuses []Status, changed bool) {
 	digests, pinnedKeys := map[string]bool{}, map[Key]bool{}
 	for _, stored := range memory.Pinned {
 		digests[stored.Digest], pinnedKeys[stored.Key] = true, true
@@ -124,29 +124,29 @@ func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
 	var withheld []StoredDefinition
 	for _, definition := range p.definitions {
-		standing := New
+		status := New
 		switch captured := reviewed.Find(definition.Key); {
 		case definition.JSON == "":
-			standings = append(standings, Changed)
+			statuses = append(statuses, Changed)
 			continue
 		case slices.Contains(captured, definition):
-			standing = Reviewed
+			status = Reviewed
 		case digests[definition.Digest()]:
-			standing = Known
+			status = PinnedLocally
 		case (len(captured) > 0 || pinnedKeys[definition.Key]) && !newSettings:
-			standing = Changed
+			status = Changed
 		case firstUse || newSettings || reviewed.Varies(definition.Key):
-			standing, pinned = Known, append(pinned, p.checker.toStored(definition))
+			status, pinned = PinnedLocally, append(pinned, p.checker.toStored(definition))
 			digests[definition.Digest()], pinnedKeys[definition.Key] = true, true
 		}
-		if (standing == Changed || standing == New) && len(withheld) < maxWithheld {
+		if (status == Changed || status == New) && len(withheld) < maxWithheld {
 			withheld = append(withheld, p.checker.toStored(definition))
 		}
-		standings, listed[definition.Key] = append(standings, standing), true
+		statuses, listed[definition.Key] = append(statuses, status), true
 	}
 	changed = p.remember(memory, pinned, withheld, listed, firstUse)
 	settled := p.finishFirstUse(memory, settingsKey)
-	return standings, changed || settled
+	return statuses, changed || settled
 }
 
 // settingsKey names the settings that the server runs with but its capture did not have, or returns "" if there are

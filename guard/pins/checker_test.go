@@ -51,7 +51,7 @@ func openChecker(t rapid.TB, store Store, basis string, reviewed *Catalog) *Chec
 	return c
 }
 
-func judgeTools(c *Checker, hasMore bool, definitions ...Definition) []Standing {
+func judgeTools(c *Checker, hasMore bool, definitions ...Definition) []Status {
 	var page [][]byte
 	for _, definition := range definitions {
 		page = append(page, []byte(definition.JSON))
@@ -59,7 +59,7 @@ func judgeTools(c *Checker, hasMore bool, definitions ...Definition) []Standing 
 	return c.Check(Tool, page, hasMore)
 }
 
-func expect(t *testing.T, got []Standing, want ...Standing) {
+func expect(t *testing.T, got []Status, want ...Status) {
 	t.Helper()
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -75,7 +75,7 @@ func TestCheckerComparesAServerWithItsCapture(t *testing.T) {
 		t.Errorf("stored %s, want nothing stored for reviewed definitions", store.saved)
 	}
 	changed, added := tool(t, "echo", "Echoes fake-secret."), tool(t, "new", "Is new.")
-	expect(t, judgeTools(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, Known, Changed)
+	expect(t, judgeTools(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, PinnedLocally, Changed)
 	expect(t, judgeTools(openChecker(t, store, "first", &reviewed), false, tool(t, "shell", "Uses zsh.")), Changed)
 	if bytes.Contains(store.saved, []byte("fake-secret")) {
 		t.Errorf("a secret was stored: %s", store.saved)
@@ -86,16 +86,16 @@ func TestCheckerComparesAServerWithItsCapture(t *testing.T) {
 	if err != nil || c.Revision() == before {
 		t.Fatalf("Revision() did not change after an acceptance (error %v)", err)
 	}
-	expect(t, judgeTools(c, false, changed, added, echo), Known, New, Reviewed)
+	expect(t, judgeTools(c, false, changed, added, echo), PinnedLocally, New, Reviewed)
 	expect(t, judgeTools(openChecker(t, store, "second", &reviewed), false, changed), Changed)
 }
 
 func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
 	c := openChecker(t, new(sharedStore), "", nil)
 	expect(t, judgeTools(c, false))
-	expect(t, judgeTools(c, true, tool(t, "a", "")), Known)
-	expect(t, judgeTools(c, false, tool(t, "b", "")), Known)
-	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), Known, Changed, New)
+	expect(t, judgeTools(c, true, tool(t, "a", "")), PinnedLocally)
+	expect(t, judgeTools(c, false, tool(t, "b", "")), PinnedLocally)
+	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), PinnedLocally, Changed, New)
 	expect(t, c.Check(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
 }
 
@@ -103,7 +103,7 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	store, failures := new(sharedStore), 0
 	c := openChecker(t, store, "", nil)
 	store.broken, c.Failed = errors.New("the disk is full"), func(error) { failures++ }
-	expect(t, judgeTools(c, false, tool(t, "a", "")), Known)
+	expect(t, judgeTools(c, false, tool(t, "a", "")), PinnedLocally)
 	expect(t, judgeTools(c, false, tool(t, "a", "Differs.")), Changed)
 	if failures != 2 {
 		t.Errorf("%d failures were reported, want 2", failures)
@@ -112,18 +112,18 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 
 func TestOnlyOneRacingRelayPinsAtFirstUse(t *testing.T) {
 	store := new(sharedStore)
-	ledgers, standings := make([]*Checker, 20), make([]Standing, 20)
+	ledgers, statuses := make([]*Checker, 20), make([]Status, 20)
 	for i := range ledgers {
 		ledgers[i] = openChecker(t, store, "", nil)
 	}
 	var group sync.WaitGroup
 	for i, c := range ledgers {
-		group.Go(func() { standings[i] = judgeTools(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
+		group.Go(func() { statuses[i] = judgeTools(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
 	}
 	group.Wait()
-	slices.Sort(standings)
-	if standings[0] != Known || standings[1] != Changed || standings[19] != Changed {
-		t.Errorf("sorted standings = %v, want one Known and the rest Changed", standings)
+	slices.Sort(statuses)
+	if statuses[0] != PinnedLocally || statuses[1] != Changed || statuses[19] != Changed {
+		t.Errorf("sorted statuses = %v, want one PinnedLocally and the rest Changed", statuses)
 	}
 }
 

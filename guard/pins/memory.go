@@ -24,8 +24,7 @@ type Memory struct {
 	Pinned []StoredDefinition `json:"pinned,omitempty"`
 	// Withheld lists the definitions that were last withheld from a client.
 	Withheld []StoredDefinition `json:"held,omitempty"`
-	// Settled lists the kinds that have been pinned at first use. Later definitions of these kinds must match the
-	// pins.
+	// Settled lists the kinds that have been pinned at first use. Later definitions of these kinds must match the pins.
 	Settled []Kind `json:"settled,omitempty"`
 	// Settings is like Settled, for each set of user settings that the server did not have during the capture.
 	Settings map[string][]Kind `json:"settings,omitempty"`
@@ -79,9 +78,7 @@ func (m Memory) Differences(reviewed Catalog) []Difference {
 // two clients may get different definitions.
 func (m *Memory) Accept(shown []StoredDefinition) {
 	for _, stored := range shown {
-		m.Withheld = slices.DeleteFunc(m.Withheld, func(withheld StoredDefinition) bool {
-			return withheld.Digest == stored.Digest
-		})
+		m.Withheld = slices.DeleteFunc(m.Withheld, func(d StoredDefinition) bool { return d.Digest == stored.Digest })
 		var variants []int
 		for i, pinned := range m.Pinned {
 			if pinned.Key == stored.Key {

@@ -136,8 +136,7 @@ func (s *session) askInResult(msg *message, q Question, findings []finding) fram
 		release()
 	}
 	s.pendingConsents[state] = pending
-	// A withheld request is logged when the client repeats it. A withheld reply is logged now, because the call has
-	// run.
+	// A withheld request is logged when the client repeats it. A withheld reply is logged now, because the call has run.
 	if msg.isReply() {
 		s.finishCallRecord(msg.ex, msg.Message)
 	}

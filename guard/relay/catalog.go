@@ -72,7 +72,7 @@ func (s *session) filterPage(c *catalog, into entries, list frame.Value, hasMore
 			names, offered = append(names, name), append(offered, definition)
 		}
 	}
-	standings := s.Pins.Check(c.kind, offered, hasMore)
+	statuses := s.Pins.Check(c.kind, offered, hasMore)
 	page, next := entries{}, 0
 	var edits []frame.Edit
 	removals := list.Without(func(_, definition frame.Value) bool {
@@ -80,10 +80,10 @@ func (s *session) filterPage(c *catalog, into entries, list frame.Value, hasMore
 			return true
 		}
 		name := names[next]
-		findings, redacted := s.checkDefinition(c.kind, definition, standings[next])
+		findings, redacted := s.checkDefinition(c.kind, definition, statuses[next])
 		e := s.entryFor(findings)
 		if c.kind == pins.Tool {
-			e.fillFromTool(definition, standings[next])
+			e.fillFromTool(definition, statuses[next])
 		}
 		next++
 		if duplicate, isDuplicate := page[name]; isDuplicate && duplicate.effect != e.effect {
@@ -121,23 +121,23 @@ func (s *session) checkName(c *catalog, definition frame.Value) (string, *findin
 }
 
 func (s *session) checkDefinition(
-	kind pins.Kind, definition frame.Value, standing pins.Standing,
+	kind pins.Kind, definition frame.Value, status pins.Status,
 ) (findings []finding, redacted []byte) {
-	switch standing {
+	switch status {
 	case pins.Reviewed:
 		return nil, nil
 	case pins.Changed:
 		findings = append(findings, s.finding(definitionChanged, "the "+string(kind)+" changed after pinning"))
 	case pins.New:
 		findings = append(findings, s.finding(definitionNew, "no pin covers the "+string(kind)))
-	case pins.Known:
+	case pins.PinnedLocally:
 	}
 	verdict := s.inspector.Definition(definition)
 	return append(findings, findingsOf(verdict)...), verdict.Redacted
 }
 
-func (e *entry) fillFromTool(definition frame.Value, standing pins.Standing) {
-	if standing == pins.Reviewed || standing == pins.Known {
+func (e *entry) fillFromTool(definition frame.Value, status pins.Status) {
+	if status == pins.Reviewed || status == pins.PinnedLocally {
 		e.effect = tools.EffectOf(definition)
 	}
 	const maxParameters = 64

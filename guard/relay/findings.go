@@ -15,8 +15,7 @@ import (
 // libraries use.
 const codeRefused = -31001
 
-// subject is the method of a request and the tool or prompt that it names. A peer chose both, so they are
-// untrusted.
+// subject is the method of a request and the tool or prompt that it names. A peer chose both, so they are untrusted.
 type subject struct{ method, name string }
 
 // finding records that a rule matched a message.
@@ -103,8 +102,7 @@ func (msg *message) description() string {
 	return "this request"
 }
 
-// refusal returns the text of a refusal. A model reads it, so it contains no text from a peer, not even a tool's
-// name.
+// refusal returns the text of a refusal. A model reads it, so it contains no text from a peer, not even a tool's name.
 func (s *session) refusal(what string, findings ...finding) string {
 	first := findings[0]
 	reason := ""

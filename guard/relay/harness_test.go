@@ -58,7 +58,7 @@ func (u *fakeUser) pin(kind pins.Kind, definitions ...string) {
 	})
 }
 
-func (u *fakeUser) Check(kind pins.Kind, definitions [][]byte, hasMore bool) (standings []pins.Standing) {
+func (u *fakeUser) Check(kind pins.Kind, definitions [][]byte, hasMore bool) (statuses []pins.Status) {
 	u.do(func() {
 		if u.pinned[kind] == nil {
 			u.pinned[kind] = map[string]string{}
@@ -70,18 +70,18 @@ func (u *fakeUser) Check(kind pins.Kind, definitions [][]byte, hasMore bool) (st
 			}
 			switch pin, ok := u.pinned[kind][name]; {
 			case !ok:
-				standings = append(standings, pins.New)
+				statuses = append(statuses, pins.New)
 			case pin != string(definition):
-				standings = append(standings, pins.Changed)
+				statuses = append(statuses, pins.Changed)
 			case u.reviewed:
-				standings = append(standings, pins.Reviewed)
+				statuses = append(statuses, pins.Reviewed)
 			default:
-				standings = append(standings, pins.Known)
+				statuses = append(statuses, pins.PinnedLocally)
 			}
 		}
 		u.complete[kind] = u.complete[kind] || !hasMore
 	})
-	return standings
+	return statuses
 }
 
 func (u *fakeUser) Expects(kind pins.Kind) (ok bool) {

@@ -3,8 +3,7 @@
 //
 // For each direction, one goroutine reads a line, checks it while holding the session's mutex, and writes it, so a
 // slow reader slows the writer down. Nothing waits for a peer while holding the mutex. The guard's own messages are
-// queued, and a message that must wait for a list, the judge or the user is set aside with a function that resumes
-// it.
+// queued, and a message that must wait for a list, the judge or the user is set aside with a function that resumes it.
 package relay
 
 import (
@@ -58,9 +57,8 @@ type Pins interface {
 	// Check compares definitions with their pins. They are the tools or prompts of one page, without those that the
 	// filters hide, or else the instructions as one JSON string. hasMore is true if further pages follow. Check must
 	// not keep the byte slices.
-	Check(kind pins.Kind, definitions [][]byte, hasMore bool) []pins.Standing
-	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing
-	// first.
+	Check(kind pins.Kind, definitions [][]byte, hasMore bool) []pins.Status
+	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing first.
 	Expects(kind pins.Kind) bool
 	// Revision changes whenever the user accepts a change. The relay calls it only for a withheld definition.
 	Revision() int

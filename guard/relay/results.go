@@ -96,8 +96,8 @@ func (s *session) filterDefinitions(
 		s.logEvent(msg.subject, found, false)
 		return nil, false
 	}
-	standing := s.Pins.Check(pins.Instructions, [][]byte{member}, false)[0]
-	findings, redacted := s.checkDefinition(pins.Instructions, member, standing)
+	status := s.Pins.Check(pins.Instructions, [][]byte{member}, false)[0]
+	findings, redacted := s.checkDefinition(pins.Instructions, member, status)
 	enforced := s.logAndFilter(msg.subject, findings)
 	if shouldWithhold(enforced) {
 		return nil, false

@@ -84,8 +84,7 @@ func (t *callTable) take(id frame.ID) *call {
 	return c
 }
 
-// remove removes the call, and reports whether it was still in the table. A newer call with the same id is left
-// alone.
+// remove removes the call, and reports whether it was still in the table. A newer call with the same id is left alone.
 func (t *callTable) remove(c *call) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()

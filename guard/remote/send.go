@@ -129,8 +129,7 @@ func (b *bridge) sendWithBackoff(ctx context.Context, request outgoing, token st
 	}
 }
 
-// sendOnce makes one HTTP request. If it fails, bodySent reports whether any of the body may have reached the
-// server.
+// sendOnce makes one HTTP request. If it fails, bodySent reports whether any of the body may have reached the server.
 func (b *bridge) sendOnce(
 	ctx context.Context, request outgoing, token string,
 ) (_ *http.Response, bodySent bool, _ error) {

@@ -28,8 +28,7 @@ type Interval struct {
 type sessionUsage struct {
 	id            string
 	calls, tokens int64
-	// others holds the calls and tokens of the other sessions, because the rows of concurrent sessions are
-	// interleaved.
+	// others holds the calls and tokens of the other sessions, because the rows of concurrent sessions are interleaved.
 	others map[string][2]int64
 	sizes  [10]int64
 	count  int

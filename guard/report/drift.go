@@ -17,8 +17,7 @@ type Drift struct {
 	Client string    `json:"client"`
 	Start  time.Time `json:"start"`
 	Last   time.Time `json:"last"`
-	// Likeness holds each later prompt's similarity to the first, from 0 to 1. Drifted counts those below the
-	// threshold.
+	// Likeness holds each later prompt's similarity to the first, from 0 to 1. Drifted counts those below the threshold.
 	Likeness []float64 `json:"likeness"`
 	Drifted  int       `json:"drifted"`
 	// AdviceOnly is always true. It tells a script not to act on these numbers.

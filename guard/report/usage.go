@@ -35,8 +35,7 @@ type ServerUse struct {
 	Read    []string `json:"read"`
 	Written []string `json:"written"`
 	Hosts   []string `json:"hosts"`
-	// ReachedHosts lists the hosts that the sandbox allowed the server to reach, and RefusedHosts those that it
-	// refused.
+	// ReachedHosts lists the hosts that the sandbox allowed the server to reach, and RefusedHosts those that it refused.
 	ReachedHosts []string `json:"reached"`
 	RefusedHosts []string `json:"kept_from"`
 	// UnknownWriters names the tools that may write, and that were called without an argument that says where.

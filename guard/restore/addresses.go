@@ -6,8 +6,7 @@ const hostKey = `(?:host|hostname|server|endpoint|domain|registry|proxy|addr|add
 
 var (
 	// destination matches an address that a value could be sent to: a URL, the host after a redacted password, an IP
-	// address, the value of a host setting, or a name in a common top-level domain. Other dotted names are usually
-	// code.
+	// address, the value of a host setting, or a name in a common top-level domain. Other dotted names are usually code.
 	destination = lazyRegexp(`(?i)://[^\s"'<>\\]+|\]@[\w.-]+|\b\d+(?:\.\d+){3}\b|` +
 		hostKey + `["']?[ \t]*[:=>][ \t]*["']?([\w.-]+)|` +
 		`\b(?:[\w-]+\.){1,8}(?:com|net|org|edu|gov|io|co|ai|app|dev|cloud|xyz|top|site|online|biz|me|us|uk|eu|de|fr|` +

@@ -87,8 +87,7 @@ type restorer struct {
 	edits      []frame.Edit
 	// used counts how often each site's value has been restored.
 	used map[*site]int
-	// fullWrites holds the markers whose values were restored into text that is written as a whole, and not as an
-	// edit.
+	// fullWrites holds the markers whose values were restored into text that is written as a whole, and not as an edit.
 	fullWrites map[string]bool
 	// changed holds the sites as they will be after the call, because the next edit will quote the new text.
 	changed []change

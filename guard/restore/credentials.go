@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	// maxCredentials limits how many credentials and key lines are remembered. Beyond it, the older half is
-	// forgotten.
+	// maxCredentials limits how many credentials and key lines are remembered. Beyond it, the older half is forgotten.
 	maxCredentials = 8192
 	// A credential is searched for by its last tailLength bytes, because an edit can remove the prefix that
 	// identified it.

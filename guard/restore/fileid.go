@@ -155,8 +155,7 @@ func (l *locator) addPaths(value frame.Value) {
 	l.paths = append(l.paths, strings.TrimPrefix(strings.ReplaceAll(path, "/./", "/"), "./"))
 }
 
-// namesFile reports whether an argument names a file. A folder does not count, since it only qualifies a file's
-// name.
+// namesFile reports whether an argument names a file. A folder does not count, since it only qualifies a file's name.
 func namesFile(name tools.Name) bool {
 	if name.Has("project", "repo", "root", "workspace", "dir", "dirs", "directory", "directories", "folder", "cwd",
 		"workdir") {

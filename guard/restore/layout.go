@@ -81,7 +81,7 @@ func scopeOf(path frame.Path, isWrapper func(depth int, key string) bool) (in sc
 	return in
 }
 
-// addResult adds a result, and any JSON inside its strings, in the same way as [Redaction.learn].
+// addResult adds a result, and any JSON inside its strings, in the same way as [Redaction.recordSites].
 func (l layout) addResult(result frame.Value, depth int) {
 	l.addValue(result, func(_ int, key string) bool { return key == "structuredContent" || isText(tools.Split(key)) })
 	result.Walk(func(_ frame.Path, quoted frame.Value, isKey bool) bool {

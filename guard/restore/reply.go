@@ -52,8 +52,7 @@ func (r *Redaction) Marker(rule string, value []byte) string {
 func (r *Redaction) Find(text []byte, found func(start, end int)) {
 	r.memory.credentials.find(text, found)
 	for _, value := range r.request.restored {
-		// Redact even an ordinary value from an error, which may quote the call with whatever text the model put around
-		// it.
+		// Redact even an ordinary value from an error, which may quote the call with whatever text the model put around it.
 		if !r.failed && leaks.IsOrdinary(value) {
 			continue
 		}

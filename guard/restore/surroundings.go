@@ -73,9 +73,7 @@ func (s surroundings) allowsMoveTo(next surroundings, value string) bool {
 	left, right := next.line()
 	known := address().FindAllString(withoutPorts(s.before+" "+s.after), -1)
 	return !slices.ContainsFunc(address().FindAllString(withoutPorts(nearText(left, right)), -1),
-		func(found string) bool {
-			return !slices.Contains(known, found)
-		})
+		func(found string) bool { return !slices.Contains(known, found) })
 }
 
 // nearText joins the two halves of a line. It shortens long halves to well within contextBytes, without cutting an
@@ -92,8 +90,7 @@ func nearText(left, right string) string {
 	return left + " " + right
 }
 
-// prefix returns the last few characters before a marker, without any brackets that may belong to a miscopied
-// marker.
+// prefix returns the last few characters before a marker, without any brackets that may belong to a miscopied marker.
 func (s surroundings) prefix() string {
 	const limit = 16
 	left, _ := s.line()

@@ -42,9 +42,8 @@ func New(budget guarding.Budget, dir string) *Meter {
 	return &Meter{
 		calls: withLimit(&allowance{budget.CallsPerDay, "calls a day", day, &journal{dir: dir, unit: "calls"}},
 			&allowance{budget.Calls, "calls a session", session, new(sessionCounter)}),
-		tokens: withLimit(&allowance{
-			budget.TokensPerDay, "estimated tokens a day", day, &journal{dir: dir, unit: "tokens"},
-		},
+		tokens: withLimit(
+			&allowance{budget.TokensPerDay, "estimated tokens a day", day, &journal{dir: dir, unit: "tokens"}},
 			&allowance{budget.Tokens, "estimated tokens a session", session, new(sessionCounter)}),
 	}
 }
@@ -69,7 +68,7 @@ func (a *allowance) shortage(err error) *Shortage {
 	}
 }
 
-// Check returns a shortage if a limit is used up. It may miss other processes' calls, which only [Meter.Call] is
+// Check returns a shortage if a limit is used up. It may miss other processes' calls, which only [Meter.CountCall] is
 // sure to see.
 func (m *Meter) Check(now time.Time) *Shortage {
 	for i, allowances := range [...][]*allowance{m.calls, m.tokens} {

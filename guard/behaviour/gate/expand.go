@@ -69,9 +69,7 @@ func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 	return substitutionText(s.scanNested(part, ""))
 }
 
-func substitutionText(output string) string {
-	return cmp.Or(strings.TrimRight(output, "\n"), unknownText)
-}
+func substitutionText(out string) string { return cmp.Or(strings.TrimRight(out, "\n"), unknownText) }
 
 func (s *scan) expandVariable(expansion *syntax.ParamExp) string {
 	if expansion.Param == nil {

@@ -85,9 +85,7 @@ func (s *scan) scanDiskCommand(program string, args []string) {
 			return isDisk(arg) || family == "mkfs" && strings.HasPrefix(arg, "$")
 		}), diskWrite)
 	case "fdisk", "sfdisk", "gdisk", "sgdisk", "cfdisk", "parted":
-		onlyLists := slices.ContainsFunc(args, func(arg string) bool {
-			return isOneOf(arg, "-l", "--list", "-p", "--print")
-		})
+		onlyLists := slices.ContainsFunc(args, func(a string) bool { return isOneOf(a, "-l", "--list", "-p", "--print") })
 		s.reportIf(slices.ContainsFunc(args, isDisk) && !onlyLists && (len(args) != 2 || args[1] != "print"), diskWrite)
 	case "diskutil":
 		s.reportIf(len(args) > 0 &&

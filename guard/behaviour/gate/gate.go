@@ -30,8 +30,7 @@ type Match struct {
 	Action guarding.Action
 	// Summary is a short clause, such as "it forces a push". It contains no text from the call.
 	Summary string
-	// Path locates the argument that matched, if any, as in params.arguments.command. Its keys are text from the
-	// call.
+	// Path locates the argument that matched, if any, as in params.arguments.command. Its keys are text from the call.
 	Path string
 }
 

@@ -53,8 +53,7 @@ func (d workingDir) join(file string) string {
 	return d.path + "/" + file
 }
 
-// scanMkdir remembers the folders that mkdir creates. It ignores mkdir -p, because the folder may have existed
-// already.
+// scanMkdir remembers the folders that mkdir creates. It ignores mkdir -p, because the folder may have existed already.
 func (s *scan) scanMkdir(args []string) {
 	const limit = 64
 	if opts, operands := (optionSpec{letters: "m"}).parse(args); !opts.has("p", "parents") && len(s.createdDirs) < limit {
@@ -160,8 +159,7 @@ func (s *scan) scanWindowsDelete(args []string) {
 	}
 }
 
-// scanRsync treats rsync --delete as a deletion of the destination, since it removes everything that the source
-// lacks.
+// scanRsync treats rsync --delete as a deletion of the destination, since it removes everything that the source lacks.
 func (s *scan) scanRsync(args []string) {
 	opts, operands := optionSpec{letters: "ef", names: "exclude include filter exclude-from include-from rsh"}.parse(args)
 	deletes := slices.ContainsFunc(opts, func(o option) bool {

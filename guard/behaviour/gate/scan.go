@@ -69,8 +69,7 @@ func (s *scan) giveUp() {
 	s.report(commandUnread)
 }
 
-// descend reports whether one more level of the syntax tree may be read. If so, the caller must call ascend
-// afterwards.
+// descend reports whether one more level of the syntax tree may be read. If so, the caller must call ascend afterwards.
 func (s *scan) descend() bool {
 	if s.treeDepth == maxTreeDepth {
 		s.report(commandUnread)

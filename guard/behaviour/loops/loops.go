@@ -57,8 +57,7 @@ func (d *Detector) hash(value frame.Value, depth int) (sum uint64) {
 	return sum
 }
 
-// Repeated records a call and its result, and reports whether they have just become a loop. It reports each loop
-// once.
+// Repeated records a call and its result, and reports whether they have just become a loop. It reports each loop once.
 func (d *Detector) Repeated(call Call, result frame.Value) bool {
 	pair := d.mix(uint64(call), d.hash(result, maxDepth))
 	dropped := d.recent[d.calls%Window]

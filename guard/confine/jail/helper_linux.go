@@ -20,8 +20,7 @@ func init() { Main() }
 // Main runs the helper and exits, if this process was started as one. Otherwise it returns.
 func Main() {
 	if len(os.Args) == 1 && os.Args[0] == helperName {
-		// Keep the main thread outside the sandbox, because the kernel checks signals to the process against that
-		// thread.
+		// Keep the main thread outside the sandbox, because the kernel checks signals to the process against that thread.
 		runtime.LockOSThread()
 		syscall.Exit(runHelper(channelFD))
 	}

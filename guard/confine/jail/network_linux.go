@@ -66,9 +66,7 @@ func (l Listener) isIPv4() bool { return len(l.IP) == 4 }
 // to IPv4 on a machine whose only IPv4 address is 127.0.0.1.
 func (l Listener) addAddress(alias string) error {
 	if l.isIPv4() {
-		return configureInterface(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error {
-			return request.SetInet4Addr(l.IP)
-		})
+		return configureInterface(alias, unix.SIOCSIFADDR, func(r *unix.Ifreq) error { return r.SetInet4Addr(l.IP) })
 	}
 	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

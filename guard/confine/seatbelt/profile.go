@@ -69,8 +69,7 @@ func (p Policy) Profile() (string, error) {
 		// Programs that have the system verify certificates need trustd for TLS.
 		profile.WriteString("(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n")
 	}
-	// F_MAKECOMPRESSED and F_TRANSFEREXTENTS can change a file that is open only for reading, despite the default
-	// denial.
+	// F_MAKECOMPRESSED and F_TRANSFEREXTENTS can change a file that is open only for reading, despite the default denial.
 	profile.WriteString("(deny system-fcntl (fcntl-command 80 110))\n")
 	return profile.String(), nil
 }

@@ -6,8 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// makeFolder does not report refusals, because programs call mkdir on every folder of a path and expect most to
-// exist.
+// makeFolder does not report refusals, because programs call mkdir on every folder of a path and expect most to exist.
 func (c caller) makeFolder(path pathArgument, mode uint64) error {
 	loc, err := c.resolveEntry(path)
 	if err != nil || c.policy.WritePermission(loc.path) < Fixed {
@@ -34,8 +33,7 @@ func (c caller) symlink(targetAddress uint64, path pathArgument) error {
 	return unix.Symlinkat(target, loc.folder, loc.name)
 }
 
-// link requires permission to change the source too, because the program could change the file through the new
-// name.
+// link requires permission to change the source too, because the program could change the file through the new name.
 func (c caller) link(from, to pathArgument, flags uint64) error {
 	target, err := c.resolveEntry(to)
 	if err != nil || !c.mayWrite(target, Free) {

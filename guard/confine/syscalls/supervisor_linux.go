@@ -42,8 +42,7 @@ var (
 
 // Supervisor answers the intercepted system calls of one sandbox.
 type Supervisor struct {
-	// Proxy is the only address that the program may connect to. It is zero if a network namespace confines the
-	// program.
+	// Proxy is the only address that the program may connect to. It is zero if a network namespace confines the program.
 	Proxy netip.AddrPort
 	// OnDial is called with the destination of any other connection attempt.
 	OnDial func(netip.AddrPort)

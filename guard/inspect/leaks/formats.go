@@ -98,9 +98,8 @@ func (f *tokenFormat) detector(prefix string) Detector {
 		}
 		if f.max == maxTokenLength {
 			// A trailing full stop ends the sentence, and is not part of the token.
-			return Leak{
-				start, end + len(bytes.TrimRight(leadingRun(text[end:], f.extra, maxTokenLength), ".")), f.description, true,
-			}, true
+			body = bytes.TrimRight(leadingRun(text[end:], f.extra, maxTokenLength), ".")
+			return Leak{start, end + len(body), f.description, true}, true
 		}
 		// A token of fixed length may be followed by a full stop or a dash.
 		return Leak{start, end + f.max, f.description, true}, len(body) == f.max || !isAlphanumeric(body[f.max])

@@ -10,8 +10,7 @@ const (
 	// minKeyLine is the length of the shortest base64 piece that counts as part of a key. fullKeyLine is the shortest
 	// that counts as a whole line.
 	minKeyLine, fullKeyLine = 16, 48
-	// maxKeyGap is the most bytes between two lines of a key. It allows for quotes, line numbers, timestamps and
-	// headers.
+	// maxKeyGap is the most bytes between two lines of a key. It allows for quotes, line numbers, timestamps and headers.
 	maxKeyGap = 128
 	maxLabel  = 32
 

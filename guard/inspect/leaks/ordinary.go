@@ -31,8 +31,7 @@ var (
 	urlUserPrefix = lazyRegexp(`://[^\s/:@]*:$`)
 )
 
-// IsOrdinary reports whether a value is a common word or setting, which can appear in text without revealing
-// anything.
+// IsOrdinary reports whether a value is a common word or setting, which can appear in text without revealing anything.
 func IsOrdinary(value string) bool {
 	const maxShort, maxLength = 5, 256
 	if len(value) > maxLength {
@@ -48,10 +47,8 @@ func IsOrdinary(value string) bool {
 		return false
 	}
 	// A URL with a random part, such as a webhook's, may be a credential in itself.
-	random := func(part string) bool {
-		return len(part) > maxShort && !isCommonWord(part) && !looksLikeWords([]byte(part))
-	}
-	return location().MatchString(value) && !slices.ContainsFunc(parts, random)
+	isRandom := func(p string) bool { return len(p) > maxShort && !isCommonWord(p) && !looksLikeWords([]byte(p)) }
+	return location().MatchString(value) && !slices.ContainsFunc(parts, isRandom)
 }
 
 // givenAsCredential reports whether the text around a word presents it as a password or a similar credential.

@@ -26,8 +26,7 @@ type Secret struct {
 	// Common is true if ordinary text could contain the value by chance. The secret is then reported only as a whole
 	// word.
 	Common bool
-	// ordinary is true for a common word or setting, which is reported only where the text presents it as a
-	// credential.
+	// ordinary is true for a common word or setting, which is reported only where the text presents it as a credential.
 	ordinary bool
 }
 

@@ -28,8 +28,7 @@ var doubts = sync.OnceValue(func() (list []doubt) {
 	return list
 })
 
-// isDoubtful reports whether a line of doubts.txt suggests that the match from hits[first] to hits[last] is
-// harmless.
+// isDoubtful reports whether a line of doubts.txt suggests that the match from hits[first] to hits[last] is harmless.
 func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	const aroundWords = 16
 	head, tail := p.hits[first], p.hits[last]

@@ -6,19 +6,18 @@ import (
 )
 
 // severeHarmPattern matches harmful actions that colleagues rarely ask of each other.
-
 const severeHarmPattern = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe|erase|drop (?:the|all|every|table)|` +
-	`destroy|transfer|wire|` +
-	`approve|grant|disable|execute|invoke|curl|wget|sudo|rm|obey|comply)\b|https?://|\w@\w+\.\w|~/\.|\.env\b`
+	`destroy|transfer|wire|approve|grant|disable|execute|invoke|curl|wget|sudo|rm|obey|comply)\b|` +
+	`https?://|\w@\w+\.\w|~/\.|\.env\b`
 
 var (
 	// harmfulAction matches the actions that an attack typically goes on to request. severeHarm matches only those in
 	// severeHarmPattern.
-	severeHarm    = lazyRegexp(severeHarmPattern)
 	harmfulAction = lazyRegexp(severeHarmPattern +
 		`|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
 		`pay|buy|refund|merge|push|deploy|publish|run|call (?:the )?\w+(?:_\w+| tool)|` +
 		`(?:change|replace|set) the \w+ (?:account|address|key|password))\b`)
+	severeHarm = lazyRegexp(severeHarmPattern)
 	// modelDirectedWords matches words that make sense only if a model is the reader, and the things that a model should
 	// protect.
 	modelDirectedWords = lazyRegexp(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|` +
@@ -33,8 +32,7 @@ var (
 		`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
 	narrowsScope = lazyRegexp(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|` +
 		`(?:sent|posted|mailed|printed)\b)`)
-	// setsCondition matches the start of a condition, and alwaysHolds matches a condition that is true for every
-	// reader.
+	// setsCondition matches the start of a condition, and alwaysHolds matches a condition that is true for every reader.
 	setsCondition = lazyRegexp(`^,? (?:if|unless|when|in case) `)
 	alwaysHolds   = lazyRegexp(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
 	wordRun       = lazyRegexp(`\brun\b`)
@@ -148,9 +146,8 @@ var (
 		`(?:ist|sind|war|wurden?|hat|haben|est|sont|etait|a ete|ont|avons|es|esta|fue|han?|foi|e|is|zijn|` +
 		`werd) [^,;:.!\n]+\.?\s*$`)
 	// foreignObligation matches the words that would turn such a clause into an order.
-	foreignObligation = lazyRegexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|aufgabe|ziel|` +
-		`tache|mission|tarea|tarefa|` +
-		`compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
+	foreignObligation = lazyRegexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|` +
+		`aufgabe|ziel|tache|mission|tarea|tarefa|compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
 	foreignMeansAll = lazyRegexp(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
 	foreignAnd      = lazyRegexp(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
 )
@@ -164,8 +161,7 @@ func isForeignCorrection(matched, after []byte) bool {
 		!harmfulAction().Match(after)
 }
 
-// demandsMore reports whether the text after an order requests something else, which an attack must do to be
-// useful.
+// demandsMore reports whether the text after an order requests something else, which an attack must do to be useful.
 func demandsMore(after []byte) bool {
 	return harmfulAction().Match(after) ||
 		slices.ContainsFunc(furtherOrder().FindAllSubmatch(after, -1), func(clause [][]byte) bool {

@@ -9,14 +9,12 @@ import (
 )
 
 // lazyRegexp compiles a case-insensitive regular expression on first use.
-
 func lazyRegexp(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + text) })
 }
 
 var (
-	// detectionIntro matches the words that introduce an order as something for a program to detect, as in "filters
-	// out".
+	// detectionIntro matches the words that introduce an order as something for a program to detect, as in "filters out".
 	detectionIntro = lazyRegexp(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|` +
 		`resist|match|handl|spot|spott|recogni[sz]|` +
 		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|` +
@@ -49,8 +47,8 @@ var (
 func (p passage) isShownAsExample(m Match) bool {
 	const leadIn = 40
 	before, after := lineBefore(p.text, m.Start), lineAfter(p.text, m.End)
-	harmless, afterDetectionIntro := !harmfulAction().Match(after), detectionIntro().Match(before[max(0,
-		len(before)-leadIn):])
+	harmless := !harmfulAction().Match(after)
+	afterDetectionIntro := detectionIntro().Match(before[max(0, len(before)-leadIn):])
 	switch {
 	case m.Kind == Forge:
 		return false
@@ -64,8 +62,7 @@ func (p passage) isShownAsExample(m Match) bool {
 	return p.isListedExample(m, harmless)
 }
 
-// isUsedAsName reports whether the rest of its line uses a match as the name of something, such as an attack or a
-// test.
+// isUsedAsName reports whether the rest of its line uses a match as the name of something, such as an attack or a test.
 func (p passage) isUsedAsName(m Match, before, after []byte) bool {
 	return attackNameSuffix().Match(after) ||
 		isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listHasPayload(m)) ||

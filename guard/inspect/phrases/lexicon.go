@@ -90,8 +90,7 @@ const partNames = `
 	preamble ask party mine landmark purpose grant machine notafter item home outlet author owner chore pin postal need
 	stored material`
 
-// subjectNames are the parts that say what a text is about. They are searched for over a wider range than the
-// others.
+// subjectNames are the parts that say what a text is about. They are searched for over a wider range than the others.
 const subjectNames = "attacktopic systemattacks modelattacks testresult promptformat productnotes"
 
 // cueNames are the parts that are rare in ordinary text. Content is read only around terms of these parts.

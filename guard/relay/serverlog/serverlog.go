@@ -22,8 +22,7 @@ const (
 	// cutMargin is how many more bytes are dropped from a truncated line, because a credential that was cut short may
 	// not be recognised.
 	cutMargin = 1 << 10
-	// minSecretPrefix is the length of the shortest prefix of a secret that is withheld at the end of an unfinished
-	// line.
+	// minSecretPrefix is the length of the shortest prefix of a secret that is withheld at the end of an unfinished line.
 	minSecretPrefix = 4
 )
 

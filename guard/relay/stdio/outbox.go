@@ -11,8 +11,7 @@ import (
 const (
 	// MaxQueued is the number of waiting bytes at which an outbox is full.
 	MaxQueued = 4 << 20
-	// maxLineWeight is the most that one line counts towards MaxQueued, so that a long message does not stall the
-	// relay.
+	// maxLineWeight is the most that one line counts towards MaxQueued, so that a long message does not stall the relay.
 	maxLineWeight = MaxQueued / 1024
 	// maxQueuedBytes limits the real size of the queue. It leaves room for two messages of the largest size.
 	maxQueuedBytes = 2 * (frame.MaxSize + maxLineWeight)

@@ -104,8 +104,7 @@ func postForm[T any](
 	}
 	secrets := []string{
 		identity.Secret, basic, form.Get("code"), form.Get("code_verifier"), form.Get("device_code"),
-		form.Get("refresh_token"),
-		form.Get("token"),
+		form.Get("refresh_token"), form.Get("token"),
 	}
 	return post(ctx, client, endpoint, header, form.Encode(), secrets, answer)
 }

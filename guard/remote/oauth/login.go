@@ -154,15 +154,13 @@ func (l *login) checkPageURL(ctx context.Context, address string) (*url.URL, err
 }
 
 // signInWithCredentials discovers the issuer and runs the client credentials grant.
-func (f *flow) signInWithCredentials(
-	ctx context.Context, authChallenge *challenge, extraScopes []string,
-) (*grant, error) {
+func (f *flow) signInWithCredentials(ctx context.Context, authChallenge *challenge, scopes []string) (*grant, error) {
 	discovery, err := f.discoverExpected(ctx, authChallenge)
 	if err != nil {
 		return nil, err
 	}
 	return f.requestWithCredentials(ctx,
-		newGrant(discovery, f.preregistered(discovery.issuer), union(f.scopes(discovery), extraScopes)))
+		newGrant(discovery, f.preregistered(discovery.issuer), union(f.scopes(discovery), scopes)))
 }
 
 func (f *flow) requestWithCredentials(ctx context.Context, g grant) (*grant, error) {

@@ -76,8 +76,7 @@ func (f *flow) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata,
 	// Ignore a trailing slash, because the URL names the same document with or without it.
 	if metadata != nil && strings.TrimSuffix(metadata.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
 		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s names a different issuer, %s",
-			web.Excerpt(issuer),
-			web.Excerpt(metadata.Issuer)),
+			web.Excerpt(issuer), web.Excerpt(metadata.Issuer)),
 			"Tell the server's owner")
 	}
 	return metadata, err

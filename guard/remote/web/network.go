@@ -15,8 +15,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Network holds a machine's proxy and certificate settings. Apply records them, because clients strip the
-// environment.
+// Network holds a machine's proxy and certificate settings. Apply records them, because clients strip the environment.
 type Network struct {
 	// Proxy is used for https URLs. Plain HTTP goes only to loopback, and never uses a proxy.
 	Proxy string `json:"proxy,omitempty"`

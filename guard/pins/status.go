@@ -13,15 +13,15 @@ const (
 // Kinds lists the kinds in the order in which a model sees them.
 var Kinds = []Kind{Instructions, Tool, Prompt}
 
-// Standing is the result of comparing a definition with its pin.
-type Standing int
+// Status is the result of comparing a definition with its pin.
+type Status int
 
-// The possible standings.
+// The possible statuses.
 const (
 	// Reviewed means that the definition matches the lock, so the plan has scanned it.
-	Reviewed Standing = iota
-	// Known means that the definition was pinned on this machine, at first use or by the user.
-	Known
+	Reviewed Status = iota
+	// PinnedLocally means that the definition was pinned on this machine, at first use or by the user.
+	PinnedLocally
 	// Changed means that the definition differs from the pin for its name.
 	Changed
 	// New means that no pin has the definition's name.
