@@ -57,7 +57,7 @@ func readBase(ctx context.Context, r *resource.Review, ref string, head resource
 	if err := declareBase(ctx, r, diag.File{Name: stack.FileName, Data: files[stack.FileName]}, modules); err != nil {
 		r.Findings = append(r.Findings, finding.Finding{
 			Rule: finding.BaseUnreadable, Severity: finding.Warning, Address: addr.Stack(head.Stack.Name),
-			Message: "the stack or the lock at " + ref + " cannot be read, so all is shown as new",
+			Message: "the stack or the lock at " + ref + " cannot be read, so everything is shown as new",
 			Output:  strings.Split(strings.TrimSpace(err.Error()), "\n"), Remedy: "Review all of it.",
 		})
 	}

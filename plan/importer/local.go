@@ -58,7 +58,7 @@ func (d *draft) isImage() bool { return strings.HasPrefix(d.Source, "oci:") }
 func (t *translator) translateCommand() {
 	launch := t.launch
 	if launch.Fetcher != "" {
-		why := cmp.Or(launch.WhyUnpinnable, "it has "+launch.Fetcher+" fetch code, and a source cannot say how")
+		why := cmp.Or(launch.WhyUnpinnable, "it has "+launch.Fetcher+" fetch code in a way that a source cannot express")
 		t.addNote("it stays a command, which is not pinned: " + why)
 		t.passVariables(t.runner().SettingVariables()...)
 	}

@@ -28,9 +28,9 @@ func LooserPolicy(old, next stack.Policy) []string {
 		old.MinTrustScore)
 	addIf(old.BlockOnScoreDrop && !next.BlockOnScoreDrop, "accepts a drop in trust")
 	addIf(next.InstallScripts.Strictness(stack.Warn) < old.InstallScripts.Strictness(stack.Warn),
-		"makes less of install scripts")
+		"is less strict about install scripts")
 	addIf(next.Unmanaged.Strictness(stack.Ignore) < old.Unmanaged.Strictness(stack.Ignore),
-		"makes less of servers that the stack does not declare")
+		"is less strict about servers that the stack does not declare")
 	addIf(old.Advisories != stack.Optional && next.Advisories == stack.Optional,
 		"accepts new pins that are unchecked for malware")
 	addIf(old.RequireProvenance && !next.RequireProvenance, "accepts unsigned packages")

@@ -117,7 +117,7 @@ func (d Desired) CaptureMismatches(locked pinning.Captures) []string {
 }
 
 func notCapturedMessage(server string) string {
-	return "the tools of " + addr.Server(server).String() + " are not captured as it now is"
+	return "the tools of " + addr.Server(server).String() + " are not captured for its current settings"
 }
 
 // AddTools returns a copy of the evidence that also has each server's tools, and the OAuth issuers that it had before.

@@ -59,8 +59,8 @@ func (c checker) checkStack(ctx context.Context, vars map[string]string) {
 			}
 		}
 	}
-	c.AddFinding(finding.Warning, finding.NotApplied, addr.Stack(table.Stack), "is not what this machine has",
-		`"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
+	c.AddFinding(finding.Warning, finding.NotApplied, addr.Stack(table.Stack),
+		"differs from what is applied on this machine", `"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
 }
 
 // checkServer checks the variables and the runtime that an applied server needs, which may have changed since the
@@ -105,7 +105,7 @@ func (c checker) checkSandbox() {
 			"would get a weaker sandbox on this machine: "+support.Why, support.Remedy)
 	case confine.None:
 		c.AddFinding(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why,
-			cmp.Or(support.Remedy, "This system can do no more."))
+			cmp.Or(support.Remedy, "mcpm has no sandbox for this system."))
 	default:
 	}
 }

@@ -91,7 +91,7 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 			summarizeDifferences(differences))
 		return Warned
 	default:
-		note(finding.Error, finding.ToolsDrift, "tells a model what the lock does not have", relock,
+		note(finding.Error, finding.ToolsDrift, "lists definitions that are not in the lock", relock,
 			summarizeDifferences(differences))
 		return Failed
 	}

@@ -28,12 +28,12 @@ func (l *Launch) readContainer(args []string) {
 		case slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name"}, flag):
 		case flag == "--pull" && value != "never":
 		case flag == "-v", flag == "--volume", flag == "--mount", strings.HasPrefix(flag, "--net") && value == "none":
-			l.WhyUnpinnable = cmp.Or(l.WhyUnpinnable, "a source cannot say its "+flag)
+			l.WhyUnpinnable = cmp.Or(l.WhyUnpinnable, "a source has no setting for its "+flag)
 			if strings.Contains(value, ".sock") {
 				return
 			}
 		default:
-			l.WhyUnpinnable = "a source cannot say its " + optionName(flag)
+			l.WhyUnpinnable = "a source has no setting for its " + optionName(flag)
 			return
 		}
 	}

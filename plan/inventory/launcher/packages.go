@@ -62,7 +62,8 @@ var (
 func (l *Launch) readPackage(r runner, args []string) {
 	for _, variable := range sorted.Keys(l.Env) {
 		if runnerVariables().MatchString(variable) && !harmlessVariables().MatchString(variable) {
-			l.WhyUnpinnable = variable + " tells " + r.String() + " what to fetch or where from, and a source cannot say that"
+			l.WhyUnpinnable = variable + " tells " + r.String() +
+				" what to fetch or where from, and a source has no setting for that"
 			return
 		}
 	}
@@ -105,7 +106,7 @@ func (l *Launch) readOptions(r runner, args []string) (packageSpec string, rest 
 		case packageSpec == "" && slices.Contains(packageOptions, name):
 			packageSpec = value
 		default:
-			l.WhyUnpinnable = "a source cannot say " + r.String() + "'s " + optionName(name)
+			l.WhyUnpinnable = "a source has no setting for " + r.String() + "'s " + optionName(name)
 			return "", nil, false
 		}
 	}

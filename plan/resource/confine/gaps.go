@@ -48,14 +48,14 @@ func noteGaps(b *resource.Binding, name string) {
 // noteSupport warns if mcpm's own sandbox is missing on this machine, or is weaker than the block requires.
 func noteSupport(b *resource.Binding, address addr.Address, sandbox confine.Sandbox, optional bool) {
 	const (
-		cannotStart = "%s cannot be had here, so its servers do not start: %s"
+		cannotStart = "%s is not available on this machine, so its servers do not start: %s"
 		unconfined  = "%s does nothing here, and its servers run unconfined: %s"
 	)
 	unavailable := func(format, why, advice string) {
 		b.AddFinding(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf(format, address, why), advice)
 	}
 	support := b.Workspace.SandboxSupport()
-	advice := cmp.Or(support.Remedy, "This system's sandbox can do no more.")
+	advice := cmp.Or(support.Remedy, "This is a limit of the system's sandbox.")
 	switch {
 	case !support.CanEnforce(sandbox):
 		unavailable(cannotStart, confine.CannotEnforce, confine.CannotEnforceRemedy+".")

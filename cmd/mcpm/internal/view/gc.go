@@ -56,5 +56,5 @@ func (p Printer) GC(report gc.Report) {
 	p.List(`mcpm no longer needs these images. `+
 		`If nothing else does, remove them with "docker image rm" or "podman image rm":`, report.EngineImages)
 	p.List("Files that servers saved in the deleted packages were moved to these folders in mcpm's home:", report.Rescued)
-	p.List("Left alone in mcpm's home, because a link leads there:", report.SkippedSymlinks)
+	p.List("These paths were not cleaned, because they are reached through a symlink:", report.SkippedSymlinks)
 }
