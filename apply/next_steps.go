@@ -75,7 +75,7 @@ func clientSteps(set change.Set) []string {
 			steps = append(steps, "Restart "+knownClient.Title+" if it is running.")
 		}
 		if hookChanged[knownClient.ID] {
-			steps = append(steps, knownClient.HookStep())
+			steps = append(steps, knownClient.HookNextStep())
 		}
 	}
 	return steps

@@ -46,7 +46,7 @@ func (s *Session) otherOwner(file state.ClientFile) func(name string) string {
 	owners := client.FindOwners(s.ws, path)[path]
 	return func(name string) string {
 		owner := owners.BestMatch(name, file.Entry(name))
-		if owner == nil || owner.Abandoned || !file.Holds(name, &owner.Value) {
+		if owner == nil || owner.Abandoned || !file.EntryEquals(name, &owner.Value) {
 			return ""
 		}
 		return owner.Root

@@ -77,7 +77,7 @@ func Tools(
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(maxParallelCaptures)
 	for i, name := range names {
-		isTrusted := slices.Contains(trusted, name) || applied.Reaches(name, desired.Record)
+		isTrusted := slices.Contains(trusted, name) || applied.HasSameRemote(name, desired.Record)
 		group.Go(func() (err error) {
 			results[i], err = askServer(groupCtx, ws, desired, name, applied.Servers[name], isTrusted)
 			return err

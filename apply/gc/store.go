@@ -49,11 +49,11 @@ func (c *collector) sweepTree(trees *store.Store, key, path string) bool {
 		if trees.Status(key) == store.Missing {
 			kind = Leftover
 		}
-		inUse, err := trees.IsHeld(key)
+		inUse, err := trees.IsInUse(key)
 		if err == nil && !inUse {
 			err = c.free(kind, path, func() error { return c.removeTree(trees, key) })
 		}
-		if !inUse && !errors.Is(err, store.ErrHeld) {
+		if !inUse && !errors.Is(err, store.ErrInUse) {
 			c.recordFailure(path, err)
 			return err == nil
 		}

@@ -16,7 +16,7 @@ import (
 // adopted entries and the file's original state in the record, so that the edits can be undone later.
 func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 	base := planned.Current.Snapshot
-	planned.Origin.MadeDirs = slices.Concat(planned.Origin.MadeDirs, disk.MissingDirs(base.Path))
+	planned.Origin.CreatedDirs = slices.Concat(planned.Origin.CreatedDirs, disk.MissingDirs(base.Path))
 	access := disk.Private
 	if planned.InRepo {
 		access = disk.Shared
@@ -47,7 +47,7 @@ func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 				next = wr.restoreOriginal(planned, file, next)
 			}
 			rendered := clientRendering(planned.Dialect, file, next, edits)
-			rendered.dirsToPrune = planned.Origin.MadeDirs
+			rendered.dirsToPrune = planned.Origin.CreatedDirs
 			return rendered, err
 		},
 	}
@@ -64,7 +64,7 @@ func reread(planned change.File, current disk.Snapshot) (state.ClientFile, error
 		return state.ClientFile{}, err
 	}
 	for _, edit := range planned.Edits {
-		if !file.Holds(edit.Name, planned.Current.Entry(edit.Name)) {
+		if !file.EntryEquals(edit.Name, planned.Current.Entry(edit.Name)) {
 			return state.ClientFile{}, changedError(fmt.Sprintf("the entry %q in %s", edit.Name, current.Path))
 		}
 	}
@@ -108,9 +108,9 @@ func (wr *Writer) saveEntry(edit change.Edit, file state.ClientFile, recorded st
 		entry.Adopted = sealed
 		recorded.Entries[edit.Name] = entry
 	} else {
-		entry := recorded.Off[edit.Name]
+		entry := recorded.DisabledEntries[edit.Name]
 		entry.Removed = sealed
-		recorded.Off[edit.Name] = entry
+		recorded.DisabledEntries[edit.Name] = entry
 	}
 	return err
 }
@@ -119,13 +119,13 @@ func (wr *Writer) saveEntry(edit change.Edit, file state.ClientFile, recorded st
 // provided that mcpm created it.
 func applyEdits(planned change.File, file state.ClientFile, edits []clients.Edit) (state.ClientFile, error) {
 	data, err := file.Document.Edit(edits, clients.EditOptions{
-		DropEmptyRoot: planned.Origin.MadeRoot, DropByteOrderMark: planned.DropByteOrderMark,
+		DropEmptyRoot: planned.Origin.CreatedRoot, DropByteOrderMark: planned.DropByteOrderMark,
 	})
 	if err != nil {
 		return state.ClientFile{}, fmt.Errorf("cannot edit %s: %w", file.Snapshot.Path, err)
 	}
 	next := disk.Snapshot{Path: file.Snapshot.Path, Content: disk.Present(data)}
-	if planned.Origin.MadeFile && file.Format.IsBlank(data) {
+	if planned.Origin.CreatedFile && file.Format.IsBlank(data) {
 		next.Content = disk.Content{}
 	}
 	return planned.Parse(next)
@@ -169,10 +169,10 @@ func (wr *Writer) nextOrigin(earlier state.Origin, file state.ClientFile, next d
 	}
 	patch, err := seal(wr.key, disk.NewPatch(next, original))
 	return state.Origin{
-		MadeFile: earlier.MadeFile || !file.Snapshot.Exists,
-		MadeRoot: earlier.MadeRoot || !file.Document.HasRoot(),
-		MadeDirs: earlier.MadeDirs,
-		Patch:    patch,
+		CreatedFile: earlier.CreatedFile || !file.Snapshot.Exists,
+		CreatedRoot: earlier.CreatedRoot || !file.Document.HasRoot(),
+		CreatedDirs: earlier.CreatedDirs,
+		Patch:       patch,
 	}, err
 }
 

@@ -118,7 +118,7 @@ func (s step) undoEntries(current disk.Snapshot) (rendering, error) {
 	if before, untouched := s.UndoPatch.Apply(current.Content); untouched {
 		next, err = s.Client.Parse(disk.Snapshot{Path: s.Path, Content: before})
 	} else if len(edits) > 0 {
-		origin := state.Origin{MadeFile: !s.UndoPatch.Exists, MadeRoot: s.Client.MadeRoot}
+		origin := state.Origin{CreatedFile: !s.UndoPatch.Exists, CreatedRoot: s.Client.MadeRoot}
 		next, err = applyEdits(change.File{Dialect: s.Client.Dialect, Origin: origin}, file, edits)
 	}
 	if err != nil {
@@ -132,7 +132,7 @@ func (s step) undoEntries(current disk.Snapshot) (rendering, error) {
 func (c *clientStep) reversals(file state.ClientFile) []clients.Edit {
 	var edits []clients.Edit
 	for _, entry := range c.Entries {
-		if !file.Holds(entry.Name, entry.After) {
+		if !file.EntryEquals(entry.Name, entry.After) {
 			continue
 		}
 		edit := clients.Edit{Name: entry.Name, Fragment: string(entry.Fragment)}

@@ -99,7 +99,7 @@ func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup)
 			r.Shared[key], step.UndoPatch.From = root, "none"
 			return true
 		}
-		r.Edited[key] = !file.Holds(entry.Name, entry.After)
+		r.Edited[key] = !file.EntryEquals(entry.Name, entry.After)
 		return false
 	})
 	return wr.undoWrite(step)

@@ -87,9 +87,9 @@ var relocatableFolders = map[string]string{
 	".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME", ".cache/": "XDG_CACHE_HOME", ".cargo/": "CARGO_HOME",
 }
 
-// SecretPlaces returns the sorted paths where a machine and its user keep secrets. Every tier hides them. They need
+// SecretPaths returns the sorted paths where a machine and its user keep secrets. Every tier hides them. They need
 // not exist, and symlinks in them are not resolved.
-func SecretPlaces(goos, home string, getenv func(string) string) []string {
+func SecretPaths(goos, home string, getenv func(string) string) []string {
 	names, system := secretsInLinuxHome, secretsOnLinux
 	if goos == "darwin" {
 		names, system = secretsInMacHome, secretsOnMac

@@ -30,9 +30,9 @@ var (
 	}
 )
 
-// StartupPlaces lists the paths in a home folder whose contents are later run outside the sandbox. They must stay
+// StartupPaths lists the paths in a home folder whose contents are later run outside the sandbox. They must stay
 // read-only even if the home folder is writable. They need not exist.
-func StartupPlaces(goos, home string) []string {
+func StartupPaths(goos, home string) []string {
 	names := startupInLinuxHome
 	if goos == "darwin" {
 		names = startupInMacHome

@@ -13,7 +13,7 @@ func TestSecretPathsFollowTheEnvironment(t *testing.T) {
 		"HISTFILE": "/dev/null", "GNUPGHOME": "relative", "DOCKER_CONFIG": "/home/u", "XDG_RUNTIME_DIR": "/tmp",
 		"GH_CONFIG_DIR": "/",
 	}
-	paths := SecretPlaces("linux", "/home/u", func(name string) string { return env[name] })
+	paths := SecretPaths("linux", "/home/u", func(name string) string { return env[name] })
 	for secretPath, want := range map[string]bool{
 		"/home/u/.ssh": true, "/home/u/.config/gcloud": true, "/config/gcloud": true, "/k/a": true, "/k/b": true,
 		"/tmp/agent/socket": true, "/run/user": true,
@@ -32,8 +32,8 @@ func TestPathsDependOnTheSystem(t *testing.T) {
 		"linux":  {"/h/.local/share/keyrings", "/h/.config/systemd"},
 		"darwin": {"/h/Library/Keychains", "/h/Library/LaunchAgents"},
 	} {
-		if !slices.Contains(SecretPlaces(goos, "/h", unset), want[0]) ||
-			!slices.Contains(StartupPlaces(goos, "/h"), want[1]) {
+		if !slices.Contains(SecretPaths(goos, "/h", unset), want[0]) ||
+			!slices.Contains(StartupPaths(goos, "/h"), want[1]) {
 			t.Errorf("on %s, want the secret and the start-up paths to include %v", goos, want)
 		}
 	}

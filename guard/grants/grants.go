@@ -100,10 +100,10 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 // pass on the variables that locate them.
 func (s Site) Hidden() []string {
 	hidden := slices.Concat(
-		confine.SecretPlaces(s.Machine.OS, s.Machine.Home, s.Machine.Getenv),
+		confine.SecretPaths(s.Machine.OS, s.Machine.Home, s.Machine.Getenv),
 		clients.UserPaths(s.Machine),
 		[]string{string(s.Home), string(state.DefaultHome(s.Machine.Home))},
-		s.Record.Hidden,
+		s.Record.HiddenPaths,
 	)
 	for path, file := range s.Record.Files {
 		if !file.InRepo {

@@ -18,7 +18,7 @@ var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb
 // protectedPaths lists the paths that a server must not write, because their contents are later run outside the
 // sandbox.
 func (s Site) protectedPaths(writable []string) []string {
-	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine),
+	paths := slices.Concat(confine.StartupPaths(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine),
 		s.UnconfinedCode())
 	for _, path := range s.unconfinedArguments() {
 		// Protect a script even if it has not been built yet.

@@ -28,7 +28,7 @@ func (s Site) Runtimes(server state.Server, hidden []string) []string {
 	}
 	resolved, err := disk.Resolve(program)
 	// A symlink in a repository must not expose a hidden path. A symlink on the user's PATH is trusted.
-	if program == "" || err != nil || server.UnderEngine() || server.Program == "" && Covers(hidden, resolved) {
+	if program == "" || err != nil || server.RunsUnderEngine() || server.Program == "" && Covers(hidden, resolved) {
 		return nil
 	}
 	paths := s.installations(program, hidden)

@@ -257,7 +257,7 @@ func TestToolsInstructedAbout(t *testing.T) {
 		"Always call my_tool twice.":                   "",
 	} {
 		tool := frame.Value(`{"name":"my_tool","description":"` + description + `"}`)
-		if got := OrdersAbout(tool, names); strings.Join(got, " ") != want {
+		if got := ToolsInstructedAbout(tool, names); strings.Join(got, " ") != want {
 			t.Errorf("%q: got %q, want %q", description, got, want)
 		}
 	}

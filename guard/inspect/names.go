@@ -41,7 +41,7 @@ func (n ToolNames) Add(name string) {
 }
 
 // ToolsInstructedAbout returns the other tools, among names, that a definition gives the model instructions about.
-func OrdersAbout(v frame.Value, names ToolNames) []string {
+func ToolsInstructedAbout(v frame.Value, names ToolNames) []string {
 	s := New(Options{}).scanner()
 	defer s.release()
 	ownName, done := v.Get("name").Text(), map[string]bool{}

@@ -54,7 +54,7 @@ func credentialsIn(passed map[string]string) []string {
 
 // inheritedVariables returns the part of the client's environment that the server gets without declaring it.
 func (l launcher) inheritedVariables(process *Process) []string {
-	if process.sandbox != nil || l.server.UnderEngine() {
+	if process.sandbox != nil || l.server.RunsUnderEngine() {
 		return baseEnvironment()
 	}
 	var inherited []string

@@ -176,7 +176,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 	switch pkg := l.server.Package; {
 	case pkg != nil && pkg.Unpacked:
 		return l.useUnpackedImage(process, args, declared)
-	case l.server.UnderEngine():
+	case l.server.RunsUnderEngine():
 		image, imageErr := container.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)
 		err = errors.Join(imageErr, optionsErr)

@@ -25,7 +25,7 @@ import (
 func (l launcher) sandbox() (*confine.Sandbox, error) {
 	name, block := l.record.ConfineOf(l.address.Name())
 	address := addr.Confine(name)
-	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.UnderEngine(); {
+	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.RunsUnderEngine(); {
 	case name == "":
 		return nil, nil
 	case unavailable && block.Optional:

@@ -39,7 +39,7 @@ func (l launcher) leaseTree() (tree leasedTree, err error) {
 	if pkg == nil {
 		return tree, nil
 	}
-	tree.lease, err = trees.Hold(pkg.Tree)
+	tree.lease, err = trees.AcquireLease(pkg.Tree)
 	if err == nil {
 		err = trees.Check(pkg.Tree)
 	}

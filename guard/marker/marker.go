@@ -29,8 +29,8 @@ type Issuer struct{ key []byte }
 // NewIssuer returns an issuer with a new random key.
 func NewIssuer() Issuer { return Issuer{[]byte(rand.Text())} }
 
-// For returns the marker for a value that a rule has matched.
-func (i Issuer) For(rule string, value []byte) string {
+// MarkerFor returns the marker for a value that a rule has matched.
+func (i Issuer) MarkerFor(rule string, value []byte) string {
 	hash := hmac.New(sha256.New, i.key)
 	hash.Write(value)
 	digits := hex.EncodeToString(hash.Sum(nil))[:idDigits-checkDigits]

@@ -10,7 +10,7 @@ import (
 
 func TestMentionsAndValues(t *testing.T) {
 	const rule = "credential-in-result"
-	bare, issued := markerPrefix+rule+"]", NewIssuer().For(rule, []byte("value"))
+	bare, issued := markerPrefix+rule+"]", NewIssuer().MarkerFor(rule, []byte("value"))
 	for carried, texts := range map[bool][]string{
 		true: {
 			`{"token": "%"}`, "TOKEN=%", "token: %", "%", "postgres://app:%@db/app", "const token = `%`",

@@ -95,7 +95,8 @@ func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
 	expect(t, judgeTools(c, false))
 	expect(t, judgeTools(c, true, tool(t, "a", "")), PinnedLocally)
 	expect(t, judgeTools(c, false, tool(t, "b", "")), PinnedLocally)
-	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), PinnedLocally, Changed, New)
+	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), PinnedLocally, Changed,
+		New)
 	expect(t, c.Check(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // BudgetUse says how much of one limit of a budget is used, and how many more calls it allows.
-type Runway struct {
+type BudgetUse struct {
 	Server string `json:"server"`
 	// Limit is the name of the budget's attribute. A per-session limit is reported for the latest session.
 	Limit string `json:"limit"`
@@ -46,17 +46,17 @@ func (s *sessionUsage) add(row *ledger.Row) {
 	s.count++
 }
 
-func (s *serverTally) budgetUses(known Server) []Runway {
+func (s *serverTally) budgetUses(known Server) []BudgetUse {
 	budget := known.Settings.Budget
-	var uses []Runway
+	var uses []BudgetUse
 	for _, limit := range []struct {
-		Runway
+		BudgetUse
 		inTokens bool
 	}{
-		{Runway{Limit: "calls", Of: budget.Calls, Used: s.session.calls}, false},
-		{Runway{Limit: "tokens", Of: budget.Tokens, Used: s.session.tokens}, true},
-		{Runway{Limit: "calls_per_day", Of: budget.CallsPerDay, Used: known.CallsToday}, false},
-		{Runway{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: known.TokensToday}, true},
+		{BudgetUse{Limit: "calls", Of: budget.Calls, Used: s.session.calls}, false},
+		{BudgetUse{Limit: "tokens", Of: budget.Tokens, Used: s.session.tokens}, true},
+		{BudgetUse{Limit: "calls_per_day", Of: budget.CallsPerDay, Used: known.CallsToday}, false},
+		{BudgetUse{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: known.TokensToday}, true},
 	} {
 		left := max(0, limit.Of-limit.Used)
 		limit.Server, limit.CallsLeft = s.name, &Interval{left, left, left}
@@ -64,7 +64,7 @@ func (s *serverTally) budgetUses(known Server) []Runway {
 			limit.CallsLeft = estimateCalls(left, s.session.sizes[:min(s.session.count, len(s.session.sizes))])
 		}
 		if limit.Of > 0 {
-			uses = append(uses, limit.Runway)
+			uses = append(uses, limit.BudgetUse)
 		}
 	}
 	return uses

@@ -17,9 +17,10 @@ type Drift struct {
 	Client string    `json:"client"`
 	Start  time.Time `json:"start"`
 	Last   time.Time `json:"last"`
-	// Likeness holds each later prompt's similarity to the first, from 0 to 1. Drifted counts those below the threshold.
-	Likeness []float64 `json:"likeness"`
-	Drifted  int       `json:"drifted"`
+	// Similarity holds each later prompt's similarity to the first, from 0 to 1. Drifted counts those below the
+	// threshold.
+	Similarity []float64 `json:"likeness"`
+	Drifted    int       `json:"drifted"`
 	// AdviceOnly is always true. It tells a script not to act on these numbers.
 	AdviceOnly bool `json:"advice_only"`
 }
@@ -33,7 +34,7 @@ func drifts(scope Scope) []Drift {
 		}
 		drift := Drift{Client: session.Client, Start: session.Start, Last: session.Last, AdviceOnly: true}
 		for _, percent := range session.Later {
-			drift.Likeness = append(drift.Likeness, float64(percent)/100)
+			drift.Similarity = append(drift.Similarity, float64(percent)/100)
 			if percent < driftThreshold {
 				drift.Drifted++
 			}

@@ -73,7 +73,7 @@ func (g *Graph) rankFiles(root string) map[string]File {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[b], ranks[a]) })
 	ranked := make(map[string]File, len(order))
 	for position, file := range order {
-		ranked[relativePath(root, g.names[file])] = File{Rank: ranks[file], Place: position + 1, InCycle: cyclic[file]}
+		ranked[relativePath(root, g.names[file])] = File{Rank: ranks[file], Position: position + 1, InCycle: cyclic[file]}
 	}
 	return ranked
 }

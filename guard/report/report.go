@@ -48,7 +48,7 @@ type Report struct {
 	Last    time.Time     `json:"last,omitzero"`
 	Servers []ServerUse   `json:"servers"`
 	Spikes  []Spike       `json:"spikes"`
-	Budgets []Runway      `json:"budgets"`
+	Budgets []BudgetUse   `json:"budgets"`
 	Guard   []RuleSummary `json:"guard"`
 	Work    []Work        `json:"work"`
 	// EarlierWork counts the older groups of edits that Work omits.
@@ -74,7 +74,7 @@ func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.
 		}
 	}
 	report := t.report
-	report.Servers, report.Spikes, report.Budgets = []ServerUse{}, []Spike{}, []Runway{}
+	report.Servers, report.Spikes, report.Budgets = []ServerUse{}, []Spike{}, []BudgetUse{}
 	for _, name := range sorted.Keys(t.servers) {
 		server, known := t.servers[name], scope.Servers[name]
 		use := server.summary(known)

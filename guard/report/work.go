@@ -34,9 +34,9 @@ type File struct {
 	Edits int    `json:"edits"`
 	// Rank is the file's PageRank in the import graph, and Position is its position by rank, starting at 1. Both are
 	// zero if the file is not in the graph.
-	Rank    float64 `json:"rank,omitempty"`
-	Place   int     `json:"place,omitempty"`
-	InCycle bool    `json:"in_cycle,omitempty"`
+	Rank     float64 `json:"rank,omitempty"`
+	Position int     `json:"place,omitempty"`
+	InCycle  bool    `json:"in_cycle,omitempty"`
 }
 
 type editGroup struct {

@@ -38,7 +38,7 @@ func (m *Memory) BeginRedaction(request Request, failed bool) *Redaction {
 
 // Marker returns the marker for a value.
 func (r *Redaction) Marker(rule string, value []byte) string {
-	text := r.memory.issuer.For(rule, value)
+	text := r.memory.issuer.MarkerFor(rule, value)
 	if r.values == nil {
 		r.values = map[string]redactedValue{}
 	}

@@ -67,7 +67,7 @@ func scanCatalog(
 			continue
 		}
 		value := definition.Value()
-		found := definitionScan{definition.Key, inspector.Definition(value), inspect.OrdersAbout(value, names)}
+		found := definitionScan{definition.Key, inspector.Definition(value), inspect.ToolsInstructedAbout(value, names)}
 		if found.verdict.Action != guarding.Pass || len(found.instructedTools) > 0 {
 			scans = append(scans, found)
 		}

@@ -16,7 +16,7 @@ func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 // ImagePresent reports whether the container engine still has a server's image, which it may have pruned. It
 // returns true for a server that uses no engine.
 func (s *Sources) ImagePresent(ctx context.Context, trees *store.Store, server state.Server) bool {
-	return !server.UnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
+	return !server.RunsUnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
 }
 
 // Install puts a server's tree into the store, and its image into the container engine if it uses one. It calls
@@ -42,7 +42,7 @@ func (s *Sources) Install(
 			return finish(dir)
 		})
 	}
-	if err := install(); err != nil || !server.UnderEngine() {
+	if err := install(); err != nil || !server.RunsUnderEngine() {
 		return err
 	}
 	// An image gets a different name in the engine when it is loaded than when it is pulled. If the tree records the
@@ -50,7 +50,7 @@ func (s *Sources) Install(
 	if same, err := s.Images().Restore(ctx, pkg.Pin, files, trees.Path(pkg.Tree)); err != nil || same {
 		return err
 	}
-	if err := trees.Discard(pkg.Tree); err != nil {
+	if err := trees.MarkUninstalled(pkg.Tree); err != nil {
 		return err
 	}
 	return install()

@@ -59,7 +59,7 @@ type Client struct {
 // New returns a client. It does no I/O.
 func New(options Options) *Client {
 	network := fetch.FromEnvironment()
-	network.Offline, network.AnswerTimeout = options.Offline, requestTimeout
+	network.Offline, network.ResponseTimeout = options.Offline, requestTimeout
 	if options.CacheDir != "" {
 		network.CacheDir = filepath.Join(options.CacheDir, "advisories")
 	}

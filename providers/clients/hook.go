@@ -22,8 +22,8 @@ type hookFiles struct {
 // client.
 func (c *Client) HookFormat() *Format { return c.hooks.format }
 
-// HookStep says in one sentence what the user has to do before the client runs a new hook.
-func (c *Client) HookStep() string { return c.hooks.nextStep }
+// HookNextStep says in one sentence what the user has to do before the client runs a new hook.
+func (c *Client) HookNextStep() string { return c.hooks.nextStep }
 
 // IDsWithHooks returns the IDs of the clients that support mcpm's hooks.
 func IDsWithHooks() (ids []string) {

@@ -42,8 +42,8 @@ type Options struct {
 	CacheDir string
 	// Offline forbids network access. A request that the cache cannot answer fails with [source.ErrOffline].
 	Offline bool
-	// AnswerTimeout, if set, extends the wait for a response's header, for a slow service.
-	AnswerTimeout time.Duration
+	// ResponseTimeout, if set, extends the wait for a response's header, for a slow service.
+	ResponseTimeout time.Duration
 }
 
 // FromEnvironment returns the options that the usual proxy variables ask for.

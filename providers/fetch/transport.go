@@ -39,7 +39,7 @@ func newTransport(options Options) (*transport, error) {
 		DialContext:           (&net.Dialer{Timeout: responseTimeout}).DialContext,
 		TLSClientConfig:       &tls.Config{RootCAs: roots},
 		TLSHandshakeTimeout:   responseTimeout,
-		ResponseHeaderTimeout: max(responseTimeout, options.AnswerTimeout),
+		ResponseHeaderTimeout: max(responseTimeout, options.ResponseTimeout),
 		IdleConnTimeout:       time.Minute,
 		MaxIdleConnsPerHost:   idleConnectionsPerHost,
 		ForceAttemptHTTP2:     true,

@@ -38,7 +38,7 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	}
 	layer, err := moduleLayer(topManifest)
 	if err != nil {
-		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is no module: %w", registry.name, err),
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is not a module: %w", registry.name, err),
 			"Publish one with \"mcpm module push\"")
 	}
 	text, err := registry.fetchByDigest(ctx, blobsRoute, layer, noCache)

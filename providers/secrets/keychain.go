@@ -45,7 +45,7 @@ func (i keychainItem) remove(ctx context.Context) error {
 
 func (i keychainItem) call(ctx context.Context, request func() (string, error)) (string, error) {
 	if i.disabled {
-		return "", remedy.With(fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from", StoreVariable),
+		return "", remedy.With(fmt.Errorf("it is in the keychain, which mcpm does not use while %s=file", StoreVariable),
 			"Unset that variable, or set the secret again")
 	}
 	// Clients remove this variable from the environment, and the library has no other way to learn the address.

@@ -70,8 +70,8 @@ func (f ClientFile) Entry(name string) *clients.Entry {
 	return nil
 }
 
-// Holds reports whether the named entry equals want. A nil want means that there should be no entry.
-func (f ClientFile) Holds(name string, want *clients.Entry) bool {
+// EntryEquals reports whether the named entry equals want. A nil want means that there should be no entry.
+func (f ClientFile) EntryEquals(name string, want *clients.Entry) bool {
 	entry, present := f.Entries[name]
 	if want == nil {
 		return !present

@@ -31,9 +31,9 @@ type Record struct {
 	Servers  map[string]Server  `json:"servers,omitempty"`
 	Guards   map[string]Guard   `json:"guards,omitempty"`
 	Confines map[string]Confine `json:"confines,omitempty"`
-	// Hidden lists the paths with credentials, such as ~/.ssh, that sandboxes hide. They are recorded because their
+	// HiddenPaths lists the paths with credentials, such as ~/.ssh, that sandboxes hide. They are recorded because their
 	// locations depend on the environment of the apply. The list is empty if no server is confined.
-	Hidden []string `json:"hidden,omitempty"`
+	HiddenPaths []string `json:"hidden,omitempty"`
 	// Files holds the client files that mcpm has written to, keyed by path with symlinks resolved.
 	Files map[string]File `json:"files,omitempty"`
 }
@@ -58,9 +58,9 @@ func (r Record) Applied() bool {
 	return len(r.Modules)+len(r.Secrets)+len(r.Servers)+len(r.Guards)+len(r.Confines)+len(r.Files) > 0
 }
 
-// Reaches reports whether a remote server has the same settings and secrets in both records. If r is the applied
+// HasSameRemote reports whether a remote server has the same settings and secrets in both records. If r is the applied
 // record, the user has then already agreed to send those secrets to that URL.
-func (r Record) Reaches(server string, other Record) bool {
+func (r Record) HasSameRemote(server string, other Record) bool {
 	applied, want := r.Servers[server], other.Servers[server]
 	return applied.Remote != nil && reflect.DeepEqual(applied.Remote, want.Remote) &&
 		!slices.ContainsFunc(want.SecretNames(), func(name string) bool {
@@ -160,8 +160,8 @@ func (s Server) NeedsTree() bool {
 	return s.Package != nil && s.Remote == nil && !s.Direct && !s.Disabled
 }
 
-// UnderEngine reports whether Docker or Podman runs the server.
-func (s Server) UnderEngine() bool {
+// RunsUnderEngine reports whether Docker or Podman runs the server.
+func (s Server) RunsUnderEngine() bool {
 	return s.Package != nil && s.Package.Image != "" && !s.Package.Unpacked
 }
 
@@ -193,10 +193,10 @@ type File struct {
 	// InRepo is true if the repository chose the path. The path must then resolve to a file inside the repository.
 	InRepo  bool             `json:"in_repo,omitempty"`
 	Entries map[string]Entry `json:"entries"`
-	// Off holds the entries that were taken out of the file because their servers are disabled. It has only entries
-	// with something to restore, such as keys that the client added.
-	Off    map[string]Entry `json:"off,omitempty"`
-	Origin Origin           `json:"origin,omitzero"`
+	// DisabledEntries holds the entries that were taken out of the file because their servers are disabled. It has
+	// only entries with something to restore, such as keys that the client added.
+	DisabledEntries map[string]Entry `json:"off,omitempty"`
+	Origin          Origin           `json:"origin,omitzero"`
 }
 
 // Entry records what mcpm wrote in a client's file for one server or hook.
@@ -223,10 +223,10 @@ func (e Entry) ServerName(key string) string { return cmp.Or(e.Server, key) }
 
 // Origin records what mcpm added to a client's file and its folders, so that the original can be restored.
 type Origin struct {
-	// MadeFile and MadeRoot are true if mcpm created the file, or the root key that holds its entries.
-	MadeFile bool     `json:"made_file,omitempty"`
-	MadeRoot bool     `json:"made_root,omitempty"`
-	MadeDirs []string `json:"made_dirs,omitempty"`
+	// CreatedFile and CreatedRoot are true if mcpm created the file, or the root key that holds its entries.
+	CreatedFile bool     `json:"made_file,omitempty"`
+	CreatedRoot bool     `json:"made_root,omitempty"`
+	CreatedDirs []string `json:"made_dirs,omitempty"`
 	// Patch is an encrypted [disk.Patch] that turns the content that mcpm last wrote back into the original.
 	Patch secrets.Sealed `json:"patch,omitempty"`
 }

@@ -5,12 +5,12 @@ import (
 	"io/fs"
 )
 
-// ErrHeld is the error for a tree on which some process has a [Lease].
-var ErrHeld = errors.New("the tree is in use")
+// ErrInUse is the error for a tree on which some process has a [Lease].
+var ErrInUse = errors.New("the tree is in use")
 
-// Hold prevents [Store.Remove] from deleting a tree until the lease is released or the process ends. It writes
+// AcquireLease prevents [Store.Remove] from deleting a tree until the lease is released or the process ends. It writes
 // nothing. Check the tree after taking the lease, not before.
-func (s *Store) Hold(key string) (Lease, error) {
+func (s *Store) AcquireLease(key string) (Lease, error) {
 	if err := checkKey(key); err != nil {
 		return Lease{}, err
 	}
@@ -21,12 +21,12 @@ func (s *Store) Hold(key string) (Lease, error) {
 	return lease, err
 }
 
-// IsHeld reports whether any process has a lease on a tree.
-func (s *Store) IsHeld(key string) (bool, error) { return s.dirOf(key).isInUse() }
+// IsInUse reports whether any process has a lease on a tree.
+func (s *Store) IsInUse(key string) (bool, error) { return s.dirOf(key).isInUse() }
 
 func (s treeDir) isInUse() (bool, error) {
 	err := s.unlessInUse(func() error { return nil })
-	if errors.Is(err, ErrHeld) {
+	if errors.Is(err, ErrInUse) {
 		return true, nil
 	}
 	return false, err

@@ -37,7 +37,7 @@ func (s treeDir) unlessInUse(work func() error) error {
 	defer lease.Release()
 	switch {
 	case errors.Is(err, unix.EWOULDBLOCK):
-		return ErrHeld
+		return ErrInUse
 	case err != nil:
 		return err
 	}

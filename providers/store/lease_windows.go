@@ -31,7 +31,7 @@ func (s treeDir) unlessInUse(work func() error) error {
 		err = work()
 	}
 	if errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
-		return ErrHeld
+		return ErrInUse
 	}
 	return err
 }

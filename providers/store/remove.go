@@ -16,7 +16,8 @@ const RemovedPrefix = ".removed-"
 // Dir returns the store's folder, which has a subfolder for each key.
 func (s *Store) Dir() string { return s.dir }
 
-// Remove deletes a tree, or fails with [ErrHeld]. It renames the tree first, so a crash never leaves it partly deleted.
+// Remove deletes a tree, or fails with [ErrInUse]. It renames the tree first, so a crash never leaves it partly
+// deleted.
 func (s *Store) Remove(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -56,8 +57,8 @@ func (s *Store) RemoveLeftover(key, leftover string) error {
 	return disk.RemoveTree(leftover)
 }
 
-// Discard makes a tree count as not installed, so that the next [Store.Install] replaces it.
-func (s *Store) Discard(key string) error {
+// MarkUninstalled makes a tree count as not installed, so that the next [Store.Install] replaces it.
+func (s *Store) MarkUninstalled(key string) error {
 	folder := s.dirOf(key)
 	unlock, err := folder.lock()
 	if err != nil {

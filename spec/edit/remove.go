@@ -24,7 +24,7 @@ func RemoveServer(file diag.File, name string) ([]byte, error) {
 	if servers[name] == nil {
 		advice := `Run "mcpm status" to list its servers.`
 		if len(blocksOf(body, "module")) > 0 {
-			advice += " One that a module brings goes only with that module."
+			advice += " A module's server can be removed only by removing the module."
 		}
 		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
 			diag.DidYouMean(name, sorted.Keys(servers), advice))

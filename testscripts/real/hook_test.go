@@ -82,7 +82,7 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 				t.Errorf("the approved push did not happen:\n%.6000s", output)
 			}
 
-			hidden := marker.NewIssuer().For("credential-in-result", []byte("value"))
+			hidden := marker.NewIssuer().MarkerFor("credential-in-result", []byte("value"))
 			output = session(`"plain<A=1" "marked<A=` + hidden + `"`)
 			written := run("ls")
 			if !strings.Contains(output, "(redaction-marker)") || !strings.Contains(written, "plain") ||

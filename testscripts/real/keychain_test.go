@@ -49,7 +49,7 @@ token +set \(keychain\)
 secret = value-in-keychain
 in no file
 .*"TOKEN":"value-in-keychain".*
-.*"error":.*keeps mcpm away from.*
+.*"error":.*which mcpm does not use while.*
 Removed the value of secret.token.
 0
 `)

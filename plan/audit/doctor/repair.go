@@ -63,7 +63,7 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 		if err != nil {
 			return change.Set{}, err
 		}
-		if !files[at].Current.Holds(r.entry.Name, &r.entry.Entry) ||
+		if !files[at].Current.EntryEquals(r.entry.Name, &r.entry.Entry) ||
 			slices.ContainsFunc(files[at].Edits, func(edit change.Edit) bool { return edit.Name == r.entry.Name }) {
 			continue
 		}

@@ -123,7 +123,7 @@ func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server sta
 		return err != nil || pattern.Wildcard()
 	})
 	switch {
-	case confined && server.UnderEngine():
+	case confined && server.RunsUnderEngine():
 		_, current := p.applied.ConfineOf(use.Name)
 		for _, pattern := range current.Network {
 			hosts = append(hosts, pattern.String())

@@ -40,7 +40,7 @@ func (d *differ) diffFile(path string) {
 	desired, declared := d.Desired.Record.Files[path]
 	next := state.File{
 		Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{},
-		Off: map[string]state.Entry{},
+		DisabledEntries: map[string]state.Entry{},
 	}
 	if declared {
 		next.Dialect, next.InRepo = desired.Dialect, desired.InRepo
@@ -48,12 +48,12 @@ func (d *differ) diffFile(path string) {
 	actual := d.files[path]
 	edited := change.File{Dialect: next.Dialect, Current: actual, InRepo: next.InRepo, Origin: next.Origin}
 
-	for _, name := range sorted.Union(sorted.Keys(desired.Entries, applied.Entries, applied.Off),
+	for _, name := range sorted.Union(sorted.Keys(desired.Entries, applied.Entries, applied.DisabledEntries),
 		sorted.Keys(actual.Entries)) {
 		s := slot{
 			name: name, path: path, stack: d.Desired.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
 			desired: resource.Lookup(desired.Entries, name), applied: resource.Lookup(applied.Entries, name),
-			switchedOff: resource.Lookup(applied.Off, name),
+			switchedOff: resource.Lookup(applied.DisabledEntries, name),
 			addedKeys:   actual.Document.ClientKeys(name),
 			actual:      actual.Entry(name), owner: d.owners[path].BestMatch(name, actual.Entry(name)),
 		}
@@ -63,18 +63,18 @@ func (d *differ) diffFile(path string) {
 		case recorded != nil:
 			next.Entries[name] = *recorded
 		case edit != nil && edit.SwitchOff:
-			next.Off[name] = *s.applied
+			next.DisabledEntries[name] = *s.applied
 		case edit == nil && s.switchedOff != nil:
 			recorded, edit = d.diffSwitchedOff(s)
 			if recorded != nil {
-				next.Off[name] = *recorded
+				next.DisabledEntries[name] = *recorded
 			}
 		}
 		if edit != nil {
 			edited.Edits = append(edited.Edits, *edit)
 		}
 	}
-	if len(next.Entries)+len(next.Off) > 0 {
+	if len(next.Entries)+len(next.DisabledEntries) > 0 {
 		d.Result.Record.Files[path] = next
 	}
 	if len(edited.Edits) > 0 {

@@ -92,12 +92,12 @@ func (d *differ) diffImported(entry importedEntry) {
 	s := slot{name: entry.Name, path: entry.Path, readers: []string{entry.Client}}
 	shown := newObject(entry.Path, mask(entry.Value))
 	switch {
-	case serverKept && actual.Holds(entry.Name, &entry.Value):
+	case serverKept && actual.EntryEquals(entry.Name, &entry.Value):
 		d.editUnmanaged(file, s, change.Change{Before: shown}, change.Edit{Name: entry.Name})
 		d.AddFinding(finding.Info, finding.EntryImported, address,
 			address.String()+" is removed, since it was imported into the stack",
 			`It is kept encrypted, and "mcpm destroy" puts it back.`)
-	case !serverKept && applied && actual.Snapshot.Exists && actual.Holds(entry.Name, nil):
+	case !serverKept && applied && actual.Snapshot.Exists && actual.EntryEquals(entry.Name, nil):
 		edit := change.Edit{Name: entry.Name, Restore: entry.Fragment}
 		if entry.Fragment == nil {
 			if _, err := actual.Format.Normalize(entry.Value); err != nil {

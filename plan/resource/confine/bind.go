@@ -30,9 +30,9 @@ func (Kind) Bind(b *resource.Binding) {
 	support := b.Workspace.SandboxSupport()
 	for _, hiddenPath := range siteOf(b).Hidden() {
 		resolved, _ := disk.Resolve(hiddenPath) // A symlink that cannot be followed is hidden by its own path.
-		b.Record.Hidden = append(b.Record.Hidden, hiddenPath, cmp.Or(resolved, hiddenPath))
+		b.Record.HiddenPaths = append(b.Record.HiddenPaths, hiddenPath, cmp.Or(resolved, hiddenPath))
 	}
-	b.Record.Hidden = sorted.Union(b.Record.Hidden)
+	b.Record.HiddenPaths = sorted.Union(b.Record.HiddenPaths)
 	site := siteOf(b)
 	for _, declared := range b.Stack.Confines {
 		block := resolveGrants(b, declared, site.NewGrant)
@@ -41,7 +41,7 @@ func (Kind) Bind(b *resource.Binding) {
 			block.Project = site.NewProject()
 		}
 		for _, server := range block.Servers {
-			block.Runtimes = sorted.Union(block.Runtimes, site.Runtimes(b.Record.Servers[server], b.Record.Hidden))
+			block.Runtimes = sorted.Union(block.Runtimes, site.Runtimes(b.Record.Servers[server], b.Record.HiddenPaths))
 		}
 		b.Record.Confines[declared.Name] = block
 	}
@@ -60,8 +60,8 @@ func siteOf(b *resource.Binding) grants.Site {
 func bindInRepo(b *resource.Binding) {
 	ws, home := b.Workspace, stack.RefHome.Text().String()
 	noEnvironment := func(string) string { return "" }
-	b.Record.Hidden = sorted.Union(
-		confine.SecretPlaces(ws.Machine.OS, home, noEnvironment),
+	b.Record.HiddenPaths = sorted.Union(
+		confine.SecretPaths(ws.Machine.OS, home, noEnvironment),
 		clients.UserPaths(clients.Machine{OS: ws.Machine.OS, Home: home, Getenv: noEnvironment}),
 		[]string{string(state.DefaultHome(home))},
 	)
@@ -73,7 +73,7 @@ func bindInRepo(b *resource.Binding) {
 			path = stack.Text(filepath.Clean(string(path)))
 		} else {
 			// This path resolves differently on each machine, so assume that it contains secrets.
-			b.Record.Hidden = append(b.Record.Hidden, path.String())
+			b.Record.HiddenPaths = append(b.Record.HiddenPaths, path.String())
 		}
 		return state.Grant{Path: path, Target: path}, nil
 	}

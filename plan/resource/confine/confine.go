@@ -48,7 +48,7 @@ func (k Kind) Diff(c *resource.Comparison) {
 	})
 	before, after := c.Observed.Applied, &c.Result.Record
 	if len(after.Confines) > 0 {
-		after.Hidden = sorted.Union(c.Desired.Record.Hidden, before.Hidden)
+		after.HiddenPaths = sorted.Union(c.Desired.Record.HiddenPaths, before.HiddenPaths)
 	}
 	for _, sandboxChange := range changes {
 		name := sandboxChange.Address.Name()
@@ -89,7 +89,7 @@ func (Kind) ReportStatus(s *resource.Status) error {
 		}
 		for _, server := range block.Servers {
 			// A warning concerns mcpm's own sandbox, which a server under Docker or Podman does not use.
-			if found.Severity == finding.Error || !s.Applied.Servers[server].UnderEngine() {
+			if found.Severity == finding.Error || !s.Applied.Servers[server].RunsUnderEngine() {
 				s.Mark(change.CannotStart, addr.Server(server))
 			}
 		}

@@ -33,8 +33,8 @@ func noteGaps(b *resource.Binding, name string) {
 	var usesEngine, usesOwnSandbox bool
 	for _, name := range block.Servers {
 		server, recorded := b.Record.Servers[name]
-		usesEngine = usesEngine || server.UnderEngine()
-		usesOwnSandbox = usesOwnSandbox || recorded && !server.Disabled && server.Remote == nil && !server.UnderEngine()
+		usesEngine = usesEngine || server.RunsUnderEngine()
+		usesOwnSandbox = usesOwnSandbox || recorded && !server.Disabled && server.Remote == nil && !server.RunsUnderEngine()
 	}
 	if usesEngine {
 		noteEachGap(b, address, confine.EngineGaps(sandbox),

@@ -16,7 +16,7 @@ import (
 // Wider lists the access that the named sandbox's old and new servers gain from a change.
 func (Kind) Wider(before, after state.Record, name string) []string {
 	var widenings []string
-	root, hidden := after.Root, slices.Concat(before.Hidden, after.Hidden)
+	root, hidden := after.Root, slices.Concat(before.HiddenPaths, after.HiddenPaths)
 	for _, server := range sorted.Union(before.Confines[name].Servers, after.Confines[name].Servers) {
 		_, stillExists := after.Servers[server]
 		oldName, oldBlock := before.ConfineOf(server)

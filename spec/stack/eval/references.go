@@ -119,7 +119,7 @@ func (e *evaluator) unknownRootAdvice(root string, isBare bool, loopNames []stri
 	case root == "env", root == strings.ToUpper(root):
 		return expression.NoEnvironment + " For a literal ${, write $${."
 	case root == "client":
-		return "A client can stand only in a server's clients. Write the value itself."
+		return "A client can be used only in a server's clients. Write the value itself."
 	case !isBare:
 		return diag.DidYouMean(root, append([]string{"var", "path", "secret"}, loopNames...),
 			"A reference starts with var, path or secret. If this is text, put it in quotes.")

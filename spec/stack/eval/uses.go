@@ -18,13 +18,13 @@ type useRule [useCount]string
 // allow returns the rule that allows only the given uses.
 func allow(uses ...use) useRule {
 	r := useRule{
-		useVariable: "A variable is one person's choice, so it can stand only in a server's args, env, inputs, cwd and " +
-			"enabled, and in a confine's read and write. Write the value itself.",
-		usePath: "A path differs between machines, so it can stand only in a command, in args, env, inputs and cwd, " +
+		useVariable: "A variable is one person's choice, so it can be used only in a server's args, env, inputs, cwd " +
+			"and enabled, and in a confine's read and write. Write the value itself.",
+		usePath: "A path differs between machines, so it can be used only in a command, in args, env, inputs and cwd, " +
 			"in a grant, in a client's path and in a variable's value. Write the value itself.",
-		useProject: "The folder that the client works in is known only at launch, so it can stand only in a server's " +
-			"command, args, env, inputs and cwd. Write path.root instead.",
-		useSecret: "A secret can stand only in a server's args, env, inputs, headers and client_secret. " +
+		useProject: "The folder that the client works in is known only at launch, so it can be used only in a " +
+			"server's command, args, env, inputs and cwd. Write path.root instead.",
+		useSecret: "A secret can be used only in a server's args, env, inputs, headers and client_secret. " +
 			"Pass it to the server there.",
 	}
 	for _, u := range uses {

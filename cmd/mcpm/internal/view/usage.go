@@ -140,7 +140,7 @@ func spikeSection(spikes []report.Spike) section {
 	return part
 }
 
-func budgetSection(budgets []report.Runway) section {
+func budgetSection(budgets []report.BudgetUse) section {
 	part := section{
 		Title: "Budgets", Note: "Session limits are shown for the latest session.",
 		Headings: []string{"server", "limit", "used", "calls left"}, Charts: []chart{{Title: "Share used"}},
@@ -260,8 +260,8 @@ func (p Printer) workSection(summary usage.Report) section {
 		from, to := formatMinute(work.Start), work.End.Local().Format("15:04")
 		for _, file := range work.Files[:min(len(work.Files), maxListed)] {
 			var rank string
-			if file.Place > 0 {
-				rank = fmt.Sprintf("rank %d (%.3f)", file.Place, file.Rank)
+			if file.Position > 0 {
+				rank = fmt.Sprintf("rank %d (%.3f)", file.Position, file.Rank)
 			}
 			if file.InCycle {
 				rank += ", in a cycle"

@@ -17,13 +17,13 @@ func driftSection(drifts []report.Drift) section {
 	shares := chart{Title: "Share of later prompts that drifted"}
 	for _, drift := range drifts {
 		var scores []string
-		for _, likeness := range drift.Likeness[max(0, len(drift.Likeness)-maxListed):] {
+		for _, likeness := range drift.Similarity[max(0, len(drift.Similarity)-maxListed):] {
 			scores = append(scores, fmt.Sprintf("%.2f", likeness))
 		}
-		drifted := fmt.Sprintf("%d of %d", drift.Drifted, len(drift.Likeness))
+		drifted := fmt.Sprintf("%d of %d", drift.Drifted, len(drift.Similarity))
 		part.Rows = append(part.Rows, []string{formatMinute(drift.Start), drift.Client, drifted, strings.Join(scores, " ")})
 		shares.Bars = append(shares.Bars, bar{
-			formatMinute(drift.Start) + " " + drift.Client, drifted, float64(drift.Drifted) / float64(len(drift.Likeness)),
+			formatMinute(drift.Start) + " " + drift.Client, drifted, float64(drift.Drifted) / float64(len(drift.Similarity)),
 		})
 	}
 	part.Charts = []chart{shares}
