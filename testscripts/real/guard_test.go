@@ -76,10 +76,11 @@ func TestRealClientsGetEveryToolThroughTheGuard(t *testing.T) {
 	context7 := dial(t, withoutNetwork(m, "exec mcpm run demo/context7"), "2026-07-28", bare)
 	callTool(t, context7, "resolve-library-id", map[string]any{"libraryName": "react", "query": "hooks"})
 
-	// Claude Code's request to its model lists the tools that Claude Code received.
+	// Claude Code's request to its model lists the tools that Claude Code received. Unless it is told to wait, it
+	// leaves out a server that starts slowly on a busy machine.
 	modelRequests, _ := m.Run(withoutNetwork(m, modelStub+`claude mcp list
 		NO_PROXY=127.0.0.1 ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=fake \
-			CLAUDE_CODE_MAX_RETRIES=0 claude -p hi </dev/null`))
+			CLAUDE_CODE_MAX_RETRIES=0 CLAUDE_CODE_MCP_STARTUP_WAIT_MS=30000 claude -p hi </dev/null`))
 	for i, v := range cases {
 		if !regexp.MustCompile(`mcpm run demo/` + v.server + ` - . Connected`).MatchString(modelRequests) {
 			t.Fatalf("Claude Code did not connect to %s:\n%.2000s", v.server, modelRequests)
