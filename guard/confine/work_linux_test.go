@@ -25,7 +25,8 @@ here
 END
 flock copy true; flock -n copy echo unlocked
 sed -i s/one/ONE/ renamed; truncate -s 3 copy; tar -cf all.tar a soft; mkdir out; tar -xf all.tar -C out; cp -a a a2
-mkdir a; rmdir a; rm absent; mv absent b; (set -C; true >copy); true >a; true >copy/x; ln -s loop loop; true >loop; mkdir a/.
+mkdir a; rmdir a; rm absent; mv absent b; (set -C; true >copy); true >a; true >copy/x
+ln -s loop loop; true >loop; mkdir a/.
 chmod 444 up; echo text >"$TMPDIR/t"; mv "$TMPDIR/t" from-temp; rm -r a2 all.tar
 git init -q nested && cd nested && echo x >x && git add x && git -c user.name=a -c user.email=a@b commit -qm m &&
   git gc -q && git log --format=%s && cd .. && rm -rf nested

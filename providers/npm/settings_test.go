@@ -14,7 +14,8 @@ import (
 
 func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	public, private, proxy := fx.registry, npmregistry.Start(npmregistry.Options{Token: "s3cret", TLS: true}), npmregistry.StartProxy()
+	public, proxy := fx.registry, npmregistry.StartProxy()
+	private := npmregistry.Start(npmregistry.Options{Token: "s3cret", TLS: true})
 	defer private.Close()
 	defer proxy.Close()
 	fx.publish("leaf@1.0.0", "")

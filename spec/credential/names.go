@@ -34,7 +34,8 @@ var (
 		`commit|sha\d*|hash|digest|checksum|fingerprint|version|revision|(^|[^a-z])(rev|ref|tag|branch))$`)
 	// settingName matches a name whose value gives no access, and is likely to appear in a server's results.
 	settingName = lazyRegexp(`(?i)(user|email|host|port|region|zone|profile|project|tenant|account|org(anization)?|` +
-		`team|workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|index|collection|` +
+		`team|workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|` +
+		`index|collection|` +
 		`channel|domain|instance|warehouse|role|device|image|mode|type|method|level|format|lang(uage)?|locale|encoding|` +
 		`from|with|package|python|platform|page|sheet|document|board|calendar|table|dataset|queue|topic|env(ironment)?|` +
 		`symbol|filter|subscription|deployment|engine|tool|` +

@@ -18,7 +18,7 @@ import (
 
 func (c checker) records() []state.Record {
 	others, _ := c.Home.Records(c.Root()) // An unreadable record is treated as owning no entries.
-	return append(others, c.Diagnosis.Applied)
+	return append(others, c.Applied)
 }
 
 func (c checker) checkCredentials(entry inventory.Entry) {

@@ -17,13 +17,13 @@ func (c checker) checkRejectedFiles(files []inventory.File) {
 		if !file.Editable || file.Problem != "" {
 			continue
 		}
-		parsed, err := readClientFile(file, c.Diagnosis.Applied)
+		parsed, err := readClientFile(file, c.Applied)
 		if err != nil {
 			continue // The inventory reports unreadable files.
 		}
 		for _, id := range file.Clients {
 			reader, known := clients.Lookup(id)
-			if !known || !reader.Installed(c.Machine) && !hasEntries(c.Diagnosis.Applied.Files[file.Resolved], id) {
+			if !known || !reader.Installed(c.Machine) && !hasEntries(c.Applied.Files[file.Resolved], id) {
 				continue
 			}
 			for _, rejection := range reader.Rejects(file.Scope, parsed.Current.Document) {

@@ -31,7 +31,7 @@ const unnamedStack = "here"
 func (c checker) checkStack(ctx context.Context, vars map[string]string) {
 	table, err := status.Check(ctx, c.Workspace, vars)
 	if err != nil {
-		c.AddFinding(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, unnamedStack)),
+		c.AddFinding(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(c.Applied.Stack, unnamedStack)),
 			"cannot be planned", `"mcpm status" shows the full error.`,
 			strings.Split(strings.TrimSpace(err.Error()), "\n")...)
 		return
@@ -70,7 +70,7 @@ func (c checker) checkServer(ctx context.Context, name string, server state.Serv
 		return
 	}
 	for _, secret := range server.SecretNames() {
-		if variable := c.Diagnosis.Applied.Secrets[secret].Env; variable != "" && c.Machine.Getenv(variable) == "" {
+		if variable := c.Applied.Secrets[secret].Env; variable != "" && c.Machine.Getenv(variable) == "" {
 			c.AddFinding(finding.Warning, finding.SecretMissing, addr.Server(name),
 				fmt.Sprintf("reads %s from %s, which is not set here", addr.Secret(secret), variable),
 				"Set it in the client's environment.")
@@ -99,7 +99,8 @@ func (c checker) checkNodeVersion(ctx context.Context, address addr.Address, nod
 }
 
 func (c checker) checkSandbox() {
-	switch support, address := confine.Probe(), addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, unnamedStack)); support.Level {
+	support, address := confine.Probe(), addr.Stack(cmp.Or(c.Applied.Stack, unnamedStack))
+	switch support.Level {
 	case confine.Landlock:
 		c.AddFinding(finding.Warning, finding.WeakSandbox, address,
 			"would get a weaker sandbox on this machine: "+support.Why, support.Remedy)
