@@ -12,7 +12,7 @@ builds:
     env: [CGO_ENABLED=0]
     # Go's own stamp would change with any untracked file.
     flags: [-trimpath, -buildvcs=false, -tags=grpcnotrace]
-    ldflags: ["-s -w -X main.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X main.releaseVersion=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
