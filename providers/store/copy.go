@@ -33,9 +33,9 @@ type Copy struct {
 // Release gives up the lease on the copy. Call it when the server has exited.
 func (c Copy) Release() { c.lease.Release() }
 
-// OpenCopy returns a copy of a tree that has been checked. Every installed file in the copy is restored to its
-// original content. The copy also has the files that the server added to it, or to the copy of another version.
-// OpenCopy deletes nothing that the server has saved.
+// OpenCopy returns a writable copy of a tree, which the caller must already have checked against its manifest. Every
+// installed file in the copy is restored to its original content. The copy also has the files that the server added to
+// it, or to the copy of another version. OpenCopy deletes nothing that the server has saved.
 func (s *Store) OpenCopy(key string, copies Copies) (opened Copy, err error) {
 	err = s.withCopy(key, copies, func(original treeDir, installed *manifest, current treeDir) error {
 		aside := newAsideFolder(copies)

@@ -74,8 +74,9 @@ type InheritedPolicy struct {
 }
 
 // TightenedBy returns p tightened by an inherited policy. For unmanaged entries, the stricter reaction wins
-// together with its approved names. If the reactions are equally strict, a name must be approved by both. For
-// advisories, the inherited setting applies if it is [Required] or if p has none.
+// together with its approved names. If both are [Ignore], the names are joined. If they are otherwise equally strict,
+// a name must be approved by both, and [Remove] wins over [Refuse]. For advisories, the inherited setting applies if it
+// is [Required] or if p has none.
 func (p Policy) TightenedBy(inherited Policy) Policy {
 	ours, theirs := p.Unmanaged.Strictness(Ignore), inherited.Unmanaged.Strictness(Ignore)
 	// The administrator of a network without OSV can make advisories optional once, for every stack.
@@ -86,15 +87,15 @@ func (p Policy) TightenedBy(inherited Policy) Policy {
 	case theirs > ours:
 		p.Unmanaged, p.Approved = inherited.Unmanaged, inherited.Approved
 	case theirs == ours:
-		both := slices.DeleteFunc(slices.Concat(p.Approved, inherited.Approved), func(name string) bool {
+		approved := slices.DeleteFunc(slices.Concat(p.Approved, inherited.Approved), func(name string) bool {
 			return ours > 0 &&
 				(!guarding.Patterns(p.Approved).Match(name) || !guarding.Patterns(inherited.Approved).Match(name))
 		})
-		slices.Sort(both)
+		slices.Sort(approved)
 		if inherited.Unmanaged == Remove {
 			p.Unmanaged = Remove
 		}
-		p.Approved = slices.Compact(both)
+		p.Approved = slices.Compact(approved)
 	}
 	return p
 }

@@ -100,10 +100,11 @@ func isDryRunOrHelp(arg string) bool {
 func hasOption(args, options []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		name, value, _ := strings.Cut(arg, "=")
-		isGroup := len(name) > 2 && len(name) <= 4 && name[0] == '-' && name[1] != '-'
+		// Up to three short options can be combined, as in -fd.
+		isCombined := len(name) > 2 && len(name) <= 4 && name[0] == '-' && name[1] != '-'
 		return value != "false" && slices.ContainsFunc(options, func(option string) bool {
 			return name == option || strings.EqualFold(arg, option) && len(option) > 2 ||
-				isGroup && len(option) == 2 && strings.Contains(name, option[1:])
+				isCombined && len(option) == 2 && strings.Contains(name, option[1:])
 		})
 	})
 }
@@ -113,9 +114,9 @@ var harmlessVerbs = strings.Fields(`
 	list ls get describe show view status logs log plan preview diff explain search find cat cp create add edit
 	comment exec ssh invoke query test install checkout clone apply`)
 
-// matchesWords reports whether operands start with the given words, in which "..." matches any number of operands.
-// inSubcommand is true after the subcommand's first word. From then on "..." also skips the values of options,
-// which can be any text.
+// matchesWords reports whether operands start with the given words, in which "..." matches any number of operands up
+// to one of harmlessVerbs. inSubcommand is true after the subcommand's first word. From then on, an operand that may be
+// an option's value never matches the word after "...", because such a value can be any text.
 func matchesWords(words [][]string, operands []operand, inSubcommand bool) bool {
 	if len(words) == 0 || len(operands) == 0 {
 		return len(words) == 0
