@@ -16,7 +16,7 @@ func completionCommand() command {
 		about:   "Prints a script for the shell to load when it starts.",
 		example: "source <(mcpm completion bash)\nmcpm completion fish >~/.config/fish/completions/mcpm.fish",
 		bind: func(_ *app, flags *pflag.FlagSet) action {
-			wantsCandidates := flags.Bool("after", false, "print the candidates for the last operand, given the words before it")
+			wantsCandidates := flags.Bool("after", false, "print the candidates that complete the last operand")
 			flags.Lookup("after").Hidden = true
 			return func(_ context.Context, operands []string) error {
 				switch script, known := manual.CompletionScripts[operands[0]]; {
