@@ -94,10 +94,14 @@ func isPlaceholder(body []byte) bool {
 // way to tell a placeholder from a password, since people make up both.
 func isFillInText(text []byte) bool {
 	head := text[:min(len(text), maxSample)]
-	return bytes.Count(bytes.ToLower(head), []byte("x")) > len(head)*2/3 || fillInWord().Match(head)
+	lower := bytes.ToLower(head)
+	inHead := func(word string) bool { return bytes.Contains(head, []byte(word)) }
+	inLower := func(word string) bool { return bytes.Contains(lower, []byte(word)) }
+	// "your" is short enough to occur in a random token, so it counts only in the letter cases that people write.
+	return bytes.Count(lower, []byte("x")) > len(head)*2/3 ||
+		slices.ContainsFunc([]string{"your", "Your", "YOUR"}, inHead) ||
+		slices.ContainsFunc([]string{"example", "replace", "placeholder", "redacted"}, inLower)
 }
-
-var fillInWord = lazyRegexp(`your|Your|YOUR|(?i:example|replace|placeholder|redacted)`)
 
 // looksLikeWords reports whether a text consists mostly of words.
 func looksLikeWords(text []byte) bool { return isMostlyWords(text[:min(len(text), maxSample)], false) }
