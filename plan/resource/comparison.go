@@ -141,3 +141,16 @@ type Review struct {
 	// Findings holds the findings that the review reports.
 	Findings []finding.Finding
 }
+
+// GroupBaseline implements [Kind.Baseline] for a kind whose objects are a [change.Group]. It covers the applied group,
+// and the name of the group that each of its new members belongs to now.
+func GroupBaseline[T any](c change.Change, applied map[string]T, groupOf func(member string) (string, T)) string {
+	baseline := change.JSON(Lookup(applied, c.Address.Name()))
+	if after, ok := c.After.(change.Group); ok {
+		for _, member := range after.Members() {
+			name, _ := groupOf(member.Name())
+			baseline += change.JSON(name)
+		}
+	}
+	return baseline
+}

@@ -122,14 +122,7 @@ func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 
 // Baseline covers the applied sandbox, and the sandbox that each of its new servers has now.
 func (Kind) Baseline(c change.Change, observed resource.Observed) string {
-	baseline := change.JSON(resource.Lookup(observed.Applied.Confines, c.Address.Name()))
-	if after, ok := c.After.(*Object); ok {
-		for _, server := range after.Servers {
-			name, _ := observed.Applied.ConfineOf(server)
-			baseline += change.JSON(name)
-		}
-	}
-	return baseline
+	return resource.GroupBaseline(c, observed.Applied.Confines, observed.Applied.ConfineOf)
 }
 
 // NewObject returns an empty [Object].

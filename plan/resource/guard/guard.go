@@ -133,14 +133,7 @@ func affectedServers(before, after state.Guard, t resource.Targeting) []addr.Add
 
 // Baseline covers the applied guard, and the guard that each of its new servers has now.
 func (Kind) Baseline(c change.Change, observed resource.Observed) string {
-	baseline := change.JSON(resource.Lookup(observed.Applied.Guards, c.Address.Name()))
-	if after, ok := c.After.(*Object); ok {
-		for _, server := range after.Servers {
-			name, _ := observed.Applied.GuardOf(server)
-			baseline += change.JSON(name)
-		}
-	}
-	return baseline
+	return resource.GroupBaseline(c, observed.Applied.Guards, observed.Applied.GuardOf)
 }
 
 // NewObject returns an empty [Object].
