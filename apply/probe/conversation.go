@@ -50,7 +50,8 @@ type conversation struct {
 	requests *os.File
 	messages <-chan frame.Message
 	lastID   int
-	// meta holds the JSON members that every request carries, followed by a comma.
+	// meta holds the JSON members that every request of a stateless session carries, followed by a comma. It is empty
+	// in a session that began with a handshake.
 	meta string
 	// listChanged is true if the server has announced a change to a list.
 	listChanged bool

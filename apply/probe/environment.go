@@ -67,17 +67,18 @@ func (env environment) withServer(server state.Server, home string) environment 
 	return env
 }
 
-// addSandbox sets up a strict sandbox in dir. Each round gets a different home, host name and secret placeholder.
+// addSandbox sets up a strict sandbox in dir. The server is listed twice (rounds 0 and 1), and each round gets a
+// different home, host name and secret placeholder.
 func (s Subject) addSandbox(env environment, dir string, round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
 	env.ServerHome = filepath.Join(dir, "home")
 	env.FakeHost = confine.FakeHost{Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1}
 	env.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
-	var read []string
+	var readable []string
 	if server.Package != nil {
 		env.Root = filepath.Join(dir, "project")
 	} else {
-		server, read = s.commandFiles(server)
+		server, readable = s.commandFiles(server)
 	}
 	env = env.withServer(withUser(server, round), env.ServerHome)
 	failures := []error{os.MkdirAll(env.ServerHome, disk.Private.Dir), os.MkdirAll(env.Root, disk.Private.Dir)}
@@ -91,7 +92,7 @@ func (s Subject) addSandbox(env environment, dir string, round int) (environment
 		Runtimes: site.Runtimes(server, site.Hidden()),
 	}
 	site.Root = env.Root
-	for i, path := range append([]string{dir}, read...) {
+	for i, path := range append([]string{dir}, readable...) {
 		grant, err := site.NewGrant(stack.Literal(path))
 		failures = append(failures, err)
 		if i == 0 {
@@ -117,12 +118,12 @@ func withUser(server state.Server, round int) state.Server {
 
 // commandFiles guesses which folders a command must read to start: the repository, and the folders of the files in
 // its arguments. It also returns the server with those paths resolved.
-func (s Subject) commandFiles(server state.Server) (_ state.Server, read []string) {
+func (s Subject) commandFiles(server state.Server) (_ state.Server, readable []string) {
 	site, hidden := s.Site, s.Site.Hidden()
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
-	read = []string{site.Root}
+	readable = []string{site.Root}
 	if s.RepoRoot != "" && !tooWide(s.RepoRoot) {
-		read = []string{s.RepoRoot}
+		readable = []string{s.RepoRoot}
 	}
 	return server.WithTexts(func(text stack.Text) stack.Text {
 		bound := text.Bind(stack.RefHome, site.Machine.Home).Bind(stack.RefProject, site.Root)
@@ -137,9 +138,9 @@ func (s Subject) commandFiles(server state.Server) (_ state.Server, read []strin
 		if dir := filepath.Dir(resolved); info.Mode().IsRegular() && !tooWide(dir) {
 			resolved = dir
 		}
-		read = append(read, resolved)
+		readable = append(readable, resolved)
 		return bound
-	}), read
+	}), readable
 }
 
 // createPath creates the path in an argument or variable, if that path is inside dir, because servers check that

@@ -89,7 +89,7 @@ func (c *conversation) openSession(ctx context.Context, mode SessionMode) (frame
 	var initializeErr error
 	if mode == Handshake {
 		serverInfo, err := c.call(ctx, mcp.Initialize, initializeParams)
-		if _, rpcErr := errors.AsType[*rpcError](err); !rpcErr {
+		if _, isRPCError := errors.AsType[*rpcError](err); !isRPCError {
 			c.send(frame.Request(nil, mcp.Initialized, frame.Value("{}")))
 			return serverInfo, err
 		}
@@ -132,8 +132,8 @@ func (c *conversation) definitions(ctx context.Context, serverInfo frame.Value) 
 	return definitions, err
 }
 
-// list reads every page of tools or prompts. It skips a definition that has no canonical form, which a guard will
-// then withhold.
+// list reads every page of tools or prompts. It skips a definition that cannot be converted to canonical JSON. That
+// definition gets no pin, so a guard will withhold it.
 func (c *conversation) list(ctx context.Context, kind pins.Kind) (definitions []pins.Definition, err error) {
 	plural, cursor, size := string(kind)+"s", "", 0
 	for range maxPages {

@@ -21,7 +21,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Subject is a server to capture. Its tree must be installed.
+// Subject is a server whose definitions are to be captured. Its package, if it has one, must be installed.
 type Subject struct {
 	// Site describes this machine and checkout. Its record is the desired one, not the applied one.
 	Site grants.Site
@@ -132,7 +132,8 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 	var listings [2]Listing
 	var machineSpecific [2][]pins.Key
 	var group errgroup.Group
-	// Run the rounds one after the other, because a server with its real grants may lock a file or a port.
+	// Run the rounds one after the other, because a server that runs with its real permissions may lock a file or a
+	// port.
 	if s.Trusted && s.Spec.Server.Remote == nil {
 		group.SetLimit(1)
 	}
@@ -149,14 +150,15 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 		stable: listings[0].Definitions, varying: slices.Concat(machineSpecific[:]...),
 		alsoStateless: listings[0].AlsoStateless,
 	}
-	rounds := map[pins.Definition]int{}
+	const bothRounds = 0b11
+	rounds := map[pins.Definition]int{} // Each value has a bit for each round that listed the definition.
 	for round, listing := range listings {
 		for _, definition := range listing.Definitions {
 			rounds[definition] |= 1 << round
 		}
 	}
 	for definition, roundMask := range rounds {
-		if roundMask != 0b11 {
+		if roundMask != bothRounds {
 			compared.varying = append(compared.varying, definition.Key)
 		}
 	}

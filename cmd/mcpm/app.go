@@ -23,13 +23,13 @@ type app struct {
 	dir string
 	// deletedCheckout is the value of --gone: a deleted checkout to work on instead of dir.
 	deletedCheckout string
-	// forRollback also accepts a workspace that has no stack file but has an apply to roll back.
+	// forRollback makes the workspace lookup accept a folder that has no stack file but has an apply to roll back.
 	forRollback bool
 	help        bool
 	autoApprove bool
 	format      format
 	host        workspace.Host
-	// Paths below root are printed relative to it.
+	// root is the stack's folder. Paths below it are printed as relative paths.
 	root string
 }
 

@@ -34,9 +34,9 @@ const (
 	sarifFormat    format = "sarif"
 )
 
-// formatFlag declares --format, which accepts text, json and the given other formats.
-func (a *app) formatFlag(flags *pflag.FlagSet, others ...format) {
-	offered := append([]format{jsonFormat}, others...)
+// formatFlag declares --format, which accepts text, json and any extra formats.
+func (a *app) formatFlag(flags *pflag.FlagSet, extra ...format) {
+	offered := append([]format{jsonFormat}, extra...)
 	var list string
 	for i, name := range offered {
 		if i == len(offered)-1 {

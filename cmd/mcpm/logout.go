@@ -24,9 +24,10 @@ func logoutCommand() command {
 			vars := varFlag(flags)
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
-				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), true)
+				const withSecrets = true
+				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), withSecrets)
 				if err != nil { // Signing out must work even if the client secret is missing.
-					signIn, err = apply.FindSignIn(ctx, ws, vars, server.Name(), false)
+					signIn, err = apply.FindSignIn(ctx, ws, vars, server.Name(), !withSecrets)
 					if err != nil {
 						return err
 					}

@@ -128,7 +128,8 @@ func (a *app) execute(c command, args []string) error {
 func runInterruptible(work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// The first signal lets a transaction roll back. A second signal ends the process.
+	// The first signal cancels ctx, which lets a transaction roll back. Calling stop then restores the default
+	// handling, so a second signal ends the process.
 	context.AfterFunc(ctx, stop)
 	err := work(ctx)
 	if _, quiet := errors.AsType[exitStatus](err); err != nil && !quiet && ctx.Err() != nil {

@@ -71,7 +71,8 @@ func (a *app) reportError(err error) int {
 	return int(exitRefused)
 }
 
-// splitErrors undoes [errors.Join], so that each error gets a heading of its own.
+// splitErrors undoes [errors.Join], so that each error gets a heading of its own. An error that wraps several
+// others in a message of its own is not split.
 func splitErrors(err error) []error {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
@@ -92,7 +93,8 @@ func (a *app) printer(out *os.File) view.Printer {
 func (a *app) stdout() view.Printer { return a.printer(os.Stdout) }
 func (a *app) stderr() view.Printer { return a.printer(os.Stderr) }
 
-// messages returns the printer for messages to the user. It uses stderr unless the output format is text.
+// messages returns the printer for messages to the user. Unless the output format is text, it uses stderr, so that
+// stdout holds only the result.
 func (a *app) messages() view.Printer {
 	if a.format != textFormat {
 		return a.stderr()
@@ -139,11 +141,12 @@ func newTracker() pinning.Tracker {
 	if !terminal.SupportsEscapes(os.Stderr) {
 		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }
 	}
+	const defaultWidth = 80
 	progress := &view.Progress{Out: os.Stderr, Width: func() int {
 		if width, _, _ := term.GetSize(int(os.Stderr.Fd())); width > 0 {
 			return width
 		}
-		return 80
+		return defaultWidth
 	}}
 	return progress.Track
 }

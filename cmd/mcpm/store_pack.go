@@ -32,12 +32,12 @@ advisories, so run "mcpm verify" first.`,
 func bindStorePack(a *app, flags *pflag.FlagSet) action {
 	var platforms []source.Platform
 	flags.Func("platform", "pack only for `OS/ARCH`, not for all; may be repeated", func(text string) error {
-		all := source.Platforms()
-		at := slices.IndexFunc(all, func(platform source.Platform) bool { return platform.String() == text })
-		if at < 0 {
+		supported := source.Platforms()
+		i := slices.IndexFunc(supported, func(platform source.Platform) bool { return platform.String() == text })
+		if i < 0 {
 			return errors.New("use linux, darwin or windows, then /amd64 or /arm64")
 		}
-		platforms = append(platforms, all[at])
+		platforms = append(platforms, supported[i])
 		return nil
 	})
 	a.offlineFlag(flags)

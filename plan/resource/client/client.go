@@ -17,22 +17,24 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Command is the program name in project entries, which cannot contain mcpm's path.
+// Command is the program name in project-scope entries. Those entries are committed, so they cannot contain the
+// path at which mcpm is installed on one machine.
 const Command = "mcpm"
 
 // Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
 type Kind struct {
-	// files holds each file that is desired or was applied, by its resolved path.
+	// files holds the current contents of each client file in the desired or applied record, by resolved path.
 	files map[string]state.ClientFile
 	// owners holds the other checkouts that have entries in those files, by path.
 	owners map[string]Owners
 	// configured lists every server in the clients' files. It is empty if the policy ignores unmanaged entries.
 	configured inventory.Inventory
-	imported   []importedEntry
+	// imported lists the entries that an earlier release imported into the stack.
+	imported []importedEntry
 }
 
-// Declare lists the entries and hooks, and marks each remote server that needs mcpm's bridge. Bind adds the
-// entries' content, which depends on their files.
+// Declare lists the entries and hooks, and marks each remote server that needs mcpm's stdio-to-HTTP bridge. Bind
+// adds the entries' content later, because the content depends on the format of each client's file.
 func (*Kind) Declare(d *resource.Declaration) {
 	d.EntryNames = entryNames(d.Stack.Servers)
 	for _, block := range d.Stack.Clients {
@@ -67,7 +69,7 @@ func entryNames(servers []stack.Server) map[string]string {
 
 // List returns an instance for each client of each entry in a record.
 func (*Kind) List(record state.Record) []resource.Instance {
-	var all []resource.Instance
+	var instances []resource.Instance
 	for _, path := range sorted.Keys(record.Files) {
 		for name, entry := range record.Files[path].Entries {
 			for _, id := range entry.Clients {
@@ -75,17 +77,18 @@ func (*Kind) List(record state.Record) []resource.Instance {
 				if !clients.IsHook(name) {
 					instance.Parent = addr.Server(entry.ServerName(name))
 				}
-				all = append(all, instance)
+				instances = append(instances, instance)
 			}
 		}
 	}
-	return all
+	return instances
 }
 
 // Needs returns nothing. An entry's server is its parent, and so is selected with it.
 func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
-// Baseline covers the entry in the file, the applied entry, and whether the entry's server is applied.
+// Baseline returns the state that a change was planned against, so that a stale plan can be detected: the entry in
+// the file, the applied entry, and whether the entry's server is applied.
 func (k *Kind) Baseline(c change.Change, observed resource.Observed) string {
 	path, name := c.File(), c.Address.EntryName()
 	applied := observed.Applied.Files[path].Entries[name]
@@ -96,7 +99,8 @@ func (k *Kind) Baseline(c change.Change, observed resource.Observed) string {
 // NewObject returns an empty [Object].
 func (*Kind) NewObject() change.Object { return new(Object) }
 
-// ReportStatus gives each client a column, and makes each entry that calls mcpm depend on its server.
+// ReportStatus gives each client a column, marks the entries that conflict or are skipped, and makes the status of
+// each entry without a URL depend on its server.
 func (*Kind) ReportStatus(s *resource.Status) error {
 	for _, block := range s.Desired.Stack.Clients {
 		s.Columns = append(s.Columns, block.ID)

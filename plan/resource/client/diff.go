@@ -135,7 +135,7 @@ func (d *differ) noteUnrecordedEntries() {
 			}
 			d.AddFinding(finding.Warning, finding.EntryChanged, addr.Entry(file.Client, name),
 				fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", name, path),
-				"Remove it in the client if it should go too.")
+				"If you no longer want it, remove it in the client.")
 		}
 	}
 }

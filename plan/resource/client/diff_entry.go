@@ -13,7 +13,8 @@ import (
 
 // diffEntry returns the slot's entry for the next record, and the edit to the file. Either may be nil.
 func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
-	// Carry the adopted entry over, so that the last checkout to remove this entry can restore the original.
+	// Carry over the saved copy of the user's original entry, so that the last checkout to remove mcpm's entry can
+	// restore the original.
 	earlier := s.predecessor()
 	if s.desired != nil && earlier != nil {
 		s.desired.Adopted, s.desired.FoundAsDeclared = earlier.Adopted, earlier.FoundAsDeclared
@@ -39,13 +40,13 @@ func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
 	case s.applied != nil:
 		d.AddFinding(finding.Warning, finding.EntryChanged, addr.Entry(s.readers[0], s.name),
 			fmt.Sprintf("the entry %q in %s is now someone else's, and stays", s.name, s.path),
-			"Remove it in the client if it should go too.")
+			"If you no longer want it, remove it in the client.")
 	}
 	return nil, nil
 }
 
-// recordUnchanged records an entry that is already as desired. If the entry does not call mcpm, the user may have
-// written it, so a copy is saved as for an adoption.
+// recordUnchanged records an entry that is already as desired. If the entry is new to mcpm and does not call mcpm,
+// the user may have written it, so the edit saves a copy, as it does when an entry is adopted.
 func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 	if s.applied != nil || s.writtenByOwner() || s.desired.Adopted != nil || s.startsOurServer(*s.actual) ||
 		s.actual.Event != "" {
@@ -87,7 +88,7 @@ func (d *differ) noteAmbiguity(s slot) {
 		d.AddFinding(finding.Warning, finding.StackAmbiguous, addr.Entry(s.desired.Clients[0], s.name),
 			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.desired.Clients[0], s.name), s.owner.Root),
 			"A client that starts it from neither checkout, as desktop apps do, gets an error. "+
-				`Run "mcpm destroy" in the one that you do not use.`)
+				`Run "mcpm destroy" in the checkout that you do not use.`)
 	}
 }
 

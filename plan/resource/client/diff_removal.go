@@ -57,7 +57,8 @@ func (d *differ) isSwitchedOff(s slot, entry state.Entry) bool {
 	return declared && d.Desired.Record.Servers[entry.ServerName(s.name)].Disabled
 }
 
-// entryToRestore returns the saved entry that replaces an entry that mcpm removes, or nil.
+// entryToRestore returns the user's original entry, which is put back when mcpm removes its own, or nil. An
+// original that was identical to mcpm's entry is put back only by a destroy.
 func (d *differ) entryToRestore(entry state.Entry) secrets.Sealed {
 	if entry.FoundAsDeclared && !d.Desired.Destroying {
 		return nil

@@ -121,7 +121,8 @@ func startsServer(entry clients.Entry, stackName, server string) bool {
 	return strings.TrimSuffix(program, ".exe") == Command && slices.Equal(entry.Args, runArgs(stackName, server))
 }
 
-// normalize adapts an entry to the client, and then to the format of the file, if that belongs to another client.
+// normalize adapts an entry to the client's format. If the file is shared and written in another client's format,
+// normalize adapts the entry to that format too.
 func (l *location) normalize(entry clients.Entry) (clients.Entry, error) {
 	normalized, err := l.client.Format(l.scope).Normalize(entry)
 	if err == nil && l.formatOwner != l {

@@ -36,8 +36,8 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 		return
 	}
 	path, err := b.Workspace.ResolveFile(client.LocateHooks(b.machine, block.Scope, b.Workspace.Root()), inRepo)
-	file, known := b.Record.Files[path]
-	if !known {
+	file, recorded := b.Record.Files[path]
+	if !recorded {
 		file = state.File{
 			Dialect: state.Dialect{Client: client.ID, Scope: block.Scope, Hooks: true}, InRepo: inRepo,
 			Entries: map[string]state.Entry{},
@@ -55,7 +55,7 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 		entry, err := client.Hook(name, b.machine, b.hookCommand(block))
 		if err != nil {
 			b.Refuse(block.HooksRange, "Cannot write the hook of "+address.String(),
-				fmt.Sprintf(`%v. Move or rename it, or use scope = "project".`, err))
+				fmt.Sprintf(`%v. Move mcpm to another path, or use scope = "project".`, err))
 			return
 		}
 		file.Entries[name] = state.Entry{Clients: []string{client.ID}, Value: entry}
@@ -64,7 +64,7 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 }
 
 // hookCommand returns the hook's command line. The line names no stack and no version, so that several stacks can
-// share the hook, and the client does not ask the user to trust it again.
+// share the hook. It also stays the same across upgrades, since a client asks the user to approve a changed hook.
 func (b *binder) hookCommand(block stack.Client) []string {
 	switch {
 	case block.Scope == stack.ScopeProject:

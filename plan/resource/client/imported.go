@@ -31,7 +31,7 @@ type importedEntry struct {
 	Fragment secrets.Sealed `json:"fragment"`
 }
 
-// importedFile is encrypted, because the entries may hold credentials.
+// importedFile is the content of imported.json. The entries are encrypted, because they may hold credentials.
 type importedFile struct {
 	disk.Versioned
 	Entries secrets.Sealed `json:"entries"`
@@ -110,6 +110,6 @@ func (d *differ) diffImported(entry importedEntry) {
 		d.editUnmanaged(file, s, change.Change{After: shown}, edit)
 		d.AddFinding(finding.Info, finding.EntryImported, address,
 			address.String()+" is put back, since the server that it became is removed",
-			"Remove it in the client if it should go too.")
+			"If you no longer want it, remove it in the client.")
 	}
 }

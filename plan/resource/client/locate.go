@@ -24,8 +24,8 @@ type binder struct {
 	machine clients.Machine
 }
 
-// Bind finds each client's file, and works out the entries and hooks in it. A review finds only the files inside the
-// repository.
+// Bind finds each client's file, and works out the entries and hooks in it. With RepoOnly set, it finds only the
+// files inside the repository.
 func (*Kind) Bind(binding *resource.Binding) {
 	b := &binder{Binding: binding, machine: binding.Workspace.Machine}
 	if b.RepoOnly {
@@ -46,12 +46,13 @@ func (*Kind) Bind(binding *resource.Binding) {
 	}
 }
 
-// machineWithoutUser keeps only the operating system, so that no home folder or variable can affect a review.
+// machineWithoutUser keeps only the operating system, so that a repository-only plan cannot depend on the user's
+// home folder or environment.
 func machineWithoutUser(m clients.Machine) clients.Machine {
 	return clients.Machine{OS: m.OS, Getenv: func(string) string { return "" }}
 }
 
-// expand fills in path.root and path.home. A review writes the home folder as "~".
+// expand fills in path.root and path.home. In a repository-only plan, the home folder is written as "~".
 func (b *binder) expand(text stack.Text) string {
 	return text.Bind(stack.RefHome, cmp.Or(b.machine.Home, "~")).Bind(stack.RefRoot, b.Workspace.Root()).String()
 }
@@ -62,7 +63,8 @@ type location struct {
 	scope  stack.Scope
 	// path is empty for a client that is skipped on this machine.
 	path string
-	// formatOwner is the first client that reads the same file. The file is written in that client's format.
+	// formatOwner is the location of the first client that reads the same file, which may be this location. The file
+	// is written in that client's format.
 	formatOwner *location
 }
 

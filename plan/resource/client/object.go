@@ -38,22 +38,22 @@ func (o *Object) Describe(d *change.Description) {
 	d.AddIf(o.Malformed, "shape", "not a valid entry")
 }
 
-// mask hides each value of an entry that is not also in one of the managed entries, since the value may be a
-// credential. The program, the names of options and keys, and the URL's domain stay visible.
+// mask hides the values of an entry, since any of them may be a credential. Values that also appear in one of the
+// managed entries stay visible, as do the program, the names of options and keys, and the URL's domain.
 func mask(entry clients.Entry, managed ...clients.Entry) clients.Entry {
-	known := map[string]bool{"": true}
+	visible := map[string]bool{"": true}
 	for _, ours := range managed {
 		for _, value := range slices.Concat([]string{ours.Command, ours.URL}, ours.Args) {
-			known[value] = true
+			visible[value] = true
 		}
 		for _, values := range []map[string]string{ours.Env, ours.Headers} {
 			for _, value := range values {
-				known[value] = true
+				visible[value] = true
 			}
 		}
 	}
 	hide := func(value string, harmless bool) string {
-		if known[value] || harmless {
+		if visible[value] || harmless {
 			return value
 		}
 		return credential.Hidden

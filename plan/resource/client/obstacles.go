@@ -23,19 +23,19 @@ func findObstacles(
 		settings.AddFile(file.Snapshot, file.Document)
 	}
 	var found []resource.Obstacle
-	allFiles := map[string][]clients.PlacedEntry{}
+	entriesByClient := map[string][]clients.PlacedEntry{}
 	for _, path := range sorted.Keys(desired.Files) {
 		byClient := enabledEntries(desired, path)
 		for _, id := range sorted.Keys(byClient) {
-			allFiles[id] = append(allFiles[id], byClient[id]...)
+			entriesByClient[id] = append(entriesByClient[id], byClient[id]...)
 			if !desired.Files[path].Hooks {
 				found = append(found, fileObstacles(byClient[id], files[path].Document, settings)...)
 			}
 		}
 	}
-	for _, id := range sorted.Keys(allFiles) {
-		found = append(found, checkMcpmOnPath(ws, allFiles[id])...)
-		found = append(found, entryObstacles(allFiles[id], settings)...)
+	for _, id := range sorted.Keys(entriesByClient) {
+		found = append(found, checkMcpmOnPath(ws, entriesByClient[id])...)
+		found = append(found, entryObstacles(entriesByClient[id], settings)...)
 	}
 	return found
 }
@@ -66,8 +66,8 @@ func enabledEntries(record state.Record, path string) map[string][]clients.Place
 	return byClient
 }
 
-// fileObstacles reports each file that the client rejects as a whole. All entries must belong to one client and one
-// file.
+// fileObstacles returns an obstacle for each reason why the client would reject the entries' file, or another of
+// its files, as a whole. All entries must belong to one client and one file.
 func fileObstacles(
 	entries []clients.PlacedEntry, document *clients.Document, settings *clients.SettingsReader,
 ) []resource.Obstacle {
@@ -77,9 +77,9 @@ func fileObstacles(
 		found = append(found,
 			obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, first.Path, rejection)))
 	}
-	other, rejections := settings.RejectsOther(first.Client, first.Scope)
+	otherPath, rejections := settings.RejectsOther(first.Client, first.Scope)
 	for _, rejection := range rejections {
-		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, other, rejection)))
+		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, otherPath, rejection)))
 	}
 	return found
 }

@@ -25,13 +25,13 @@ func (o Owner) owns(name string, actual *clients.Entry) bool {
 	return actual != nil && (actual.Equal(o.Value) || startsServer(*actual, o.Stack, o.ServerName(name)))
 }
 
-// Owners holds the owners of one file's entries, by name. A name can have several, because a record may still list an
-// entry that another checkout has since replaced.
+// Owners holds the owners of one file's entries, by entry name. A name can have several owners, because one
+// checkout's record may still list an entry that another checkout has since replaced.
 type Owners map[string][]Owner
 
 // BestMatch returns the most likely owner of the named entry in the file, or nil. It prefers a checkout that still
 // exists and that wrote exactly this entry.
-func (all Owners) BestMatch(name string, actual *clients.Entry) *Owner {
+func (owners Owners) BestMatch(name string, actual *clients.Entry) *Owner {
 	for _, matches := range []func(Owner) bool{
 		func(o Owner) bool { return !o.Abandoned && actual != nil && actual.Equal(o.Value) },
 		func(o Owner) bool { return !o.Abandoned && o.owns(name, actual) },
@@ -39,8 +39,8 @@ func (all Owners) BestMatch(name string, actual *clients.Entry) *Owner {
 		func(o Owner) bool { return !o.Abandoned },
 		func(Owner) bool { return true },
 	} {
-		if at := slices.IndexFunc(all[name], matches); at >= 0 {
-			return &all[name][at]
+		if i := slices.IndexFunc(owners[name], matches); i >= 0 {
+			return &owners[name][i]
 		}
 	}
 	return nil
@@ -48,16 +48,16 @@ func (all Owners) BestMatch(name string, actual *clients.Entry) *Owner {
 
 // FindOwners returns the other checkouts that have entries in the given files, by path.
 func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
-	others, _ := ws.Home.Records(ws.Root()) // A damaged record is reported in its own checkout.
+	otherRecords, _ := ws.Home.Records(ws.Root()) // A damaged record is reported in its own checkout.
 	owners := make(map[string]Owners, len(paths))
 	for _, path := range paths {
 		owners[path] = Owners{}
 	}
-	for _, other := range others {
+	for _, other := range otherRecords {
 		abandoned := other.Abandoned()
 		for path, file := range other.Files {
-			// That checkout may have been moved here with its files, and the entries that it adopted must still be
-			// restored.
+			// An abandoned checkout may be this one before it was moved. Its repository files are looked up under the
+			// current root, so that the entries that it adopted can still be restored.
 			if relative, err := filepath.Rel(other.Root, path); abandoned && file.InRepo && err == nil {
 				path = filepath.Join(ws.Root(), relative)
 			}
@@ -78,6 +78,6 @@ func SharedEntryFinding(address addr.Address, root string) finding.Finding {
 	return finding.Finding{
 		Rule: finding.EntryShared, Severity: finding.Info, Address: address,
 		Message: fmt.Sprintf("%s stays, because the checkout %s uses it too", address, root),
-		Remedy:  "It goes when the last checkout gives it up.",
+		Remedy:  "It is removed when no checkout uses it any more.",
 	}
 }

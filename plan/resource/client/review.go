@@ -82,7 +82,8 @@ func (k *Kind) checkCommittedFiles(ctx context.Context, r *resource.Review) (err
 	freshClone := resource.NewComparison(desired, resource.Observed{}, resource.Selection{})
 	k.Diff(freshClone)
 	for _, found := range freshClone.Result.Findings {
-		// Only the inventory's rules, which have this prefix, concern the repository. The others concern a machine.
+		// Only the inventory's rules, whose ids have this prefix, concern the repository. The other rules concern one
+		// machine.
 		if strings.HasPrefix(string(found.Rule), "MCP-") {
 			r.Findings = append(r.Findings, found)
 		}
@@ -106,17 +107,17 @@ func committedServers(ctx context.Context, ws *workspace.Workspace, desired reso
 	machine := machineWithoutUser(ws.Machine)
 	found := readConfigured(ws, machine, desired)
 	alreadyRead := func(source clients.Source) bool {
-		resolved, _ := ws.Repo.Resolve(source.Path) // The inventory reports a bad link.
+		resolved, _ := ws.Repo.Resolve(source.Path) // The error is ignored, because the inventory reports a broken symlink.
 		return slices.ContainsFunc(found.Files, func(file inventory.File) bool {
 			return file.Path == source.Path || resolved != "" && file.Resolved == resolved
 		})
 	}
 	sources := clients.Sources(machine, stack.ScopeProject, ws.Root())
-	others := inventory.Read(ws.Root(), slices.DeleteFunc(sources, alreadyRead))
-	found.Files = slices.DeleteFunc(append(found.Files, others.Files...), func(file inventory.File) bool {
+	otherClients := inventory.Read(ws.Root(), slices.DeleteFunc(sources, alreadyRead))
+	found.Files = slices.DeleteFunc(append(found.Files, otherClients.Files...), func(file inventory.File) bool {
 		return !file.Exists || ws.Repo.Ignores(ctx, file.Path)
 	})
-	found.Entries = slices.DeleteFunc(append(found.Entries, others.Entries...), func(e inventory.Entry) bool {
+	found.Entries = slices.DeleteFunc(append(found.Entries, otherClients.Entries...), func(e inventory.Entry) bool {
 		return !slices.ContainsFunc(found.Files, func(file inventory.File) bool { return file.Path == e.File.Path })
 	})
 	return found

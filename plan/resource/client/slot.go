@@ -60,7 +60,8 @@ func (s slot) isOurs() bool {
 	return s.startsOurServer(*s.actual) || s.inRepo && (asDesired || isProjectHook(*s.actual, s.readers[0]))
 }
 
-// isOtherServer reports whether actual starts a different server, as opposed to being an edited copy of ours.
+// isOtherServer reports whether the entry in the file (actual) starts a different server, as opposed to being an
+// edited copy of the entry that mcpm wrote (ours).
 func isOtherServer(actual, ours clients.Entry) bool {
 	if actual.Malformed || actual.Command == ours.Command {
 		return false

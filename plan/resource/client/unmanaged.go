@@ -31,7 +31,7 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 	if unmanagedPolicy(desired) == stack.Ignore {
 		return inventory.Inventory{}
 	}
-	var managed, others []clients.Source
+	var managed, otherSources []clients.Source
 	for _, path := range sorted.Keys(desired.Record.Files) {
 		file := desired.Record.Files[path]
 		if file.Hooks {
@@ -49,14 +49,14 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 			readers = append(readers, entry.Clients...)
 		}
 		for _, other := range clients.Sources(machine, file.Scope, ws.Root()) {
-			resolved, _ := ws.ResolveFile(other.Path, file.InRepo) // The inventory reports a bad link.
-			written, isOwn := desired.Record.Files[resolved]
-			if (!isOwn || written.Hooks) && other.Scope == source.Scope && slices.Contains(readers, other.Client) {
-				others = append(others, other)
+			resolved, _ := ws.ResolveFile(other.Path, file.InRepo) // The error is ignored, because the inventory reports a broken symlink.
+			written, isManagedFile := desired.Record.Files[resolved]
+			if (!isManagedFile || written.Hooks) && other.Scope == source.Scope && slices.Contains(readers, other.Client) {
+				otherSources = append(otherSources, other)
 			}
 		}
 	}
-	found := inventory.Read(ws.Root(), append(managed, others...))
+	found := inventory.Read(ws.Root(), append(managed, otherSources...))
 	found.Entries = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
 		return e.Project != "" && e.Project != ws.Repo.Top
 	})
@@ -108,7 +108,7 @@ func (d *differ) diffUnmanaged() {
 	d.Result.Findings = append(d.Result.Findings, checker.CheckFiles(d.configured.Files)...)
 	for _, e := range d.configured.Entries {
 		s := d.slotOf(e)
-		// The inventory lists only servers, so an entry with a hook's name is not mcpm's hook.
+		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
 		isHook := clients.IsHook(e.Name)
 		otherCheckout := !s.inRepo && (s.writtenByOwner() && !s.owner.Abandoned || s.belongsToOtherStack())
 		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
@@ -118,7 +118,7 @@ func (d *differ) diffUnmanaged() {
 		if reaction == stack.Remove && checker.Approved.Standing(e).Unapproved() && !isHook && d.isRemovable(s, e) {
 			findings = findings[:1]
 			findings[0].Severity = finding.Warning
-			findings[0].Remedy = `The policy has the apply remove it. "mcpm rollback" puts it back.`
+			findings[0].Remedy = `The apply removes it, as the policy requires. "mcpm rollback" puts it back.`
 			if d.Selected.Has(e.Address()) {
 				d.editUnmanaged(d.Desired.Record.Files[s.path], s, change.Change{Before: s.before()}, change.Edit{Name: e.Name})
 			}
@@ -162,16 +162,16 @@ func (d *differ) isManaged(path, name string) bool {
 // editUnmanaged plans an edit to an entry that mcpm does not manage.
 func (d *differ) editUnmanaged(file state.File, s slot, entryChange change.Change, edit change.Edit) {
 	d.addForReaders(s, entryChange)
-	at := slices.IndexFunc(d.Result.Files, func(edited change.File) bool {
+	index := slices.IndexFunc(d.Result.Files, func(edited change.File) bool {
 		return edited.Current.Snapshot.Path == s.path
 	})
-	if at < 0 {
+	if index < 0 {
 		actual := d.files[s.path]
-		at = len(d.Result.Files)
+		index = len(d.Result.Files)
 		d.Result.Files = append(d.Result.Files, change.File{
 			Dialect: file.Dialect, Current: actual, InRepo: file.InRepo, Origin: d.Observed.Applied.Files[s.path].Origin,
 		})
 		d.noteReadOnly(file.Client, actual)
 	}
-	d.Result.Files[at].Edits = append(d.Result.Files[at].Edits, edit)
+	d.Result.Files[index].Edits = append(d.Result.Files[index].Edits, edit)
 }

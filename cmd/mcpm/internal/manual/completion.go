@@ -33,7 +33,8 @@ complete -c mcpm -f -a '(__mcpm)'
 `,
 }
 
-// Candidates returns the commands and flags that can follow the words in before, and that start with typed.
+// Candidates returns the commands and flags that can complete a partly typed word. before holds the earlier words
+// of the command line.
 func Candidates(commands []Command, before []string, typed string) []string {
 	if len(before) >= 2 && before[0] == "-C" {
 		before = before[2:]

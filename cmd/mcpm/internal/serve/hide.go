@@ -9,8 +9,8 @@ import (
 	"mcpm/spec/finding"
 )
 
-// hideDefinitions removes the text of other servers' tools. A plan shows that text for a person to review, but here
-// a model would read it and might obey it.
+// hideDefinitions removes the text of other servers' tools, and any tool name that could hold a sentence. A plan
+// shows that text for a person to review, but here a model would read it and might obey it.
 func hideDefinitions(differences []pins.Difference) {
 	const maxNameLength = 64
 	for i, difference := range differences {

@@ -31,11 +31,11 @@ func ReadSecret(ctx context.Context, prompt string) (string, error) {
 	}
 	fd := int(os.Stdin.Fd())
 	// Raw mode is needed because the line editing of terminals, and of package term, silently truncates a long token.
-	before, err := term.MakeRaw(fd)
+	savedState, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = term.Restore(fd, before) }()
+	defer func() { _ = term.Restore(fd, savedState) }()
 	fmt.Fprint(os.Stderr, prompt)
 	defer fmt.Fprint(os.Stderr, "\r\n")
 	return Await(ctx, func() (string, error) { return typedLine(keystrokes()) })
@@ -83,25 +83,25 @@ func typedLine(keys <-chan byte) (string, error) {
 }
 
 // restOfPaste consumes any pasted text after the first line, which would otherwise reach the shell.
-func restOfPaste(keys <-chan byte) (rest []byte) {
+func restOfPaste(keys <-chan byte) (extraLines []byte) {
 	for {
 		select {
 		case key, open := <-keys:
 			if !open {
-				return rest
+				return extraLines
 			}
-			rest = append(rest, key)
+			extraLines = append(extraLines, key)
 		case <-time.After(pasteGap):
-			return rest
+			return extraLines
 		}
 	}
 }
 
-func checkTyped(line, rest []byte) error {
+func checkTyped(line, extraLines []byte) error {
 	switch {
-	case len(bytes.TrimSpace(rest)) > 0:
+	case len(bytes.TrimSpace(extraLines)) > 0:
 		return remedy.With(errors.New("the value has several lines, so nothing was stored"),
-			"Give it from a file or a pipe, as in \"mcpm secret set NAME <FILE\"")
+			"Pass it from a file or a pipe, as in \"mcpm secret set NAME <FILE\"")
 	case bytes.ContainsRune(line, '\x1b'):
 		return remedy.With(
 			errors.New("the value holds an arrow key or another key that is not text, so nothing was stored"),

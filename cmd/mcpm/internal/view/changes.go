@@ -117,10 +117,10 @@ func (p Printer) differences(before, after []change.Attribute) {
 	}
 	for _, a := range after {
 		id := [2]string{a.Label, a.Key}
-		if was, had := old[id]; !had {
+		if previous, had := old[id]; !had {
 			p.detail(added, a.Label, a.Key+valueText(a))
-		} else if was.Value != a.Value {
-			p.detail(changed, a.Label, a.Key+valueText(was)+" → "+valueText(a))
+		} else if previous.Value != a.Value {
+			p.detail(changed, a.Label, a.Key+valueText(previous)+" → "+valueText(a))
 		}
 		delete(old, id)
 	}

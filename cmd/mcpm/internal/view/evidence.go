@@ -60,7 +60,8 @@ func resultCell(result verify.Result) span {
 	}
 }
 
-// Explanation prints a server with the terms of its score, and the servers that depend on a package.
+// Explanation prints the result of "mcpm why": a server with the breakdown of its trust score, or the servers that
+// depend on a package.
 func (p Printer) Explanation(explanation why.Explanation) {
 	if explanation.Server != nil {
 		p.instance(*explanation.Server)

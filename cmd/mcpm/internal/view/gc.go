@@ -7,7 +7,8 @@ import (
 	"mcpm/apply/gc"
 )
 
-// GC prints the items that were freed and kept. It names each tree, and counts the other items.
+// GC prints the items that were freed and kept. It names each installed server tree, and only counts the other
+// kinds of item.
 func (p Printer) GC(report gc.Report) {
 	switch {
 	case len(report.Freed) == 0:

@@ -44,6 +44,7 @@ func (p Printer) Markdown(report change.Report) {
 	}
 	var page strings.Builder
 	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMarker, verdict)
+	// Errors, notes and tool counts each get a limited share of the space, and the changes get the rest.
 	remaining := maxCodeSize
 	errors, notes := codeBlock(errorItems, "", remaining/4, &remaining), codeBlock(noteItems, "", remaining/6, &remaining)
 	sizeLines := p.linesOf(func(out Printer) { out.ContextSizes(report.Tools) })
@@ -74,7 +75,8 @@ func (p Printer) linesOf(draw func(Printer)) []string {
 	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
 }
 
-// asDiff moves each line's sign to the first column, so that diff highlighting colours the line.
+// asDiff moves each line's sign (such as + or -) to the first column, so that diff highlighting colours the line.
+// The signs ~ and > become !, which diff syntax uses for a changed line.
 func asDiff(lines []string) []string {
 	for i, line := range lines {
 		text := strings.TrimLeft(line, " ")
@@ -87,8 +89,8 @@ func asDiff(lines []string) []string {
 	return lines
 }
 
-// codeBlock returns a fenced block with as much of the items as fits in size bytes, and subtracts the bytes used
-// from room. Space is reserved for later items, so that one long item cannot push the others out.
+// codeBlock returns a fenced block with as many lines of the items as fit in size bytes, and subtracts the bytes
+// used from *remaining. Space is reserved for later items, so that one long item cannot push the others out.
 func codeBlock(items [][]string, language string, size int, remaining *int) string {
 	var body strings.Builder
 	var omitted int

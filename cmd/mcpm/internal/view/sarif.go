@@ -68,9 +68,9 @@ type sarifSuppression struct {
 // widerRule is the rule id for a change that widens what a server may do.
 const widerRule finding.Rule = "wider"
 
-// NewSARIF returns a log with a result for each finding and each widening, located at its block in the stack file.
-// The path argument is that file's path from the top of the repository, and lines maps each block to its line
-// number.
+// NewSARIF returns a log with a result for each finding, and for each change that widens what a server may do. A
+// result points at its block in the stack file. path is that file's path from the top of the repository, and lines
+// maps each block to its line number.
 func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	findings := slices.Clone(report.Findings)
 	slices.Reverse(findings)

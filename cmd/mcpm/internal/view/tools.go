@@ -65,7 +65,7 @@ func (p Printer) ContextSizes(sizes []policy.ContextSize) {
 	}
 }
 
-// CapturedTools prints the tools that servers listed after their plan was shown.
+// CapturedTools prints the tools that were captured during an apply, after the user had seen the plan.
 func (p Printer) CapturedTools(report change.Report) {
 	if len(report.Changes) > 0 {
 		p.line()

@@ -37,6 +37,8 @@ type bar struct {
 // maxListed limits the length of a list within a row. The JSON output has the whole list.
 const maxListed = 12
 
+const maxChartedDays = 31
+
 // Usage prints the result of "mcpm report".
 func (p Printer) Usage(summary usage.Report) {
 	p.line(span{bold, usageHeadline(summary)})
@@ -78,7 +80,7 @@ func usageHeadline(summary usage.Report) string {
 func formatMinute(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
 
 func (p Printer) sections(summary usage.Report) []section {
-	all := []section{
+	sections := []section{
 		useSection(summary), spikeSection(summary.Spikes), budgetSection(summary.Budgets),
 		reliabilitySection(summary.Servers),
 		guardSection(summary.Guard),
@@ -92,7 +94,7 @@ func (p Printer) sections(summary usage.Report) []section {
 			Code: summary.Proposal,
 		},
 	}
-	return slices.DeleteFunc(all, func(part section) bool { return len(part.Rows) == 0 && part.Code == "" })
+	return slices.DeleteFunc(sections, func(part section) bool { return len(part.Rows) == 0 && part.Code == "" })
 }
 
 func useSection(summary usage.Report) section {
@@ -120,7 +122,7 @@ func useSection(summary usage.Report) section {
 		}
 	}
 	calls := chart{Title: "Calls by day (UTC)"}
-	for _, date := range sorted.Keys(days)[max(0, len(days)-31):] {
+	for _, date := range sorted.Keys(days)[max(0, len(days)-maxChartedDays):] {
 		calls.Bars = append(calls.Bars, bar{date, fmt.Sprint(days[date]), float64(days[date])})
 	}
 	slices.SortStableFunc(tokens.Bars, func(a, b bar) int { return int(b.Value - a.Value) })
@@ -146,14 +148,14 @@ func budgetSection(budgets []report.BudgetUse) section {
 		Headings: []string{"server", "limit", "used", "calls left"}, Charts: []chart{{Title: "Share used"}},
 	}
 	for _, budget := range budgets {
-		left := "too few calls to tell"
+		callsLeft := "too few calls to tell"
 		if interval := budget.CallsLeft; interval != nil && strings.HasPrefix(budget.Limit, "calls") {
-			left = fmt.Sprint(interval.Estimate)
+			callsLeft = fmt.Sprint(interval.Estimate)
 		} else if interval != nil {
-			left = fmt.Sprintf("about %d (%d to %d)", interval.Estimate, interval.Low, interval.High)
+			callsLeft = fmt.Sprintf("about %d (%d to %d)", interval.Estimate, interval.Low, interval.High)
 		}
 		used := fmt.Sprintf("%d of %d", budget.Used, budget.Of)
-		part.Rows = append(part.Rows, []string{budget.Server, budget.Limit, used, left})
+		part.Rows = append(part.Rows, []string{budget.Server, budget.Limit, used, callsLeft})
 		part.Charts[0].Bars = append(part.Charts[0].Bars, bar{
 			budget.Server + " " + budget.Limit, used, min(1, float64(budget.Used)/float64(budget.Of)),
 		})
@@ -266,9 +268,8 @@ func (p Printer) workSection(summary usage.Report) section {
 			if file.InCycle {
 				rank += ", in a cycle"
 			}
-			part.Rows, from, to = append(part.Rows, []string{
-				from, to, p.path(file.Path), fmt.Sprint(file.Edits), rank,
-			}), "", ""
+			part.Rows = append(part.Rows, []string{from, to, p.path(file.Path), fmt.Sprint(file.Edits), rank})
+			from, to = "", "" // Only the first row shows the times.
 		}
 		if more := len(work.Files) - maxListed; more > 0 {
 			part.Rows = append(part.Rows, []string{"", "", fmt.Sprintf("and %d more", more), "", ""})

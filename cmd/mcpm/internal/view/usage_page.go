@@ -18,8 +18,8 @@ var pageStart string
 
 // UsagePage prints a report as one HTML page that has no script and loads nothing.
 //
-// The page is a tree of nodes, which escapes all text when it is rendered. It is not a template because html/template
-// calls methods by name, which makes the linker keep every exported method of every dependency.
+// The page is built from HTML nodes, so all text is escaped when it is rendered. It is not a template because
+// html/template calls methods by name, which makes the linker keep every exported method of every dependency.
 func (p Printer) UsagePage(report usage.Report) error {
 	body := &html.Node{Type: html.ElementNode, Data: "body"}
 	addText(body, "h1", "mcpm report")
@@ -65,7 +65,8 @@ func addSection(parent *html.Node, part section) {
 	}
 }
 
-// addChart scales the bars to the longest one. If no value exceeds 1, the values are fractions of the full width.
+// addChart draws a bar chart in which the longest bar has the full width. If no value exceeds 1, the values are
+// drawn as fractions of the full width.
 func addChart(figure *html.Node, c chart) {
 	longest := 1.0
 	for _, b := range c.Bars {

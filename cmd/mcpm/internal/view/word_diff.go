@@ -11,8 +11,8 @@ import (
 // maxWords limits the length of the sentences that are compared, because the comparison takes quadratic time.
 const maxWords = 200
 
-// changedWords describes how a sentence changed, as "removed → added" for each run of words. It returns nil if the
-// two sentences have little in common.
+// changedWords describes how a sentence changed, as "removed → added" for each run of words. It returns nil unless
+// next replaces old in the same field, and the two share at least two words and half of the shorter sentence.
 func changedWords(old, next pins.Line) []string {
 	before, after := strings.Fields(old.Text), strings.Fields(next.Text)
 	if old.Sign != pins.Removed || next.Sign != pins.Added || old.Field != next.Field ||
