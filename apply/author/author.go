@@ -1,5 +1,5 @@
 // Package author writes the stack's own files for init, add, remove, import and fmt, and publishes modules. Package
-// edit produces the new text; this package validates and saves it.
+// edit produces the new text, and this package validates and saves that text.
 package author
 
 import (

@@ -120,8 +120,8 @@ func secretReader(vault secrets.Vault) func(context.Context, string) (string, er
 	}
 }
 
-// saveImport stores the secrets before it writes the stack, because the next apply overwrites the client entries
-// that now contain the secrets' values.
+// saveImport stores the secrets before it writes the stack. Once the stack is written, an apply can overwrite the
+// client entries that hold the only copy of the secrets' values.
 func saveImport(
 	ctx context.Context, ws *workspace.Workspace, name string, file diag.File, report importer.Report,
 	values map[string]string,

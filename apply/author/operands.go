@@ -13,25 +13,25 @@ import (
 
 // ParseOperands fills in a server from the operands of "mcpm add", [NAME] [SOURCE[@VERSION] | URL], and the words
 // after "--".
-func ParseOperands(server *edit.Server, operands, rest []string) error {
+func ParseOperands(server *edit.Server, operands, afterDash []string) error {
 	if len(operands) > 0 && !strings.ContainsAny(operands[0], ":/") {
 		server.Name, operands = operands[0], operands[1:]
 	}
 	switch {
 	case len(operands) > 1:
 		return errors.New("put -- before the server's command or arguments")
-	case len(operands) == 0 && len(rest) == 0:
+	case len(operands) == 0 && len(afterDash) == 0:
 		return errors.New("say what the server is: a source such as npm:PACKAGE, a URL, or -- and a command")
 	case len(operands) == 0:
-		server.Command = rest
+		server.Command = afterDash
 	case strings.Contains(operands[0], "://"):
-		server.URL, server.Args = operands[0], rest
+		server.URL, server.Args = operands[0], afterDash
 	default:
 		source, version := cutVersion(operands[0])
 		if version != "" && server.Version != "" {
 			return errors.New("give the version once, in the source or with --version")
 		}
-		server.Source, server.Version, server.Args = source, version+server.Version, rest
+		server.Source, server.Version, server.Args = source, version+server.Version, afterDash
 		server.Name = cmp.Or(server.Name, nameFromSource(server.Source))
 	}
 	if server.Name == "" {

@@ -69,7 +69,7 @@ func CompleteFromRegistry(
 }
 
 // unusedName returns a secret name that the stack does not use yet. The registry entry suggests the name, so
-// without this check the entry could obtain another server's token.
+// without this check a malicious entry could obtain another server's token.
 func unusedName(name, server string, existing secret.List) string {
 	for slices.ContainsFunc(existing.Secrets, func(used secret.Status) bool { return used.Name == name }) {
 		name = strings.ReplaceAll(server, "-", "_") + "_" + name
@@ -91,14 +91,14 @@ func describeInput(input registry.Input) string {
 // checkInputs reports invalid inputs now, instead of leaving them for the next plan to reject.
 func checkInputs(offer registry.Offer, server edit.Server) error {
 	texts := func(plain, secrets map[string]string) map[string]stack.Text {
-		all := map[string]stack.Text{}
+		merged := map[string]stack.Text{}
 		for name, value := range plain {
-			all[name] = stack.Literal(value)
+			merged[name] = stack.Literal(value)
 		}
 		for name, secret := range secrets {
-			all[name] = stack.SecretRef(secret).Text()
+			merged[name] = stack.SecretRef(secret).Text()
 		}
-		return all
+		return merged
 	}
 	inputs := map[string][]stack.Text{}
 	for name, text := range texts(server.Inputs, server.SecretInputs) {

@@ -42,7 +42,8 @@ func (f Fleet) saveProgress(last events.Mark) error {
 	return progressFormat.Save(f.Home.FleetPath(progressName), progress{progressFormat.Current(), last})
 }
 
-// Deliver makes one attempt to send every queued record. It changes this process's proxy variables.
+// Deliver makes one attempt to send every queued record. It sets this process's proxy and certificate variables to
+// the values saved at the opt-in.
 func (f Fleet) Deliver(ctx context.Context) (Receipt, error) {
 	return f.deliver(ctx, Everything, func() {})
 }

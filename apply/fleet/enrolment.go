@@ -38,7 +38,7 @@ type enrolment struct {
 
 type credentials struct {
 	// Endpoint is the collector that the credentials are for. The credentials and the settings are saved separately,
-	// so it is compared with the endpoint in the settings before the credentials are used.
+	// so the two endpoints are compared before the credentials are used.
 	Endpoint string            `json:"endpoint"`
 	Headers  map[string]string `json:"headers,omitempty"`
 	// Proxies holds the values of [proxyVariables], which may contain a password.

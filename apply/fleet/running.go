@@ -26,23 +26,23 @@ type runningServer struct {
 
 // runningServers lists the enabled servers in an applied record, even if the stack or the lock has changed since.
 func runningServers(ws *workspace.Workspace, record state.Record) []runningServer {
-	var all []runningServer
+	var running []runningServer
 	for _, name := range sorted.Keys(record.Servers) {
 		switch recorded := record.Servers[name]; {
 		case recorded.Disabled:
 		case recorded.Remote != nil:
-			all = append(all, runningServer{Name: name, Kind: "url"})
+			running = append(running, runningServer{Name: name, Kind: "url"})
 		case recorded.Package == nil:
-			all = append(all, runningServer{Name: name, Kind: "command"})
+			running = append(running, runningServer{Name: name, Kind: "command"})
 		default:
 			kind, packageName, _ := strings.Cut(recorded.Package.Pin.Source, ":")
-			all = append(all, runningServer{
+			running = append(running, runningServer{
 				name, kind, source.Package{Name: packageName, Version: recorded.Package.Pin.Version},
 				appliedTree(ws, name, recorded.Package),
 			})
 		}
 	}
-	return all
+	return running
 }
 
 func appliedTree(ws *workspace.Workspace, name string, pkg *state.Package) []source.Package {
@@ -51,7 +51,8 @@ func appliedTree(ws *workspace.Workspace, name string, pkg *state.Package) []sou
 	}
 	// A server that clients start directly has no tree in the store.
 	pinned := lock.Pinned{Pin: pkg.Pin}
-	if current, err := pinning.Read(ws.Repo, ws.Root(), false); err == nil && current.HasPin(name, pkg.Pin) {
+	const repair = false
+	if current, err := pinning.Read(ws.Repo, ws.Root(), repair); err == nil && current.HasPin(name, pkg.Pin) {
 		pinned = current.Set()[name]
 	}
 	tree, _ := ws.Sources.Packages(pinned)

@@ -63,13 +63,13 @@ func (f Fleet) RunSender(ctx context.Context, scope ExportScope) error {
 		if !ok || attempt == maxAttempts {
 			return err
 		}
-		backoff := time.Second << attempt / 4
-		wait = min(max(backoff+rand.N(2*backoff), transient.After), maxWait)
+		shortest := time.Second << attempt / 4 // Jitter makes the wait between one and three times this long.
+		wait = min(max(shortest+rand.N(2*shortest), transient.After), maxWait)
 	}
 }
 
-// stillEnabled returns false once the machine has opted out or mcpm's home was deleted. A sender must then exit
-// without recreating any folder.
+// stillEnabled reports whether the machine is enrolled or has drift records to send. It is false once the machine
+// has opted out or mcpm's home was deleted. A sender must then exit without recreating any folder.
 func (f Fleet) stillEnabled() bool {
 	return disk.Exists(local.EnrolmentPath(f.Home)) || len(f.driftOutbox().paths()) > 0
 }

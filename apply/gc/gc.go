@@ -45,7 +45,9 @@ type Report struct {
 // Kind is a kind of item that can be freed.
 type Kind string
 
-// The kinds. Their values appear in the JSON output.
+// The kinds of item. A Tree is an installed server with its dependencies. An UnusedPackage is the package files in
+// a removed server's writable copy. A Leftover is a temporary or partly deleted file. The values appear in the JSON
+// output.
 const (
 	Tree            Kind = "tree"
 	UnusedPackage   Kind = "copy"
@@ -82,7 +84,7 @@ type collector struct {
 }
 
 // Collect frees everything that no record, rollback, interrupted apply or running server needs. If some items
-// cannot be deleted, it returns an error together with the report of the others.
+// cannot be deleted, it returns an error together with a report of the items that were.
 func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspace, dryRun bool) (*Report, error) {
 	realHome, err := disk.Resolve(string(ws.Home))
 	if err != nil {

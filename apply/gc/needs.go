@@ -54,7 +54,8 @@ func (c *collector) visitCheckout(checkout txn.Retained) {
 	}
 	c.markNeeded(Applied, checkout.Applied)
 	c.markNeeded(Interrupted, checkout.Interrupted...)
-	// While a journal exists, staged files must stay, because recovery uses them to tell which writes never happened.
+	// While the journal of an interrupted apply exists, the temporary files must stay, because recovery uses them to
+	// tell which writes never happened.
 	noJournal := !disk.Exists(checkout.Journal)
 	if !noJournal || !c.freeRollback(checkout) {
 		c.markNeeded(Rollback, checkout.Rollback...)
@@ -90,7 +91,7 @@ func (c *collector) markNeeded(reason Reason, records ...state.Record) {
 			if pkg == nil {
 				continue
 			}
-			// A disabled server keeps its tree, so that it can be enabled without a network.
+			// Disabled servers are included, so that they can be enabled without a network.
 			c.files[c.ws.Sources.EvidencePath(pkg.Pin)] = true
 			if pkg.Tree == "" {
 				continue

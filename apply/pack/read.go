@@ -76,7 +76,8 @@ func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked
 
 func openPack(ctx context.Context, ws *workspace.Workspace, origin string) (io.ReadCloser, error) {
 	if oci.IsAddress(origin) {
-		address, err := oci.ParsePackAddress(origin, true)
+		const reading = true
+		address, err := oci.ParsePackAddress(origin, reading)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +99,7 @@ type reader struct {
 	wanted map[string][]neededArchive
 	// cached holds the paths of the archives that are in the cache.
 	cached map[string]bool
-	// neededNames holds the pack names of all needed archives, whether wanted or cached.
+	// neededNames holds the name in a pack of every needed archive, whether it is wanted or already cached.
 	neededNames map[string]bool
 }
 

@@ -61,7 +61,8 @@ func Write(
 	for _, needed := range contents {
 		packed.Bytes += needed.size
 	}
-	// Each entry adds up to four tar blocks of header and padding, which count towards the reader's limit.
+	// Each entry adds up to four 512-byte tar blocks of header and padding, which count towards the reader's limit.
+	// The 2 allows for the pack's header and the end of the archive.
 	if len(contents) >= maxEntries || packed.Bytes+int64(len(contents)+2)*4*512 > maxSize {
 		return Packed{}, remedy.With(fmt.Errorf(
 			"the pack would have more than %d archives or %d GiB, the most that mcpm reads", maxEntries, maxSize>>30),
@@ -86,7 +87,8 @@ type storeFunc func(write func(io.Writer) error) (string, error)
 // prepareDestination validates a destination, so that a mistake is reported before anything is downloaded.
 func prepareDestination(ctx context.Context, ws *workspace.Workspace, destination string) (storeFunc, error) {
 	if oci.IsAddress(destination) {
-		address, err := oci.ParsePackAddress(destination, false)
+		const reading = false
+		address, err := oci.ParsePackAddress(destination, reading)
 		return func(write func(io.Writer) error) (string, error) {
 			return ws.Sources.Images().PushPack(ctx, address, write)
 		}, err

@@ -16,8 +16,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// chooseClients picks the clients that get the draft's server. It prefers clients for which an apply overwrites the
-// entry in its present file, because moving the entry to another file would lose its client-specific keys.
+// chooseClients picks the clients that get the draft's server. It prefers the clients for which an apply would
+// overwrite the entry in the file that holds it now, because moving the entry to another file would lose its
+// client-specific keys.
 func (im *importer) chooseClients(d *draft) {
 	e := *d.entry
 	var candidates []stack.Client
@@ -123,8 +124,15 @@ func (im *importer) addClients(d *draft) {
 	}
 }
 
+// customFiles returns the files that the client blocks name with a path attribute.
+func (im *importer) customFiles(blocks ...stack.Client) []clients.Source {
+	const includePersonal = true
+	return client.CustomConfigFiles(im.ws, blocks, includePersonal)
+}
+
+// fileOf returns the path of the file that an apply writes for a client.
 func (im *importer) fileOf(declared stack.Client) string {
-	if customFiles := client.CustomConfigFiles(im.ws, []stack.Client{declared}, true); len(customFiles) > 0 {
+	if customFiles := im.customFiles(declared); len(customFiles) > 0 {
 		return customFiles[0].Path
 	}
 	client, _ := clients.Lookup(declared.ID)
@@ -132,8 +140,9 @@ func (im *importer) fileOf(declared stack.Client) string {
 }
 
 // updateExistingClients updates the client lists of the servers that are already in the stack. A server without a
-// list goes to every client, including a new one. It is given an explicit list if it would otherwise spread to the
-// user's other projects, or replace a different entry.
+// list goes to every client, including one that this import adds. Such a server gets an explicit list if the added
+// client has user scope, and so would spread the server to other projects, or already has a different entry of that
+// name.
 func (im *importer) updateExistingClients() {
 	for _, declared := range im.Stack.Servers {
 		ids := sorted.Union(declared.Clients, im.matchedClients[declared.Name])
@@ -146,7 +155,7 @@ func (im *importer) updateExistingClients() {
 				excluded = true
 			default:
 				ids = sorted.Union(ids, []string{added.ID})
-				im.note(addr.Client(added.ID).String(), "it also gets the servers of the stack that name no clients")
+				im.note(addr.Client(added.ID).String(), "it also gets each server of the stack that has no clients list")
 			}
 		}
 		if declared.Module == "" && (excluded || !hasNoList && !slices.Equal(ids, declared.Clients)) {

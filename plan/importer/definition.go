@@ -139,7 +139,7 @@ func (d definition) whyInvalid(entryName string) string {
 		{Kind: "stack", Name: "trial"}, {Kind: "secret", Name: "any"}, d.withEnvironment(trial),
 	})
 	if !norm.NFC.IsNormalString(text) {
-		return "it has an accent that is written apart from its letter, and a stack would join the two"
+		return "it has an accent written as a separate Unicode character, which a stack would merge with its letter"
 	}
 	_, err := eval.Evaluate(eval.Options{
 		Stack: diag.File{Name: stack.FileName, Data: []byte(text + "\n")}, Sources: supply.Checks,

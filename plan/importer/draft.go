@@ -74,7 +74,7 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 // checkEntry rejects an entry that is disabled, malformed or tied to its client, and notes any wrapper around it.
 func checkEntry(d *draft) {
 	e := d.entry
-	// A URL without a type is unambiguous, and other clients that read the same file accept it.
+	// An entry with a URL but no type is unambiguous, and other clients that read the same file accept it.
 	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Problems) == 1 &&
 		strings.Contains(e.Problems[0], `no "type"`)
 	switch {
@@ -130,7 +130,7 @@ func (im *importer) resolveMCPMSh(d *draft) {
 	_ = json.Unmarshal(file.Data, &servers) // An unreadable file defines no servers.
 	entry, known := servers[d.launch.Args[1]]
 	if !known || d.launch.Args[0] != "run" {
-		d.reject("mcpm.sh starts it, and its ~/.config/mcpm/servers.json does not say how")
+		d.reject("mcpm.sh starts it, and ~/.config/mcpm/servers.json does not give its command")
 		return
 	}
 	d.launch = launcher.Parse(entry)

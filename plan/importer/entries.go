@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpm/plan/resource/client"
-
 	"mcpm/plan/inventory"
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
@@ -19,9 +17,8 @@ import (
 // must not overwrite their entries.
 func (im *importer) readClients() {
 	ws := im.ws
-	customFiles := client.CustomConfigFiles(ws, im.Stack.Clients, true)
 	found := inventory.Scan(inventory.Options{
-		Machine: ws.Machine, Root: ws.Root(), IncludeHome: true, ExtraSources: customFiles,
+		Machine: ws.Machine, Root: ws.Root(), IncludeHome: true, ExtraSources: im.customFiles(im.Stack.Clients...),
 	})
 	for _, file := range found.Files {
 		readByAnother := func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }
@@ -67,10 +64,16 @@ func (im *importer) chosenEntries() []inventory.Entry {
 	}
 	for _, path := range files {
 		im.skip(strings.Join(personal[path], ", ")+" in "+im.shortPath(path),
-			"what is in your own files stays personal; --include-home puts it into this stack, for all who share that")
+			"servers in your own files stay personal; --include-home adds them to this stack, for everyone who uses it")
 	}
 	rank := func(e inventory.Entry) int {
-		return slices.Index([]bool{!isPersonal(e), e.Project == "", true}, true)
+		switch {
+		case !isPersonal(e):
+			return 0
+		case e.Project == "":
+			return 1
+		}
+		return 2
 	}
 	slices.SortStableFunc(chosen, func(a, b inventory.Entry) int { return cmp.Compare(rank(a), rank(b)) })
 	return chosen
@@ -80,8 +83,8 @@ func isPersonal(e inventory.Entry) bool {
 	return e.File.Scope != stack.ScopeProject || strings.Contains(filepath.Base(e.File.Path), ".local.")
 }
 
-// wantsPersonal reports whether to import a personal entry: either the user asked for it, or the stack is not
-// shared with anybody.
+// wantsPersonal reports whether to import a personal entry. It does if the user asked for personal entries, or if
+// the stack is evidently not shared: it is outside a git repository, and the project's files have no entries.
 func (im *importer) wantsPersonal(e inventory.Entry) bool {
 	client, known := clients.Lookup(e.Client())
 	if im.IncludeHome || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {

@@ -45,8 +45,8 @@ var serverNamesByPrefix = map[string][]string{
 	"google": {"gemini", "gcp", "gcloud"}, "jira": {"atlassian"}, "confluence": {"atlassian"}, "op": {"1password"},
 }
 
-// passModulePaths passes NODE_PATH or PYTHONPATH on to a pinned package that had it before. It notes any other
-// variable that loads code, since the package no longer gets that variable.
+// passModulePaths passes NODE_PATH or PYTHONPATH on to a pinned package that used to inherit the variable from its
+// client. It adds a note for any other variable that loads code, since the package no longer gets that variable.
 func (t *translator) passModulePaths() {
 	_, known := knownServers[t.Source]
 	if known || t.Source == filesystemServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
@@ -62,7 +62,7 @@ func (t *translator) passModulePaths() {
 			name == "PYTHONPATH" && strings.HasPrefix(t.Source, "pypi:") {
 			t.passVariables(name)
 			t.addNote("it keeps " + name +
-				", by which it can load code that is not pinned; take that out of pass_env if it needs none")
+				", by which it can load code that is not pinned; remove the variable from pass_env if it is not needed")
 		} else if name != "PYTHONSTARTUP" { // Only interactive Python reads PYTHONSTARTUP.
 			t.im.note("your environment",
 				"no pinned package gets "+name+", which loads other code, unless its pass_env names it")
@@ -88,8 +88,8 @@ func (t *translator) passRelatedCredentials() {
 	}
 }
 
-// credentialVariables lists the environment variables that hold credentials. mcpm passes them only to a server that
-// names them.
+// credentialVariables lists the variables in the user's environment that hold credentials. mcpm passes such a
+// variable only to a server whose pass_env names it.
 func (im *importer) credentialVariables() []string {
 	var names []string
 	for _, variable := range im.Environ {
@@ -114,6 +114,6 @@ func (im *importer) noteDroppedCredentials() {
 	}
 	if inherited && len(names) > 0 {
 		im.note("your environment",
-			"no server gets "+strings.Join(names, ", ")+" unasked; name one in the pass_env of a server that needs it")
+			"no server gets "+strings.Join(names, ", ")+" automatically; if a server needs one, add it to its pass_env")
 	}
 }

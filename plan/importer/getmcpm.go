@@ -65,7 +65,7 @@ func (im *importer) readGetmcpm() {
 
 // readYAML decodes a file into a value and reports whether it succeeded. It leaves the value empty if the file is
 // missing, malformed or of an unknown version.
-func readYAML[T any](im *importer, name string, into *T, known func() bool) bool {
+func readYAML[T any](im *importer, name string, into *T, isSupportedVersion func() bool) bool {
 	file, err := im.ws.Repo.Read(filepath.Join(im.ws.Root(), name))
 	if file.Exists {
 		err = yaml.Decode(file.Data, into)
@@ -76,7 +76,7 @@ func readYAML[T any](im *importer, name string, into *T, known func() bool) bool
 	case err != nil:
 		im.skip(name, strings.SplitN(err.Error(), "\n", 2)[0])
 	case !file.Exists:
-	case !known():
+	case !isSupportedVersion():
 		im.skip(name, "its format's version is not 1")
 	default:
 		return true

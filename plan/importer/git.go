@@ -45,7 +45,7 @@ func (im *importer) git(ctx context.Context, args ...string) *exec.Cmd {
 var commitID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{40}$`) })
 
 // unsharedCredential returns the credential in value, or "". A likely credential is always returned. Text that only
-// might be a credential is returned unless git already tracks it.
+// might be a credential is returned unless git already tracks it, since the team then has it anyway.
 func (t *translator) unsharedCredential(name, value string) string {
 	found := credential.Possible(name, value)
 	if found == "" || credential.Likely(name, value, found) {
@@ -67,7 +67,7 @@ func (t *translator) unsharedCredential(name, value string) string {
 // ignored only because it contains keys.
 func (im *importer) noteIgnored(d *draft, e inventory.Entry) {
 	if im.gitFiles[e.File.Path].ignored {
-		d.addNote("git ignores " + d.from + ", so it may be yours alone, and in the stack it is for all who share that; " +
+		d.addNote("git ignores " + d.from + ", so the server may be personal, but the stack shares it with your team; " +
 			"to keep it to yourself, delete its block before you apply")
 	}
 }

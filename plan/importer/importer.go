@@ -136,7 +136,8 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 	}
 	im.readClients()
 	im.readGitState(ctx)
-	// Each draft is merged before the next is made, because a client's first entry decides that client's scope.
+	// Each draft is merged before the next is made, because the first entry imported for a client decides that
+	// client's scope in the stack.
 	for _, entry := range im.chosenEntries() {
 		if err := im.merge(ctx, im.draftOf(entry)); err != nil {
 			return Proposal{}, err
@@ -156,14 +157,14 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 }
 
 func checkFrom(from []string) error {
-	known := []string{getmcpmName}
+	validIDs := []string{getmcpmName}
 	for _, client := range clients.All() {
-		known = append(known, client.ID)
+		validIDs = append(validIDs, client.ID)
 	}
 	for _, id := range from {
-		if !slices.Contains(known, id) {
+		if !slices.Contains(validIDs, id) {
 			return remedy.With(fmt.Errorf("there is no client %q to import from", id),
-				"%s", diag.DidYouMean(id, known, "Use one of "+strings.Join(known, ", ")))
+				"%s", diag.DidYouMean(id, validIDs, "Use one of "+strings.Join(validIDs, ", ")))
 		}
 	}
 	return nil
@@ -173,8 +174,8 @@ func (im *importer) importsFrom(id string) bool {
 	return len(im.From) == 0 || slices.Contains(im.From, id)
 }
 
-func (im *importer) skip(what, why string) {
-	im.proposal.Skipped = append(im.proposal.Skipped, what+": "+why)
+func (im *importer) skip(subject, why string) {
+	im.proposal.Skipped = append(im.proposal.Skipped, subject+": "+why)
 }
 
 func (im *importer) note(about, text string) {

@@ -12,8 +12,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// knownServers describes the servers whose needs are fully known, so that a sandbox can be proposed for them. None
-// of them uses the network, because not every system's sandbox can grant unrestricted network access.
+// knownServers describes the servers whose needs are fully known, so that a sandbox can be proposed for them.
+// Servers that use the network are not listed, because not every system's sandbox can grant unrestricted network
+// access.
 var knownServers = map[string]struct {
 	// dataFile is the option or variable that names the only file that the server writes.
 	dataFile string
@@ -39,8 +40,8 @@ func (im *importer) writableFolders(s definition) (folders []stack.Text, known b
 	for _, given := range givenValues(s) {
 		switch {
 		case given.name == needs.dataFile && given.name != "":
-			// A relative path is inside the package. For an absolute path the whole folder is granted, because the server
-			// writes a temporary file next to the data file.
+			// A relative path is inside the package, and needs no grant. For an absolute path the whole folder is
+			// granted, because the server writes a temporary file next to the data file.
 			if filepath.IsAbs(im.resolve(given.value)) {
 				folders = append(folders, given.value[:max(strings.LastIndexAny(string(given.value), `/\`), 0)])
 			}

@@ -16,8 +16,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// translateLocal translates an entry that has a command. The server gets a source if that would start the same
-// code, and otherwise keeps the command.
+// translateLocal translates an entry that has a command. The server gets a source, such as npm:NAME, if that would
+// start the same code. Otherwise it keeps the command.
 func (t *translator) translateLocal() {
 	t.Cwd = t.workingFolder()
 	pkg := t.launch.Package
@@ -46,7 +46,7 @@ func (t *translator) translateSource(pkg launcher.Package) {
 		}
 	}
 	if inner := launcher.FetcherIn(pkg.Args); inner != "" {
-		t.addNote("only " + pkg.Source + " is pinned; what its arguments have " + inner + " fetch is not")
+		t.addNote("only " + pkg.Source + " is pinned; the code that " + inner + " fetches in its arguments is not")
 	}
 	t.translateArguments(pkg.Args)
 	t.translateEnv(pkg.Env)
@@ -58,7 +58,8 @@ func (d *draft) isImage() bool { return strings.HasPrefix(d.Source, "oci:") }
 func (t *translator) translateCommand() {
 	launch := t.launch
 	if launch.Fetcher != "" {
-		why := cmp.Or(launch.WhyUnpinnable, "it has "+launch.Fetcher+" fetch code in a way that a source cannot express")
+		why := cmp.Or(launch.WhyUnpinnable,
+			"it uses "+launch.Fetcher+" to fetch code in a way that a source cannot express")
 		t.addNote("it stays a command, which is not pinned: " + why)
 		t.passVariables(t.runner().SettingVariables()...)
 	}
@@ -101,7 +102,7 @@ func (t *translator) program() stack.Text {
 func (t *translator) workingFolder() stack.Text {
 	given := t.launch.Cwd
 	if given != "" && t.ignoresCwd {
-		t.addNote("it starts in the project, as it did, since its client does not read cwd")
+		t.addNote("it still starts in the project folder, since its client does not read cwd")
 		given = ""
 	}
 	folder := t.textWithoutSecrets("cwd", given)

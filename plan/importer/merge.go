@@ -117,8 +117,8 @@ func (im *importer) matchInStack(ctx context.Context, d *draft) (handled bool, e
 		if err != nil {
 			return false, err
 		}
-		// A server without a client list keeps reaching every client if it comes from a module, which cannot be edited,
-		// or if the stack has no clients yet.
+		// A server without a client list keeps going to every client if it comes from a module, whose blocks cannot be
+		// edited, or if the stack has no clients yet.
 		reachesAll := im.hasNoClientList(declared) && (declared.Module != "" || len(declared.Clients) == 0)
 		sharesClient := reachesAll || overlaps(declared.Clients, d.clientIDs()) || d.entry == nil
 		if len(differing) == 0 && (sharesClient || declared.Module == "") {
@@ -139,8 +139,8 @@ func (im *importer) matchInStack(ctx context.Context, d *draft) (handled bool, e
 	return conflict != "", nil
 }
 
-// differencesInStack lists the parts in which a draft differs from an existing server. If an unset secret of that
-// server can take its value from the draft, the value is added to values.
+// differencesInStack lists the parts in which a draft differs from an existing server. If a secret of that server
+// has no value and can take one from the draft, the secret's name and that value are added to values.
 func (im *importer) differencesInStack(
 	ctx context.Context, d *draft, declared stack.Server, values map[string]string,
 ) ([]string, error) {
@@ -173,8 +173,8 @@ type secretPair struct {
 	part, name string
 }
 
-// compare lists the parts in which two definitions differ, ignoring secrets. It returns the corresponding secrets
-// as pairs, for the caller to compare.
+// compare lists the parts in which two definitions differ, ignoring their secrets. It also returns the secrets that
+// are at the same position in both, as pairs for the caller to compare.
 func compare(d *draft, other definition) (differing []string, pairs []secretPair) {
 	ours, theirs := d.parts(), other.parts()
 	blank := func(string) string { return "" }
@@ -238,7 +238,8 @@ func (im *importer) addBlocks() {
 	}
 }
 
-// serverName turns an entry's name into a valid block name. It leaves room to append a client id and a number.
+// serverName turns an entry's name into a valid block name. It leaves 20 characters free, so that a client id and a
+// number can be appended.
 func serverName(name string) string {
 	const longest = stack.MaxNameLength - 20
 	name = slug(path.Base(name), "-")
@@ -255,9 +256,9 @@ func slug(text, separator string) string {
 }
 
 func unusedName(name, separator string, taken func(string) bool) string {
-	free := name
-	for n := 2; taken(free); n++ {
-		free = name + separator + strconv.Itoa(n)
+	candidate := name
+	for n := 2; taken(candidate); n++ {
+		candidate = name + separator + strconv.Itoa(n)
 	}
-	return free
+	return candidate
 }

@@ -69,9 +69,11 @@ func (im *importer) proposeConfine(s *server) {
 	folders, known := im.writableFolders(s.definition)
 	if !known {
 		if s.Source == filesystemServer {
-			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write "+
-				"the files that editors and agents run, as in .vscode, .claude and .husky; if it need not, add a confine "+
-				"block with servers = [%s] and write = [path.root], and any other folder that it edits", addr.Server(s.name)))
+			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since a sandbox would stop it "+
+				"from writing "+
+				"the files that editors and agents run, as in .vscode, .claude and .husky; if it does not need to, add a "+
+				"confine block with servers = [%s] and write = [path.root], and any other folder that it edits",
+				addr.Server(s.name)))
 		} else if s.URL == "" && !s.firstDraft.isImage() {
 			im.note("sandboxes",
 				`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)

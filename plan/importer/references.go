@@ -13,7 +13,8 @@ import (
 
 // reference is a placeholder, such as ${env:NAME}, that a client may expand.
 type reference struct {
-	// kinds lists the syntaxes that the placeholder belongs to. A client must support one of them to expand it.
+	// kinds lists the syntaxes that the placeholder belongs to. A client expands the placeholder only if it supports
+	// one of them.
 	kinds clients.Expansions
 	// At most one of these is set: an environment variable, an input that the client prompts for, or a built-in
 	// variable of the editor.
@@ -34,13 +35,13 @@ var editorVariable = sync.OnceValue(func() *regexp.Regexp {
 
 func parseReference(placeholder string) reference {
 	inner := strings.Trim(placeholder, "${}% ")
-	prefix, rest, prefixed := strings.Cut(inner, ":")
+	prefix, argument, prefixed := strings.Cut(inner, ":")
 	name, fallback, optional := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(placeholder, "${"), "}"), ":-")
 	switch {
 	case strings.HasPrefix(placeholder, "${{"):
 		return reference{kinds: clients.ContinueSecrets, input: inner[strings.LastIndexByte(inner, '.')+1:]}
 	case strings.HasPrefix(placeholder, "{env:"):
-		return reference{kinds: clients.OpenCodeBraces, variable: rest}
+		return reference{kinds: clients.OpenCodeBraces, variable: argument}
 	case strings.HasPrefix(placeholder, "{"):
 		return reference{kinds: clients.OpenCodeBraces}
 	case strings.HasPrefix(placeholder, "%"):
@@ -51,10 +52,10 @@ func parseReference(placeholder string) reference {
 		return reference{kinds: clients.EditorVariables, builtIn: inner}
 	case isVariableName(name):
 		return reference{kinds: clients.Braces, variable: name, fallback: fallback, optional: optional}
-	case prefixed && prefix == "env" && isVariableName(rest):
-		return reference{kinds: clients.EnvPrefix, variable: rest}
+	case prefixed && prefix == "env" && isVariableName(argument):
+		return reference{kinds: clients.EnvPrefix, variable: argument}
 	case prefixed && prefix == "input":
-		return reference{kinds: clients.EditorVariables, input: rest}
+		return reference{kinds: clients.EditorVariables, input: argument}
 	}
 	return reference{kinds: clients.EditorVariables}
 }
@@ -78,7 +79,8 @@ var percentEscape = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`)
 })
 
-// translateReference translates one reference in a value. The arguments before and after hold the text around it.
+// translateReference translates one placeholder in a value. before and after are the text on either side of the
+// placeholder.
 func (t *translator) translateReference(loc location, before, placeholder, after string) stack.Text {
 	if number := strings.TrimSuffix(strings.TrimPrefix(placeholder, "${"+secretMarker), "}"); isNumber(number) {
 		return stack.SecretRef(number).Text()
@@ -160,12 +162,13 @@ func (t *translator) secretFor(loc location, ref reference, isCredential bool) s
 			"its client asks for a setting in %s, which a stack cannot do; write the value there and import again",
 			loc.label))
 	case ref.variable == "":
-		t.reject(loc.label + " has a reference of its client's that a stack has no form for")
+		t.reject(loc.label + " uses a placeholder of its client that a stack cannot express")
 	case !holdsCredential(ref.variable, value, isCredential):
-		t.reject(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name",
+		t.reject(fmt.Sprintf("%s reads the setting %s, and a stack can pass a setting only as a variable of the same name",
 			loc.label, ref.variable))
 	case ref.optional:
-		t.reject(fmt.Sprintf("%s can do without %s, and a secret there could not", loc.label, ref.variable))
+		t.reject(fmt.Sprintf("%s treats %s as optional, but a secret in a stack is always required", loc.label,
+			ref.variable))
 	case value == "":
 		t.reject(fmt.Sprintf(
 			"%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
@@ -179,8 +182,8 @@ func (t *translator) secretFor(loc location, ref reference, isCredential bool) s
 	return ""
 }
 
-// holdsCredential reports whether a variable is a credential, judging by its name, its value or where it is used. A
-// value that is clearly a setting overrides the other signs.
+// holdsCredential reports whether a variable is a credential, judging by its name, its value, or its position (see
+// isCredentialPosition). A value that is clearly a setting overrides the other signs.
 func holdsCredential(name, value string, byPosition bool) bool {
 	return !credential.IsSetting(name, value) &&
 		(byPosition || credential.IsCredentialName(name) || credential.Inline(name, value) != "")

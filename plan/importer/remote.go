@@ -34,8 +34,8 @@ func (t *translator) translateRemote() {
 		t.reject("mcpm would have to send its secret header, and then the client's " +
 			strings.Join(e.SignInKeys, " and ") + " would not work")
 	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.maybeSetting }):
-		t.reject(`a header may hold a credential, which a stack cannot, or a setting beside the client's own sign-in, ` +
-			`which mcpm cannot use; add it with "mcpm add"`)
+		t.reject(`a header may hold a credential, which must not be written in a stack; if it is only a setting, ` +
+			`the client may have a sign-in of its own, which mcpm cannot use; add the server with "mcpm add"`)
 	case len(t.PassEnv) > 0:
 		t.reject("its client would not hand " + strings.Join(t.PassEnv, " and ") + " to mcpm")
 	}

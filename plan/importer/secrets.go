@@ -28,7 +28,7 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 		stored, err = im.StoredValue(ctx, name)
 		return stored != "" && stored != s.value
 	}
-	const longest = stack.MaxNameLength - 4
+	const longest = stack.MaxNameLength - len("_999") // Leave room for a number that makes the name unique.
 	hint := cmp.Or(slug(s.nameHint, "_"), "token")
 	name = hint
 	if s.needsPrefix || len(name) > longest || stack.CheckReferenceName(name) != nil || taken(name) {
@@ -42,14 +42,14 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 	return name, err
 }
 
-// matchesDeclaredSecret reports whether an existing secret of the stack can replace an entry's secret. An existing
-// secret with no value takes the entry's value, which is added to values, provided that no other server uses that
-// secret.
+// matchesDeclaredSecret reports whether an existing secret of the stack can replace an entry's secret. If the
+// existing secret has no value, the entry's value is added to values, and the two match unless another server uses
+// that secret too.
 func (im *importer) matchesDeclaredSecret(
 	ctx context.Context, pair secretPair, server string, values map[string]string,
 ) (bool, error) {
-	at := slices.IndexFunc(im.Stack.Secrets, func(declared stack.Secret) bool { return declared.Name == pair.name })
-	if declared := im.Stack.Secrets[at]; pair.value == "" || declared.Env != "" || len(declared.Command) > 0 {
+	index := slices.IndexFunc(im.Stack.Secrets, func(declared stack.Secret) bool { return declared.Name == pair.name })
+	if declared := im.Stack.Secrets[index]; pair.value == "" || declared.Env != "" || len(declared.Command) > 0 {
 		return pair.value == "" && declared.Env == pair.env, nil
 	}
 	stored, err := im.StoredValue(ctx, pair.name)
@@ -71,8 +71,8 @@ func (im *importer) addSecretBlocks() {
 		if s.maybeSetting {
 			block.Set("redact", "false")
 			im.note("secrets with redact = false",
-				"each may be a credential, and git does not have it yet, so it stays out of "+
-					"the stack; if it is one, delete that line, and if it is a setting, replace the secret with its value")
+				"each value may be a credential and is not in git yet, so it stays out of the stack; "+
+					"for a credential, delete the redact line, and for a setting, replace the secret with its value")
 		}
 		im.proposal.Blocks = append(im.proposal.Blocks, block)
 		if s.value != "" {

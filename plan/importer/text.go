@@ -30,8 +30,9 @@ type secret struct {
 type location struct {
 	// name is the name of the variable, header or option, if there is one.
 	name string
-	// label describes the location in messages.
-	label       string
+	// label describes the location in messages, such as "its header Authorization".
+	label string
+	// needsPrefix is copied to each secret that is found at the location.
 	needsPrefix bool
 }
 
@@ -51,7 +52,8 @@ type translator struct {
 	project stack.Ref
 
 	// keepPaths is true while translating values whose paths do not refer to this machine. inShellCommand is true
-	// while translating a command whose variables a shell expands.
+	// while translating the arguments of a shell, which expands variables itself. inArguments is true while
+	// translating any arguments.
 	keepPaths, inShellCommand, inArguments bool
 }
 
@@ -75,15 +77,15 @@ func (im *importer) translatorFor(d *draft) *translator {
 	return t
 }
 
-// readersOf returns the clients in use that read the entry, directly or through a symlink. The stack need not name
-// them.
+// readersOf returns the clients in use that read the entry's file, directly or through a symlink. A file's first
+// client always counts as in use, even if the stack does not name it.
 func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	var readers []*clients.Client
-	for _, same := range im.unmanagedByName[e.Name] {
-		if same.File.Resolved != e.File.Resolved {
+	for _, namesake := range im.unmanagedByName[e.Name] {
+		if namesake.File.Resolved != e.File.Resolved {
 			continue
 		}
-		for i, id := range same.File.Clients {
+		for i, id := range namesake.File.Clients {
 			reader, known := clients.Lookup(id)
 			if known &&
 				(i == 0 || slices.Contains(im.From, id) || im.declaredClient(id) != nil || reader.Installed(im.ws.Machine)) {
@@ -123,26 +125,26 @@ func (t *translator) textWithoutSecrets(label, value string) stack.Text {
 func (t *translator) text(loc location, value string) stack.Text {
 	switch {
 	case strings.Contains(value, secretMarker):
-		t.reject("it holds a NUL")
+		t.reject("it contains a NUL character")
 		return ""
 	case len(value) > maxValueLength:
 		t.reject(loc.label + " is longer than a stack allows")
 		return ""
-	case strings.HasPrefix(value, "mcpm:keychain:"):
+	case strings.HasPrefix(value, "mcpm:keychain:"): // getmcpm keeps the value in its own keychain.
 		return t.addSecret(secret{nameHint: loc.name, needsPrefix: loc.needsPrefix})
 	}
 	value = t.extractCredentials(loc, value)
 	var text stack.Text
 	consumed := 0
 	for _, match := range references().FindAllStringIndex(value, -1) {
-		before, rest := value[:match[0]], value[match[1]:]
+		before, after := value[:match[0]], value[match[1]:]
 		text = appendPath(text, t.literal(value[consumed:match[0]])) +
-			t.translateReference(loc, before, value[match[0]:match[1]], rest)
+			t.translateReference(loc, before, value[match[0]:match[1]], after)
 		consumed = match[1]
 	}
 	text = appendPath(text, t.literal(value[consumed:]))
 	if strings.Contains(string(text), secretMarker) {
-		t.reject("a credential cannot be told from the rest of " + loc.label)
+		t.reject("a credential cannot be separated from the rest of " + loc.label)
 		return ""
 	}
 	return text
@@ -153,12 +155,13 @@ func (t *translator) text(loc location, value string) stack.Text {
 func (t *translator) extractCredentials(loc location, value string) string {
 	for found := t.credentialIn(loc.name, value); found != ""; found = t.credentialIn(loc.name, value) {
 		if strings.Contains(found, secretMarker) || len(t.secrets) >= maxSecrets {
-			t.reject("a credential cannot be told from the rest of " + loc.label)
+			t.reject("a credential cannot be separated from the rest of " + loc.label)
 			break
 		}
 		s, start := secret{nameHint: loc.name, needsPrefix: loc.needsPrefix, value: found}, strings.LastIndex(value, found)
 		s.maybeSetting = !credential.Likely(loc.name, value, found)
-		// A short credential may occur twice, so prefer an occurrence at the start of a value.
+		// A short credential may also occur by chance elsewhere in the value, so prefer an occurrence after a
+		// delimiter.
 		for _, before := range []string{" ", `"`, "="} {
 			if i := strings.Index(value, before+found); i >= 0 {
 				start = i + 1
@@ -183,15 +186,16 @@ func (t *translator) addSecret(s secret) stack.Text {
 // literal returns s as a text, with this machine's stack root and home folder replaced by references.
 func (t *translator) literal(s string) stack.Text {
 	root, home := t.im.ws.Root(), t.im.ws.Machine.Home
-	for at := range len(s) {
-		if t.keepPaths || at > 0 && !strings.ContainsRune("=,: ", rune(s[at-1])) && !strings.HasSuffix(s[:at], "://") {
+	for start := range len(s) {
+		startsPath := start == 0 || strings.ContainsRune("=,: ", rune(s[start-1])) || strings.HasSuffix(s[:start], "://")
+		if t.keepPaths || !startsPath {
 			continue
 		}
-		if rest, inside := cutFolder(s[at:], root); inside && root != home {
-			return stack.Literal(s[:at]) + appendPath(stack.RefRoot.Text(), t.literal(rest))
+		if rest, inside := cutFolder(s[start:], root); inside && root != home {
+			return stack.Literal(s[:start]) + appendPath(stack.RefRoot.Text(), t.literal(rest))
 		}
-		if rest, inside := cutFolder(s[at:], home); inside {
-			return stack.Literal(s[:at]) + appendPath(stack.RefHome.Text(), t.literal(rest))
+		if rest, inside := cutFolder(s[start:], home); inside {
+			return stack.Literal(s[:start]) + appendPath(stack.RefHome.Text(), t.literal(rest))
 		}
 	}
 	return stack.Literal(s)

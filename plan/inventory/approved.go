@@ -54,7 +54,7 @@ type DeclaredServer struct {
 // Standing classifies an entry against an approved list.
 type Standing string
 
-// The possible standings. Allowed is an approved entry that mcpm did not write, and Shadow is an unknown entry.
+// The possible standings.
 const (
 	// Unjudged applies to every entry when there is no approved list.
 	Unjudged Standing = "unjudged"
@@ -62,10 +62,12 @@ const (
 	Managed Standing = "managed"
 	// OtherStack is an entry in the user's files that another checkout has applied.
 	OtherStack Standing = "other-stack"
-	Allowed    Standing = "approved"
+	// Allowed is an approved entry that mcpm did not write.
+	Allowed Standing = "approved"
 	// Impostor has a declared server's name, but runs something else or bypasses a required guard or sandbox.
 	Impostor Standing = "impostor"
-	Shadow   Standing = "shadow"
+	// Shadow is an entry that is neither declared nor approved.
+	Shadow Standing = "shadow"
 )
 
 // Unapproved reports whether the standing is a violation of the approved list.
@@ -184,8 +186,8 @@ func (s DeclaredServer) isStartedBy(e Entry) bool {
 	return launch.Package != nil && launch.Package.Source == s.Source && launch.Package.Bin == s.Bin && launch.URL == ""
 }
 
-// couldRunOtherCode reports whether a project entry could run the repository's own code. A repository can name its
-// program after a runner or a wrapper, or set a variable that loads code.
+// couldRunOtherCode reports whether a project entry could run the repository's own code. A repository can contain a
+// program of its own called npx or mcpm, or set a variable that loads code.
 func (s DeclaredServer) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
 	for name := range launch.Env {
 		if registry.LoadsCode(name) && s.Env[name] == "" {

@@ -81,7 +81,8 @@ func (c Checker) CheckEntry(e Entry) []finding.Finding {
 	}
 	if isPlaintext(cmp.Or(launch.Remote, launch.URL)) {
 		report(finding.Warning, finding.PlaintextURL,
-			"uses plain HTTP to a host that is not local", "Anyone on the way can read and change what it says. Use https.")
+			"uses plain HTTP to a host that is not local",
+			"Anyone on the network path can read and change the traffic. Use https.")
 	}
 	return findings
 }
@@ -93,7 +94,7 @@ func (c Checker) CheckKeys(e Entry, severity finding.Severity) []finding.Finding
 		findings = append(findings, finding.Finding{
 			Rule: finding.EntryMiswritten, Severity: severity, Address: e.Address(),
 			Message: fmt.Sprintf("%s in %s: %s", e.Address(), c.shortPath(e.File), problem),
-			Remedy:  "Until then the server does not start, or starts without that value.",
+			Remedy:  "Until that is corrected, the server does not start, or starts without that value.",
 		})
 	}
 	return findings
@@ -102,7 +103,8 @@ func (c Checker) CheckKeys(e Entry, severity finding.Severity) []finding.Finding
 // AllProblems returns the problems with the entry's keys and with its command line.
 func (e Entry) AllProblems() []string {
 	if launcher.HasMangledSwitch(e.Entry.Command, e.Entry.Args) {
-		return append(slices.Clone(e.Problems), `its first argument is what Git Bash makes of "/c"; write that again`)
+		return append(slices.Clone(e.Problems),
+			`its first argument is "/c" as rewritten by Git Bash; change it back to "/c"`)
 	}
 	return e.Problems
 }
@@ -116,7 +118,7 @@ func (c Checker) CheckFiles(files []File) []finding.Finding {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ConfigUnreadable, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
 				Message: fmt.Sprintf("%s cannot be read: %s", c.shortPath(file), file.Problem),
-				Remedy:  "Its servers are not counted. Correct it, and look again.",
+				Remedy:  "Its servers are not counted. Correct the file, and run the command again.",
 			})
 		}
 		if file.Misplaced != "" {

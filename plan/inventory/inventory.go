@@ -1,8 +1,8 @@
 // Package inventory finds the MCP servers that clients are configured with, whoever wrote them, and checks them
 // against an approved list.
 //
-// The package only reads files. An [CheckEntry] contains its values, which may be credentials. A [Report] and its
-// findings contain no values.
+// The package only reads files. An [Entry] contains the entry's arguments, variables and headers, which may hold
+// credentials. A [Report] and its findings contain none of those values.
 package inventory
 
 import (
@@ -81,9 +81,9 @@ func Scan(o Options) Inventory {
 	personal := clients.Sources(o.Machine, stack.ScopeUser, o.Root)
 	for i, source := range sources {
 		// When the project is the home folder, a client's project file is often its user file too.
-		at := slices.IndexFunc(personal, func(userSource clients.Source) bool { return userSource.Path == source.Path })
-		if at >= 0 {
-			sources[i] = personal[at]
+		index := slices.IndexFunc(personal, func(userSource clients.Source) bool { return userSource.Path == source.Path })
+		if index >= 0 {
+			sources[i] = personal[index]
 		}
 	}
 	if o.IncludeHome {
@@ -92,22 +92,22 @@ func Scan(o Options) Inventory {
 	return Read(o.Root, append(sources, o.ExtraSources...))
 }
 
-// Read reads each source once. A project file must not be a symlink to a file outside the repository that contains
-// root.
+// Read reads each source once. It reports a project file as unreadable if that file is a symlink that leaves the
+// repository containing root.
 func Read(root string, sources []clients.Source) Inventory {
 	var files []File
 	var firstSources []clients.Source
 	checkout := repo.Enclosing(root)
 	for _, source := range sources {
 		client := cmp.Or(source.Client, UserSupplied)
-		if at := slices.IndexFunc(files, func(file File) bool { return file.Path == source.Path }); at < 0 {
+		if index := slices.IndexFunc(files, func(file File) bool { return file.Path == source.Path }); index < 0 {
 			files = append(files, File{
 				Path: source.Path, Clients: []string{client}, Scope: cmp.Or(source.Scope, UserSupplied),
 				Documented: source.Documented, Editable: source.Editable,
 			})
 			firstSources = append(firstSources, source)
-		} else if client != UserSupplied && !slices.Contains(files[at].Clients, client) {
-			files[at].Clients = append(files[at].Clients, client)
+		} else if client != UserSupplied && !slices.Contains(files[index].Clients, client) {
+			files[index].Clients = append(files[index].Clients, client)
 		}
 	}
 	found := Inventory{Files: files}

@@ -22,7 +22,7 @@ type Report struct {
 	Findings     []finding.Finding `json:"findings"`
 }
 
-// Server is an entry without its values.
+// Server describes an entry without its arguments, variables and headers, which may hold credentials.
 type Server struct {
 	Name     string      `json:"name"`
 	Clients  []string    `json:"clients"`
@@ -74,7 +74,8 @@ func Summarize(l launcher.Launch) string {
 	case err != nil || address.Host == "":
 		return "a URL"
 	default:
-		// Some hosted endpoints have an API key as the first label of the host name.
+		// Some hosted endpoints have an API key as the first label of the host name, so a label is hidden if it is
+		// longer than an ordinary word.
 		if labels := strings.Split(address.Host, "."); len(labels) > 2 && len(labels[0]) > len("production") {
 			address.Host = "*." + strings.Join(labels[1:], ".")
 		}

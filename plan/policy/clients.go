@@ -59,7 +59,8 @@ func (c *checker) checkToolNames(tools []string) {
 		for _, problem := range sorted.Keys(byProblem) {
 			c.report(finding.Warning, finding.ToolLimit,
 				fmt.Sprintf("has tools that %s %s: %s", client.Title, problem, listFirstFew(byProblem[problem])),
-				"A client puts the server's name before the tool's. Shorten that, or hide the tools with a guard's deny_tools"+
+				"A client puts the server's name before the tool's. Shorten the server's name, or hide the tools with a "+
+					"guard's deny_tools"+
 					permit.OrWaive(finding.ToolLimit))
 		}
 	}

@@ -54,7 +54,8 @@ func (r Rules) checkInherited(
 				if inherited.Policy.Advisories == stack.Required {
 					c.reportUncheckedAdvisories()
 				}
-				// These fields enable refusals that apply under any policy, and that must not be attributed to this one.
+				// These fields cause refusals under every policy. Clear them, so that those refusals are not attributed to
+				// the inherited policy.
 				c.MustBeChecked, c.ReplacesRunner = false, false
 				c.checkProvenance()
 				c.checkPackages()

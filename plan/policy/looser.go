@@ -72,8 +72,8 @@ func (r Rules) Looser(old Rules, now time.Time) []string {
 	return loosened
 }
 
-// ForCommittedFiles returns the rules with which a review checks the committed client files. They are no looser
-// than the old rules, and they refuse an unmanaged entry instead of removing it.
+// ForCommittedFiles returns the rules with which a repository-only plan checks the committed client files. They are
+// no looser than the old rules, and they refuse an unmanaged entry instead of removing it.
 func (r Rules) ForCommittedFiles(old Rules) *Rules {
 	r.Inherited = slices.Concat(r.Inherited, old.Inherited, []stack.InheritedPolicy{
 		{From: stack.FileName, Policy: old.Policy},
@@ -92,8 +92,8 @@ func (r Rules) ForCommittedFiles(old Rules) *Rules {
 	return &r
 }
 
-// CheckWithBase is like [Rules.Check], but also applies the old rules, so that a change cannot pass by loosening
-// them. The change's own waivers still count, because each has a reason and an end date.
+// CheckWithBase is like [Rules.Check], but also applies the rules of the base commit (old), so that a change cannot
+// pass by loosening them. The change's own waivers still count, because each has a reason and an end date.
 func (r Rules) CheckWithBase(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	findings := r.Check(evidence, now)
 	baseRules := Rules{
@@ -110,16 +110,16 @@ func (r Rules) CheckWithBase(old Rules, evidence map[string]ServerEvidence, now 
 		baseRules.Guards[name], baseRules.Servers[name] = settings, declared
 	}
 	for _, found := range baseRules.Check(evidence, now) {
-		same := func(f finding.Finding) bool { return f.Rule == found.Rule && f.Address == found.Address }
+		sameSubject := func(f finding.Finding) bool { return f.Rule == found.Rule && f.Address == found.Address }
 		if found.Severity != finding.Error || slices.ContainsFunc(findings, func(f finding.Finding) bool {
-			return same(f) && f.Severity == finding.Error && f.Message == found.Message
+			return sameSubject(f) && f.Severity == finding.Error && f.Message == found.Message
 		}) {
 			continue
 		}
 		found.Message += ", by the rules of the base"
 		found.Remedy += " A change is judged by the rules that it replaces too; loosen those in a change of its own."
 		findings = append(slices.DeleteFunc(findings, func(f finding.Finding) bool {
-			return same(f) && f.Severity != finding.Error
+			return sameSubject(f) && f.Severity != finding.Error
 		}), found)
 	}
 	return findings

@@ -30,11 +30,11 @@ func LooserGuard(old, next guarding.Settings, rules []guarding.Rule, now time.Ti
 	}
 	for _, rule := range rules {
 		// A rule's action can change when an override expires, so compare the actions now and after each expiry.
-		for _, at := range []time.Time{
+		for _, when := range []time.Time{
 			now, old.Overrides[rule.ID].Until.AddDate(0, 0, 1), next.Overrides[rule.ID].Until.AddDate(0, 0, 1),
 		} {
-			before, after := old.ActionFor(rule.ID, rule.Action, at), next.ActionFor(rule.ID, rule.Action, at)
-			if !at.Before(now) && before.Stricter(after) {
+			before, after := old.ActionFor(rule.ID, rule.Action, when), next.ActionFor(rule.ID, rule.Action, when)
+			if !when.Before(now) && before.Stricter(after) {
 				loosened = append(loosened, fmt.Sprintf("%s is %q where it was %q", rule.ID, after, before))
 				break
 			}
@@ -43,7 +43,8 @@ func LooserGuard(old, next guarding.Settings, rules []guarding.Rule, now time.Ti
 	return loosened
 }
 
-// looserConditions reports every changed expression, because it cannot tell whether one expression implies another.
+// looserConditions lists the conditions that were removed or weakened. It counts any changed expression as weaker,
+// because it cannot tell whether one expression implies another.
 func looserConditions(old, next []guarding.Condition) (loosened []string) {
 	for _, before := range old {
 		id := guarding.ConditionPrefix + before.Name
@@ -51,14 +52,14 @@ func looserConditions(old, next []guarding.Condition) (loosened []string) {
 		asStrict := func(after guarding.Condition) bool {
 			return after.When == before.When && !before.Action.Stricter(after.Action)
 		}
-		switch at := slices.IndexFunc(next, sameName); {
+		switch index := slices.IndexFunc(next, sameName); {
 		case slices.ContainsFunc(next, asStrict):
-		case at < 0:
+		case index < 0:
 			loosened = append(loosened, "no longer has "+id)
-		case next[at].When != before.When:
+		case next[index].When != before.When:
 			loosened = append(loosened, id+" may hold for fewer calls")
 		default:
-			loosened = append(loosened, fmt.Sprintf("%s is %q where it was %q", id, next[at].Action, before.Action))
+			loosened = append(loosened, fmt.Sprintf("%s is %q where it was %q", id, next[index].Action, before.Action))
 		}
 	}
 	return loosened
@@ -76,12 +77,12 @@ func looserBudget(old, next guarding.Budget) (loosened []string) {
 	return loosened
 }
 
-// describeUncovered returns prefix+pattern for each of patterns that none of others matches. A star in patterns is
-// compared as an ordinary character, so only another star matches it.
-func describeUncovered(prefix string, patterns, others guarding.Patterns) []string {
+// describeUncovered returns prefix+pattern for each pattern that no element of covering matches. The patterns are
+// matched as plain text, so "read_*" is covered by "read_*" or "*", but not by "read_file".
+func describeUncovered(prefix string, patterns, covering guarding.Patterns) []string {
 	var clauses []string
 	for _, pattern := range patterns {
-		if !others.Match(pattern) {
+		if !covering.Match(pattern) {
 			clauses = append(clauses, prefix+pattern)
 		}
 	}

@@ -67,9 +67,9 @@ func (s serverSet) checkCollisions() []finding.Finding {
 		shared := map[string][]string{}
 		for _, tool := range s.tools[server] {
 			skeleton := inspect.Skeleton(tool)
-			at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return s.shareClient(server, o.server) })
-			if at >= 0 {
-				other, shown := earlier[skeleton][at], truncate(tool)
+			index := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return s.shareClient(server, o.server) })
+			if index >= 0 {
+				other, shown := earlier[skeleton][index], truncate(tool)
 				if other.tool != tool {
 					shown = fmt.Sprintf("%+q (looks like %+q)", truncate(tool), truncate(other.tool))
 				}
@@ -95,11 +95,11 @@ func (s serverSet) checkShadowing(scans map[string][]definitionScan) []finding.F
 		ownTools := s.evidence[server].Tools.Names(pins.Tool)
 		for _, definition := range scans[server] {
 			for _, tool := range definition.instructedTools {
-				at := slices.IndexFunc(s.owners[tool], func(other string) bool { return s.shareClient(server, other) })
-				if at >= 0 && !slices.Contains(ownTools, tool) {
+				index := slices.IndexFunc(s.owners[tool], func(other string) bool { return s.shareClient(server, other) })
+				if index >= 0 && !slices.Contains(ownTools, tool) {
 					c.report(finding.Warning, finding.ToolShadowing,
 						fmt.Sprintf("gives orders, in its %s, about the tool %s of %s", truncate(definition.String()),
-							truncate(tool), addr.Server(s.owners[tool][at])),
+							truncate(tool), addr.Server(s.owners[tool][index])),
 						"A model reads both, and may obey. Read the text, and remove the server or hide the tool"+
 							permit.OrWaive(finding.ToolShadowing))
 				}
@@ -126,7 +126,7 @@ func (s serverSet) checkRiskyNeighbour(server string, now time.Time) []finding.F
 	if len(privileged) > 0 {
 		c.report(finding.Warning, finding.RiskyNeighbour,
 			fmt.Sprintf("has a trust of %d and shares a client with %s", *score, listFirstFew(privileged)),
-			"Its text can steer the model to their tools, whatever its own sandbox is. Give it another client"+
+			"Its text can steer the model to their tools, even if it has a sandbox. Give it another client"+
 				permit.OrWaive(finding.RiskyNeighbour))
 	}
 	return c.findings

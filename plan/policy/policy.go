@@ -1,9 +1,9 @@
 // Package policy turns the evidence about servers into findings, and decides which findings refuse a plan.
 //
 // A risk is only a warning unless the stack's policy sets the matching attribute. A wrong digest, an invalid
-// signature and malware always refuse. A change of builder, or of the package that a registry entry points to,
-// refuses until a waiver accepts it. The checks that are repeated when a server starts are in package permit. This
-// package does no I/O.
+// signature and malware always refuse a plan. A change of builder, or of the package that a registry entry points
+// to, refuses a plan until a waiver accepts it. The checks that are repeated when a server starts are in package
+// permit. This package does no I/O.
 package policy
 
 import (
@@ -75,8 +75,8 @@ type ServerEvidence struct {
 	Evidence *trust.Evidence
 	// NewOrRechecked is true if the pin is about to come into use, or is being verified again.
 	NewOrRechecked bool
-	// MustBeChecked is true if the pin is new to the lock or to this machine. A check that cannot run may then refuse
-	// it.
+	// MustBeChecked is true if the pin is new to the lock or to this machine. The pin may then be refused because a
+	// check could not run.
 	MustBeChecked bool
 	// ReplacesRunner is true if applying replaces a user's entry that starts a package with a runner such as npx.
 	ReplacesRunner bool

@@ -63,15 +63,15 @@ func (c *checker) replacesSignedBytes() bool {
 func (c *checker) checkBuilderChange(current lock.Provenance) {
 	pin := c.Evidence.Pin
 	earlier := append(slices.Clone(c.Replaces), pin)
-	at := slices.IndexFunc(earlier, func(old lock.Pin) bool {
+	index := slices.IndexFunc(earlier, func(old lock.Pin) bool {
 		return old.SamePackage(pin) && old.Provenance.Builder.Known() && !old.Provenance.Builder.Same(current.Builder)
 	})
-	if at < 0 {
+	if index < 0 {
 		return
 	}
-	old := earlier[at].Provenance.Builder
-	history := fmt.Sprintf("Its last version was built by %s. Keep %s", old, earlier[at].Version)
-	if earlier[at].Version == pin.Version {
+	old := earlier[index].Provenance.Builder
+	history := fmt.Sprintf("Its last version was built by %s. Keep %s", old, earlier[index].Version)
+	if earlier[index].Version == pin.Version {
 		history = fmt.Sprintf("It was built by %s before. Go back to a lock that says so", old)
 	}
 	const moved = ", or if the project has moved, set the server's repository to the new one"
@@ -80,7 +80,7 @@ func (c *checker) checkBuilderChange(current lock.Provenance) {
 		c.report(finding.Error, finding.ProvenanceRegression, "is no longer signed",
 			history+permit.OrWaive(finding.ProvenanceRegression))
 	case !current.Builder.Known():
-		// The lock was edited, or was made on a mirror without the earlier pin.
+		// The lock was edited by hand, or was created from a mirror, which serves no provenance.
 		c.report(finding.Error, finding.ProvenanceRegression, "is locked without the builder that it had",
 			fmt.Sprintf(`It was built by %s. Run "mcpm lock" where the registry serves provenance`, old)+
 				permit.OrWaive(finding.ProvenanceRegression))

@@ -14,8 +14,9 @@ import (
 func (r Rules) DroppedRepositories(old Rules) []string {
 	var dropped []string
 	for _, name := range sorted.Keys(r.Servers) {
-		if was := old.Servers[name].Repository; was != "" && was != r.Servers[name].Repository {
-			dropped = append(dropped, fmt.Sprintf("%s need no longer be built by %s", addr.Server(name), was))
+		oldRepository := old.Servers[name].Repository
+		if oldRepository != "" && oldRepository != r.Servers[name].Repository {
+			dropped = append(dropped, fmt.Sprintf("%s need no longer be built by %s", addr.Server(name), oldRepository))
 		}
 	}
 	return dropped
@@ -23,6 +24,7 @@ func (r Rules) DroppedRepositories(old Rules) []string {
 
 // ForEmptyBase returns the old rules to use in a review whose base commit has no stack.
 func (r Rules) ForEmptyBase() *Rules {
-	// Only advisories refuses by default. Copy it, so that the pull request that adds a stack can relax it.
+	// The advisories setting is the only one that refuses by default. Copy it, so that the pull request that adds a
+	// stack can relax that setting.
 	return &Rules{Guards: r.Guards, Policy: stack.Policy{Advisories: r.Policy.Advisories}}
 }

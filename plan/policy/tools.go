@@ -22,6 +22,7 @@ import (
 // server's instructions take up.
 func MeasureTools(catalog pins.Catalog, isOffered func(tool string) bool) (tools, tokens int) {
 	for i, definition := range catalog.Definitions {
+		// A catalog can hold several variants of one definition. Only the first is counted.
 		variant := i > 0 && catalog.Definitions[i-1].Key == definition.Key
 		if !variant &&
 			(definition.Kind == pins.Instructions || definition.Kind == pins.Tool && isOffered(definition.Name)) {
@@ -39,6 +40,7 @@ func (r Rules) offeredNames(server string, catalog pins.Catalog) []string {
 // checkDefinitions reports the captured definitions that match a rule of the server's guard. The guard relies on
 // this check, and does not scan a reviewed definition again.
 func (c *checker) checkDefinitions(scans []definitionScan, settings guarding.Settings) {
+	const maxExcerpts = 3
 	for _, definition := range scans {
 		verdict := definition.verdict
 		if verdict.Action == guarding.Pass {
@@ -59,7 +61,7 @@ func (c *checker) checkDefinitions(scans []definitionScan, settings guarding.Set
 			fmt.Sprintf("matches %s in its %s", listFirstFew(slices.Compact(rules)), truncate(definition.String())),
 			remedy+permit.OrWaive(finding.PoisonedDefinition))
 		excerpts = slices.Compact(excerpts)
-		c.findings[len(c.findings)-1].Output = excerpts[:min(len(excerpts), 3)]
+		c.findings[len(c.findings)-1].Output = excerpts[:min(len(excerpts), maxExcerpts)]
 	}
 }
 
@@ -72,8 +74,8 @@ func truncate(name string) string {
 	return name
 }
 
-// checkFirstUse warns if a guarded server has definitions that no review sees, because they are pinned at first
-// use.
+// checkFirstUse warns if a guarded server has definitions that are not in the lock. Each machine pins those at
+// first use, so no review sees them.
 func (c *checker) checkFirstUse() {
 	switch probe := fmt.Sprintf(`"mcpm lock --probe %s"`, c.address); {
 	case c.declared.Guard == "" || c.Capture.Reason == "":
@@ -96,11 +98,11 @@ func (c *checker) checkFirstUse() {
 }
 
 func (c *checker) checkIssuer() {
-	at := slices.IndexFunc(c.Issuers, func(old string) bool { return old != "" && old != c.Capture.Issuer })
-	if at >= 0 && c.Capture.Issuer != "" {
+	index := slices.IndexFunc(c.Issuers, func(old string) bool { return old != "" && old != c.Capture.Issuer })
+	if index >= 0 && c.Capture.Issuer != "" {
 		c.report(finding.Warning, finding.IssuerChanged,
 			fmt.Sprintf("now sends its users to sign in at %s, where it was %s", truncate(c.Capture.Issuer),
-				truncate(c.Issuers[at])),
+				truncate(c.Issuers[index])),
 			"Everyone will have to sign in there. Make sure that it belongs to the server's owner"+
 				permit.OrWaive(finding.IssuerChanged))
 	}
@@ -108,10 +110,10 @@ func (c *checker) checkIssuer() {
 
 // checkGuardBlocks reports expired overrides, and tool filters that match no tool, which are usually typos.
 func (r Rules) checkGuardBlocks(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
-	names, unknown := map[string][]string{}, map[string]bool{}
+	names, hasUncapturedServer := map[string][]string{}, map[string]bool{}
 	for server, declared := range r.Servers {
 		names[declared.Guard] = append(names[declared.Guard], evidence[server].Tools.Names(pins.Tool)...)
-		unknown[declared.Guard] = unknown[declared.Guard] || evidence[server].Capture.Digest == ""
+		hasUncapturedServer[declared.Guard] = hasUncapturedServer[declared.Guard] || evidence[server].Capture.Digest == ""
 	}
 	var findings []finding.Finding
 	for _, name := range sorted.Keys(r.Guards) {
@@ -125,7 +127,7 @@ func (r Rules) checkGuardBlocks(evidence map[string]ServerEvidence, now time.Tim
 			}
 		}
 		for _, pattern := range slices.Concat(settings.AllowTools, settings.DenyTools, settings.AskTools) {
-			if !unknown[name] && !strings.Contains(pattern, "*") && !slices.Contains(names[name], pattern) {
+			if !hasUncapturedServer[name] && !strings.Contains(pattern, "*") && !slices.Contains(names[name], pattern) {
 				c.report(finding.Warning, finding.FilterUnmatched,
 					fmt.Sprintf("names the tool %q, which none of its servers has", pattern),
 					diag.DidYouMean(pattern, names[name], "Write the name as the server gives it, without a client's prefix."))

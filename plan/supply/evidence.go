@@ -74,7 +74,8 @@ func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 	questions.Go(func() { answered[2] = refresh(ctx, g, &e.Entry, g.askEntry) })
 	questions.Go(func() { answered[3] = refresh(ctx, g, &e.Proof, g.askProof) })
 	questions.Wait()
-	// Return the disk error itself. Otherwise a new pin would be refused with misleading advice about OSV.
+	// Return the disk error itself. Otherwise a new pin would be refused as unchecked, with misleading advice about
+	// reaching OSV.
 	if g.diskFailure != nil && g.freshness != PreferCache && e.Advisories.Unchecked != "" {
 		return trust.Evidence{}, g.diskFailure
 	}

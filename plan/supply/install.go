@@ -10,10 +10,10 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Images returns the OCI source, which has more methods than a [Kind].
+// Images returns the source of OCI images as its concrete type, for the methods that [Kind] lacks.
 func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 
-// ImagePresent reports whether the container engine still has a server's image, which it may have pruned. It
+// ImagePresent reports whether the container engine still has a server's image, which the user may have pruned. It
 // returns true for a server that uses no engine.
 func (s *Sources) ImagePresent(ctx context.Context, trees *store.Store, server state.Server) bool {
 	return !server.RunsUnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
@@ -45,9 +45,9 @@ func (s *Sources) Install(
 	if err := install(); err != nil || !server.RunsUnderEngine() {
 		return err
 	}
-	// An image gets a different name in the engine when it is loaded than when it is pulled. If the tree records the
-	// other name, it is installed again.
-	if same, err := s.Images().Restore(ctx, pkg.Pin, files, trees.Path(pkg.Tree)); err != nil || same {
+	// The engine names an image differently when it loads it from an archive than when it pulls it. If the name
+	// recorded in the tree is no longer the engine's, the tree is installed again.
+	if nameMatches, err := s.Images().Restore(ctx, pkg.Pin, files, trees.Path(pkg.Tree)); err != nil || nameMatches {
 		return err
 	}
 	if err := trees.MarkUninstalled(pkg.Tree); err != nil {

@@ -81,13 +81,13 @@ func (g *gatherer) askListings(ctx context.Context) (report trust.Listings, err 
 		return report, err
 	}
 	for _, listing := range g.listings {
-		how := listing.Withdrawn
+		withdrawal := listing.Withdrawn
 		if listing.Gone {
-			how = deleted
+			withdrawal = deleted
 		}
-		if how != "" {
+		if withdrawal != "" {
 			report.Withdrawn = append(report.Withdrawn, trust.Withdrawal{
-				Package: packageLabel(listing.Name, listing.Version), Kind: how, Notice: listing.Notice,
+				Package: packageLabel(listing.Name, listing.Version), Kind: withdrawal, Notice: listing.Notice,
 			})
 		}
 		if listing.Differs != "" {
@@ -132,7 +132,7 @@ func (g *gatherer) askEntry(ctx context.Context) (report trust.Entry, err error)
 	return report, nil
 }
 
-func compareOffers(locked registry.Offer, entry registry.Entry) (moved string, edited bool) {
+func compareOffers(locked registry.Offer, entry registry.Entry) (newTarget string, edited bool) {
 	current, err := entry.Offer(locked.Kind)
 	if err != nil {
 		current, err = entry.Offer("")
@@ -164,7 +164,8 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 			return trust.Proof{Problem: firstLine(err)}, nil
 		}
 	} else if bundles, err = kind.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
-		// A mirror serves no provenance. An outage looks the same here, but askListings reports it.
+		// A mirror serves no provenance, so the earlier answer is kept. A registry outage looks the same here, but
+		// askListings reports the outage.
 		return trust.Proof{Live: g.evidence.Proof.Value.Live, Problem: g.evidence.Proof.Value.Problem}, nil
 	} else if err != nil {
 		return proof, err

@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// releasesFile is the file in a server's lock folder that records the release times at the time of locking.
+// releasesFile is the file in a server's lock folder that records when each locked package was released.
 const releasesFile = "releases.json"
 
 // maxNewest is one more than the number of releases that a finding lists, so that the finding can say "and others".
@@ -21,7 +21,7 @@ const maxNewest = 6
 type releases struct {
 	disk.Versioned
 	ServerName string `json:"server_name,omitempty"`
-	// Released is keyed by package label. It omits packages whose release time is unknown.
+	// Released maps "NAME VERSION" to the release time. It omits packages whose release time is unknown.
 	Released map[string]time.Time `json:"released"`
 }
 
@@ -62,20 +62,20 @@ func encodeReleases(listings []source.Listing) ([]byte, error) {
 // any.
 func summarizeTree(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
 	content, locked := pinned.Files[releasesFile]
-	known, err := releasesFormat.Decode(disk.Snapshot{
+	recorded, err := releasesFormat.Decode(disk.Snapshot{
 		Path: releasesFile, Content: disk.Content{Exists: locked, Data: content},
 	})
 	if err != nil {
 		return trust.Tree{}, err
 	}
-	known.update(listings)
+	recorded.update(listings)
 
-	tree := trust.Tree{Packages: len(packages), ServerName: known.ServerName}
+	tree := trust.Tree{Packages: len(packages), ServerName: recorded.ServerName}
 	top := sourceOf(pinned.Pin)
 	tree.Top.Package = packageLabel(top.Name, pinned.Pin.Version)
 	for _, pkg := range packages {
 		label := packageLabel(pkg.Name, pkg.Version)
-		release := trust.Release{Package: label, At: known.Released[label]}
+		release := trust.Release{Package: label, At: recorded.Released[label]}
 		switch {
 		case isTop(pkg, pinned.Pin):
 			tree.Top = release

@@ -67,7 +67,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 	return s.AddProvenance(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
 }
 
-// KeepsVersion reports whether pin fits want when overrides are ignored.
+// KeepsVersion reports whether pin satisfies want, apart from any change to the dependency overrides.
 func (s *Sources) KeepsVersion(want stack.Package, pin lock.Pin) bool {
 	return s.Fits(withOverridesOf(want, pin), pin)
 }
@@ -141,13 +141,13 @@ func (s *Sources) verify(
 // outage or a mirror never erases a verified builder.
 func InheritProvenance(next, previous lock.Pinned) lock.Pinned {
 	newPin, oldPin := next.Pin, previous.Pin
-	kept, hasBundles := previous.Files[provenance.FileName]
+	oldBundles, hasBundles := previous.Files[provenance.FileName]
 	sameBytes := newPin.Source == oldPin.Source && newPin.Version == oldPin.Version && newPin.Digest == oldPin.Digest
 	switch {
 	case !newPin.SamePackage(oldPin), newPin.Provenance.State == lock.Verified:
 	case sameBytes && oldPin.Provenance.State == lock.Verified && hasBundles:
 		next.Pin.Provenance = oldPin.Provenance
-		return withFiles(next, lock.Files{provenance.FileName: kept})
+		return withFiles(next, lock.Files{provenance.FileName: oldBundles})
 	case sameBytes && oldPin.Provenance.State == lock.Absent:
 		next.Pin.Provenance = oldPin.Provenance
 	case newPin.Provenance.State == lock.Unavailable:
@@ -156,7 +156,7 @@ func InheritProvenance(next, previous lock.Pinned) lock.Pinned {
 	return next
 }
 
-// withFiles returns pinned with more files, and alters neither argument.
+// withFiles returns a copy of pinned with more files added.
 func withFiles(pinned lock.Pinned, more lock.Files) lock.Pinned {
 	files := lock.Files{}
 	maps.Copy(files, pinned.Files)

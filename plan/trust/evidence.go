@@ -88,7 +88,8 @@ type LookAlike struct {
 // Offer lists the suspicious parts of an entry in the MCP registry.
 type Offer struct {
 	Hazards []registry.Hazard `json:"hazards,omitempty"`
-	// Injection is set if the entry's text gives instructions to a model. It completes the sentence "It ...".
+	// Injection is set if the entry's text gives instructions to a model. It describes the text in a phrase that can
+	// follow "text that ...".
 	Injection string `json:"injection,omitempty"`
 }
 

@@ -68,7 +68,8 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 
 // approveOwnEntries approves the entries that an apply would write. If the lock cannot be read, it approves none.
 func approveOwnEntries(ws *workspace.Workspace, approved *inventory.Approved, cfg config.Config) {
-	current, err := pinning.Read(ws.Repo, ws.Root(), false)
+	const repair = false
+	current, err := pinning.Read(ws.Repo, ws.Root(), repair)
 	if err != nil {
 		return
 	}
@@ -80,11 +81,11 @@ func approveOwnEntries(ws *workspace.Workspace, approved *inventory.Approved, cf
 	desired, _ := plan.DesiredWithPins(ws, cfg, current.Set())
 	for _, file := range desired.Record.Files {
 		for name, entry := range file.Entries {
-			at := slices.IndexFunc(approved.Declared, func(declared inventory.DeclaredServer) bool {
+			index := slices.IndexFunc(approved.Declared, func(declared inventory.DeclaredServer) bool {
 				return declared.Server == entry.ServerName(name)
 			})
-			if at >= 0 && !clients.IsHook(name) {
-				approved.Declared[at].ManagedEntries = append(approved.Declared[at].ManagedEntries, entry.Value)
+			if index >= 0 && !clients.IsHook(name) {
+				approved.Declared[index].ManagedEntries = append(approved.Declared[index].ManagedEntries, entry.Value)
 			}
 		}
 	}

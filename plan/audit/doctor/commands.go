@@ -62,12 +62,12 @@ func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
 			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.",
 				filepath.Dir(c.Executable)))
 	}
-	interp := interpreterOf(program)
-	if interp == "node" || filepath.Base(program) == "node" {
+	interpreter := interpreterOf(program)
+	if interpreter == "node" || filepath.Base(program) == "node" {
 		c.checkNodeVersion(ctx, entry.Address(),
 			findProgram("node", append([]string{filepath.Dir(program)}, search.shell...)), "")
 	}
-	c.checkDesktopPath(entry, program, interp, search)
+	c.checkDesktopPath(entry, program, interpreter, search)
 }
 
 // checkFiles checks that the entry's working folder and script exist. Their paths break when a project moves.
@@ -88,42 +88,43 @@ func (c checker) checkFiles(entry inventory.Entry) {
 
 // checkDesktopPath reports a program or interpreter that a shell finds, but that a client started from the desktop
 // may not find. It records a repair if the entry can be edited.
-func (c checker) checkDesktopPath(entry inventory.Entry, program, interp string, search searchPaths) {
-	at := slices.IndexFunc(entry.File.Clients, func(id string) bool {
+func (c checker) checkDesktopPath(entry inventory.Entry, program, interpreter string, search searchPaths) {
+	index := slices.IndexFunc(entry.File.Clients, func(id string) bool {
 		client, known := clients.Lookup(id)
 		return known && !client.InTerminal()
 	})
 	unreachable := ""
 	switch {
-	case at < 0:
+	case index < 0:
 		return
 	case !filepath.IsAbs(entry.Entry.Command) && findProgram(entry.Entry.Command, search.desktop) == "":
 		unreachable = program
-	case interp != "" && findProgram(interp, search.desktop) == "":
-		unreachable = findProgram(interp, append([]string{filepath.Dir(program)}, search.shell...))
+	case interpreter != "" && findProgram(interpreter, search.desktop) == "":
+		unreachable = findProgram(interpreter, append([]string{filepath.Dir(program)}, search.shell...))
 	}
 	if unreachable == "" {
 		return
 	}
-	client, _ := clients.Lookup(entry.File.Clients[at])
-	// An absolute path does not belong in a shared file, and most editors take their PATH from the shell anyway.
-	severity, remedy := finding.Info, "If it does not, start it from a terminal, or link the program into /usr/local/bin."
+	client, _ := clients.Lookup(entry.File.Clients[index])
+	// Only a user's own file is repaired. An absolute path does not belong in a shared file, and most editors take
+	// their PATH from the shell anyway.
+	severity, remedy := finding.Info, "If so, start the client from a terminal, or link the program into /usr/local/bin."
 	if entry.File.Scope == stack.ScopeUser {
 		severity = finding.Warning
 		remedy = `Write the whole path into the entry, or have mcpm start the server: "mcpm import --include-home".`
 	}
 	if severity == finding.Warning && entry.File.Editable && entry.Project == "" &&
 		inventory.AppliedBy(c.records(), entry) == "" {
-		next := entry.Entry
-		next.Command = program
-		if interp != "" && findProgram(interp, search.desktop) == "" {
-			next.Env = map[string]string{}
-			maps.Copy(next.Env, entry.Entry.Env)
-			next.Env["PATH"] = strings.Join(append([]string{
-				filepath.Dir(findProgram(interp, append([]string{filepath.Dir(program)}, search.shell...))),
+		repaired := entry.Entry
+		repaired.Command = program
+		if interpreter != "" && findProgram(interpreter, search.desktop) == "" {
+			repaired.Env = map[string]string{}
+			maps.Copy(repaired.Env, entry.Entry.Env)
+			repaired.Env["PATH"] = strings.Join(append([]string{
+				filepath.Dir(findProgram(interpreter, append([]string{filepath.Dir(program)}, search.shell...))),
 			}, search.desktop...), string(filepath.ListSeparator))
 		}
-		if normalized, err := client.Format(stack.ScopeUser).Normalize(next); err == nil {
+		if normalized, err := client.Format(stack.ScopeUser).Normalize(repaired); err == nil {
 			c.repairs = append(c.repairs, repair{entry, normalized})
 			remedy = `"mcpm doctor --fix" writes the whole path into the entry.`
 		}
@@ -140,7 +141,8 @@ func interpreterOf(program string) string {
 		return ""
 	}
 	defer file.Close()
-	line, _ := bufio.NewReader(io.LimitReader(file, 256)).ReadString('\n')
+	const maxLineLength = 256
+	line, _ := bufio.NewReader(io.LimitReader(file, maxLineLength)).ReadString('\n')
 	if words := strings.Fields(strings.Replace(line, " -S ", " ", 1)); len(words) > 1 && words[0] == "#!/usr/bin/env" {
 		return words[1]
 	}

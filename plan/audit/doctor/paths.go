@@ -70,12 +70,12 @@ func findProgram(name string, dirs []string) string {
 
 // installerOf names the tool that installed a program, judging by its path.
 func installerOf(path string) string {
-	for _, known := range [][2]string{
+	for _, installer := range []struct{ pathPart, name string }{
 		{"/.nvm/", "nvm"}, {"/.asdf/", "asdf"}, {"homebrew/", "Homebrew"}, {"linuxbrew/", "Homebrew"},
 		{"/.volta/", "Volta"}, {"fnm", "fnm"}, {"/mise/", "mise"}, {"/.pyenv/", "pyenv"},
 	} {
-		if strings.Contains(path, known[0]) {
-			return known[1]
+		if strings.Contains(path, installer.pathPart) {
+			return installer.name
 		}
 	}
 	return "your shell's setup"

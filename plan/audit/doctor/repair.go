@@ -16,10 +16,10 @@ import (
 	"mcpm/spec/addr"
 )
 
-// repair is an edit to an unmanaged entry. The entry remains unmanaged afterwards.
+// repair is an edit to an entry that mcpm does not manage. The entry remains unmanaged afterwards.
 type repair struct {
-	entry inventory.Entry
-	next  clients.Entry
+	entry    inventory.Entry
+	repaired clients.Entry
 }
 
 // Plan returns the stack's plan if an apply is needed, and otherwise an empty plan.
@@ -35,22 +35,22 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 	shown, files := slices.Clone(changes.Changes), slices.Clone(changes.Files)
 	// indexOf returns the index of a file in files, and appends the file if it is not there yet.
 	indexOf := func(file inventory.File) (int, error) {
-		at := slices.IndexFunc(files, func(edited change.File) bool {
+		index := slices.IndexFunc(files, func(edited change.File) bool {
 			return edited.Current.Snapshot.Path == file.Resolved
 		})
-		if at >= 0 {
-			return at, nil
+		if index >= 0 {
+			return index, nil
 		}
 		edited, err := readClientFile(file, changes.Record)
 		files = append(files, edited)
 		return len(files) - 1, err
 	}
 	for _, file := range d.filesWithBOM {
-		at, err := indexOf(file)
+		index, err := indexOf(file)
 		if err != nil {
 			return change.Set{}, err
 		}
-		files[at].DropByteOrderMark = true
+		files[index].DropByteOrderMark = true
 		fileObject := &client.Object{File: file.Resolved}
 		shown = append(shown, change.Change{
 			Address: addr.Client(file.Clients[0]), Action: change.Update, Before: fileObject, After: fileObject,
@@ -59,18 +59,18 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 	}
 	for _, r := range d.repairs {
 		path := r.entry.File.Resolved
-		at, err := indexOf(r.entry.File)
+		index, err := indexOf(r.entry.File)
 		if err != nil {
 			return change.Set{}, err
 		}
-		if !files[at].Current.EntryEquals(r.entry.Name, &r.entry.Entry) ||
-			slices.ContainsFunc(files[at].Edits, func(edit change.Edit) bool { return edit.Name == r.entry.Name }) {
+		if !files[index].Current.EntryEquals(r.entry.Name, &r.entry.Entry) ||
+			slices.ContainsFunc(files[index].Edits, func(edit change.Edit) bool { return edit.Name == r.entry.Name }) {
 			continue
 		}
-		files[at].Edits = append(slices.Clip(files[at].Edits), change.Edit{Name: r.entry.Name, Value: &r.next})
+		files[index].Edits = append(slices.Clip(files[index].Edits), change.Edit{Name: r.entry.Name, Value: &r.repaired})
 		shown = append(shown, change.Change{
 			Address: r.entry.Address(), Action: change.Update, Before: repairedFields(path, r.entry.Entry),
-			After: repairedFields(path, r.next),
+			After: repairedFields(path, r.repaired),
 		})
 	}
 	changes.Changes = change.NewReport(shown, nil).Changes

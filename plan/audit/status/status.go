@@ -106,8 +106,8 @@ func newTable(s resource.Status) Table {
 	return t
 }
 
-// rowName returns a resource's label in the table. A server, which is the first of RowKinds, gets its bare name.
-// Any other kind gets its full address, so that two kinds can use the same name.
+// rowName returns a resource's label in the table. The first kind in s.RowKinds, which is the server, gets its bare
+// name. Any other kind gets its full address, so that two kinds can use the same name.
 func rowName(s resource.Status, address addr.Address) string {
 	if slices.Index(s.RowKinds, address.Kind()) > 0 {
 		return address.String()

@@ -47,8 +47,9 @@ func findExceptions(ctx context.Context, ws *workspace.Workspace, current diag.F
 			}
 			found[rule] = exception
 		}
+		const repair = false
 		cfg, err := config.EvaluateDefaults(ctx, diag.File{Name: stack.FileName, Data: text},
-			config.ModuleResolver(ws, false))
+			config.ModuleResolver(ws, repair))
 		if err != nil {
 			continue
 		}

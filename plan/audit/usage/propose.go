@@ -21,14 +21,15 @@ type proposer struct {
 	ws      *workspace.Workspace
 	applied state.Record
 	file    diag.File
-	known   map[string]report.Server
+	// guarded holds the applied servers that have a guard, and whose calls are therefore recorded.
+	guarded map[string]report.Server
 }
 
 func (p proposer) propose(uses []report.ServerUse) string {
 	var blocks []string
 	for _, use := range uses {
 		// A server that was never used gives no evidence of what it needs.
-		if _, applied := p.known[use.Name]; !applied || use.Calls == use.Refused {
+		if _, isGuarded := p.guarded[use.Name]; !isGuarded || use.Calls == use.Refused {
 			continue
 		}
 		if len(use.Unused) > 0 {
@@ -44,11 +45,11 @@ func (p proposer) propose(uses []report.ServerUse) string {
 // guardBlock returns a guard that allows only the tools that were used. It starts from a copy of the server's
 // current guard, so that no other setting is lost.
 func (p proposer) guardBlock(use report.ServerUse) string {
-	known := p.known[use.Name]
+	server := p.guarded[use.Name]
 	var used []string
 	for _, tool := range use.Tools {
 		// Keep only real tools, because a model can call any name, and a * in a name would allow other tools.
-		if slices.Contains(known.Catalog.Names(pins.Tool), tool.Name) && known.Settings.AllowsTool(tool.Name) &&
+		if slices.Contains(server.Catalog.Names(pins.Tool), tool.Name) && server.Settings.AllowsTool(tool.Name) &&
 			!strings.Contains(tool.Name, "*") {
 			used = append(used, tool.Name)
 		}
@@ -66,8 +67,8 @@ func (p proposer) guardBlock(use report.ServerUse) string {
 		addr.Server(use.Name), use.UnusedTokens, advice)) + block
 }
 
-// nameBlock chooses a name for a server's own block, and advises what to do with the block that covers the server
-// now.
+// nameBlock chooses the name of a block that covers only the given server, and advises what to do with the block
+// that covers the server now. That block is called currentName, and covers the servers in members.
 func (p proposer) nameBlock(kind, currentName string, members []string, server string) (name, advice string) {
 	switch listed := edit.HasAttribute(p.file, kind, currentName, "servers"); {
 	case listed && len(members) == 1:

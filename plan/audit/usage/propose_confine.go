@@ -19,7 +19,7 @@ import (
 )
 
 // maxGrants limits the number of proposed folders. Beyond it, folders are replaced by their parents. It also limits
-// the lists in comments.
+// the lists in the proposed block's comments.
 const maxGrants = 8
 
 // confineBlock returns a sandbox for the server's observed use. It never widens an existing sandbox, and never
@@ -37,14 +37,16 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	if currentName != "" {
 		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(current.Write), dir) })
 	}
+	withoutArgs := server
+	withoutArgs.Args = nil
 	// Keep an existing grant if it is exactly a written file or a path in the server's variables. Keep all grants if
 	// some tool's writes cannot be observed.
 	kept := slices.DeleteFunc(p.targets(current.Write), func(grant string) bool {
 		return len(use.UnknownWriters) == 0 && !slices.Contains(use.Written, grant) &&
-			!slices.Contains(p.configuredPaths(server, true), grant)
+			!slices.Contains(p.configuredPaths(withoutArgs), grant)
 	})
 	if currentName == "" && len(use.UnknownWriters) > 0 {
-		kept = p.grantableFolders(append(p.configuredPaths(server, false), p.ws.Root()))
+		kept = p.grantableFolders(append(p.configuredPaths(server), p.ws.Root()))
 	}
 	write = outermost(append(write, kept...))
 	if current.Tier == stack.Strict || current.Tier == stack.Standard {
@@ -75,17 +77,17 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	return commentLine(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"
 }
 
-// readablePaths returns the paths that a server must read and that its tier does not already allow. Reads during
-// startup are not observed, so a confined server keeps all its current grants.
+// readablePaths returns the paths that a server must read and that its sandbox tier does not already allow. Reads
+// during startup are not observed, so a confined server keeps all its current grants.
 func (p proposer) readablePaths(
 	use report.ServerUse, server state.Server, current state.Confine, confined bool,
 ) []string {
 	site := p.site()
 	paths := p.targets(slices.Concat(current.Read, current.Write))
 	if !confined {
-		paths = p.grantableFolders(slices.Concat(use.Read, p.configuredPaths(server, false), p.scriptPaths(server)))
+		paths = p.grantableFolders(slices.Concat(use.Read, p.configuredPaths(server), p.scriptPaths(server)))
 		// A file directly in the home folder can be granted, although the home folder itself cannot.
-		for _, path := range slices.Concat(use.Read, p.configuredPaths(server, false)) {
+		for _, path := range slices.Concat(use.Read, p.configuredPaths(server)) {
 			if filepath.Dir(path) == site.Machine.Home && disk.Exists(path) && !grants.Covers(site.Hidden(), path) {
 				paths = append(paths, path)
 			}
@@ -106,7 +108,7 @@ func (p proposer) scriptPaths(server state.Server) []string {
 	if len(server.Command) == 0 {
 		return nil
 	}
-	return p.configuredPaths(state.Server{Args: server.Command[1:]}, false)
+	return p.configuredPaths(state.Server{Args: server.Command[1:]})
 }
 
 func (p proposer) site() grants.Site {
@@ -145,14 +147,10 @@ func (p proposer) targets(granted []state.Grant) []string {
 	return paths
 }
 
-// configuredPaths returns the absolute paths in a server's variables and, unless onlyVariables is set, in its
-// arguments.
-func (p proposer) configuredPaths(server state.Server, onlyVariables bool) []string {
+// configuredPaths returns the absolute paths in a server's variables and arguments.
+func (p proposer) configuredPaths(server state.Server) []string {
 	var paths []string
 	server.Command = nil
-	if onlyVariables {
-		server.Args = nil
-	}
 	server.WithTexts(func(text stack.Text) stack.Text {
 		if path := p.ws.Expand(text); filepath.IsAbs(path) {
 			paths = append(paths, filepath.Clean(path))

@@ -45,7 +45,8 @@ type Report struct {
 	Proposal string `json:"proposal"`
 }
 
-// Make reports on the workspace's stack if that was applied, and otherwise on the whole machine.
+// Make reports on the workspace's stack. It reports on the whole machine if the stack was never applied, or if
+// options.All is set.
 func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report, error) {
 	applied, err := ws.Checkout.Record()
 	if err != nil {
@@ -76,7 +77,7 @@ func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report
 		return Report{}, err
 	}
 	result.Exceptions = findExceptions(ctx, ws, file)
-	result.Proposal = proposer{ws: ws, applied: applied, file: file, known: scope.Servers}.propose(result.Servers)
+	result.Proposal = proposer{ws: ws, applied: applied, file: file, guarded: scope.Servers}.propose(result.Servers)
 	return result, nil
 }
 
@@ -97,13 +98,13 @@ func scopeOf(ws *workspace.Workspace, applied state.Record, options Options) (re
 		if block == "" {
 			continue
 		}
-		known := report.Server{Settings: guard.Settings}
+		server := report.Server{Settings: guard.Settings}
 		catalog, err := local.Catalog(ws.Checkout, applied, name)
 		if err == nil {
-			known.Catalog = catalog
-			known.CallsToday, known.TokensToday, err = budget.Today(ws.Checkout.BudgetDir(name), now)
+			server.Catalog = catalog
+			server.CallsToday, server.TokensToday, err = budget.Today(ws.Checkout.BudgetDir(name), now)
 		}
-		scope.Servers[name] = known
+		scope.Servers[name] = server
 		if err != nil {
 			return report.Scope{}, err
 		}

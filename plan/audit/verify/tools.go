@@ -14,7 +14,8 @@ import (
 )
 
 // ServersToAsk names the servers whose current tools are to be compared with the lock. These are the remote servers
-// and, with includeLocal, the local servers. A server that the policy refuses is left out.
+// whose tools are locked or, with includeLocal, all servers. Disabled servers and those that the policy refuses are
+// left out.
 func (r Report) ServersToAsk(includeLocal bool) []string {
 	var names []string
 	for _, name := range sorted.Keys(r.Desired.CaptureSpecs) {
@@ -34,9 +35,9 @@ func (r Report) ServersToAsk(includeLocal bool) []string {
 func (r Report) WithCaptures(captures pinning.Captures) (Report, error) {
 	r.Servers, r.Findings = slices.Clone(r.Servers), slices.Clone(r.Findings)
 	for _, name := range sorted.Keys(captures) {
-		at := slices.IndexFunc(r.Servers, func(row Checks) bool { return row.Address == addr.Server(name) })
-		if at < 0 {
-			at, r.Servers = len(r.Servers), append(r.Servers, Checks{
+		index := slices.IndexFunc(r.Servers, func(row Checks) bool { return row.Address == addr.Server(name) })
+		if index < 0 {
+			index, r.Servers = len(r.Servers), append(r.Servers, Checks{
 				Address: addr.Server(name), Digests: NotApplicable, RegistryEntry: NotApplicable, Provenance: NotApplicable,
 				Advisories: NotApplicable, Store: NotApplicable,
 			})
@@ -45,7 +46,7 @@ func (r Report) WithCaptures(captures pinning.Captures) (Report, error) {
 		if err != nil {
 			return Report{}, err
 		}
-		r.Servers[at].Tools = r.compareTools(name, captures[name].Capture, current)
+		r.Servers[index].Tools = r.compareTools(name, captures[name].Capture, current)
 	}
 	slices.SortFunc(r.Servers, func(a, b Checks) int { return addr.Compare(a.Address, b.Address) })
 	finding.Sort(r.Findings)

@@ -26,7 +26,7 @@ import (
 // Result is the outcome of one check of a server.
 type Result string
 
-// The results.
+// The possible results of a check.
 const (
 	Passed Result = "ok"
 	Warned Result = "warning"
@@ -44,7 +44,7 @@ type Report struct {
 	Servers       []Checks          `json:"servers"`
 	Findings      []finding.Finding `json:"findings"`
 	Desired       resource.Desired  `json:"-"`
-	// unreachable is true if a module's registry did not answer, or a remote server that needs no sign-in did not.
+	// unreachable is true if a module's registry, or a remote server that needs no sign-in, did not answer.
 	unreachable bool
 }
 

@@ -59,9 +59,9 @@ func Explain(
 		if len(explanation.Packages) > 0 {
 			return explanation, nil
 		}
-		known := append(sorted.Keys(desired.Rules.Servers), packageNames...)
+		names := append(sorted.Keys(desired.Rules.Servers), packageNames...)
 		return Explanation{}, remedy.With(fmt.Errorf("no server is called %q, and none brings in such a package", subject),
-			"%s", diag.DidYouMean(name, known, `"mcpm status" lists the servers`))
+			"%s", diag.DidYouMean(name, names, `"mcpm status" lists the servers`))
 	}
 	address := addr.Server(name)
 	evidence, err := server.NewEvidenceRequests(desired, resource.Select(address), desired.Pins).Gather(ctx, ws)
@@ -86,21 +86,21 @@ func Explain(
 // findPackage returns each occurrence of a package in the lock. It also returns the names of all locked packages.
 func findPackage(
 	ws *workspace.Workspace, locked pinning.Set, subject string,
-) (found []Dependency, known []string, err error) {
+) (found []Dependency, names []string, err error) {
 	found = []Dependency{}
 	normalizer := strings.NewReplacer("_", "-", ".", "-")
-	same := func(a, b string) bool { return strings.EqualFold(normalizer.Replace(a), normalizer.Replace(b)) }
+	sameName := func(a, b string) bool { return strings.EqualFold(normalizer.Replace(a), normalizer.Replace(b)) }
 	for _, name := range sorted.Keys(locked) {
 		packages, err := ws.Sources.Packages(locked[name])
 		if err != nil {
 			return nil, nil, resource.DamagedLockError(name, err)
 		}
 		for _, pkg := range packages {
-			known = append(known, pkg.Name)
-			if same(subject, pkg.Name) || same(subject, pkg.Name+"@"+pkg.Version) {
+			names = append(names, pkg.Name)
+			if sameName(subject, pkg.Name) || sameName(subject, pkg.Name+"@"+pkg.Version) {
 				found = append(found, Dependency{Name: pkg.Name, Version: pkg.Version, Server: addr.Server(name)})
 			}
 		}
 	}
-	return slices.Compact(found), sorted.Union(known), nil
+	return slices.Compact(found), sorted.Union(names), nil
 }

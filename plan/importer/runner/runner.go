@@ -58,8 +58,8 @@ func (r Runner) onPath(name string) string {
 	return found
 }
 
-// checkHasTool reports a program that mcpm needs and that is missing, although the runner itself is installed. The
-// names are alternatives.
+// checkHasTool reports a program that mcpm needs and that is missing, although the runner itself is installed. Any
+// one of names is enough.
 func (r Runner) checkHasTool(names ...string) string {
 	if r.onPath(r.Program()) == "" || slices.ContainsFunc(names, func(name string) bool { return r.onPath(name) != "" }) {
 		return ""
@@ -102,8 +102,10 @@ func (r Runner) checkRegistry(name string) string {
 	scope := regexp.QuoteMeta(path.Dir(name))
 	setting := regexp.MustCompile(`(?m)^[\s\x{feff}]*"?(` + scope + `:)?registry"?\s*=`)
 	files, _ := r.settingsFiles(".npmrc")
-	if at := slices.IndexFunc(files, func(file string) bool { return setting.MatchString(readSettings(file)) }); at >= 0 {
-		return r.ShortPath(files[at]) + " chooses its registry, and mcpm takes one only from your own npm settings"
+	index := slices.IndexFunc(files, func(file string) bool { return setting.MatchString(readSettings(file)) })
+	if index >= 0 {
+		return r.ShortPath(files[index]) +
+			" chooses its registry, and mcpm reads the registry only from your own npm settings"
 	}
 	filesByRunner := map[string][]string{
 		"bun": {"bunfig.toml", ".bunfig.toml"}, "yarn": {".yarnrc.yml"}, "pnpm": {"pnpm-workspace.yaml"},
@@ -143,7 +145,7 @@ func (r Runner) checkNPMInstalls(name string) string {
 	if r.Package.Latest || strings.HasSuffix(r.Fetcher, "dlx") || r.Program() == "pnpx" {
 		return ""
 	}
-	// A name without a version or a bin can also match an installed executable.
+	// A bare name, with neither a version nor an executable, can also match an installed executable.
 	isBare := r.Package.Version == "" && r.Package.Bin == ""
 	for dir := range disk.SelfAndParents(r.Dir) {
 		modules := filepath.Join(dir, "node_modules")

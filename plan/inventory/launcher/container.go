@@ -14,8 +14,8 @@ import (
 
 var engines = []string{"docker", "podman", "nerdctl"}
 
-// readContainer parses the arguments after "docker run". An option that a source cannot express makes the entry
-// unpinnable, because the server may need that option.
+// readContainer parses the arguments after "docker run". An option that a server block cannot express makes the
+// entry unpinnable, because the server may need that option.
 func (l *Launch) readContainer(args []string) {
 	image := Package{Env: map[string]string{}}
 	for len(args) > 0 && isOption(args[0]) {
@@ -73,7 +73,7 @@ func (l *Launch) setImage(imageArg string, image Package) {
 	}
 	for _, variable := range slices.Concat(sorted.Keys(l.Env), sorted.Keys(image.Env), image.PassEnv) {
 		if container.CheckEnvName(variable) != nil {
-			l.WhyUnpinnable = variable + " acts on the engine"
+			l.WhyUnpinnable = variable + " would configure the container engine itself"
 		}
 	}
 }

@@ -12,9 +12,9 @@ func FetcherIn(line []string) string {
 	words := strings.FieldsFunc(strings.Join(line, " "), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`"';&|()=`, r)
 	})
-	has := func(is func(string) bool) bool { return slices.ContainsFunc(words, is) }
+	has := func(matches func(string) bool) bool { return slices.ContainsFunc(words, matches) }
 	byDigest := has(func(word string) bool { return strings.Contains(word, "@sha256:") })
-	// The "run" command of these toolchains downloads code only when given such an argument.
+	// "uv run", "go run" and "deno run" download code only when one of their arguments asks for it.
 	downloads := map[string]bool{
 		"uv":   has(func(word string) bool { return strings.HasPrefix(word, "--with") }),
 		"go":   has(func(word string) bool { return strings.HasSuffix(word, "@latest") }),
@@ -23,7 +23,8 @@ func FetcherIn(line []string) string {
 	for i, word := range words {
 		program, args := programName(word), words[i+1:]
 		for _, runner := range runners {
-			if rest, ok := cutWords(args, runner.words...); ok && program == runner.program && len(rest) > 0 {
+			remainingArgs, ok := cutWords(args, runner.words...)
+			if ok && program == runner.program && len(remainingArgs) > 0 {
 				return runner.String()
 			}
 		}

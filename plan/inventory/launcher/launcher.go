@@ -16,14 +16,15 @@ type Launch struct {
 	clients.Entry
 	// Package is the package or image that a runner or an engine starts, or nil if none was recognised.
 	Package *Package
-	// WhyUnpinnable says why a source in a stack would not start the same code as the command. It names options,
-	// never their values.
+	// WhyUnpinnable says why a pinned source would not start the same code as the command. The text may name options,
+	// but never quotes their values.
 	WhyUnpinnable string
 	// Fetcher is the program that downloads code each time the entry starts.
 	Fetcher string
 	// Remote is the URL that mcp-remote connects to.
 	Remote string
-	// ByPath is true if the program or a wrapper is given as a path, so that any program could have that name.
+	// ByPath is true if the program or a wrapper is given as a path. Its name then proves nothing, since any file can
+	// be called npx.
 	ByPath bool
 	// ThroughCmd is true if a removed wrapper was cmd.exe, which expands %NAME%.
 	ThroughCmd bool
@@ -100,15 +101,15 @@ func cutWords(args []string, words ...string) ([]string, bool) {
 func (l *Launch) recognise() {
 	program := l.Program()
 	for _, runner := range runners {
-		if rest, ok := cutWords(l.Args, runner.words...); ok && program == runner.program {
-			l.readPackage(runner, rest)
+		if remainingArgs, ok := cutWords(l.Args, runner.words...); ok && program == runner.program {
+			l.readPackage(runner, remainingArgs)
 			return
 		}
 	}
-	rest, runs := cutRun(l.Args)
+	remainingArgs, runs := cutRun(l.Args)
 	_, isGateway := cutWords(l.Args, "mcp", "gateway")
 	switch {
-	case program == "mcpm" && runs && len(rest) == 1 && strings.Contains(rest[0], "/"):
+	case program == "mcpm" && runs && len(remainingArgs) == 1 && strings.Contains(remainingArgs[0], "/"):
 		l.Manager = MCPM
 	case program == "mcpm" && len(l.Args) > 1 && (runs || l.Args[0] == "profile"):
 		l.Manager = MCPMSh
@@ -117,13 +118,13 @@ func (l *Launch) recognise() {
 	case program == "docker" && isGateway:
 		l.Manager = Gateway
 	case runs && slices.Contains(engines, program):
-		l.readContainer(rest)
+		l.readContainer(remainingArgs)
 	}
 }
 
 func cutRun(args []string) ([]string, bool) {
-	if rest, runs := cutWords(args, "container", "run"); runs {
-		return rest, true
+	if remainingArgs, runs := cutWords(args, "container", "run"); runs {
+		return remainingArgs, true
 	}
 	return cutWords(args, "run")
 }
@@ -138,14 +139,14 @@ func (l *Launch) recogniseProxy() {
 	case "npm:@smithery/cli", "smithery":
 		l.Manager = Smithery
 	case "npm:mcp-remote", "mcp-remote":
-		if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "http") }); at >= 0 {
-			l.Remote = args[at]
+		if index := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "http") }); index >= 0 {
+			l.Remote = args[index]
 		}
 	}
 }
 
 // cutOption parses the option at the start of args. The options listed in withValue take a value.
-func cutOption(args []string, withValue ...string) (name, value string, rest []string) {
+func cutOption(args []string, withValue ...string) (name, value string, remainingArgs []string) {
 	name, value, joined := strings.Cut(args[0], "=")
 	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(withValue, name[:2]) {
 		return name[:2], strings.TrimPrefix(args[0], name[:2]), args[1:]

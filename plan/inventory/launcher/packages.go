@@ -9,7 +9,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// runner is a program that fetches a package and runs it.
+// runner is a program that fetches a package and runs it. words is its subcommand, such as "dlx", and kind is the
+// kind of source that it fetches from.
 type runner struct {
 	program string
 	words   []string
@@ -78,11 +79,11 @@ func (l *Launch) readPackage(r runner, args []string) {
 	}
 	// Unlike the other runners, npm keeps parsing its own options after the package name, until "--".
 	if r.program == "npm" && !sawDashes {
-		if at := slices.IndexFunc(pkg.Args, isOption); at >= 0 && pkg.Args[at] != "--" {
-			l.WhyUnpinnable = "npm takes " + optionName(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"
+		if index := slices.IndexFunc(pkg.Args, isOption); index >= 0 && pkg.Args[index] != "--" {
+			l.WhyUnpinnable = "npm takes " + optionName(strings.Split(pkg.Args[index], "=")[0]) + " for an option of its own"
 			return
-		} else if at >= 0 {
-			pkg.Args = slices.Concat(pkg.Args[:at], pkg.Args[at+1:])
+		} else if index >= 0 {
+			pkg.Args = slices.Concat(pkg.Args[:index], pkg.Args[index+1:])
 		}
 	}
 	l.setPackage(r, spec, pkg)
@@ -91,7 +92,7 @@ func (l *Launch) readPackage(r runner, args []string) {
 func isOption(arg string) bool { return strings.HasPrefix(arg, "-") }
 
 // readOptions returns the package that an option names, the words after the options, and whether "--" ended them.
-func (l *Launch) readOptions(r runner, args []string) (packageSpec string, rest []string, sawDashes bool) {
+func (l *Launch) readOptions(r runner, args []string) (packageSpec string, remainingArgs []string, sawDashes bool) {
 	packageOptions := []string{"--package", "--from", "--spec"}
 	if r.kind == "npm" {
 		packageOptions = append(packageOptions, "-p")

@@ -43,14 +43,14 @@ func isMangledSwitch(arg string) bool {
 }
 
 func (l *Launch) insideCmd() []string {
-	at := slices.IndexFunc(l.Args, func(arg string) bool {
+	index := slices.IndexFunc(l.Args, func(arg string) bool {
 		return strings.EqualFold(arg, "/c") || strings.EqualFold(arg, "//c") || isMangledSwitch(arg)
 	})
-	if at < 0 {
+	if index < 0 {
 		return nil
 	}
-	l.Args[at] = "/c"
-	inner := l.Args[at+1:]
+	l.Args[index] = "/c"
+	inner := l.Args[index+1:]
 	if len(inner) == 1 || slices.ContainsFunc(inner, func(arg string) bool { return strings.ContainsAny(arg, "&|<>^") }) {
 		return plainWords(strings.Join(inner, " "))
 	}
@@ -58,19 +58,19 @@ func (l *Launch) insideCmd() []string {
 }
 
 func (l *Launch) insideEnv() []string {
-	at := slices.IndexFunc(l.Args, func(arg string) bool { return isOption(arg) || !strings.Contains(arg, "=") })
-	if at < 0 || isOption(l.Args[at]) {
+	index := slices.IndexFunc(l.Args, func(arg string) bool { return isOption(arg) || !strings.Contains(arg, "=") })
+	if index < 0 || isOption(l.Args[index]) {
 		return nil
 	}
-	for _, assignment := range l.Args[:at] {
+	for _, assignment := range l.Args[:index] {
 		name, value, _ := strings.Cut(assignment, "=")
 		l.Env[name] = value
 	}
-	return l.Args[at:]
+	return l.Args[index:]
 }
 
-// insideGuard returns the command wrapped by mcpm's guard or by getmcpm's guard. The latter may be started through
-// Node.
+// insideGuard returns the command that "guard run ... --" wraps. The guard is either mcpm's or that of getmcpm, an
+// unrelated tool which may be started through Node and passes --inner.
 func (l *Launch) insideGuard() []string {
 	guard, end := slices.Index(l.Args, "guard"), slices.Index(l.Args, "--")
 	if guard < 0 || end < guard+2 || l.Args[guard+1] != "run" || l.Program() != "mcpm" && l.Args[guard+2] != "--inner" {

@@ -55,7 +55,7 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 		entry, err := client.Hook(name, b.machine, b.hookCommand(block))
 		if err != nil {
 			b.Refuse(block.HooksRange, "Cannot write the hook of "+address.String(),
-				fmt.Sprintf(`%v. Move mcpm to another path, or use scope = "project".`, err))
+				fmt.Sprintf(`%v. Move or rename mcpm, or use scope = "project".`, err))
 			return
 		}
 		file.Entries[name] = state.Entry{Clients: []string{client.ID}, Value: entry}

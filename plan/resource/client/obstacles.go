@@ -79,7 +79,8 @@ func fileObstacles(
 	}
 	otherPath, rejections := settings.RejectsOther(first.Client, first.Scope)
 	for _, rejection := range rejections {
-		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, otherPath, rejection)))
+		found = append(found,
+			obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, otherPath, rejection)))
 	}
 	return found
 }

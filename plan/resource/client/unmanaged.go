@@ -49,7 +49,8 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 			readers = append(readers, entry.Clients...)
 		}
 		for _, other := range clients.Sources(machine, file.Scope, ws.Root()) {
-			resolved, _ := ws.ResolveFile(other.Path, file.InRepo) // The error is ignored, because the inventory reports a broken symlink.
+			// The error is ignored, because the inventory reports a broken symlink.
+			resolved, _ := ws.ResolveFile(other.Path, file.InRepo)
 			written, isManagedFile := desired.Record.Files[resolved]
 			if (!isManagedFile || written.Hooks) && other.Scope == source.Scope && slices.Contains(readers, other.Client) {
 				otherSources = append(otherSources, other)
