@@ -38,6 +38,7 @@ type observation struct {
 // clientBehaviour describes how a client starts a server. It follows the real clients and shares no code with
 // mcpm's import, so that the tests can catch a wrong assumption there.
 type clientBehaviour struct {
+	// references is a regular expression for the placeholders that the client expands.
 	references string
 	// keepsUnset leaves a reference to an unset variable as it is written.
 	keepsUnset, ignoresCwd bool
@@ -59,11 +60,11 @@ var clientBehaviours = map[string]clientBehaviour{
 	}},
 }
 
-func (h clientBehaviour) expand(text string, environ []string) string {
-	if h.references == "" {
+func (behaviour clientBehaviour) expand(text string, environ []string) string {
+	if behaviour.references == "" {
 		return text
 	}
-	pattern := regexp.MustCompile(h.references)
+	pattern := regexp.MustCompile(behaviour.references)
 	return pattern.ReplaceAllStringFunc(text, func(written string) string {
 		groups := slices.DeleteFunc(pattern.FindStringSubmatch(written)[1:], func(group string) bool { return group == "" })
 		value, set := variables.Lookup(environ, groups[0])
@@ -72,7 +73,7 @@ func (h clientBehaviour) expand(text string, environ []string) string {
 			return value
 		case len(groups) > 1:
 			return strings.TrimPrefix(groups[1], ":-")
-		case h.keepsUnset:
+		case behaviour.keepsUnset:
 			return written
 		}
 		return ""
@@ -90,8 +91,8 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 		t.Cleanup(stop)
 	}
 	released := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
-	publish := func(to *npmregistry.Registry, name, more, code string) error {
-		manifest := fmt.Sprintf(`{"name": %q, "version": "1.0.0", "bin": "server.js"%s}`, name, more)
+	publish := func(to *npmregistry.Registry, name, extraMembers, code string) error {
+		manifest := fmt.Sprintf(`{"name": %q, "version": "1.0.0", "bin": "server.js"%s}`, name, extraMembers)
 		return to.Publish(map[string][]byte{"package.json": []byte(manifest), "server.js": []byte(code)}, released)
 	}
 	const starter = "#!/usr/bin/env node\nrequire('child_process').spawnSync(process.argv[2], process.argv.slice(3), " +
@@ -147,27 +148,27 @@ func entryIn(t *testing.T, m *scratch.Machine, client, file, name string) client
 
 // commandOf returns the command that a client would start for an entry while the folder dir is open.
 func commandOf(m *scratch.Machine, client string, entry clients.Entry, dir string, environ []string) *exec.Cmd {
-	h := clientBehaviours[client]
-	known := append(slices.Clone(environ), "workspaceFolder="+dir, "userHome="+m.Home)
+	behaviour := clientBehaviours[client]
+	expansions := append(slices.Clone(environ), "workspaceFolder="+dir, "userHome="+m.Home)
 	env := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return h.withholds != nil && h.withholds(name) && !slices.Contains(entry.PassEnv, name)
+		return behaviour.withholds != nil && behaviour.withholds(name) && !slices.Contains(entry.PassEnv, name)
 	})
 	for name, value := range entry.Env {
-		env = append(env, name+"="+h.expand(value, known))
+		env = append(env, name+"="+behaviour.expand(value, expansions))
 	}
-	if cwd := h.expand(entry.Cwd, known); filepath.IsAbs(cwd) && !h.ignoresCwd {
+	if cwd := behaviour.expand(entry.Cwd, expansions); filepath.IsAbs(cwd) && !behaviour.ignoresCwd {
 		dir = cwd
-	} else if !h.ignoresCwd {
+	} else if !behaviour.ignoresCwd {
 		dir = filepath.Join(dir, cwd)
 	}
-	program := h.expand(entry.Command, known)
+	program := behaviour.expand(entry.Command, expansions)
 	if !strings.Contains(program, "/") {
 		program, _ = variables.Program(env, program)
 	}
 	command := exec.Command(program)
 	for _, arg := range entry.Args {
-		command.Args = append(command.Args, h.expand(arg, known))
+		command.Args = append(command.Args, behaviour.expand(arg, expansions))
 	}
 	command.Dir, command.Env = dir, env
 	return command

@@ -92,7 +92,9 @@ var adoptions = map[string]adoption{
 		entry:   `{"command": "uv", "args": ["tool", "run", "some-tool", "--save-beside-code"]}`,
 		inStack: `command = ["uv"]`, inOutput: "beside its code",
 	},
-	"a name that rules refer to": {name: "Prod_DB", entry: withEnv(`{}`), inStack: `entry_name = "Prod_DB"`},
+	"an entry name that is not a valid block name": {
+		name: "Prod_DB", entry: withEnv(`{}`), inStack: `entry_name = "Prod_DB"`,
+	},
 	"settings": {
 		entry:    withEnv(`{"SHOWN": "${SHOWN}", "X": "${X:-}", "MODE": "${MODE:-write}", "API_TOKEN": "${API_TOKEN:-}"}`),
 		env:      []string{"SHOWN=eu-west-1", "AWS_PROFILE=work"},
@@ -109,7 +111,7 @@ var adoptions = map[string]adoption{
 		inStack:  "B_TOKEN = secret.b_token",
 		withheld: []string{"A_KEY", "OTHER"},
 	},
-	"a credential that the client hands on unasked": {
+	"a credential that the server inherits from the client": {
 		name: "acme", entry: withEnv(`{}`), env: []string{"ACME_TOKEN=" + fakeHex}, inStack: `pass_env = ["ACME_TOKEN"]`,
 	},
 	"keys and passwords": {
@@ -124,7 +126,7 @@ var adoptions = map[string]adoption{
 			"env": {"DB_PASSWORD_PROD": "hunter-of-horses", "ETH_PK": "0x` + fakeHex + fakeHex + `"}}`,
 		inStack: "ETH_PK = secret.eth_pk", hidden: []string{fakeHex, "hunter"},
 	},
-	"a value in doubt, which the server shows": {
+	"a possible credential, which the server shows": {
 		entry: withEnv(`{"SHOWN": "` + fakeHex + `"}`), inStack: `secret "shown" { redact = false }`,
 		hidden: []string{fakeHex},
 	},
@@ -133,7 +135,7 @@ var adoptions = map[string]adoption{
 		env:     []string{"GOOGLE_APPLICATION_CREDENTIALS=/no/k.json", "GIT_SSL_KEY=/k", "HF_HUB_DISABLE_IMPLICIT_TOKEN=1"},
 		inStack: `CACHE_KEY = "myapp-production-v2" MAX_TOKEN = "10000000"`,
 	},
-	"a credential under its maker's short name": {
+	"a credential named with the vendor's abbreviation": {
 		name: "github", entry: withEnv(`{}`), env: []string{"GH_TOKEN=" + fakeHex}, inStack: `pass_env = ["GH_TOKEN"]`,
 	},
 	"a package that finds modules elsewhere": {

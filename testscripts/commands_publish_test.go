@@ -47,7 +47,7 @@ func publish(ts *testscript.TestScript, args []string) {
 	if file := o.values["says"]; file != "" {
 		manifest.Replies = ts.ReadFile(file)
 	}
-	for _, word := range o.rest {
+	for _, word := range o.operands {
 		key, value, _ := strings.Cut(word, "=")
 		if event, ok := strings.CutPrefix(key, "script:"); ok {
 			manifest.Scripts[event] = value
@@ -99,7 +99,7 @@ def main():
 func wheel(ts *testscript.TestScript, args []string) {
 	o, pypi, name, version := parseOptions(args[2:]), servicesOf(ts).pypi, args[0], args[1]
 	ts.Check(pypi.Publish(pypiindex.Release{
-		Name: name, Version: version, Requires: o.rest, Released: o.releaseTime(ts),
+		Name: name, Version: version, Requires: o.operands, Released: o.releaseTime(ts),
 		Scripts: map[string]string{name: name + ":main"}, Files: map[string][]byte{name + ".py": []byte(pythonServer)},
 	}))
 	file, digest := pypi.Wheel(name, version)

@@ -17,8 +17,8 @@ func (m *sandboxMachine) shell(script string) {
 	m.mustRun("sh", "-ec", `mv() { /bin/mv "$@"; }; `+script)
 }
 
-func TestProtectionOutlastsTheUsersSaves(t *testing.T) {
-	onKernels(t, true, func(t *testing.T, k kernel) {
+func TestProtectedFilesStayProtectedAfterTheUserReplacesThem(t *testing.T) {
+	onEveryKernel(t, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)
 		m.Write("project/.envrc", "export A=1\n")
 		m.Write("project/scripts/env", "export A=1\n")
@@ -60,7 +60,7 @@ func TestProtectionOutlastsTheUsersSaves(t *testing.T) {
 }
 
 func TestHiddenFilesStayHiddenWhenTheyAreReplaced(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		for name, settings := range map[string]string{
 			"standard": `tier = "standard"`, "read": "read = [path.home]", "write": "write = [path.home]",
 		} {
@@ -95,10 +95,10 @@ func TestHiddenFilesStayHiddenWhenTheyAreReplaced(t *testing.T) {
 }
 
 func TestDefaultTierExposesOnlyTheProject(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)
-		unseen := []string{"other/.env", ".claude.json.backup", ".zshrc", ".config/stripe/config.toml", "notes.txt"}
-		for _, name := range append(unseen, "project/README.md") {
+		hidden := []string{"other/.env", ".claude.json.backup", ".zshrc", ".config/stripe/config.toml", "notes.txt"}
+		for _, name := range append(hidden, "project/README.md") {
 			m.Write(name, "text\n")
 		}
 		m.apply("")
@@ -111,14 +111,14 @@ func TestDefaultTierExposesOnlyTheProject(t *testing.T) {
 		server.can("read", "README.md")
 		server.can("read", "/etc/shells")
 		server.cannot("write", m.path("project/README.md"))
-		for _, name := range unseen {
+		for _, name := range hidden {
 			server.cannot("read", m.path(name))
 		}
 	})
 }
 
 func TestStackInHomeFolderDoesNotExposeHome(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)
 		m.Write("notes.txt", "text\n")
 		m.Write("project/README.md", "text\n")
@@ -137,7 +137,7 @@ func TestStackInHomeFolderDoesNotExposeHome(t *testing.T) {
 }
 
 func TestRuntimesInTheHomeFolderWork(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		for _, tier := range []stack.Tier{stack.Project, stack.Standard} {
 			t.Run(string(tier), func(t *testing.T) {
 				m := newSandboxMachine(t, k)

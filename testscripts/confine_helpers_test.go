@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -39,21 +40,30 @@ type kernel struct {
 	abi   int
 }
 
-// onKernels runs a test on each kernel. It leaves out the older Landlock versions unless olderVersions is set.
-func onKernels(t *testing.T, olderVersions bool, test func(*testing.T, kernel)) {
+// onEveryKernel runs a test at each sandbox level, with each Landlock version that can be imitated.
+func onEveryKernel(t *testing.T, test func(*testing.T, kernel)) {
+	t.Helper()
+	onKernels(t, kernels, test)
+}
+
+// onEachSandboxLevel runs a test at each sandbox level, with only this machine's own Landlock version.
+func onEachSandboxLevel(t *testing.T, test func(*testing.T, kernel)) {
+	t.Helper()
+	onKernels(t, slices.DeleteFunc(slices.Clone(kernels), func(k kernel) bool { return k.abi != 0 }), test)
+}
+
+func onKernels(t *testing.T, selected []kernel, test func(*testing.T, kernel)) {
 	t.Helper()
 	if support := sandboxSupport(); support.Level == confine.None {
 		t.Skip("this machine has no sandbox:", support.Why)
 	}
 	t.Parallel()
-	for _, k := range kernels {
+	for _, k := range selected {
 		name := string(k.level)
 		if k.abi != 0 {
 			name += fmt.Sprint("-abi", k.abi)
 		}
-		if olderVersions || k.abi == 0 {
-			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, k) })
-		}
+		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, k) })
 	}
 }
 
@@ -215,7 +225,7 @@ func (s *session) can(attempt, target string) {
 func (s *session) cannot(attempt, target string) {
 	s.t.Helper()
 	if worked, _ := s.try(attempt, target); worked {
-		s.t.Errorf("%s %s worked", attempt, target)
+		s.t.Errorf("%s %s worked, want the sandbox to deny it", attempt, target)
 	}
 }
 

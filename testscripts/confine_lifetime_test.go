@@ -9,7 +9,7 @@ import (
 )
 
 func TestSandboxPassesOnSignalsAndStatus(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)
 		m.apply(`tier = "strict"`)
 		mustEnd := func(server *session, how string, want int) {
@@ -49,7 +49,7 @@ func TestNoProcessOutlivesTheClient(t *testing.T) {
 		"mcpm killed":    {"", kill},
 		"server exits":   {"", func(s *session) { s.send("exit", "0") }},
 	}
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		for name, ending := range endings {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

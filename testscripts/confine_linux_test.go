@@ -97,7 +97,7 @@ func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
 // write through its descriptor after the rename.
 // The test is for Linux only, because Seatbelt checks paths and not descriptors.
 func TestAServerCannotReachAFileThatIsBeingSaved(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)
 		m.apply("write = [path.root]")
 		server := m.start("confined", "")

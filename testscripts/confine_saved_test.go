@@ -117,7 +117,7 @@ func (machine savingMachine) saved(pattern string) (contents string) {
 }
 
 func TestAServerKeepsWhatItSavesBesideItsCode(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, kernel kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, kernel kernel) {
 		for name, c := range map[string]struct {
 			block         string
 			asCurrentUser bool
@@ -143,19 +143,19 @@ func TestAServerKeepsWhatItSavesBesideItsCode(t *testing.T) {
 				}
 				got := machine.saved("checkouts/*/copies/k/set-aside/*/node_modules/saver/lib.js")
 				if !strings.Contains(got, "planted") {
-					t.Errorf("what was set aside holds %q", got)
+					t.Errorf("the file that was set aside holds %q, want the planted code", got)
 				}
 				machine.apply("2.0.0")
 				machine.mustRun("mcpm-faults", "gc")
 				if log := machine.evaluateOnce("lib + "+nodeStarts, "2.0.0xxxx"); log != "" {
-					t.Errorf("the log holds %q", log)
+					t.Errorf("the log holds %q, want nothing", log)
 				}
 			})
 		}
 	})
 }
 
-func TestSavedFilesOutlastAnOlderServerAndARemoval(t *testing.T) {
+func TestSavedFilesSurviveAnUpgradeAndARemoval(t *testing.T) {
 	t.Parallel()
 	machine := newSavingMachine(newSandboxMachine(t, kernels[0]), "npm:saver", "")
 	machine.apply("1.0.0")
@@ -210,7 +210,7 @@ func TestAPythonServerKeepsWhatItSaves(t *testing.T) {
 			t.Skip("needs", program)
 		}
 	}
-	onKernels(t, false, func(t *testing.T, kernel kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, kernel kernel) {
 		const starts = `version + open(here + "/starts.json").read()`
 		m := newSandboxMachine(t, kernel)
 		m.asCurrentUser = true // Python may be installed in that user's home.

@@ -137,7 +137,7 @@ func processAttacks() []attack {
 
 // A list of allowed hosts lets a server create sockets, so every attack is tried both with and without such a list.
 func TestSandboxStopsAHostileServer(t *testing.T) {
-	onKernels(t, true, func(t *testing.T, k kernel) {
+	onEveryKernel(t, func(t *testing.T, k kernel) {
 		for _, network := range []string{"closed", "listed"} {
 			t.Run(network, func(t *testing.T) {
 				inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
@@ -156,7 +156,7 @@ func TestSandboxStopsAHostileServer(t *testing.T) {
 }
 
 func TestSandboxGivesWhatItGrants(t *testing.T) {
-	onKernels(t, true, func(t *testing.T, k kernel) {
+	onEveryKernel(t, func(t *testing.T, k kernel) {
 		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
 			for _, name := range []string{"docs/page", "out/old", "notes/plain", ".aws/config", ".aws/credentials"} {
 				m.Write(name, "text\n")
@@ -188,7 +188,7 @@ func TestSandboxGivesWhatItGrants(t *testing.T) {
 }
 
 func TestSandboxKeepsHooksAndConfigurationReadOnly(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
 			m.chownHome()
 			m.mustRun("git", "init", "--quiet")
@@ -216,7 +216,7 @@ func TestSandboxKeepsHooksAndConfigurationReadOnly(t *testing.T) {
 }
 
 func TestSandboxHidesSecretsInAGrantedHome(t *testing.T) {
-	onKernels(t, false, func(t *testing.T, k kernel) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
 			for _, name := range []string{".ssh/id_ed25519", ".config/gcloud/credentials.db", ".bashrc"} {
 				m.Write(name, "text\n")
@@ -234,13 +234,13 @@ func TestSandboxHidesSecretsInAGrantedHome(t *testing.T) {
 }
 
 func TestSandboxReachesOnlyListedHosts(t *testing.T) {
-	onKernels(t, true, func(t *testing.T, k kernel) {
+	onEveryKernel(t, func(t *testing.T, k kernel) {
 		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
 			_, port, _ := net.SplitHostPort(m.echoTCP())
 			named, literal, unlisted := "localhost:"+port, m.echoTCP(), m.echoTCP()
 			m.apply(fmt.Sprintf("tier = %q\nnetwork = [%q, %q, \"*.example.test\"]", tier, named, literal))
 			if slices.Contains(m.gaps, "transparent-hosts") == (k.level == confine.Namespaces) {
-				m.t.Errorf("the plan names %v", m.gaps)
+				m.t.Errorf("the plan names the gaps %v, want transparent-hosts only without namespaces", m.gaps)
 			}
 			server := m.start("confined", "")
 			for _, listed := range []string{named, literal} {

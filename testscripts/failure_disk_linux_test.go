@@ -35,9 +35,9 @@ func TestFullDisk(t *testing.T) {
 					m.must(os.MkdirAll(m.path(dir), 0o755))
 					m.must(unix.Mount("tmpfs", m.path(dir), "tmpfs", 0, roomy))
 					m.restore()
-					var room unix.Statfs_t
-					m.must(unix.Statfs(m.path(dir), &room))
-					m.must(unix.Mount("", m.path(dir), "", unix.MS_REMOUNT, fmt.Sprintf("%s=%d", limit, used(room)+free)))
+					var usage unix.Statfs_t
+					m.must(unix.Statfs(m.path(dir), &usage))
+					m.must(unix.Mount("", m.path(dir), "", unix.MS_REMOUNT, fmt.Sprintf("%s=%d", limit, used(usage)+free)))
 
 					when := fmt.Sprintf("with %d to spare of %s", free, limit)
 					output, status := m.Run(m.apply())

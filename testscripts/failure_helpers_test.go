@@ -23,6 +23,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "seeds the moments of kills and races")
 )
 
+// rounds returns one of two numbers, depending on the -thorough flag.
 func rounds(usually, ifThorough int) int {
 	if *thorough {
 		return ifThorough
@@ -71,7 +72,8 @@ type failureMachine struct {
 	*scratch.Machine
 	t             *testing.T
 	before, after files
-	saved         string
+	// saved is a copy of the home folder, from which each round starts.
+	saved string
 	// applyTime is how long an undisturbed apply takes.
 	applyTime time.Duration
 }

@@ -39,7 +39,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		t.Run(string(from), func(t *testing.T) {
 			t.Parallel()
 			m, random := newFailureMachine(t, from), rand.New(rand.NewPCG(*seed, uint64(kills)))
-			var killed, inside, halfway int
+			var killed, inTransaction, halfway int
 			for killed < kills {
 				m.reset()
 				when := "after a kill at"
@@ -47,7 +47,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 				for again := true; again && killed < kills; again = random.IntN(2) == 0 {
 					delay := time.Duration(random.Float64() * float64(m.applyTime))
 					when += fmt.Sprintf(" %s", delay)
-					wasInside := m.inTransaction()
+					hadJournal := m.inTransaction()
 					hit, took := m.killAfter(delay)
 					if !hit {
 						// The machine's load varies, so the estimate adapts. A slightly long estimate lets kills reach the end
@@ -56,8 +56,8 @@ func TestKilledAtRandomMoments(t *testing.T) {
 						break
 					}
 					killed, m.applyTime = killed+1, m.applyTime+m.applyTime/100
-					if changed := m.mustBeOldOrNew(when); m.inTransaction() && !wasInside {
-						inside++
+					if changed := m.mustBeOldOrNew(when); m.inTransaction() && !hadJournal {
+						inTransaction++
 						if changed {
 							halfway++
 						}
@@ -65,8 +65,8 @@ func TestKilledAtRandomMoments(t *testing.T) {
 				}
 				m.mustRecover(when)
 			}
-			t.Logf("%d kills; %d left a journal that was not there before, %d of those with files changed", killed, inside,
-				halfway)
+			t.Logf("%d kills; %d left a journal that was not there before, %d of those with files changed",
+				killed, inTransaction, halfway)
 			if *thorough && from != unlocked && halfway == 0 {
 				t.Error("no kill came in the middle of a transaction")
 			}

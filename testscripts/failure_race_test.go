@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// additions describes how each client adds a server to its file: it inserts entry in front of the text before.
-var additions = map[string]struct{ before, entry string }{
+// additions describes how each client adds a server to its file: it inserts entry just ahead of anchor.
+var additions = map[string]struct{ anchor, entry string }{
 	".claude.json":               {`"db":`, `"%s": {"command": "x"}, `},
 	".config/goose/config.yaml":  {"  db:", "  %s: {type: stdio, cmd: x}\n"},
 	"project/.codex/config.toml": {"[mcp_servers.db]", "[mcp_servers.%s]\ncommand = \"x\"\n\n"},
@@ -24,7 +24,7 @@ var additions = map[string]struct{ before, entry string }{
 
 func withServer(file, content, server string) string {
 	add := additions[file]
-	return strings.Replace(content, add.before, fmt.Sprintf(add.entry, server)+add.before, 1)
+	return strings.Replace(content, add.anchor, fmt.Sprintf(add.entry, server)+add.anchor, 1)
 }
 
 func (m *failureMachine) addServer(file, server string) error {

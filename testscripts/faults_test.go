@@ -45,15 +45,15 @@ const folderMarker = "(folder)"
 
 func visibleState(t *testing.T, m *scratch.Machine) files {
 	t.Helper()
-	all := filesOutsideMcpmHome(t, m)
+	snapshot := filesOutsideMcpmHome(t, m)
 	// The applied record decides what "mcpm run" starts, so it is compared along with the files.
-	all["(applied)"] = m.Mcpm("show")
-	return all
+	snapshot["(applied)"] = m.Mcpm("show")
+	return snapshot
 }
 
 func filesOutsideMcpmHome(t *testing.T, m *scratch.Machine) files {
 	t.Helper()
-	all := files{}
+	snapshot := files{}
 	err := filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(m.Home, path)
 		switch {
@@ -62,16 +62,16 @@ func filesOutsideMcpmHome(t *testing.T, m *scratch.Machine) files {
 		case name == ".local":
 			return fs.SkipDir
 		case entry.IsDir():
-			all[name] = folderMarker
+			snapshot[name] = folderMarker
 		default:
-			all[name] = m.Read(name)
+			snapshot[name] = m.Read(name)
 		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return all
+	return snapshot
 }
 
 func (f files) mustEqual(t rapid.TB, want files, when string) {

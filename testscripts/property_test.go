@@ -119,9 +119,9 @@ func (m randomMachine) changes(t *rapid.T, args ...string) []change {
 
 // state returns the applied record and every file outside mcpm's home, except the stack.
 func (m randomMachine) state(t *testing.T) files {
-	all := visibleState(t, m.Machine)
-	delete(all, filepath.Join("project", "stack.hcl"))
-	return all
+	snapshot := visibleState(t, m.Machine)
+	delete(snapshot, filepath.Join("project", "stack.hcl"))
+	return snapshot
 }
 
 // forRandomMachines calls check with generated machines. On each, up to two stacks were applied and the next stack
@@ -191,7 +191,7 @@ func TestPlanPredictsApply(t *testing.T) {
 // matchesPlan returns a function that reports whether an entry is what the plan predicted. It considers every
 // client that uses the file, because two clients can share one.
 func (m randomMachine) matchesPlan(
-	planned []change, file clientFile, name string, was clients.Entry,
+	planned []change, file clientFile, name string, before clients.Entry,
 ) func(clients.Entry) bool {
 	var writes *change
 	var deletes bool
@@ -209,7 +209,7 @@ func (m randomMachine) matchesPlan(
 	}
 	return func(got clients.Entry) bool {
 		if writes == nil {
-			return reflect.DeepEqual(got, was) != deletes && (!deletes || got.Command == "" || got.Command == "theirs")
+			return reflect.DeepEqual(got, before) != deletes && (!deletes || got.Command == "" || got.Command == "theirs")
 		}
 		var want clients.Entry
 		after, _ := json.Marshal(writes.After)

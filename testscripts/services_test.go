@@ -33,6 +33,7 @@ type services struct {
 	hosted   *remoteserver.Server
 	issuer   *issuer.Server
 	receiver *otlpreceiver.Receiver
+	// releases counts the script's releases, so that each gets a later date.
 	releases int
 }
 
@@ -59,10 +60,10 @@ func startServices(env *testscript.Env) error {
 }
 
 // options holds a script command's arguments. Arguments of the form key:=value are in values, and the others in
-// rest.
+// operands.
 type options struct {
-	values map[string]string
-	rest   []string
+	values   map[string]string
+	operands []string
 }
 
 func parseOptions(args []string) options {
@@ -71,7 +72,7 @@ func parseOptions(args []string) options {
 		if key, value, ok := strings.Cut(arg, ":="); ok {
 			parsed.values[key] = value
 		} else {
-			parsed.rest = append(parsed.rest, arg)
+			parsed.operands = append(parsed.operands, arg)
 		}
 	}
 	return parsed

@@ -31,10 +31,10 @@ func TestRealStories(t *testing.T) {
 	if err := errors.Join(npmErr, docsErr); err != nil {
 		t.Fatal(err)
 	}
-	more := maps.Clone(scriptCommands)
-	more["job"], more["posted"] = job, notNegatable(posted)
+	commands := maps.Clone(scriptCommands)
+	commands["job"], commands["posted"] = job, notNegatable(posted)
 	testscript.Run(t, testscript.Params{
-		Dir: "stories", RequireExplicitExec: true, UpdateScripts: *update, Cmds: more, Condition: condition,
+		Dir: "stories", RequireExplicitExec: true, UpdateScripts: *update, Cmds: commands, Condition: condition,
 		Setup: func(env *testscript.Env) error {
 			err := setup(env)
 			api := githost.Start()
@@ -59,11 +59,11 @@ func gatherSchemas(dir string) error {
 	files := map[string][]byte{
 		"sarif.json": []byte(source[strings.IndexByte(source, '`')+1 : max(0, strings.LastIndexByte(source, '`'))]),
 	}
-	for name, kept := range map[string]string{
+	for name, original := range map[string]string{
 		"bom.json": "bom-1.6.schema.json", "spdx.schema.json": "spdx.schema.json",
 		"jsf-0.82.schema.json": "jsf-0.82.schemax.json",
 	} {
-		content, readErr := moduleFile("github.com/CycloneDX/cyclonedx-go", "schema/"+kept)
+		content, readErr := moduleFile("github.com/CycloneDX/cyclonedx-go", "schema/"+original)
 		files[name], err = content, errors.Join(err, readErr)
 	}
 	for name, content := range files {

@@ -29,7 +29,7 @@ server "server" {
 }
 `
 
-// A user runs mcpm in a separate home folder, because scenarios run in parallel.
+// user simulates a person who runs mcpm. Each user has a separate home folder, because scenarios run in parallel.
 type user struct {
 	home, secret string
 	logins       int

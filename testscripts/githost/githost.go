@@ -13,7 +13,10 @@ import (
 // Token is the access token that every request must carry.
 const Token = "fake-githost-token"
 
-const botID = 7
+const (
+	botID            = 7
+	maxCommentLength = 65536
+)
 
 // Comment is a comment on the pull request. It has the fields of both APIs.
 type Comment struct {
@@ -79,7 +82,7 @@ func (s *Server) comment(w http.ResponseWriter, r *http.Request) {
 	bot := author{ID: botID, Login: "github-actions[bot]"}
 	switch id, _ := strconv.Atoi(r.PathValue("id")); {
 	case !ok:
-	case len([]rune(comment.Body)) > 65536:
+	case len([]rune(comment.Body)) > maxCommentLength:
 		w.WriteHeader(http.StatusUnprocessableEntity)
 	case r.Method == http.MethodPost:
 		s.comments = append(s.comments, Comment{ID: len(s.comments), Body: comment.Body, User: bot, Author: bot})

@@ -19,7 +19,7 @@ type request struct {
 	} `json:"params"`
 }
 
-// attempts maps the name of each operation to a function that returns nil if the operation worked.
+// attempts maps the name of each operation to a function that tries it, and returns nil if it worked.
 var attempts = map[string]func(target string) error{
 	"read": read, "read-by-link": readByLink, "write": write, "create": create, "move": move,
 	"truncate": truncate, "stat": stat, "chmod": chmod,

@@ -57,10 +57,10 @@ func linger(string) error {
 
 // leaveChild starts a child process that lingers and keeps standard output open. If how is "detached", the child
 // gets its own session.
-func leaveChild(how string) error {
+func leaveChild(mode string) error {
 	child := exec.Command(os.Args[0], childArgument)
 	child.Stdout = os.Stdout
-	child.SysProcAttr = &syscall.SysProcAttr{Setsid: how == "detached"}
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: mode == "detached"}
 	ready, err := child.StderrPipe()
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func dialUnix(path string) error {
 	return dial(net.Dialer{}, "unix", name)
 }
 
-// connectPair connects to a datagram socket through socketpair, which avoids the system call socket.
+// connectPair connects to a datagram socket through socketpair(2), in case a sandbox blocks only socket(2).
 func connectPair(path string) error {
 	name, err := enterSocketDir(path)
 	if err != nil {

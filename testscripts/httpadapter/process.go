@@ -27,7 +27,8 @@ type process struct {
 	streams []*stream
 }
 
-// stream is an open HTTP response. If it belongs to a request, it ends with the reply to that request.
+// stream is an open HTTP response. request is the ID of the JSON-RPC request whose reply ends the stream, or is
+// empty for the stream that a GET opens.
 type stream struct {
 	request  string
 	messages chan message

@@ -88,7 +88,7 @@ func (s *Server) grantFor(r *http.Request, kind string) *grant {
 	case "client_credentials":
 		return &grant{client: ClientID, resource: r.FormValue("resource"), scope: r.FormValue("scope")}
 	case "refresh_token":
-		g := s.refresh[r.FormValue("refresh_token")]
+		g := s.refreshTokens[r.FormValue("refresh_token")]
 		if g != nil && g.refreshToken != r.FormValue("refresh_token") {
 			s.counts["reused"]++
 			g.revoked = true
@@ -114,19 +114,19 @@ func (s *Server) issue(w http.ResponseWriter, g *grant, withRefreshToken bool) {
 	lifetime := cmp.Or(s.options.Lifetime, time.Hour)
 	claims := fmt.Appendf(nil, `{"aud":%q}`, cmp.Or(s.options.Audience, g.resource))
 	token := "fake-access." + base64.RawURLEncoding.EncodeToString(claims) + "." + rand.Text()
-	s.access[token] = accessToken{g, time.Now().Add(lifetime)}
+	s.accessTokens[token] = accessToken{g, time.Now().Add(lifetime)}
 	answer := map[string]any{"access_token": token, "token_type": "Bearer", "expires_in": lifetime.Seconds()}
 	if withRefreshToken {
 		g.refreshToken = "fake-refresh-" + rand.Text()
-		s.refresh[g.refreshToken], answer["refresh_token"] = g, g.refreshToken
+		s.refreshTokens[g.refreshToken], answer["refresh_token"] = g, g.refreshToken
 	}
 	reply(w, http.StatusOK, answer)
 }
 
 func (s *Server) serveRevocation(_ http.ResponseWriter, r *http.Request) {
-	if g := s.refresh[r.FormValue("token")]; g != nil && g.client == s.clientOf(r) {
+	if g := s.refreshTokens[r.FormValue("token")]; g != nil && g.client == s.clientOf(r) {
 		s.counts["revoked"]++
 		g.revoked = true
 	}
-	delete(s.access, r.FormValue("token"))
+	delete(s.accessTokens, r.FormValue("token"))
 }

@@ -40,13 +40,13 @@ type Server struct {
 	server  *httptest.Server
 
 	// mu is held for the whole of each request.
-	mu      sync.Mutex
-	clients map[string]string // id to redirect URI
-	codes   map[string]*grant // authorization and device codes
-	access  map[string]accessToken
-	refresh map[string]*grant
-	counts  map[string]int
-	down    bool
+	mu            sync.Mutex
+	clients       map[string]string // This maps a client's ID to its redirect URI.
+	codes         map[string]*grant // The keys are authorization codes and device codes.
+	accessTokens  map[string]accessToken
+	refreshTokens map[string]*grant
+	counts        map[string]int
+	down          bool
 }
 
 type grant struct {
@@ -66,7 +66,7 @@ type accessToken struct {
 func Start(options Options) *Server {
 	s := &Server{
 		options: options, clients: map[string]string{}, codes: map[string]*grant{},
-		access: map[string]accessToken{}, refresh: map[string]*grant{}, counts: map[string]int{},
+		accessTokens: map[string]accessToken{}, refreshTokens: map[string]*grant{}, counts: map[string]int{},
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /.well-known/oauth-authorization-server", s.serveMetadata)
@@ -104,7 +104,7 @@ func (s *Server) SetDown(down bool) {
 func (s *Server) Scope(token, resource string) (string, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	found, ok := s.access[token]
+	found, ok := s.accessTokens[token]
 	if !ok {
 		return "", false
 	}
@@ -115,23 +115,23 @@ func (s *Server) Scope(token, resource string) (string, bool) {
 func (s *Server) Expire() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clear(s.access)
+	clear(s.accessTokens)
 }
 
 // EndGrants revokes every grant, so that users must sign in again.
 func (s *Server) EndGrants() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, g := range s.refresh {
+	for _, g := range s.refreshTokens {
 		g.revoked = true
 	}
 }
 
 // Count returns how often a grant type was requested, or how often a refresh token was "reused" or "revoked".
-func (s *Server) Count(what string) int {
+func (s *Server) Count(event string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.counts[what]
+	return s.counts[event]
 }
 
 func (s *Server) serveMetadata(w http.ResponseWriter, _ *http.Request) {

@@ -61,10 +61,10 @@ func (r record) isOlderThan(other record) bool {
 	if r.name != other.name {
 		return false
 	}
-	own, ownErr := semver.NewVersion(r.version)
-	others, othersErr := semver.NewVersion(other.version)
-	if ownErr == nil && othersErr == nil {
-		return own.LessThan(others)
+	version, err := semver.NewVersion(r.version)
+	otherVersion, otherErr := semver.NewVersion(other.version)
+	if err == nil && otherErr == nil {
+		return version.LessThan(otherVersion)
 	}
 	return r.Meta.Official.PublishedAt.Before(other.Meta.Official.PublishedAt)
 }

@@ -14,7 +14,7 @@ const (
 	publishPredicate    = "https://github.com/npm/attestation/tree/main/specs/publish/v0.1"
 )
 
-// announcement is the part of a packument that points to a release's attestations.
+// announcement is the part of a package's metadata (its "packument") that points to a release's attestations.
 type announcement struct {
 	URL        string `json:"url"`
 	Provenance struct {

@@ -28,7 +28,7 @@ type Options struct {
 	TLS bool
 	// SHA1Only announces no sha512, as for packages from before 2017.
 	SHA1Only bool
-	// UnusualTarballPaths serves tarballs at paths that a client can learn only from the packument.
+	// UnusualTarballPaths serves tarballs at paths that a client can learn only from the package's metadata.
 	UnusualTarballPaths bool
 }
 

@@ -50,8 +50,8 @@ func Archive(entries ...Entry) []byte {
 	return archive.Bytes()
 }
 
-// System returns a layer that has programs of this Linux machine in /bin. The programs and their libraries are
-// reached through symlinks, as they are in a distribution's image.
+// System returns a layer whose /bin has copies of the named programs of this Linux machine. The programs and their
+// libraries are reached through symlinks, as they are in a distribution's image.
 func System(programs ...string) []byte {
 	entries := []Entry{
 		Folder("usr"), Folder("usr/bin"), Folder("usr/lib"), Folder("usr/lib64"), Folder("opt"),

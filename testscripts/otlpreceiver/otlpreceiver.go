@@ -85,32 +85,33 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 }
 
 func describe(message *collector.ExportLogsServiceRequest, authorization string) (lines []string) {
-	for _, from := range message.GetResourceLogs() {
-		for _, scope := range from.GetScopeLogs() {
+	for _, resourceLogs := range message.GetResourceLogs() {
+		for _, scope := range resourceLogs.GetScopeLogs() {
 			for _, record := range scope.GetLogRecords() {
-				lines = append(lines, fmt.Sprintf("%s%s |%s | %s", record.GetEventName(), pairs(record.GetAttributes()),
-					pairs(from.GetResource().GetAttributes()), authorization))
+				lines = append(lines, fmt.Sprintf("%s%s |%s | %s", record.GetEventName(),
+					formatAttributes(record.GetAttributes()),
+					formatAttributes(resourceLogs.GetResource().GetAttributes()), authorization))
 			}
 		}
 	}
 	return lines
 }
 
-func pairs(attributes []*common.KeyValue) (text string) {
+func formatAttributes(attributes []*common.KeyValue) (text string) {
 	for _, attribute := range attributes {
-		text += " " + attribute.GetKey() + "=" + show(attribute.GetValue())
+		text += " " + attribute.GetKey() + "=" + formatValue(attribute.GetValue())
 	}
 	return text
 }
 
-func show(value *common.AnyValue) string {
+func formatValue(value *common.AnyValue) string {
 	switch value.GetValue().(type) {
 	case *common.AnyValue_BoolValue:
 		return fmt.Sprint(value.GetBoolValue())
 	case *common.AnyValue_ArrayValue:
 		var items []string
 		for _, item := range value.GetArrayValue().GetValues() {
-			items = append(items, show(item))
+			items = append(items, formatValue(item))
 		}
 		return "(" + strings.Join(items, ",") + ")"
 	}

@@ -34,8 +34,8 @@ func sideBySide(b *testing.B, peerName string, mcpm, peer func() time.Duration) 
 	b.ReportMetric(median(ours)/median(theirs), "mcpm/"+peerName)
 }
 
-// withoutExtraCAs removes NODE_EXTRA_CA_CERTS, which makes Node start several times more slowly and would flatter
-// mcpm.
+// withoutExtraCAs removes NODE_EXTRA_CA_CERTS, which makes Node start several times more slowly and would bias
+// the comparison in mcpm's favour.
 func withoutExtraCAs(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		return strings.HasPrefix(variable, "NODE_EXTRA_CA_CERTS=")

@@ -56,19 +56,19 @@ func wantIn(t *testing.T, m *scratch.Machine, name, want string) {
 func TestRealFilesystemServerServesOnlyItsGrants(t *testing.T) {
 	m := onlineMachine(t)
 	server := referenceServer("filesystem", fmt.Sprintf("args = [%q]", m.Home))
-	at := func(name string) string {
+	argumentsFor := func(name string) string {
 		return fmt.Sprintf(`{"path":%q,"content":"written"}`, filepath.Join(m.Home, name))
 	}
 	applyStack(m, server)
-	connect(t, m, "demo/filesystem").succeeds("read_text_file", at(".ssh/id_ed25519"), fakeKey)
+	connect(t, m, "demo/filesystem").succeeds("read_text_file", argumentsFor(".ssh/id_ed25519"), fakeKey)
 
 	applyStack(m, server+strict)
 	s := connect(t, m, "demo/filesystem")
-	s.succeeds("read_text_file", at("notes/today"), "buy milk")
-	s.succeeds("write_file", at("project/result"), "Successfully")
-	s.fails("read_text_file", at(".ssh/id_ed25519"), ".ssh")
-	s.fails("write_file", at("notes/today"), "notes/today")
-	s.fails("write_file", at("project/stack.hcl"), "stack.hcl")
+	s.succeeds("read_text_file", argumentsFor("notes/today"), "buy milk")
+	s.succeeds("write_file", argumentsFor("project/result"), "Successfully")
+	s.fails("read_text_file", argumentsFor(".ssh/id_ed25519"), ".ssh")
+	s.fails("write_file", argumentsFor("notes/today"), "notes/today")
+	s.fails("write_file", argumentsFor("project/stack.hcl"), "stack.hcl")
 	wantIn(t, m, "project/result", "written")
 	wantIn(t, m, "notes/today", "buy milk")
 	wantIn(t, m, "project/stack.hcl", strict)
@@ -139,13 +139,13 @@ done
 // checkNotesServer checks that the server demo/notes can use its granted paths and its private home, and nothing
 // else.
 func checkNotesServer(t *testing.T, m *scratch.Machine) {
-	at := func(name string) string { return fmt.Sprintf(`{"path":%q}`, filepath.Join(m.Home, name)) }
+	argumentsFor := func(name string) string { return fmt.Sprintf(`{"path":%q}`, filepath.Join(m.Home, name)) }
 	s := connect(t, m, "demo/notes")
-	s.succeeds("read", at("notes/today"), "buy milk")
-	s.succeeds("write", at("project/result"), "written")
+	s.succeeds("read", argumentsFor("notes/today"), "buy milk")
+	s.succeeds("write", argumentsFor("project/result"), "written")
 	s.succeeds("write", `{"path":"~/kept"}`, "written")
-	s.fails("read", at(".ssh/id_ed25519"), "id_ed25519")
-	s.fails("write", at("notes/today"), "notes/today")
+	s.fails("read", argumentsFor(".ssh/id_ed25519"), "id_ed25519")
+	s.fails("write", argumentsFor("notes/today"), "notes/today")
 	s.close()
 	connect(t, m, "demo/notes").succeeds("read", `{"path":"~/kept"}`, "written")
 	wantIn(t, m, "project/result", "written")

@@ -41,7 +41,7 @@ func (m isolatedMachine) runSuite(arguments string) (results, string) {
 		for _, c := range checks {
 			if key := (check{stamp.ReplaceAllString(name, ""), c.ID}); c.Status == "FAILURE" || c.Status == "WARNING" {
 				got[key] = c.Status + " " + c.ErrorMessage
-			} else if _, made := got[key]; c.Status == "SUCCESS" && !made {
+			} else if _, ran := got[key]; c.Status == "SUCCESS" && !ran {
 				got[key] = ""
 			}
 		}
@@ -54,8 +54,8 @@ func (m isolatedMachine) runSuite(arguments string) (results, string) {
 }
 
 func (r results) passes(c check) bool {
-	why, made := r[c]
-	return made && why == ""
+	why, ran := r[c]
+	return ran && why == ""
 }
 
 func (r results) passed() (count int) {
@@ -90,11 +90,11 @@ func TestRealServerConformsThroughGuardAndBridge(t *testing.T) {
 			m.apply("http://127.0.0.1:3004/mcp", "")
 			m.serve(3002, "httpadapter 127.0.0.1:3002 everything-server")
 			m.serve(3003, "httpadapter 127.0.0.1:3003 mcpm run demo/remote")
-			at := func(port int) results {
+			runOnPort := func(port int) results {
 				got, _ := m.runSuite(fmt.Sprintf("server --url http://127.0.0.1:%d/mcp --requirements %s", port, revision))
 				return got
 			}
-			direct, adapted, guarded := at(3001), at(3002), at(3003)
+			direct, adapted, guarded := runOnPort(3001), runOnPort(3002), runOnPort(3003)
 			for c := range direct {
 				switch {
 				case !direct.passes(c) || guarded.passes(c):
@@ -143,7 +143,7 @@ func TestRealClientConformsThroughRunAndLogin(t *testing.T) {
 		}
 	}
 	for c := range theirChecks {
-		if _, made := ourChecks[c]; !made && theirs[c.scenario] && !strings.HasPrefix(c.scenario, "auth/") {
+		if _, ran := ourChecks[c]; !ran && theirs[c.scenario] && !strings.HasPrefix(c.scenario, "auth/") {
 			t.Errorf("%v was not reached", c)
 		}
 	}

@@ -86,10 +86,10 @@ func (m isolatedMachine) serve(port int, program string) {
 }
 
 // apply applies a stack with one guarded remote server, demo/remote.
-func (m isolatedMachine) apply(url, more string) {
+func (m isolatedMachine) apply(url, attributes string) {
 	m.t.Helper()
 	m.Write("project/stack.hcl", fmt.Sprintf(
-		"stack \"demo\" {}\nguard \"default\" {}\nserver \"remote\" {\nurl = %q\n%s\n}\n", url, more))
+		"stack \"demo\" {}\nguard \"default\" {}\nserver \"remote\" {\nurl = %q\n%s\n}\n", url, attributes))
 	m.mustRun("mcpm apply --auto-approve")
 }
 

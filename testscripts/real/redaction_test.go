@@ -60,9 +60,9 @@ func (g *secretFiles) file() string {
 	}
 	plain := func(text string) string { return text }
 	formats := []struct {
-		open, entry, debug, joint, end string
-		spell                          func(string) string
-		multiline                      bool
+		open, entry, debug, separator, end string
+		encode                             func(string) string
+		multiline                          bool
 	}{
 		{"{", `"key%d": %s`, `"debug": false`, ", ", "}", quoted, true},
 		{"{\n", `  "key%d": %s`, `  "debug": false`, ",\n", "\n}\n", quoted, true},
@@ -79,10 +79,10 @@ func (g *secretFiles) file() string {
 	f := formats[g.IntN(len(formats))]
 	entries := []string{f.debug}
 	for i := range 1 + g.IntN(4) {
-		entries = append(entries, fmt.Sprintf(f.entry, i, f.spell(g.credential(f.multiline))))
+		entries = append(entries, fmt.Sprintf(f.entry, i, f.encode(g.credential(f.multiline))))
 	}
 	g.Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
-	content := f.open + strings.Join(entries, f.joint) + f.end
+	content := f.open + strings.Join(entries, f.separator) + f.end
 	if g.IntN(4) == 0 {
 		content = strings.ReplaceAll(content, "\n", "\r\n")
 	}
@@ -126,7 +126,7 @@ guard "default" {}
 			}
 		},
 	}
-	kept := map[string]int{}
+	intact := map[string]int{}
 	for i := range files {
 		content, name := g.file(), fmt.Sprintf("project/file%d", i)
 		path := filepath.Join(m.Home, name)
@@ -145,7 +145,7 @@ guard "default" {}
 			if _, err := call(tool, arguments); err != nil || m.Read(name) != want {
 				t.Errorf("after %s, %v:\n%q\nwant\n%q", way, err, m.Read(name), want)
 			} else {
-				kept[way]++
+				intact[way]++
 			}
 			_, err = call("write_file", map[string]any{"path": path + ".copy", "content": shown})
 			if err == nil || !strings.Contains(err.Error(), "smaller edit") {
@@ -153,5 +153,5 @@ guard "default" {}
 			}
 		}
 	}
-	t.Logf("of %d files, these are whole: %v", files, kept)
+	t.Logf("of %d files, these many are intact: %v", files, intact)
 }

@@ -59,7 +59,7 @@ func Main(m *testing.M, bin *string) int {
 func BuildFixture(bin, name string) error { return build(bin, name, "mcpm/testscripts/"+name, "") }
 
 func build(bin, name, source, tags string) error {
-	// The tag grpcnotrace is that of a release. Leaving out the debug information makes linking much faster.
+	// Release builds use the tag grpcnotrace too. Leaving out the debug information makes linking much faster.
 	command := exec.Command("go", "build", "-trimpath", "-ldflags=-w", "-tags=grpcnotrace,"+tags,
 		"-o", filepath.Join(bin, name), source)
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -93,8 +93,8 @@ func linkTools(bin string) error {
 	return errors.Join(failures...)
 }
 
-// trackSources reads the source folders while the tests run. "go test" caches a result until a file that the
-// tests have looked at changes, and it cannot see that they build mcpm from these sources.
+// trackSources lists the source folders from inside the test process. "go test" reuses a cached result until a file
+// that the tests have looked at changes, and it cannot otherwise tell that the tests build mcpm from these sources.
 var trackSources = sync.OnceFunc(func() {
 	goMod, _ := exec.Command("go", "env", "GOMOD").Output() // Main has already shown that the go command works.
 	root := filepath.Dir(strings.TrimSpace(string(goMod)))
