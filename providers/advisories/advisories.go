@@ -69,8 +69,8 @@ func New(options Options) *Client {
 	}
 }
 
-// Query returns the advisories for packages, sorted by package, version and ID. If several describe the same flaw,
-// it keeps the most severe.
+// Query returns the advisories for packages, sorted by package, version and ID. If several advisories describe the
+// same flaw, Query keeps the most severe.
 //
 // An error wraps [source.ErrUnavailable], and comes with the advisories found before the failure. If those include
 // malware there is no error, so that an outage cannot hide the malware.

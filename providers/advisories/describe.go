@@ -30,18 +30,18 @@ func withoutAliases(found []Advisory, records map[string]record) []Advisory {
 	slices.SortFunc(found, func(a, b Advisory) int {
 		return cmp.Or(cmp.Compare(b.severityRank(), a.severityRank()), cmp.Compare(a.ID, b.ID))
 	})
-	var kept []Advisory
+	var distinct []Advisory
 	seen := map[flaw]bool{}
 	for _, a := range found {
 		ids := append([]string{a.ID}, records[a.ID].Aliases...)
 		if !slices.ContainsFunc(ids, func(id string) bool { return seen[flaw{a.Package, a.Version, id}] }) {
-			kept = append(kept, a)
+			distinct = append(distinct, a)
 		}
 		for _, id := range ids {
 			seen[flaw{a.Package, a.Version, id}] = true
 		}
 	}
-	return kept
+	return distinct
 }
 
 func (a Advisory) severityRank() int {

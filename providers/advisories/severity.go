@@ -60,7 +60,7 @@ var cvssWeights = map[string]float64{
 	"C:H": 0.56, "C:L": 0.22, "I:H": 0.56, "I:L": 0.22, "A:H": 0.56, "A:L": 0.22,
 }
 
-// cvssWeightsAcrossScopes overrides those weights for a vector whose scope changes.
+// cvssWeightsAcrossScopes overrides [cvssWeights] for a vector whose scope changes (S:C).
 var cvssWeightsAcrossScopes = map[string]float64{"PR:L": 0.68, "PR:H": 0.5}
 
 // baseScore applies the CVSS 3.1 equations to a vector. It returns 0 for a vector of another version, or one that

@@ -26,7 +26,7 @@ func (s *SettingsReader) besideUserFile(c *Client, name string) string {
 	return filepath.Join(filepath.Dir(s.locate(c, stack.ScopeUser)), name)
 }
 
-// systemFile returns the path of name in the first of the folders that applies to this machine.
+// systemFile returns the path of the named file in whichever of the folders applies to this machine.
 func (s *SettingsReader) systemFile(folders []location, name string) string {
 	return filepath.Join(choosePath(folders, s.machine.resolve), name)
 }
@@ -88,6 +88,7 @@ func (s *SettingsReader) checkAllowAndDenyLists(files []string, e PlacedEntry) O
 	return Obstacle{}
 }
 
+// matches reports whether an item of an allow list or a deny list matches the entry, by URL, name or command.
 func (e PlacedEntry) matches(item *tree.Node) bool {
 	if pattern := tree.TextOf(item, "serverUrl"); pattern != "" {
 		patterns := guarding.Patterns{pattern}

@@ -42,7 +42,8 @@ type scopeConfig struct {
 	files []location
 	// readOnlyFiles lists other files that the client reads. mcpm never writes them by default.
 	readOnlyFiles []location
-	// precedence lists the files that the client reads together with the one that mcpm writes, highest precedence first.
+	// precedence lists the files that the client reads together with the file that mcpm writes, highest precedence
+	// first.
 	precedence []location
 	// rejects lists the flaws that make the client reject the whole file.
 	rejects configfile.Flaws
@@ -107,10 +108,12 @@ func (c *Client) IgnoresCwd() bool { return c.ignoresCwd }
 // WithholdsEnv reports whether the client is known to hide an environment variable from its servers.
 func (c *Client) WithholdsEnv(name string) bool { return c.hiddenEnv.matches(name) }
 
-// PassesEnvironment reports whether the client passes its servers the variables that their entries do not name.
+// PassesEnvironment reports whether the client passes its own environment on to its servers, beyond the variables
+// that an entry names.
 func (c *Client) PassesEnvironment() bool {
-	return c.hiddenEnv.allBut == nil && c.user.format.PassEnv == ""
+	return c.hiddenEnv.allExcept == nil && c.user.format.PassEnv == ""
 }
 
-// MergesScopes reports whether the client combines the user's and the project's entries of one name, key by key.
+// MergesScopes reports whether the client merges a user entry and a project entry that have the same name, key by
+// key.
 func (c *Client) MergesScopes() bool { return c.loadRules.merges }

@@ -51,7 +51,7 @@ var claudeHooks = configfile.HookDialect{
 		`"permissionDecision":"deny","permissionDecisionReason":REASON}}`,
 	Ask: `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
 		`"permissionDecision":"ask","permissionDecisionReason":REASON}}`,
-	// In the other modes, some versions answer the question without asking the user.
+	// In the other permission modes, some versions of Claude Code answer a hook's question without asking the user.
 	AskModes: []string{"default", "acceptEdits", "plan"},
 }
 

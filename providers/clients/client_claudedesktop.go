@@ -8,7 +8,8 @@ var claudeDesktop = Client{
 	ID: "claude-desktop", Title: "Claude Desktop",
 	user: scopeConfig{
 		rejects: configfile.NotStrictJSON,
-		// The format has no URL entries, because users report that one makes the app discard all of its servers.
+		// The format has no URL entries, because users report that such an entry makes the app discard all of its
+		// servers.
 		format: &Format{Stdio: configfile.UntypedStdio},
 		files: []location{
 			{path: "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", systems: windows},
@@ -18,6 +19,6 @@ var claudeDesktop = Client{
 			"the change.",
 	},
 	folders:   []location{{path: "$LOCALAPPDATA/Packages/Claude_*", systems: windows}},
-	hiddenEnv: envFilter{allBut: sdkEnvironment},
+	hiddenEnv: envFilter{allExcept: sdkEnvironment},
 	tools:     toolLimits{rejectsDots: true},
 }

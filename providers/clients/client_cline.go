@@ -30,5 +30,5 @@ var cline = Client{
 	},
 	programs:  []string{"cline"},
 	folders:   []location{{path: "~/.cline"}},
-	hiddenEnv: envFilter{allBut: sdkEnvironment},
+	hiddenEnv: envFilter{allExcept: sdkEnvironment},
 }

@@ -19,7 +19,7 @@ var copilotCLI = Client{
 		rejects:    configfile.NotStrictJSON,
 		documented: true,
 		format:     &Format{Stdio: mcpJSON.Stdio, HTTP: mcpJSON.HTTP, SSE: mcpJSON.SSE, RootOptional: true},
-		// A new .mcp.json would hide the servers in .github/mcp.json.
+		// mcpm writes to .github/mcp.json if only that file exists, because a new .mcp.json would hide its servers.
 		files:    []location{{path: ".mcp.json"}, {path: ".github/mcp.json"}},
 		nextStep: "Restart Copilot CLI in this folder and trust the folder, or it ignores the project's servers.",
 	},

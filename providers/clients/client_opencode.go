@@ -50,7 +50,7 @@ var openCode = Client{
 var openCodeFormat = Format{
 	Root:  "mcp",
 	Group: "servers",
-	// OpenCode rewrites a file that lacks this key as soon as it loads it.
+	// When OpenCode loads a file that lacks $schema, it rewrites the file to add the key.
 	Scaffold:       []*tree.Node{{Kind: tree.String, Key: "$schema", Text: "https://opencode.ai/config.json"}},
 	Stdio:          configfile.TypeNames{"local"},
 	HTTP:           configfile.TypeNames{"remote"},

@@ -9,8 +9,8 @@ import (
 type envFilter struct {
 	// containing hides every variable whose name contains one of these strings.
 	containing []string
-	// allBut, if set, hides every variable that it does not list.
-	allBut []string
+	// allExcept, if set, lists the only variables that the client passes on.
+	allExcept []string
 }
 
 // sdkEnvironment lists the only variables that the MCP TypeScript SDK passes to a server by default, on Unix and
@@ -23,8 +23,8 @@ var sdkEnvironment = []string{
 
 func (f envFilter) matches(name string) bool {
 	name = strings.ToUpper(name)
-	if f.allBut != nil {
-		return !slices.Contains(f.allBut, name)
+	if f.allExcept != nil {
+		return !slices.Contains(f.allExcept, name)
 	}
 	return slices.ContainsFunc(f.containing, func(part string) bool { return strings.Contains(name, part) })
 }

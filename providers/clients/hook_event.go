@@ -23,7 +23,7 @@ type HookEvent struct {
 	Hook string
 	// Text is the command or the prompt.
 	Text string
-	// Edit holds the arguments of a file tool. Text is then empty.
+	// Edit holds the arguments of a tool that writes files. Text is then empty.
 	Edit    json.RawMessage
 	Session string
 	// Dir is the agent's current folder, and Project is the folder where the client was started. Either may be empty.
@@ -59,23 +59,23 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	if json.Unmarshal(bytes.TrimPrefix(data, []byte(diag.BOM)), &in) != nil || in.Event == "" {
 		return HookEvent{}, errors.New("it is not the JSON object of a hook's event")
 	}
-	h := c.hooks.format.Hooks
+	dialect := c.hooks.format.Hooks
 	event := HookEvent{
-		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(h.AskModes, in.Mode),
+		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(dialect.AskModes, in.Mode),
 	}
-	event.Project = m.pathFromEnv(h.ProjectVariable)
+	event.Project = m.pathFromEnv(dialect.ProjectVariable)
 	if event.Project == "" && len(in.Roots) > 0 {
 		event.Project = in.Roots[0]
 	}
 	switch {
-	case in.Event == h.PromptEvent:
+	case in.Event == dialect.PromptEvent:
 		event.Hook, event.Text = PromptHook, in.Prompt
-	case in.Event != h.ShellEvent:
-	case len(h.ShellTools) == 0:
+	case in.Event != dialect.ShellEvent:
+	case len(dialect.ShellTools) == 0:
 		event.Hook, event.Text = ShellHook, in.Command
-	case slices.Contains(h.FileTools, in.Tool) && in.ToolInput != nil:
+	case slices.Contains(dialect.FileTools, in.Tool) && in.ToolInput != nil:
 		event.Hook, event.Edit = ShellHook, in.ToolInput
-	case slices.Contains(h.ShellTools, in.Tool):
+	case slices.Contains(dialect.ShellTools, in.Tool):
 		var arguments map[string]json.RawMessage
 		if json.Unmarshal(in.ToolInput, &arguments) != nil ||
 			arguments[configfile.KeyCommand] != nil && json.Unmarshal(arguments[configfile.KeyCommand], &event.Text) != nil {

@@ -28,8 +28,8 @@ func (c *Client) FirstProjectFile(root string) string {
 	return filepath.Join(root, filepath.FromSlash(c.project.files[0].path))
 }
 
-// choosePath returns the first location whose file exists. Failing that, it returns the first whose folder exists,
-// or else just the first. In both cases the default location is tried before the others.
+// choosePath returns the path of the first location whose file exists. If no file exists, it returns the first path
+// whose folder exists, or else the first path. For those two fallbacks, a location marked isDefault comes first.
 func choosePath(locations []location, resolve func(location) string) string {
 	var paths []string
 	for _, p := range locations {

@@ -32,7 +32,7 @@ type location struct {
 	systems systemSet
 	// isDefault marks the location to use when no file exists, if that is not the first in its list.
 	isDefault bool
-	// undocumented marks a location that only other tools or users report, in a config that is otherwise documented.
+	// undocumented marks a location that the vendor does not confirm, although [scopeConfig.documented] is true.
 	undocumented bool
 	// format, if set, replaces the client's format. keyPath, if set, is the path of nested keys that holds the entries.
 	format  *Format
@@ -62,22 +62,24 @@ func (m Machine) resolve(p location) string {
 	if p.systems != 0 && p.systems&m.system() == 0 {
 		return ""
 	}
-	name, rest, _ := strings.Cut(p.path, "/")
-	base := m.base(name)
+	baseName, relative, _ := strings.Cut(p.path, "/")
+	base := m.base(baseName)
 	if base == "" {
 		return ""
 	}
-	if prefix, after, ok := strings.Cut(rest, "*"); ok {
+	if prefix, after, ok := strings.Cut(relative, "*"); ok {
 		// Glob fails only on a malformed pattern, and the patterns are constants.
 		matches, _ := fs.Glob(os.DirFS(base), prefix+"*")
 		if len(matches) == 0 {
 			return ""
 		}
-		rest = matches[0] + after
+		relative = matches[0] + after
 	}
-	return filepath.Join(base, filepath.FromSlash(rest))
+	return filepath.Join(base, filepath.FromSlash(relative))
 }
 
+// base returns the folder that the first element of a [location.path] stands for, or "" if it is not set. The last
+// three cases are for APP.
 func (m Machine) base(name string) string {
 	switch {
 	case name == "":

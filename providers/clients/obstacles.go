@@ -74,9 +74,11 @@ func (s *SettingsReader) Obstacle(e PlacedEntry) Obstacle {
 	return found
 }
 
+// distrusts reports whether the client would silently skip the project's servers because the folder is not trusted.
+// The result is cached.
 func (s *SettingsReader) distrusts(c *Client) bool {
-	distrusts, known := s.distrusted[c]
-	if !known {
+	distrusts, cached := s.distrusted[c]
+	if !cached {
 		distrusts = !c.trust.alwaysAsks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
 		s.distrusted[c] = distrusts
 	}
@@ -88,8 +90,8 @@ type sameNameEntry struct {
 	path   string
 	format *Format
 	node   *tree.Node
-	// own is true for the entry that is being checked.
-	own bool
+	// isChecked is true for the entry that is being checked.
+	isChecked bool
 }
 
 // checkPrecedence looks for an entry with the same name that overrides or disables e.
@@ -98,19 +100,19 @@ func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 	// sawWinner is true once the loop has passed the entry that the client uses. sawToggle is true once it has passed
 	// an entry that enables or disables the server.
 	var sawWinner, sawToggle bool
-	for _, other := range s.entriesByPrecedence(e) {
-		entry := other.format.Read(other.node)
-		differs := !other.own && entry.Command+entry.URL != "" && !startsSameServer(entry, e.Entry)
-		disabled, key := rules.toggleIn(other.node)
+	for _, candidate := range s.entriesByPrecedence(e) {
+		entry := candidate.format.Read(candidate.node)
+		differs := !candidate.isChecked && entry.Command+entry.URL != "" && !startsSameServer(entry, e.Entry)
+		disabled, key := rules.toggleIn(candidate.node)
 		switch {
 		case differs && (!sawWinner || rules.userWinsBelowRoot):
-			return Obstacle{Kind: Shadowed, Path: other.path}
+			return Obstacle{Kind: Shadowed, Path: candidate.path}
 		case differs && rules.merges && (entry.URL == "") != (e.Entry.URL == ""):
-			return Obstacle{Kind: Shadowed, Path: other.path} // The merged entry would have both a command and a URL.
+			return Obstacle{Kind: Shadowed, Path: candidate.path} // The merged entry would have both a command and a URL.
 		case disabled && !sawToggle && (!sawWinner || rules.merges):
-			return Obstacle{Kind: SwitchedOff, Path: other.path, Setting: key}
+			return Obstacle{Kind: SwitchedOff, Path: candidate.path, Setting: key}
 		}
-		sawWinner, sawToggle = sawWinner || other.own || entry.Command+entry.URL != "", sawToggle || key != ""
+		sawWinner, sawToggle = sawWinner || candidate.isChecked || entry.Command+entry.URL != "", sawToggle || key != ""
 	}
 	return Obstacle{}
 }
@@ -139,10 +141,10 @@ func startsSameServer(a, b Entry) bool {
 // path, its precedence is unknown, and the result has only e.
 func (s *SettingsReader) entriesByPrecedence(e PlacedEntry) []sameNameEntry {
 	c := e.Client
-	var all []sameNameEntry
+	var entries []sameNameEntry
 	add := func(path string, format *Format) {
 		if path != "" {
-			all = append(all, sameNameEntry{path, format, s.entryIn(path, format, e), s.resolve(path) == e.Path})
+			entries = append(entries, sameNameEntry{path, format, s.entryIn(path, format, e), s.resolve(path) == e.Path})
 		}
 	}
 	for _, p := range c.loadRules.adminFiles {
@@ -151,7 +153,7 @@ func (s *SettingsReader) entriesByPrecedence(e PlacedEntry) []sameNameEntry {
 	userFile := s.locate(c, stack.ScopeUser)
 	for _, project := range s.projectsIn(userFile, c.user.projectsKey) {
 		node := tree.Value(tree.Value(project, c.user.format.RootKey()), e.Name)
-		all = append(all, sameNameEntry{path: userFile, format: c.user.format, node: node})
+		entries = append(entries, sameNameEntry{path: userFile, format: c.user.format, node: node})
 	}
 	if c.HasProjectScope() {
 		for _, p := range c.project.precedence {
@@ -163,11 +165,11 @@ func (s *SettingsReader) entriesByPrecedence(e PlacedEntry) []sameNameEntry {
 		add(s.machine.resolve(p), c.user.format)
 	}
 	add(userFile, c.user.format)
-	if !slices.ContainsFunc(all, func(entry sameNameEntry) bool { return entry.own }) {
-		all = nil
+	if !slices.ContainsFunc(entries, func(entry sameNameEntry) bool { return entry.isChecked }) {
+		entries = nil
 		add(e.Path, c.Format(e.Scope))
 	}
-	return all
+	return entries
 }
 
 func (s *SettingsReader) entryIn(path string, format *Format, e PlacedEntry) *tree.Node {

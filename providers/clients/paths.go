@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 )
 
 // UserPaths returns every path where a client may keep user settings on the machine. If a client has a folder of
@@ -22,8 +24,8 @@ func UserPaths(m Machine) []string {
 	return paths
 }
 
-// clientOwnsFolder reports whether the folder that holds a client's file belongs to the client. That is unknown if an
-// environment variable names the file itself.
+// clientOwnsFolder reports whether the folder that holds a client's file belongs to the client. It reports false
+// for the home folder, and if an environment variable names the file itself.
 func (m Machine) clientOwnsFolder(p location, path string) bool {
 	return path != "" && strings.Contains(p.path, "/") && filepath.Dir(path) != filepath.Clean(m.Home)
 }
@@ -36,11 +38,10 @@ func ProjectPaths() []string {
 		for _, p := range c.project.files {
 			if first, _, _ := strings.Cut(p.path, "/"); first != ".github" {
 				paths = append(paths, first)
-			} else {
+			} else { // The .github folder does not belong to any client.
 				paths = append(paths, p.path)
 			}
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return sorted.Union(paths)
 }

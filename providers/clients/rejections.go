@@ -11,21 +11,21 @@ func (c *Client) Rejects(scope stack.Scope, d *Document) []Rejection {
 	return d.Rejections(c.configFor(scope).rejects, scope)
 }
 
-// RejectsOther is like [Client.Rejects] for the client's file of the other scope. It checks that file only if
-// rejecting it stops the whole client.
+// RejectsOther is like [Client.Rejects], but checks the user file if scope is the project, and the reverse. It
+// checks that file only if a rejection stops the whole client.
 func (s *SettingsReader) RejectsOther(c *Client, scope stack.Scope) (path string, found []Rejection) {
-	other := stack.ScopeUser
+	otherScope := stack.ScopeUser
 	if scope == stack.ScopeUser {
-		other = stack.ScopeProject
+		otherScope = stack.ScopeProject
 	}
-	if !c.configFor(other).rejectionIsFatal || !c.HasProjectScope() {
+	if !c.configFor(otherScope).rejectionIsFatal || !c.HasProjectScope() {
 		return "", nil
 	}
-	path = s.resolve(s.locate(c, other))
-	if document := s.document(path, c.Format(other)); document != nil {
-		return path, c.Rejects(other, document)
+	path = s.resolve(s.locate(c, otherScope))
+	if document := s.document(path, c.Format(otherScope)); document != nil {
+		return path, c.Rejects(otherScope, document)
 	}
-	_, err := c.Format(other).Parse(s.content(path).Data)
+	_, err := c.Format(otherScope).Parse(s.content(path).Data)
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 		found = []Rejection{{Why: "a fault at " + syntax.Error(), Remedy: "Correct it."}}
 	}

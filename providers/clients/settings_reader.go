@@ -50,8 +50,8 @@ func (s *SettingsReader) AddFile(file disk.Snapshot, document *Document) {
 
 // content returns a file's content, which is empty if the file cannot be read.
 func (s *SettingsReader) content(path string) disk.Content {
-	content, known := s.files[path]
-	if !known {
+	content, cached := s.files[path]
+	if !cached {
 		file, _ := disk.Read(path)
 		content, s.files[path] = file.Content, file.Content
 	}
@@ -59,8 +59,8 @@ func (s *SettingsReader) content(path string) disk.Content {
 }
 
 func (s *SettingsReader) resolve(path string) string {
-	resolved, known := s.resolved[path]
-	if !known {
+	resolved, cached := s.resolved[path]
+	if !cached {
 		resolved, _ = disk.Resolve(path) // A path that cannot be resolved cannot be read either, so the error adds nothing.
 		s.resolved[path] = resolved
 	}
@@ -68,25 +68,26 @@ func (s *SettingsReader) resolve(path string) string {
 }
 
 func (s *SettingsReader) locate(c *Client, scope stack.Scope) string {
-	path, known := s.located[c.configFor(scope)]
-	if !known {
+	path, cached := s.located[c.configFor(scope)]
+	if !cached {
 		path = c.Locate(s.machine, scope, s.root)
 		s.located[c.configFor(scope)] = path
 	}
 	return path
 }
 
-// projectsIn returns the members under key, in the user's file at path, that are named after this project's folder.
+// projectsIn returns this project's sections of a user file. They are the members of key whose name is the path of
+// the stack's folder or of its repository.
 func (s *SettingsReader) projectsIn(path, key string) []*tree.Node {
 	if key == "" {
 		return nil
 	}
 	id := cacheKey{path: path, key: key}
-	projects, known := s.projects[id]
-	if !known {
+	projects, cached := s.projects[id]
+	if !cached {
 		// The file may list thousands of folders, so names are compared before the file system is asked.
-		sameFolder := func(folder, ours string) bool {
-			return strings.EqualFold(filepath.Base(folder), filepath.Base(ours)) && disk.SameFile(folder, ours)
+		sameFolder := func(folder, projectDir string) bool {
+			return strings.EqualFold(filepath.Base(folder), filepath.Base(projectDir)) && disk.SameFile(folder, projectDir)
 		}
 		projects = slices.DeleteFunc(slices.Clone(tree.ChildrenOf(s.setting(path, key))), func(project *tree.Node) bool {
 			return !sameFolder(project.Key, s.repoRoot) && !sameFolder(project.Key, s.root)
@@ -100,8 +101,8 @@ func (s *SettingsReader) projectsIn(path, key string) []*tree.Node {
 // file.
 func (s *SettingsReader) setting(path, key string) *tree.Node {
 	id := cacheKey{path: path, key: key}
-	top, known := s.settings[id]
-	if !known && s.content(path).Exists {
+	top, cached := s.settings[id]
+	if !cached && s.content(path).Exists {
 		top = configfile.ParseSettings(path, s.content(path).Data, key)
 		s.settings[id] = top
 	}
@@ -115,8 +116,8 @@ func (s *SettingsReader) setting(path, key string) *tree.Node {
 // such a file either.
 func (s *SettingsReader) document(path string, format *Format) *Document {
 	id := cacheKey{path: path, format: format}
-	document, known := s.documents[id]
-	if !known && s.content(path).Exists {
+	document, cached := s.documents[id]
+	if !cached && s.content(path).Exists {
 		document, _ = format.Parse(s.content(path).Data)
 		s.documents[id] = document
 	}

@@ -52,6 +52,7 @@ func (s Source) listAll(data []byte) ([]Listed, error) {
 	return listed, err
 }
 
+// listFor lists the servers in data as another client reads them, and records that client in each result.
 func listFor(reader *Client, scope stack.Scope, data []byte) ([]Listed, error) {
 	listed, err := reader.SourceAt(scope, "").listAll(data)
 	for i := range listed {

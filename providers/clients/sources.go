@@ -78,21 +78,21 @@ func (c *Client) SourceAt(scope stack.Scope, path string) Source {
 
 // expandGlob returns the files that match a location's pattern, or the location's own path if none do.
 func (m Machine) expandGlob(p location, scope stack.Scope, root string) []string {
-	base, rest := root, p.path
+	base, relative := root, p.path
 	if scope != stack.ScopeProject {
-		var name string
-		name, rest, _ = strings.Cut(p.path, "/")
-		base = m.base(name)
+		var baseName string
+		baseName, relative, _ = strings.Cut(p.path, "/")
+		base = m.base(baseName)
 		if base == "" || p.systems != 0 && p.systems&m.system() == 0 {
 			return nil
 		}
 	}
 	var paths []string
-	if strings.Contains(rest, "*") {
-		paths, _ = fs.Glob(os.DirFS(base), rest) // Glob fails only on a malformed pattern, and the patterns are constants.
+	if strings.Contains(relative, "*") {
+		paths, _ = fs.Glob(os.DirFS(base), relative) // Glob fails only on a malformed pattern, and the patterns are constants.
 	}
 	if len(paths) == 0 {
-		paths = []string{rest}
+		paths = []string{relative}
 	}
 	for i, path := range paths {
 		paths[i] = filepath.Join(base, filepath.FromSlash(path))

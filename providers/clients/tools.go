@@ -17,17 +17,17 @@ type toolLimits struct {
 	maxTools    int
 }
 
-// ToolNameProblem describes what the client would do to a tool because of its name, as words that complete "tools
-// that CLIENT ...". It returns "" if the name is fine.
+// ToolNameProblem describes what the client would do to a tool because of its name, or returns "" if the name is
+// fine. The result continues a message such as "tools that Cursor ...".
 func (c *Client) ToolNameProblem(server, tool string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	limits := c.tools
-	long := limits.maxLength > 0 &&
+	tooLong := limits.maxLength > 0 &&
 		len(limits.nameTemplate)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
 	switch {
-	case long && limits.truncates:
+	case tooLong && limits.truncates:
 		return fmt.Sprintf("cuts, as %s is over %d characters", limits.nameTemplate, limits.maxLength)
-	case long:
+	case tooLong:
 		return fmt.Sprintf("may reject, as %s is over %d characters", limits.nameTemplate, limits.maxLength)
 	case strings.Trim(tool, plain+".") != "" || tool == "", limits.rejectsDots && strings.Contains(tool, "."):
 		return "may reject or rename for the characters in them"

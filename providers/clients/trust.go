@@ -47,16 +47,17 @@ func (c *Client) InTerminal() bool { return c.runsInTerminal }
 
 // parseTop parses data for the values under one key, and returns the top-level map. An invalid file gives an empty
 // map, which trusts no folder.
-func parseTop(data []byte, in configfile.Syntax, key string, isList bool) *tree.Node {
-	document, err := (&Format{Syntax: in, Root: key, IsList: isList}).Parse(data)
+func parseTop(data []byte, syntax configfile.Syntax, key string, isList bool) *tree.Node {
+	document, err := (&Format{Syntax: syntax, Root: key, IsList: isList}).Parse(data)
 	if err != nil {
 		return tree.NewMap("")
 	}
 	return document.Top()
 }
 
-func projectsWith(data []byte, in configfile.Syntax, key, value string) (folders []string) {
-	for _, project := range tree.MembersOf(parseTop(data, in, "projects", false), "projects") {
+// projectsWith returns the folders under the "projects" key whose setting key has the given value.
+func projectsWith(data []byte, syntax configfile.Syntax, key, value string) (folders []string) {
+	for _, project := range tree.MembersOf(parseTop(data, syntax, "projects", false), "projects") {
 		if tree.TextOf(project, key) == value {
 			folders = append(folders, project.Key)
 		}
@@ -91,8 +92,8 @@ func geminiTrustsAll(m Machine, userFile string) bool {
 }
 
 func copilotTrustedFolders(data []byte) (folders []string) {
-	for _, folder := range tree.MembersOf(parseTop(data, configfile.SyntaxJSON, "trustedFolders", true),
-		"trustedFolders") {
+	const key, isList = "trustedFolders", true
+	for _, folder := range tree.MembersOf(parseTop(data, configfile.SyntaxJSON, key, isList), key) {
 		folders = append(folders, folder.Text)
 	}
 	return folders

@@ -43,5 +43,5 @@ func (c Config) Write(dir string) error {
 	return os.WriteFile(filepath.Join(dir, configName), data, 0o644)
 }
 
-// RootDir is the folder of an unpacked tree that holds the image's files.
+// RootDir is the folder that holds an unpacked image's files, inside the image's folder in the store.
 const RootDir = "rootfs"

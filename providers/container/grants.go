@@ -62,12 +62,12 @@ func (g Grants) userFlag() string {
 // CheckNetwork rejects a list of hosts that an engine cannot enforce. An engine can allow either no host or all of
 // them ("*"). The function does no I/O.
 func CheckNetwork(network []host.Pattern) error {
-	at := slices.IndexFunc(network, func(p host.Pattern) bool { return p != host.Pattern{Name: host.Any} })
-	if at < 0 {
+	restricted := slices.IndexFunc(network, func(p host.Pattern) bool { return p != host.Pattern{Name: host.Any} })
+	if restricted < 0 {
 		return nil
 	}
 	return remedy.With(fmt.Errorf(
-		"docker and podman give a container all of the network or none, and cannot restrict it to %q", network[at]),
+		"docker and podman give a container all of the network or none, and cannot restrict it to %q", network[restricted]),
 		"List no hosts or only %q, or use Linux with user namespaces, where mcpm runs an image in its own sandbox",
 		host.Any)
 }

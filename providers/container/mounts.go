@@ -23,7 +23,7 @@ import (
 type access int
 
 const (
-	absent access = iota
+	notMounted access = iota
 	maskedFile
 	maskedFolder
 	readOnly
@@ -66,7 +66,7 @@ func planMounts(grants Grants) (mounts, error) {
 }
 
 // resolveExisting resolves the symlinks in the paths, drops the missing paths, and sorts parents first. An engine
-// follows symlinks, so one that a server created must not be mounted under its own name.
+// follows symlinks, so a symlink that a server created must not be mounted under its own name.
 func (m mounts) resolveExisting(names []string) ([]string, error) {
 	var found []string
 	for _, name := range names {
@@ -93,8 +93,9 @@ func (m mounts) grant(names []string, granted access) error {
 	return nil
 }
 
+// mask hides a path that the container could otherwise read, unless the path has a grant of its own.
 func (m mounts) mask(name string) {
-	if m[name] != absent || m.accessAt(name) < readOnly {
+	if m[name] != notMounted || m.accessAt(name) < readOnly {
 		return
 	}
 	m[name] = maskedFile
@@ -116,7 +117,7 @@ func (m mounts) mountParents() {
 }
 
 func (m mounts) accessAt(name string) access {
-	for m[name] == absent && name != path.Dir(name) {
+	for m[name] == notMounted && name != path.Dir(name) {
 		name = path.Dir(name)
 	}
 	return m[name]

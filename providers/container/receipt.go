@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// ReceiptName names the only file in the installed tree of an image that an engine stores. The file holds the
-// engine's name for the image.
+// ReceiptName is the name of the file that stands for an image in mcpm's store when Docker or Podman holds the
+// image itself. The file contains the engine's name for the image.
 const ReceiptName = "image"
 
-// EngineImage returns the name by which the engine knows the image of an installed tree.
+// EngineImage reads the [ReceiptName] file in the folder tree, and returns the engine's name for the image.
 func EngineImage(tree string) (string, error) {
 	receipt, err := os.ReadFile(filepath.Join(tree, ReceiptName))
 	return strings.TrimSpace(string(receipt)), err

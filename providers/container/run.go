@@ -80,6 +80,7 @@ func CheckEnvName(name string) error {
 }
 
 var (
+	// engineLocationVariables tell an engine where its daemon, settings and storage are.
 	engineLocationVariables = []string{
 		"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
 		"DOCKER_API_VERSION", "DOCKER_DEFAULT_PLATFORM",
@@ -88,6 +89,8 @@ var (
 		"STORAGE_DRIVER", "STORAGE_OPTS",
 		"XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
 	}
+	// engineControlVariables and engineControlPrefixes cover the other variables that change what an engine's client
+	// does.
 	engineControlVariables = []string{
 		"PATH", "PATHEXT", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "SYSTEMROOT", "COMSPEC",
 		"TMPDIR", "TEMP", "TMP",

@@ -23,14 +23,14 @@ var checkpoints atomic.Int64
 //	run OP NAME SH  the shell line runs before each OP on a file whose path ends in NAME
 func checkpoint(op, path string) error {
 	count := checkpoints.Add(1)
-	verb, rest, _ := strings.Cut(os.Getenv("MCPM_FAULT"), " ")
+	verb, arguments, _ := strings.Cut(os.Getenv("MCPM_FAULT"), " ")
 	if verb == "run" {
-		if words := strings.SplitN(rest, " ", 3); op == words[0] && strings.HasSuffix(path, words[1]) {
+		if words := strings.SplitN(arguments, " ", 3); op == words[0] && strings.HasSuffix(path, words[1]) {
 			return exec.Command("sh", "-c", words[2]).Run()
 		}
 		return nil
 	}
-	target, err := strconv.ParseInt(rest, 10, 64)
+	target, err := strconv.ParseInt(arguments, 10, 64)
 	if err != nil || count < target || count > target && verb != "fail-from" {
 		return nil //nolint:nilerr // No number means no fault.
 	}

@@ -1,7 +1,8 @@
 package disk
 
-// FolderID identifies a folder. It survives a rename, and a copy has a different ID. It is zero if the file system
-// does not record creation times, because a later folder could then reuse the number.
+// FolderID identifies a folder by its inode number and creation time. The ID survives a rename, and a copy has a
+// different ID. It is zero if the file system does not record creation times, because a later folder could reuse
+// the inode number.
 type FolderID struct {
 	Number uint64 `json:"number"`
 	// Created is the creation time in Unix nanoseconds.

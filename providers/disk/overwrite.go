@@ -6,12 +6,12 @@ import (
 	"os"
 )
 
-// overwrite copies the file at from into the file of the snapshot, in place. It is for a file that cannot be
-// replaced by a rename: one that is a mount point, or has other hard links.
+// overwrite copies the file at stagedPath into the snapshot's file, in place. It is for a file that a rename cannot
+// replace, because the file is a mount point or has other hard links.
 //
 // The old and new content are kept next to the file meanwhile, so that [Unstage] can repair an interrupted write.
-func overwrite(snapshot Snapshot, from, tag string) error {
-	next, err := Read(from)
+func overwrite(snapshot Snapshot, stagedPath, tag string) error {
+	next, err := Read(stagedPath)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func overwrite(snapshot Snapshot, from, tag string) error {
 	if err := Stage(snapshot, snapshot.Data, Private, tag+beforeTag); err != nil {
 		return err
 	}
-	if err := os.Rename(from, StagedPath(snapshot.Path, tag+afterTag)); err != nil {
+	if err := os.Rename(stagedPath, StagedPath(snapshot.Path, tag+afterTag)); err != nil {
 		return err
 	}
 	return errors.Join(writeInPlace(snapshot.Path, next.Data), repairOverwrite(snapshot.Path, tag))

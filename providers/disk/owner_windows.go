@@ -28,8 +28,8 @@ func copyAttributes(file *os.File, original string) error {
 	if err != nil {
 		return err
 	}
-	const own = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
-	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, own, nil, nil, list, nil)
+	const protectedACL = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
+	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, protectedACL, nil, nil, list, nil)
 }
 
 // SameFileSystem reports whether two paths are on the same drive.

@@ -14,8 +14,9 @@ func (c Content) Digest() string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(c.Data))
 }
 
-// Patch converts one exact content to another. It stores only the range in which the two differ, so it stays small
-// for a small edit of a large file.
+// Patch converts the content whose digest is From to a new content. It stores only the range in which the two
+// differ, so it stays small for a small edit of a large file. The new content is the first Head bytes of the old,
+// then Middle, then the last Tail bytes of the old.
 type Patch struct {
 	From   string `json:"from"`
 	Exists bool   `json:"exists"`

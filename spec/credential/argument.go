@@ -11,6 +11,7 @@ var oneDashWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^-(ur[il]|use[^r]|port|pass|path|pr[eio]|po[lo]|pub|page|parallel)`)
 })
 
+// commonPort matches numbers that are usual ports, such as 443, 3306, 5432 and 8080.
 var commonPort = lazyRegexp(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
 
 func isName(text string) bool {
@@ -21,11 +22,11 @@ func isName(text string) bool {
 // Argument returns the value in the i-th word of a command line, and the name of the option, variable or header
 // that the value belongs to.
 func Argument(args []string, i int) (name, value string) {
-	var before string
+	var previous string
 	if i > 0 {
-		before = args[i-1]
+		previous = args[i-1]
 	}
-	if (before == "-c" || before == "-lc") && strings.Contains(args[i], " ") {
+	if (previous == "-c" || previous == "-lc") && strings.Contains(args[i], " ") {
 		return "", args[i] // This is a shell command, which may merely start with NAME=value.
 	}
 	if password := passwordOption(args, i); nameForDashP(password) != "" {
@@ -34,22 +35,22 @@ func Argument(args []string, i int) (name, value string) {
 	if name, value, joined := strings.Cut(args[i], "="); joined && isName(name) && strings.Trim(value, "=") != "" {
 		return name, value
 	}
-	if name, value, header := strings.Cut(args[i], ":"); header && isName(name) &&
-		(before == "--header" || before == "-H") {
+	if name, value, hasColon := strings.Cut(args[i], ":"); hasColon && isName(name) &&
+		(previous == "--header" || previous == "-H") {
 		return name, strings.TrimSpace(value)
 	}
-	if strings.HasPrefix(before, "-") && isName(before) && !strings.HasPrefix(args[i], "-") {
-		return before, args[i]
+	if strings.HasPrefix(previous, "-") && isName(previous) && !strings.HasPrefix(args[i], "-") {
+		return previous, args[i]
 	}
 	return "", args[i]
 }
 
 // nameForDashP returns the long option that -p stands for, judged by its value. It returns "" for a port or a file.
-func nameForDashP(given string) string {
+func nameForDashP(value string) string {
 	switch {
-	case given != "" && !notAPassword().MatchString(given):
+	case value != "" && !notAPassword().MatchString(value):
 		return "--password"
-	case isNumber(given) && !commonPort().MatchString(given):
+	case isNumber(value) && !commonPort().MatchString(value):
 		// The number may be a port or a password, so it gets a name that is only a weak sign of a credential.
 		return "--login"
 	}
@@ -66,11 +67,11 @@ func passwordOption(args []string, i int) string {
 		return ""
 	}
 	around := args[max(i-nearby, 0):min(i+nearby, len(args))]
-	for at, arg := range around {
+	for j, arg := range around {
 		option, _, _ := strings.Cut(strings.ToLower(arg), "=")
-		isPythonFlag := at+1 < len(around) && (strings.HasSuffix(around[at+1], ".py") || around[at+1] == "-m")
-		isShort := strings.HasPrefix(option, "-u") && !isPythonFlag && !oneDashWord().MatchString(option)
-		if isShort || option == "--user" || option == "--username" {
+		isPythonFlag := j+1 < len(around) && (strings.HasSuffix(around[j+1], ".py") || around[j+1] == "-m")
+		isDashU := strings.HasPrefix(option, "-u") && !isPythonFlag && !oneDashWord().MatchString(option)
+		if isDashU || option == "--user" || option == "--username" {
 			return strings.TrimPrefix(password, "=")
 		}
 	}

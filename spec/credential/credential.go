@@ -19,6 +19,7 @@ const Hidden = "(hidden)"
 
 const (
 	minTokenLength = 20
+	// minNamedLength is the length of the shortest value that counts as a credential because of its name.
 	minNamedLength = 8
 )
 
@@ -58,7 +59,7 @@ func InArgument(args []string, i int) string {
 	if name, value, joined := strings.Cut(args[i], "="); joined && !strings.Contains(name, "/") {
 		return In(name, value)
 	}
-	if name, value, header := strings.Cut(args[i], ": "); header {
+	if name, value, isHeader := strings.Cut(args[i], ": "); isHeader {
 		return In(name, value)
 	}
 	if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") &&
@@ -96,6 +97,7 @@ func HideValues(values map[string]string) map[string]string {
 	return hidden
 }
 
+// isToken reports whether word starts with a known vendor's prefix and is long enough to be a real token.
 func isToken(word string) bool {
 	return len(word) >= minTokenLength &&
 		strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }) &&
@@ -105,22 +107,22 @@ func isToken(word string) bool {
 // inURL returns the password or sensitive query value in a URL. It does not unescape the result, so that the caller
 // can find it in the URL.
 func inURL(value string) string {
-	_, rest, isURL := strings.Cut(value, "://")
+	_, afterScheme, isURL := strings.Cut(value, "://")
 	if !isURL {
 		return ""
 	}
-	authority, _, _ := strings.Cut(rest, "/")
+	authority, _, _ := strings.Cut(afterScheme, "/")
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		if _, password, _ := strings.Cut(authority[:at], ":"); isLiteral(password) {
 			return password
 		}
 	}
-	_, query, _ := strings.Cut(rest, "?")
+	_, query, _ := strings.Cut(afterScheme, "?")
 	for pair := range strings.SplitSeq(query, "&") {
-		name, given, _ := strings.Cut(pair, "=")
+		name, queryValue, _ := strings.Cut(pair, "=")
 		name, _ = url.QueryUnescape(name)
-		if underSensitiveName(name, given) != "" {
-			return given
+		if underSensitiveName(name, queryValue) != "" {
+			return queryValue
 		}
 	}
 	return ""
@@ -131,14 +133,15 @@ func hasSensitiveEnding(name string) bool {
 	return slices.ContainsFunc(sensitiveEndings, func(ending string) bool { return strings.HasSuffix(letters, ending) })
 }
 
+// underSensitiveName returns the credential in value if the name has a sensitive ending, and otherwise "".
 func underSensitiveName(name, value string) string {
 	if !hasSensitiveEnding(name) || isQuantity(name, value) {
 		return ""
 	}
 	// Drop a scheme such as "Bearer".
-	scheme, rest, found := strings.Cut(value, " ")
+	scheme, afterScheme, found := strings.Cut(value, " ")
 	if found && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
-		value = rest
+		value = afterScheme
 	}
 	if len(value) < minNamedLength || !isLiteral(value) || pathStart().MatchString(value) {
 		return ""

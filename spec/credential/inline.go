@@ -10,6 +10,7 @@ import (
 const minRandomLength = 16
 
 var (
+	// clientReference matches the ways in which clients refer to a secret, such as $TOKEN, %TOKEN% and {env:TOKEN}.
 	clientReference = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\$[A-Za-z_]\w*|%\w+%|\{(env|file):.*\}|(mcpm:keychain:|op://).*)$`)
 	})
@@ -85,6 +86,7 @@ func Inline(name, value string) string {
 	return ""
 }
 
+// passwordInLogin returns the password in a value such as admin:pw, if the name says that the value is a login.
 func passwordInLogin(name, value string) string {
 	match := userAndPassword().FindStringSubmatch(value)
 	if match == nil || clientReference().MatchString(value) {
@@ -99,6 +101,7 @@ func passwordInLogin(name, value string) string {
 	return ""
 }
 
+// inPair is the part of [Inline] that checks one name and its value.
 func inPair(name, value string) string {
 	found := In(name, value)
 	switch {
@@ -138,14 +141,14 @@ func findByName(name, value string) string {
 	return firstKey(strings.Fields(value))
 }
 
-// isPath reports whether value is a path. It rules out base64 keys, of which one in 64 starts with a slash.
+// isPath reports whether value is a path. It does not mistake a base64 key that starts with a slash for a path.
 func isPath(value string) bool {
 	capitals := len(value) - len(strings.Join(strings.FieldsFunc(value, unicode.IsUpper), ""))
 	if isRandom(value, 2*minRandomLength) && 5*capitals > len(value) && !strings.ContainsAny(value, `.\_-`) {
 		return false
 	}
-	rest, rooted := strings.CutPrefix(value, "/")
-	if rooted && isName(rest) && hasRandomPart(rest) && !looksLikeWords(rest) {
+	afterSlash, rooted := strings.CutPrefix(value, "/")
+	if rooted && isName(afterSlash) && hasRandomPart(afterSlash) && !looksLikeWords(afterSlash) {
 		return false
 	}
 	return pathStart().MatchString(value) || strings.IndexAny(strings.TrimLeft(value, ".~"), `/\`) == 0
@@ -153,8 +156,8 @@ func isPath(value string) bool {
 
 // keyInURL finds a key in a URL's path or user name, where some hosted endpoints put it.
 func keyInURL(address string) string {
-	_, rest, _ := strings.Cut(address, "://")
-	authority, path, _ := strings.Cut(rest, "/")
+	_, afterScheme, _ := strings.Cut(address, "://")
+	authority, path, _ := strings.Cut(afterScheme, "/")
 	if user, _, found := strings.Cut(authority, "@"); found && isLiteral(user) && isRandom(user, minRandomLength) {
 		return user
 	}
@@ -171,6 +174,7 @@ func keyInURL(address string) string {
 	return ""
 }
 
+// isRandom reports whether text is one word of at least minLength bytes that mixes letters and digits.
 func isRandom(text string, minLength int) bool {
 	return len(text) >= minLength && strings.ContainsFunc(text, unicode.IsDigit) &&
 		strings.ContainsFunc(text, unicode.IsLetter) && !strings.Contains(text, " ")

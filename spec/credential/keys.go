@@ -23,6 +23,7 @@ var (
 		return regexp.MustCompile(`^(\d+:)?[\w.~-]+=*$|^[A-Za-z0-9+/]{32,}=*$`)
 	})
 	hostOrFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.[a-z][a-z0-9]{0,7}$`) })
+	// prefixedID matches a UUID after a prefix that marks it as a key, such as sk- or token_.
 	prefixedID = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^\w*(sk|key|pat|token|secret|api)[_-][0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	})

@@ -12,7 +12,7 @@ func lazyRegexp(expression string) func() *regexp.Regexp {
 
 const passwordWords = `passw(or[dt]|d)|passphrase|passcode|mnemonic|(seed|recovery)[_-]?phrase|redis(cli)?[_-]?auth`
 
-// These patterns classify names, from the strongest sign of a credential to the strongest sign of a setting.
+// These patterns classify the names of variables, options and headers.
 var (
 	passwordName = lazyRegexp(`(?i)(` + passwordWords + `|(^|[^a-z])(pass|pw|psw|pat|senha)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
 	// suggestiveName matches a name such as STRIPE_KEY, which is a weaker sign than API_KEY. The value must look random.

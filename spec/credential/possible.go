@@ -44,9 +44,9 @@ func Possible(name, value string) string {
 
 // possibleWord is the part of [Possible] for a value that has no spaces and is not a path.
 func possibleWord(name, value string) string {
-	inner, given, assigns := strings.Cut(value, "=")
+	innerName, innerValue, assigns := strings.Cut(value, "=")
 	switch {
-	case assigns && isName(inner) && strings.Trim(given, "=") != "":
+	case assigns && isName(innerName) && strings.Trim(innerValue, "=") != "":
 		return possibleInside(value)
 	case strings.HasPrefix(value, "-"):
 		return ""
@@ -61,7 +61,7 @@ func possibleWord(name, value string) string {
 }
 
 // Likely reports whether found, a result of [Possible], is so likely a credential that it should also be redacted
-// from a server's results. Other results could be harmless, such as a page ID that the model needs to see.
+// from a server's results. A less certain match could be harmless, such as a page ID that the model needs to see.
 func Likely(name, value, found string) bool {
 	if Inline(name, value) != "" {
 		return true

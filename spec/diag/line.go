@@ -22,13 +22,13 @@ type line struct{ before, marked, after string }
 
 func lineAt(text string, subject hcl.Range) line {
 	start := min(max(subject.Start.Byte, 0), len(text))
-	rest, _, _ := strings.Cut(text[start:min(start+contextBytes, len(text))], "\n")
-	length := min(max(subject.End.Byte-start, 0), len(rest))
+	fromStart, _, _ := strings.Cut(text[start:min(start+contextBytes, len(text))], "\n")
+	length := min(max(subject.End.Byte-start, 0), len(fromStart))
 	before := text[max(start-contextBytes, 0):start]
 	return line{
 		before: before[strings.LastIndexByte(before, '\n')+1:],
-		marked: rest[:length],
-		after:  rest[length:],
+		marked: fromStart[:length],
+		after:  fromStart[length:],
 	}
 }
 
@@ -42,6 +42,7 @@ func (l line) forDisplay() line {
 	}
 }
 
+// keepStart shortens s to its first limit characters.
 func keepStart(s string, limit int) string {
 	if runes := []rune(s); len(runes) > limit {
 		return string(runes[:limit]) + "…"
@@ -49,6 +50,7 @@ func keepStart(s string, limit int) string {
 	return s
 }
 
+// keepEnd shortens s to its last limit characters.
 func keepEnd(s string, limit int) string {
 	if runes := []rune(s); len(runes) > limit {
 		return "…" + string(runes[len(runes)-limit:])

@@ -18,6 +18,8 @@ var (
 	reference = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:(?:bearer|basic) )?\$\{[\w.:-]*\}|\b(?:secret|var|path)\.[\w-]+`)
 	})
+	// credential matches text that may be a credential. NUL stands for a reference that has been removed from the
+	// line.
 	credential = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)` + strings.Join([]string{
 			sensitiveName + `["']?\s*[=:,]\s*` + openingQuote + `[^\s"'\x00]`,

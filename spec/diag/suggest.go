@@ -41,6 +41,7 @@ func distance(name, candidate string) (edits int, near bool) {
 	return edits, sharesStart || edits <= max(len(name), len(candidate))/3
 }
 
+// swapped reports whether a and b differ only in the order of two adjacent letters.
 func swapped(a, b string) bool {
 	if len(a) != len(b) {
 		return false

@@ -76,8 +76,7 @@ func appendText(file diag.File, added string) []byte {
 // Secrets lists the names of the secrets that the server uses, sorted.
 func (s Server) Secrets() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Values(s.SecretEnv)), maps.Values(s.SecretInputs))
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sorted.Union(names)
 }
 
 func emptySecretBlock(name string) string { return "secret " + syntax.Quote(name) + " {}" }

@@ -19,7 +19,7 @@ type Block struct {
 	lines      []string
 }
 
-// Expression is the HCL source of a value. An empty Expression means that the attribute is omitted.
+// Expression is the HCL source of a value. [Block.Set] omits an attribute whose Expression is empty.
 type Expression string
 
 // Set adds an attribute, unless the value is empty.

@@ -13,7 +13,7 @@ import (
 )
 
 func findBlock(file diag.File, kind, name string) *hclwrite.Block {
-	if _, err := parse(file); err != nil { // Unlike hclwrite, parse enforces the limits.
+	if _, err := parse(file); err != nil { // This call enforces the limits on size and nesting, which hclwrite does not.
 		return nil
 	}
 	parsed, problems := hclwrite.ParseConfig(file.Text(), file.Name, hcl.InitialPos)
@@ -31,8 +31,8 @@ func HasAttribute(file diag.File, kind, name, attribute string) bool {
 
 // Derive returns a copy of one of the file's blocks under another name. The attributes in overrides replace the
 // block's own.
-func Derive(file diag.File, kind, from, name string, overrides map[string]Expression) (text string, found bool) {
-	original := findBlock(file, kind, from)
+func Derive(file diag.File, kind, originalName, name string, overrides map[string]Expression) (text string, found bool) {
+	original := findBlock(file, kind, originalName)
 	if original == nil {
 		return "", false
 	}
@@ -41,8 +41,8 @@ func Derive(file diag.File, kind, from, name string, overrides map[string]Expres
 		block.Set(attribute, overrides[attribute])
 		original.Body().RemoveAttribute(attribute)
 	}
-	if rest := bytes.TrimSpace(original.Body().BuildTokens(nil).Bytes()); len(rest) > 0 {
-		block.lines = append(block.lines, string(rest))
+	if inherited := bytes.TrimSpace(original.Body().BuildTokens(nil).Bytes()); len(inherited) > 0 {
+		block.lines = append(block.lines, string(inherited))
 	}
 	return block.String() + "\n", true
 }

@@ -76,7 +76,8 @@ func withLineEnds(text string, file diag.File) string {
 	if first, _, found := bytes.Cut(file.Data, []byte("\n")); found && bytes.HasSuffix(first, []byte("\r")) {
 		return strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	// Doubling a CR in the text keeps it from being read as part of a line ending.
+	// Where the text has a CR of its own before a line feed, a second CR keeps the first from being read as part of a
+	// CRLF.
 	return strings.ReplaceAll(text, "\r\n", "\r\r\n")
 }
 

@@ -8,8 +8,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-// Outline lists the blocks and attributes that a file actually contains. An evaluated stack cannot distinguish
-// those from defaults.
+// Outline lists the blocks and attributes that a file actually contains. An evaluated stack does not show whether a
+// value was written or is a default.
 type Outline struct{ blocks map[blockID]*hclsyntax.Block }
 
 type blockID struct{ kind, name string }

@@ -94,12 +94,12 @@ func widenToLines(text []byte, start, end int) (int, int) {
 
 // rawOffset converts an offset in [diag.File.Text] to an offset in the file's raw bytes.
 func rawOffset(data []byte, offset int) int {
-	rest := bytes.TrimPrefix(data, []byte(diag.BOM))
+	unread := bytes.TrimPrefix(data, []byte(diag.BOM))
 	for range offset {
-		if bytes.HasPrefix(rest, []byte("\r\n")) {
-			rest = rest[1:]
+		if bytes.HasPrefix(unread, []byte("\r\n")) {
+			unread = unread[1:]
 		}
-		rest = rest[1:]
+		unread = unread[1:]
 	}
-	return len(data) - len(rest)
+	return len(data) - len(unread)
 }

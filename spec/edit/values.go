@@ -20,16 +20,16 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 // templateExpression returns the expression for a string in which ${path.NAME} and ${var.NAME} are references.
 func templateExpression(s string) string {
 	var out strings.Builder
-	done := 0
+	copied := 0
 	for _, match := range referencePattern().FindAllStringSubmatchIndex(s, -1) {
 		start, end := match[0], match[1]
 		if end-start == len(s) {
 			return s[match[2]:match[3]]
 		}
-		out.WriteString(syntax.Escape(s[done:start]) + s[start:end])
-		done = end
+		out.WriteString(syntax.Escape(s[copied:start]) + s[start:end])
+		copied = end
 	}
-	return `"` + out.String() + strings.TrimPrefix(syntax.Quote(s[done:]), `"`)
+	return `"` + out.String() + strings.TrimPrefix(syntax.Quote(s[copied:]), `"`)
 }
 
 func listExpression(items []string, expression func(string) string) string {

@@ -1,4 +1,5 @@
-// Package finding defines findings: the notes, warnings and errors that mcpm reports about a resource, and their rules.
+// Package finding defines the notes, warnings and errors that mcpm reports about a resource, and the rules that
+// produce them.
 package finding
 
 import (

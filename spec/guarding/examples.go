@@ -11,13 +11,13 @@ import (
 func AddExamples(rules []Rule, text string, expand func(example string) string) []Rule {
 	var current *Rule
 	for line := range strings.Lines(text) {
-		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); word {
+		switch keyword, argument, _ := strings.Cut(strings.TrimSpace(line), " "); keyword {
 		case "rule":
-			current = &rules[slices.IndexFunc(rules, func(r Rule) bool { return r.ID == rest })]
+			current = &rules[slices.IndexFunc(rules, func(r Rule) bool { return r.ID == argument })]
 		case "fires":
-			current.Fires = append(current.Fires, expand(rest))
+			current.Fires = append(current.Fires, expand(argument))
 		case "spares":
-			current.Spares = append(current.Spares, expand(rest))
+			current.Spares = append(current.Spares, expand(argument))
 		}
 	}
 	return rules

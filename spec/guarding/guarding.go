@@ -33,7 +33,7 @@ type Rule struct {
 	Action Action `json:"action"`
 	// Summary is a clause that completes "The message ...".
 	Summary string `json:"summary"`
-	// Fixed is true for a rule that keeps a session within the protocol. No override, mode or pause affects such a rule.
+	// Fixed is true for a rule that enforces the MCP protocol itself. No override, mode or pause affects such a rule.
 	Fixed bool `json:"fixed,omitempty"`
 	// Fires lists examples that the rule must match, and Spares lists examples that it must not.
 	Fires  []string `json:"fires"`
@@ -91,7 +91,8 @@ type Condition struct {
 // ConditionPrefix is put before a condition's name to make its rule ID.
 const ConditionPrefix = "condition."
 
-// Budget limits what each of a guard's servers may use. Zero means no limit. Tokens are estimated, and days are in UTC.
+// Budget limits what each of a guard's servers may use. Calls and Tokens apply to one session. Zero means no limit.
+// Tokens are estimated, and days are in UTC.
 type Budget struct {
 	Calls        int64 `json:"calls,omitempty"`
 	Tokens       int64 `json:"tokens,omitempty"`

@@ -14,15 +14,15 @@ func (p Patterns) Match(name string) bool {
 }
 
 func matchPattern(pattern, name string) bool {
-	head, rest, wild := strings.Cut(pattern, "*")
-	if !wild {
+	head, afterStar, hasStar := strings.Cut(pattern, "*")
+	if !hasStar {
 		return name == pattern
 	}
 	name, ok := strings.CutPrefix(name, head)
 	for ok {
 		var part string
-		part, rest, wild = strings.Cut(rest, "*")
-		if !wild {
+		part, afterStar, hasStar = strings.Cut(afterStar, "*")
+		if !hasStar {
 			return strings.HasSuffix(name, part)
 		}
 		_, name, ok = strings.Cut(name, part)

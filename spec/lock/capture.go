@@ -43,7 +43,7 @@ type Capture struct {
 	Issuer string `json:"issuer,omitempty"`
 }
 
-// Captured is a capture together with the file that it names.
+// Captured is a capture together with the content of its [ToolsName] file.
 type Captured struct {
 	Capture
 	Tools []byte `json:"tools,omitempty"`

@@ -6,8 +6,8 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// SplitConflict splits a text file at git's merge markers. It returns our version and their version, each including the
-// parts that git did merge. A file without markers is returned alone.
+// SplitConflict splits a text file at git's merge markers. It returns our version and their version, each including
+// the parts that git did merge. For a file without markers, it returns one version: the file itself.
 func SplitConflict(data []byte) [][]byte {
 	if _, found := syntax.FindConflict("", data); !found {
 		return [][]byte{data}

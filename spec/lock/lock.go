@@ -53,15 +53,15 @@ type Pin struct {
 }
 
 // Equal reports whether two pins are the same. An empty map equals nil, and time zones are ignored.
-func (p Pin) Equal(o Pin) bool {
-	return p.Source == o.Source && p.Version == o.Version && p.Tag == o.Tag && p.Digest == o.Digest &&
-		p.Released.Equal(o.Released) && p.RegistryEntry == o.RegistryEntry && p.Provenance == o.Provenance &&
-		maps.Equal(p.Bins, o.Bins) && maps.Equal(p.Overrides, o.Overrides) && maps.Equal(p.Files, o.Files)
+func (p Pin) Equal(other Pin) bool {
+	return p.Source == other.Source && p.Version == other.Version && p.Tag == other.Tag && p.Digest == other.Digest &&
+		p.Released.Equal(other.Released) && p.RegistryEntry == other.RegistryEntry && p.Provenance == other.Provenance &&
+		maps.Equal(p.Bins, other.Bins) && maps.Equal(p.Overrides, other.Overrides) && maps.Equal(p.Files, other.Files)
 }
 
 // SamePackage reports whether two pins are for the same package, however the stack spells it. For PyPI it ignores
 // case, punctuation and extras.
-func (p Pin) SamePackage(o Pin) bool {
+func (p Pin) SamePackage(other Pin) bool {
 	canonical := func(source string) string {
 		if !strings.HasPrefix(source, "pypi:") {
 			return source
@@ -69,13 +69,13 @@ func (p Pin) SamePackage(o Pin) bool {
 		name, _, _ := strings.Cut(strings.ToLower(source), "[")
 		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_.", r) }), "-")
 	}
-	return canonical(p.Source) == canonical(o.Source)
+	return canonical(p.Source) == canonical(other.Source)
 }
 
 // Files maps the name of each file in a server's lock folder to its content.
 type Files map[string][]byte
 
-// Pinned is a pin together with the files that it names.
+// Pinned is a pin together with the content of the files in [Pin.Files].
 type Pinned struct {
 	Pin   Pin   `json:"pin"`
 	Files Files `json:"files,omitempty"`

@@ -85,7 +85,8 @@ func (r *reader) blocks() Lock {
 	return lock
 }
 
-// block reads a server or module block into lock. A capture is accepted only if lock.Captures is not nil.
+// block reads a server or module block into lock. kind is "Server" or "Module", for use in messages. A tools
+// attribute is accepted only if lock.Captures is not nil.
 func (r *reader) block(lock Lock, kind string) {
 	label := r.string()
 	if lock.Pins[label].Source != "" || lock.Captures[label].State != "" {
@@ -166,14 +167,15 @@ func (r *reader) attribute(pin *Pin, name string, rng hcl.Range) {
 	}
 }
 
-func (r *reader) fields(rng hcl.Range, known fields) {
+// fields reads a map of strings into the given Go fields, and rejects any other key.
+func (r *reader) fields(rng hcl.Range, targets fields) {
 	values := r.stringMap()
 	for _, key := range sorted.Keys(values) {
-		if known[key] == nil {
+		if targets[key] == nil {
 			r.fail(rng, fmt.Sprintf("Unknown key %q", key))
 			return
 		}
-		*known[key] = values[key]
+		*targets[key] = values[key]
 	}
 }
 

@@ -69,9 +69,9 @@ func (p Provenance) isValid() bool {
 // Known reports whether the builder is set.
 func (b Builder) Known() bool { return b.Repository != "" }
 
-// Same reports whether two releases come from the same builder. If both have IDs, those decide, so a renamed
-// repository matches and a name that someone else has taken does not. The oldest certificates have neither IDs nor
-// a workflow.
+// Same reports whether two releases come from the same builder. If both builders have IDs, the IDs are compared
+// instead of the repository's name. A renamed repository then matches, and a name that someone else has taken does
+// not. The oldest certificates have neither IDs nor a workflow.
 func (b Builder) Same(other Builder) bool {
 	if b.Issuer != other.Issuer || b.Workflow != other.Workflow && b.Workflow != "" && other.Workflow != "" {
 		return false

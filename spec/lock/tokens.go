@@ -68,6 +68,7 @@ func (r *reader) report(problem *hcl.Diagnostic) {
 // moreBefore reports whether any token remains before end. If the next token is end, moreBefore consumes it.
 func (r *reader) moreBefore(end rune) bool { return r.problem == nil && !r.accept(end) }
 
+// accept consumes the next token if it is of the given kind, and reports whether it was.
 func (r *reader) accept(token rune) bool {
 	if r.token != token {
 		return false

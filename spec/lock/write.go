@@ -3,8 +3,6 @@ package lock
 import (
 	"bytes"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"mcpm/spec/sorted"
@@ -27,9 +25,7 @@ func (l Lock) Bytes() []byte {
 	for _, name := range sorted.Keys(l.Modules) {
 		writeBlock(&out, "module", name, l.Modules[name], Capture{})
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(l.Pins)), maps.Keys(l.Captures))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)) {
 		writeBlock(&out, "server", name, l.Pins[name], l.Captures[name])
 	}
 	return out.Bytes()
@@ -68,9 +64,9 @@ func writeString(out *bytes.Buffer, name, value string) {
 	}
 }
 
-func writeFields(out *bytes.Buffer, name string, all fields) {
+func writeFields(out *bytes.Buffer, name string, sources fields) {
 	values := map[string]string{}
-	for key, value := range all {
+	for key, value := range sources {
 		if *value != "" {
 			values[key] = *value
 		}

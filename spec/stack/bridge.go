@@ -46,7 +46,7 @@ type OAuth struct {
 	Scopes       []string `json:"scopes,omitempty"`
 }
 
-// SetHeaders stores the headers that refer to no secret, and returns the others.
+// SetHeaders stores in r the headers that refer to no secret, and returns the headers that do.
 func (r *Remote) SetHeaders(headers map[string]Text) (secret map[string]Text) {
 	for name, value := range headers {
 		if len(value.Refs()) > 0 {
@@ -58,6 +58,7 @@ func (r *Remote) SetHeaders(headers map[string]Text) (secret map[string]Text) {
 	return secret
 }
 
+// setKey sets a key in a map that may be nil, and returns the map.
 func setKey[V any](values map[string]V, key string, value V) map[string]V {
 	if values == nil {
 		values = map[string]V{}

@@ -16,7 +16,7 @@ const (
 	Project Tier = "project"
 	// Standard lets the server read everything except the dot-files in the home folder and the paths that hold secrets.
 	Standard Tier = "standard"
-	// Strict lets the server read only its runtime, its own installed tree and its grants.
+	// Strict lets the server read only its runtime, its own installed package and the paths in Read and Write.
 	Strict Tier = "strict"
 )
 

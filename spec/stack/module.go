@@ -17,7 +17,7 @@ type Module struct {
 	Package *Package
 }
 
-// Source returns the folder or the artifact, as a stack writes it.
+// Source returns the module's folder or OCI artifact, in the form that a source attribute has.
 func (m Module) Source() string {
 	if m.Package != nil {
 		return m.Package.Source.String()

@@ -41,6 +41,8 @@ func CheckEntryName(name string) error {
 // CheckReferenceName returns an error if name is not valid for a secret or a variable.
 func CheckReferenceName(name string) error { return checkSpelling(name, "_-", "github_token") }
 
+// checkSpelling checks that name starts with a lowercase letter and has only lowercase letters, digits and the
+// given punctuation. The error suggests a corrected name or, failing that, example.
 func checkSpelling(name, punctuation, example string) error {
 	if len(name) > MaxNameLength {
 		return fmt.Errorf("a name has at most %d characters and this one has %d; shorten it", MaxNameLength, len(name))
@@ -74,7 +76,7 @@ func IsEnvName(name string) bool {
 	return hasValidCharacters(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
 }
 
-// hasValidCharacters reports whether name starts with a character in first and has only characters in all.
-func hasValidCharacters(name, first, all string) bool {
-	return strings.IndexAny(name, first) == 0 && strings.Trim(name, all) == ""
+// hasValidCharacters reports whether name starts with a character in initials and has only characters in allowed.
+func hasValidCharacters(name, initials, allowed string) bool {
+	return strings.IndexAny(name, initials) == 0 && strings.Trim(name, allowed) == ""
 }

@@ -59,8 +59,8 @@ func (r Reaction) Strictness(fallback Reaction) int {
 	if r == "" {
 		r = fallback
 	}
-	if at := slices.Index([]Reaction{Ignore, Warn}, r); at >= 0 {
-		return at
+	if rank := slices.Index([]Reaction{Ignore, Warn}, r); rank >= 0 {
+		return rank
 	}
 	return 2
 }
@@ -73,10 +73,13 @@ type InheritedPolicy struct {
 	Policy  Policy `json:"policy"`
 }
 
-// TightenedBy returns p tightened by an inherited policy. For unmanaged entries, the stricter reaction wins
-// together with its approved names. If both are [Ignore], the names are joined. If they are otherwise equally strict,
-// a name must be approved by both, and [Remove] wins over [Refuse]. For advisories, the inherited setting applies if it
-// is [Required] or if p has none.
+// TightenedBy returns p with the inherited policy's settings for advisories and unmanaged entries merged in.
+//
+// The inherited setting for advisories applies if it is [Required] or if p has none.
+//
+// The stricter reaction to unmanaged entries wins, together with its approved names. If both reactions are
+// [Ignore], the approved names are joined. If they are otherwise equally strict, a name must be approved by both
+// policies, and [Remove] wins over [Refuse].
 func (p Policy) TightenedBy(inherited Policy) Policy {
 	ours, theirs := p.Unmanaged.Strictness(Ignore), inherited.Unmanaged.Strictness(Ignore)
 	// The administrator of a network without OSV can make advisories optional once, for every stack.

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"mcpm/spec/sorted"
+
 	"github.com/hashicorp/hcl/v2"
 )
 
@@ -53,7 +55,8 @@ type Client struct {
 	PathIsLocal bool
 	// Hooks is true if mcpm's hooks should check the commands of the client's own shell.
 	Hooks bool
-	// Anchor is true if the hooks should record each session's first prompt, as hashed words.
+	// Anchor is true if the hooks should record each session's first prompt as hashed words, so that "mcpm report"
+	// can show how far later prompts differ from it.
 	Anchor bool
 	// HooksRange is the position of the hooks attribute.
 	HooksRange hcl.Range
@@ -134,7 +137,8 @@ type Server struct {
 
 	// Repository, if set, is the URL of the repository that must have built the package.
 	Repository string
-	// AllowScripts names the packages in the server's tree whose install scripts may run, sorted.
+	// AllowScripts names the packages whose install scripts may run, sorted. They can be the server's own package or
+	// its dependencies.
 	AllowScripts []string
 	// Inputs holds the values for the inputs of an MCP registry entry.
 	Inputs map[string][]Text
@@ -150,7 +154,8 @@ type Server struct {
 	Clients []string
 
 	Enabled bool
-	// EnabledIsPersonal is true if Enabled depends on a variable. Enabled must then not affect a committed file.
+	// EnabledIsPersonal is true if Enabled depends on a variable. The value can then differ between people, so it
+	// must not affect a committed file.
 	EnabledIsPersonal bool
 
 	// Range is the position of the block's header.
@@ -176,6 +181,5 @@ func SecretsIn(texts []Text) []string {
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sorted.Union(names)
 }

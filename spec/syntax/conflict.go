@@ -8,8 +8,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-// minMarkerSize is git's default length for conflict markers. Git uses longer ones if a repository asks for them,
-// and for a conflict inside another.
+// minMarkerSize is git's default length for conflict markers. Git uses longer markers if a repository asks for
+// them, and for a conflict inside another conflict.
 const minMarkerSize = 7
 
 // Marker is a line that git writes around the sides of a merge conflict.

@@ -11,8 +11,8 @@ import (
 )
 
 // These limits are checked on the tokens, before parsing. The parser recurses for each level of nesting, and Go
-// cannot recover from a stack overflow. It also takes quadratic time in the pieces of a string and the digits of a
-// number.
+// cannot recover from a stack overflow. The parser also takes quadratic time in the pieces of a string and the
+// digits of a number.
 const (
 	// MaxDepth limits the brackets, quotes and operators around any one value.
 	MaxDepth = 64

@@ -65,7 +65,7 @@ func checkText(filename string, text []byte) *hcl.Diagnostic {
 	return checkLimits(filename, text)
 }
 
-// CheckEncoding returns a problem if a file was saved as UTF-16, or with CR alone as its line ending.
+// CheckEncoding returns a problem if a file has NUL bytes, as UTF-16 does, or has CR alone as its line ending.
 func CheckEncoding(filename string, text []byte) *hcl.Diagnostic {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return diag.At(Start(filename), "File is not UTF-8 text",

@@ -52,11 +52,11 @@ func escape(s, next string) string {
 
 // escapeSign keeps a $ or % from starting a template sequence. HCL escapes a sign by doubling it, which is
 // ambiguous before another sign, so in that case the sign is written as a code point.
-func escapeSign(sign rune, rest string) string {
+func escapeSign(sign rune, following string) string {
 	switch {
-	case strings.HasPrefix(rest, "{"):
+	case strings.HasPrefix(following, "{"):
 		return string(sign) + string(sign)
-	case strings.HasPrefix(rest, "$"), strings.HasPrefix(rest, "%"):
+	case strings.HasPrefix(following, "$"), strings.HasPrefix(following, "%"):
 		return codePoint(sign)
 	}
 	return string(sign)

@@ -13,7 +13,8 @@ type Document struct {
 	file   tree.File
 	text   string
 	hasBOM bool
-	// root is the container of the entries, and group the one under [Format.Group]. Each is nil if the file lacks it.
+	// root is the container of the entries, and group is the container under [Format.Group]. Each is nil if the file
+	// lacks it.
 	root, group *tree.Node
 	// slots maps a name to all entries with that name. Clients use the last.
 	slots map[string][]slot
@@ -27,7 +28,8 @@ func (d *Document) index() {
 	if d.root == nil || d.format.onlyHooks() {
 		return
 	}
-	// A server could have the same name as the group. It is recognised by its scalar values, such as its type.
+	// A server could have the same name as the group. Unlike the group, a server has members that are not maps, such
+	// as its type.
 	if group := tree.Value(d.root, d.format.Group); group != nil && group.Kind == tree.Map &&
 		!slices.ContainsFunc(group.Children, func(n *tree.Node) bool { return n.Kind != tree.Map }) {
 		d.group = group
@@ -94,7 +96,8 @@ func (d *Document) Entries() map[string]Entry {
 	return entries
 }
 
-// groupMark starts the fragment of an entry inside the group, because the entry's keys mean something else outside it.
+// groupMark starts the fragment of an entry that is inside [Format.Group]. The entry must be restored there,
+// because its keys mean something else outside the group.
 const groupMark = "\x01"
 
 // Fragment returns an entry's source text in the form that [Edit.Fragment] takes, or "" if there is no such entry.

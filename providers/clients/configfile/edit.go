@@ -35,27 +35,27 @@ type EditOptions struct {
 
 // Edit returns the file with the edits made and every other byte unchanged. It parses its own result, and fails
 // unless the result differs in exactly the requested way.
-func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
+func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
 	isHook := func(edit Edit) bool { return d.HoldsHook(edit.Name) }
-	edits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(all), isHook))
+	serverEdits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(edits), isHook))
 	if err != nil {
 		return nil, err
 	}
-	if d.root == nil && slices.ContainsFunc(edits, func(e Edit) bool { return !e.removes() }) {
+	if d.root == nil && slices.ContainsFunc(serverEdits, func(e Edit) bool { return !e.removes() }) {
 		d, err = d.withRoot()
 		if err != nil {
 			return nil, err
 		}
 	}
-	d, err = d.withFragments(edits)
+	d, err = d.withFragments(serverEdits)
 	if err != nil {
 		return nil, err
 	}
-	d, err = d.withEdits(slices.DeleteFunc(edits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" }))
+	d, err = d.withEdits(slices.DeleteFunc(serverEdits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" }))
 	if err != nil {
 		return nil, err
 	}
-	for _, edit := range all {
+	for _, edit := range edits {
 		if !isHook(edit) {
 			continue
 		}
@@ -104,6 +104,7 @@ func (f *Format) CheckName(name string) error {
 	return checkText("the name", name)
 }
 
+// withRoot returns the document with an empty root key added, and with the format's scaffold if the file is new.
 func (d *Document) withRoot() (*Document, error) {
 	top := d.file.Top()
 	var changes []tree.Change
@@ -120,16 +121,17 @@ func (d *Document) withRoot() (*Document, error) {
 	return result, err
 }
 
-func (d *Document) withFragments(all []Edit) (*Document, error) {
-	var edits []Edit
-	for _, edit := range all {
+// withFragments returns the document with the saved fragments of the edits restored.
+func (d *Document) withFragments(edits []Edit) (*Document, error) {
+	var restores []Edit
+	for _, edit := range edits {
 		if edit.Fragment != "" {
 			edit.Entry = nil
-			edits = append(edits, edit)
+			restores = append(restores, edit)
 		}
 	}
-	result, err := d.withEdits(edits)
-	for _, edit := range edits {
+	result, err := d.withEdits(restores)
+	for _, edit := range restores {
 		if err == nil && edit.KeepKeys {
 			result, err = result.withKeysOf(d, edit.Name)
 		}
@@ -157,7 +159,7 @@ func (d *Document) withEdits(edits []Edit) (*Document, error) {
 }
 
 func (d *Document) changesFor(edit Edit) []tree.Change {
-	at := d.find(edit.Name)
+	current := d.find(edit.Name)
 	switch {
 	case edit.removes():
 		var changes []tree.Change
@@ -167,14 +169,14 @@ func (d *Document) changesFor(edit Edit) []tree.Change {
 		return changes
 	case edit.Entry == nil:
 		source, inGroup := strings.CutPrefix(edit.Fragment, groupMark)
-		if inGroup && at.node == nil && d.group != nil {
-			at.parent = d.group
+		if inGroup && current.node == nil && d.group != nil {
+			current.parent = d.group
 		}
 		return []tree.Change{
-			{Parent: at.parent, Old: at.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}},
+			{Parent: current.parent, Old: current.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}},
 		}
 	}
-	return tree.Diff(at.parent, at.node, d.format.buildNode(edit.Name, *edit.Entry, at.node))
+	return tree.Diff(current.parent, current.node, d.format.buildNode(edit.Name, *edit.Entry, current.node))
 }
 
 func (d *Document) withoutEmptyRoot() (*Document, error) {

@@ -32,9 +32,9 @@ type Entry struct {
 }
 
 // Equal reports whether two entries mean the same. A nil map or slice equals an empty one.
-func (e Entry) Equal(o Entry) bool {
-	return e.Command == o.Command && slices.Equal(e.Args, o.Args) && maps.Equal(e.Env, o.Env) &&
-		slices.Equal(e.PassEnv, o.PassEnv) && e.Cwd == o.Cwd &&
-		e.URL == o.URL && e.Transport == o.Transport && maps.Equal(e.Headers, o.Headers) &&
-		e.Event == o.Event && e.Matcher == o.Matcher && e.Malformed == o.Malformed
+func (e Entry) Equal(other Entry) bool {
+	return e.Command == other.Command && slices.Equal(e.Args, other.Args) && maps.Equal(e.Env, other.Env) &&
+		slices.Equal(e.PassEnv, other.PassEnv) && e.Cwd == other.Cwd &&
+		e.URL == other.URL && e.Transport == other.Transport && maps.Equal(e.Headers, other.Headers) &&
+		e.Event == other.Event && e.Matcher == other.Matcher && e.Malformed == other.Malformed
 }

@@ -32,11 +32,13 @@ type Rejection struct {
 	ByteOrderMark bool
 }
 
-// Rejections returns the flaws of the rejected kinds that the file has.
+// Rejections returns a rejection for each flaw that the file has, among the kinds in rejected.
 func (d *Document) Rejections(rejected Flaws, scope stack.Scope) []Rejection {
 	var found []Rejection
 	if rejected&FlawByteOrderMark != 0 && d.hasBOM {
-		found = append(found, Rejection{"a byte order mark", `"mcpm doctor --fix" removes the mark.`, true})
+		found = append(found, Rejection{
+			Why: "a byte order mark", Remedy: `"mcpm doctor --fix" removes the mark.`, ByteOrderMark: true,
+		})
 	}
 	if rejected&FlawComments != 0 && d.file.HasComments() {
 		found = append(found, Rejection{Why: "a comment", Remedy: "Remove its comments."})

@@ -44,7 +44,8 @@ type Format struct {
 	CommandHasArgs bool
 	// NeedsArgs and NeedsName are true if the client requires those keys in every entry.
 	NeedsArgs, NeedsName bool
-	// Defaults lists required members that mcpm writes once and then leaves to the user.
+	// Defaults lists the members that the client requires in an entry. mcpm writes them once and then leaves them to
+	// the user.
 	Defaults []*tree.Node
 	// HeadersIn is the key of the map that holds the headers, if the entry does not hold them directly.
 	HeadersIn string
@@ -99,11 +100,11 @@ func (f *Format) rootKind() tree.Kind {
 
 // Compatible reports whether clients of the two formats can share a file, which means that each can read the
 // other's entry for a command.
-func (f *Format) Compatible(o *Format) bool {
-	return f.Syntax == o.Syntax && f.RootKey() == o.RootKey() && f.IsList == o.IsList &&
-		f.commandKey() == o.commandKey() && f.CommandHasArgs == o.CommandHasArgs &&
-		f.envKey() == o.envKey() && f.PassEnv == o.PassEnv &&
-		slices.Contains(f.Stdio, o.Stdio[0]) && slices.Contains(o.Stdio, f.Stdio[0])
+func (f *Format) Compatible(other *Format) bool {
+	return f.Syntax == other.Syntax && f.RootKey() == other.RootKey() && f.IsList == other.IsList &&
+		f.commandKey() == other.commandKey() && f.CommandHasArgs == other.CommandHasArgs &&
+		f.envKey() == other.envKey() && f.PassEnv == other.PassEnv &&
+		slices.Contains(f.Stdio, other.Stdio[0]) && slices.Contains(other.Stdio, f.Stdio[0])
 }
 
 // Syntax is the language that a file is written in.

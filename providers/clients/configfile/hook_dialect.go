@@ -25,7 +25,8 @@ type HookDialect struct {
 	ShellEvent, PromptEvent string
 	// ShellTools names the tools that run shell commands. It is empty if the event fires only for shell commands.
 	ShellTools []string
-	// FileTools names the tools that write files. The hook checks them so that no redaction marker is written to a file.
+	// FileTools names the tools that write files. The hook checks their input, so that the placeholder for a redacted
+	// secret is not written to a file.
 	FileTools []string
 	// Flat is true if an event lists its commands directly, instead of in groups with a matcher.
 	Flat bool
@@ -71,9 +72,10 @@ var (
 	shellWordPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|\S+`) })
 )
 
+// isBareWord reports whether every shell reads word literally without quotes.
 func isBareWord(word string) bool {
 	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		return (r|0x20 < 'a' || r|0x20 > 'z') && !strings.ContainsRune("0123456789-_./:+", r)
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && !strings.ContainsRune("0123456789-_./:+", r)
 	})
 }
 

@@ -37,10 +37,10 @@ func (d *Document) hookView() (*Document, error) {
 
 func (d *Document) hookSlots(name string) (slots []hookSlot) {
 	list := d.root.Get(d.format.Hooks.event(name))
-	for _, group := range items(list) {
+	for _, group := range listItems(list) {
 		handlers := []*tree.Node{group}
 		if !d.format.Hooks.Flat {
-			handlers = items(group.Get(KeyHooks))
+			handlers = listItems(group.Get(KeyHooks))
 		}
 		for _, handler := range handlers {
 			if command := handler.Get(KeyCommand); command != nil && hookCommandPattern().MatchString(command.Text) {
@@ -51,14 +51,14 @@ func (d *Document) hookSlots(name string) (slots []hookSlot) {
 	return slots
 }
 
-func items(list *tree.Node) []*tree.Node {
+func listItems(list *tree.Node) []*tree.Node {
 	if list == nil || list.Kind != tree.List {
 		return nil
 	}
 	return list.Children
 }
 
-// Hooks returns mcpm's hooks by name, and ignores other hooks. If one of mcpm's appears twice, the first wins.
+// Hooks returns mcpm's hooks by name, and ignores other hooks. If a hook appears twice, the first wins.
 func (d *Document) Hooks() map[string]Entry {
 	if d.format.Hooks == nil || d.file.Top().Get(KeyHooks) == nil {
 		return nil
@@ -151,7 +151,8 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 	if d.format.onlyHooks() {
 		return view, nil
 	}
-	// The applied record tracks only the servers' root key, so an empty hooks key is always removed.
+	// mcpm records whether it added the servers' root key, but not whether it added the hooks key. An empty hooks key
+	// is therefore always removed.
 	view, err = view.withoutEmptyRoot()
 	if err != nil {
 		return nil, err
@@ -160,28 +161,28 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 }
 
 func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
-	var next *tree.Node
+	var replacement *tree.Node
 	if edit.Entry != nil {
-		next = d.format.Hooks.buildNode(*edit.Entry)
+		replacement = d.format.Hooks.buildNode(*edit.Entry)
 	} else if !edit.removes() {
-		next = &tree.Node{Kind: tree.Fragment, Text: edit.Fragment}
+		replacement = &tree.Node{Kind: tree.Fragment, Text: edit.Fragment}
 	}
 	event := d.format.Hooks.event(edit.Name)
 	list := tree.Value(d.root, event)
 	switch {
-	case list == nil && next != nil:
+	case list == nil && replacement != nil:
 		return []tree.Change{
 			{
 				Parent: d.root, Old: d.root.Get(event),
-				New: &tree.Node{Kind: tree.List, Key: event, Children: []*tree.Node{next}},
+				New: &tree.Node{Kind: tree.List, Key: event, Children: []*tree.Node{replacement}},
 			},
 		}, nil
-	case next != nil && list.Kind != tree.List:
+	case replacement != nil && list.Kind != tree.List:
 		return nil, syntaxErrorAt(d.text, list.ValueStart, event+" must be a list of hooks")
 	}
 	var changes []tree.Change
 	slots := d.hookSlots(edit.Name)
-	if next == nil && len(slots) == 1 && !slots[0].sharesGroup() && len(list.Children) == 1 &&
+	if replacement == nil && len(slots) == 1 && !slots[0].sharesGroup() && len(list.Children) == 1 &&
 		!d.hasCommentAround(list, slots[0].group) {
 		return []tree.Change{{Parent: d.root, Old: list}}, nil
 	}
@@ -189,15 +190,16 @@ func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 		if s.sharesGroup() {
 			changes = append(changes, tree.Change{Parent: s.group.Get(KeyHooks), Old: s.handler})
 		} else {
-			changes, next = append(changes, tree.Change{Parent: list, Old: s.group, New: next}), nil
+			changes, replacement = append(changes, tree.Change{Parent: list, Old: s.group, New: replacement}), nil
 		}
 	}
-	if next != nil {
-		changes = append(changes, tree.Change{Parent: list, New: next})
+	if replacement != nil {
+		changes = append(changes, tree.Change{Parent: list, New: replacement})
 	}
 	return changes, nil
 }
 
-func (d *Document) hasCommentAround(list, only *tree.Node) bool {
-	return strings.Contains(d.text[list.Start:only.Start]+d.text[only.End:list.End], "/")
+// hasCommentAround reports whether a list has a comment before or after its only item.
+func (d *Document) hasCommentAround(list, onlyItem *tree.Node) bool {
+	return strings.Contains(d.text[list.Start:onlyItem.Start]+d.text[onlyItem.End:list.End], "/")
 }

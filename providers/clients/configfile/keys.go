@@ -34,17 +34,17 @@ func (d *Document) ClientKeys(name string) []string {
 
 // withKeysOf copies the keys that mcpm does not own from the named entry in an earlier document.
 func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error) {
-	at := d.find(name)
-	if at.node == nil || at.node.Kind != tree.Map {
+	current := d.find(name)
+	if current.node == nil || current.node.Kind != tree.Map {
 		return d, nil
 	}
 	oldNode := earlier.find(name).node
-	sameHost := sameOrigin(d.format.Read(oldNode).URL, d.format.Read(at.node).URL)
-	next := draftOf(at.node.Key, at.node)
+	sameHost := sameOrigin(d.format.Read(oldNode).URL, d.format.Read(current.node).URL)
+	next := draftOf(current.node.Key, current.node)
 	for _, key := range earlier.ClientKeys(name) {
 		if sameHost || !slices.Contains(d.format.hostKeys(), key) {
 			next.set(oldNode.Get(key))
 		}
 	}
-	return d.apply(tree.Diff(at.parent, at.node, next.Node))
+	return d.apply(tree.Diff(current.parent, current.node, next.Node))
 }

@@ -26,7 +26,7 @@ type Listed struct {
 	OtherKeys, SignInKeys, DirectOnlyKeys []string
 	// Problems describes the keys that the client rejects or ignores, and how to correct each. It quotes no value.
 	Problems []string
-	// Reader is the ID of the only client that finds the entry, if the others that share the file do not.
+	// Reader is a client's ID if several clients share the file but only that client finds the entry.
 	Reader string
 }
 

@@ -28,7 +28,8 @@ func (f *Format) MisplacedServers(path string, data []byte) string {
 	return ""
 }
 
-// wrongRootKey returns a key, or two keys joined by a dot, that holds servers but is not the format's root key.
+// wrongRootKey returns a key, or two keys joined by a dot, that holds servers but is not the format's root key. It
+// returns "" if there is no such key.
 func (f *Format) wrongRootKey(document *Document, data []byte) string {
 	for _, member := range document.file.Top().Children {
 		if !isRootSpelling(member.Key) {

@@ -77,8 +77,8 @@ func checkShape(e Entry) error {
 
 func checkTexts(e Entry) error {
 	for _, field := range []struct {
-		what  string
-		texts []string
+		description string
+		texts       []string
 	}{
 		{"the command", []string{e.Command}},
 		{"an argument", e.Args},
@@ -89,7 +89,7 @@ func checkTexts(e Entry) error {
 		{"the value of a header", slices.Sorted(maps.Values(e.Headers))},
 	} {
 		for _, text := range field.texts {
-			if err := checkText(field.what, text); err != nil {
+			if err := checkText(field.description, text); err != nil {
 				return err
 			}
 		}
@@ -99,12 +99,12 @@ func checkTexts(e Entry) error {
 
 // checkText rejects text that a client would expand or cannot pass on. It checks for the syntax of every client,
 // because several clients can read one file and no escape works in all of them.
-func checkText(what, text string) error {
+func checkText(description, text string) error {
 	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		return fmt.Errorf("%s holds a NUL or is not UTF-8, which a client cannot pass on", what)
+		return fmt.Errorf("%s holds a NUL or is not UTF-8, which a client cannot pass on", description)
 	}
 	if pattern := expansionIn(text); pattern != "" {
-		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that", what,
+		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that", description,
 			pattern)
 	}
 	return nil

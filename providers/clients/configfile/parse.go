@@ -72,8 +72,8 @@ func (f *Format) describeRoot() string {
 	return "a map from names to servers"
 }
 
-// ParseSettings returns the outermost map of a JSON or TOML file that holds no entries, or nil if the file is invalid.
-// If key is not empty, only the value under that key is sure to be decoded.
+// ParseSettings returns the outermost map of a JSON or TOML file of settings, or nil if the file is invalid. If key
+// is not empty, only the value under that key is sure to be decoded.
 func ParseSettings(path string, data []byte, key string) *tree.Node {
 	parse := parsers[SyntaxJSON]
 	if filepath.Ext(path) == ".toml" {

@@ -11,7 +11,7 @@ import (
 // entryProblems describes each part of an entry that the client rejects or ignores, and how to correct it.
 func (f *Format) entryProblems(entry *tree.Node) []string {
 	if entry.Kind != tree.Map {
-		return nil // People write string entries as comments.
+		return nil // People write entries that are strings as a substitute for comments.
 	}
 	keys, commandKey := entry, f.commandKey()
 	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
@@ -72,6 +72,7 @@ func (f *Format) mistypedValues(keys *tree.Node, commandKey string) []string {
 	return problems
 }
 
+// mistyped describes how n differs from the wanted kind: a string, or a list or map of strings. n may be nil.
 func mistyped(n *tree.Node, want tree.Kind) []string {
 	switch {
 	case n == nil:
@@ -96,14 +97,14 @@ func mistyped(n *tree.Node, want tree.Kind) []string {
 	return problems
 }
 
-func notAString(what string, n *tree.Node) string {
+func notAString(description string, n *tree.Node) string {
 	switch n.Kind {
 	case tree.Literal:
-		return what + " is not a string; put its value in quotes"
+		return description + " is not a string; put its value in quotes"
 	case tree.Null:
-		return what + " has no value; give it one in quotes, or remove it"
+		return description + " has no value; give it one in quotes, or remove it"
 	default:
-		return what + " is not a string; write it as one text in quotes"
+		return description + " is not a string; write it as one text in quotes"
 	}
 }
 

@@ -13,7 +13,8 @@ func (f *Format) Read(entry *tree.Node) Entry {
 	var r valueReader
 	keys, commandKey := entry, f.commandKey()
 	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
-		// If both forms are present, mcpm cannot know which the client uses.
+		// If the entry has a command or URL both outside and inside the nested map, mcpm cannot know which the client
+		// uses.
 		r.malformed = f.Nested != commandKey && cmp.Or(tree.Value(entry, commandKey), tree.Value(entry, f.urlKey())) != nil
 		keys, commandKey = nested, cmp.Or(f.NestedCommand, commandKey)
 	}

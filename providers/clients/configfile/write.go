@@ -37,9 +37,9 @@ func (f *Format) buildNode(name string, e Entry, old *tree.Node) *tree.Node {
 	return n.Node
 }
 
-// hostKeys returns the keys that apply only to the host of an entry's URL.
+// hostKeys returns the keys that hold a login for the host in an entry's URL.
 func (f *Format) hostKeys() []string {
-	// Goose's env_keys also applies to a command.
+	// Goose's env_keys is left out, because it also applies to a command.
 	return slices.DeleteFunc(slices.Concat(f.Credentials, signInKeys), func(key string) bool { return key == "env_keys" })
 }
 

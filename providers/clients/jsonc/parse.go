@@ -17,7 +17,7 @@ type File struct {
 	hasComments bool
 }
 
-// Parse reads text. Top-level values other than strings and the value of rootKey are left undecoded, as
+// Parse reads text. At the top level it decodes only strings and the value of rootKey, and leaves other values as
 // [tree.Literal] nodes. If rootKey is empty, everything is decoded.
 func Parse(text, rootKey string) (tree.File, error) {
 	p := parser{scanner: scanner{text: text}, rootKey: rootKey}

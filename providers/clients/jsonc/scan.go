@@ -35,11 +35,11 @@ func (s *scanner) errorHere(reason string) error {
 	return &tree.Error{Offset: s.offset, Reason: reason}
 }
 
-func (s *scanner) expected(what string) error {
+func (s *scanner) expected(description string) error {
 	if s.atEnd() {
-		return s.errorHere("the file ends too early: expected " + what)
+		return s.errorHere("the file ends too early: expected " + description)
 	}
-	return tree.Invalid(s.text, s.offset, "expected "+what)
+	return tree.Invalid(s.text, s.offset, "expected "+description)
 }
 
 func (s *scanner) skipSpace() error {
@@ -73,11 +73,11 @@ func (s *scanner) skipComment() error {
 	if !ok {
 		return s.expected("// or /* to start a comment")
 	}
-	_, rest, ok := strings.Cut(body, "*/")
+	_, afterComment, ok := strings.Cut(body, "*/")
 	if !ok {
 		return s.errorHere("this comment is never closed")
 	}
-	s.offset = len(s.text) - len(rest)
+	s.offset = len(s.text) - len(afterComment)
 	return nil
 }
 

@@ -14,14 +14,14 @@ import (
 type builder struct {
 	*File
 	parser  unstable.Parser
-	members map[member]*tree.Node
-	// dotted holds the tables created by a dotted key. TOML forbids a header for those.
+	members map[memberKey]*tree.Node
+	// dotted holds the tables created by a dotted key. TOML forbids a header for such a table.
 	dotted map[*tree.Node]bool
 	// table is the table that the last header opened.
 	table *tree.Node
 }
 
-type member struct {
+type memberKey struct {
 	parent *tree.Node
 	key    string
 }
@@ -34,7 +34,7 @@ func newBuilder(text, rootKey string) *builder {
 			positions: map[*tree.Node]position{}, definition: map[*tree.Node]int{},
 		},
 		parser:  unstable.Parser{KeepComments: true},
-		members: map[member]*tree.Node{},
+		members: map[memberKey]*tree.Node{},
 		dotted:  map[*tree.Node]bool{},
 		table:   top,
 	}
@@ -120,14 +120,14 @@ func duplicateKeyError(offset int) error {
 	return &tree.Error{Offset: offset, Reason: "this key or table is defined twice"}
 }
 
-// child returns the member of parent with the given key, and creates it if necessary. A table that is only implied
-// by its children has no line to add a key to, so it is sealed. A top-level table is not, because its members get
-// their own headers.
+// child returns the member of parent with the given key, and creates it if necessary. A new table is only implied
+// by its children and has no line to add a key to, so it is sealed. A top-level table is not sealed, because its
+// members get their own headers.
 func (b *builder) child(parent *tree.Node, key string) *tree.Node {
-	n := b.members[member{parent, key}]
+	n := b.members[memberKey{parent, key}]
 	if n == nil {
 		n = b.attach(parent, &tree.Node{Kind: tree.Map, Key: key, Implied: true, Sealed: parent != b.top})
-		b.members[member{parent, key}] = n
+		b.members[memberKey{parent, key}] = n
 	}
 	return n
 }

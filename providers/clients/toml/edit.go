@@ -40,6 +40,7 @@ type editor struct {
 	sections []section
 }
 
+// section is a new header with its pairs, and the offset where it will be inserted.
 type section struct {
 	offset int
 	text   string

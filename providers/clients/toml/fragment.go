@@ -57,6 +57,8 @@ func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 	return changes, nil
 }
 
+// isValidAsSource reports whether a fragment's source text would define the same member at the position of the
+// change.
 func (f *File) isValidAsSource(change tree.Change, preamble string, parsed *File) bool {
 	wasInline := strings.HasSuffix(preamble, "{")
 	if wasInline || change.Parent.Bracketed {

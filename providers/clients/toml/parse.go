@@ -15,8 +15,8 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// maxBytes is needed as well as maxValues, because the parser builds a whole statement before its values can be
-// counted.
+// These limits apply to a whole file. maxValues alone is not enough, because the parser builds a whole statement
+// before its values can be counted.
 const (
 	maxBytes  = 4 << 20
 	maxValues = 200_000

@@ -15,12 +15,13 @@ func (e *editor) renderSection(parent, n *tree.Node) string {
 	return strings.Join(lines, e.Newline)
 }
 
-// keyPrefix returns the dotted key of the table to, relative to the enclosing table from. The result ends with a dot.
-func (f *File) keyPrefix(from, to *tree.Node) string {
-	if to == from || to == f.top {
+// keyPrefix returns the dotted key of table, relative to the enclosing table outer. The result ends with a dot, or
+// is empty if the two tables are the same.
+func (f *File) keyPrefix(outer, table *tree.Node) string {
+	if table == outer || table == f.top {
 		return ""
 	}
-	return f.keyPrefix(from, f.positions[to].parent) + renderKey(to.Key) + "."
+	return f.keyPrefix(outer, f.positions[table].parent) + renderKey(table.Key) + "."
 }
 
 func renderPair(n *tree.Node) string {

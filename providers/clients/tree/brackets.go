@@ -19,27 +19,27 @@ type Brackets struct {
 // AddAndRemove appends and removes the items of a bracketed container. Removing an item that it appended restores
 // the original text, except for white space in an empty container.
 func (p *Patch) AddAndRemove(batch *Batch, style Brackets) {
-	parent, kept := batch.Parent, batch.LastKept()
+	parent, lastKept := batch.Parent, batch.LastKept()
 	if len(parent.Children) == 0 {
 		p.fillEmpty(batch, style)
 		return
 	}
-	if kept == nil && len(batch.Added) == 0 && !p.hasComments(parent) {
+	if lastKept == nil && len(batch.Added) == 0 && !p.hasComments(parent) {
 		p.Cut(parent.ValueStart+1, parent.End-1)
 		return
 	}
-	first := true
+	isFirst := true
 	for _, child := range parent.Children {
 		if batch.Removes(child) {
-			p.cutItem(child, first)
+			p.cutItem(child, isFirst)
 		} else {
-			first = false
+			isFirst = false
 		}
 	}
 	last := parent.Children[len(parent.Children)-1]
 	_, trailingComma := p.commaAfter(last)
-	if kept != nil {
-		p.setComma(kept, trailingComma || len(batch.Added) > 0)
+	if lastKept != nil {
+		p.setComma(lastKept, trailingComma || len(batch.Added) > 0)
 	}
 	if len(batch.Added) > 0 {
 		p.appendItems(batch, style, last)
@@ -64,8 +64,8 @@ func (p *Patch) fillEmpty(batch *Batch, style Brackets) {
 
 func (p *Patch) appendItems(batch *Batch, style Brackets, last *Node) {
 	offset, comma := last.End, ""
-	if at, ok := p.commaAfter(last); ok {
-		offset, comma = at+1, ","
+	if commaOffset, ok := p.commaAfter(last); ok {
+		offset, comma = commaOffset+1, ","
 	}
 	indent, lastBeginsLine := p.Text.Indent(last.Start)
 	if !lastBeginsLine {
@@ -125,11 +125,11 @@ func (p *Patch) cutItem(item *Node, first bool) {
 }
 
 func (p *Patch) setComma(item *Node, wanted bool) {
-	switch at, has := p.commaAfter(item); {
-	case wanted && !has:
+	switch commaOffset, hasComma := p.commaAfter(item); {
+	case wanted && !hasComma:
 		p.Insert(item.End, ",")
-	case has && !wanted:
-		p.Cut(at, at+1)
+	case hasComma && !wanted:
+		p.Cut(commaOffset, commaOffset+1)
 	}
 }
 

@@ -57,8 +57,8 @@ func (b *Batch) LastKept() *Node {
 	return nil
 }
 
-// Batches groups changes by parent. An inner container comes before the one
-// around it, so that text appended to both at one offset lands in that order.
+// Batches groups changes by parent. An inner container comes before the container around it, so that text appended
+// to both at the same offset ends up in that order.
 func Batches(changes []Change) []*Batch {
 	var batches []*Batch
 	byParent := map[*Node]*Batch{}

@@ -15,8 +15,8 @@ type File interface {
 	HasComments() bool
 	// Fragment returns the source text of a child of parent, in a form that a [Fragment] node can restore.
 	Fragment(parent, child *Node) string
-	// Apply returns the text with the changes made. No change may lie inside a
-	// node that another replaces or removes, and no parent may be sealed.
+	// Apply returns the text with the changes made. No change may lie inside a node that another change replaces or
+	// removes, and no parent may be sealed.
 	Apply(changes []Change) (string, error)
 }
 

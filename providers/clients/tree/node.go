@@ -37,7 +37,7 @@ type Node struct {
 	// Sealed marks a container whose children cannot be changed one by one,
 	// such as a YAML alias. It can still be replaced as a whole.
 	Sealed bool
-	// Implied marks a container that has no text of its own.
+	// Implied marks a container that has no text of its own, such as the table a in the TOML header [a.b].
 	Implied bool
 }
 

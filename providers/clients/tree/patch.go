@@ -44,12 +44,12 @@ func (p *Patch) String() string {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
 	})
 	pieces := make([]string, 0, 2*len(p.splices)+1)
-	done := 0
+	copied := 0
 	for _, s := range p.splices {
-		pieces = append(pieces, string(p.Text[done:max(done, s.start)]), s.text)
-		done = max(done, s.end)
+		pieces = append(pieces, string(p.Text[copied:max(copied, s.start)]), s.text)
+		copied = max(copied, s.end)
 	}
-	result := strings.Join(append(pieces, string(p.Text[done:])), "")
+	result := strings.Join(append(pieces, string(p.Text[copied:])), "")
 	if strings.HasPrefix(string(p.Text), p.Newline) {
 		return result
 	}

@@ -17,6 +17,7 @@ type builder struct {
 	extent
 }
 
+// extent measures a value by its number of nodes and bytes of text.
 type extent struct{ values, bytes int }
 
 type anchor struct {

@@ -20,8 +20,8 @@ func (f *File) Fragment(parent, child *tree.Node) string {
 	return f.indentOf(child) + string(f.text[child.Start:f.blockEnd[child]])
 }
 
-// fitFragments keeps each fragment as source text if its container has the same style, flow or block, as the one it
-// came from. Otherwise it converts the fragment to a parsed value.
+// fitFragments keeps each fragment as source text if its new container has the same style, flow or block, as its
+// original container. Otherwise it converts the fragment to a parsed value.
 func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 	changes = slices.Clone(changes)
 	for i, change := range changes {

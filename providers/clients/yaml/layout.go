@@ -26,19 +26,19 @@ func (f *File) layOutChildren(n *tree.Node, depth int) {
 	if !n.IsContainer() || n.Implied {
 		return
 	}
-	own := n.Children
-	for len(own) > 0 && n.Sealed && own[len(own)-1].Implied {
-		own = own[:len(own)-1]
+	written := n.Children
+	for len(written) > 0 && n.Sealed && written[len(written)-1].Implied {
+		written = written[:len(written)-1]
 	}
 	locate := f.locateBlockMembers
 	if n.Bracketed {
 		locate = f.locateFlowItems
 	}
-	if depth == editableDepth || !locate(n, own) {
+	if depth == editableDepth || !locate(n, written) {
 		seal(n)
 		return
 	}
-	for _, child := range own {
+	for _, child := range written {
 		f.layOutChildren(child, depth+1)
 	}
 }
@@ -53,7 +53,8 @@ func seal(n *tree.Node) {
 	}
 }
 
-// locateBlockMembers sets the offsets of a block container's members, each of which has its own lines.
+// locateBlockMembers sets the offsets of a block container's members, each of which has its own lines. It reports
+// false if the text does not match the members.
 func (f *File) locateBlockMembers(n *tree.Node, members []*tree.Node) bool {
 	for i, member := range members {
 		limit := n.End
@@ -76,8 +77,8 @@ func (f *File) locateBlockMembers(n *tree.Node, members []*tree.Node) bool {
 	return true
 }
 
-// lastLineEnd returns the end of a member's last line. The comments that follow belong to the member as long as
-// they are indented further than it.
+// lastLineEnd returns the end of the last line of the member that starts at start. The comments that follow belong
+// to the member as long as they are indented beyond column.
 func (f *File) lastLineEnd(start, limit, column int) int {
 	end, attached := f.text.LineEnd(start), true
 	offset := start
@@ -110,7 +111,7 @@ func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
 }
 
 // locateFlowItems sets the offsets of a bracketed container's items, and moves the container's End to its closing
-// bracket.
+// bracket. It reports false if the text does not match the items.
 func (f *File) locateFlowItems(n *tree.Node, items []*tree.Node) bool {
 	depth, count, inItem := 0, 0, false
 	for start, end := range f.words(n.ValueStart, n.End) {

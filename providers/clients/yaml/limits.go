@@ -31,7 +31,7 @@ func checkText(text string) error {
 	if len(text) > maxBytes {
 		return &tree.Error{Reason: fmt.Sprintf("the file is larger than %d MiB, the limit for YAML", maxBytes>>20)}
 	}
-	// At each <, the lexer scans all the following ones to look for a merge key, which takes quadratic time.
+	// At each <, the lexer scans the rest of the run of < characters for a merge key, which takes quadratic time.
 	if i := strings.Index(text, strings.Repeat("<", maxKeyBytes+1)); i >= 0 {
 		return &tree.Error{Offset: i, Reason: fmt.Sprintf("more than %d < characters are in a row", maxKeyBytes)}
 	}

@@ -89,7 +89,7 @@ func forLexer(text string) string {
 // document returns the body of the only document, or nil if that is empty.
 func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 	const secondDocument = "a second YAML document starts here, and only one is allowed"
-	// The parser would silently drop everything after an empty document, so the markers are counted here.
+	// The parser would silently drop everything after an empty document, so the --- markers are counted here.
 	headers := slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool {
 		return t.Type != token.DocumentHeaderType
 	})
@@ -99,11 +99,11 @@ func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		var located goyaml.Error
-		var at *token.Token
+		var badToken *token.Token
 		if errors.As(err, &located) {
-			at = located.GetToken()
+			badToken = located.GetToken()
 		}
-		return nil, tree.Invalid(string(f.text), f.offsetOf(at), "this is not valid YAML, or repeats a key")
+		return nil, tree.Invalid(string(f.text), f.offsetOf(badToken), "this is not valid YAML, or repeats a key")
 	}
 	for _, doc := range file.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
@@ -138,15 +138,15 @@ func (f *File) lineOf(t *token.Token) int {
 	return f.lineStarts[min(max(t.Position.Line, 1), len(f.lineStarts))-1]
 }
 
-func (f *File) errorAt(at *token.Token, reason string) *tree.Error {
-	return &tree.Error{Offset: f.offsetOf(at), Reason: reason}
+func (f *File) errorAt(t *token.Token, reason string) *tree.Error {
+	return &tree.Error{Offset: f.offsetOf(t), Reason: reason}
 }
 
-func (f *File) offsetOf(at *token.Token) int {
-	offset := f.lineOf(at)
-	if at != nil {
+func (f *File) offsetOf(t *token.Token) int {
+	offset := f.lineOf(t)
+	if t != nil {
 		line := []rune(string(f.text[offset:f.text.LineEnd(offset)]))
-		offset += len(string(line[:min(max(at.Position.Column-1, 0), len(line))]))
+		offset += len(string(line[:min(max(t.Position.Column-1, 0), len(line))]))
 	}
 	return offset
 }

@@ -61,8 +61,8 @@ func endsWord(rest string) bool {
 // isProperty reports whether a word that starts with c is an anchor or a tag.
 func isProperty(c byte) bool { return c == '&' || c == '!' }
 
-// quotedLength returns the length of a quoted scalar. A doubled single quote makes the scalar count as two adjacent
-// ones, which gives the same offsets.
+// quotedLength returns the length of a quoted scalar. A scalar with a doubled single quote is read as two adjacent
+// scalars, which gives the same offsets.
 func quotedLength(text string) int {
 	for i := 1; i < len(text); i++ {
 		if text[i] == text[0] {

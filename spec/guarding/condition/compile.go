@@ -11,8 +11,10 @@ import (
 	"mcpm/spec/diag"
 )
 
+// maxTerms limits the number of subexpressions in a condition.
 const maxTerms = 256
 
+// compiler turns a syntax tree into a [term], and collects the problems that it finds.
 type compiler struct {
 	problems hcl.Diagnostics
 	terms    int
@@ -137,14 +139,15 @@ func (c *compiler) reference(node *hclsyntax.ScopeTraversalExpr) term {
 	return term{unknown, func(call Call) (Value, error) { return call.Argument(path) }}
 }
 
+// stepOf converts .name, ["name"] or [0] to a [Step]. It reports false for any other index.
 func stepOf(traverser hcl.Traverser) (Step, bool) {
 	if member, ok := traverser.(hcl.TraverseAttr); ok {
 		return Step{Key: member.Name, Index: -1}, true
 	}
 	index, ok := traverser.(hcl.TraverseIndex)
 	if ok && index.Key.Type() == cty.Number {
-		at, accuracy := index.Key.AsBigFloat().Int64()
-		return Step{Index: int(at)}, accuracy == big.Exact && at >= 0
+		position, accuracy := index.Key.AsBigFloat().Int64()
+		return Step{Index: int(position)}, accuracy == big.Exact && position >= 0
 	}
 	if ok && index.Key.Type() == cty.String {
 		return Step{Key: index.Key.AsString(), Index: -1}, true

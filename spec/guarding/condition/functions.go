@@ -12,6 +12,7 @@ import (
 	"mcpm/spec/diag"
 )
 
+// maxPattern is the length in bytes of the longest regular expression that matches() accepts.
 const maxPattern = 256
 
 type function struct {
@@ -20,10 +21,10 @@ type function struct {
 }
 
 func functions() []function {
-	one, two := []kind{text}, []kind{text, text}
+	oneString, twoStrings := []kind{text}, []kind{text, text}
 	return []function{
-		{"contains", []kind{list, unknown}}, {"endswith", two}, {"length", []kind{unknown}}, {"lower", one},
-		{"matches", two}, {"startswith", two}, {"strcontains", two}, {"upper", one},
+		{"contains", []kind{list, unknown}}, {"endswith", twoStrings}, {"length", []kind{unknown}}, {"lower", oneString},
+		{"matches", twoStrings}, {"startswith", twoStrings}, {"strcontains", twoStrings}, {"upper", oneString},
 	}
 }
 
@@ -47,6 +48,7 @@ func (c *compiler) call(node *hclsyntax.FunctionCallExpr) term {
 		diag.DidYouMean(node.Name, names, "A condition can call: "+strings.Join(names, ", ")+"."))
 }
 
+// apply returns the term for a call of a known function, whose arguments have been compiled.
 func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	switch node.Name {
 	case "contains":
@@ -64,6 +66,7 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	case "length":
 		return length(args[0])
 	}
+	// The only remaining function is matches().
 	value, _ := constant(node.Args[1])
 	source, isString := value.(string)
 	if !isString || len(source) > maxPattern {

@@ -59,7 +59,8 @@ func (e *evaluator) string(attr *hclsyntax.Attribute) (s string, ok bool) {
 	return e.stringWithRule(attr, allow())
 }
 
-// stringWithRule is like string, but takes a rule so that the caller can say why references are forbidden.
+// stringWithRule is like [evaluator.string], but takes a rule so that the caller can say why references are
+// forbidden.
 func (e *evaluator) stringWithRule(attr *hclsyntax.Attribute, r useRule) (s string, ok bool) {
 	value, ok := e.value(attr, r)
 	if !ok {

@@ -36,6 +36,7 @@ func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
 	e.stack.Confines = append(e.stack.Confines, confine)
 }
 
+// grants evaluates the list of paths in a read or write attribute.
 func (e *evaluator) grants(attr *hclsyntax.Attribute) []stack.Text {
 	paths, _ := e.textList(attr, allow(usePath, useVariable))
 	for _, path := range paths {
@@ -55,7 +56,7 @@ func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
 		pattern, err := host.Parse(text.String())
 		if err != nil {
 			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of network is not a host", len(patterns)+1),
-				"W"+asSentence(err)[1:])
+				capitalise(asSentence(err)))
 		}
 		patterns = append(patterns, pattern)
 	}
@@ -63,7 +64,8 @@ func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
 	return slices.Compact(patterns)
 }
 
-// assignConfines gives each local server that no confine block lists to the block without a servers attribute.
+// assignConfines finds the confine block of each server, and reports the servers that cannot be confined. A local
+// server that no block lists goes to the block without a servers attribute.
 func (e *evaluator) assignConfines() {
 	var groups []group
 	for i := range e.stack.Confines {

@@ -63,15 +63,15 @@ func (e *evaluator) toolPatterns(attr *hclsyntax.Attribute) guarding.Patterns {
 
 func (e *evaluator) ruleOverride(block *hclsyntax.Block) guarding.Override {
 	id, attrs, rules := block.Labels[0], block.Body.Attributes, e.GuardRules()
-	var known []string
+	var ruleIDs []string
 	for _, rule := range rules {
-		known = append(known, rule.ID)
+		ruleIDs = append(ruleIDs, rule.ID)
 	}
-	switch at := slices.Index(known, id); {
-	case at < 0:
+	switch index := slices.Index(ruleIDs, id); {
+	case index < 0:
 		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown rule %q", id),
-			diag.DidYouMean(id, known, `"mcpm guard rules" lists them.`))
-	case rules[at].Fixed:
+			diag.DidYouMean(id, ruleIDs, `"mcpm guard rules" lists them.`))
+	case rules[index].Fixed:
 		e.fail(block.LabelRanges[0], fmt.Sprintf("The rule %q cannot be changed", id), "Remove this block.")
 	case attrs["action"] == nil:
 		e.fail(block.DefRange(), "A rule needs an action", `Give it action = "pass", "warn", "redact", "ask" or "block".`)
@@ -83,6 +83,7 @@ func (e *evaluator) ruleOverride(block *hclsyntax.Block) guarding.Override {
 	return override
 }
 
+// assignGuards finds the guard of each server, and reports the servers that cannot be guarded.
 func (e *evaluator) assignGuards() {
 	var groups []group
 	for i := range e.stack.Guards {
@@ -90,7 +91,8 @@ func (e *evaluator) assignGuards() {
 		groups = append(groups, group{guard.Name, &guard.Servers, guard.Range})
 	}
 	owners := e.assignGroups("guard", "guarded", groups, func(server stack.Server) bool {
-		// A client connects to a direct URL itself, for example to use its own sign-in.
+		// A URL server with launch = "direct" is not guarded by default. The client connects to it without mcpm, for
+		// example to use the client's own sign-in.
 		return server.Remote == nil || server.Launch != stack.LaunchDirect
 	})
 	for _, server := range e.stack.Servers {

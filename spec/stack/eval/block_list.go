@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/syntax"
 )
 
@@ -30,7 +31,7 @@ func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, candidates
 			names[name] = true
 		}
 	}
-	return sortedKeys(names)
+	return sorted.Keys(names)
 }
 
 func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, candidates []string) (name string, ok bool) {

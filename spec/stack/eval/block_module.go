@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -83,6 +84,7 @@ func (e *evaluator) moduleSource(block *hclsyntax.Block) stack.Module {
 	return module
 }
 
+// declareModule parses a module's file, and declares its blocks alongside the stack's own.
 func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 	module := &includedModule{name: name, declared: map[string]*hclsyntax.Block{}, inputs: map[string]input{}}
 	e.modules[file.Name] = module
@@ -90,7 +92,7 @@ func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 	if len(e.problems) > problemsBefore {
 		return module
 	}
-	for _, name := range sortedKeys(body.Attributes) {
+	for _, name := range sorted.Keys(body.Attributes) {
 		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
 			"Move it into a block.")
 	}
@@ -129,8 +131,8 @@ func (e *evaluator) decodeModule(block *hclsyntax.Block) {
 // moduleAt returns the module that contains a position, or nil if the position is in the stack's own files.
 func (e *evaluator) moduleAt(rng hcl.Range) *includedModule { return e.modules[rng.Filename] }
 
-// visibleBlock returns a declared block if a reference at the range from may refer to it, and otherwise nil. A
-// module can refer only to its own blocks, so it gets the stack's secrets only through its inputs.
+// visibleBlock returns a declared block, or nil if the block does not exist or cannot be referred to from the
+// position from. A module can refer only to its own blocks, so it gets the stack's secrets only through its inputs.
 func (e *evaluator) visibleBlock(kind, name string, from hcl.Range) *hclsyntax.Block {
 	block := e.declared[kind][name]
 	if module := e.moduleAt(from); block == nil || module != nil && module != e.moduleAt(block.TypeRange) {

@@ -63,8 +63,8 @@ func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
 func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
 	texts, ok := e.textList(attr, allow())
 	for _, text := range texts {
-		block, rest := pem.Decode([]byte(strings.TrimSpace(text.String())))
-		ok = block != nil && len(rest) == 0
+		block, trailing := pem.Decode([]byte(strings.TrimSpace(text.String())))
+		ok = block != nil && len(trailing) == 0
 		if ok {
 			_, err := x509.ParsePKIXPublicKey(block.Bytes)
 			ok = err == nil

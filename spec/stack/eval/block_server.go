@@ -41,13 +41,13 @@ func originsFor(attribute string) []string {
 func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckName)
 	attrs := e.applicableAttributes(block)
-	launch, from := e.defaultLaunch, ""
+	launch, moduleName := e.defaultLaunch, ""
 	if module := e.moduleAt(block.TypeRange); module != nil {
-		launch, from = stack.LaunchManaged, module.name
+		launch, moduleName = stack.LaunchManaged, module.name
 	}
 	server := stack.Server{
 		Name:    block.Labels[0],
-		Module:  from,
+		Module:  moduleName,
 		Launch:  choice(e, attrs["launch"], launch, stack.LaunchManaged, stack.LaunchDirect),
 		Clients: e.blockList(attrs["clients"], "client", e.clientIDs),
 		Package: e.serverPackage(attrs),
@@ -73,12 +73,13 @@ func (e *evaluator) entryName(attr *hclsyntax.Attribute, fallback string) string
 		return fallback
 	}
 	if err := stack.CheckEntryName(name); err != nil {
-		e.fail(attr.Expr.Range(), "Invalid entry name", "A"+asSentence(err)[1:])
+		e.fail(attr.Expr.Range(), "Invalid entry name", capitalise(asSentence(err)))
 	}
 	return name
 }
 
-// applicableAttributes checks that a server has exactly one origin, and returns the attributes that apply to it.
+// applicableAttributes checks that a server has exactly one origin, and returns the attributes that go with that
+// origin.
 func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attributes {
 	attrs := block.Body.Attributes
 	given := slices.DeleteFunc(slices.Clone(origins), func(name string) bool { return attrs[name] == nil })
@@ -105,7 +106,8 @@ func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attri
 	return applicable
 }
 
-// hasMisspelledOrigin reports whether an attribute looks like a misspelled origin, which has been reported already.
+// hasMisspelledOrigin reports whether an attribute looks like a misspelling of source, command or url. Such an
+// attribute has already been reported as unknown.
 func hasMisspelledOrigin(attrs hclsyntax.Attributes) bool {
 	for name := range attrs {
 		if diag.Suggest(name, origins) != "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
@@ -73,8 +74,8 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	}
 }
 
-// dummyValue returns a value of the variable's type. A string is a path in the home folder, because a server is
-// most likely to validate paths.
+// dummyValue returns a value of the variable's type. The dummy string is a path in the home folder, because a
+// server is more likely to validate a path than any other string.
 func (v *variable) dummyValue() cty.Value {
 	switch {
 	case v.valueType == cty.Bool:
@@ -113,6 +114,7 @@ func rejectSetType(node hclsyntax.Node) hcl.Diagnostics {
 	return nil
 }
 
+// setFromFile sets a variable from an attribute. A variable without a type takes the type of its first value.
 func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r useRule) {
 	value, ok := e.value(attr, r)
 	if !ok {
@@ -156,7 +158,7 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 	e.set(v, value, v.header, "The value of "+origin)
 }
 
-// set gives the variable a value, converted to its type.
+// set gives the variable a value, converted to the variable's type. subject names the value in the error message.
 func (e *evaluator) set(v *variable, value cty.Value, rng hcl.Range, subject string) {
 	if v.valueType == cty.NilType {
 		v.value = value
@@ -178,7 +180,7 @@ func (e *evaluator) set(v *variable, value cty.Value, rng hcl.Range, subject str
 
 // checkVarFlags reports each --var that names no declared variable.
 func (e *evaluator) checkVarFlags() {
-	for _, name := range sortedKeys(e.Vars) {
+	for _, name := range sorted.Keys(e.Vars) {
 		if e.declared["variable"][name] == nil {
 			e.report(&hcl.Diagnostic{
 				Severity: hcl.DiagError,

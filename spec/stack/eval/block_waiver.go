@@ -48,10 +48,10 @@ func (e *evaluator) checkWaivable(rng hcl.Range, rule finding.Rule) {
 		e.fail(rng, fmt.Sprintf("%s cannot be waived", rule),
 			"Remove the waiver, and pin another version or remove the server.")
 	case !slices.Contains(finding.Waivable, rule):
-		var known []string
+		var ruleIDs []string
 		for _, waivable := range finding.Waivable {
-			known = append(known, string(waivable))
+			ruleIDs = append(ruleIDs, string(waivable))
 		}
-		e.fail(rng, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), known))
+		e.fail(rng, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), ruleIDs))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -48,13 +49,13 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 	for _, kind := range blockKinds {
 		kinds = append(kinds, kind.name)
 	}
-	for _, name := range sortedKeys(body.Attributes) {
+	for _, name := range sorted.Keys(body.Attributes) {
 		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
 			"Move it into a block, or into "+stack.LocalFileName+" if it sets a variable.")
 	}
 	for _, block := range body.Blocks {
-		if known := slices.Index(kinds, block.Type); known >= 0 {
-			e.declareBlock(block, blockKinds[known].naming, e.declared[block.Type])
+		if index := slices.Index(kinds, block.Type); index >= 0 {
+			e.declareBlock(block, blockKinds[index].naming, e.declared[block.Type])
 		} else {
 			e.fail(block.TypeRange, fmt.Sprintf("Unknown block %q", block.Type), diag.OneOf(block.Type, kinds))
 		}
@@ -62,28 +63,28 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 	e.checkOneStack(body)
 }
 
-// declareBlock checks a block's labels, and records the block with the others of its kind.
+// declareBlock checks a block's labels. It records a named block in byName, and any other block in e.repeated.
 func (e *evaluator) declareBlock(block *hclsyntax.Block, labels naming, byName map[string]*hclsyntax.Block) {
-	switch others := e.repeated[block.Type]; {
+	switch earlier := e.repeated[block.Type]; {
 	case labels == unnamed && len(block.Labels) > 0:
 		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type),
 			fmt.Sprintf("Write %s { ... }.", block.Type))
-	case labels == unnamed && len(others) > 0:
+	case labels == unnamed && len(earlier) > 0:
 		e.fail(block.DefRange(), fmt.Sprintf("More than one %s block", block.Type),
-			fmt.Sprintf("The first is on line %d. Merge the two.", others[0].TypeRange.Start.Line))
+			fmt.Sprintf("The first is on line %d. Merge the two.", earlier[0].TypeRange.Start.Line))
 	case labels != unnamed && len(block.Labels) != 1:
 		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes one name", block.Type),
 			fmt.Sprintf(`Write %s "NAME" { ... }.`, block.Type))
 	case labels == named:
 		e.declareName(block, byName)
 	default:
-		e.repeated[block.Type] = append(others, block)
+		e.repeated[block.Type] = append(earlier, block)
 	}
 }
 
-func (e *evaluator) declareName(block *hclsyntax.Block, others map[string]*hclsyntax.Block) {
+func (e *evaluator) declareName(block *hclsyntax.Block, byName map[string]*hclsyntax.Block) {
 	name := block.Labels[0]
-	if first := others[name]; first != nil {
+	if first := byName[name]; first != nil {
 		where := fmt.Sprint("on line ", first.TypeRange.Start.Line)
 		if first.TypeRange.Filename != block.TypeRange.Filename {
 			where += " of " + first.TypeRange.Filename
@@ -92,7 +93,7 @@ func (e *evaluator) declareName(block *hclsyntax.Block, others map[string]*hclsy
 			"It is already declared "+where+". Rename or remove one of the two.")
 		return
 	}
-	others[name] = block
+	byName[name] = block
 }
 
 // decode evaluates the declared blocks of each kind in order of name, so the stack's lists end up sorted.
@@ -117,7 +118,7 @@ func (e *evaluator) decode() {
 
 // checkBody reports the attributes and nested blocks that a block's kind does not allow.
 func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
-	for _, name := range sortedKeys(block.Body.Attributes) {
+	for _, name := range sorted.Keys(block.Body.Attributes) {
 		if !slices.Contains(kind.attributes, name) {
 			e.fail(block.Body.Attributes[name].NameRange, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name),
 				diag.OneOf(name, kind.attributes))
@@ -154,7 +155,7 @@ func (e *evaluator) nestedBlocks(outer *hclsyntax.Block, kind blockKind) []*hcls
 		}
 	}
 	blocks := e.repeated[kind.name]
-	for _, name := range sortedKeys(byName) {
+	for _, name := range sorted.Keys(byName) {
 		blocks = append(blocks, byName[name])
 	}
 	return blocks
@@ -169,3 +170,5 @@ func (e *evaluator) checkLabel(block *hclsyntax.Block, check func(string) error)
 
 // asSentence formats an error as the detail of a diagnostic.
 func asSentence(err error) string { return strings.TrimSuffix(err.Error(), ".") + "." }
+
+func capitalise(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/stack/expression"
 )
@@ -60,5 +61,5 @@ func TestReferenceIsComplete(t *testing.T) {
 			wantEqual(t, rows("`"+one.name+"`"), one.attributes)
 		}
 	}
-	wantEqual(t, rows("Functions"), sortedKeys(expression.Functions()))
+	wantEqual(t, rows("Functions"), sorted.Keys(expression.Functions()))
 }

@@ -60,7 +60,8 @@ type evaluator struct {
 	repeated map[string][]*hclsyntax.Block
 	// variables holds the value of each variable that has a valid one.
 	variables map[string]cty.Value
-	scopes    map[string]stack.Scope
+	// scopes holds the scope of each client, by ID.
+	scopes map[string]stack.Scope
 	// texts holds the text of each file by name.
 	texts map[string][]byte
 	files []diag.File
@@ -94,7 +95,7 @@ func Evaluate(options Options) (*stack.Stack, error) {
 func newEvaluator(options Options) *evaluator {
 	e := &evaluator{
 		Options:       options,
-		clientIDs:     sortedKeys(options.Clients),
+		clientIDs:     sorted.Keys(options.Clients),
 		defaultLaunch: stack.LaunchManaged,
 		declared:      map[string]map[string]*hclsyntax.Block{},
 		repeated:      map[string][]*hclsyntax.Block{},
@@ -130,7 +131,7 @@ func (e *evaluator) parse(file diag.File) *hclsyntax.Body {
 }
 
 // names returns the labels of the declared blocks of a kind, sorted.
-func (e *evaluator) names(kind string) []string { return sortedKeys(e.declared[kind]) }
+func (e *evaluator) names(kind string) []string { return sorted.Keys(e.declared[kind]) }
 
 func (e *evaluator) fail(rng hcl.Range, summary, detail string) {
 	e.report(diag.At(rng, summary, detail))
@@ -139,11 +140,11 @@ func (e *evaluator) fail(rng hcl.Range, summary, detail string) {
 // report records problems. It skips duplicates, which a for expression can produce.
 func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 	for _, problem := range problems {
-		same := func(other *hcl.Diagnostic) bool {
+		isDuplicate := func(other *hcl.Diagnostic) bool {
 			return other.Summary == problem.Summary && other.Subject != nil && problem.Subject != nil &&
 				*other.Subject == *problem.Subject
 		}
-		if e.tooManyProblems() || slices.ContainsFunc(e.problems, same) {
+		if e.tooManyProblems() || slices.ContainsFunc(e.problems, isDuplicate) {
 			continue
 		}
 		if len(e.problems) == syntax.MaxProblems {
@@ -160,5 +161,3 @@ func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 
 // tooManyProblems reports whether the evaluator has stopped looking for more problems.
 func (e *evaluator) tooManyProblems() bool { return len(e.problems) > syntax.MaxProblems }
-
-func sortedKeys[V any](m map[string]V) []string { return sorted.Keys(m) }

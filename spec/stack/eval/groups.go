@@ -16,9 +16,9 @@ type group struct {
 	header  hcl.Range
 }
 
-// assignGroups returns the group of every server. An eligible server that no group lists goes to the group without
-// a servers attribute. If a module has such a group, that group takes the module's own servers, and no others. kind
-// and participle, such as "guard" and "guarded", are used in messages.
+// assignGroups returns each server's group, by server name. An eligible server that no group lists goes to the
+// catch-all group, which is the group without a servers attribute. A module's catch-all group takes only that
+// module's servers. kind and participle, such as "guard" and "guarded", are used in messages.
 func (e *evaluator) assignGroups(
 	kind, participle string, groups []group, eligible func(stack.Server) bool,
 ) map[string]group {

@@ -70,17 +70,17 @@ func (e *evaluator) guardBudget(guard *hclsyntax.Block) (limits guarding.Budget)
 }
 
 func (e *evaluator) judge(attrs hclsyntax.Attributes) (command []stack.Text, timeout time.Duration) {
-	limit := attrs["judge_timeout"]
-	switch given := e.duration(limit); {
+	timeoutAttr := attrs["judge_timeout"]
+	switch given := e.duration(timeoutAttr); {
 	case attrs["judge"] == nil:
-		if limit != nil {
-			e.fail(limit.NameRange, "judge_timeout needs a judge", `Add judge = ["PROGRAM"], or remove it.`)
+		if timeoutAttr != nil {
+			e.fail(timeoutAttr.NameRange, "judge_timeout needs a judge", `Add judge = ["PROGRAM"], or remove it.`)
 		}
 		return nil, 0
 	case given == nil:
 		timeout = defaultJudgeTimeout
 	case *given == 0 || *given > maxJudgeTimeout:
-		e.failWrongType(limit, "a length of time of up to a minute", `"5s"`)
+		e.failWrongType(timeoutAttr, "a length of time of up to a minute", `"5s"`)
 	default:
 		timeout = *given
 	}

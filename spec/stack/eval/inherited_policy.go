@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -15,7 +16,7 @@ func ParseMachinePolicy(file diag.File) (stack.InheritedPolicy, error) {
 	var policy *hclsyntax.Block
 	if body := e.parse(file); len(e.problems) == 0 {
 		const remedy = "It holds one policy block and nothing else. Ask whoever manages this machine to correct it."
-		for _, name := range sortedKeys(body.Attributes) {
+		for _, name := range sorted.Keys(body.Attributes) {
 			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name), remedy)
 		}
 		for _, block := range body.Blocks {
@@ -33,7 +34,8 @@ func ParseMachinePolicy(file diag.File) (stack.InheritedPolicy, error) {
 	return stack.InheritedPolicy{From: file.Name, Machine: true, Policy: e.inherited[0].Policy}, nil
 }
 
-// onlyPolicy returns block, after checking that it is the file's only policy block. first is the earlier one, or nil.
+// onlyPolicy returns block, after checking that it is the file's only policy block. first is the policy block that
+// came earlier in the file, or nil.
 func (e *evaluator) onlyPolicy(first, block *hclsyntax.Block) *hclsyntax.Block {
 	if first != nil || len(block.Labels) > 0 {
 		e.fail(block.DefRange(), "A file has one policy block, with no name", "Write all of it in one policy { ... }.")

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -19,7 +20,7 @@ var localClientBlock = blockKind{name: "local client", attributes: []string{"pat
 
 func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	e.local = localFile{values: body.Attributes, clients: map[string]*hclsyntax.Block{}}
-	for _, name := range sortedKeys(body.Attributes) {
+	for _, name := range sorted.Keys(body.Attributes) {
 		if e.declared["variable"][name] == nil {
 			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Unknown variable %q", name),
 				e.undeclaredAdvice("variable", name))
@@ -35,7 +36,7 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 		e.declareBlock(block, named, e.local.clients)
 		e.checkBody(block, localClientBlock)
 	}
-	for _, id := range sortedKeys(e.local.clients) {
+	for _, id := range sorted.Keys(e.local.clients) {
 		if e.declared["client"][id] == nil {
 			e.fail(e.local.clients[id].LabelRanges[0], fmt.Sprintf("Unknown client %q", id), e.undeclaredAdvice("client", id))
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )
@@ -26,7 +27,7 @@ type input struct {
 // stay unknown.
 func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) {
 	given := e.givenInputs(module, call)
-	for _, name := range sortedKeys(module.declared) {
+	for _, name := range sorted.Keys(module.declared) {
 		block := module.declared[name]
 		e.checkBody(block, inputBlock)
 		e.checkLabel(block, stack.CheckReferenceName)
@@ -67,7 +68,7 @@ func (e *evaluator) givenInputs(module *includedModule, call *hclsyntax.Block) h
 			e.fail(item.KeyExpr.Range(), "An input's name cannot be computed", remedy)
 		case module.declared[name] == nil:
 			e.fail(item.KeyExpr.Range(), fmt.Sprintf("Module %q has no input %q", module.name, name),
-				diag.DidYouMean(name, sortedKeys(module.declared), "Remove it."))
+				diag.DidYouMean(name, sorted.Keys(module.declared), "Remove it."))
 		case given[name] != nil:
 			e.fail(item.KeyExpr.Range(), fmt.Sprintf("The input %q is given twice", name), "Remove one of the two.")
 		default:
@@ -100,7 +101,7 @@ func (s scope) input(name string, rng hcl.Range) (value cty.Value, problems hcl.
 	module := s.moduleAt(rng)
 	if module.declared[name] == nil {
 		problems = problemAt(rng, fmt.Sprintf("Unknown input %q", name),
-			diag.DidYouMean(name, sortedKeys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
+			diag.DidYouMean(name, sorted.Keys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
 	}
 	given, known := module.inputs[name]
 	for u, used := range given.uses {

@@ -84,6 +84,7 @@ func problemAt(rng hcl.Range, summary, detail string) hcl.Diagnostics {
 	return hcl.Diagnostics{diag.At(rng, summary, detail)}
 }
 
+// useOf returns the kind of the reference root.name. It reports false unless root is var, path or secret.
 func useOf(root, name string) (u use, known bool) {
 	switch root {
 	case "var":

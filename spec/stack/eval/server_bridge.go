@@ -17,16 +17,16 @@ var oauthBlock = blockKind{
 	naming:     unnamed,
 }
 
-// decodeBridge evaluates the bridge settings of a server that has a url, or an MCP registry entry that may resolve
-// to a URL.
+// decodeBridge evaluates tls_pin, resume and oauth. They apply to a server that has a url, or whose source is an
+// MCP registry entry that may resolve to a URL.
 func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, attrs hclsyntax.Attributes) {
 	server.TLSPin, server.Resume = e.tlsPin(attrs["tls_pin"]), e.bool(attrs["resume"], allow())
 	for _, oauth := range e.nestedBlocks(block, oauthBlock) {
 		server.OAuth = e.oauth(oauth)
 	}
-	switch listed := server.Package != nil && server.Package.Source.Kind == stack.MCPRegistryKind; {
+	switch fromRegistry := server.Package != nil && server.Package.Source.Kind == stack.MCPRegistryKind; {
 	case !server.Needed():
-	case attrs["url"] == nil && !listed:
+	case attrs["url"] == nil && !fromRegistry:
 		e.fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name),
 			"Remove tls_pin, resume and oauth, which apply only to a url.")
 	case server.Launch == stack.LaunchDirect:

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -49,8 +50,7 @@ func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
 		}
 		names = append(names, name)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sorted.Union(names)
 }
 
 // repository evaluates a repository's address, and normalises it to the form used in signing certificates.
@@ -79,7 +79,7 @@ func (e *evaluator) source(text string, rng hcl.Range) (stack.Source, bool) {
 	case strings.HasPrefix(name, "//"):
 		e.fail(rng, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
 	case e.Sources[kind] == nil:
-		kinds := sortedKeys(e.Sources)
+		kinds := sorted.Keys(e.Sources)
 		e.fail(rng, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
 			"This version of mcpm installs from %s. Use that, or start the server with command = [...].",
 			strings.Join(kinds, ", "))))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -23,7 +24,7 @@ func (e *evaluator) decodeProcess(server *stack.Server, attrs hclsyntax.Attribut
 	server.Inputs = e.inputs(attrs["inputs"], forInput)
 	server.Cwd = e.path(attrs["cwd"], allow(usePath, useProject, useVariable))
 	server.Env = e.textMap(attrs["env"], forInput)
-	for _, name := range sortedKeys(server.Env) {
+	for _, name := range sorted.Keys(server.Env) {
 		if !stack.IsEnvName(name) {
 			e.fail(keyRange(attrs["env"], name), "Invalid environment variable name",
 				"Use letters, digits and _, and do not start with a digit.")
@@ -43,8 +44,7 @@ func (e *evaluator) variableNames(attr *hclsyntax.Attribute) []string {
 		}
 		names = append(names, text.String())
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sorted.Union(names)
 }
 
 // checkDirect reports the attributes that work only when mcpm launches the server.
@@ -57,7 +57,8 @@ func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
 	}
 }
 
-// restrictDirect narrows a rule to the references that can be written into the clients' own files.
+// restrictDirect narrows a rule for a server with launch = "direct". It allows only the references whose values can
+// be written into the clients' own files.
 func (e *evaluator) restrictDirect(r useRule, server *stack.Server) useRule {
 	r = r.without(useSecret,
 		`With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")

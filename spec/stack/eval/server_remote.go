@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"golang.org/x/net/http/httpguts"
 
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -56,7 +57,7 @@ func isLoopback(host string) bool {
 
 func (e *evaluator) checkHeaders(attr *hclsyntax.Attribute, headers map[string]stack.Text) {
 	seen := map[string]bool{}
-	for _, name := range sortedKeys(headers) {
+	for _, name := range sorted.Keys(headers) {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
 			e.fail(keyRange(attr, name), "Invalid header name",

@@ -1,6 +1,6 @@
 package eval
 
-// use is a kind of reference that an expression can use.
+// use is a kind of reference in an expression: var.NAME, path.root or path.home, path.project, or secret.NAME.
 type use int
 
 const (

@@ -18,8 +18,9 @@ const (
 	bytesPerStep = 64
 	// numberSteps is the cost of a number, which is slow to print.
 	numberSteps = 16
-	MaxItems    = 1000
-	maxString   = 64 << 10
+	// MaxItems limits the length of a list, a map or the arguments of a call.
+	MaxItems  = 1000
+	maxString = 64 << 10
 	// maxExponent limits a number's binary exponent. Printing or adding a number takes time and memory in proportion
 	// to it.
 	maxExponent = 128

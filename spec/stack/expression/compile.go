@@ -67,7 +67,8 @@ func (c *compiler) compile(expr hclsyntax.Expression) hclsyntax.Expression {
 	return metered{Expression: c.rewrite(expr), budget: c.budget}
 }
 
-// compileConcrete compiles an expression whose actual value is needed. purpose completes "x cannot ..." in the error.
+// compileConcrete compiles an expression whose value may not be a placeholder. purpose completes the error message,
+// as "be compared" does in "secret.token cannot be compared".
 func (c *compiler) compileConcrete(expr hclsyntax.Expression, purpose string) hclsyntax.Expression {
 	if expr == nil {
 		return nil

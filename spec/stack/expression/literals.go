@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
+// checkLiteral reports a string or a number that would not reach a server as it is written.
 func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 	switch value := node.Val; value.Type() {
 	case cty.String:
@@ -48,7 +49,8 @@ func (c *compiler) checkPathSuffix(parts []hclsyntax.Expression) {
 	}
 }
 
-// checkBackslashes reports an escape in the source at rng. A heredoc has real line breaks instead, and passes.
+// checkBackslashes reports a \n, \t or \r in the source at rng. A heredoc has real line breaks, so it is not
+// reported.
 func (c *compiler) checkBackslashes(rng hcl.Range) {
 	source := string(rng.SliceBytes(c.text))
 	if strings.Contains(source, `\n`) || strings.Contains(source, `\t`) || strings.Contains(source, `\r`) {
