@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpm/providers/disk"
 	"mcpm/spec/stack"
 )
 
@@ -35,7 +36,7 @@ func choosePath(locations []location, resolve func(location) string) string {
 	for _, p := range locations {
 		switch path := resolve(p); {
 		case path == "":
-		case exists(path):
+		case disk.Exists(path):
 			return path
 		case p.isDefault:
 			paths = slices.Insert(paths, 0, path)
@@ -43,7 +44,7 @@ func choosePath(locations []location, resolve func(location) string) string {
 			paths = append(paths, path)
 		}
 	}
-	inFolder := slices.IndexFunc(paths, func(path string) bool { return exists(filepath.Dir(path)) })
+	inFolder := slices.IndexFunc(paths, func(path string) bool { return disk.Exists(filepath.Dir(path)) })
 	return paths[max(inFolder, 0)]
 }
 
@@ -51,11 +52,11 @@ func choosePath(locations []location, resolve func(location) string) string {
 func (c *Client) Installed(m Machine) bool {
 	for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
 		path := m.resolve(p)
-		if path != "" && exists(path) || m.clientOwnsFolder(p, path) && exists(filepath.Dir(path)) {
+		if path != "" && disk.Exists(path) || m.clientOwnsFolder(p, path) && disk.Exists(filepath.Dir(path)) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.folders, func(p location) bool { return exists(m.resolve(p)) }) ||
+	return slices.ContainsFunc(c.folders, func(p location) bool { return disk.Exists(m.resolve(p)) }) ||
 		slices.ContainsFunc(c.programs, m.hasProgram)
 }
 
@@ -76,9 +77,4 @@ func (m Machine) hasProgram(name string) bool {
 		}
 	}
 	return false
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

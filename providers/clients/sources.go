@@ -89,7 +89,8 @@ func (m Machine) expandGlob(p location, scope stack.Scope, root string) []string
 	}
 	var paths []string
 	if strings.Contains(relative, "*") {
-		paths, _ = fs.Glob(os.DirFS(base), relative) // Glob fails only on a malformed pattern, and the patterns are constants.
+		// Glob fails only on a malformed pattern, and the patterns are constants.
+		paths, _ = fs.Glob(os.DirFS(base), relative)
 	}
 	if len(paths) == 0 {
 		paths = []string{relative}

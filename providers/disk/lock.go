@@ -10,7 +10,7 @@ import (
 )
 
 // Lock takes a file lock that excludes all other mcpm processes. The system releases the lock if its holder dies.
-// If Lock has to wait, it calls waiting once.
+// If Lock has to wait for more than a moment, it calls waiting once.
 func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), Private.Dir); err != nil {
 		return nil, err
@@ -30,7 +30,8 @@ func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err 
 			}
 		}
 	}()
-	notifyTimer := time.After(200 * time.Millisecond)
+	const quietWait = 200 * time.Millisecond
+	notifyTimer := time.After(quietWait)
 	for {
 		select {
 		case <-notifyTimer:

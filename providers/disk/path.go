@@ -14,19 +14,19 @@ import (
 // target does not exist yet.
 func Resolve(path string) (string, error) {
 	const maxLinks = 40
-	var rest string
+	var missingSuffix string
 	for links := 0; links < maxLinks; {
 		resolved, err := filepath.EvalSymlinks(path)
 		if err == nil {
-			return filepath.Join(resolved, rest), nil
+			return filepath.Join(resolved, missingSuffix), nil
 		}
 		parent := filepath.Dir(path)
 		if !errors.Is(err, fs.ErrNotExist) || parent == path {
-			return "", fmt.Errorf("cannot follow %s: %w", filepath.Join(path, rest), err)
+			return "", fmt.Errorf("cannot follow %s: %w", filepath.Join(path, missingSuffix), err)
 		}
 		target, err := os.Readlink(path)
 		if err != nil {
-			path, rest = parent, filepath.Join(filepath.Base(path), rest)
+			path, missingSuffix = parent, filepath.Join(filepath.Base(path), missingSuffix)
 			continue
 		}
 		links++
@@ -75,7 +75,7 @@ func MissingDirs(path string) []string {
 	return missing
 }
 
-// RemoveEmptyDirs removes those of the folders that are empty, deepest first.
+// RemoveEmptyDirs removes the folders in dirs that are empty, deepest first.
 func RemoveEmptyDirs(dirs []string) {
 	for _, dir := range slices.Backward(slices.Sorted(slices.Values(dirs))) {
 		if info, err := os.Lstat(dir); err == nil && info.IsDir() {

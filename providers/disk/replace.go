@@ -17,13 +17,13 @@ func asidePath(path, tag string) string { return StagedPath(path, tag+"-aside") 
 // ReplaceIfUnchanged replaces the snapshot's file with the staged file, or returns [ErrChanged].
 //
 // A check followed by a rename would lose a write that came between the two. The function therefore swaps the two
-// files atomically, checks the old one afterwards, and swaps back if it has changed.
+// files atomically, checks the old file afterwards, and swaps back if that file has changed.
 func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	if err := checkpoint("rename", snapshot.Path); err != nil {
 		return err
 	}
-	// The staged file is renamed first, so that after a crash a file with the staged name is known never to have been
-	// in place.
+	// The staged file is renamed before the swap. A file that still has the staged name after a crash is then known
+	// never to have replaced the original.
 	aside := asidePath(snapshot.Path, tag)
 	if err := os.Rename(StagedPath(snapshot.Path, tag), aside); err != nil {
 		return err
@@ -71,6 +71,8 @@ func RemoveIfUnchanged(snapshot Snapshot, tag string) error {
 	return cleanUpAside(aside, err)
 }
 
+// cleanUpAside removes the temporary file at aside if it is still there, and returns outcome unless the removal
+// fails.
 func cleanUpAside(aside string, outcome error) error {
 	if !Exists(aside) {
 		syncDir(aside)

@@ -15,8 +15,8 @@ func RemoveTree(tree string) error {
 	if err := checkpoint("remove", tree); err != nil {
 		return err
 	}
-	err := filepath.WalkDir(tree, func(name string, found fs.DirEntry, err error) error {
-		if err != nil || !found.IsDir() {
+	err := filepath.WalkDir(tree, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
 			return err
 		}
 		return os.Chmod(name, 0o700)

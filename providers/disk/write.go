@@ -65,7 +65,7 @@ func fillStaged(file *os.File, base Snapshot, data []byte) error {
 	if base.Exists {
 		mode := base.info.Mode().Perm()
 		if !copyOwner(file, base.info) {
-			// The file has another group now, which gets only the permissions that everyone has.
+			// The original's group could not be set, so the new group gets only the permissions that everyone has.
 			const group, others = 0o070, 0o007
 			mode = mode&^group | mode&others<<3
 		}
@@ -112,8 +112,8 @@ func Remove(path string) error {
 	return nil
 }
 
-// syncDir makes a rename or removal durable. It ignores errors, because the change has already happened and not
-// every system can sync a folder.
+// syncDir syncs the folder that contains path, which makes a rename or removal durable. It ignores errors, because
+// the change has already happened and not every system can sync a folder.
 func syncDir(path string) {
 	if dir, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = dir.Sync()

@@ -62,14 +62,14 @@ func isYoungerThan(path string, maxAge time.Duration) bool {
 	return 0 < age && age < maxAge
 }
 
-func (d cachedResponse) equal(other cachedResponse) bool {
-	return d.etag == other.etag && bytes.Equal(d.body, other.body)
+func (r cachedResponse) equal(other cachedResponse) bool {
+	return r.etag == other.etag && bytes.Equal(r.body, other.body)
 }
 
-func (d cachedResponse) checksum() []byte {
+func (r cachedResponse) checksum() []byte {
 	hash := sha256.New()
-	fmt.Fprintln(hash, d.etag)
-	hash.Write(d.body)
+	fmt.Fprintln(hash, r.etag)
+	hash.Write(r.body)
 	return hash.Sum(nil)
 }
 
@@ -87,7 +87,7 @@ func loadResponse(path string, limit int64) (cachedResponse, bool) {
 }
 
 // saveResponse writes a cache file. It does not sync, because the checksum detects a file that a crash damaged.
-func saveResponse(path string, d cachedResponse) error {
+func saveResponse(path string, response cachedResponse) error {
 	if err := os.MkdirAll(filepath.Dir(path), disk.Private.Dir); err != nil {
 		return err
 	}
@@ -95,8 +95,8 @@ func saveResponse(path string, d cachedResponse) error {
 	if err != nil {
 		return err
 	}
-	_, headErr := fmt.Fprintf(file, "%s%s\n", d.checksum(), d.etag)
-	_, bodyErr := file.Write(d.body)
+	_, headErr := fmt.Fprintf(file, "%s%s\n", response.checksum(), response.etag)
+	_, bodyErr := file.Write(response.body)
 	err = errors.Join(headErr, bodyErr, file.Close())
 	if err == nil {
 		err = os.Rename(file.Name(), path)

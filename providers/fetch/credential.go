@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Credential authenticates the user to the URLs at or below Prefix. If several credentials cover a URL, the one
-// with the longest prefix wins. If those tie, the first wins.
+// Credential authenticates the user to the URLs at or below Prefix. If several credentials cover a URL, the
+// credential with the longest prefix wins. In a tie, the first wins.
 type Credential struct {
 	Prefix *url.URL
 	// Authorization is the value of the Authorization header, or empty.

@@ -67,7 +67,8 @@ func withoutCredentials(address *url.URL) string {
 	return address.Scheme + "://" + address.Host + address.EscapedPath()
 }
 
-// withoutURL removes the URL that net/http adds to its errors, because after a redirect that may be a signed URL.
+// withoutURL removes the URL that net/http adds to its errors, because after a redirect the URL may contain a
+// signature.
 func withoutURL(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		return wrapper.Err

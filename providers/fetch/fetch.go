@@ -28,8 +28,8 @@ const (
 	totalTimeout = 30 * time.Minute
 )
 
-// Options describes the network between mcpm and a service. The zero value
-// connects directly, trusts the system's authorities and sends no credential.
+// Options describes the network between mcpm and a service. The zero value connects directly, trusts the system's
+// certificate authorities and sends no credential.
 type Options struct {
 	// Proxy is never used for loopback addresses.
 	Proxy httpproxy.Config
@@ -120,7 +120,7 @@ type consumer func(header http.Header, body io.Reader) error
 func (c *Client) do(ctx context.Context, request Request, etag string, consume consumer) error {
 	address, err := url.Parse(request.URL)
 	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" {
-		// The error omits the URL, because a password cannot be located in a malformed one.
+		// The error omits the URL, because a password cannot be found and removed in a malformed URL.
 		return errors.New("the address to fetch is not an http or https URL; check the registry's settings")
 	}
 	address.User = nil

@@ -86,8 +86,8 @@ func (s *sender) send(request *http.Request) (*http.Response, error) {
 	return nil, Unavailable(err)
 }
 
-// isUnreachable reports whether err is a failure to connect or to verify the server's certificate. Retrying those
-// would only delay a machine that has no network.
+// isUnreachable reports whether err is a failure to connect or to verify the server's certificate. Such a failure
+// is not retried, because that would only delay a machine that has no network.
 func isUnreachable(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	opErr, ok := errors.AsType[*net.OpError](err)

@@ -16,13 +16,14 @@ import (
 const idleConnectionsPerHost = 16
 
 // transport chooses the credential separately for each request in a chain of redirects, so net/http never has a
-// credential that it could copy to the next.
+// credential that it could copy to the next request.
 type transport struct {
 	anonymous *http.Transport
 	// routes is sorted with the longest prefix first.
 	routes []route
 }
 
+// route is a credential and the transport that presents its client certificate, if it has one.
 type route struct {
 	Credential
 	via *http.Transport

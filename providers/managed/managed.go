@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/stack/eval"
 )
 
-// Variable is the environment variable that names an extra policy file. That file applies in addition to the
-// machine's own, and never replaces it.
+// Variable is the environment variable that names an extra policy file. The extra file applies in addition to the
+// machine's policy file, and never replaces it.
 const Variable = "MCPM_POLICY_FILE"
 
 // Policies returns the policies of this machine. A policy file that cannot be read is an error, and is never ignored.

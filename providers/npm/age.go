@@ -5,16 +5,16 @@ import (
 	"time"
 )
 
-// preferOlderThan returns a view of p that prefers releases published before the cut-off. A tag that points at a
-// newer release is moved back to an older release. The method returns p itself if there is no cut-off or no release
-// is old enough.
-func (p *packument) preferOlderThan(before time.Time) *packument {
-	if before.IsZero() {
+// preferOlderThan returns a view of p that prefers releases published before cutoff. A tag that points at a newer
+// release is moved back to an older release. The method returns p itself if cutoff is zero or no release is old
+// enough.
+func (p *packument) preferOlderThan(cutoff time.Time) *packument {
+	if cutoff.IsZero() {
 		return p
 	}
 	view := &packument{Versions: p.Versions, Times: p.Times, tooNew: map[string]bool{}}
 	for version := range p.Versions {
-		if released := p.released(version); released.IsZero() || !released.Before(before) {
+		if released := p.released(version); released.IsZero() || !released.Before(cutoff) {
 			view.tooNew[version] = true
 		}
 	}

@@ -68,7 +68,8 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	return nil, err
 }
 
-// hasKeys reports whether the registry serves signing keys. A registry without them is a mirror that drops provenance.
+// hasKeys reports whether the registry of the named package serves signing keys. A registry without them is a
+// mirror that drops provenance.
 func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
 	data, err := r.fetchJSON(ctx, r.baseURL(name)+keysPath, maxKeysSize)
 	if err != nil && fetch.Status(err) != http.StatusNotFound {
@@ -79,6 +80,8 @@ func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
 	}](data).Keys) > 0, nil
 }
 
+// provenance fetches the attestations at the URL that the package's manifest announces, and returns the provenance
+// bundles among them.
 func (r *registry) provenance(ctx context.Context, name, announced string) ([][]byte, error) {
 	const advice = "Try again, or lock through a registry that serves provenance"
 	data, err := r.fetchJSON(ctx, rebaseOnRegistry(r.baseURL(name), announced), maxAttestationsSize)
@@ -110,11 +113,11 @@ type attestations struct {
 // rebaseOnRegistry rewrites an announced URL to lie under base, so that the registry's metadata cannot send mcpm to
 // another host. A mirror may announce its own URL or its upstream's. The result is "" if either URL is malformed.
 func rebaseOnRegistry(base, announced string) string {
-	from, fromErr := url.Parse(announced)
-	to, toErr := url.Parse(base)
-	if fromErr != nil || toErr != nil {
+	announcedURL, announcedErr := url.Parse(announced)
+	baseURL, baseErr := url.Parse(base)
+	if announcedErr != nil || baseErr != nil {
 		return ""
 	}
-	location := strings.TrimPrefix(path.Clean("/"+from.EscapedPath()), to.EscapedPath())
+	location := strings.TrimPrefix(path.Clean("/"+announcedURL.EscapedPath()), baseURL.EscapedPath())
 	return base + strings.TrimPrefix(location, "/")
 }

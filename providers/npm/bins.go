@@ -13,7 +13,7 @@ import (
 
 // installBins makes the programs of the packages in keys executable, and symlinks them into the .bin folder beside
 // each package. It must run last, so that no symlink exists while tarballs are unpacked. If two programs share a
-// name, the server's own program wins, and otherwise the first does.
+// name, the server's own program wins, and otherwise the program of the earlier key.
 func (in *installation) installBins(keys []string) error {
 	serverKey := pkglock.ChildKey(pkglock.RootKey, in.tree[pkglock.RootKey].Edges()[0].Name)
 	linked := map[string]bool{}

@@ -70,7 +70,8 @@ func (p placedPackage) toBundledEntry(key string) *pkglock.Entry {
 	return e
 }
 
-// fillFromRegistry completes an entry from the registry's record, and returns the overrides that applied to it.
+// fillFromRegistry completes the entry at key from the registry's record. The result maps each overridden
+// dependency to the key of its override.
 func (g *gateway) fillFromRegistry(
 	ctx context.Context, t pkglock.Tree, key string,
 ) (applied map[string]string, err error) {

@@ -8,11 +8,12 @@ import (
 	"mcpm/providers/npm/pkglock"
 )
 
-// compareWithRegistry returns how the lock's entries differ from the registry's records, keyed by NAME@VERSION.
+// compareWithRegistry compares the lock's entries with the registry's records. The result maps NAME@VERSION to a
+// phrase for what the registry has instead, such as "other dependencies".
 func (s *Source) compareWithRegistry(
-	ctx context.Context, t pkglock.Tree, written map[string]string,
+	ctx context.Context, t pkglock.Tree, pinOverrides map[string]string,
 ) (map[string]string, error) {
-	rules, err := parseOverrides(written)
+	rules, err := parseOverrides(pinOverrides)
 	if err != nil {
 		return nil, err
 	}

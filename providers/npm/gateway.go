@@ -29,7 +29,7 @@ import (
 type gateway struct {
 	source    *Source
 	overrides overrides
-	// cutoff is the cut-off time: releases published earlier are preferred. Zero means that there is no cut-off.
+	// cutoff makes npm prefer the releases that were published before that time. Zero means no preference.
 	cutoff time.Time
 	server *http.Server
 	host   string
@@ -55,17 +55,18 @@ type offeredVersion struct {
 	} `json:"dist"`
 }
 
-// impossibleEngine is an engine requirement that no machine meets. npm picks a version that has it only if no other
-// version fits. npm's own --before option would fail the whole tree in that case.
+// impossibleEngine is an engine requirement that no machine meets. The gateway gives it to releases that are too
+// new, so npm picks them only if no other version fits. npm's own --before option would fail the whole tree in that
+// case.
 var impossibleEngine = map[string]string{"node": "<0.0.0"}
 
-func (s *Source) startGateway(ctx context.Context, rules overrides, before time.Time) (*gateway, error) {
+func (s *Source) startGateway(ctx context.Context, rules overrides, cutoff time.Time) (*gateway, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("npm needs a loopback port to resolve through: %w", err)
 	}
 	g := &gateway{
-		source: s, overrides: rules, cutoff: before, host: listener.Addr().String(), token: rand.Text(),
+		source: s, overrides: rules, cutoff: cutoff, host: listener.Addr().String(), token: rand.Text(),
 		missing: map[string]error{},
 	}
 	g.server = &http.Server{

@@ -81,8 +81,8 @@ func (in *installation) installLevel(ctx context.Context, keys []string) error {
 	return group.Wait()
 }
 
-// makeFolders creates each package's folder, after removing anything that an outer tarball put at that path. The
-// file system does the matching, so names that differ only in case are covered where it ignores case.
+// makeFolders creates each package's folder, after removing anything that an outer tarball put at that path. On a
+// file system that ignores case, this also removes a name that differs only in case.
 func (in *installation) makeFolders(keys []string) error {
 	for _, key := range keys {
 		if err := errors.Join(in.root.RemoveAll(key), in.root.MkdirAll(path.Dir(key), 0o755)); err != nil {

@@ -31,7 +31,7 @@ func parseOverrides(written map[string]string) (overrides, error) {
 	parsed := overrides{}
 	for _, key := range slices.Backward(sorted.Keys(written)) {
 		name, selector, hasSelector := pkgspec.CutSpec(key)
-		within, isRange := pkgspec.ParseRange(selector)
+		selectorRange, isRange := pkgspec.ParseRange(selector)
 		if !pkgspec.IsServerPackageName(name) || (hasSelector && !isRange) {
 			return nil, source.Diagnosticf(
 				"A key of overrides does not name a package. Write %q, or %q to override only part of its versions.", "name",
@@ -41,7 +41,7 @@ func parseOverrides(written map[string]string) (overrides, error) {
 			return nil, source.Diagnosticf("The override for %q is not a version or a range. Write one such as %q or %q.",
 				key, "1.2.3", "^1.2")
 		}
-		parsed[name] = append(parsed[name], override{key: key, selector: within, spec: written[key]})
+		parsed[name] = append(parsed[name], override{key: key, selector: selectorRange, spec: written[key]})
 	}
 	return parsed, nil
 }
@@ -50,20 +50,20 @@ func parseOverrides(written map[string]string) (overrides, error) {
 // overlaps every range.
 func (o overrides) match(dependency pkglock.Edge) (override, bool) {
 	for _, rule := range o[dependency.Name] {
-		asked, isRange := pkgspec.ParseRange(dependency.Spec)
-		if rule.selector == nil || !isRange || rule.selector.Overlaps(asked) {
+		required, isRange := pkgspec.ParseRange(dependency.Spec)
+		if rule.selector == nil || !isRange || rule.selector.Overlaps(required) {
 			return rule, true
 		}
 	}
 	return override{}, false
 }
 
-// apply returns a package's requirements with the overrides applied, and the key of the rule for each changed
-// dependency.
+// apply returns a package's requirements with the overrides applied. The map gives the key of the override for each
+// changed dependency.
 func (o overrides) apply(published pkglock.Requirements) (pkglock.Requirements, map[string]string) {
 	applied := map[string]string{}
 	return published.Rewrite(func(dependency pkglock.Edge) (string, bool) {
-		plain := pkgspec.FromRegistry(dependency.Name, dependency.Spec)
+		fromRegistry := pkgspec.FromRegistry(dependency.Name, dependency.Spec)
 		if dependency.Bundled {
 			return dependency.SpecOrAny(), pkgspec.IsName(dependency.Name)
 		}
@@ -71,13 +71,14 @@ func (o overrides) apply(published pkglock.Requirements) (pkglock.Requirements, 
 			applied[dependency.Name] = rule.key
 			return rule.spec, true
 		}
-		// npm fetches nothing for an optional peer, so one from outside the registry can be dropped.
-		return dependency.Spec, plain || !dependency.Peer || !dependency.Optional
+		// npm fetches nothing for an optional peer dependency, so it can be dropped if it comes from outside the
+		// registry.
+		return dependency.Spec, fromRegistry || !dependency.Peer || !dependency.Optional
 	}), applied
 }
 
 // checkUsed rejects an override that matches nothing, because its author would believe that a package is pinned
-// when it is not.
+// when it is not. applied holds the result of [overrides.apply] for each key of the tree.
 func (o overrides) checkUsed(t pkglock.Tree, applied map[string]map[string]string) error {
 	used := map[string]bool{}
 	for key := range t {

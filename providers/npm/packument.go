@@ -21,7 +21,7 @@ type packument struct {
 	Tags     map[string]string    `json:"dist-tags"`
 	Versions map[string]*manifest `json:"versions"`
 	Times    map[string]string    `json:"time"`
-	// tooNew holds the versions to pick only if no other fits. See [packument.preferOlderThan].
+	// tooNew holds the versions to pick only if no other version fits. See [packument.preferOlderThan].
 	tooNew map[string]bool
 }
 
@@ -61,18 +61,18 @@ func (s *Source) manifest(ctx context.Context, name, version string) (*manifest,
 	return p.Versions[version], nil
 }
 
-// pick returns the version that npm would choose for a tag or range: the one tagged "latest" if it fits, and
-// otherwise the highest that fits. A deprecated or too new version is the last resort.
+// pick returns the version that npm would choose for a tag or range: the version tagged "latest" if it fits, and
+// otherwise the highest version that fits. A deprecated or too new version is the last resort.
 func (p *packument) pick(wanted string) (string, bool) {
 	wanted = cmp.Or(wanted, defaultTag)
-	within, isRange := pkgspec.ParseRange(wanted)
+	wantedRange, isRange := pkgspec.ParseRange(wanted)
 	if !isRange {
 		version, ok := p.Tags[wanted]
 		return version, ok
 	}
 	var fitting []*semver.Version
 	for text := range p.Versions {
-		if version, _ := pkgspec.ParseVersion(text); within.Contains(version) {
+		if version, _ := pkgspec.ParseVersion(text); wantedRange.Contains(version) {
 			fitting = append(fitting, version)
 		}
 	}

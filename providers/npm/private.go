@@ -25,11 +25,11 @@ var publicKeyIDs = []string{
 
 // origin is the registry's evidence of where a release comes from.
 type origin struct {
-	// listed is false for a release that is bundled or has been removed. signed is true if the release has any
-	// registry signature, and signedByNPM if the public registry made one.
+	// listed is true if the registry lists the release, which it does not for a bundled or removed release. signed is
+	// true if the release has any registry signature, and signedByNPM if it has the public registry's signature.
 	listed, signed, signedByNPM bool
-	// unknown is true if the registry has no package of that name. The public registry keeps the names of removed
-	// packages.
+	// unknown is true if the registry has no package of that name. Such a package was never public, because the
+	// public registry keeps the names of removed packages.
 	unknown bool
 }
 
@@ -52,11 +52,11 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 	})
 	var private []source.Package
 	for _, p := range packages {
-		from := origins[p]
+		evidence := origins[p]
 		scope, _, _ := strings.Cut(p.Name, "/")
-		isPrivate := from.unknown || r.addresses[scope] != nil && !from.signedByNPM ||
-			mirrorsNPM && from.listed && !from.signed
-		if !isPrivate && from.listed {
+		isPrivate := evidence.unknown || r.addresses[scope] != nil && !evidence.signedByNPM ||
+			mirrorsNPM && evidence.listed && !evidence.signed
+		if !isPrivate && evidence.listed {
 			isPrivate, err = r.needsSignIn(ctx, p.Name, packages)
 			if err != nil {
 				return nil, fetch.Unavailable(err)
@@ -82,8 +82,8 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 			record, err := s.packument(ctx, p.Name)
 			if err == nil && record.Versions[p.Version] != nil {
 				signatures := record.Versions[p.Version].Dist.Signatures
-				byNPM := slices.ContainsFunc(signatures, func(one signature) bool {
-					return slices.Contains(publicKeyIDs, one.KeyID)
+				byNPM := slices.ContainsFunc(signatures, func(sig signature) bool {
+					return slices.Contains(publicKeyIDs, sig.KeyID)
 				})
 				found[i] = origin{listed: true, signed: len(signatures) > 0, signedByNPM: byNPM}
 			}
@@ -103,7 +103,7 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 }
 
 // needsSignIn reports whether the registry hides a scoped package from anonymous users, although it serves them
-// other packages.
+// other packages. It uses an unscoped package in tree for the comparison.
 func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.Package) (bool, error) {
 	if r.anonymous == nil || !strings.HasPrefix(name, "@") {
 		return false, nil

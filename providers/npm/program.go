@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Program returns how to start the server. It picks the program that want names, or else the package's only
+// Program returns how to start the server. It picks the program that want.Bin names, or else the package's only
 // program, or else the program named like the package.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	name, err := pinnedName(pin)

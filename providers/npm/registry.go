@@ -38,15 +38,15 @@ type registry struct {
 // offline.
 func (s *Source) connect(ctx context.Context) (*registry, error) {
 	return s.registry.Get("", func() (*registry, error) {
-		user, err := s.readSettings(ctx)
+		settings, err := s.readSettings(ctx)
 		if err != nil {
 			return nil, err
 		}
-		addresses, err := user.Registries()
+		addresses, err := settings.Registries()
 		if err != nil {
 			return nil, err
 		}
-		options, err := user.Network(addresses)
+		options, err := settings.Network(addresses)
 		if err != nil {
 			return nil, err
 		}

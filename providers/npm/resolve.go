@@ -75,6 +75,8 @@ func (s *Source) pinServerPackage(
 	return pin, nil
 }
 
+// chooseVersion returns the exact version that the request asks for, or else the earlier locked version if it still
+// fits, or else the version that npm would pick.
 func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry) (string, error) {
 	want := request.Want
 	switch {
@@ -92,13 +94,13 @@ func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry)
 }
 
 func (s *Source) resolveTree(
-	ctx context.Context, name string, pin lock.Pin, previous pkglock.Tree, before time.Time,
+	ctx context.Context, name string, pin lock.Pin, previous pkglock.Tree, cutoff time.Time,
 ) (pkglock.Tree, error) {
 	rules, err := parseOverrides(pin.Overrides)
 	if err != nil {
 		return nil, err
 	}
-	g, err := s.startGateway(ctx, rules, before)
+	g, err := s.startGateway(ctx, rules, cutoff)
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,8 @@ func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Sc
 	return scripts, nil
 }
 
-// mayRunScripts reports whether allowed has the package's real name; an alias does not count. A package can give
-// any name to a package that it bundles, so the bundling package must be allowed too.
+// mayRunScripts reports whether allowed has the package's real name; an alias does not count. For a bundled
+// package, allowed must also name the package that bundles it, because that package can give it any name.
 func mayRunScripts(t pkglock.Tree, key string, allowed []string) bool {
 	owner := key
 	for t[owner].InBundle {
@@ -96,8 +96,8 @@ func scriptsOf(t pkglock.Tree, key, dir string) ([]Script, error) {
 	return scripts, nil
 }
 
-// commandFor returns the command for an event. Like npm, it implies a node-gyp build for a native addon without an
-// install script.
+// commandFor returns the command for an event. Like npm, it defaults to a node-gyp build for a native addon without
+// an install script.
 func (f scriptFields) commandFor(event, folder string) string {
 	if event == "install" && f.Scripts["preinstall"]+f.Scripts["install"] == "" &&
 		string(f.Gypfile) != "false" && disk.Exists(filepath.Join(folder, "binding.gyp")) {

@@ -34,13 +34,13 @@ func commonPackages(trees []pkglock.Tree) pkglock.Tree {
 	if len(trees) == 0 {
 		return nil
 	}
-	previous := maps.Clone(trees[0])
+	common := maps.Clone(trees[0])
 	for _, other := range trees[1:] {
-		maps.DeleteFunc(previous, func(key string, _ *pkglock.Entry) bool {
+		maps.DeleteFunc(common, func(key string, _ *pkglock.Entry) bool {
 			return other[key] == nil || other.PackageAt(key) != trees[0].PackageAt(key)
 		})
 	}
-	return previous
+	return common
 }
 
 // seed returns the lock file that npm starts from, so that npm keeps the versions that still fit. Only folders and

@@ -22,7 +22,7 @@ import (
 const maxTarballSize = 512 << 20
 
 // packageWithDigest returns a published version with its SHA-512. If the registry knows only the SHA-1, as for old
-// packages, the method downloads the tarball to compute it.
+// packages, the method downloads the tarball to compute the SHA-512.
 func (s *Source) packageWithDigest(ctx context.Context, name, version string) (source.Package, error) {
 	m, err := s.manifest(ctx, name, version)
 	if err != nil {
@@ -78,8 +78,8 @@ func (s *Source) openCached(digest string) (*os.File, error) {
 	return file, nil
 }
 
-// digestOf hashes a file with the algorithm that example, a digest or a digest prefix, names. It does not move the
-// file's offset.
+// digestOf hashes a file with the same algorithm as example, which is a digest or a digest's prefix. It does not
+// move the file's offset.
 func digestOf(file *os.File, example string) (string, error) {
 	prefix, hash := pkgspec.SHA512Prefix, sha512.New()
 	if strings.HasPrefix(example, pkgspec.SHA1Prefix) {
@@ -136,8 +136,8 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 		_, err := io.Copy(io.NewOffsetWriter(file, 0), body)
 		return err
 	}
-	err = r.client.Stream(ctx, fetch.Request{URL: r.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize},
-		save)
+	request := fetch.Request{URL: r.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
+	err = r.client.Stream(ctx, request, save)
 	if fetch.Status(err) != http.StatusNotFound {
 		return r.withAdvice(p.Name, err)
 	}
@@ -145,5 +145,6 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 	if err != nil {
 		return err
 	}
-	return r.withAdvice(p.Name, r.client.Stream(ctx, fetch.Request{URL: m.Dist.Tarball, Limit: maxTarballSize}, save))
+	request.URL = m.Dist.Tarball
+	return r.withAdvice(p.Name, r.client.Stream(ctx, request, save))
 }

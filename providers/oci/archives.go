@@ -50,6 +50,7 @@ func (s *Source) Archives(pin lock.Pin, files lock.Files, platforms []source.Pla
 	return archives, nil
 }
 
+// partsOf returns the archives for a build's configuration and, if withLayers is true, for its layers.
 func (s *Source) partsOf(p pinnedImage, buildManifest []byte, withLayers bool) ([]source.Archive, error) {
 	m, err := parseManifest(buildManifest)
 	if err == nil && (m.Config == nil || !isDigest(m.Config.Digest.String())) {
@@ -75,9 +76,9 @@ func (s *Source) partsOf(p pinnedImage, buildManifest []byte, withLayers bool) (
 	return parts, nil
 }
 
-func (s *Source) documentArchive(p pinnedImage, from route, digest string) source.Archive {
+func (s *Source) documentArchive(p pinnedImage, kind route, digest string) source.Archive {
 	return s.archive(p, digest, maxResponseSize, func(ctx context.Context, registry *session) error {
-		_, err := registry.fetchByDigest(ctx, from, digest, s.cache)
+		_, err := registry.fetchByDigest(ctx, kind, digest, s.cache)
 		return err
 	})
 }

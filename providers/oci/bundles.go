@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -12,6 +11,7 @@ import (
 
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 const (
@@ -20,9 +20,9 @@ const (
 	maxBundles      = 32
 )
 
-// Bundles returns the Sigstore bundles attached to the locked digest, sorted by their own digests. A publisher must
-// not be able to fake an outage, so no attachment causes [source.ErrUnavailable]. A signature in cosign's legacy
-// format is ignored, and an unreadable attachment is an ordinary error.
+// Bundles returns the Sigstore bundles attached to the locked digest, sorted by their own digests. It ignores a
+// signature in cosign's legacy format. A missing or unreadable attachment is an ordinary error, not
+// [source.ErrUnavailable], so that a publisher cannot fake an outage.
 func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
@@ -74,8 +74,7 @@ func (s *session) bundleDigests(ctx context.Context, subject string, cached cach
 			}
 		}
 	}
-	slices.Sort(digests)
-	digests = slices.Compact(digests)
+	digests = sorted.Union(digests)
 	if len(referrers) > maxReferrers || len(digests) > maxBundles {
 		return nil, remedy.With(fmt.Errorf("%s has more attached to it than mcpm reads", s.name),
 			"Ask its publisher to remove old attestations")
@@ -98,8 +97,8 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 	return listed.Manifests, nil
 }
 
-func (s *session) attachment(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
-	data, err := s.fetchByDigest(ctx, from, digest, cached)
+func (s *session) attachment(ctx context.Context, kind route, digest string, cached cache) ([]byte, error) {
+	data, err := s.fetchByDigest(ctx, kind, digest, cached)
 	if errors.Is(err, errNotFound) {
 		return nil, remedy.With(fmt.Errorf("the registry lists an attachment of %s that it does not have", s.name),
 			"Try again later, or tell the image's publisher")

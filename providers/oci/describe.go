@@ -18,6 +18,7 @@ import (
 const parallelBuilds = 4
 
 // describe fetches the configuration of each build that topManifest lists, and checks every digest on the way.
+// topManifest is the document that the image's digest covers: an index, or the manifest of a single build.
 func (s *session) describe(ctx context.Context, topManifest []byte, cached cache) (image, error) {
 	listed, err := listBuilds(topManifest)
 	if err != nil {
@@ -84,6 +85,7 @@ func (s *session) verifyLock(ctx context.Context, p pinnedImage, files lock.File
 	return s.verifyLockAgainst(ctx, topManifest, p, files, cached)
 }
 
+// verifyLockAgainst is like [session.verifyLock], for a manifest that the caller already has.
 func (s *session) verifyLockAgainst(
 	ctx context.Context, topManifest []byte, p pinnedImage, files lock.Files, cached cache,
 ) (image, error) {

@@ -40,15 +40,16 @@ func (s *Source) Install(
 	return os.WriteFile(filepath.Join(dir, container.ReceiptName), []byte(image+"\n"), 0o644)
 }
 
-// Present reports whether the engine still has a tree's image. A prune may have removed the image since the install.
+// Present reports whether the engine still has the image that [Source.Install] recorded in the folder tree. A prune
+// may have removed the image since the install.
 func (s *Source) Present(ctx context.Context, tree string) bool {
 	image, err := container.EngineImage(tree)
 	return err == nil && s.engine().has(ctx, image)
 }
 
-// Restore pulls or loads a tree's image again if the engine lacks it. It reports whether the engine's name for the
-// image is still the one recorded in the tree.
-func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tree string) (same bool, err error) {
+// Restore pulls or loads the image again if the engine lacks it. It reports whether the engine's name for the image
+// still equals the name recorded in the folder tree.
+func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tree string) (sameName bool, err error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return false, err

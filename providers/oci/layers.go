@@ -74,7 +74,7 @@ func hasDigest(path, digest string) bool {
 	return err == nil && got == digest
 }
 
-// saveLayer downloads a layer to a temporary file, and renames that to path only after the digest has matched.
+// saveLayer downloads a layer to a temporary file, and renames the file to path only after the digest has matched.
 func (s *session) saveLayer(ctx context.Context, layer v1.Descriptor, path string) error {
 	if s.transport == nil {
 		return errNotCached

@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 )
 
 const (
@@ -86,7 +86,6 @@ func (s *Source) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, err
 		// Docker's own registry is also written with a shorter host name, or with no host.
 		names = append(names, strings.TrimPrefix(repository.Name(), "index."), repository.RepositoryStr())
 	}
-	slices.Sort(names)
 	digest, err := hex.DecodeString(strings.TrimPrefix(pinned.digest, digestPrefix))
-	return []source.Subject{{Names: slices.Compact(names), Algorithm: "sha256", Digest: digest}}, err
+	return []source.Subject{{Names: sorted.Union(names), Algorithm: "sha256", Digest: digest}}, err
 }

@@ -11,13 +11,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
-// fallbackArch is the architecture that an engine emulates when an image has no build for the machine's own.
+// fallbackArch is the architecture that an engine emulates when an image has no build for the machine's
+// architecture.
 const fallbackArch = "amd64"
 
 // loadIntoEngine loads this machine's build from the cache into the engine, and returns the image ID. An engine
@@ -31,9 +32,9 @@ func (s *Source) loadIntoEngine(ctx context.Context, p pinnedImage, files lock.F
 	if err != nil {
 		return "", err
 	}
-	archive, to := io.Pipe()
+	archive, writer := io.Pipe()
 	defer func() { _ = archive.Close() }()
-	go func() { to.CloseWithError(found.writeForEngine(to)) }()
+	go func() { writer.CloseWithError(found.writeForEngine(writer)) }()
 	output, err := s.engine().run(ctx, archive, "load", "--quiet")
 	id = regexp.MustCompile(digestPrefix + "[0-9a-f]{64}").FindString(output)
 	if err == nil && id == "" {
@@ -47,24 +48,24 @@ func (s *Source) loadIntoEngine(ctx context.Context, p pinnedImage, files lock.F
 }
 
 // writeForEngine writes an unnamed image in the format of "docker save".
-func (p cachedBuild) writeForEngine(to io.Writer) error {
+func (b cachedBuild) writeForEngine(w io.Writer) error {
 	type listing struct {
 		Config string
 		Layers []string
 	}
-	listed := listing{Config: filepath.Base(p.configFile)}
-	for _, layer := range p.layers {
+	listed := listing{Config: filepath.Base(b.configFile)}
+	for _, layer := range b.layers {
 		listed.Layers = append(listed.Layers, filepath.Base(layer))
 	}
 	index, _ := json.Marshal([]listing{listed}) // Encoding strings cannot fail.
-	archive := tar.NewWriter(to)
+	archive := tar.NewWriter(w)
 	if err := archive.WriteHeader(&tar.Header{Name: "manifest.json", Mode: 0o644, Size: int64(len(index))}); err != nil {
 		return err
 	}
 	if _, err := archive.Write(index); err != nil {
 		return err
 	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(append([]string{p.configFile}, p.layers...)))) {
+	for _, path := range sorted.Union([]string{b.configFile}, b.layers) {
 		if err := addFile(archive, path); err != nil {
 			return err
 		}

@@ -25,7 +25,8 @@ func parseManifest(data []byte) (manifest, error) {
 		return manifest{}, errors.New("its manifest is malformed")
 	}
 	if m.Manifests != nil && (m.Config != nil || m.Layers != nil) {
-		// An engine would choose by the Content-Type of the response, which the digest does not cover.
+		// An engine would decide which of the two it is by the Content-Type of the response, which the digest does not
+		// cover.
 		return manifest{}, errors.New("its manifest is both an index and an image")
 	}
 	return m, nil
@@ -38,8 +39,8 @@ func listBuilds(data []byte) ([]v1.Descriptor, error) {
 		return nil, err
 	}
 	if m.Manifests == nil {
-		own, err := v1.NewHash(digestOf(data))
-		return []v1.Descriptor{{Digest: own}}, err
+		digest, err := v1.NewHash(digestOf(data))
+		return []v1.Descriptor{{Digest: digest}}, err
 	}
 	// This also drops BuildKit's unsigned attestations, whose platform is unknown/unknown.
 	builds := slices.DeleteFunc(m.Manifests, func(d v1.Descriptor) bool {

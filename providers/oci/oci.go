@@ -21,7 +21,7 @@ import (
 
 const (
 	sourcePrefix = "oci:"
-	// layoutVersion is part of every tree key. Increase it when the same lock would be installed differently.
+	// layoutVersion is part of every [Source.TreeKey]. Increase it when the same lock would be installed differently.
 	layoutVersion = 1
 )
 

@@ -15,7 +15,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// A pack is stored in a registry as an artifact whose only layer is the pack file.
+// A pack is the file of packages that "mcpm store pack" writes for offline installs. In a registry it is an
+// artifact whose only layer is that file.
 const (
 	packConfigType types.MediaType = "application/vnd.mcpm.pack.config.v1+json"
 	packLayerType  types.MediaType = "application/vnd.mcpm.pack.v1.tar"
@@ -32,11 +33,12 @@ type PackAddress struct {
 // IsAddress reports whether text names a location in a registry rather than a file.
 func IsAddress(text string) bool { return strings.HasPrefix(text, sourcePrefix) }
 
-// ParsePackAddress parses oci:HOST/NAME with a tag. If reading is true, it also accepts a digest.
-func ParsePackAddress(text string, reading bool) (PackAddress, error) {
+// ParsePackAddress parses oci:HOST/NAME:TAG, where the tag defaults to "latest". If allowDigest is true, it also
+// accepts a digest in place of the tag.
+func ParsePackAddress(text string, allowDigest bool) (PackAddress, error) {
 	repository, version := CutVersion(strings.TrimPrefix(text, sourcePrefix))
 	version = cmp.Or(version, defaultTag)
-	if usable := isTag(version) || reading && isDigest(version); !usable || !isRepository(repository) {
+	if usable := isTag(version) || allowDigest && isDigest(version); !usable || !isRepository(repository) {
 		return PackAddress{}, remedy.With(errors.New("the address does not name a registry, a repository and a tag"),
 			"Write it in lowercase, as in oci:registry.example.com/team/pack:1")
 	}
@@ -105,7 +107,7 @@ func (l *packLayer) Size() (int64, error)                { return l.size, nil }
 func (l *packLayer) MediaType() (types.MediaType, error) { return packLayerType, nil }
 
 func (l *packLayer) Compressed() (io.ReadCloser, error) {
-	content, to := io.Pipe()
-	go func() { to.CloseWithError(l.write(to)) }()
+	content, writer := io.Pipe()
+	go func() { writer.CloseWithError(l.write(writer)) }()
 	return content, nil
 }

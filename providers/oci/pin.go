@@ -18,8 +18,8 @@ type pinnedImage struct {
 
 func (p pinnedImage) reference() string { return p.repository + "@" + p.digest }
 
-// version returns the version to write in the lock. It includes the digest, except for a release tag. A release
-// must never change, so a new digest under the same version is reported to the user.
+// version returns the version to write in the lock. It includes the start of the digest, except for a release tag
+// such as 1.2.3. A release must never change, so a new digest under the same version is reported to the user.
 func (p pinnedImage) version() string {
 	short := strings.TrimPrefix(p.digest, digestPrefix)[:shortDigestLength]
 	switch {

@@ -37,7 +37,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if request.Version != "" && request.Version != chosen.version() {
 		return lock.Pin{}, nil, remedy.With(
 			fmt.Errorf("%s is no longer at %q, but at %s", registry.name, request.Version, chosen.version()),
-			"Run \"mcpm lock --upgrade\" to take that")
+			"Run \"mcpm lock --upgrade\" to pin the new version")
 	}
 	described, err := registry.describe(ctx, topManifest, s.cache)
 	if err != nil {

@@ -43,6 +43,7 @@ type session struct {
 // cacheOnlySession returns a session without a network. It returns errNotCached for anything that the cache lacks.
 func cacheOnlySession(repositoryName string) *session { return &session{name: repositoryName} }
 
+// open returns the session for a repository, and signs in to the registry on first use.
 func (s *Source) open(ctx context.Context, repositoryName string) (*session, error) {
 	if s.offline {
 		return nil, fmt.Errorf("%w: asking for %s: %w", source.ErrUnavailable, repositoryName, source.ErrOffline)
@@ -81,14 +82,14 @@ func (s *session) options(ctx context.Context) []remote.Option {
 
 // fetchByDigest returns the document with the given digest. It returns a [*source.DigestError] if the registry
 // serves other bytes.
-func (s *session) fetchByDigest(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
+func (s *session) fetchByDigest(ctx context.Context, kind route, digest string, cached cache) ([]byte, error) {
 	if !isDigest(digest) {
 		return nil, s.unusableError(errors.New("it refers to a part by something other than a SHA-256 digest"))
 	}
 	if data, ok := cached.load(digest); ok {
 		return data, nil
 	}
-	data, err := s.fetchUnverified(ctx, from, digest)
+	data, err := s.fetchUnverified(ctx, kind, digest)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +102,10 @@ func (s *session) fetchByDigest(ctx context.Context, from route, digest string, 
 
 // fetchUnverified returns a document without checking its digest. It bypasses the registry library, whose error for
 // a wrong digest cannot be distinguished from other errors.
-func (s *session) fetchUnverified(ctx context.Context, from route, id string) ([]byte, error) {
+func (s *session) fetchUnverified(ctx context.Context, kind route, tagOrDigest string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	body, err := s.request(ctx, from, id)
+	body, err := s.request(ctx, kind, tagOrDigest)
 	if err != nil {
 		return nil, err
 	}
@@ -116,14 +117,15 @@ func (s *session) fetchUnverified(ctx context.Context, from route, id string) ([
 	return data, nil
 }
 
-func (s *session) request(ctx context.Context, from route, id string) (io.ReadCloser, error) {
+func (s *session) request(ctx context.Context, kind route, tagOrDigest string) (io.ReadCloser, error) {
 	if s.transport == nil {
 		return nil, errNotCached
 	}
 	body, err := s.send(ctx, fmt.Sprintf("%s://%s/v2/%s/%s/%s",
-		s.repository.Scheme(), s.repository.RegistryStr(), s.repository.RepositoryStr(), from, id))
+		s.repository.Scheme(), s.repository.RegistryStr(), s.repository.RepositoryStr(), kind, tagOrDigest))
 	if httpStatus(err) == http.StatusNotFound {
-		return nil, remedy.With(fmt.Errorf("%s %s %w", s.name, id, errNotFound), "Check the server's source and version")
+		return nil, remedy.With(fmt.Errorf("%s %s %w", s.name, tagOrDigest, errNotFound),
+			"Check the server's source and version")
 	}
 	if err != nil {
 		return nil, s.unavailableError(err)

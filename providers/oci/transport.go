@@ -22,8 +22,8 @@ func withLayerSize(ctx context.Context, size int64) context.Context {
 	return context.WithValue(ctx, layerSizeKey{}, size)
 }
 
-// guardedTransport limits the size of each response, and requires HTTPS except on loopback. The library would
-// otherwise try plain HTTP for every private address, and send the password over it.
+// guardedTransport limits the size of each response, and requires HTTPS except on loopback. The registry library
+// would otherwise try plain HTTP for every private address, and send the password unencrypted.
 type guardedTransport struct {
 	next    http.RoundTripper
 	isLocal bool

@@ -92,8 +92,8 @@ func (s *session) fetchBuild(
 	return cachedBuild{config: chosen.config, configFile: cached.path(chosen.configDigest), layers: layers}, err
 }
 
-// buildFor returns the build for the first architecture that has one. Among variants it picks the lowest, which
-// every processor of that architecture can run.
+// buildFor returns the build for the first of the architectures that has a build. Among variants, such as amd64/v2
+// and amd64/v3, it picks the lowest, which the most processors can run.
 func (i image) buildFor(architectures ...string) (chosen build, found bool) {
 	for _, architecture := range architectures {
 		for _, b := range i.Builds {

@@ -25,8 +25,8 @@ type TransientError struct {
 
 func (e *TransientError) Error() string { return e.Cause.Error() }
 
-// Export makes one attempt to send records. It returns how many of them the collector rejected as invalid. Those
-// must not be sent again.
+// Export makes one attempt to send records. It returns how many of them the collector rejected as invalid. Rejected
+// records must not be sent again.
 func (c Client) Export(ctx context.Context, records []Record) (rejected int, err error) {
 	config, err := c.TLS.config()
 	if err != nil {

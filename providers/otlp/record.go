@@ -57,7 +57,7 @@ func attributes[T any](values map[string]T, encode func(T) *common.AnyValue) (en
 	return encoded
 }
 
-// validUTF8 replaces invalid bytes, because a single one makes protobuf reject the whole request.
+// validUTF8 replaces invalid bytes, because a single invalid byte makes protobuf reject the whole request.
 func validUTF8(value string) string { return strings.ToValidUTF8(value, "\uFFFD") }
 
 func textValue(value string) *common.AnyValue {

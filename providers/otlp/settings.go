@@ -79,7 +79,8 @@ type envReader struct {
 	warn   func(string)
 }
 
-// option returns the logs-specific variable with the given suffix if that is set, and otherwise the general one.
+// option returns the name and value of the logs-specific variable with the given suffix if that is set, and
+// otherwise of the general variable.
 func (r envReader) option(suffix string) (name, value string) {
 	for _, name = range []string{logsPrefix + suffix, generalPrefix + suffix} {
 		value = strings.TrimSpace(r.getenv(name))
@@ -92,16 +93,17 @@ func (r envReader) option(suffix string) (name, value string) {
 
 // choice returns the option's value if it is one of the known values. Otherwise it returns the first known value,
 // which is the default.
-func (r envReader) choice(suffix string, known ...string) string {
+func (r envReader) choice(suffix string, choices ...string) string {
 	name, value := r.option(suffix)
-	value = strings.ToLower(cmp.Or(value, known[0]))
-	if slices.Contains(known, value) {
+	value = strings.ToLower(cmp.Or(value, choices[0]))
+	if slices.Contains(choices, value) {
 		return value
 	}
-	r.warn(fmt.Sprintf("%s is none of %s, and is taken as %s", name, strings.Join(known, ", "), known[0]))
-	return known[0]
+	r.warn(fmt.Sprintf("%s is none of %s, and is taken as %s", name, strings.Join(choices, ", "), choices[0]))
+	return choices[0]
 }
 
+// timeout reads the timeout in milliseconds. As the specification requires, zero means no limit.
 func (r envReader) timeout() time.Duration {
 	name, value := r.option("TIMEOUT")
 	if value == "" {
@@ -168,8 +170,8 @@ func (r envReader) resource() map[string]string {
 }
 
 // parsePairs reads a list of NAME=VALUE with percent escapes.
-func parsePairs(list string) (found map[string]string, valid bool) {
-	found = map[string]string{}
+func parsePairs(list string) (pairs map[string]string, valid bool) {
+	pairs = map[string]string{}
 	for pair := range strings.SplitSeq(list, ",") {
 		if strings.TrimSpace(pair) == "" {
 			continue
@@ -178,9 +180,9 @@ func parsePairs(list string) (found map[string]string, valid bool) {
 		value, err := url.PathUnescape(strings.TrimSpace(escaped))
 		key = strings.TrimSpace(key)
 		if !paired || key == "" || err != nil {
-			return found, false
+			return pairs, false
 		}
-		found[key] = value
+		pairs[key] = value
 	}
-	return found, true
+	return pairs, true
 }

@@ -11,7 +11,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// cosignSignature is the only kind of statement whose subject may have a digest but no name.
+// cosignSignature is the predicate type of a plain cosign signature. It is the only kind of statement whose subject
+// may have a digest but no name.
 const cosignSignature = "https://sigstore.dev/cosign/sign/v1"
 
 // builderPredicates are the kinds of statement whose signer built or released the subject.

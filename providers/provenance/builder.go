@@ -26,7 +26,7 @@ func builderOf(claims certificate.Extensions) (builder lock.Builder, commit stri
 		repository, commit = repositoryPrefixes[gitHubIssuer]+claims.GithubWorkflowRepository, claims.GithubWorkflowSHA
 	}
 	prefix, trusted := repositoryPrefixes[claims.Issuer]
-	if name, within := strings.CutPrefix(repository, prefix); !trusted || !within || name == "" {
+	if name, hasPrefix := strings.CutPrefix(repository, prefix); !trusted || !hasPrefix || name == "" {
 		return lock.Builder{}, ""
 	}
 	return lock.Builder{
@@ -41,7 +41,7 @@ func builderOf(claims certificate.Extensions) (builder lock.Builder, commit stri
 // workflowPath removes the repository and the ref or commit from a workflow's URL. A workflow in another repository
 // keeps its full URL.
 func workflowPath(address, repository string) string {
-	// Both a file's name and a ref may hold an @.
+	// The ref follows an @. A file's name and a ref may also contain an @, so "@refs/" is looked for first.
 	end := strings.Index(address, "@refs/")
 	if end < 0 {
 		end = strings.LastIndex(address, "@")

@@ -44,13 +44,13 @@ func parseAll(bundles [][]byte) ([]*bundle.Bundle, error) {
 	return parsed, nil
 }
 
-// isCertifiedStatement reports whether a bundle is a statement signed with a certificate. A signature by a bare key
-// names no builder, and a signature over bare bytes does not say what they are.
+// isCertifiedStatement reports whether a bundle is a statement signed with a certificate. Other bundles are of no
+// use: a signature by a bare key names no builder, and a signature over bare bytes names no package.
 func isCertifiedStatement(b *bundle.Bundle) bool {
 	return b.GetDsseEnvelope() != nil && b.GetVerificationMaterial().GetPublicKey() == nil
 }
 
-// leafOf returns the bundle's signing certificate, or nil if it has no readable one.
+// leafOf returns the bundle's signing certificate, or nil if it is missing or unreadable.
 func leafOf(b *bundle.Bundle) *x509.Certificate {
 	content, err := b.VerificationContent()
 	if err != nil {

@@ -19,12 +19,9 @@ import (
 // SignaturesFileName is the file in a module's lock folder that keeps its signatures.
 const SignaturesFileName = "signatures.json"
 
-// These types mark a plain signature in cosign's older and newer formats. Other attestations by the same key, such
-// as the result of a scan, do not approve a module.
-const (
-	simpleSignatureType = "cosign container image signature"
-	signaturePredicate  = "https://sigstore.dev/cosign/sign/v1"
-)
+// simpleSignatureType marks a plain signature in cosign's older format, as [cosignSignature] does in the newer
+// format. Other attestations by the same key, such as the result of a scan, do not approve a module.
+const simpleSignatureType = "cosign container image signature"
 
 // maxPayload is large enough for any statement about one digest.
 const maxPayload = 16 << 10
@@ -65,20 +62,20 @@ func SignaturesIn(bundle []byte) (found []Signature) {
 
 // PackSignatures returns the content of [SignaturesFileName] for the signatures that approve the digest, or nil if
 // none does.
-func PackSignatures(all []Signature, digest string) ([]byte, error) {
+func PackSignatures(signatures []Signature, digest string) ([]byte, error) {
 	const maxSignatures = 64
-	all = slices.DeleteFunc(slices.Clone(all), func(item Signature) bool { return !item.approves(digest) })
-	if len(all) == 0 {
+	signatures = slices.DeleteFunc(slices.Clone(signatures), func(item Signature) bool { return !item.approves(digest) })
+	if len(signatures) == 0 {
 		return nil, nil
 	}
-	if len(all) > maxSignatures {
+	if len(signatures) > maxSignatures {
 		return nil, remedy.With(fmt.Errorf("it has more than %d signatures", maxSignatures),
 			"Ask its publisher to remove old ones")
 	}
-	slices.SortFunc(all, func(a, b Signature) int {
+	slices.SortFunc(signatures, func(a, b Signature) int {
 		return cmp.Or(bytes.Compare(a.Signature, b.Signature), bytes.Compare(a.Payload, b.Payload))
 	})
-	return signaturesFormat.Encode(signaturesFile{signaturesFormat.Current(), all})
+	return signaturesFormat.Encode(signaturesFile{signaturesFormat.Current(), signatures})
 }
 
 // SignedBy reports whether file, the content of [SignaturesFileName], has a signature of the digest by one of the
@@ -103,6 +100,8 @@ func (s Signature) madeBy(key string) bool {
 	return err == nil && verifier.VerifySignature(bytes.NewReader(s.Signature), bytes.NewReader(message)) == nil
 }
 
+// approves reports whether the payload is a plain cosign signature's payload for the digest. It does not verify the
+// signature.
 func (s Signature) approves(digest string) bool {
 	type subject struct{ Digest struct{ SHA256 string } }
 	var payload struct {
@@ -121,6 +120,6 @@ func (s Signature) approves(digest string) bool {
 	if s.PayloadType == "" {
 		return payload.Critical.Type == simpleSignatureType && payload.Critical.Image.Digest == digest
 	}
-	return payload.PredicateType == signaturePredicate &&
+	return payload.PredicateType == cosignSignature &&
 		slices.ContainsFunc(payload.Subject, func(item subject) bool { return "sha256:"+item.Digest.SHA256 == digest })
 }

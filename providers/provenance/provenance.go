@@ -28,7 +28,7 @@ type Options struct {
 	Offline bool
 	// TUFURL is the repository that publishes the root. The default is Sigstore's.
 	TUFURL string
-	// TUFRootFile is the root.json that anchors that repository. The default is Sigstore's.
+	// TUFRootFile is the root.json with the keys that sign that repository. The default is Sigstore's.
 	TUFRootFile string
 }
 
@@ -82,7 +82,7 @@ func (v *Verifier) VerifyWithTime(
 	}).signedAt, nil
 }
 
-// attestations verifies each bundle, and returns those that name a builder.
+// attestations verifies each bundle, and returns the statements that name a builder.
 func (v *Verifier) attestations(ctx context.Context, bundles [][]byte) ([]attestation, error) {
 	parsed, err := parseAll(bundles)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"mcpm/providers/disk"
 )
 
-// maxRootAge is how long a cached root is used before TUF is asked for a newer one.
+// maxRootAge is how long a cached root is used before TUF is asked for a newer root.
 const maxRootAge = 24 * time.Hour
 
 // rootProvider provides the trusted root. It loads the root from its file or from TUF at most once.

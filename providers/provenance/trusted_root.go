@@ -23,7 +23,8 @@ func parseTrustedRoot(data []byte) (*trustedRoot, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The timestamp may come from a log or from a timestamp authority, because Rekor v2 provides none itself.
+	// The timestamp may come from a log or from a timestamp authority, because version 2 of the Rekor log provides no
+	// timestamp.
 	verifier, err := verify.NewVerifier(trusted,
 		verify.WithSignedCertificateTimestamps(1), verify.WithTransparencyLog(1), verify.WithObserverTimestamps(1))
 	if err != nil {

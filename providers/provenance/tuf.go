@@ -28,8 +28,8 @@ type tufRepository Options
 
 func (r tufRepository) url() string { return cmp.Or(r.TUFURL, tuf.DefaultMirror) }
 
-// dir returns the cache folder. Each pair of repository and root.json has its own folder, so that a root from one
-// is never used for another.
+// dir returns the cache folder. Each pair of repository and root.json has its own folder, so that a cached root is
+// never used with another repository or other keys.
 func (r tufRepository) dir() string {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", r.url(), r.TUFRootFile))
 	return filepath.Join(r.CacheDir, "sigstore", fmt.Sprintf("%x", key[:8]))

@@ -111,8 +111,10 @@ func (s *Source) download(ctx context.Context, project string, w pkglock.Wheel) 
 	return os.Rename(partial.Name(), path)
 }
 
-func (s *Source) fetchWheel(ctx context.Context, project string, w pkglock.Wheel, to *os.File) (size int64, err error) {
-	all, err := s.connect(ctx)
+func (s *Source) fetchWheel(
+	ctx context.Context, project string, w pkglock.Wheel, file *os.File,
+) (size int64, err error) {
+	configured, err := s.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -126,12 +128,12 @@ func (s *Source) fetchWheel(ctx context.Context, project string, w pkglock.Wheel
 		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.Filename),
 			"Run \"mcpm lock --upgrade\" to pin the server anew")
 	}
-	err = all.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize},
+	err = configured.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize},
 		func(body io.Reader) error {
-			if err := to.Truncate(0); err != nil {
+			if err := file.Truncate(0); err != nil {
 				return err
 			}
-			size, err = copyChecked(io.NewOffsetWriter(to, 0), body, w)
+			size, err = copyChecked(io.NewOffsetWriter(file, 0), body, w)
 			return err
 		})
 	return size, explainAccessError(err)
@@ -140,17 +142,17 @@ func (s *Source) fetchWheel(ctx context.Context, project string, w pkglock.Wheel
 // inspect returns a wheel's metadata and console scripts, read from the verified wheel itself.
 func (s *Source) inspect(
 	ctx context.Context, project string, w pkglock.Wheel,
-) (meta wheelfile.Metadata, found wheelfile.Scripts, err error) {
+) (meta wheelfile.Metadata, scripts wheelfile.Scripts, err error) {
 	err = s.readWheel(ctx, project, w, func(content *wheelfile.Archive) error {
 		data, err := content.ReadInfo("METADATA")
-		meta, found = wheelfile.Metadata(data), content.Scripts
+		meta, scripts = wheelfile.Metadata(data), content.Scripts
 		return err
 	})
-	return meta, found, err
+	return meta, scripts, err
 }
 
 // metadataOf returns a wheel's metadata, without downloading the wheel if the index serves the metadata separately.
-// An index gains nothing by lying here, because Install reads the wheels themselves.
+// The separate file is not verified. That is safe because Install reads the wheels themselves.
 func (s *Source) metadataOf(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error) {
 	if !f.hasMetadata {
 		meta, _, err := s.inspect(ctx, project, f.Wheel)

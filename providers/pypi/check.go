@@ -26,8 +26,8 @@ func CheckPackage(want stack.Package) error {
 }
 
 func sourceError(text string) error {
-	if at := strings.IndexAny(text, "@<>=!~"); at > 0 {
-		name, version := pkgname.SourcePrefix+text[:at], strings.TrimLeft(text[at:], "@=")
+	if versionStart := strings.IndexAny(text, "@<>=!~"); versionStart > 0 {
+		name, version := pkgname.SourcePrefix+text[:versionStart], strings.TrimLeft(text[versionStart:], "@=")
 		_, isSource := pkgname.ParseSource(name)
 		if _, isSpecifier := pep440.ParseSpecifier(version); isSource && isSpecifier && version != "" {
 			return source.Diagnosticf("The source holds a version. Write source = %q and version = %q.", name, version)
@@ -47,9 +47,9 @@ func versionError(subject, text string) error {
 		return source.Diagnosticf("%s is an npm range, which Python packages do not have. "+
 			"Write %q, where only the last number may rise, or bounds such as %q.", subject, "~="+lowest, ">=1.2,<2")
 	}
-	return source.Diagnosticf("%s is not valid for a package index. Write a version (%q) or a specifier (%q, "+
-		"%q); Python "+
-		"packages have no tags.", subject, "1.2.3", "~=1.2", ">=1.2,<2")
+	return source.Diagnosticf("%s is not valid for a package index. "+
+		"Write a version (%q) or a specifier (%q, %q); Python packages have no tags.",
+		subject, "1.2.3", "~=1.2", ">=1.2,<2")
 }
 
 // overrideLines returns the overrides as lines of a requirements file. Each line is built from parsed parts, so no

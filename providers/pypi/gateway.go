@@ -44,7 +44,7 @@ type gateway struct {
 type offeredFile struct {
 	Filename string `json:"filename"`
 	URL      string `json:"url"`
-	// Hashes stays empty, because mcpm checks each wheel itself and repacking changes the hash.
+	// Hashes stays empty, because mcpm checks each wheel itself and then repacks it, which changes the hash.
 	Hashes         struct{} `json:"hashes"`
 	RequiresPython string   `json:"requires-python,omitempty"`
 	Yanked         bool     `json:"yanked"`

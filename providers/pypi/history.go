@@ -46,12 +46,12 @@ func (h history) locked(name string, version pep440.Version) []pkglock.Member {
 	return members
 }
 
-// onlyLockedWheels drops the wheels that were added to a release after it was locked, so that none enters the lock
-// as part of an unrelated change.
+// onlyLockedWheels drops the wheels that were added to a release after it was locked, so that no new wheel enters
+// the lock as part of an unrelated change.
 func (h history) onlyLockedWheels(name string, r release) release {
 	for _, m := range h.locked(name, r.version()) {
-		if kept := r.keepOnly(m.Wheels); len(kept) > 0 {
-			return kept
+		if lockedWheels := r.keepOnly(m.Wheels); len(lockedWheels) > 0 {
+			return lockedWheels
 		}
 	}
 	return r
@@ -59,15 +59,15 @@ func (h history) onlyLockedWheels(name string, r release) release {
 
 // checkDigestsUnchanged returns an error if a release was published again with other bytes since it was locked.
 func (h history) checkDigestsUnchanged(name string, r release) error {
-	var first error
+	var firstErr error
 	for _, m := range h.locked(name, r.version()) {
 		mismatch := r.mismatch(m)
 		if mismatch == nil {
 			return nil
 		}
-		if first == nil {
-			first = mismatch
+		if firstErr == nil {
+			firstErr = mismatch
 		}
 	}
-	return first
+	return firstErr
 }

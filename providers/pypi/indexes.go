@@ -35,19 +35,19 @@ type indexes struct {
 
 func (s *Source) connect(ctx context.Context) (*indexes, error) {
 	return s.indexes.Get("", func() (*indexes, error) {
-		configured, err := uvconfig.Read(s.environ)
+		settings, err := uvconfig.Read(s.environ)
 		if err != nil {
 			return nil, err
 		}
 		options := fetch.Options{
-			Proxy: configured.Proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline,
+			Proxy: settings.Proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline,
 		}
 		options.OnlyCAs, err = uvconfig.CertificateAuthorities(s.environ)
 		if err != nil {
 			return nil, err
 		}
-		all := new(indexes)
-		for _, index := range configured.SearchOrder(s.environ) {
+		configured := new(indexes)
+		for _, index := range settings.SearchOrder(s.environ) {
 			address, err := s.addressOf(ctx, index)
 			if err != nil {
 				return nil, err
@@ -57,10 +57,11 @@ func (s *Source) connect(ctx context.Context) (*indexes, error) {
 				return nil, err
 			}
 			address.User = nil
-			all.addresses, options.Credentials = append(all.addresses, address), append(options.Credentials, logins...)
+			configured.addresses, options.Credentials = append(configured.addresses, address), append(options.Credentials,
+				logins...)
 		}
-		all.client, err = fetch.New(options)
-		return all, err
+		configured.client, err = fetch.New(options)
+		return configured, err
 	})
 }
 
@@ -73,14 +74,14 @@ func (s *Source) addressOf(ctx context.Context, index uvconfig.Index) (address *
 	}
 	address, err = url.Parse(index.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		// The error omits the URL, because a password cannot be located in a malformed one.
+		// The error omits the URL, because a password cannot be found and removed in a malformed URL.
 		return nil, remedy.With(errors.New("an index in uv's settings is not an http or https URL"),
 			"Check the UV_ variables and your uv.toml")
 	}
 	return address, nil
 }
 
-// builtInIndex asks uv which index it uses when none is configured.
+// builtInIndex returns the index that uv uses when none is configured. It reads the URL from uv's help text.
 func (s *Source) builtInIndex(ctx context.Context) (string, error) {
 	help, err := scratchDir{dir: os.TempDir(), environ: s.environ.WithoutSettings()}.uv(ctx, "pip", "compile", "--help")
 	if err != nil {
@@ -88,33 +89,33 @@ func (s *Source) builtInIndex(ctx context.Context) (string, error) {
 	}
 	_, option, _ := strings.Cut(string(help), "--default-index <")
 	option, _, _ = strings.Cut(option, "--")
-	_, rest, _ := strings.Cut(option, "<https://")
-	address, _, found := strings.Cut(rest, ">")
+	_, afterScheme, _ := strings.Cut(option, "<https://")
+	address, _, found := strings.Cut(afterScheme, ">")
 	if !found {
-		return "", remedy.With(errors.New("this uv does not say which it uses"), "Upgrade uv, or set UV_DEFAULT_INDEX")
+		return "", remedy.With(errors.New("this uv does not name its default index"), "Upgrade uv, or set UV_DEFAULT_INDEX")
 	}
 	return "https://" + address, nil
 }
 
 // project returns the project from the first index that has the name. Later indexes cannot add releases, so a
-// public package cannot impersonate a private one.
+// public package cannot impersonate a private package.
 func (s *Source) project(ctx context.Context, name string) (*project, error) {
 	return s.projects.Get(name, func() (*project, error) {
-		all, err := s.connect(ctx)
+		configured, err := s.connect(ctx)
 		if err != nil {
 			return nil, err
 		}
 		var offlineErr error
-		for i, index := range all.addresses {
+		for i, index := range configured.addresses {
 			address := index.JoinPath(name + "/")
-			page, err := all.client.Bytes(ctx, fetch.Request{
+			page, err := configured.client.Bytes(ctx, fetch.Request{
 				URL: address.String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate,
 			})
 			switch status := fetch.Status(err); {
 			case err == nil:
 				found, err := parseProject(name, address, page)
 				if err == nil {
-					found.fromExtraIndex = i < len(all.addresses)-1
+					found.fromExtraIndex = i < len(configured.addresses)-1
 				}
 				return found, err
 			case errors.Is(err, source.ErrOffline):
@@ -130,12 +131,12 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 
 // get fetches a small file that a project's page links to.
 func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error) {
-	all, err := s.connect(ctx)
+	configured, err := s.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	request.MaxAge = fetch.Revalidate
-	data, err := all.client.Bytes(ctx, request)
+	data, err := configured.client.Bytes(ctx, request)
 	return data, explainAccessError(err)
 }
 

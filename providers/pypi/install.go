@@ -60,9 +60,9 @@ type installer struct {
 
 func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pin, dir string) error {
 	if scratch.python.version().Compare(i.tree.Python) < 0 {
-		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.Python,
-			scratch.python.Path,
-			scratch.python.version()), "Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
+		problem := fmt.Errorf("%s needs Python %s or newer, but %s is %s",
+			i.root, i.tree.Python, scratch.python.Path, scratch.python.version())
+		return remedy.With(problem, "Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
 	}
 	serverPackage, _ := pkgname.ParseSource(pin.Source)
 	overrides, err := overrideLines(serverPackage, pin.Overrides)
@@ -125,11 +125,11 @@ func (i *installer) metadata(ctx context.Context, project string, f indexFile) (
 	return i.source.metadataOf(ctx, project, f)
 }
 
-// checkScripts compares the console scripts in the lock with those in the wheel, because the launchers are written
-// from the lock.
+// checkScripts compares the console scripts in the lock with the scripts in the wheel, because the launchers are
+// written from the lock.
 func (i *installer) checkScripts(ctx context.Context, w pkglock.Wheel) error {
-	_, found, err := i.source.inspect(ctx, i.root.Name, w)
-	if err == nil && !maps.Equal(found, i.tree.Scripts) {
+	_, scripts, err := i.source.inspect(ctx, i.root.Name, w)
+	if err == nil && !maps.Equal(scripts, i.tree.Scripts) {
 		return invalidLockError(pkglock.FileName, fmt.Errorf("its programs are not those in %s", w.Filename))
 	}
 	return err
@@ -149,10 +149,10 @@ func (i *installer) send(ctx context.Context, project string, f indexFile, to io
 	})
 }
 
-func (i *installer) countWheel(more wheelfile.Size) error {
+func (i *installer) countWheel(size wheelfile.Size) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.progress(i.wheelsSent, len(i.tree.Members))
 	i.wheelsSent++
-	return i.unpacked.Add(more)
+	return i.unpacked.Add(size)
 }

@@ -11,7 +11,7 @@ import (
 	"mcpm/providers/pypi/wheelfile"
 )
 
-// An installed tree has two folders. Wheels can write only to the first.
+// An installed tree has these two folders. Wheels can write only to environmentDir.
 const (
 	// environmentDir holds a relocatable virtual environment.
 	environmentDir = "env"
@@ -32,11 +32,11 @@ func environmentPython() string {
 
 func launcherPath(script string) string { return launcherDir + "/" + script + ".py" }
 
-func writeLaunchers(dir string, python interpreter, all wheelfile.Scripts) error {
+func writeLaunchers(dir string, python interpreter, scripts wheelfile.Scripts) error {
 	if err := os.Mkdir(filepath.Join(dir, launcherDir), 0o700); err != nil {
 		return err
 	}
-	for name, reference := range all {
+	for name, reference := range scripts {
 		// A JSON list of strings is also valid Python.
 		settings, err := json.Marshal([]string{python.Kind, environmentPython(), name, reference})
 		if err != nil {

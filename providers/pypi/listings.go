@@ -63,16 +63,16 @@ func (s *Source) listing(ctx context.Context, m pkglock.Member, isServer bool) (
 	listed := p.release(m.Version)
 	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
 	listing.Withdrawn, listing.Notice = p.status.withdrawal()
-	kept := listed.keepOnly(m.Wheels)
-	if len(kept) == 0 {
+	lockedWheels := listed.keepOnly(m.Wheels)
+	if len(lockedWheels) == 0 {
 		return listing, nil
 	}
-	listing.Released = kept.released()
-	if reason, yanked := kept.yanked(); yanked {
+	listing.Released = lockedWheels.released()
+	if reason, yanked := lockedWheels.yanked(); yanked {
 		listing.Withdrawn, listing.Notice = "yanked", reason
 	}
 	if isServer && listing.Mismatch == nil {
-		m.Wheels = kept.wheels()
+		m.Wheels = lockedWheels.wheels()
 		err = s.describe(ctx, m, &listing)
 	}
 	return listing, err

@@ -35,8 +35,8 @@ type pageFile struct {
 	Provenance     optionalField `json:"provenance"`
 }
 
-// optionalField is a field that can be missing, false, null or a value. present is true if the field exists, and set is
-// true if it is also neither false nor null.
+// optionalField is a field that can be missing, false, null or a value. present is true if the field exists, and
+// set is true if it is also neither false nor null.
 type optionalField struct {
 	present, set bool
 	// text is the value if the value is a string.

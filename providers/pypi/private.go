@@ -22,7 +22,7 @@ var publicLayout = sync.OnceValue(func() *regexp.Regexp {
 // has it, if it comes from an extra index, or if it was uploaded directly to a mirror of PyPI. A package whose
 // files are at PyPI's own paths is always public.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
-	all, err := s.connect(ctx)
+	configured, err := s.connect(ctx)
 	if err != nil {
 		return nil, fetch.Unavailable(err)
 	}
@@ -44,7 +44,7 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 		})
 	}
 	// With a single index, advisories can still be checked while that index is down.
-	if err := group.Wait(); err != nil && len(all.addresses) > 1 {
+	if err := group.Wait(); err != nil && len(configured.addresses) > 1 {
 		return nil, fetch.Unavailable(err)
 	}
 	isPublic := func(p *project) bool { return publicLayout().MatchString(p.releases[0][0].address.Path) }

@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Program returns how to start the server. It picks the console script that want names, or else the package's only
-// script, or else the script named like the package.
+// Program returns how to start the server. It picks the console script that want.Bin names, or else the package's
+// only script, or else the script named like the package.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	serverPackage, _, err := pinnedPackage(pin)
 	if err != nil {

@@ -14,16 +14,17 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// project holds the wheels that an index has under one name. It omits files without a SHA-256, and source
-// distributions, because building those runs their code.
+// project holds the wheels that an index has under one name. It omits wheels without a SHA-256. It also omits
+// source distributions, because building them runs their code.
 type project struct {
 	name   string
 	status projectStatus
 	// releases is sorted with the newest version first.
 	releases []release
-	// fromExtraIndex is true if the project came from an index other than the default one.
+	// fromExtraIndex is true if the project came from an index other than the default index.
 	fromExtraIndex bool
-	// servesProvenance is true if the index supports provenance, so a file without any really has none.
+	// servesProvenance is true if the index supports provenance, so a file for which it announces no provenance
+	// really has none.
 	servesProvenance bool
 }
 
@@ -95,32 +96,32 @@ func (entry pageFile) wheelOf(project string, page *url.URL) (indexFile, bool) {
 
 // release returns the wheels of a version, or nil if there are none.
 func (p *project) release(version pep440.Version) release {
-	at := slices.IndexFunc(p.releases, func(r release) bool { return r.version().Equal(version) })
-	if at < 0 {
+	i := slices.IndexFunc(p.releases, func(r release) bool { return r.version().Equal(version) })
+	if i < 0 {
 		return nil
 	}
-	return p.releases[at]
+	return p.releases[i]
 }
 
 func (r release) version() pep440.Version { return r[0].version }
 
 func (r release) find(filename string) (indexFile, bool) {
-	at := slices.IndexFunc(r, func(f indexFile) bool { return f.Filename == filename })
-	if at < 0 {
+	i := slices.IndexFunc(r, func(f indexFile) bool { return f.Filename == filename })
+	if i < 0 {
 		return indexFile{}, false
 	}
-	return r[at], true
+	return r[i], true
 }
 
 // keepOnly returns the files whose names are among the given wheels.
 func (r release) keepOnly(wheels []pkglock.Wheel) release {
-	var kept release
+	var matching release
 	for _, w := range wheels {
 		if f, ok := r.find(w.Filename); ok {
-			kept = append(kept, f)
+			matching = append(matching, f)
 		}
 	}
-	return kept
+	return matching
 }
 
 func (r release) wheels() []pkglock.Wheel {

@@ -18,9 +18,9 @@ const describeScript = `import json, sys
 kind = "%s %d.%d%s" % (sys.implementation.name, *sys.version_info[:2], getattr(sys, "abiflags", ""))
 print(json.dumps({"path": sys.executable, "version": sys.version_info[:3], "kind": kind}))`
 
-// compileScript compiles a folder to bytecode. The store verifies the sources, so Python need not compare them with
-// the bytecode. A file that does not compile is ignored, because packages ship templates and tests that nothing
-// imports.
+// compileScript compiles a folder to bytecode. mcpm's store verifies the sources, so Python need not check that the
+// bytecode is up to date. A file that does not compile is ignored, because packages ship templates and tests that
+// nothing imports.
 const compileScript = `import compileall, py_compile, sys
 compileall.compile_dir(sys.argv[1], stripdir=sys.argv[1], force=True, quiet=2, workers=0,
                        invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)`

@@ -16,15 +16,15 @@ func (s *Source) Republished(before, after lock.Files) []source.DigestError {
 	for _, t := range readHistory([]lock.Files{after}) {
 		for _, current := range t.Members {
 			for _, old := range earlier.locked(current.Name, current.Version) {
-				kept := slices.ContainsFunc(old.Wheels, func(w pkglock.Wheel) bool {
+				sharesWheel := slices.ContainsFunc(old.Wheels, func(w pkglock.Wheel) bool {
 					return slices.Contains(current.Wheels, w)
 				})
-				replaced := slices.ContainsFunc(old.Wheels, func(w pkglock.Wheel) bool {
+				replacesWheel := slices.ContainsFunc(old.Wheels, func(w pkglock.Wheel) bool {
 					return slices.ContainsFunc(current.Wheels, func(other pkglock.Wheel) bool {
 						return other.Filename == w.Filename && other != w
 					})
 				})
-				if replaced || !kept {
+				if replacesWheel || !sharesWheel {
 					republished = append(republished, source.DigestError{
 						Package: current.String(), Locked: old.Digest(), Got: current.Digest(),
 					})

@@ -80,7 +80,9 @@ func (r *resolver) chooseServerRelease(ctx context.Context) (release, error) {
 	return chosen, r.history.checkDigestsUnchanged(r.serverPackage.Name, chosen)
 }
 
-// rank orders the releases of the server's own package. The lowest rank is preferred.
+// rank orders the releases of the server's own package, and the lowest rank is preferred. The release that is
+// already locked comes first. Next come releases that are old enough, then newer releases, and last prereleases
+// that the specifier does not ask for.
 func (r *resolver) rank(specifier pep440.Specifier, candidate release) int {
 	if r.history.allHave(r.serverPackage.Name, candidate.version()) {
 		return 0
@@ -96,11 +98,11 @@ func (r *resolver) rank(specifier pep440.Specifier, candidate release) int {
 }
 
 func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkglock.Tree, error) {
-	meta, found, err := r.source.inspect(ctx, root.Name, root.RepresentativeWheel())
+	meta, scripts, err := r.source.inspect(ctx, root.Name, root.RepresentativeWheel())
 	if err != nil {
 		return pkglock.Tree{}, err
 	}
-	if len(found) == 0 {
+	if len(scripts) == 0 {
 		return pkglock.Tree{}, noScriptError(root.String())
 	}
 	for _, extra := range r.serverPackage.Extras {
@@ -110,7 +112,7 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 				"Remove it from the server's source")
 		}
 	}
-	t := pkglock.Tree{Python: minPython(meta.RequiresPython()), Scripts: found}
+	t := pkglock.Tree{Python: minPython(meta.RequiresPython()), Scripts: scripts}
 	err = r.source.withScratchDir(ctx, func(scratch scratchDir) (err error) {
 		t.Python, t.Members, err = r.solve(ctx, scratch, root, t.Python)
 		return err

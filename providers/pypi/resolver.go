@@ -28,7 +28,8 @@ type resolver struct {
 	minPythons []pep440.Version
 }
 
-// oldestPython is the version that every lock is first resolved for, so that no lock depends on the machine's Python.
+// oldestPython returns the version that every lock is first resolved for, so that no lock depends on the machine's
+// Python.
 func oldestPython() pep440.Version { return pep440.Release(3, 10) }
 
 // minPython returns the lowest Python version to lock for, given a Requires-Python field.
@@ -41,8 +42,8 @@ func (r *resolver) recordMinPython(requiresPython string) {
 	floor := minPython(requiresPython)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if at, found := slices.BinarySearchFunc(r.minPythons, floor, pep440.Version.Compare); !found {
-		r.minPythons = slices.Insert(r.minPythons, at, floor)
+	if i, found := slices.BinarySearchFunc(r.minPythons, floor, pep440.Version.Compare); !found {
+		r.minPythons = slices.Insert(r.minPythons, i, floor)
 	}
 }
 
@@ -50,11 +51,11 @@ func (r *resolver) recordMinPython(requiresPython string) {
 func (r *resolver) nextMinPython(python pep440.Version) (pep440.Version, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	at := slices.IndexFunc(r.minPythons, func(floor pep440.Version) bool { return floor.Compare(python) > 0 })
-	if at < 0 {
+	i := slices.IndexFunc(r.minPythons, func(floor pep440.Version) bool { return floor.Compare(python) > 0 })
+	if i < 0 {
 		return python, false
 	}
-	return r.minPythons[at], true
+	return r.minPythons[i], true
 }
 
 // releases returns a project's releases with the wheels that would be locked, newest first.

@@ -79,7 +79,7 @@ func (scratch scratchDir) uv(ctx context.Context, args ...string) ([]byte, error
 // programError is the message that a failed program printed on its standard error.
 type programError string
 
-func (r programError) Error() string { return string(r) }
+func (e programError) Error() string { return string(e) }
 
 func (scratch scratchDir) run(ctx context.Context, program string, args ...string) ([]byte, error) {
 	const maxMessageLength = 2000

@@ -27,7 +27,7 @@ const (
 const maxPythonAttempts = 12
 
 // solve returns the lowest Python version for which root's tree resolves, and the tree's members without their
-// wheels. The version is higher than python only if a dependency requires that.
+// wheels. It starts at the version python, and goes higher only if a dependency requires that.
 func (r *resolver) solve(
 	ctx context.Context, scratch scratchDir, root pkglock.Member, python pep440.Version,
 ) (pep440.Version, []pkglock.Member, error) {
@@ -41,17 +41,17 @@ func (r *resolver) solve(
 	if err != nil {
 		return python, nil, err
 	}
-	var first programError
-	for attempts, more := 0, true; more && attempts < maxPythonAttempts; attempts++ {
+	var firstErr programError
+	for attempts, hasNextPython := 0, true; hasNextPython && attempts < maxPythonAttempts; attempts++ {
 		members, err := r.solveFor(ctx, scratch, python)
 		uvErr, ok := errors.AsType[programError](err)
 		if !ok {
 			return python, members, err
 		}
-		first = cmp.Or(first, uvErr)
-		python, more = r.nextMinPython(python)
+		firstErr = cmp.Or(firstErr, uvErr)
+		python, hasNextPython = r.nextMinPython(python)
 	}
-	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first),
+	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, firstErr),
 		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set "+
 			"the server's overrides")
 }
@@ -67,7 +67,7 @@ func (r *resolver) solveFor(ctx context.Context, scratch scratchDir, python pep4
 		if err != nil {
 			return nil, err
 		}
-		known := len(preferred)
+		countBefore := len(preferred)
 		for _, m := range members {
 			if hasPreference[m.Name] || r.history.allHave(m.Name, m.Version) {
 				continue
@@ -78,13 +78,14 @@ func (r *resolver) solveFor(ctx context.Context, scratch scratchDir, python pep4
 			}
 			preferred, hasPreference[m.Name] = append(preferred, older...), len(older) > 0
 		}
-		if len(preferred) == known {
+		if len(preferred) == countBefore {
 			return members, nil
 		}
 	}
 }
 
-// olderReleases returns the releases that are old enough, or nothing if the chosen release is old enough itself.
+// olderReleases returns the package's releases that predate the request's Before time, or nothing if the chosen
+// release already does.
 func (r *resolver) olderReleases(ctx context.Context, chosen pkglock.Member) ([]pkglock.Member, error) {
 	listed, err := r.release(ctx, chosen)
 	if err != nil || listed.isOlder(r.request.Before) {

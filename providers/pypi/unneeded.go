@@ -13,8 +13,9 @@ import (
 // dependency is a project and one of its extras. An empty extra stands for the project itself.
 type dependency struct{ name, extra string }
 
-// findUnneeded returns the packages in a tree that the server's own package does not depend on, directly or indirectly,
-// on any platform. It reads each release's metadata, and stops as soon as every package has been reached.
+// findUnneeded maps each package in a tree to true if the server's own package does not depend on it, directly or
+// indirectly, on any platform. It reads each release's metadata, and stops as soon as every package has been
+// reached.
 func (s *Source) findUnneeded(
 	ctx context.Context, serverPackage pkgname.ServerPackage, locked pkglock.Tree,
 ) (map[string]bool, error) {
@@ -26,14 +27,14 @@ func (s *Source) findUnneeded(
 	// and the second reads the others only if a package is still unreached.
 	for _, allWheels := range []bool{false, true} {
 		queue := withExtras(serverPackage.Name, serverPackage.Extras)
-		for at := 0; at < len(queue) && anyUnreached(unreached); at++ {
-			requirements, err := s.requirementsOf(ctx, locked, queue[at].name, allWheels, metadataCache)
+		for i := 0; i < len(queue) && anyUnreached(unreached); i++ {
+			requirements, err := s.requirementsOf(ctx, locked, queue[i].name, allWheels, metadataCache)
 			if err != nil {
 				return nil, err
 			}
 			for _, requirement := range requirements {
-				for _, next := range parseDependencies(requirement, queue[at].extra) {
-					if _, member := unreached[next.name]; member && !slices.Contains(queue, next) {
+				for _, next := range parseDependencies(requirement, queue[i].extra) {
+					if _, inTree := unreached[next.name]; inTree && !slices.Contains(queue, next) {
 						queue, unreached[next.name] = append(queue, next), false
 					}
 				}
@@ -81,18 +82,18 @@ func (s *Source) requirementsOf(
 // does not apply to the given extra.
 func parseDependencies(requirement, extra string) []dependency {
 	wanted, marker, _ := strings.Cut(requirement, ";")
-	named := slices.ContainsFunc(strings.FieldsFunc(marker, func(r rune) bool { return r == '"' || r == '\'' }),
+	namesExtra := slices.ContainsFunc(strings.FieldsFunc(marker, func(r rune) bool { return r == '"' || r == '\'' }),
 		func(text string) bool { return pkgname.Normalize(text) == extra })
-	if strings.Contains(marker, "extra") && (extra == "" || !named) {
+	if strings.Contains(marker, "extra") && (extra == "" || !namesExtra) {
 		return nil
 	}
-	rest := strings.TrimLeft(wanted, pkgname.Alphanumerics+pkgname.Separators)
+	afterName := strings.TrimLeft(wanted, pkgname.Alphanumerics+pkgname.Separators)
 	var extras []string
-	if list, has := strings.CutPrefix(strings.TrimSpace(rest), "["); has {
+	if list, hasExtras := strings.CutPrefix(strings.TrimSpace(afterName), "["); hasExtras {
 		list, _, _ = strings.Cut(list, "]")
 		extras = strings.Split(list, ",")
 	}
-	return withExtras(pkgname.Normalize(wanted[:len(wanted)-len(rest)]), extras)
+	return withExtras(pkgname.Normalize(wanted[:len(wanted)-len(afterName)]), extras)
 }
 
 func withExtras(name string, extras []string) []dependency {

@@ -27,8 +27,9 @@ type binder struct {
 	problems []string
 }
 
-// Bind fills in a server's inputs and env. A variable in env overrides the entry's. The error has one line of whole
-// sentences for each problem, and quotes none of the user's values. Bind does no I/O.
+// Bind fills a server's inputs and env into the offer. A variable in env overrides the entry's variable of the same
+// name. The error has one line of whole sentences for each problem, and quotes none of the user's values. Bind does
+// no I/O.
 func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (BoundOffer, error) {
 	b := binder{offer: o, inputs: inputs}
 	b.checkNames()
@@ -143,7 +144,8 @@ func (b *binder) values(p Parameter) []stack.Text {
 	return b.fillRows(p.Value, columns)
 }
 
-// fillRows fills the template once for each index of the lists in columns. A list of one value applies at every index.
+// fillRows fills the template several times: first with the first value of each variable in columns, then with the
+// second, and so on. A variable with a single value uses that value every time.
 func (b *binder) fillRows(template string, columns map[string][]stack.Text) []stack.Text {
 	count := 1
 	for _, column := range columns {

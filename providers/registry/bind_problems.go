@@ -24,23 +24,23 @@ func (b *binder) reportf(format string, args ...any) {
 
 // checkNames reports each input that the offer does not ask for.
 func (b *binder) checkNames() {
-	var known []string
+	var inputNames []string
 	for _, input := range b.offer.Inputs() {
 		if !input.Env {
-			known = append(known, input.Name)
+			inputNames = append(inputNames, input.Name)
 		}
 	}
 	fallback := "It takes none; remove it."
-	if len(known) > 0 {
-		fallback = "It takes " + quoteAll(known) + "."
+	if len(inputNames) > 0 {
+		fallback = "It takes " + quoteAll(inputNames) + "."
 	}
 	for _, name := range sorted.Keys(b.inputs) {
 		switch {
-		case slices.Contains(known, name):
+		case slices.Contains(inputNames, name):
 		case slices.ContainsFunc(b.offer.Environment, func(p Parameter) bool { return p.Name == name }):
 			b.reportf("%s is an environment variable of %s. Move it from inputs to env.", name, b.name())
 		default:
-			b.reportf("%s has no input %q. %s", b.name(), name, diag.DidYouMean(name, known, fallback))
+			b.reportf("%s has no input %q. %s", b.name(), name, diag.DidYouMean(name, inputNames, fallback))
 		}
 	}
 }
@@ -51,16 +51,16 @@ func (b *binder) checkValues(input Input, given []stack.Text) bool {
 	for _, value := range given {
 		refs = append(refs, value.Refs()...)
 	}
-	secrets := len(refs)
-	refs = slices.DeleteFunc(refs, func(ref stack.Ref) bool { _, secret := ref.Secret(); return secret })
+	hasReference := len(refs) > 0
+	pathRefs := slices.DeleteFunc(refs, func(ref stack.Ref) bool { _, secret := ref.Secret(); return secret })
 	switch isRemote := b.offer.Remote != nil; {
-	case isRemote && input.Secret && secrets == 0:
+	case isRemote && input.Secret && !hasReference:
 		b.reportf("The input %q is a secret, and would be written into the clients' files. Write %s.", input.Name,
 			exampleAttribute(input))
-	case isRemote && len(refs) > 0:
+	case isRemote && len(pathRefs) > 0:
 		b.reportf(
 			"The input %q refers to %s, but a URL or a header must be the same on every machine. Write the value out.",
-			input.Name, refs[0])
+			input.Name, pathRefs[0])
 	case len(given) > 1 && !input.Repeated:
 		b.reportf("The input %q takes one value, not a list. Write %s.", input.Name, exampleAttribute(input))
 	default:

@@ -60,7 +60,8 @@ func isName(text string) bool {
 		consistsOf(name, letters+digits+"._-")
 }
 
-// isVersion accepts any version that the registry does, unless it is unprintable or unsafe in a URL's path.
+// isVersion reports whether text is printable and safe in a URL's path. The registry does not require semantic
+// versions.
 func isVersion(text string) bool {
 	return len(text) <= maxVersionLength && strings.Trim(text, ". ") != "" && isPrintable(text)
 }

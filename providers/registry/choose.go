@@ -17,27 +17,27 @@ import (
 
 const versionsShown = 5
 
-// Choose returns the best version for want, and never a deleted one. An exact match wins. Otherwise Choose prefers,
-// in this order: a release to a prerelease, a version published before the given time (unless that is zero), an
-// active version to a deprecated one, and the newest.
+// Choose returns the best version for want, and never a deleted version. An exact match wins. Otherwise Choose
+// prefers, in this order: a release to a prerelease, a version published before the given time (unless that is
+// zero), an active version to a deprecated version, and the newest.
 func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Time) (Entry, error) {
-	all, err := c.versions(ctx, want.Source.Name)
+	versions, err := c.versions(ctx, want.Source.Name)
 	if err != nil {
 		return Entry{}, err
 	}
-	fitting := filter(all, func(e Entry) bool { return e.Version == want.Version })
+	fitting := filter(versions, func(e Entry) bool { return e.Version == want.Version })
 	if len(fitting) == 0 || want.Version == latest {
-		fitting = filter(all, func(e Entry) bool { return allows(want.Version, e.Version) })
+		fitting = filter(versions, func(e Entry) bool { return allows(want.Version, e.Version) })
 	}
 	usable := filter(fitting, notDeleted)
 	switch {
 	case len(usable) > 0:
 		return slices.MaxFunc(usable, compareByPreference(before)), nil
 	case len(fitting) > 0:
-		return Entry{}, deletedError(slices.MaxFunc(fitting, compareVersions), all)
+		return Entry{}, deletedError(slices.MaxFunc(fitting, compareVersions), versions)
 	}
 	return Entry{}, remedy.With(fmt.Errorf("%s has no version that fits %q: %w", want.Source, want.Version, ErrNotFound),
-		"%s", suggestVersions(all))
+		"%s", suggestVersions(versions))
 }
 
 func filter(entries []Entry, wanted func(Entry) bool) []Entry {
@@ -83,17 +83,17 @@ func compareTrueLast(a, b bool) int {
 	return -1
 }
 
-func deletedError(deleted Entry, all []Entry) error {
+func deletedError(deleted Entry, versions []Entry) error {
 	reason := ""
 	if deleted.StatusMessage != "" {
 		reason = fmt.Sprintf(" (%.200s)", printable.Line(deleted.StatusMessage))
 	}
 	return remedy.With(fmt.Errorf("%s was deleted from the MCP registry%s", label(deleted.Name, deleted.Version), reason),
-		"%s", suggestVersions(all))
+		"%s", suggestVersions(versions))
 }
 
-func suggestVersions(all []Entry) string {
-	usable := filter(all, notDeleted)
+func suggestVersions(versions []Entry) string {
+	usable := filter(versions, notDeleted)
 	if len(usable) == 0 {
 		return "No version of it is left; remove the server from the stack"
 	}

@@ -7,12 +7,12 @@ import (
 	"mcpm/providers/container"
 )
 
-// Hazard is something dangerous that an entry asks for. mcpm never does it, but reports it as a warning about the
-// publisher and a reason why the server may not work.
+// Hazard is something dangerous that an entry asks for, such as --privileged. mcpm never passes it on. It is
+// reported because it casts doubt on the publisher, and may explain why the server does not work.
 type Hazard struct {
 	// Argument is a runtime argument with its value, or the name of an environment variable.
 	Argument string `json:"argument"`
-	// Why completes the sentence "It ...".
+	// Why describes the danger, as in "weakens the container's isolation".
 	Why string `json:"why"`
 }
 
@@ -40,7 +40,7 @@ func (o Offer) Hazards() []Hazard {
 	return hazards
 }
 
-// passedEnvironment returns the entry's variables without the dangerous ones, which only the stack may set.
+// passedEnvironment returns the entry's variables without the dangerous variables, which only the stack may set.
 func (o Offer) passedEnvironment() []Parameter {
 	return slices.DeleteFunc(slices.Clone(o.Environment), func(p Parameter) bool {
 		return o.variableHazard(p.Name) != ""
@@ -53,8 +53,7 @@ func (o Offer) flagHazard(flag, value string) string {
 	}
 	switch flag {
 	case "--registry", "--userconfig", "--globalconfig", "--config-file", "-i", "--index", "--index-url",
-		"--default-index",
-		"--extra-index-url", "-f", "--find-links":
+		"--default-index", "--extra-index-url", "-f", "--find-links":
 		return "takes packages from another registry"
 	case "-p", "--package", "--from":
 		// For uvx, -p selects the version of Python.
@@ -76,8 +75,9 @@ func (o Offer) flagHazard(flag, value string) string {
 
 // isOwnPackage reports whether spec names the offer's own package, optionally with extras and a version.
 func (o Offer) isOwnPackage(spec string) bool {
-	rest, found := strings.CutPrefix(spec, o.Package.Source.Name)
-	return found && (rest == "" || strings.IndexAny(rest, "@=[") == 0 && consistsOf(rest, letters+digits+"@=[],._+-"))
+	suffix, found := strings.CutPrefix(spec, o.Package.Source.Name)
+	return found &&
+		(suffix == "" || strings.IndexAny(suffix, "@=[") == 0 && consistsOf(suffix, letters+digits+"@=[],._+-"))
 }
 
 func engineHazard(flag, value string) string {
@@ -148,8 +148,7 @@ var (
 		"BROWSER", "GCONV_PATH",
 		"NODE_OPTIONS", "NODE_PATH", "OPENSSL_CONF", "OPENSSL_MODULES", "OPENSSL_ENGINES",
 		"PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "PYTHONUSERBASE", "PYTHONBREAKPOINT", "PYTHONWARNINGS",
-		"PYTHONINSPECT",
-		"PYTHONPLATLIBDIR", "PYTHONPYCACHEPREFIX", "PYTHONEXECUTABLE",
+		"PYTHONINSPECT", "PYTHONPLATLIBDIR", "PYTHONPYCACHEPREFIX", "PYTHONEXECUTABLE",
 		"PERL5OPT", "PERL5LIB", "RUBYOPT", "RUBYLIB", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS",
 		"DOTNET_STARTUP_HOOKS",
 		"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_EXTERNAL_DIFF", "SSH_ASKPASS",

@@ -60,6 +60,7 @@ func mergeInput(inputs []Input, next Input) []Input {
 }
 
 // inputs returns the values that the user can provide for the parameter: its whole value, or the variables in it.
+// isEnv is true if the parameter is an environment variable.
 func (p Parameter) inputs(isEnv bool) []Input {
 	if p.Value == "" {
 		input := p.input(p.Field)

@@ -53,25 +53,25 @@ func (c *Client) Search(ctx context.Context, query string, limit int) ([]Entry, 
 	return found, nil
 }
 
-// versions returns every version of a server, deleted ones too.
+// versions returns every version of a server, including deleted versions.
 func (c *Client) versions(ctx context.Context, name string) ([]Entry, error) {
-	var all []Entry
+	var entries []Entry
 	for entry, err := range c.list(ctx, versionsPath(name), url.Values{"include_deleted": {"true"}}) {
-		if fetch.Status(err) == http.StatusNotFound && len(all) == 0 {
+		if fetch.Status(err) == http.StatusNotFound && len(entries) == 0 {
 			break
 		}
 		if err != nil {
 			return nil, err
 		}
 		if entry.Name == name {
-			all = append(all, entry)
+			entries = append(entries, entry)
 		}
 	}
-	if len(all) == 0 {
+	if len(entries) == 0 {
 		return nil, remedy.With(fmt.Errorf("mcp:%s: %w", name, ErrNotFound),
 			"Find its name with \"mcpm search\", or set %s if it is in your company's registry", URLVariable)
 	}
-	return all, nil
+	return entries, nil
 }
 
 // list yields the entries of all pages. It skips a record that it cannot parse, so that one publisher cannot break

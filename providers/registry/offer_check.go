@@ -17,7 +17,7 @@ import (
 // maxValueLength limits how large a template with many variables can become.
 const maxValueLength = 4096
 
-// check validates an offer. The rules are the same for an offer from a registry and one from a lock.
+// check validates an offer, whether it comes from a registry or from a lock.
 func (o Offer) check() error {
 	if !isName(o.Name) || !isVersion(o.Version) {
 		return errors.New("it has no valid name and version")
@@ -94,7 +94,7 @@ func (p Parameter) check() error {
 	return nil
 }
 
-// isSafeURL reports whether text is an https address, or an http one on this machine, with no user or password.
+// isSafeURL reports whether text is an https URL, or an http URL on this machine, with no user or password.
 func isSafeURL(text string) bool {
 	address, err := url.Parse(text)
 	return err == nil && isWord(text) && address.User == nil && isSecure(address)

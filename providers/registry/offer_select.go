@@ -13,7 +13,7 @@ import (
 
 var preferredKinds = []string{KindNPM, KindPyPI, KindOCI, KindRemote}
 
-// Kinds lists the ways in which mcpm could run the entry, the preferred one first.
+// Kinds lists the ways in which mcpm could run the entry, in order of preference.
 func (e Entry) Kinds() []string {
 	offers, _ := e.offers()
 	return kindsOf(offers)

@@ -80,7 +80,8 @@ func (r publishedRemote) offer() (Offer, error) {
 	return Offer{Kind: KindRemote, Remote: &remote}, nil
 }
 
-// namedParameters converts variables or headers to parameters, sorted by name. It keeps only the first of each name.
+// namedParameters converts variables or headers to parameters, sorted by name. If a name is repeated, it keeps the
+// first.
 func namedParameters(inputs []publishedInput) []Parameter {
 	var parameters []Parameter
 	for _, input := range inputs {

@@ -52,7 +52,8 @@ func (in publishedInput) parameter(name string) Parameter {
 	return Parameter{Field: in.field(name), Variables: in.variables(in.IsSecret)}
 }
 
-// variables returns the variables that the value uses. It includes undeclared ones only if undeclaredToo is true.
+// variables returns the variables that the value uses. It includes undeclared variables only if undeclaredToo is
+// true.
 func (in publishedInput) variables(undeclaredToo bool) []Field {
 	used := map[string]Field{}
 	for text, name := range templatePieces(string(in.Value)) {

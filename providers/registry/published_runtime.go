@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// splitRuntimeArguments turns each "-e NAME[=value]" into a variable, and returns the others as text.
+// splitRuntimeArguments turns each "-e NAME[=value]" into a variable, and returns the other arguments as text.
 func splitRuntimeArguments(arguments []publishedInput) (variables []publishedInput, ignored []string) {
 	for i := 0; i < len(arguments); i++ {
 		argument := arguments[i]

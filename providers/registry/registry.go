@@ -83,7 +83,7 @@ func (o Options) connect() (connection, error) {
 	return connection{serversURL: strings.TrimRight(base.String(), "/") + "/v0.1/servers", client: client}, err
 }
 
-// Get returns one version as the registry has it now, even a deleted one.
+// Get returns one version as the registry has it now, even if the version has been deleted.
 func (c *Client) Get(ctx context.Context, name, version string) (Entry, error) {
 	if !isName(name) || !isVersion(version) {
 		return Entry{}, fmt.Errorf("%q: %w", label(name, version), ErrNotFound)
@@ -131,5 +131,5 @@ func (c *Client) get(ctx context.Context, path string, query url.Values) ([]byte
 // malformedError returns the error for an unusable answer, such as a proxy's sign-in page. It counts as an outage.
 func malformedError(cause error) error {
 	return remedy.With(fmt.Errorf("%w: the MCP registry's answer cannot be used: %w", source.ErrUnavailable, cause),
-		"Check that %s is the address of one", URLVariable)
+		"Check that %s is the address of an MCP registry", URLVariable)
 }

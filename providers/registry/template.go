@@ -24,8 +24,8 @@ func templatePieces(template string) iter.Seq2[string, string] {
 	}
 }
 
-// fillTemplate puts values into a template, and leaves other braces unchanged. The template is untrusted, so no
-// part of it can become a reference.
+// fillTemplate puts values into a template, and leaves other braces unchanged. The template is untrusted, so its
+// text is escaped and cannot become a reference such as ${secret.token}.
 func fillTemplate(template string, values map[string]stack.Text) stack.Text {
 	var filled strings.Builder
 	for text, name := range templatePieces(template) {

@@ -8,8 +8,8 @@ import (
 	"mcpm/providers/disk"
 )
 
-// ControlFiles lists the git files of the working tree at top that decide which programs git runs, or which checkout
-// this is. The files need not exist.
+// ControlFiles lists the git files that decide which programs git runs, such as hooks, and the file that holds the
+// checkout's identity. top is the root of the working tree. The files need not exist.
 func ControlFiles(top string) []string {
 	dir := filepath.Join(top, gitDir)
 	var paths []string
@@ -18,7 +18,7 @@ func ControlFiles(top string) []string {
 		paths = append(paths, head)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		// Here .git is a file that points to the git folder, and it must not be changed to point to another.
+		// Here .git is a file that points to the git folder, and it must not be changed to point elsewhere.
 		return append(paths, dir)
 	}
 	for _, name := range []string{
@@ -35,7 +35,7 @@ func ControlFiles(top string) []string {
 	}
 	config, _ := disk.Read(filepath.Join(dir, "config")) // Git cannot use an unreadable config either.
 	for line := range strings.Lines(string(config.Data)) {
-		// hooksPath names the folder of hooks, and path names a file to include.
+		// The setting hooksPath names the folder of hooks, and the setting path names a config file to include.
 		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "hooksPath") {
 			paths = append(paths, configPath(top, value))
 		} else if strings.TrimSpace(key) == "path" {

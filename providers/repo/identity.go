@@ -26,8 +26,8 @@ func (r Repo) identityPath() string {
 	return filepath.Join(dir, identityName)
 }
 
-// Identity distinguishes this checkout from an earlier or later one at the same path. It is "" outside git, and
-// before [Repo.EnsureIdentity] has been called.
+// Identity distinguishes this checkout from an earlier or later checkout at the same path. It is "" outside git,
+// and before [Repo.EnsureIdentity] has been called.
 func (r Repo) Identity() string {
 	file, _ := disk.Read(r.identityPath()) // An unreadable file gives no identity.
 	return strings.TrimSpace(string(file.Data))

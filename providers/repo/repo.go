@@ -24,7 +24,7 @@ type Repo struct {
 	Git bool
 }
 
-// Enclosing returns the repository that contains dir. The path must have no symlinks.
+// Enclosing returns the repository that contains dir, which must be a path without symlinks.
 func Enclosing(dir string) Repo {
 	for top := range disk.SelfAndParents(dir) {
 		if disk.Exists(filepath.Join(top, gitDir)) {

@@ -129,16 +129,16 @@ func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 	}
 	contents := make([][]byte, len(objects))
 	for i := range objects {
-		header, rest, _ := bytes.Cut(output, []byte("\n"))
+		header, afterHeader, _ := bytes.Cut(output, []byte("\n"))
 		kind, length, _ := strings.Cut(string(header), " ")
 		size, parseErr := strconv.Atoi(length)
-		output = rest
-		if parseErr != nil || size >= len(rest) {
+		output = afterHeader
+		if parseErr != nil || size >= len(afterHeader) {
 			continue
 		}
-		output = rest[size+1:]
+		output = afterHeader[size+1:]
 		if kind == "blob" {
-			contents[i] = rest[:size:size]
+			contents[i] = afterHeader[:size:size]
 		}
 	}
 	return contents, nil

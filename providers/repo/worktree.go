@@ -21,7 +21,8 @@ func (r Repo) MainCheckout() (string, bool) {
 	return filepath.Dir(common), readPathFile(filepath.Join(worktreeDir, "gitdir"), "") == marker
 }
 
-// readPathFile returns the resolved path in one of git's one-line files, or "".
+// readPathFile returns the path that follows prefix in one of git's one-line files, with symlinks resolved. It
+// returns "" on any failure.
 func readPathFile(file, prefix string) string {
 	content, err := disk.Read(file)
 	target, ok := strings.CutPrefix(strings.TrimSpace(string(content.Data)), prefix)

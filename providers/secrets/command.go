@@ -14,7 +14,7 @@ import (
 )
 
 // FromCommand runs a command and returns its output without the final line ending. The command gets no standard
-// input, which carries the protocol. Its standard error goes to the user.
+// input, because mcpm's standard input may carry MCP messages. The command's standard error goes to the user.
 func FromCommand(ctx context.Context, argv []string, dir string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, unlockTimeout)
 	defer cancel()

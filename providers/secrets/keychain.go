@@ -48,7 +48,8 @@ func (i keychainItem) call(ctx context.Context, request func() (string, error)) 
 		return "", remedy.With(fmt.Errorf("it is in the keychain, which mcpm does not use while %s=file", StoreVariable),
 			"Unset that variable, or set the secret again")
 	}
-	// Clients remove this variable from the environment, and the library has no other way to learn the address.
+	// Some AI clients remove this variable from a server's environment, and the keyring library has no other way to
+	// learn the D-Bus address.
 	if i.bus != "" && os.Getenv(busVariable) == "" {
 		if err := os.Setenv(busVariable, i.bus); err != nil {
 			return "", err

@@ -37,11 +37,12 @@ var ErrNotSet = errors.New("it has no value in this checkout")
 // keychain and reading needs no environment variables.
 type Vault struct {
 	Path string
-	// Account separates this checkout's values from others in the keychain.
+	// Account separates this checkout's values from the values of other checkouts in the keychain.
 	Account string
 	Key     *Key
-	// Owners lists the checkout's identities, most reliable first. Another checkout may later be created at the same
-	// path, and would find this file. A value is therefore returned only if its owner is in this list.
+	// Owners lists the identities that this checkout is known by. A new value is stored under the first. A value is
+	// returned only if its owner is in this list, because another checkout may later be created at the same path and
+	// find this file.
 	Owners []string
 	// Setting is the value of [StoreVariable].
 	Setting string
@@ -117,7 +118,7 @@ func (v Vault) Set(ctx context.Context, name, value string) (Store, error) {
 	return next.Store, v.put(ctx, name, value, next)
 }
 
-// Renew is like [Vault.Set], but keeps an existing value in its current store.
+// Renew is like [Vault.Set], but if the secret already has a value, the new value goes in the same store.
 func (v Vault) Renew(ctx context.Context, name, value string) error {
 	file, err := vaultFormat.Load(v.Path)
 	if old, set := file.Secrets[name]; set {

@@ -8,7 +8,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// EvidenceSource gets evidence about a locked tree from a source's registry.
+// EvidenceSource asks a source's registry for the facts that mcpm uses to judge a locked tree: whether its packages
+// are still listed, and who built them.
 type EvidenceSource interface {
 	// Ecosystem is the source's name in OSV, or "" if OSV does not cover it.
 	Ecosystem() string
@@ -36,7 +37,7 @@ type Listing struct {
 	Version string
 	// Gone is true if the registry no longer has this version.
 	Gone bool
-	// Mismatch is set if the registry's digest differs from the locked one.
+	// Mismatch is set if the registry's digest differs from the locked digest.
 	Mismatch *DigestError
 	// Differs describes how the registry's record differs from the lock, such as "other dependencies". It is empty if
 	// they agree.

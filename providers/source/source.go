@@ -1,5 +1,7 @@
-// Package source defines the interfaces between the engine and a kind of package, such as npm. A new kind is one
-// implementation of [Source].
+// Package source defines the interfaces between the rest of mcpm and a kind of package, such as npm. A new kind is
+// one implementation of [Source].
+//
+// A tree is a server's package together with all of its dependencies.
 package source
 
 import (
@@ -42,9 +44,9 @@ type Request struct {
 	Want stack.Package
 	// Version, if set, is used instead of choosing a version from Want's range.
 	Version string
-	// Earlier holds previously locked trees. The pins that they have in common are kept wherever they still fit.
-	// There is no tree for an upgrade, one for a change of overrides, and two after a merge. An invalid tree is
-	// ignored.
+	// Earlier holds previously locked trees. The versions that they have in common are kept wherever they still fit.
+	// An upgrade passes no tree, a change of overrides passes one, and a merge conflict passes two. An invalid tree
+	// is ignored.
 	Earlier []lock.Files
 	// Before, if set, makes the source prefer releases older than this time, throughout the tree. A release with an
 	// unknown time does not count as older. If no older release fits, the source takes a newer one and leaves the
@@ -83,7 +85,7 @@ type Progress func(done, total int)
 // ErrOffline is wrapped by the error for work that needs the network in offline mode.
 var ErrOffline = errors.New("this needs the network, which --offline forbids")
 
-// DigestError reports bytes that differ from the locked ones.
+// DigestError reports a package whose bytes do not have the locked digest.
 type DigestError struct {
 	Package string
 	Locked  string

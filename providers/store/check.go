@@ -4,10 +4,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"mcpm/providers/disk"
 )
 
 // Check returns nil if a tree is unchanged since it was installed, and otherwise [ErrMissing] or an
-// [*AlteredError]. It records the outcome for [Store.Status]. It reads only the paths whose stamps have changed.
+// [*AlteredError]. It records the outcome for [Store.Status]. It normally reads only the paths whose [disk.Stamp]
+// has changed.
 func (s *Store) Check(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -16,7 +19,7 @@ func (s *Store) Check(key string) error {
 	if folder.stampsProveIntact() {
 		return nil
 	}
-	if !exists(string(folder)) {
+	if !disk.Exists(string(folder)) {
 		return ErrMissing
 	}
 	// The lock prevents checking a tree while it is being replaced.
@@ -31,9 +34,9 @@ func (s *Store) Check(key string) error {
 }
 
 // stampsProveIntact reports whether the stamps alone prove that the tree is intact.
-func (s treeDir) stampsProveIntact() bool {
-	m, err := readManifest(s.manifest())
-	return err == nil && m.stampsSuffice() && stampsMatch(s.tree(), m.entries)
+func (d treeDir) stampsProveIntact() bool {
+	m, err := readManifest(d.manifest())
+	return err == nil && m.stampsSuffice() && stampsMatch(d.tree(), m.entries)
 }
 
 // stampsSuffice reports whether an unchanged stamp proves that a file's content is unchanged. A power cut can keep
@@ -44,15 +47,15 @@ func (m *manifest) stampsSuffice() bool {
 }
 
 // examine compares the tree with its manifest, and returns the manifest with updated stamps.
-func (s treeDir) examine() (*manifest, error) {
-	m, err := s.lastManifest()
-	if errors.Is(err, fs.ErrNotExist) || !exists(s.tree()) {
+func (d treeDir) examine() (*manifest, error) {
+	m, err := d.lastManifest()
+	if errors.Is(err, fs.ErrNotExist) || !disk.Exists(d.tree()) {
 		return nil, ErrMissing
 	}
 	if err != nil {
 		return nil, err
 	}
-	touched, err := compare(s.tree(), m.entries, !m.stampsSuffice())
+	touched, err := compare(d.tree(), m.entries, !m.stampsSuffice())
 	if err != nil {
 		return nil, err
 	}
@@ -61,10 +64,10 @@ func (s treeDir) examine() (*manifest, error) {
 }
 
 // lastManifest returns the tree's manifest, even if the tree has failed a check.
-func (s treeDir) lastManifest() (*manifest, error) {
-	m, err := readManifest(s.manifest())
+func (d treeDir) lastManifest() (*manifest, error) {
+	m, err := readManifest(d.manifest())
 	if errors.Is(err, fs.ErrNotExist) {
-		return readManifest(s.failedManifest())
+		return readManifest(d.failedManifest())
 	}
 	return m, err
 }
@@ -79,14 +82,14 @@ func (m *manifest) markChecked(touched bool) {
 
 // examineAndRecord examines the tree and records the outcome. The caller must hold the folder's lock. A failure to
 // record is ignored, because the next check reaches the same result.
-func (s treeDir) examineAndRecord() error {
-	since, clockErr := s.fileClock()
-	m, err := s.examine()
+func (d treeDir) examineAndRecord() error {
+	since, clockErr := d.fileClock()
+	m, err := d.examine()
 	switch {
 	case isAltered(err):
-		_ = os.Rename(s.manifest(), s.failedManifest())
+		_ = os.Rename(d.manifest(), d.failedManifest())
 	case err == nil && clockErr == nil:
-		_ = s.publish(m, since)
+		_ = d.publish(m, since)
 	}
 	return err
 }

@@ -34,12 +34,12 @@ func stampsMatch(tree string, entries []entry) bool {
 	}) == nil
 }
 
-// compare checks the content of each path whose stamp has changed, or of all paths, and updates the stamps. It
-// reports whether any stamp had changed.
+// compare checks the content of each path whose stamp has changed, or of every path if readAll is true, and updates
+// the stamps. It reports whether any stamp had changed.
 func compare(tree string, entries []entry, readAll bool) (bool, error) {
-	known := make(map[string]bool, len(entries))
+	installed := make(map[string]bool, len(entries))
 	for _, e := range entries {
-		known[e.path] = true
+		installed[e.path] = true
 	}
 	var touched atomic.Bool
 	err := forEach(entries, func(e *entry) error {
@@ -56,7 +56,7 @@ func compare(tree string, entries []entry, readAll bool) (bool, error) {
 		} else if !readAll {
 			return nil
 		}
-		if err := e.compareContent(tree, info, known); err != nil {
+		if err := e.compareContent(tree, info, installed); err != nil {
 			return err
 		}
 		e.stamp = stamp
@@ -65,7 +65,7 @@ func compare(tree string, entries []entry, readAll bool) (bool, error) {
 	return touched.Load(), err
 }
 
-func (e *entry) compareContent(tree string, info fs.FileInfo, known map[string]bool) error {
+func (e *entry) compareContent(tree string, info fs.FileInfo, installed map[string]bool) error {
 	switch {
 	case info.Mode().Type() != e.mode().Type():
 		return &AlteredError{Path: e.path, Reason: "was replaced by another kind of file"}
@@ -74,7 +74,7 @@ func (e *entry) compareContent(tree string, info fs.FileInfo, known map[string]b
 	case info.Mode() != e.mode():
 		return &AlteredError{Path: e.path, Reason: fmt.Sprintf("has the mode %v instead of %v", info.Mode(), e.mode())}
 	case info.IsDir():
-		return e.compareNames(tree, known)
+		return e.compareNames(tree, installed)
 	}
 	digest, err := e.hash(tree)
 	if err == nil && digest != e.digest {
@@ -83,13 +83,13 @@ func (e *entry) compareContent(tree string, info fs.FileInfo, known map[string]b
 	return err
 }
 
-func (e *entry) compareNames(tree string, known map[string]bool) error {
+func (e *entry) compareNames(tree string, installed map[string]bool) error {
 	children, err := os.ReadDir(e.pathIn(tree))
 	if err != nil {
 		return err
 	}
 	for _, child := range children {
-		if name := path.Join(e.path, child.Name()); !known[name] {
+		if name := path.Join(e.path, child.Name()); !installed[name] {
 			return &AlteredError{Path: name, Reason: "was added"}
 		}
 	}

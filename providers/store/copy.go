@@ -33,9 +33,9 @@ type Copy struct {
 // Release gives up the lease on the copy. Call it when the server has exited.
 func (c Copy) Release() { c.lease.Release() }
 
-// OpenCopy returns a writable copy of a tree, which the caller must already have checked against its manifest. Every
-// installed file in the copy is restored to its original content. The copy also has the files that the server added to
-// it, or to the copy of another version. OpenCopy deletes nothing that the server has saved.
+// OpenCopy returns a writable copy of a tree, which the caller must already have checked against its manifest.
+// Every installed file in the copy is restored to its original content. The copy also has the files that the server
+// added to it, or to the copy of another version. OpenCopy deletes nothing that the server has saved.
 func (s *Store) OpenCopy(key string, copies Copies) (opened Copy, err error) {
 	err = s.withCopy(key, copies, func(original treeDir, installed *manifest, current treeDir) error {
 		aside := newAsideFolder(copies)
@@ -79,7 +79,7 @@ func (s *Store) withCopy(
 	}
 	defer unlock()
 	current := treeDir(filepath.Join(string(copies), installed.contentID()))
-	if !exists(current.tree()) {
+	if !disk.Exists(current.tree()) {
 		if err := current.fillFrom(original, installed); err != nil {
 			return errors.Join(err, disk.RemoveTree(current.staging()))
 		}
@@ -87,8 +87,8 @@ func (s *Store) withCopy(
 	return work(original, installed, current)
 }
 
-// contentID returns a hash of the tree's content. The tree's key would not do, because an install script need not
-// produce the same files twice.
+// contentID returns a hash of the tree's content. The tree's key cannot be used instead, because an install script
+// need not produce the same files twice.
 func (m *manifest) contentID() string {
 	hash := sha256.New()
 	for i := range m.entries {
@@ -99,14 +99,14 @@ func (m *manifest) contentID() string {
 }
 
 // versions lists the folder of each version's copy.
-func (c Copies) versions() (all []treeDir, err error) {
-	found, err := os.ReadDir(string(c))
-	for _, dirEntry := range found {
+func (c Copies) versions() (dirs []treeDir, err error) {
+	children, err := os.ReadDir(string(c))
+	for _, dirEntry := range children {
 		if dirEntry.IsDir() && dirEntry.Name() != asideName {
-			all = append(all, treeDir(filepath.Join(string(c), dirEntry.Name())))
+			dirs = append(dirs, treeDir(filepath.Join(string(c), dirEntry.Name())))
 		}
 	}
-	return all, err
+	return dirs, err
 }
 
 // forCopy returns the manifest for a new copy. Its modes are writable, and its stamps have no times yet.
@@ -121,14 +121,14 @@ func (m *manifest) forCopy() *manifest {
 }
 
 // fillFrom creates a copy. It builds the copy in the staging folder, which no server can reach.
-func (s treeDir) fillFrom(original treeDir, installed *manifest) error {
-	if err := errors.Join(disk.RemoveTree(s.staging()), os.MkdirAll(string(s), disk.Private.Dir)); err != nil {
+func (d treeDir) fillFrom(original treeDir, installed *manifest) error {
+	if err := errors.Join(disk.RemoveTree(d.staging()), os.MkdirAll(string(d), disk.Private.Dir)); err != nil {
 		return err
 	}
 	m := installed.forCopy()
 	for i := range m.entries {
 		if e := &m.entries[i]; e.mode().IsDir() {
-			if err := os.Mkdir(e.pathIn(s.staging()), e.mode().Perm()); err != nil {
+			if err := os.Mkdir(e.pathIn(d.staging()), e.mode().Perm()); err != nil {
 				return err
 			}
 		}
@@ -137,20 +137,20 @@ func (s treeDir) fillFrom(original treeDir, installed *manifest) error {
 		if e.mode().IsDir() {
 			return nil
 		}
-		return copyFile(e.pathIn(original.tree()), e.mode(), plainFiles{}, e.pathIn(s.staging()))
+		return copyFile(e.pathIn(original.tree()), e.mode(), plainFiles{}, e.pathIn(d.staging()))
 	})
 	if err != nil {
 		return err
 	}
-	if err := disk.Rename(s.staging(), s.tree()); err != nil {
+	if err := disk.Rename(d.staging(), d.tree()); err != nil {
 		return err
 	}
-	since, err := s.fileClock()
+	since, err := d.fileClock()
 	if err != nil {
 		return err
 	}
 	err = forEach(m.entries, func(e *entry) error {
-		info, err := os.Lstat(e.pathIn(s.tree()))
+		info, err := os.Lstat(e.pathIn(d.tree()))
 		if err == nil {
 			e.stamp = disk.StampOf(info)
 		}
@@ -159,10 +159,11 @@ func (s treeDir) fillFrom(original treeDir, installed *manifest) error {
 	if err != nil {
 		return err
 	}
-	return s.publish(m, since)
+	return d.publish(m, since)
 }
 
-// fileCreator creates files. It is an [os.Root] where a server could have planted symlinks, and otherwise [plainFiles].
+// fileCreator creates files. It is an [os.Root] in a folder where a server could have planted symlinks, and
+// otherwise [plainFiles].
 type fileCreator interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Symlink(target, name string) error

@@ -26,7 +26,7 @@ func newAsideFolder(copies Copies) *asideFolder {
 	return &asideFolder{dir: filepath.Join(string(copies), asideName, name)}
 }
 
-// moveIn moves a path out of a copy and into the folder.
+// moveIn moves a path out of a copy and into the set-aside folder.
 func (a *asideFolder) moveIn(tree *os.Root, name string) error {
 	if err := os.MkdirAll(a.dir, disk.Private.Dir); err != nil {
 		return err
@@ -39,7 +39,7 @@ func (a *asideFolder) moveIn(tree *os.Root, name string) error {
 	target := name
 	_, statErr := root.Lstat(name)
 	if statErr == nil || root.MkdirAll(path.Dir(name), disk.Private.Dir) != nil {
-		// Two versions can each have a file with this name.
+		// The name is taken or cannot be created, as when two versions each have a file with this name.
 		target = strings.ToLower(rand.Text()[:8]) + "-" + path.Base(name)
 	}
 	a.paths = append(a.paths, name)

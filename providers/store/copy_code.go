@@ -32,17 +32,17 @@ type pathIndex struct {
 }
 
 func newIndex(m *manifest) pathIndex {
-	x := pathIndex{make(map[string]*entry, len(m.entries)), make(map[string]bool, len(m.entries)), map[string]bool{}}
+	index := pathIndex{make(map[string]*entry, len(m.entries)), make(map[string]bool, len(m.entries)), map[string]bool{}}
 	for i := range m.entries {
 		e := &m.entries[i]
-		x.entries[e.path], x.lowered[strings.ToLower(e.path)] = e, true
+		index.entries[e.path], index.lowered[strings.ToLower(e.path)] = e, true
 		if isCode(path.Base(e.path)) && !e.mode().IsDir() {
-			for folder := path.Dir(e.path); !x.hasCodeBelow[folder]; folder = path.Dir(folder) {
-				x.hasCodeBelow[folder] = true
+			for folder := path.Dir(e.path); !index.hasCodeBelow[folder]; folder = path.Dir(folder) {
+				index.hasCodeBelow[folder] = true
 			}
 		}
 	}
-	return x
+	return index
 }
 
 func isCode(name string) bool {
@@ -50,15 +50,16 @@ func isCode(name string) bool {
 	return slices.Contains(codeExtensions, path.Ext(name)) || strings.Contains(name, ".so.")
 }
 
-// wouldLoad reports whether a runtime would load code from a name that was added to an installed folder.
-func (x pathIndex) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
+// wouldLoad reports whether a runtime would load code from a file or folder that a server added to an installed
+// folder.
+func (index pathIndex) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	folder, base := path.Dir(name), strings.ToLower(added.Name())
 	switch {
-	case !added.IsDir() && x.shadows(strings.ToLower(name)):
+	case !added.IsDir() && index.shadows(strings.ToLower(name)):
 		return true
 	case isOnPath(folder):
 		return !added.IsDir() && (isProgram(added) || isCode(base) || base == "pyvenv.cfg")
-	case !x.hasCodeBelow[folder]:
+	case !index.hasCodeBelow[folder]:
 		return false
 	case base == "node_modules":
 		return isLink(added) || hasChild(tree, name, func(child string) bool { return !strings.HasPrefix(child, ".") })
@@ -67,7 +68,7 @@ func (x pathIndex) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	case added.IsDir():
 		return slices.Contains(codeFolders, base) ||
 			hasChild(tree, name, func(child string) bool { return strings.HasPrefix(child, "__init__.") })
-	case isLink(added) && x.lowered[strings.ToLower(name)+".py"]:
+	case isLink(added) && index.lowered[strings.ToLower(name)+".py"]:
 		return true
 	}
 	return isCode(base) || base == "package.json" || base == "pyvenv.cfg"
@@ -83,23 +84,24 @@ func isProgram(added fs.DirEntry) bool {
 
 // isPackage reports whether a name that was added to a folder of packages would be loaded as a package.
 func isPackage(tree fs.FS, name string, added fs.DirEntry) bool {
-	// A package's own node_modules takes precedence over the one above it, so any name there could shadow a package.
+	// A package's own node_modules takes precedence over the node_modules above it, so any name there could shadow a
+	// package.
 	nested := strings.Count(path.Dir(name), "node_modules") > 1
 	extension := strings.ToLower(path.Ext(name))
 	return nested || isLink(added) || extension == ".dist-info" || extension == ".egg-info" ||
 		!added.IsDir() && extension == "" || holdsCode(tree, name)
 }
 
-// shadows reports whether Node would prefer this file to an installed one when a module is required without its
+// shadows reports whether Node would prefer this file to an installed file when a module is required without its
 // extension.
-func (x pathIndex) shadows(name string) bool {
-	if x.lowered[name+".js"] || x.lowered[name+".json"] || x.lowered[name+".node"] {
+func (index pathIndex) shadows(name string) bool {
+	if index.lowered[name+".js"] || index.lowered[name+".json"] || index.lowered[name+".node"] {
 		return true
 	}
 	stem, isJSON := strings.CutSuffix(name, ".json")
-	return isJSON && !x.lowered[stem+".js"] &&
-		(x.lowered[stem+".node"] || x.lowered[stem+"/index.js"] || x.lowered[stem+"/index.json"] ||
-			x.lowered[stem+"/package.json"])
+	return isJSON && !index.lowered[stem+".js"] &&
+		(index.lowered[stem+".node"] || index.lowered[stem+"/index.js"] || index.lowered[stem+"/index.json"] ||
+			index.lowered[stem+"/package.json"])
 }
 
 func isOnPath(folder string) bool {
@@ -122,6 +124,8 @@ func hasChild(tree fs.FS, folder string, matches func(name string) bool) bool {
 		slices.ContainsFunc(children, func(child fs.DirEntry) bool { return matches(strings.ToLower(child.Name())) })
 }
 
+// holdsCode reports whether there is code, a symlink or a runtime's settings file at or below top. It also reports
+// true if a folder cannot be listed.
 func holdsCode(tree fs.FS, top string) (found bool) {
 	_ = fs.WalkDir(tree, top, func(_ string, dirEntry fs.DirEntry, err error) error {
 		found = err != nil || isLink(dirEntry) || isCode(dirEntry.Name()) ||

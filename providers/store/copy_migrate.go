@@ -11,14 +11,14 @@ import (
 	"mcpm/providers/disk"
 )
 
-// migration moves the files that a server added to the copy of one version into the copy of another.
+// migration moves the files that a server added to the copy of one version into the copy of another version.
 type migration struct {
 	from, to *os.Root
 	// old and installed index the installed paths of the old and new versions.
 	old, installed pathIndex
 	aside          *asideFolder
 	// running is true if a server still uses the old copy. Its files are then hard-linked instead of moved, so that
-	// both versions have them, and the next launch checks them again.
+	// both versions have them, and the next launch migrates them again.
 	running bool
 	// linked holds the files that were linked earlier, so that a file that the newer server deleted does not come back.
 	linked map[string]disk.Stamp
@@ -26,7 +26,8 @@ type migration struct {
 	pythonLibDir string
 }
 
-func (s treeDir) linkedList() string { return s.file("linked.json") }
+// linkedList returns the path of the file that stores [migration.linked] between launches.
+func (d treeDir) linkedList() string { return d.file("linked.json") }
 
 // migrateInto moves the saved files of all other copies into current, and reports whether there was another copy.
 func (c Copies) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (migrated bool, err error) {
@@ -45,77 +46,79 @@ func (c Copies) migrateInto(current treeDir, installed *manifest, aside *asideFo
 	return true, removeIfPresent(current.linkedList())
 }
 
-func (s treeDir) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (err error) {
-	if !exists(s.tree()) {
-		return disk.RemoveTree(string(s))
+func (d treeDir) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (err error) {
+	if !disk.Exists(d.tree()) {
+		return disk.RemoveTree(string(d))
 	}
 	// Without a manifest, every file in the copy counts as saved by the server.
-	m, err := readManifest(s.manifest())
+	oldManifest, err := readManifest(d.manifest())
 	if err != nil {
-		m = &manifest{}
+		oldManifest = &manifest{}
 	}
-	c := migration{old: newIndex(m), installed: newIndex(installed), aside: aside, linked: map[string]disk.Stamp{}}
+	m := migration{
+		old: newIndex(oldManifest), installed: newIndex(installed), aside: aside, linked: map[string]disk.Stamp{},
+	}
 	for _, e := range installed.entries {
-		c.pythonLibDir = pythonLibrary.FindString(e.path)
-		if c.pythonLibDir != "" {
+		m.pythonLibDir = pythonLibrary.FindString(e.path)
+		if m.pythonLibDir != "" {
 			break
 		}
 	}
-	c.running, err = s.isInUse()
+	m.running, err = d.isInUse()
 	if err != nil {
 		return err
 	}
-	if list, err := os.ReadFile(s.linkedList()); err == nil {
-		_ = json.Unmarshal(list, &c.linked) // At worst, a deleted file comes back.
+	if list, err := os.ReadFile(d.linkedList()); err == nil {
+		_ = json.Unmarshal(list, &m.linked) // At worst, a deleted file comes back.
 	}
-	if err := c.migrateAll(s, current, m); err != nil {
+	if err := m.migrateAll(d, current, oldManifest); err != nil {
 		return err
 	}
-	if !c.running {
-		return disk.RemoveTree(string(s))
+	if !m.running {
+		return disk.RemoveTree(string(d))
 	}
-	list, err := json.Marshal(c.linked)
+	list, err := json.Marshal(m.linked)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(s.linkedList(), list, disk.Private.File)
+	return os.WriteFile(d.linkedList(), list, disk.Private.File)
 }
 
-func (c *migration) migrateAll(old, current treeDir, m *manifest) (err error) {
-	c.from, err = old.openTree()
+func (m *migration) migrateAll(old, current treeDir, oldManifest *manifest) (err error) {
+	m.from, err = old.openTree()
 	if err != nil {
 		return err
 	}
-	defer c.from.Close()
-	c.to, err = current.openTree()
+	defer m.from.Close()
+	m.to, err = current.openTree()
 	if err != nil {
 		return err
 	}
-	defer c.to.Close()
-	if err := c.migrateFolder("."); err != nil || c.running {
+	defer m.to.Close()
+	if err := m.migrateFolder("."); err != nil || m.running {
 		return err
 	}
-	return setChangesAside(c.from, m, c.aside)
+	return setChangesAside(m.from, oldManifest, m.aside)
 }
 
-func (c *migration) migrateFolder(folder string) error {
-	if err := restoreOwnerAccess(c.from, folder); err != nil {
+func (m *migration) migrateFolder(folder string) error {
+	if err := restoreOwnerAccess(m.from, folder); err != nil {
 		return err
 	}
-	children, err := fs.ReadDir(c.from.FS(), folder)
+	children, err := fs.ReadDir(m.from.FS(), folder)
 	if err != nil {
 		return err
 	}
 	for _, child := range children {
 		name := path.Join(folder, child.Name())
-		switch installed := c.old.entries[name]; {
+		switch installed := m.old.entries[name]; {
 		case installed == nil:
-			err = c.migratePath(name)
+			err = m.migratePath(name)
 		case installed.mode().IsDir() && child.IsDir():
-			err = c.migrateFolder(name)
+			err = m.migrateFolder(name)
 		}
 		// A running server may have removed the path since the folder was listed.
-		if err != nil && (!c.running || !errors.Is(err, fs.ErrNotExist)) {
+		if err != nil && (!m.running || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
 	}
@@ -125,53 +128,54 @@ func (c *migration) migrateFolder(folder string) error {
 // pythonLibrary matches the library folder, whose name changes with the version of Python.
 var pythonLibrary = regexp.MustCompile(`^env/lib/python[^/]+`)
 
-// migratePath moves one added path. If both copies have the name, the newer file stays and the other is set aside.
-func (c *migration) migratePath(name string) error {
-	saved, err := c.from.Lstat(name)
+// migratePath moves one added path. If both copies have the name, the newer file is kept and the older is set
+// aside. A file that the new version installed is always kept.
+func (m *migration) migratePath(name string) error {
+	saved, err := m.from.Lstat(name)
 	if err != nil {
 		return err
 	}
 	target := name
-	if c.pythonLibDir != "" {
-		target = pythonLibrary.ReplaceAllLiteralString(name, c.pythonLibDir)
+	if m.pythonLibDir != "" {
+		target = pythonLibrary.ReplaceAllLiteralString(name, m.pythonLibDir)
 	}
 	stamp := disk.Stamp{Size: saved.Size(), Modified: saved.ModTime().UnixNano()}
-	if earlier, known := c.linked[name]; known && earlier == stamp {
+	if earlier, known := m.linked[name]; known && earlier == stamp {
 		return nil
 	}
-	existing, err := c.to.Lstat(target)
+	existing, err := m.to.Lstat(target)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && c.to.MkdirAll(path.Dir(target), 0o755) == nil:
+	case errors.Is(err, fs.ErrNotExist) && m.to.MkdirAll(path.Dir(target), 0o755) == nil:
 	case err != nil:
-		return c.setAside(name)
+		return m.setAside(name)
 	case saved.IsDir() && existing.IsDir():
-		return errors.Join(restoreOwnerAccess(c.to, target), c.migrateFolder(name))
+		return errors.Join(restoreOwnerAccess(m.to, target), m.migrateFolder(name))
 	case os.SameFile(saved, existing):
-		c.linked[name] = stamp
+		m.linked[name] = stamp
 		return nil
-	case c.installed.entries[target] != nil || !saved.ModTime().After(existing.ModTime()):
-		return c.setAside(name)
+	case m.installed.entries[target] != nil || !saved.ModTime().After(existing.ModTime()):
+		return m.setAside(name)
 	default:
-		if err := c.aside.moveIn(c.to, target); err != nil {
+		if err := m.aside.moveIn(m.to, target); err != nil {
 			return err
 		}
 	}
 	switch {
-	case !c.running:
-		return move(c.from, name, c.to, target)
+	case !m.running:
+		return move(m.from, name, m.to, target)
 	case saved.IsDir():
-		return errors.Join(c.to.Mkdir(target, saved.Mode().Perm()|0o700), c.migrateFolder(name))
+		return errors.Join(m.to.Mkdir(target, saved.Mode().Perm()|0o700), m.migrateFolder(name))
 	}
-	c.linked[name] = stamp
-	return linkBetween(c.from, name, c.to, target)
+	m.linked[name] = stamp
+	return linkBetween(m.from, name, m.to, target)
 }
 
 // setAside sets aside a path that cannot be moved into the new copy, unless the old copy is still in use.
-func (c *migration) setAside(name string) error {
-	if c.running {
+func (m *migration) setAside(name string) error {
+	if m.running {
 		return nil
 	}
-	return c.aside.moveIn(c.from, name)
+	return m.aside.moveIn(m.from, name)
 }
 
 // setChangesAside moves the installed paths that a server has changed out of a copy.

@@ -51,7 +51,8 @@ func restore(original treeDir, installed *manifest, current treeDir, aside *asid
 			}
 		}
 	}
-	// Listing the few folders that a server saves in at each launch is cheaper than writing a new manifest.
+	// If only folders have changed, the manifest is not updated. Listing those few folders again at each launch is
+	// cheaper than writing a new manifest.
 	if !filesTouched && !r.rewrote {
 		return nil
 	}
@@ -59,36 +60,37 @@ func restore(original treeDir, installed *manifest, current treeDir, aside *asid
 	return current.publish(m, since)
 }
 
-// touchedPaths returns the paths whose stamps do not prove them unchanged, and whether any of them is not a folder.
-func touchedPaths(tree string, m *manifest) (touched map[string]bool, files bool) {
+// touchedPaths returns the paths whose stamps do not prove them unchanged, and whether any of them is a file or a
+// symlink.
+func touchedPaths(tree string, m *manifest) (touched map[string]bool, anyFile bool) {
 	var mutex sync.Mutex
 	touched, trusted := map[string]bool{}, m.stampsSuffice()
 	_ = forEach(m.entries, func(e *entry) error {
 		if info, err := os.Lstat(e.pathIn(tree)); err != nil || !trusted || disk.StampOf(info) != e.stamp {
 			mutex.Lock()
 			defer mutex.Unlock()
-			touched[e.path], files = true, files || !e.mode().IsDir()
+			touched[e.path], anyFile = true, anyFile || !e.mode().IsDir()
 		}
 		return nil
 	})
-	return touched, files
+	return touched, anyFile
 }
 
-// openTree opens a copy, and restores its mode if the server has changed that. A confined server cannot replace the
-// folder itself, but a server may have done so before it was confined.
-func (s treeDir) openTree() (*os.Root, error) {
-	info, err := os.Lstat(s.tree())
+// openTree opens a copy, and restores its mode if the server has changed the mode. It checks that the copy is still
+// a folder, because a server may have replaced it before that server was confined.
+func (d treeDir) openTree() (*os.Root, error) {
+	info, err := os.Lstat(d.tree())
 	switch {
 	case err != nil:
 		return nil, err
 	case !info.IsDir():
-		return nil, fmt.Errorf("%s is no longer a folder; move it away", s.tree())
+		return nil, fmt.Errorf("%s is no longer a folder; move it away", d.tree())
 	case info.Mode().Perm()&0o700 != 0o700:
-		if err := os.Chmod(s.tree(), 0o755); err != nil {
+		if err := os.Chmod(d.tree(), 0o755); err != nil {
 			return nil, err
 		}
 	}
-	return os.OpenRoot(s.tree())
+	return os.OpenRoot(d.tree())
 }
 
 // restore restores one path. It takes the stamp before reading the content, so that a change in between is noticed
@@ -106,7 +108,8 @@ func (r *restorer) restore(e *entry) error {
 		}
 		return r.recreate(e)
 	case info.Mode() != e.mode() && !info.IsDir():
-		// A chmod would also affect any other file that the server has hard-linked here.
+		// The file is recreated because the server may have replaced it with a hard link, and a chmod would then affect
+		// another file.
 		return r.recreate(e)
 	case info.Mode() != e.mode():
 		if err := r.tree.Chmod(e.path, e.mode()); err != nil {
@@ -124,7 +127,8 @@ func (r *restorer) restore(e *entry) error {
 
 func (e *entry) forgetStamp() { e.stamp = disk.Stamp{Size: e.stamp.Size, Mode: e.stamp.Mode} }
 
-// recreate replaces a file atomically, because another instance may be about to load it.
+// recreate creates an installed path again. It replaces a file atomically, because another instance of the server
+// may be about to load the file.
 func (r *restorer) recreate(e *entry) error {
 	e.forgetStamp()
 	r.rewrote = true

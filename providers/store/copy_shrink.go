@@ -9,7 +9,8 @@ import (
 )
 
 // Shrink deletes the installed files from each copy that no server is using, and returns their total size. A dry
-// run only adds up the sizes. The server's saved files stay, and the next [Store.OpenCopy] restores the rest.
+// run only adds up the sizes. The server's saved files stay, and the next [Store.OpenCopy] restores the installed
+// files.
 func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	unlock, err := treeDir(c).lock()
 	if err != nil {
@@ -24,12 +25,12 @@ func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	return freed, err
 }
 
-func (s treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
-	m, manifestErr := readManifest(s.manifest())
-	if inUse, err := s.isInUse(); err != nil || inUse || manifestErr != nil || !exists(s.tree()) {
+func (d treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
+	m, manifestErr := readManifest(d.manifest())
+	if inUse, err := d.isInUse(); err != nil || inUse || manifestErr != nil || !disk.Exists(d.tree()) {
 		return 0, err
 	}
-	tree, err := s.openTree()
+	tree, err := d.openTree()
 	if err != nil {
 		return 0, err
 	}
@@ -39,7 +40,7 @@ func (s treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error
 			return 0, err
 		}
 	}
-	for _, e := range slices.Backward(m.entries[1:]) {
+	for _, e := range slices.Backward(m.entries[1:]) { // The first entry is the copy's own folder.
 		if info, err := tree.Lstat(e.path); err == nil && info.Mode().IsRegular() {
 			freed += info.Size()
 		}
@@ -55,5 +56,5 @@ func (s treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error
 		return freed, err
 	}
 	tree.Close()
-	return freed, disk.RemoveTree(string(s))
+	return freed, disk.RemoveTree(string(d))
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"mcpm/providers/disk"
 )
 
 // put creates files whose content is their own name, and symlinks written as "LINK>TARGET". A name that ends in "*"
@@ -103,7 +105,7 @@ func TestAddedCodeIsSetAsideAndDataIsKept(t *testing.T) {
 		fx := newCopyFixture(t, map[string]string{"a": installed})
 		fx.check(put(fx.open("a").Tree, added))
 		second, name := fx.open("a"), strings.TrimSuffix(strings.Split(added, ">")[0], "*")
-		kept, aside := exists(filepath.Join(second.Tree, name)), exists(filepath.Join(second.AsideDir, name))
+		kept, aside := disk.Exists(filepath.Join(second.Tree, name)), disk.Exists(filepath.Join(second.AsideDir, name))
 		if kept == isCode || aside != isCode {
 			t.Errorf("%s: kept %t, set aside %t", added, kept, aside)
 		}
@@ -146,7 +148,7 @@ func TestAnUpgradeLosesNothing(t *testing.T) {
 	fx.wantContent(now.Tree, "p/shipped.json", "p/shipped.json")
 	fx.wantContent(now.AsideDir, "p/shipped.json", "mine")
 	fx.wantContent(now.AsideDir, "p/seed.json", "edited")
-	if exists(old) || exists(now.Tree+"/gone/main.js") {
+	if disk.Exists(old) || disk.Exists(now.Tree+"/gone/main.js") {
 		t.Error("the old version's code is still there")
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"mcpm/providers/disk"
 )
 
-// The functions in this file use plain paths. No server is confined on Windows, so none gains anything by planting
-// a symlink.
+// The functions in this file use plain paths. No server is confined on Windows, so a server gains nothing by
+// planting a symlink.
 
 const nonBlockingFlag = 0
 

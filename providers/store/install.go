@@ -10,14 +10,14 @@ import (
 )
 
 // Install makes sure that the store has an intact tree named key. If it has none, Install calls fill with an empty
-// folder, and the result replaces any altered tree. Installs of the same key run one at a time, and each cleans up
-// after an interrupted one.
+// folder, and the result replaces any altered tree. Installs of the same key run one at a time, and each removes
+// what an interrupted install left behind.
 func (s *Store) Install(key string, files lock.Files, fill func(dir string) error) error {
 	if err := checkKey(key); err != nil {
 		return err
 	}
 	folder := s.dirOf(key)
-	if folder.stampsProveIntact() && !exists(folder.staging()) {
+	if folder.stampsProveIntact() && !disk.Exists(folder.staging()) {
 		return nil
 	}
 	if err := os.MkdirAll(string(folder), 0o700); err != nil {
@@ -53,15 +53,15 @@ func (s *Store) Install(key string, files lock.Files, fill func(dir string) erro
 }
 
 // commit turns the staging folder into the installed tree.
-func (s treeDir) commit(files lock.Files) error {
-	if err := s.uninstall(); err != nil {
+func (d treeDir) commit(files lock.Files) error {
+	if err := d.uninstall(); err != nil {
 		return err
 	}
 	// The rename comes first because macOS will not rename a read-only folder.
-	if err := os.Rename(s.staging(), s.tree()); err != nil {
+	if err := os.Rename(d.staging(), d.tree()); err != nil {
 		return err
 	}
-	entries, err := seal(s.tree())
+	entries, err := seal(d.tree())
 	if err != nil {
 		return err
 	}
@@ -69,24 +69,24 @@ func (s treeDir) commit(files lock.Files) error {
 	if err != nil {
 		return err
 	}
-	if err := writeDurably(s.origin(), data); err != nil {
+	if err := writeDurably(d.origin(), data); err != nil {
 		return err
 	}
-	since, err := s.fileClock()
+	since, err := d.fileClock()
 	if err != nil {
 		return err
 	}
-	if err := forEach(entries, func(e *entry) error { return e.stampAndHash(s.tree()) }); err != nil {
+	if err := forEach(entries, func(e *entry) error { return e.stampAndHash(d.tree()) }); err != nil {
 		return err
 	}
-	return s.publish(&manifest{boot: bootID(), entries: entries}, since)
+	return d.publish(&manifest{boot: bootID(), entries: entries}, since)
 }
 
-func (s treeDir) uninstall() error {
-	if err := errors.Join(removeIfPresent(s.manifest()), removeIfPresent(s.failedManifest())); err != nil {
+func (d treeDir) uninstall() error {
+	if err := errors.Join(removeIfPresent(d.manifest()), removeIfPresent(d.failedManifest())); err != nil {
 		return err
 	}
-	return disk.RemoveTree(s.tree())
+	return disk.RemoveTree(d.tree())
 }
 
 // stampAndHash fills in the stamp and then the digest. In that order, a write between the two shows up as a changed

@@ -24,8 +24,8 @@ func (s *Store) AcquireLease(key string) (Lease, error) {
 // IsInUse reports whether any process has a lease on a tree.
 func (s *Store) IsInUse(key string) (bool, error) { return s.dirOf(key).isInUse() }
 
-func (s treeDir) isInUse() (bool, error) {
-	err := s.unlessInUse(func() error { return nil })
+func (d treeDir) isInUse() (bool, error) {
+	err := d.unlessInUse(func() error { return nil })
 	if errors.Is(err, ErrInUse) {
 		return true, nil
 	}

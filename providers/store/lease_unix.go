@@ -23,8 +23,8 @@ func (l Lease) Release() {
 	}
 }
 
-func (s treeDir) acquireLease() (Lease, error) {
-	lease, err := s.flock(unix.LOCK_SH)
+func (d treeDir) acquireLease() (Lease, error) {
+	lease, err := d.flock(unix.LOCK_SH)
 	if err != nil && lease.isOpen {
 		// The file system has no locks. That is safe, because a removal needs a lock too and will fail.
 		return lease, nil
@@ -32,8 +32,8 @@ func (s treeDir) acquireLease() (Lease, error) {
 	return lease, err
 }
 
-func (s treeDir) unlessInUse(work func() error) error {
-	lease, err := s.flock(unix.LOCK_EX | unix.LOCK_NB)
+func (d treeDir) unlessInUse(work func() error) error {
+	lease, err := d.flock(unix.LOCK_EX | unix.LOCK_NB)
 	defer lease.Release()
 	switch {
 	case errors.Is(err, unix.EWOULDBLOCK):
@@ -45,16 +45,16 @@ func (s treeDir) unlessInUse(work func() error) error {
 }
 
 // flock locks the folder. It returns the open folder even if locking fails.
-func (s treeDir) flock(how int) (Lease, error) {
-	descriptor, err := unix.Open(string(s), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+func (d treeDir) flock(how int) (Lease, error) {
+	descriptor, err := unix.Open(string(d), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return Lease{}, &fs.PathError{Op: "open", Path: string(s), Err: err}
+		return Lease{}, &fs.PathError{Op: "open", Path: string(d), Err: err}
 	}
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
 		err = unix.Flock(descriptor, how)
 	}
 	if err != nil {
-		err = &fs.PathError{Op: "lock", Path: string(s), Err: err}
+		err = &fs.PathError{Op: "lock", Path: string(d), Err: err}
 	}
 	return Lease{descriptor: descriptor, isOpen: true}, err
 }

@@ -18,14 +18,14 @@ func (l Lease) Release() {
 	}
 }
 
-func (s treeDir) acquireLease() (Lease, error) {
-	return s.open(windows.GENERIC_READ, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE)
+func (d treeDir) acquireLease() (Lease, error) {
+	return d.open(windows.GENERIC_READ, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE)
 }
 
-// unlessInUse calls work unless some process has a lease. It need not exclude others meanwhile, because a new lease
-// makes a rename fail.
-func (s treeDir) unlessInUse(work func() error) error {
-	probe, err := s.open(windows.DELETE, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE)
+// unlessInUse calls work unless some process has a lease. It need not block new leases while work runs, because a
+// new lease makes the rename of the folder fail.
+func (d treeDir) unlessInUse(work func() error) error {
+	probe, err := d.open(windows.DELETE, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE)
 	probe.Release()
 	if err == nil {
 		err = work()
@@ -36,15 +36,15 @@ func (s treeDir) unlessInUse(work func() error) error {
 	return err
 }
 
-func (s treeDir) open(access, shareMode uint32) (Lease, error) {
-	name, err := windows.UTF16PtrFromString(string(s))
+func (d treeDir) open(access, shareMode uint32) (Lease, error) {
+	name, err := windows.UTF16PtrFromString(string(d))
 	if err != nil {
 		return Lease{}, err
 	}
 	handle, err := windows.CreateFile(name, access, shareMode, nil, windows.OPEN_EXISTING,
 		windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err != nil {
-		return Lease{}, &fs.PathError{Op: "open", Path: string(s), Err: err}
+		return Lease{}, &fs.PathError{Op: "open", Path: string(d), Err: err}
 	}
 	return Lease{handle: handle}, nil
 }

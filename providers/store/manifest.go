@@ -85,7 +85,7 @@ func readManifest(name string) (*manifest, error) {
 }
 
 func decodeManifest(body []byte) (*manifest, error) {
-	d := decoder{rest: body}
+	d := decoder{unread: body}
 	m := &manifest{boot: d.text(), durable: d.text() == "true"}
 	count := d.number()
 	if count == 0 || count > uint64(len(body)/sha256.Size) {
@@ -109,27 +109,27 @@ func decodeManifest(body []byte) (*manifest, error) {
 
 // decoder reads the fields of a manifest. After its input has run out, it returns zero values and sets failed.
 type decoder struct {
-	rest   []byte
+	unread []byte
 	failed bool
 }
 
 func (d *decoder) take(size uint64) []byte {
-	if size > uint64(len(d.rest)) {
-		d.rest, d.failed = nil, true
+	if size > uint64(len(d.unread)) {
+		d.unread, d.failed = nil, true
 		return nil
 	}
-	taken := d.rest[:size]
-	d.rest = d.rest[size:]
+	taken := d.unread[:size]
+	d.unread = d.unread[size:]
 	return taken
 }
 
 func (d *decoder) number() uint64 {
-	value, size := binary.Uvarint(d.rest)
+	value, size := binary.Uvarint(d.unread)
 	if size <= 0 {
-		d.rest, d.failed = nil, true
+		d.unread, d.failed = nil, true
 		return 0
 	}
-	d.rest = d.rest[size:]
+	d.unread = d.unread[size:]
 	return value
 }
 
@@ -137,33 +137,33 @@ func (d *decoder) text() string { return string(d.take(d.number())) }
 
 // fileClock returns the current time according to the file system. That clock is coarser than [time.Now], and on a
 // network drive it belongs to another machine.
-func (s treeDir) fileClock() (int64, error) {
-	if err := os.WriteFile(s.nextManifest(), []byte{0}, 0o600); err != nil {
+func (d treeDir) fileClock() (int64, error) {
+	if err := os.WriteFile(d.nextManifest(), []byte{0}, 0o600); err != nil {
 		return 0, err
 	}
-	info, err := os.Stat(s.nextManifest())
+	info, err := os.Stat(d.nextManifest())
 	if err != nil {
 		return 0, err
 	}
-	return info.ModTime().UnixNano(), os.Remove(s.nextManifest())
+	return info.ModTime().UnixNano(), os.Remove(d.nextManifest())
 }
 
 // publish makes m the tree's manifest. since is a reading of [treeDir.fileClock] from before m's stamps were taken.
 // A path that changed at or after that time could change again without a new stamp, so its times are dropped and
 // the next check reads its content.
-func (s treeDir) publish(m *manifest, since int64) error {
+func (d treeDir) publish(m *manifest, since int64) error {
 	for i := range m.entries {
 		if stamp := &m.entries[i].stamp; cmp.Or(stamp.Changed, stamp.Modified) >= since {
 			stamp.Changed, stamp.Modified = 0, 0
 		}
 	}
-	if err := writeDurably(s.nextManifest(), m.encode()); err != nil {
+	if err := writeDurably(d.nextManifest(), m.encode()); err != nil {
 		return err
 	}
-	if err := os.Rename(s.nextManifest(), s.manifest()); err != nil {
+	if err := os.Rename(d.nextManifest(), d.manifest()); err != nil {
 		return err
 	}
-	return removeIfPresent(s.failedManifest())
+	return removeIfPresent(d.failedManifest())
 }
 
 func writeDurably(name string, data []byte) error {

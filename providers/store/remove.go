@@ -33,9 +33,9 @@ func (s *Store) Remove(key string) error {
 // of its install scripts.
 func (s *Store) Leftovers(key string) []string {
 	folder := s.dirOf(key)
-	found, _ := os.ReadDir(string(folder)) // If the folder cannot be listed, nothing in it can be deleted either.
+	children, _ := os.ReadDir(string(folder)) // If the folder cannot be listed, nothing in it can be deleted either.
 	var paths []string
-	for _, dirEntry := range found {
+	for _, dirEntry := range children {
 		path := folder.file(dirEntry.Name())
 		if path == folder.staging() || strings.HasPrefix(dirEntry.Name(), ScriptHomePrefix) {
 			paths = append(paths, path)

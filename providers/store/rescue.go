@@ -26,7 +26,7 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	defer unlock()
 	m, err := altered.lastManifest()
 	if err != nil {
-		return false, nil // Without a manifest, saved files cannot be told from installed ones.
+		return false, nil // Without a manifest, saved files cannot be distinguished from installed files.
 	}
 	added, changed, err := altered.savedFiles(newIndex(m))
 	if err != nil || len(added)+len(changed) == 0 {
@@ -37,7 +37,8 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 			return false, err
 		}
 	}
-	// The files are removed so that a later rescue does not overwrite the server's newer versions.
+	// The added files are removed from the store, so that a later rescue does not overwrite the server's newer
+	// versions.
 	for _, name := range added {
 		if err := removeFromSealed(filepath.Join(altered.tree(), name)); err != nil {
 			return true, err
@@ -46,17 +47,17 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	return true, nil
 }
 
-func (s treeDir) savedFiles(installed pathIndex) (added, changed []string, err error) {
-	tree, err := os.OpenRoot(s.tree())
+func (d treeDir) savedFiles(installed pathIndex) (added, changed []string, err error) {
+	tree, err := os.OpenRoot(d.tree())
 	if err != nil {
 		return nil, nil, err
 	}
 	defer tree.Close()
-	err = fs.WalkDir(tree.FS(), ".", func(name string, found fs.DirEntry, err error) error {
-		if err != nil || !found.Type().IsRegular() {
+	err = fs.WalkDir(tree.FS(), ".", func(name string, dirEntry fs.DirEntry, err error) error {
+		if err != nil || !dirEntry.Type().IsRegular() {
 			return err
 		}
-		info, err := found.Info()
+		info, err := dirEntry.Info()
 		switch e := installed.entries[name]; {
 		case err != nil:
 		case e == nil:
@@ -88,8 +89,8 @@ func (c Copies) addRescued(tree string, names []string) error {
 	return disk.Rename(rescued.staging(), rescued.tree())
 }
 
-// copyDurably copies and syncs a file. It keeps the modification time, which decides between two files of the same
-// name.
+// copyDurably copies and syncs a file. It keeps the modification time, which a migration uses to choose between two
+// files of the same name.
 func copyDurably(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
@@ -108,6 +109,7 @@ func copyDurably(from, to string) error {
 	return errors.Join(file.Sync(), file.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
+// removeFromSealed removes a file from a read-only folder.
 func removeFromSealed(name string) error {
 	folder := filepath.Dir(name)
 	info, err := os.Lstat(folder)

@@ -15,8 +15,8 @@ import (
 // in the tree.
 func seal(tree string) ([]entry, error) {
 	var entries []entry
-	shared := hardLinks{}
-	err := filepath.WalkDir(tree, func(name string, found fs.DirEntry, err error) error {
+	links := hardLinks{}
+	err := filepath.WalkDir(tree, func(name string, dirEntry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -25,7 +25,7 @@ func seal(tree string) ([]entry, error) {
 			return err
 		}
 		entries = append(entries, entry{path: filepath.ToSlash(relative)})
-		info, err := found.Info()
+		info, err := dirEntry.Info()
 		switch {
 		case err != nil:
 			return err
@@ -37,7 +37,7 @@ func seal(tree string) ([]entry, error) {
 			return nil
 		case !info.Mode().IsRegular():
 			return unsupportedFileError(name, "is not a file, folder or link")
-		case !shared.isLastName(name, info):
+		case !links.isLastName(name, info):
 			return nil
 		case info.Mode()&0o100 != 0:
 			return os.Chmod(name, 0o555)
@@ -47,7 +47,7 @@ func seal(tree string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return entries, shared.check()
+	return entries, links.check()
 }
 
 // hardLinks holds, by inode, each file for which only some of the hard links have been found.
@@ -58,6 +58,7 @@ type linkedFile struct {
 	linksFound uint64
 }
 
+// isLastName counts one of a file's hard links, and reports whether all of them have now been found.
 func (h hardLinks) isLastName(name string, info fs.FileInfo) bool {
 	inode, names := linksOf(info)
 	if linksFound := h[inode].linksFound + 1; linksFound < names {

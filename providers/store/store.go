@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"mcpm/providers/disk"
 	"mcpm/spec/lock"
 	"mcpm/spec/printable"
 )
@@ -64,11 +65,11 @@ func (s *Store) Path(key string) string { return s.dirOf(key).tree() }
 func (s *Store) Status(key string) Status {
 	folder := s.dirOf(key)
 	switch {
-	case !exists(folder.tree()):
+	case !disk.Exists(folder.tree()):
 		return Missing
-	case exists(folder.manifest()):
+	case disk.Exists(folder.manifest()):
 		return Present
-	case exists(folder.failedManifest()):
+	case disk.Exists(folder.failedManifest()):
 		return Altered
 	}
 	return Missing
@@ -105,20 +106,20 @@ type treeDir string
 
 func (s *Store) dirOf(key string) treeDir { return treeDir(filepath.Join(s.dir, key)) }
 
-func (s treeDir) file(name string) string { return filepath.Join(string(s), name) }
-func (s treeDir) tree() string            { return s.file("tree") }
-func (s treeDir) staging() string         { return s.file("staging") }
-func (s treeDir) origin() string          { return s.file("origin.json") }
-func (s treeDir) manifest() string        { return s.file("manifest") }
+func (d treeDir) file(name string) string { return filepath.Join(string(d), name) }
+func (d treeDir) tree() string            { return d.file("tree") }
+func (d treeDir) staging() string         { return d.file("staging") }
+func (d treeDir) origin() string          { return d.file("origin.json") }
+func (d treeDir) manifest() string        { return d.file("manifest") }
 
 // failedManifest is the name that the manifest has after a failed check.
-func (s treeDir) failedManifest() string { return s.file("manifest.altered") }
+func (d treeDir) failedManifest() string { return d.file("manifest.altered") }
 
 // nextManifest is the name that the manifest has while it is written.
-func (s treeDir) nextManifest() string { return s.file("manifest.next") }
+func (d treeDir) nextManifest() string { return d.file("manifest.next") }
 
-func (s treeDir) lock() (unlock func(), err error) {
-	file, err := lockedfile.OpenFile(s.file("lock"), os.O_RDWR|os.O_CREATE, 0o600)
+func (d treeDir) lock() (unlock func(), err error) {
+	file, err := lockedfile.OpenFile(d.file("lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -130,11 +131,6 @@ func checkKey(key string) error {
 		return fmt.Errorf("%q cannot name a tree in the store: it is not a folder name", key)
 	}
 	return nil
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }
 
 func removeIfPresent(name string) error {

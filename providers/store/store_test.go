@@ -94,7 +94,7 @@ func overwrite(name, content string) error {
 func TestInstall(t *testing.T) {
 	s := emptyStore(t)
 	_, err := s.Files(key)
-	if !errors.Is(err, ErrMissing) || !errors.Is(s.Check(key), ErrMissing) || exists(s.dir) {
+	if !errors.Is(err, ErrMissing) || !errors.Is(s.Check(key), ErrMissing) || disk.Exists(s.dir) {
 		t.Fatal("an empty store has the tree, or looking created it")
 	}
 	wantStatus(t, s, Missing)
@@ -224,7 +224,8 @@ func TestFailedInstallLeavesNothing(t *testing.T) {
 		},
 	} {
 		s := emptyStore(t)
-		if err := s.Install(key, nil, failing); err == nil || exists(s.Path(key)) || exists(s.dirOf(key).staging()) {
+		err := s.Install(key, nil, failing)
+		if err == nil || disk.Exists(s.Path(key)) || disk.Exists(s.dirOf(key).staging()) {
 			t.Errorf("got %v, or files were left", err)
 		}
 		wantStatus(t, s, Missing)
@@ -243,12 +244,12 @@ func TestKilledInstallIsClearedByTheNext(t *testing.T) {
 	s := emptyStore(t)
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = []string{variable + "=" + s.dir}
-	if err := child.Run(); err == nil || !exists(s.dirOf(key).staging()) {
+	if err := child.Run(); err == nil || !disk.Exists(s.dirOf(key).staging()) {
 		t.Fatalf("the child was not killed half-way: %v", err)
 	}
 	wantStatus(t, s, Missing)
 	must(t, s.Install(key, nil, fill))
-	if exists(s.dirOf(key).staging()) || exists(filepath.Join(s.Path(key), "partial")) {
+	if disk.Exists(s.dirOf(key).staging()) || disk.Exists(filepath.Join(s.Path(key), "partial")) {
 		t.Error("the killed install's files remain")
 	}
 }

@@ -21,7 +21,7 @@ func Lookup(environ []string, name string) (string, bool) {
 	return "", false
 }
 
-// First returns the first of the named variables that is not empty.
+// First returns the first non-empty value among the named variables, or "".
 func First(environ []string, names ...string) string {
 	for _, name := range names {
 		if value, _ := Lookup(environ, name); value != "" {

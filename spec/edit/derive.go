@@ -31,7 +31,9 @@ func HasAttribute(file diag.File, kind, name, attribute string) bool {
 
 // Derive returns a copy of one of the file's blocks under another name. The attributes in overrides replace the
 // block's own.
-func Derive(file diag.File, kind, originalName, name string, overrides map[string]Expression) (text string, found bool) {
+func Derive(
+	file diag.File, kind, originalName, name string, overrides map[string]Expression,
+) (text string, found bool) {
 	original := findBlock(file, kind, originalName)
 	if original == nil {
 		return "", false

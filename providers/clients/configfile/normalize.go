@@ -104,7 +104,8 @@ func checkText(description, text string) error {
 		return fmt.Errorf("%s holds a NUL or is not UTF-8, which a client cannot pass on", description)
 	}
 	if pattern := expansionIn(text); pattern != "" {
-		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that", description,
+		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that",
+			description,
 			pattern)
 	}
 	return nil

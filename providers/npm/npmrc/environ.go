@@ -48,8 +48,8 @@ func (e Environ) WithoutSettings() Environ {
 func (e Environ) expand(text string) string {
 	var out strings.Builder
 	for {
-		before, rest, opened := strings.Cut(text, "${")
-		reference, after, closed := strings.Cut(rest, "}")
+		before, afterOpener, opened := strings.Cut(text, "${")
+		reference, after, closed := strings.Cut(afterOpener, "}")
 		if !opened || !closed {
 			return out.String() + text
 		}

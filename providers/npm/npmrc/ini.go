@@ -14,7 +14,7 @@ func parseNpmrc(text string, env Environ) map[string][]string {
 	for line := range lines {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]") {
-			break // npm takes no settings from a section, and nothing ends a section.
+			break // npm ignores the settings in a section, and a section runs to the next section or the end of the file.
 		}
 		rawKey, rawValue, found := strings.Cut(line, "=")
 		key, isList := strings.CutSuffix(env.expand(iniText(rawKey)), "[]")

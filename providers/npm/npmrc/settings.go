@@ -29,18 +29,20 @@ type Settings struct {
 // where its files are, but hides every value that may be secret. Load therefore also reads the files and the
 // environment itself.
 func Load(reported map[string][]string, env Environ) (Settings, error) {
-	user := Settings{values: reported, env: env}
+	settings := Settings{values: reported, env: env}
 	fromEnv := env.settings()
-	maps.Copy(user.values, fromEnv)
-	for _, name := range []string{user.path("globalconfig"), cmp.Or(user.path("userconfig"), user.inHome(".npmrc"))} {
+	maps.Copy(settings.values, fromEnv)
+	for _, name := range []string{
+		settings.path("globalconfig"), cmp.Or(settings.path("userconfig"), settings.inHome(".npmrc")),
+	} {
 		text, err := readOptional(name)
 		if err != nil {
 			return Settings{}, fmt.Errorf("reading your npm settings: %w", err)
 		}
-		maps.Copy(user.values, parseNpmrc(string(text), env))
+		maps.Copy(settings.values, parseNpmrc(string(text), env))
 	}
-	maps.Copy(user.values, fromEnv)
-	return user, nil
+	maps.Copy(settings.values, fromEnv)
+	return settings, nil
 }
 
 // readOptional reads a file, and returns no data if the name is empty or the file does not exist.
@@ -62,8 +64,8 @@ func (s Settings) list(key string) []string {
 func (s Settings) text(key string) string { return strings.Join(s.list(key), ",") }
 
 func (s Settings) path(key string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(s.text(key)), "~/"); ok {
-		return s.inHome(rest)
+	if relative, ok := strings.CutPrefix(filepath.ToSlash(s.text(key)), "~/"); ok {
+		return s.inHome(relative)
 	}
 	return s.text(key)
 }

@@ -69,7 +69,7 @@ func listAllows(list []string, value string) bool {
 }
 
 // Installable returns the sorted keys of the packages to install on a machine. It omits optional packages that
-// cannot run there, and the packages that only they depend on.
+// cannot run there, and any package that is needed only by those.
 func (t Tree) Installable(machine Platform) ([]string, error) {
 	causes := t.findUnusable(machine)
 	if cause, ok := causes[RootKey]; ok {
@@ -82,8 +82,8 @@ func (t Tree) Installable(machine Platform) ([]string, error) {
 	return slices.DeleteFunc(t.Keys(), func(key string) bool { return !wanted[key] }), nil
 }
 
-// findUnusable maps each package that cannot run on a machine to the cause: the package itself, or a required
-// dependency.
+// findUnusable maps the key of each package that cannot run on a machine to the key of the package at fault, which
+// is the package itself or a required dependency.
 func (t Tree) findUnusable(machine Platform) map[string]string {
 	causes := map[string]string{}
 	neededBy := map[string][]string{}

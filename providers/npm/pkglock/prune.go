@@ -10,7 +10,8 @@ import (
 )
 
 // TrimBundledDependencies drops each dependency of a bundled package that is not in the bundle, because npm never
-// fetches those. A missing git, URL or file dependency is kept so that CheckRegistryOnly rejects it.
+// fetches such a dependency. A missing git, URL or file dependency is kept, so that [Tree.CheckRegistryOnly]
+// rejects it.
 func (t Tree) TrimBundledDependencies() {
 	for key, e := range t {
 		if !e.InBundle {

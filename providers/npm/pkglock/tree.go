@@ -40,8 +40,8 @@ func BinDir(parent string) string { return path.Join(parent, pkgspec.ModulesDir,
 // SplitKey is the inverse of [ChildKey].
 func SplitKey(key string) (parent, name string) {
 	const separator = "/" + pkgspec.ModulesDir + "/"
-	if at := strings.LastIndex(key, separator); at >= 0 {
-		return key[:at], key[at+len(separator):]
+	if i := strings.LastIndex(key, separator); i >= 0 {
+		return key[:i], key[i+len(separator):]
 	}
 	return RootKey, strings.TrimPrefix(key, pkgspec.ModulesDir+"/")
 }
@@ -67,20 +67,21 @@ func (t Tree) PackageAt(key string) source.Package {
 // Label returns NAME@VERSION.
 func Label(p source.Package) string { return p.Name + "@" + p.Version }
 
-// Locate returns the key of the package that Node loads when the package at from requires name.
-func (t Tree) Locate(from, name string) (string, bool) {
+// Locate returns the key of the package that Node loads when the package at the key dependent requires name.
+func (t Tree) Locate(dependent, name string) (string, bool) {
 	for {
-		if key := ChildKey(from, name); t[key] != nil {
+		if key := ChildKey(dependent, name); t[key] != nil {
 			return key, true
 		}
-		if from == RootKey {
+		if dependent == RootKey {
 			return "", false
 		}
-		from, _ = SplitKey(from)
+		dependent, _ = SplitKey(dependent)
 	}
 }
 
-// reachable returns the keys that can be reached from the root over the edges that follow accepts.
+// reachable returns the keys that can be reached from the root, using only the dependencies for which follow
+// returns true.
 func (t Tree) reachable(follow func(dependency Edge, target string) bool) map[string]bool {
 	found := map[string]bool{RootKey: true}
 	for queue := []string{RootKey}; len(queue) > 0; queue = queue[1:] {

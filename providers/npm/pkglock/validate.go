@@ -76,8 +76,8 @@ func (t Tree) checkDependencies(key string) error {
 }
 
 // checkEdges rejects a tree in which a package does not match the dependency on it, or in which nothing depends on
-// a package. The dependencies themselves are compared with the registry later, so editing the lock by hand can only
-// select another version in range.
+// a package. The dependencies themselves are compared with the registry later, so an edit of the lock by hand can
+// do no more than select another version within a range.
 func (t Tree) checkEdges() error {
 	wanted := t.reachable(t.satisfies)
 	for _, key := range t.Keys() {

@@ -12,8 +12,8 @@ const lowestPrerelease = "0"
 // interval is the set of versions between two bounds. The zero value is unbounded.
 type interval struct {
 	low, high bound
-	// prereleases lists the prereleases that the range names. The interval contains a prerelease only if one of these
-	// has the same major, minor and patch numbers, whatever the bounds are.
+	// prereleases lists the prereleases that the range names. A prerelease between the bounds is in the interval only
+	// if one of these has the same major, minor and patch numbers.
 	prereleases []*semver.Version
 }
 
@@ -42,13 +42,14 @@ func (i *interval) constrain(operator string, operand partialVersion) bool {
 	return true
 }
 
+// bounds returns the bounds of the versions that satisfy one comparison, such as ^1.2 or <2.
 func bounds(operator string, operand partialVersion) (low, high bound) {
 	last := len(operand.numbers) - 1
 	before := func(p partialVersion) bound { return bound{version: p.padded(lowestPrerelease)} }
 	// A full version matches only itself. A partial version matches every version that starts with it.
 	first := bound{operand.padded(operand.prerelease), true}
 	final, below, above := first, bound{version: first.version}, bound{version: first.version}
-	if last < 2 {
+	if len(operand.numbers) < 3 {
 		final, below, above = before(operand.bumped(last)), before(operand), bound{operand.bumped(last).padded(""), true}
 	}
 	switch operator {

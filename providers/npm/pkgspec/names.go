@@ -46,8 +46,8 @@ func IsName(name string) bool {
 		return false
 	}
 	if scoped, ok := strings.CutPrefix(name, "@"); ok {
-		scope, rest, _ := strings.Cut(scoped, "/")
-		return isNamePart(scope) && isNamePart(rest)
+		scope, bareName, _ := strings.Cut(scoped, "/")
+		return isNamePart(scope) && isNamePart(bareName)
 	}
 	return isNamePart(name) && name[0] != '_'
 }
@@ -77,8 +77,8 @@ func CutSpec(text string) (name, spec string, found bool) {
 	return text, "", false
 }
 
-// FromRegistry reports whether npm would fetch a dependency from the registry. Published ranges are looser than
-// [ParseRange] accepts, so the function checks only the characters: every git, URL, file and link form needs a
+// FromRegistry reports whether npm would fetch a dependency from the registry. Published packages have ranges that
+// [ParseRange] rejects, so the function checks only the characters: every git, URL, file and link form needs a
 // character that is not allowed here.
 func FromRegistry(name, spec string) bool {
 	if target, isAlias := strings.CutPrefix(spec, AliasPrefix); isAlias {

@@ -13,7 +13,7 @@ const maxRangeLength = 1024
 // Range is an npm version range: the union of its intervals.
 type Range []interval
 
-// Allows reports whether version is in the range text. An empty range allows every version.
+// Allows reports whether version is in the range that text describes. An empty text allows every version.
 func Allows(text, version string) bool {
 	parsed, ok := ParseVersion(version)
 	if !ok || text == "" {

@@ -72,18 +72,18 @@ func Walk(ctx context.Context, tarball io.Reader, budget *Budget, visit func(Fil
 		if err != nil {
 			return err
 		}
-		isFile, added := header.Typeflag == tar.TypeReg && name != ".", 0
+		isFile, newFolders := header.Typeflag == tar.TypeReg && name != ".", 0
 		for folder := path.Dir(name); isFile && !folders[folder]; folder = path.Dir(folder) {
 			folders[folder] = true
-			added++
+			newFolders++
 		}
-		if err := budget.add(max(header.Size, 0), 1+added); err != nil {
+		if err := budget.add(max(header.Size, 0), 1+newFolders); err != nil {
 			return err
 		}
 		if !isFile {
 			continue
 		}
-		file := File{path: name, executable: header.Mode&0o111 != 0, needsFolder: added > 0, content: archive}
+		file := File{path: name, executable: header.Mode&0o111 != 0, needsFolder: newFolders > 0, content: archive}
 		if err := visit(file); err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (b *builder) apply(header *tar.Header, content io.Reader) error {
 	for above := name; !b.added[above]; above = path.Dir(above) {
 		b.added[above] = true
 	}
-	if kept, err := b.removeExisting(name, header.Typeflag == tar.TypeDir); kept || err != nil {
+	if keptFolder, err := b.removeExisting(name, header.Typeflag == tar.TypeDir); keptFolder || err != nil {
 		return err
 	}
 	return b.create(name, header, content)
@@ -81,7 +81,7 @@ func (b *builder) apply(header *tar.Header, content io.Reader) error {
 
 // removeExisting removes whatever is at name, so that nothing is written through a symlink. It keeps a folder if
 // the new entry is also a folder.
-func (b *builder) removeExisting(name string, forFolder bool) (kept bool, err error) {
+func (b *builder) removeExisting(name string, forFolder bool) (keptFolder bool, err error) {
 	info, err := b.root.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -162,6 +162,7 @@ func (b *builder) whiteOut(dir, marker string) error {
 	}
 }
 
+// hide removes what the lower layers put at name, and keeps what the current layer added.
 func (b *builder) hide(name string) error {
 	if b.added[name] {
 		return b.hideChildren(name)

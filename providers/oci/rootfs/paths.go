@@ -22,9 +22,9 @@ func splitName(name string) (dir, base string) { return path.Split(path.Clean("/
 // image's root, and ".." stops there. The path need not exist.
 func (b *builder) resolve(name string) (string, error) {
 	resolved, links := "/", 0
-	for rest := name; rest != ""; {
+	for unresolved := name; unresolved != ""; {
 		var part string
-		part, rest, _ = strings.Cut(rest, "/")
+		part, unresolved, _ = strings.Cut(unresolved, "/")
 		next := path.Join(resolved, part)
 		if len(next) > maxFolderLength {
 			return "", fmt.Errorf("its folder's path is longer than %d bytes, the most that mcpm unpacks", maxFolderLength)
@@ -43,7 +43,7 @@ func (b *builder) resolve(name string) (string, error) {
 		if links > maxLinks {
 			return "", errors.New("its path has a loop of symlinks")
 		}
-		rest = target + "/" + rest
+		unresolved = target + "/" + unresolved
 	}
 	return path.Join(".", resolved), nil
 }

@@ -82,8 +82,8 @@ func (s Specifier) NamesPrerelease() bool {
 	return slices.ContainsFunc(s, func(c clause) bool { return c.operator != "!=" && c.version.IsPrerelease() })
 }
 
-// Floor returns the lower bound of s, or lowest if that is higher. It assumes versions of three numbers, like
-// Python's own.
+// Floor returns the lower bound of s, or lowest if that is higher. It assumes that versions have three numbers, as
+// the versions of Python do.
 func (s Specifier) Floor(lowest Version) Version {
 	for _, c := range s {
 		bound := Release(c.version.segment(0), c.version.segment(1), c.version.segment(2))

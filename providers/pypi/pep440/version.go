@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-// Version is a release of a package. Different spellings can be the same version, such as 1.0 and 1.0.0, so use
+// Version is a PEP 440 version number. Different spellings can be the same version, such as 1.0 and 1.0.0, so use
 // [Version.Equal] to compare.
 type Version struct {
 	epoch   int64
@@ -109,30 +109,30 @@ func (v Version) String() string {
 // IsPrerelease reports whether v is an alpha, a beta, a candidate or a development release.
 func (v Version) IsPrerelease() bool { return v.pre != absent || v.dev != absent }
 
-// Equal reports whether v and o are the same version.
-func (v Version) Equal(o Version) bool { return v.Compare(o) == 0 }
+// Equal reports whether the two are the same version.
+func (v Version) Equal(other Version) bool { return v.Compare(other) == 0 }
 
 // Compare orders versions from the oldest to the newest.
-func (v Version) Compare(o Version) int {
-	return cmp.Or(v.comparePublic(o), slices.CompareFunc(v.local, o.local, compareLocal))
+func (v Version) Compare(other Version) int {
+	return cmp.Or(v.comparePublic(other), slices.CompareFunc(v.local, other.local, compareLocal))
 }
 
 // comparePublic compares versions without the local part after a plus sign.
-func (v Version) comparePublic(o Version) int {
+func (v Version) comparePublic(other Version) int {
 	return cmp.Or(
-		v.compareRelease(o, max(len(v.release), len(o.release))),
-		cmp.Compare(v.stageRank(), o.stageRank()),
-		cmp.Compare(v.pre, o.pre),
-		cmp.Compare(v.post, o.post),
-		cmp.Compare(uint64(v.dev), uint64(o.dev)), // As an unsigned number, absent sorts last.
+		v.compareRelease(other, max(len(v.release), len(other.release))),
+		cmp.Compare(v.stageRank(), other.stageRank()),
+		cmp.Compare(v.pre, other.pre),
+		cmp.Compare(v.post, other.post),
+		cmp.Compare(uint64(v.dev), uint64(other.dev)), // As an unsigned number, absent sorts last.
 	)
 }
 
-// compareRelease compares the epochs and the first length numbers.
-func (v Version) compareRelease(o Version, length int) int {
-	order := cmp.Compare(v.epoch, o.epoch)
+// compareRelease compares the epochs, and then as many release numbers as length says.
+func (v Version) compareRelease(other Version, length int) int {
+	order := cmp.Compare(v.epoch, other.epoch)
 	for i := 0; order == 0 && i < length; i++ {
-		order = cmp.Compare(v.segment(i), o.segment(i))
+		order = cmp.Compare(v.segment(i), other.segment(i))
 	}
 	return order
 }

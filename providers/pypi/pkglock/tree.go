@@ -51,11 +51,11 @@ func CompareMembers(a, b Member) int {
 
 // Find returns the member for a release, if the tree has one.
 func (t Tree) Find(name string, version pep440.Version) (Member, bool) {
-	at, found := slices.BinarySearchFunc(t.Members, Member{Name: name, Version: version}, CompareMembers)
+	i, found := slices.BinarySearchFunc(t.Members, Member{Name: name, Version: version}, CompareMembers)
 	if !found {
 		return Member{}, false
 	}
-	return t.Members[at], true
+	return t.Members[i], true
 }
 
 // Requirements returns a requirement line, without hashes, for each member.

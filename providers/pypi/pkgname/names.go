@@ -29,7 +29,7 @@ func IsName(text string) bool {
 	return len(text) <= maxNameLength && MadeOf(text, Alphanumerics+Separators) && strings.Trim(text, Separators) == text
 }
 
-// Normalize returns the canonical spelling of a name, which is the one that indexes use.
+// Normalize returns the canonical spelling of a name, which indexes use.
 func Normalize(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(Separators, r) })
 	return strings.ToLower(strings.Join(words, "-"))
@@ -44,8 +44,8 @@ type ServerPackage struct {
 // ParseSource reads "pypi:name" or "pypi:name[extra,other]".
 func ParseSource(text string) (ServerPackage, bool) {
 	text, isPyPI := strings.CutPrefix(text, SourcePrefix)
-	name, rest, hasExtras := strings.Cut(text, "[")
-	list, closed := strings.CutSuffix(rest, "]")
+	name, afterBracket, hasExtras := strings.Cut(text, "[")
+	list, closed := strings.CutSuffix(afterBracket, "]")
 	if !isPyPI || !IsName(name) || hasExtras != closed {
 		return ServerPackage{}, false
 	}
@@ -64,11 +64,11 @@ func ParseSource(text string) (ServerPackage, bool) {
 }
 
 // Requirement returns a requirement line for exactly one version.
-func (t ServerPackage) Requirement(version string) string {
-	if len(t.Extras) == 0 {
-		return t.Name + "==" + version
+func (p ServerPackage) Requirement(version string) string {
+	if len(p.Extras) == 0 {
+		return p.Name + "==" + version
 	}
-	return t.Name + "[" + strings.Join(t.Extras, ",") + "]==" + version
+	return p.Name + "[" + strings.Join(p.Extras, ",") + "]==" + version
 }
 
 // WheelVersion returns the version in a file name, and reports whether the file is a wheel of the project.

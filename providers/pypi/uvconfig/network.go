@@ -65,8 +65,8 @@ func readIfPresent(path string) ([]byte, error) {
 }
 
 // Credentials returns an index's login for three URL prefixes: the index, its parent folder and the whole server,
-// since indexes keep their files in any of those. An index without a login gets empty entries, so that it never
-// receives the login of another index on the same server.
+// since an index may keep its files under any of them. An index without a login gets empty entries, so that it
+// never receives the login of another index on the same server.
 func Credentials(e Environ, name string, address *url.URL) ([]fetch.Credential, error) {
 	var credential fetch.Credential
 	user, err := Login(e, name, address)
@@ -86,12 +86,12 @@ func Credentials(e Environ, name string, address *url.URL) ([]fetch.Credential, 
 		credential.Certificate = &certificate
 	}
 	folder := path.Clean("/" + address.Path)
-	var all []fetch.Credential
+	var credentials []fetch.Credential
 	for _, prefix := range []string{folder, path.Dir(folder), "/"} {
 		credential.Prefix = &url.URL{Scheme: address.Scheme, Host: address.Host, Path: prefix}
-		all = append(all, credential)
+		credentials = append(credentials, credential)
 	}
-	return all, nil
+	return credentials, nil
 }
 
 // Login returns the user name and password for an index, or nil if the user has given none.
@@ -101,7 +101,7 @@ func Login(e Environ, name string, address *url.URL) (*url.Userinfo, error) {
 	if name != "" && user+password != "" {
 		return url.UserPassword(user, password), nil
 	}
-	if _, complete := address.User.Password(); complete {
+	if _, hasPassword := address.User.Password(); hasPassword {
 		return address.User, nil
 	}
 	netrc, err := readIfPresent(cmp.Or(variables.First(e, "NETRC"), e.pathUnder("HOME", ".netrc"),
@@ -116,7 +116,8 @@ func Login(e Environ, name string, address *url.URL) (*url.Userinfo, error) {
 	return stored, nil
 }
 
-// netrcLogin returns the .netrc entry for host. It ignores a "default" entry, which the user did not give for an index.
+// netrcLogin returns the .netrc entry for host, or nil. It ignores a "default" entry, because the user did not
+// intend that login for a package index.
 func netrcLogin(text, host string) *url.Userinfo {
 	var words []string
 	for line := range strings.Lines(text) {

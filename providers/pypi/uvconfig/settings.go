@@ -47,7 +47,7 @@ type Index struct {
 // maxSettingsSize is small because the TOML decoder's time is quadratic in the number of keys.
 const maxSettingsSize = 256 << 10
 
-// Read merges the user's uv.toml with the system's. It never reads a project's.
+// Read merges the user's uv.toml with the system's. It never reads a project's uv.toml.
 func Read(e Environ) (Settings, error) {
 	var merged Settings
 	for _, path := range settingsFiles(e) {

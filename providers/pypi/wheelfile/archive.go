@@ -16,7 +16,8 @@ import (
 	"mcpm/providers/pypi/pkgname"
 )
 
-// These limits apply to all the wheels of one tree together, and to a metadata file that is read into memory.
+// maxTreeSize and maxTreePaths apply to all the wheels of one tree together. MaxMetadataSize applies to a metadata
+// file that is read into memory.
 const (
 	maxTreeSize     = 4 << 30
 	maxTreePaths    = 500_000
@@ -78,7 +79,7 @@ func Open(content io.ReaderAt, size int64) (*Archive, error) {
 	return a, err
 }
 
-// addFile checks a file and adds it to the archive. It records the file's path and parent folders in taken.
+// addFile checks a file and adds it to the archive. It records the file's path and parent folders in seenPaths.
 func (a *Archive) addFile(f *zip.File, seenPaths map[string]bool) error {
 	name, isFolder := strings.CutSuffix(f.Name, "/")
 	switch {
@@ -148,7 +149,7 @@ func (a *Archive) Repack(to io.Writer) error {
 }
 
 func copyUncompressed(packed *zip.Writer, f *zip.File) error {
-	const utf8Name = 0x800
+	const utf8Name = 0x800 // This flag says that the file's name is UTF-8.
 	header := &zip.FileHeader{
 		Name: f.Name, Flags: utf8Name, Method: zip.Store,
 		CRC32: f.CRC32, CompressedSize64: f.UncompressedSize64, UncompressedSize64: f.UncompressedSize64,

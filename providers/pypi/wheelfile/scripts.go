@@ -49,7 +49,8 @@ func isDottedName(name string) bool {
 	return true
 }
 
-// Bins returns the scripts in the form of a pin's Bins. Those values are paths, so a slash replaces the colon.
+// Bins returns the scripts in the form of a pin's Bins field. That field holds paths, so "module:function" becomes
+// "module/function".
 func (s Scripts) Bins() map[string]string {
 	bins := make(map[string]string, len(s))
 	for name, reference := range s {

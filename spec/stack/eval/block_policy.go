@@ -16,8 +16,7 @@ import (
 
 var policyAttributes = []string{
 	"advisories", "allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age",
-	"min_trust_score", "module_keys",
-	"require_confine", "require_guard", "require_provenance", "unmanaged",
+	"min_trust_score", "module_keys", "require_confine", "require_guard", "require_provenance", "unmanaged",
 }
 
 var (
