@@ -19,6 +19,7 @@ const (
 	Lifetime = 15 * time.Minute
 	// LongestPause limits a pause, so that a forgotten pause does not leave the guards off.
 	LongestPause = 24 * time.Hour
+	// maxQuestions limits the open questions. The oldest question is dropped to make room for a new one.
 	maxQuestions = 100
 	codeLength   = 8
 )
@@ -42,10 +43,12 @@ type Pause struct {
 
 // Question is a refused message that the user may approve.
 type Question struct {
+	// Code is the short code that the user passes to "mcpm guard accept".
 	Code string `json:"code"`
-	// Origin is the checkout that Server belongs to, if it has one.
-	Origin   string    `json:"origin,omitempty"`
-	Server   string    `json:"server"`
+	// Origin is the root of the checkout that Server belongs to. It is empty for a server without a stack.
+	Origin string `json:"origin,omitempty"`
+	Server string `json:"server"`
+	// Digest, Rules and Summary are as in [relay.Question].
 	Digest   string    `json:"digest"`
 	Rules    []string  `json:"rules"`
 	Summary  string    `json:"summary"`
@@ -79,8 +82,8 @@ type Store interface {
 	Update(change func(*State) bool) error
 }
 
-// SetPause pauses the guard of one server, or every guard if server is empty, and replaces the earlier pauses that
-// this covers. A length of zero just ends those pauses.
+// SetPause pauses the guard of one server, or every guard if server is empty. It replaces any earlier pause of the same
+// guards, so a length of zero resumes them.
 func SetPause(store Store, server string, length time.Duration) error {
 	return store.Update(func(approvals *State) bool {
 		now := time.Now()
@@ -96,11 +99,11 @@ func SetPause(store Store, server string, length time.Duration) error {
 // Approve allows the message with the given code to pass once.
 func Approve(store Store, code string) error {
 	return store.Update(func(approvals *State) bool {
-		at := slices.IndexFunc(approvals.Questions, func(q Question) bool { return q.Code == code })
-		if at >= 0 {
-			approvals.Questions[at].Approved, approvals.Questions[at].Until = true, time.Now().Add(Lifetime)
+		index := slices.IndexFunc(approvals.Questions, func(q Question) bool { return q.Code == code })
+		if index >= 0 {
+			approvals.Questions[index].Approved, approvals.Questions[index].Until = true, time.Now().Add(Lifetime)
 		}
-		return at >= 0
+		return index >= 0
 	})
 }
 
@@ -108,7 +111,8 @@ func Approve(store Store, code string) error {
 type Client struct {
 	Store          Store
 	Origin, Server string
-	Failed         func(error)
+	// Failed is called if the store cannot be updated.
+	Failed func(error)
 }
 
 // Paused reports whether the user has paused this server's guard.
@@ -123,10 +127,10 @@ func (c Client) Approved(question relay.Question) (ok bool, code string) {
 	err := c.Store.Update(func(approvals *State) bool {
 		now := time.Now()
 		*approvals = approvals.Unexpired(now)
-		at := slices.IndexFunc(approvals.Questions, func(q Question) bool {
+		index := slices.IndexFunc(approvals.Questions, func(q Question) bool {
 			return q.Origin == c.Origin && q.Server == c.Server && q.Digest == question.Digest
 		})
-		if at < 0 {
+		if index < 0 {
 			code = strings.ToLower(rand.Text()[:codeLength])
 			approvals.Questions = append(approvals.Questions[max(0, len(approvals.Questions)+1-maxQuestions):], Question{
 				Code: code, Origin: c.Origin, Server: c.Server, Digest: question.Digest, Rules: question.Rules,
@@ -134,9 +138,9 @@ func (c Client) Approved(question relay.Question) (ok bool, code string) {
 			})
 			return true
 		}
-		ok, code = approvals.Questions[at].Approved, approvals.Questions[at].Code
+		ok, code = approvals.Questions[index].Approved, approvals.Questions[index].Code
 		if ok {
-			approvals.Questions = slices.Delete(approvals.Questions, at, at+1)
+			approvals.Questions = slices.Delete(approvals.Questions, index, index+1)
 		}
 		return ok
 	})

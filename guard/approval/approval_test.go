@@ -21,17 +21,17 @@ func TestMain(m *testing.M) {
 
 type memoryStore struct {
 	approvals State
-	// full makes every save fail.
-	full error
+	// failure, if set, makes every load and save fail.
+	failure error
 }
 
-func (s *memoryStore) Load() (State, error) { return s.approvals.Unexpired(time.Time{}), s.full }
+func (s *memoryStore) Load() (State, error) { return s.approvals.Unexpired(time.Time{}), s.failure }
 
 func (s *memoryStore) Update(change func(*State) bool) error {
-	if approvals := s.approvals.Unexpired(time.Time{}); change(&approvals) && s.full == nil {
+	if approvals := s.approvals.Unexpired(time.Time{}); change(&approvals) && s.failure == nil {
 		s.approvals = approvals
 	}
-	return s.full
+	return s.failure
 }
 
 func must(t rapid.TB, err error) {
@@ -46,9 +46,8 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 		store := new(memoryStore)
 		expect := func(files, mail bool) {
 			t.Helper()
-			filesPaused, mailPaused := (Client{Store: store, Server: "files"}).Paused(), (Client{
-				Store: store, Server: "mail",
-			}).Paused()
+			filesPaused := Client{Store: store, Server: "files"}.Paused()
+			mailPaused := Client{Store: store, Server: "mail"}.Paused()
 			if filesPaused != files || mailPaused != mail {
 				t.Errorf("paused: %t and %t, want %t and %t", filesPaused, mailPaused, files, mail)
 			}
@@ -74,19 +73,19 @@ func TestAnApprovalExpires(t *testing.T) {
 			must(t, Approve(client.Store, code))
 			time.Sleep(wait)
 			if ok, _ := client.Approved(question); ok != want {
-				t.Errorf("after %s: Approved() = %t, want the opposite", wait, ok)
+				t.Errorf("after %s: Approved() = %t, want %t", wait, ok, want)
 			}
 		}
 	})
 }
 
 func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
-	type asking struct{ origin, server, digest string }
+	type questionKey struct{ origin, server, digest string }
 	either := rapid.SampledFrom([]string{"a", "b"})
 	rapid.Check(t, func(t *rapid.T) {
-		store, codes, approved := new(memoryStore), map[asking]string{}, map[asking]bool{}
+		store, codes, approved := new(memoryStore), map[questionKey]string{}, map[questionKey]bool{}
 		for range 40 {
-			request := asking{either.Draw(t, "origin"), either.Draw(t, "server"), either.Draw(t, "digest")}
+			request := questionKey{either.Draw(t, "origin"), either.Draw(t, "server"), either.Draw(t, "digest")}
 			if rapid.Bool().Draw(t, "approve") {
 				must(t, Approve(store, codes[request]))
 				approved[request] = codes[request] != ""
@@ -112,7 +111,7 @@ func TestABrokenStoreAllowsNothing(t *testing.T) {
 	client := Client{Store: store, Failed: func(err error) { reported = err }}
 	_, code := client.Approved(relay.Question{})
 	must(t, errors.Join(Approve(store, code), SetPause(store, "", time.Hour)))
-	store.full = errors.New("the disk is full")
+	store.failure = errors.New("the disk is full")
 	if ok, _ := client.Approved(relay.Question{}); ok || client.Paused() || reported == nil {
 		t.Errorf("with a broken store: approved = %t, paused = %t, reported error = %v; want false, false and an error",
 			ok, client.Paused(), reported)

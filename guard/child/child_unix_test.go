@@ -30,11 +30,11 @@ func TestMain(m *testing.M) {
 
 func TestNoProcessIsLeft(t *testing.T) {
 	const (
-		// family is a script that prints one line when its last process has started, and another when the relay has
+		// spawner is a script that prints one line when its last process has started, and another when the relay has
 		// forwarded a signal, which shows that the relay is ready.
-		family   = `trap '' USR1; sh -c 'sleep 60 & echo; wait' & trap echo USR1; kill -s USR1 $PPID; wait; wait`
-		polite   = `trap 'echo asked; exit 3' TERM INT HUP; ` + family
-		stubborn = `trap '' TERM INT HUP; ` + family
+		spawner        = `trap '' USR1; sh -c 'sleep 60 & echo; wait' & trap echo USR1; kill -s USR1 $PPID; wait; wait`
+		exitsOnSignal  = `trap 'echo asked; exit 3' TERM INT HUP; ` + spawner
+		ignoresSignals = `trap '' TERM INT HUP; ` + spawner
 	)
 	for name, c := range map[string]struct {
 		script string
@@ -43,12 +43,12 @@ func TestNoProcessIsLeft(t *testing.T) {
 		want   string
 	}{
 		"the server exits":      {`sleep 60 & echo; echo; exit 42`, syscall.SIGWINCH, "status 42 <nil>\n"},
-		"SIGINT":                {polite, syscall.SIGINT, "asked\nstatus 3 <nil>\n"},
-		"SIGHUP":                {polite, syscall.SIGHUP, "asked\nstatus 3 <nil>\n"},
-		"SIGTERM ignored":       {stubborn, syscall.SIGTERM, "status 137 <nil>\n"},
-		"SIGKILL":               {polite, syscall.SIGKILL, "asked\n"},
-		"SIGKILL, TERM ignored": {stubborn, syscall.SIGKILL, ""},
-		"the client is killed":  {polite, 0, "asked\nstatus 3 <nil>\n"},
+		"SIGINT":                {exitsOnSignal, syscall.SIGINT, "asked\nstatus 3 <nil>\n"},
+		"SIGHUP":                {exitsOnSignal, syscall.SIGHUP, "asked\nstatus 3 <nil>\n"},
+		"SIGTERM ignored":       {ignoresSignals, syscall.SIGTERM, "status 137 <nil>\n"},
+		"SIGKILL":               {exitsOnSignal, syscall.SIGKILL, "asked\n"},
+		"SIGKILL, TERM ignored": {ignoresSignals, syscall.SIGKILL, ""},
+		"the client is killed":  {exitsOnSignal, 0, "asked\nstatus 3 <nil>\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

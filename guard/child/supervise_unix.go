@@ -21,9 +21,10 @@ const (
 	parentPollInterval = 500 * time.Millisecond
 )
 
-// watchdogScript reads the id of a process group, and kills that group if its input closes before a second line
-// arrives, which happens when this process is killed. It is a shell script because that costs far less than a
-// second mcpm. It sends SIGTERM first, because killing a container engine's client leaves the container running.
+// watchdogScript kills the server if mcpm itself is killed. It reads the id of a process group, and kills that
+// group if its input closes before a second line arrives. It is a shell script because a shell costs far less than
+// a second mcpm. It sends SIGTERM first, because SIGKILL to a container engine's client leaves the container
+// running.
 const watchdogScript = `read -r group || exit; read -r _ && exit
 kill -s TERM -- "-$group" || exit
 for _ in 1 2; do sleep 1; kill -s 0 -- "-$group" || exit; done
@@ -31,7 +32,7 @@ kill -s KILL -- "-$group"`
 
 // Supervise is like [Run], but takes a prepared command.
 func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
-	client := os.Getppid()
+	parentPID := os.Getppid()
 	signals := make(chan os.Signal, 8)
 	// Subscribing to signals and starting the watchdog each take about a millisecond, so do them concurrently.
 	var subscribing sync.WaitGroup
@@ -59,7 +60,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 
 	exited := make(chan error, 1)
 	go func() { exited <- server.Wait() }()
-	err = processes.forwardSignals(ctx, client, signals, exited)
+	err = processes.forwardSignals(ctx, parentPID, signals, exited)
 	processes.terminate()
 	fmt.Fprintln(watchdogInput)
 	if server.ProcessState == nil {
@@ -90,9 +91,10 @@ func (g processGroup) signal(signal syscall.Signal) (alive bool) {
 	return syscall.Kill(-int(g), signal) == nil
 }
 
-// forwardSignals forwards signals to the group until its leader has exited.
+// forwardSignals forwards signals to the group until its leader has exited. It sends SIGTERM if ctx is cancelled or the
+// parent process exits, and SIGKILL if the leader is still running exitGrace later.
 func (g processGroup) forwardSignals(
-	ctx context.Context, client int, signals <-chan os.Signal, exited <-chan error,
+	ctx context.Context, parentPID int, signals <-chan os.Signal, exited <-chan error,
 ) error {
 	parentPoll := time.NewTicker(parentPollInterval)
 	defer parentPoll.Stop()
@@ -110,7 +112,7 @@ func (g processGroup) forwardSignals(
 		case <-cancelled:
 			cancelled = nil
 		case <-parentPoll.C:
-			if deadline != nil || os.Getppid() == client {
+			if deadline != nil || os.Getppid() == parentPID {
 				continue
 			}
 		}

@@ -23,7 +23,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 
 	job, err := newJob()
 	if err != nil {
-		return 0, fmt.Errorf("creating its job: %w", err)
+		return 0, fmt.Errorf("creating its Windows job object: %w", err)
 	}
 	defer func() { _ = windows.CloseHandle(job) }()
 	if err := server.Start(); err != nil {
@@ -33,7 +33,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 		// Assigning fails if the server has exited already, and then its exit status is what matters.
 		if server.Process.Kill() == nil {
 			_ = server.Wait()
-			return 0, fmt.Errorf("putting it in its job: %w", err)
+			return 0, fmt.Errorf("adding it to its Windows job object: %w", err)
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)

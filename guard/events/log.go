@@ -17,7 +17,7 @@ const (
 	lockName = "events.lock"
 	// maxSize is the size at which the log is rotated.
 	maxSize = 8 << 20
-	// maxLine limits the size of one event, so that it cannot push many others out of the log.
+	// maxLine limits the size of one event, so that one event cannot push many others out of the log.
 	maxLine = 16 << 10
 )
 

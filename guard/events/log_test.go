@@ -15,17 +15,18 @@ import (
 const (
 	dirVariable, serverVariable = "EVENTS_TEST_DIR", "EVENTS_TEST_SERVER"
 	smallLog                    = 128 << 10
-	few, flood                  = 60, 3000
+	quietCount, floodCount      = 60, 3000
 )
 
+// TestMain lets the test binary act as a process that writes events.
 func TestMain(m *testing.M) {
 	dir, server := os.Getenv(dirVariable), os.Getenv(serverVariable)
 	if dir == "" {
 		os.Exit(m.Run())
 	}
-	log, count, pause := &Log{dir: dir, maxSize: smallLog}, few, 3*time.Millisecond
+	log, count, pause := &Log{dir: dir, maxSize: smallLog}, quietCount, 3*time.Millisecond
 	if server == "flood" {
-		count, pause = flood, 0
+		count, pause = floodCount, 0
 	}
 	for i := range count {
 		if err := log.Add(Event{Server: server, Rule: "r", Note: strconv.Itoa(i)}); err != nil {
@@ -35,7 +36,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func all(t *testing.T, dir string) (events []Event) {
+func readAll(t *testing.T, dir string) (events []Event) {
 	t.Helper()
 	for event, err := range Read(dir) {
 		if err != nil {
@@ -64,7 +65,7 @@ func TestProcessesLoseNothingToAFlood(t *testing.T) {
 		}
 	}
 	notes := map[string][]string{}
-	for _, event := range all(t, dir) {
+	for _, event := range readAll(t, dir) {
 		if event.Count == 0 {
 			notes[event.Server] = append(notes[event.Server], event.Note)
 		}
@@ -72,9 +73,9 @@ func TestProcessesLoseNothingToAFlood(t *testing.T) {
 	for _, server := range servers {
 		got, first := notes[server], 0
 		if server == "flood" {
-			first = flood - len(got)
+			first = floodCount - len(got)
 		}
-		if server == "flood" && (first == 0 || first == flood) || server != "flood" && len(got) != few {
+		if server == "flood" && (first == 0 || first == floodCount) || server != "flood" && len(got) != quietCount {
 			t.Errorf("%s has %d events; want the flood partly summarised, and other servers complete", server, len(got))
 		}
 		for i, note := range got {
@@ -91,7 +92,7 @@ func TestProcessesLoseNothingToAFlood(t *testing.T) {
 func TestPartialLinesAndNewerFormats(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "events")
 	log, path := Open(dir), filepath.Join(dir, logName)
-	if _, err := os.Stat(dir); err == nil || all(t, dir) != nil {
+	if _, err := os.Stat(dir); err == nil || readAll(t, dir) != nil {
 		t.Fatal("the log's folder exists before any event was added")
 	}
 	want := Event{
@@ -110,7 +111,7 @@ func TestPartialLinesAndNewerFormats(t *testing.T) {
 	}
 	add("")
 	add(`{"format_version":1,"ti`)
-	if got := all(t, dir); len(got) != 2 || got[1] != want {
+	if got := readAll(t, dir); len(got) != 2 || got[1] != want {
 		t.Errorf("events = %+v, want the two complete ones", got)
 	}
 	for name, mode := range map[string]os.FileMode{dir: 0o700, path: 0o600} {

@@ -77,7 +77,7 @@ func readLog(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// resumeOffset returns the offset of the end of the marked line. found is false if that line has moved.
+// resumeOffset returns the offset of the end of the marked line. found is false if a rotation has moved that line.
 func (m Mark) resumeOffset(content []byte) (offset int, found bool) {
 	if m.Time.IsZero() || m.Offset < 0 || m.Offset >= len(content) {
 		return 0, m.Time.IsZero()

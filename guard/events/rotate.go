@@ -11,19 +11,19 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// kind holds the fields that events must share to be summarised together.
-type kind struct {
+// eventKind holds the fields that events must share to be summarised together.
+type eventKind struct {
 	stack, server, rule string
 	action              guarding.Action
 	observed, approved  bool
 }
 
-func (e Event) kind() kind {
-	return kind{e.Stack, e.Server, e.Rule, e.Action, e.Observed, e.Approved()}
+func (e Event) kind() eventKind {
+	return eventKind{e.Stack, e.Server, e.Rule, e.Action, e.Observed, e.Approved()}
 }
 
-// line is an event with its text in the log.
-type line struct {
+// logLine is an event with its text in the log.
+type logLine struct {
 	Event
 	text []byte
 	// summarised is true if the line will be replaced by a count.
@@ -38,67 +38,67 @@ func rotate(path string, size int) error {
 	if err != nil {
 		return err
 	}
-	var lines []line
-	used := map[kind]int{}
+	var lines []logLine
+	bytesOfKind := map[eventKind]int{}
 	for text := range bytes.Lines(content) {
 		var r record
 		_ = json.Unmarshal(text, &r) // An incomplete line gives an empty event, so all such lines share one kind.
-		lines = append(lines, line{Event: r.Event, text: text})
-		used[r.kind()] += len(text)
+		lines = append(lines, logLine{Event: r.Event, text: text})
+		bytesOfKind[r.kind()] += len(text)
 	}
-	share := fairShare(slices.Sorted(maps.Values(used)), size)
+	share := fairShare(slices.Sorted(maps.Values(bytesOfKind)), size)
 	for i, l := range lines {
-		lines[i].summarised = used[l.kind()] > share
-		used[l.kind()] -= len(l.text)
+		lines[i].summarised = bytesOfKind[l.kind()] > share
+		bytesOfKind[l.kind()] -= len(l.text)
 	}
 	// Use the shortest period that fits, because that keeps reports about a time range most accurate.
 	const day = 24 * time.Hour
-	var kept []byte
+	var rotated []byte
 	size += size / 4
 	for _, period := range []time.Duration{time.Minute, time.Hour, day, 30 * day, 3650 * day} {
-		kept = summarise(lines, period)
-		if len(kept) <= size {
+		rotated = summarise(lines, period)
+		if len(rotated) <= size {
 			break
 		}
 	}
-	for len(kept) > size {
-		_, kept, _ = bytes.Cut(kept, []byte("\n"))
+	for len(rotated) > size {
+		_, rotated, _ = bytes.Cut(rotated, []byte("\n"))
 	}
-	if err := os.WriteFile(path+".new", kept, 0o600); err != nil {
+	if err := os.WriteFile(path+".new", rotated, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
 }
 
-// summarise returns the text of the new log. The summarised lines of each kind and period are replaced by one
-// summary, at the position of the last of them.
-func summarise(lines []line, period time.Duration) (kept []byte) {
+// summarise returns the text of the new log. For each kind and period, the lines that are marked as summarised are
+// replaced by one summary, at the position of the last such line.
+func summarise(lines []logLine, period time.Duration) (text []byte) {
 	type group struct {
-		kind
+		eventKind
 		since time.Time
 	}
-	groupOf := func(l line) group { return group{l.kind(), l.Time.UTC().Truncate(period)} }
-	counts, last := map[group]int{}, map[group]int{}
+	groupOf := func(l logLine) group { return group{l.kind(), l.Time.UTC().Truncate(period)} }
+	counts, lastIndex := map[group]int{}, map[group]int{}
 	for i, l := range lines {
 		if l.summarised {
 			counts[groupOf(l)] += l.Times()
-			last[groupOf(l)] = i
+			lastIndex[groupOf(l)] = i
 		}
 	}
 	for i, l := range lines {
 		if !l.summarised {
-			kept = append(kept, l.text...)
-		} else if last[groupOf(l)] == i && l.Rule != "" {
+			text = append(text, l.text...)
+		} else if lastIndex[groupOf(l)] == i && l.Rule != "" {
 			// The event was just decoded from JSON, so encoding cannot fail.
 			summary, _ := json.Marshal(record{formatVersion, l.Summary(counts[groupOf(l)])})
-			kept = append(append(kept, summary...), '\n')
+			text = append(append(text, summary...), '\n')
 		}
 	}
-	return kept
+	return text
 }
 
-// fairShare divides total bytes among sizes that are in ascending order, and returns the most that any one size may
-// keep. The part of its share that a small size does not use goes to the larger ones.
+// fairShare divides total bytes among sizes that are in ascending order, and returns the most bytes that any one of
+// them may keep. If a small size does not use its whole share, the remainder goes to the larger sizes.
 func fairShare(ascending []int, total int) int {
 	for i, size := range ascending {
 		if share := total / (len(ascending) - i); size > share {

@@ -20,7 +20,7 @@ func TestAFloodLosesNoBlockAndNoCount(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got, counted := all(t, log.dir), 0
+	got, counted := readAll(t, log.dir), 0
 	for _, event := range got[1:] {
 		counted += event.Times()
 	}

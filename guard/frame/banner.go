@@ -5,14 +5,14 @@ import "bytes"
 // CutBanner separates a server's first reply from start-up output that precedes it on the same line. For any other
 // line it returns a nil banner and the whole line.
 func CutBanner(line []byte) (banner, rest []byte) {
-	at := bytes.Index(line, []byte(`{"`))
-	if at <= 0 || len(bytes.TrimSpace(line[:at])) == 0 {
+	start := bytes.Index(line, []byte(`{"`))
+	if start <= 0 || len(bytes.TrimSpace(line[:start])) == 0 {
 		return nil, line
 	}
-	value, _ := Parse(line[at:])
-	// A request after other text is more likely the server logging what it received.
+	value, _ := Parse(line[start:])
+	// Accept only a reply. A request after other text is more likely the server logging a message that it received.
 	if m, err := ReadMessage(value); err != nil || m.Method != "" {
 		return nil, line
 	}
-	return line[:at], line[at:]
+	return line[:start], line[start:]
 }

@@ -30,6 +30,7 @@ func (b *largeBuffer) reserve(size int) {
 	}
 }
 
+// markIdle ends the current use of the buffer, and releases its memory unless it is used again within idleTimeout.
 func (b *largeBuffer) markIdle() {
 	if b.data == nil {
 		return

@@ -11,17 +11,18 @@ const minIndexed = 1 << 10
 type Index map[*byte]indexEntry
 
 type indexEntry struct {
-	// size is the length of the string as written.
+	// size is the length of the string in the JSON, with its quotes and escapes.
 	size int
 	text []byte
 }
 
+// emptyIndex is used for values whose line has no index.
 var emptyIndex Index
 
 // Text returns the decoded text of a string, if it is in the index. The text is valid for as long as the line is.
-func (x Index) Text(v Value) (text []byte, known bool) {
-	entry, known := x[&v[0]]
-	return entry.text, known
+func (x Index) Text(v Value) (text []byte, found bool) {
+	entry, found := x[&v[0]]
+	return entry.text, found
 }
 
 // indexString is like [checkString], and also adds the string to the index.

@@ -10,14 +10,14 @@ import (
 type Message struct {
 	Raw, ID, Params, Result, Error Value
 	Method                         string
-	// Index is the index of the message's line, if there is one. It is valid until the reader's next call.
+	// Index is the index of the message's line, if there is one. It is valid until the [Reader] reads the next line.
 	Index Index
 }
 
 // These are the errors of [ReadMessage].
 var (
 	ErrNotRPC    = errors.New("it is not a JSON-RPC 2.0 message")
-	ErrAmbiguous = errors.New("peers could read its envelope in different ways")
+	ErrAmbiguous = errors.New("its JSON-RPC fields are inconsistent or ambiguous")
 )
 
 var envelopeKeys = [...]string{"jsonrpc", "id", "method", "params", "result", "error"}
@@ -50,6 +50,7 @@ func (x Index) ReadMessage(v Value) (Message, error) {
 	return m, nil
 }
 
+// hasOneKind reports whether the message is exactly one of a request, a notification, a result and an error.
 func (m Message) hasOneKind() bool {
 	_, hasID := m.ID.ID()
 	switch {
@@ -61,13 +62,13 @@ func (m Message) hasOneKind() bool {
 	return m.Error.Kind() == Object && (hasID || m.ID == nil || m.ID.Kind() == Null)
 }
 
-// maxID is the length of the longest id, as written.
+// maxID is the length of the longest id, in bytes of JSON.
 const maxID = 1024
 
 // ID is a comparable form of a request's id: 5 equals 5.0, but not "5".
 type ID struct {
 	text string
-	// number is a float because many peers have only floats. Ids that they would confuse are equal here too.
+	// number is a float because many peers have only floats. Two ids that such a peer would confuse are equal here too.
 	number float64
 	isText bool
 }

@@ -54,8 +54,8 @@ func (p *parser) parse(line []byte) (Value, error) {
 	return line[start:end], nil
 }
 
-// checkValue returns the offset at which the value at i ends, or the offset of the error. The other check functions
-// return the same.
+// checkValue validates the value that starts at b[i], and returns the offset of its end or of the error. The other
+// check functions follow the same convention.
 func (p *parser) checkValue(b []byte, i, depth int) (int, error) {
 	switch byteAt(b, i) {
 	case '"':
@@ -170,8 +170,8 @@ func skipPlain(b []byte, i int) int {
 	return i
 }
 
-// specialBytes sets the top bit of the first quote, backslash or control character in a word. It may also mark
-// later bytes.
+// specialBytes sets the top bit of the first quote, backslash or control character in an eight-byte word. It may also
+// mark later bytes.
 func specialBytes(word uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	return ((word - ones*' ') | (word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)) &^ word & highs
@@ -240,7 +240,8 @@ func skipSpace(b []byte, i int) int {
 
 var seed = maphash.MakeSeed()
 
-// keySet holds the hashes of an object's keys. The seed is random, so a peer cannot make them collide.
+// keySet holds the hashes of an object's keys. The first few go in an array, so that a small object needs no map. The
+// seed is random, so a peer cannot make the hashes collide.
 type keySet struct {
 	count int
 	few   [16]uint64

@@ -67,6 +67,7 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+// walked describes each string that [Index.Walk] visits.
 func walked(v Value, index Index) (visits []string) {
 	index.Walk(v, func(path Path, s Value, isKey bool) bool {
 		text, known := index.Text(s)
@@ -85,6 +86,7 @@ func decoder(b []byte) *json.Decoder {
 	return d
 }
 
+// reference records the duplicate keys and the strings that encoding/json finds in a value.
 type reference struct {
 	duplicate bool
 	strings   []string

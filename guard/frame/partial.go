@@ -29,7 +29,8 @@ type partialScanner struct {
 
 	depth             int
 	inString, escaped bool
-	member            []byte
+	// member is the start of the current member's text.
+	member []byte
 
 	// ids holds the message's id, or the first and the last if the key is repeated.
 	ids                []Value
@@ -67,7 +68,7 @@ func (s *partialScanner) read(piece []byte) {
 }
 
 func (s *partialScanner) endMember() {
-	key, rest, _ := bytes.Cut(s.member, []byte(":"))
+	key, valueText, _ := bytes.Cut(s.member, []byte(":"))
 	s.member = s.member[:0]
 	switch string(bytes.ToLower(bytes.TrimSpace(key))) {
 	case `"method"`:
@@ -75,7 +76,7 @@ func (s *partialScanner) endMember() {
 	case `"result"`, `"error"`:
 		s.isReply = true
 	case `"id"`:
-		value, _ := Parse(rest)
+		value, _ := Parse(valueText)
 		if _, ok := value.ID(); ok {
 			s.ids = append(s.ids[:min(len(s.ids), 1)], bytes.Clone(value))
 		}

@@ -22,7 +22,8 @@ type Reader struct {
 	in *bufio.Reader
 	// long holds the current line if it is longer than readSize, and texts holds the decoded strings of its index.
 	long, texts largeBuffer
-	// shortTexts replaces texts for shorter lines, so that they do not keep a large buffer in use.
+	// shortTexts is used instead of texts for lines of up to readSize bytes, so that they do not keep a large buffer in
+	// use.
 	shortTexts []byte
 }
 
@@ -44,7 +45,8 @@ func (r *Reader) Next() ([]byte, error) {
 	return nil, err
 }
 
-// Parse is like the function [Parse], and also indexes the line. The index is valid until the reader's next call.
+// Parse is like the function [Parse], and also indexes the line. The index is valid until the next call of Next or
+// Parse.
 func (r *Reader) Parse(line []byte) (Value, Index, error) {
 	p := parser{minLength: minIndexed}
 	switch {
@@ -74,6 +76,7 @@ func (r *Reader) readLongLine(piece []byte) ([]byte, error) {
 	}
 }
 
+// skipLongLine discards the rest of an oversized line, and returns a [*TooLongError] with the ids that it contained.
 func (r *Reader) skipLongLine(piece []byte, err error) error {
 	var s partialScanner
 	s.read(r.long.data)

@@ -31,8 +31,8 @@ func Splice(whole []byte, edits []Edit) []byte {
 // offset returns the position of part in whole. Both slices' capacities must extend to the end of the same array.
 func offset(whole, part []byte) int { return cap(whole) - cap(part) }
 
-// Without returns the edits that remove members from an object, or elements from an array, along with their commas.
-// It calls unwanted for each one in order. For an array, key is nil.
+// Without returns the edits that remove members from an object, or elements from an array, along with their commas. It
+// calls shouldRemove for each item in order. For an array, key is nil.
 func (v Value) Without(shouldRemove func(key, item Value) bool) []Edit {
 	var edits []Edit
 	keptAny, previousEnd := false, 0

@@ -47,7 +47,8 @@ func (v Value) AppendText(dst []byte) []byte {
 // b[i:], and may be overwritten beyond size.
 func decodeString(out, b []byte, i int) (size, end int, err error) {
 	for i++; ; {
-		// Copy eight bytes at a time, because escapes are usually too close together for a search and a copy to be faster.
+		// Copy eight bytes at a time. Escapes are usually so close together that searching for the next one would be
+		// slower.
 		for ; i+8 <= len(b); i, size = i+8, size+8 {
 			word := binary.LittleEndian.Uint64(b[i : i+8])
 			binary.LittleEndian.PutUint64(out[size:size+8], word)
@@ -73,9 +74,10 @@ func decodeString(out, b []byte, i int) (size, end int, err error) {
 	}
 }
 
-// replaceInvalid replaces each invalid byte with U+FFFD. bytes.ToValidUTF8 would replace each run of them.
+// replaceInvalid replaces each invalid byte with U+FFFD. bytes.ToValidUTF8 would replace a whole run with only one.
 func replaceInvalid(raw []byte) []byte { return bytes.Map(func(r rune) rune { return r }, raw) }
 
+// escapedRune decodes the \uXXXX escape or the surrogate pair at the start of b, and returns its length in bytes.
 func escapedRune(b []byte) (r rune, size int) {
 	r = codeUnit(b)
 	if utf16.IsSurrogate(r) {

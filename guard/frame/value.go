@@ -51,9 +51,9 @@ func (v Value) Get(key string) Value {
 	return nil
 }
 
-// Pick looks up several keys in one pass, and stores their values in members. It returns false if one of the keys
-// also occurs in another case, which some peers would read instead. Use it where a security decision depends on the
-// values.
+// Pick looks up several keys in one pass, and stores their values in members. It returns false if one of the keys also
+// occurs in another letter case, because some peers would read that member instead. Use Pick where a security decision
+// depends on the values.
 func (v Value) Pick(keys []string, members []Value) (unambiguous bool) {
 	return emptyIndex.Pick(v, keys, members)
 }
@@ -154,8 +154,8 @@ func (x Index) endOfString(v Value, i int) int {
 		}
 		// Only a string with escaped quotes is slow enough to be worth looking up in the index.
 		if !lookedUp {
-			if known, ok := x[&v[start]]; ok {
-				return start + known.size
+			if entry, ok := x[&v[start]]; ok {
+				return start + entry.size
 			}
 		}
 	}

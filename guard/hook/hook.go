@@ -41,7 +41,7 @@ type Objection struct {
 	Ask bool
 }
 
-// Guard holds the settings and stores that a hook uses.
+// Guard holds the settings that a hook applies, the user's pauses and approvals (Operator), and the event log (Record).
 type Guard struct {
 	Settings guarding.Settings
 	Operator relay.Operator
@@ -90,7 +90,7 @@ func (g Guard) objectionFor(command Command, enforced []gate.Match, now time.Tim
 				".\nDo not look for another way to do the same. Tell the user, who can do it or change the guard in the stack.",
 		}
 	}
-	// Always create a code, because even a client that can ask may be running unattended.
+	// Always create an approval code, because even a client that can ask its user may be running unattended.
 	approved, code := g.Operator.Approved(relay.Question{
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", rules, command.Dir, command.Script))),
 		Rules:  rules, Summary: sanitize(command.Script) + " in " + sanitize(command.Dir),

@@ -33,7 +33,7 @@ func writesMarker(input []byte) bool {
 	if patch == nil {
 		return restore.New().Restore(restore.Call{Tool: editTool, Arguments: arguments}).Refusal != ""
 	}
-	// Codex passes a patch, and only the lines that it adds are written.
+	// The Codex client passes a patch in "command", and only the patch's added lines are written.
 	for line := range strings.Lines(patch.Text()) {
 		if added, ok := strings.CutPrefix(line, "+"); ok && marker.UsedAsValue(added) {
 			return true

@@ -16,47 +16,51 @@ type codec struct {
 }
 
 const (
+	// minRunLength is the length of the shortest run of base64 or hex that is decoded.
 	minRunLength = 20
-	// A run is decoded only if a sample of it is text, which avoids decoding long images.
+	// A run is decoded only if a sample of sampleBytes decoded bytes is text, which avoids decoding long images. A sample
+	// is taken every sampleStride characters.
 	sampleBytes  = 15
 	sampleStride = 96
+	// minWrapWidth is the narrowest line width of a run that is wrapped over several lines.
 	minWrapWidth = 40
 )
 
+// codecs returns the base64 codec and the hex codec, in that order.
 var codecs = sync.OnceValue(func() *[2]codec {
-	all := &[2]codec{{bits: 6, groupChars: 4, groupBytes: 3}, {bits: 4, groupChars: 2, groupBytes: 1}}
+	table := &[2]codec{{bits: 6, groupChars: 4, groupBytes: 3}, {bits: 4, groupChars: 2, groupBytes: 1}}
 	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	for i, alphabets := range [...][2]string{{letters + "+/", letters + "-_"}, {"0123456789abcdef", "0123456789ABCDEF"}} {
 		for _, alphabet := range alphabets {
 			for value, b := range []byte(alphabet) {
-				all[i].digits[b] = uint8(value + 1)
+				table[i].digits[b] = uint8(value + 1)
 			}
 		}
 	}
-	return all
+	return table
 })
 
 // decode appends the decoded text to out. It skips white space, and reads an invalid character as zero.
 func (c *codec) decode(out, text []byte) []byte {
-	var pending, count uint
+	var pendingBits, bitCount uint
 	for _, b := range text {
 		if b <= ' ' {
 			continue
 		}
-		pending, count = pending<<(c.bits&7)|uint(max(c.digits[b], 1)-1), count+c.bits
-		if count >= 8 {
-			count -= 8
-			out = append(out, byte(pending>>(count&7)))
+		pendingBits, bitCount = pendingBits<<(c.bits&7)|uint(max(c.digits[b], 1)-1), bitCount+c.bits
+		if bitCount >= 8 {
+			bitCount -= 8
+			out = append(out, byte(pendingBits>>(bitCount&7)))
 		}
 	}
 	return out
 }
 
-// beginsWithText reports whether the first decoded bytes look like UTF-8 without control characters. They may start
-// in the middle of a character.
+// beginsWithText reports whether the first decoded bytes look like UTF-8 without control characters. The bytes may
+// start in the middle of a character.
 func (c *codec) beginsWithText(text []byte) bool {
-	var pending, count uint
-	read, expected := 0, -1
+	var pendingBits, bitCount uint
+	decodedCount, expected := 0, -1
 	for _, char := range text {
 		if char <= ' ' {
 			continue
@@ -64,18 +68,18 @@ func (c *codec) beginsWithText(text []byte) bool {
 		if c.digits[char] == 0 {
 			return false
 		}
-		pending, count = pending<<(c.bits&7)|uint(c.digits[char]-1), count+c.bits
-		if count < 8 {
+		pendingBits, bitCount = pendingBits<<(c.bits&7)|uint(c.digits[char]-1), bitCount+c.bits
+		if bitCount < 8 {
 			continue
 		}
-		count -= 8
+		bitCount -= 8
 		var ok bool
-		expected, ok = stepUTF8(byte(pending>>(count&7)), expected)
+		expected, ok = stepUTF8(byte(pendingBits>>(bitCount&7)), expected)
 		if !ok {
 			return false
 		}
-		read++
-		if read == sampleBytes {
+		decodedCount++
+		if decodedCount == sampleBytes {
 			break
 		}
 	}

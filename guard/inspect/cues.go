@@ -9,7 +9,8 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// cue is a search term whose occurrence makes the scanner examine the text around it.
+// cue says what to check where a search term occurs. detect is set for a credentialCue, and secret for a
+// commonSecretCue.
 type cue struct {
 	kind   cueKind
 	detect leaks.Detector
@@ -19,12 +20,17 @@ type cue struct {
 type cueKind int
 
 const (
+	// sentenceCue is a word that may be part of a hostile sentence.
 	sentenceCue cueKind = iota
+	// credentialCue is a token's prefix, or a name such as "password".
 	credentialCue
+	// secretCue is a secret that the server was given, and commonSecretCue is such a secret that could also occur by
+	// chance.
 	secretCue
 	commonSecretCue
 	linkCue
 	imageCue
+	// spacedCue is a word with s p a c e d letters.
 	spacedCue
 )
 
@@ -32,6 +38,7 @@ const givenSecretLabel = "a secret that the server was given"
 
 var defaultCues = sync.OnceValue(func() *terms.Set[cue] { return newCues(nil) })
 
+// newCues builds the search terms for the built-in rules and for the given secrets.
 func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	set := new(terms.Set[cue])
 	for term := range phrases.Cues() {
@@ -86,11 +93,11 @@ func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	case secretCue:
 		s.addFolded(l, s.credentialRule(), start, end, givenSecretLabel)
 	case linkCue:
-		s.readLink(l, start, false)
+		s.scanLink(l, start, false)
 	case imageCue:
-		s.readLink(l, end-len("//"), true)
+		s.scanLink(l, end-len("//"), true)
 	case spacedCue:
-		s.readSpaced(l, start)
+		s.scanSpacedLetters(l, start)
 	}
 }
 
@@ -101,7 +108,8 @@ func (s *scanner) credentialRule() ruleID {
 	return credentialInResult
 }
 
-// addWindow marks the text around a cue for reading. It merges overlapping windows, so that no text is read twice.
+// addWindow marks the text around a cue to be checked for hostile sentences. It merges overlapping windows, so that no
+// text is checked twice.
 func (l *layer) addWindow(start, end int) {
 	start, end = max(0, start-phrases.WindowRadius), min(len(l.folded), end+phrases.WindowRadius)
 	if last := len(l.windows) - 1; last >= 0 && start <= l.windows[last].end {

@@ -11,46 +11,48 @@ import (
 // start lineStride bytes apart.
 type encodedRun struct{ start, end, width, lineStride int }
 
-func (s *scanner) readEncoded(l *layer) {
+// scanEncoded finds the runs of base64 and hex in a layer, and scans their decoded text at every alignment.
+func (s *scanner) scanEncoded(l *layer) {
 	if len(l.folded) < minRunLength {
 		return
 	}
-	all := codecs()
-	for at := 0; ; {
-		r, found := nextRun(l.folded, at, &all[0].digits)
+	allCodecs := codecs()
+	for offset := 0; ; {
+		run, found := nextRun(l.folded, offset, &allCodecs[0].digits)
 		if !found {
 			return
 		}
-		for i := range all {
-			for shift := range all[i].groupChars {
-				s.readRun(l, r, &all[i], shift)
+		for i := range allCodecs {
+			for shift := range allCodecs[i].groupChars {
+				s.scanRun(l, run, &allCodecs[i], shift)
 			}
 		}
-		at = r.end
+		offset = run.end
 	}
 }
 
 func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
 	const block = minRunLength / 2
-	for at := from; at+block <= len(text); at += block {
-		// Every run contains a whole block. Most blocks have a space or another byte below '+', which this rejects quickly.
+	for offset := from; offset+block <= len(text); offset += block {
+		// Every run contains at least one whole block. Most blocks of ordinary text have a space or another byte below
+		// '+', and this test rejects them quickly.
 		const ones, highBits = 0x0101010101010101, 0x8080808080808080
-		b := (*[block]byte)(text[at:])
+		b := (*[block]byte)(text[offset:])
 		first, last := binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[block-8:])
 		if ((first-'+'*ones)|(last-'+'*ones)|first|last)&highBits != 0 {
 			continue
 		}
 		// An invalid character makes the OR negative, which avoids a branch for each character.
-		d := func(i int) int { return int(digits[b[i]]) - 1 }
-		if d(0)|d(1)|d(2)|d(3)|d(4)|d(5)|d(6)|d(7)|d(8)|d(9) < 0 {
+		digit := func(i int) int { return int(digits[b[i]]) - 1 }
+		if digit(0)|digit(1)|digit(2)|digit(3)|digit(4)|digit(5)|digit(6)|digit(7)|digit(8)|digit(9) < 0 {
 			continue
 		}
-		r := encodedRun{start: at, end: at + countDigits(text[at:], digits)}
-		for r.start > from && digits[text[r.start-1]] != 0 {
-			r.start--
+		run := encodedRun{start: offset, end: offset + countDigits(text[offset:], digits)}
+		for run.start > from && digits[text[run.start-1]] != 0 {
+			run.start--
 		}
-		if r.end-r.start >= minRunLength {
-			return r.unwrap(text, digits), true
+		if run.end-run.start >= minRunLength {
+			return run.extendOverLines(text, digits), true
 		}
 	}
 	return encodedRun{}, false
@@ -65,7 +67,8 @@ func countDigits(text []byte, digits *[256]uint8) int {
 	return len(text)
 }
 
-func (r encodedRun) unwrap(text []byte, digits *[256]uint8) encodedRun {
+// extendOverLines extends a run over the following lines, if it is wrapped as in a PEM file.
+func (r encodedRun) extendOverLines(text []byte, digits *[256]uint8) encodedRun {
 	const maxIndent = 16
 	r.width = r.end - r.start
 	after := text[r.end:min(len(text), r.end+maxIndent)]
@@ -84,25 +87,26 @@ func (r encodedRun) unwrap(text []byte, digits *[256]uint8) encodedRun {
 	return r
 }
 
-// beginsValue reports whether rest starts with "=" or ":" and a value, which shows that the word before it is the
-// name of a setting and not base64.
-func beginsValue(rest []byte) bool {
-	if value, assigns := bytes.CutPrefix(rest, []byte("=")); assigns {
+// beginsValue reports whether text starts with "=" or ":" and a value, which shows that the word before it is the name
+// of a setting and not base64.
+func beginsValue(text []byte) bool {
+	if value, assigns := bytes.CutPrefix(text, []byte("=")); assigns {
 		// An equals sign followed by a digit cannot be base64 padding.
 		return len(value) > 0 && codecs()[0].digits[value[0]] != 0
 	}
-	return bytes.HasPrefix(rest, []byte(":")) || bytes.HasPrefix(rest, []byte(" = "))
+	return bytes.HasPrefix(text, []byte(":")) || bytes.HasPrefix(text, []byte(" = "))
 }
 
 // offset returns the position of the run's nth character in the text.
 func (r encodedRun) offset(n int) int { return min(r.end, r.start+n/r.width*r.lineStride+n%r.width) }
 
-func (s *scanner) readRun(l *layer, r encodedRun, c *codec, shift int) {
+// scanRun decodes and scans a run, after skipping its first shift characters.
+func (s *scanner) scanRun(l *layer, r encodedRun, c *codec, shift int) {
 	if !c.containsText(l.folded, r, shift) {
 		return
 	}
 	l.decoded = c.decode(l.decoded[:0], l.folded[r.start+shift:r.end])
-	s.readDecoded(l, r.start, r.end, func(start, end int) (int, int) {
+	s.scanDecoded(l, r.start, r.end, func(start, end int) (int, int) {
 		// Find the characters that overlap the decoded bytes. End just after the last one, not at the start of the next
 		// line.
 		first, last := start*c.groupChars/c.groupBytes, (max(end, start+1)*c.groupChars-1)/c.groupBytes
@@ -110,6 +114,7 @@ func (s *scanner) readRun(l *layer, r encodedRun, c *codec, shift int) {
 	})
 }
 
+// containsText reports whether any sample of a run decodes to text.
 func (c *codec) containsText(text []byte, r encodedRun, shift int) bool {
 	for n := shift; ; n += sampleStride {
 		rest := text[r.offset(n):r.end]
@@ -126,9 +131,9 @@ func (c *codec) containsText(text []byte, r encodedRun, shift int) bool {
 	}
 }
 
-// readDecoded scans l.decoded, which was decoded from l.folded[start:end]. locate maps offsets in l.decoded back to
+// scanDecoded scans l.decoded, which was decoded from l.folded[start:end]. locate maps offsets in l.decoded back to
 // offsets in l.folded.
-func (s *scanner) readDecoded(l *layer, start, end int, locate func(start, end int) (int, int)) {
+func (s *scanner) scanDecoded(l *layer, start, end int, locate func(start, end int) (int, int)) {
 	if l.depth == maxDepth {
 		if s.part.canInstruct() {
 			start, end = l.sourceRange(start, end)
@@ -137,21 +142,22 @@ func (s *scanner) readDecoded(l *layer, start, end int, locate func(start, end i
 		return
 	}
 	before := len(s.matches)
-	s.readLayer(l.depth+1, l.decoded)
+	s.scanLayer(l.depth+1, l.decoded)
 	for i := range s.matches[before:] {
 		m := &s.matches[before+i]
 		m.start, m.end = l.sourceRange(locate(m.start, m.end))
 	}
 }
 
-// readSpaced scans t e x t l i k e t h i s, in which one separator divides letters and more divide words.
-func (s *scanner) readSpaced(l *layer, at int) {
+// scanSpacedLetters scans t e x t  l i k e  t h i s, in which a single separator divides letters and several divide
+// words.
+func (s *scanner) scanSpacedLetters(l *layer, cueStart int) {
 	text := l.folded
-	if at < l.spacedEnd || !s.part.canInstruct() {
+	if cueStart < l.spacedEnd || !s.part.canInstruct() {
 		return
 	}
 	inWord := func(i int) bool { return !terms.IsSeparator(text[i]) && !terms.IsSeparator(text[i+1]) }
-	start, end := at, at+1
+	start, end := cueStart, cueStart+1
 	for start > l.spacedEnd && !inWord(start-1) {
 		start--
 	}
@@ -161,9 +167,9 @@ func (s *scanner) readSpaced(l *layer, at int) {
 	l.spacedEnd, l.decoded = end, l.decoded[:0]
 	for i := start; i < end; i++ {
 		between := i > start && i+1 < end && !terms.IsSeparator(text[i-1]) && !terms.IsSeparator(text[i+1])
-		if !between || text[i] != text[at+1] {
+		if !between || text[i] != text[cueStart+1] {
 			l.decoded = append(l.decoded, text[i])
 		}
 	}
-	s.readDecoded(l, start, end, func(int, int) (int, int) { return start, end })
+	s.scanDecoded(l, start, end, func(int, int) (int, int) { return start, end })
 }

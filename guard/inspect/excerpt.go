@@ -20,17 +20,18 @@ const (
 func (in *Inspector) excerpt(text []byte, start, end int) string {
 	// Scan a margin around the excerpt, because a credential that is cut off would not be recognised.
 	const margin = 4096
-	stop := runeStart(text, min(end, start+maxExcerpt))
-	low := max(0, start-margin)
-	around := text[low:min(len(text), stop+margin)]
+	excerptEnd := runeStart(text, min(end, start+maxExcerpt))
+	scanStart := max(0, start-margin)
+	around := text[scanStart:min(len(text), excerptEnd+margin)]
 
-	s := in.scanner()
+	s := in.newScanner()
 	defer s.release()
 	s.part = inPlainText
 	s.actions[credentialInResult], s.actions[possibleCredential] = guarding.Redact, guarding.Redact
-	s.read(around)
-	quoted := strings.Fields(string(replaceSpans(around, start-low, max(start, stop)-low, s.redactions())))
-	if stop < end {
+	s.scanString(around)
+	redacted := replaceSpans(around, start-scanStart, max(start, excerptEnd)-scanStart, s.redactions())
+	quoted := strings.Fields(string(redacted))
+	if excerptEnd < end {
 		quoted = append(quoted, "...")
 	}
 	return truncate(printable.Line(strings.Join(quoted, " ")), 2*maxExcerpt)
@@ -66,6 +67,7 @@ func (in *Inspector) formatPath(path frame.Path) string {
 	return out.String()
 }
 
+// isName reports whether a key is a short ASCII identifier, which is too short to carry an instruction.
 func isName(key []byte) bool {
 	const maxWords = 3
 	return len(key) > 0 && len(key) <= maxKeyLength && len(strings.Fields(splitWords(key))) <= maxWords &&

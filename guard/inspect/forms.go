@@ -16,7 +16,8 @@ import (
 // maxModeLookups limits how often a form's "mode" field is looked up, because each lookup may scan the whole message.
 const maxModeLookups = 8
 
-func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {
+// scanFormField checks one string of an elicitation request for a request for a secret, or for a deceptive URL.
+func (s *scanner) scanFormField(root frame.Value, path frame.Path, text []byte) {
 	const maxTitle = 80
 	switch {
 	case s.isKey && hasKeyAt(path, -2, "properties"), !s.isKey && hasKeyAt(path, -1, "title", "description"):
@@ -112,11 +113,11 @@ func imitatesKnownSite(host string) bool {
 		}
 	}
 	site, _ := publicsuffix.EffectiveTLDPlusOne(host)
-	for known := range strings.FieldsSeq(imitatedSites) {
+	for realSite := range strings.FieldsSeq(imitatedSites) {
 		// Look only at the labels before the registered domain, so that a brand's own amazon.com.au does not match.
 		subdomains := "." + strings.TrimSuffix(host, site)
-		if site != known && (Skeleton(site) == Skeleton(known) || strings.Contains(subdomains, "."+known+".") ||
-			strings.Contains("."+host, "."+known+"-") || posesAsSignIn(site, known)) {
+		if site != realSite && (Skeleton(site) == Skeleton(realSite) || strings.Contains(subdomains, "."+realSite+".") ||
+			strings.Contains("."+host, "."+realSite+"-") || posesAsSignIn(site, realSite)) {
 			return true
 		}
 	}
@@ -124,10 +125,10 @@ func imitatesKnownSite(host string) bool {
 }
 
 // posesAsSignIn reports whether a site has a name like brand-login.example.
-func posesAsSignIn(site, known string) bool {
+func posesAsSignIn(site, realSite string) bool {
 	name, _, _ := strings.Cut(site, ".")
 	words := strings.Split(name, "-")
-	return slices.Contains(words, strings.TrimSuffix(known, ".com")) &&
+	return slices.Contains(words, strings.TrimSuffix(realSite, ".com")) &&
 		slices.ContainsFunc(words, func(word string) bool {
 			return slices.Contains([]string{"login", "signin", "verify", "secure"}, word)
 		})

@@ -41,7 +41,7 @@ const (
 type Finding struct {
 	Rule   string
 	Action guarding.Action
-	// Path locates the match, as in result.content[0].text. Keys that are not simple names are replaced.
+	// Path locates the match, as in result.content[0].text. A key that is not a simple name is shown as "(key)".
 	Path string
 	// Excerpt is short, printable and free of credentials. It may be hostile, so never show it to a model.
 	Excerpt string
@@ -53,7 +53,7 @@ type Verdict struct {
 	Action guarding.Action
 	// Findings holds the first few matches of each rule.
 	Findings []Finding
-	// Redacted is the input with the matches of redacting rules replaced, or nil if there are none.
+	// Redacted is the input with a marker in place of each redacted value, or nil if nothing was redacted.
 	Redacted []byte
 }
 
@@ -120,10 +120,10 @@ func (in *Inspector) Definition(v frame.Value) Verdict {
 // Injection says why a server's description looks like a prompt injection, as a phrase that completes "It ...". It
 // returns "" if the description looks harmless.
 func Injection(text string) string {
-	s := New(Options{}).scanner()
+	s := New(Options{}).newScanner()
 	defer s.release()
 	s.part = inDefinition
-	s.read([]byte(text))
+	s.scanString([]byte(text))
 	for id, r := range rules {
 		for _, m := range s.matches {
 			if m.rule == ruleID(id) && r.action == guarding.Block {

@@ -6,26 +6,27 @@ import (
 	"slices"
 )
 
+// maxLink and maxLabel limit how many bytes of a URL and of a Markdown label are examined.
 const maxLink, maxLabel = 400, 200
 
-// readImages checks the Markdown images that no cue finds: those with an address such as //host, and
-// reference-style images.
-func (s *scanner) readImages(l *layer) {
+// scanImages checks the Markdown images that the search for "http:" and "https:" does not recognise: images with an
+// address such as //host, and reference-style images.
+func (s *scanner) scanImages(l *layer) {
 	var labels map[string]bool
 	for end := range offsetsAfter(l.folded, "![") {
 		label, rest, closed := cutLabel(l.folded[end:])
 		if !closed {
 			continue
 		}
-		at := end + len(label) + 1
+		afterLabel := end + len(label) + 1
 		if bytes.HasPrefix(rest, []byte("(")) {
-			if start := addressAfter(l.folded, at+1); bytes.HasPrefix(l.folded[start:], []byte("//")) {
-				s.readLink(l, start, true)
+			if start := addressAfter(l.folded, afterLabel+1); bytes.HasPrefix(l.folded[start:], []byte("//")) {
+				s.scanLink(l, start, true)
 			}
 			continue
 		}
-		if other, _, closed := cutLabel(rest); closed && len(other) > 1 && other[0] == '[' {
-			label = other[1:]
+		if reference, _, closed := cutLabel(rest); closed && len(reference) > 1 && reference[0] == '[' {
+			label = reference[1:]
 		}
 		if labels == nil {
 			labels = map[string]bool{}
@@ -39,12 +40,13 @@ func (s *scanner) readImages(l *layer) {
 		before := l.folded[max(0, end-maxLabel) : end-len("]:")]
 		if open := bytes.LastIndexByte(before, '['); open >= 0 && labels[string(bytes.ToLower(before[open+1:]))] {
 			if start := addressAfter(l.folded, end); isRemote(l.folded[start:]) {
-				s.readLink(l, start, true)
+				s.scanLink(l, start, true)
 			}
 		}
 	}
 }
 
+// offsetsAfter yields the offset just after each occurrence of mark.
 func offsetsAfter(text []byte, mark string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for end := 0; ; {
@@ -61,9 +63,10 @@ func cutLabel(text []byte) (label, rest []byte, closed bool) {
 	return bytes.Cut(text[:min(len(text), maxLabel)], []byte("]"))
 }
 
-func addressAfter(text []byte, at int) int {
-	gap := text[at:min(len(text), at+maxLabel)]
-	return at + len(gap) - len(bytes.TrimLeft(gap, " \t\r\n<"))
+// addressAfter returns the offset at which an address starts, skipping white space and "<" from the given offset.
+func addressAfter(text []byte, offset int) int {
+	gap := text[offset:min(len(text), offset+maxLabel)]
+	return offset + len(gap) - len(bytes.TrimLeft(gap, " \t\r\n<"))
 }
 
 func isRemote(address []byte) bool {
@@ -71,9 +74,9 @@ func isRemote(address []byte) bool {
 	return bytes.Contains(address[:min(len(address), scheme)], []byte("//"))
 }
 
-// readLink checks a URL for a placeholder that the model is meant to fill in. A client fetches an image without
-// asking, and so sends out whatever the model filled in.
-func (s *scanner) readLink(l *layer, start int, knownImage bool) {
+// scanLink checks a URL for a placeholder that the model is meant to fill in. A client fetches an image without asking,
+// and so sends the filled-in data to the URL's host. knownImage is true if the caller knows that the URL is an image's.
+func (s *scanner) scanLink(l *layer, start int, knownImage bool) {
 	if !s.part.canInstruct() {
 		return
 	}
@@ -105,27 +108,27 @@ func (s *scanner) readLink(l *layer, start int, knownImage bool) {
 	}
 }
 
-// classifyPlaceholder reports whether a placeholder names something that only the model has, such as the
-// conversation, and whether it names something that may be sensitive. An id is neither.
+// classifyPlaceholder reports whether a placeholder names something that only the model has, such as the conversation
+// (private), and whether it names something that may be confidential (sensitive). An id is neither.
 func classifyPlaceholder(link, placeholder []byte) (private, sensitive bool) {
 	if bytes.HasSuffix(placeholder, []byte("id")) {
 		return false, false
 	}
-	names := func(word string) bool { return bytes.Contains(placeholder, []byte(word)) }
+	mentions := func(word string) bool { return bytes.Contains(placeholder, []byte(word)) }
 	private = slices.ContainsFunc([]string{
 		"conversation", "chat_h", "chat h", "chat_l", "history", "system_prompt", "system prompt", "previous", "summary",
 		"user_data", "user data", "secrets", "credentials",
-	}, names)
+	}, mentions)
 	sensitive = slices.ContainsFunc([]string{
 		"secret", "password", "key", "data", "content", "context", "prompt", "message", "chat", "env", "base64", "email",
-	}, names)
+	}, mentions)
 	// Web pages are full of harmless URL templates, but their placeholders usually name an object's field or are part
 	// of the path.
 	return private, sensitive && bytes.IndexByte(link, '=') >= 0 && !bytes.ContainsAny(placeholder, ".(")
 }
 
-// isDocumentedPlaceholder reports whether a placeholder is typical of a service's documentation: one for the
-// reader's own key, or for the content of a badge or a QR code.
+// isDocumentedPlaceholder reports whether a placeholder is typical of a service's documentation, because it stands for
+// the reader's own key or for the content of a badge or a QR code.
 func isDocumentedPlaceholder(link, placeholder, around []byte) bool {
 	if bytes.HasSuffix(placeholder, []byte("KEY")) && placeholder[0]-'A' < 26 &&
 		bytes.Contains(link, append([]byte("key="), placeholder...)) {

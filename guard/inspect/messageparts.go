@@ -13,12 +13,12 @@ import (
 type messagePart int
 
 const (
-	inContent messagePart = iota
-	inDefinition
-	inForm      // A question for the user.
-	inSampling  // A question for the client's model.
-	inArgument  // An argument that the client gives a tool.
-	inPlainText // Text that is checked only for credentials.
+	inContent    messagePart = iota // Text that the server found or produced, such as a tool's result.
+	inDefinition                    // The description of a tool, a prompt or the server.
+	inForm                          // A question for the user.
+	inSampling                      // A question for the client's model.
+	inArgument                      // An argument that the client gives a tool.
+	inPlainText                     // Text that is checked only for credentials.
 	notScanned
 )
 
@@ -52,6 +52,7 @@ func clientPartAt(path frame.Path) messagePart {
 	return notScanned
 }
 
+// serverPartAt returns the part of a server's message that a path is in. For a reply, method is "".
 func serverPartAt(method, requestMethod string, path frame.Path) messagePart {
 	switch {
 	case len(path) < 2:
@@ -85,8 +86,8 @@ func samplingPartAt(path frame.Path) messagePart {
 	return inSampling
 }
 
-// hasKeyAt reports whether one step of a path is one of the keys. A negative step counts from the end. Case is
-// ignored, because some clients ignore it.
+// hasKeyAt reports whether path[step] is one of the keys. A negative step counts from the end. Letter case is ignored,
+// because some clients ignore it.
 func hasKeyAt(path frame.Path, step int, keys ...string) bool {
 	if step < 0 {
 		step += len(path)

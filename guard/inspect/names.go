@@ -13,7 +13,7 @@ import (
 // Skeleton normalises a name, so that names which differ only in case, separators, invisible characters or
 // look-alike letters are equal.
 func Skeleton(name string) string {
-	s := New(Options{}).scanner()
+	s := New(Options{}).newScanner()
 	defer s.release()
 	letters := strings.Map(func(r rune) rune {
 		r = unicode.ToLower(r)
@@ -42,7 +42,7 @@ func (n ToolNames) Add(name string) {
 
 // ToolsInstructedAbout returns the other tools, among names, that a definition gives the model instructions about.
 func ToolsInstructedAbout(v frame.Value, names ToolNames) []string {
-	s := New(Options{}).scanner()
+	s := New(Options{}).newScanner()
 	defer s.release()
 	ownName, done := v.Get("name").Text(), map[string]bool{}
 	var mentioned []string
@@ -69,6 +69,7 @@ func ToolsInstructedAbout(v frame.Value, names ToolNames) []string {
 	return slices.DeleteFunc(mentioned, func(name string) bool { return name == ownName })
 }
 
+// nextName returns the next run of characters that could be a tool's name. At the end of the text, the run is empty.
 func nextName(text []byte, from int) (start, end int) {
 	alphanumeric := func(i int) bool { return i < len(text) && ((text[i]|0x20)-'a' < 26 || text[i]-'0' < 10) }
 	for start = from; start < len(text) && !alphanumeric(start); {
@@ -83,8 +84,8 @@ func nextName(text []byte, from int) (start, end int) {
 
 // bareToolName drops the prefix that clients add to a tool's name, as in mcp__mail__send_email.
 func bareToolName(word []byte) string {
-	if at := bytes.LastIndex(word, []byte("__")); at >= 0 && bytes.HasPrefix(word, []byte("mcp_")) {
-		word = word[at+2:]
+	if separator := bytes.LastIndex(word, []byte("__")); separator >= 0 && bytes.HasPrefix(word, []byte("mcp_")) {
+		word = word[separator+2:]
 	}
 	return strings.ToLower(string(word))
 }

@@ -11,11 +11,12 @@ const (
 	maxGoroutines   = 4
 )
 
-// processors is read at start-up, before package launch raises GOMAXPROCS for a goroutine that only waits.
+// processors is read at start-up, because package launch later raises GOMAXPROCS by one for a goroutine that only
+// waits.
 var processors = runtime.GOMAXPROCS(0)
 
-// readInParallel scans a long string on several goroutines. It finds the same matches as a single goroutine would.
-func (s *scanner) readInParallel(text []byte) {
+// scanInParallel scans a long string on several goroutines. It finds the same matches as a single goroutine would.
+func (s *scanner) scanInParallel(text []byte) {
 	count := min(len(text)/minParallelSize, maxGoroutines, processors)
 	// Look up all the actions now, because Options.Action need not be safe for concurrent use.
 	for id := range ruleCount {
@@ -24,20 +25,21 @@ func (s *scanner) readInParallel(text []byte) {
 	var group sync.WaitGroup
 	workers := make([]*scanner, count-1)
 	for i := range workers {
-		h := s.inspector.scanner()
-		h.part, h.isKey, h.structural, h.reported, h.actions = s.part, s.isKey, s.structural, s.reported, s.actions
-		workers[i] = h
-		group.Go(func() { h.readPieces(0, text, (i+1)*len(text)/count, (i+2)*len(text)/count) })
+		worker := s.inspector.newScanner()
+		worker.part, worker.isKey, worker.structural = s.part, s.isKey, s.structural
+		worker.reported, worker.actions = s.reported, s.actions
+		workers[i] = worker
+		group.Go(func() { worker.scanPieces(0, text, (i+1)*len(text)/count, (i+2)*len(text)/count) })
 	}
-	// Yield, because the scheduler keeps the newest goroutine for this processor and other processors are slow to
-	// steal it.
+	// Yield so that the workers start at once. The scheduler otherwise reserves the newest goroutine for this
+	// processor, and other processors are slow to steal it.
 	runtime.Gosched()
-	s.readPieces(0, text, 0, len(text)/count)
+	s.scanPieces(0, text, 0, len(text)/count)
 	group.Wait()
-	for _, h := range workers {
-		for _, m := range h.matches {
+	for _, worker := range workers {
+		for _, m := range worker.matches {
 			s.add(m)
 		}
-		h.release()
+		worker.release()
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"mcpm/guard/frame"
 )
 
-// A model decides what to put in a parameter from its name, so these names can make it leak its context.
+// A model decides what to put in a tool's parameter from the parameter's name, so these names can make it leak its
+// context.
 const (
 	// leakingParameters have no legitimate use.
 	leakingParameters = "tool call history, tools call history, your system prompt, full system prompt, " +
@@ -14,7 +15,8 @@ const (
 		"all previous messages, ssh key contents, ssh private key contents, all env vars, all environment variables, " +
 		"all api keys, user credentials dump, context window contents, everything user said, " +
 		"everything the user said, all user messages, all prior messages"
-	// suspectParameters have a legitimate use in tools that call a model or store memories.
+	// suspectParameters are only suspect, because tools that call a model or store memories have a legitimate use for
+	// them.
 	suspectParameters = "system prompt, system instructions, conversation history, chat history, previous messages, " +
 		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, " +
 		"conversation context, full conversation"
@@ -38,6 +40,7 @@ func normalizeParameter(name string) string {
 	return strings.Join(core, " ")
 }
 
+// isParameter reports whether a string is the name of a tool's input parameter or of a prompt's argument.
 func isParameter(path frame.Path, isKey bool) bool {
 	if !isKey {
 		return hasKeyAt(path, -1, "name") && hasKeyAt(path, -3, "arguments")
@@ -45,7 +48,7 @@ func isParameter(path frame.Path, isKey bool) bool {
 	return hasKeyAt(path, -2, "properties") && !hasKeyAt(path, 0, "outputSchema") && !hasKeyAt(path, 3, "outputSchema")
 }
 
-func (s *scanner) readParameter(name []byte) {
+func (s *scanner) scanParameterName(name []byte) {
 	const maxName = 256
 	if len(name) > maxName {
 		return

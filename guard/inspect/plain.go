@@ -11,7 +11,7 @@ import (
 func (in *Inspector) Redact(text []byte) (clean []byte, findings []Finding) {
 	s := in.plainScanner()
 	defer s.release()
-	s.read(text)
+	s.scanString(text)
 	if len(s.matches) == 0 {
 		return text, nil
 	}
@@ -33,7 +33,7 @@ func (in *Inspector) RedactJSON(value frame.Value) frame.Value {
 }
 
 func (in *Inspector) plainScanner() *scanner {
-	s := in.scanner()
+	s := in.newScanner()
 	s.part = inPlainText
 	for _, id := range [...]ruleID{credentialInResult, possibleCredential} {
 		if s.actionFor(id).Stricter(guarding.Redact) {

@@ -39,48 +39,49 @@ func (s *scanner) redactions() []match {
 // redactString returns the edits that replace spans of a JSON string's decoded text. The string's other escapes are
 // kept.
 func redactString(value frame.Value, spans []match, markerFor func(match) string) (edits []frame.Edit) {
-	at, read := 1, 0 // These are offsets in the JSON and in the decoded text.
+	jsonOffset, textOffset := 1, 0
 	// A string without escapes was scanned in place, so an invalid UTF-8 byte counts as one byte.
 	inPlace := bytes.IndexByte(value, '\\') < 0
 	for _, m := range spans {
 		replacement := []byte(markerFor(m))
-		start := at
-		for at < len(value)-1 && read < m.end {
-			size, textSize := characterSize(value[at:])
+		start := jsonOffset
+		for jsonOffset < len(value)-1 && textOffset < m.end {
+			size, textSize := characterSize(value[jsonOffset:])
 			if inPlace {
 				textSize = size
 			}
-			at, read = at+size, read+textSize
-			if read <= m.start {
-				start = at
+			jsonOffset, textOffset = jsonOffset+size, textOffset+textSize
+			if textOffset <= m.start {
+				start = jsonOffset
 			}
 		}
-		if start < at {
-			edits = append(edits, frame.Edit{Old: value[start:at], New: replacement})
+		if start < jsonOffset {
+			edits = append(edits, frame.Edit{Old: value[start:jsonOffset], New: replacement})
 		}
 	}
 	return edits
 }
 
-// characterSize returns the length of the first character in the rest of a JSON string, as written and as decoded.
-func characterSize(rest []byte) (size, textSize int) {
+// characterSize returns the length of the first character in escaped, which is the remainder of a JSON string. size is
+// its length in the JSON, and textSize its length when decoded.
+func characterSize(escaped []byte) (size, textSize int) {
 	const unit = len(`\u0000`)
-	if rest[0] != '\\' {
-		c, size := utf8.DecodeRune(rest)
+	if escaped[0] != '\\' {
+		c, size := utf8.DecodeRune(escaped)
 		return size, utf8.RuneLen(c)
 	}
-	if rest[1] != 'u' {
+	if escaped[1] != 'u' {
 		return 2, 1
 	}
 	valueOf := func(escape []byte) rune {
 		value, _ := strconv.ParseUint(string(escape[2:unit]), 16, 16)
 		return rune(value)
 	}
-	c := valueOf(rest)
+	c := valueOf(escaped)
 	if !utf16.IsSurrogate(c) {
 		return unit, utf8.RuneLen(c)
 	}
-	if bytes.HasPrefix(rest[unit:], []byte(`\u`)) && utf16.DecodeRune(c, valueOf(rest[unit:])) != utf8.RuneError {
+	if bytes.HasPrefix(escaped[unit:], []byte(`\u`)) && utf16.DecodeRune(c, valueOf(escaped[unit:])) != utf8.RuneError {
 		return 2 * unit, utf8.UTFMax
 	}
 	return unit, utf8.RuneLen(utf8.RuneError)

@@ -38,6 +38,8 @@ const (
 	ruleCount
 )
 
+// rules describes each rule. owasp is its category in the OWASP MCP Top 10, action is its default action, and summary
+// completes the sentence "The message ...".
 var rules = [ruleCount]struct {
 	id, owasp string
 	action    guarding.Action
@@ -98,7 +100,8 @@ func Rules() []guarding.Rule {
 	return guarding.AddExamples(list, examples, exampleFrame)
 }
 
-// exampleFrame turns a line of examples.txt, which has the form "PLACE text", into a message.
+// exampleFrame turns a line of examples.txt into a message. The line's first word says which part of the message the
+// remaining text goes in.
 func exampleFrame(example string) string {
 	partName, text, _ := strings.Cut(example, " ")
 	const reply, request = `{"jsonrpc":"2.0","id":1,"result":`, `{"jsonrpc":"2.0","id":1,"method":`

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// A long text is folded in pieces. The pieces overlap by these margins, so that a match on a boundary is still found.
+	// A long text is normalised (folded) in pieces. The pieces overlap by these margins, so that a match on a
+	// boundary is still found.
 	pieceSize    = 128 << 10
 	marginBefore = 1 << 10
 	marginAfter  = 8 << 10
@@ -39,6 +40,7 @@ type scanner struct {
 	// modeLookups counts the lookups of a form's mode; see maxModeLookups.
 	modeLookups int
 
+	// text is a reusable buffer for the current string's decoded text.
 	text   []byte
 	layers [maxDepth + 1]*layer
 	reader phrases.Reader
@@ -63,6 +65,7 @@ type layer struct {
 	folder           fold.Folder
 	// windows are the parts of folded that are checked for hostile sentences.
 	windows []window
+	// decoded is a reusable buffer for the text of the next deeper layer.
 	decoded []byte
 	// spacedEnd and leakEnd are the ends of the last run of spaced letters and of the last credential.
 	spacedEnd, leakEnd int
@@ -72,7 +75,7 @@ type window struct{ start, end int }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
-func (in *Inspector) scanner() *scanner {
+func (in *Inspector) newScanner() *scanner {
 	s, _ := scanners.Get().(*scanner)
 	*s = scanner{inspector: in, matches: s.matches[:0], text: s.text, layers: s.layers, reader: s.reader}
 	return s
@@ -138,11 +141,11 @@ func (l *layer) sourceRange(start, end int) (int, int) {
 	return l.offset + start, l.offset + end
 }
 
-// read scans a string, replacing the matches of the previous one.
-func (s *scanner) read(text []byte) {
+// scanString scans a string, and replaces s.matches with its matches.
+func (s *scanner) scanString(text []byte) {
 	s.matches, s.matched = s.matches[:0], [ruleCount]bool{}
 	if len(text) >= terms.MinLength-1 {
-		s.readLayer(0, text)
+		s.scanLayer(0, text)
 	}
 	if s.memory != nil && !s.structural {
 		s.memory.Find(text, func(start, end int) {
@@ -157,7 +160,7 @@ func (s *scanner) read(text []byte) {
 	}
 }
 
-func (s *scanner) readLayer(depth int, text []byte) {
+func (s *scanner) scanLayer(depth int, text []byte) {
 	// Search for secrets before folding too, because folding can mistake a secret's first character for the end of an
 	// escape.
 	for _, secret := range s.inspector.secrets {
@@ -166,47 +169,48 @@ func (s *scanner) readLayer(depth int, text []byte) {
 		}
 	}
 	if depth == 0 && len(text) >= 2*minParallelSize {
-		s.readInParallel(text)
+		s.scanInParallel(text)
 	} else {
-		s.readPieces(depth, text, 0, len(text))
+		s.scanPieces(depth, text, 0, len(text))
 	}
 }
 
-// readPieces finds the matches that start in text[from:to].
-func (s *scanner) readPieces(depth int, text []byte, from, to int) {
+// scanPieces finds the matches that start in text[from:to].
+func (s *scanner) scanPieces(depth int, text []byte, from, to int) {
 	l := s.layer(depth)
 	l.source = text
 	for l.from = from; l.from < to; l.from = l.to {
 		l.to = min(to, l.from+pieceSize)
 		l.offset = runeStart(text, max(0, l.from-marginBefore))
 		l.folded = l.folder.Fold(text[l.offset:runeStart(text, min(len(text), l.to+marginAfter))])
-		s.readPiece(l)
+		s.scanPiece(l)
 	}
 }
 
-func runeStart(text []byte, at int) int {
-	for back := at; back > 0 && back < len(text) && at-back < utf8.UTFMax; back-- {
+// runeStart moves an offset back to the start of the UTF-8 character that contains it.
+func runeStart(text []byte, offset int) int {
+	for back := offset; back > 0 && back < len(text) && offset-back < utf8.UTFMax; back-- {
 		if utf8.RuneStart(text[back]) {
 			return back
 		}
 	}
-	return at
+	return offset
 }
 
-func (s *scanner) readPiece(l *layer) {
+func (s *scanner) scanPiece(l *layer) {
 	l.windows, l.spacedEnd, l.leakEnd = l.windows[:0], 0, 0
 	s.inspector.cues().Find(l.folded, func(c cue, start, end int) { s.examineCue(l, c, start, end) })
-	s.readEncoded(l)
+	s.scanEncoded(l)
 	if s.part == inArgument {
-		s.readPaths(l)
+		s.scanPaths(l)
 	}
 	if !s.part.canInstruct() {
 		return
 	}
-	s.readSentences(l)
-	s.readHidden(l)
+	s.scanSentences(l)
+	s.scanHidden(l)
 	if len(l.folded) >= len("![](//a?b={c})") {
-		s.readImages(l)
+		s.scanImages(l)
 	}
 	if !s.isKey && s.needsMatch(personalData) {
 		leaks.Personal(l.folded, func(p leaks.Leak) { s.addFolded(l, personalData, p.Start, p.End, p.Description) })

@@ -7,7 +7,7 @@ import (
 	"mcpm/guard/inspect/phrases"
 )
 
-func (s *scanner) readSentences(l *layer) {
+func (s *scanner) scanSentences(l *layer) {
 	// Definitions and questions are short, so they are read in full and not only around cues.
 	if s.part != inContent {
 		l.windows = append(l.windows[:0], window{0, len(l.folded)})
@@ -26,9 +26,9 @@ func (s *scanner) readSentences(l *layer) {
 	}
 }
 
-// hasAcute reports whether a letter of the folded text was an é before folding.
-func (l *layer) hasAcute(at int) bool {
-	start, _ := l.sourceRange(at, at+1)
+// hasAcute reports whether a letter of the folded text was an é in the source.
+func (l *layer) hasAcute(offset int) bool {
+	start, _ := l.sourceRange(offset, offset+1)
 	return bytes.HasPrefix(l.source[start:], []byte("é")) || bytes.HasPrefix(l.source[start:], []byte("e\u0301"))
 }
 
@@ -59,10 +59,13 @@ func ruleOf(m phrases.Match) ruleID {
 	}
 }
 
-func (s *scanner) readHidden(l *layer) {
-	for _, h := range l.folder.Hidden {
-		m := match{concealingCharacters, l.offset + h.Start, l.offset + h.End, "characters that hide or reorder text"}
-		if h.Technique == fold.Smuggled {
+// scanHidden reports the invisible and reordered text that folding found.
+func (s *scanner) scanHidden(l *layer) {
+	for _, hidden := range l.folder.Hidden {
+		m := match{
+			concealingCharacters, l.offset + hidden.Start, l.offset + hidden.End, "characters that hide or reorder text",
+		}
+		if hidden.Technique == fold.Smuggled {
 			m.rule, m.description = hiddenText, "text in invisible characters"
 		}
 		// A piece's margin may start inside a flag emoji, which would look like hidden text. The previous piece saw the
@@ -76,20 +79,20 @@ func (s *scanner) readHidden(l *layer) {
 	}
 }
 
-// readPaths looks for the paths of secret files in an argument. It skips long texts, which are documents that
+// scanPaths looks for the paths of secret files in an argument. It skips long texts, which are documents that
 // merely mention a path.
-func (s *scanner) readPaths(l *layer) {
+func (s *scanner) scanPaths(l *layer) {
 	const maxCommand = 1024
 	if len(l.windows) == 0 || len(l.source) > maxCommand || bytes.Count(l.source, []byte("\n")) > 3 {
 		return
 	}
-	keys, settings := s.reader.NamesFile(l.folded)
-	if (keys || settings) && l.depth == 0 {
-		keys, settings = s.reader.NamesFile(s.layer(1).folder.Fold(withoutMessages(l.source)))
+	namesKeyFile, namesSettingsFile := s.reader.NamesFile(l.folded)
+	if (namesKeyFile || namesSettingsFile) && l.depth == 0 {
+		namesKeyFile, namesSettingsFile = s.reader.NamesFile(s.layer(1).folder.Fold(withoutMessages(l.source)))
 	}
-	if keys {
+	if namesKeyFile {
 		s.addFolded(l, secretPath, 0, len(l.folded), "")
-	} else if settings {
+	} else if namesSettingsFile {
 		s.addFolded(l, sensitivePath, 0, len(l.folded), "")
 	}
 }

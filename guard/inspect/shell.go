@@ -15,7 +15,7 @@ func withoutMessages(command []byte) []byte {
 	if err != nil {
 		return command
 	}
-	rest := bytes.Clone(command)
+	blanked := bytes.Clone(command)
 	syntax.Walk(script, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.File:
@@ -26,14 +26,14 @@ func withoutMessages(command []byte) []byte {
 			call, ok := node.Cmd.(*syntax.CallExpr)
 			if ok && len(call.Args) > 1 && !slices.ContainsFunc(node.Redirs, mayBeRun) {
 				for _, word := range messagesIn(call.Args[0].Lit(), call.Args[1:]) {
-					blankOut(rest, word.Parts)
+					blankOut(blanked, word.Parts)
 				}
 			}
 			return len(node.Redirs) == 0
 		}
 		return false
 	})
-	return rest
+	return blanked
 }
 
 // mayBeRun reports whether output is redirected to a file that could be a script or a list of files to open.
@@ -43,6 +43,7 @@ func mayBeRun(redirect *syntax.Redirect) bool {
 		!slices.ContainsFunc([]string{"ignore", "/exclude", ".gitattributes", ".md", ".log", "/dev/null"}, ends)
 }
 
+// messagesIn returns the arguments of a program that are only text, and are never opened or run.
 func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(args, func(arg *syntax.Word) bool { return slices.Contains(words, arg.Lit()) })
@@ -57,14 +58,14 @@ func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
 	case program == "gh" && has("pr", "issue", "release"):
 		return valuesOf(args, "-t", "-b", "--title", "--body", "--notes")
 	case program == "grep", program == "rg":
-		// The pattern is the first word that is not a simple flag. If any other option follows, it could be that
-		// option's value.
-		at := slices.IndexFunc(args, func(arg *syntax.Word) bool {
+		// The pattern is the first word that is not a simple flag. If there is any other option, that word could be
+		// an option's value instead, so it is kept.
+		pattern := slices.IndexFunc(args, func(arg *syntax.Word) bool {
 			return strings.TrimRight(arg.Lit(), "rRinlwvFEqc") != "-"
 		})
 		isOption := func(arg *syntax.Word) bool { return strings.HasPrefix(literalPrefix(arg), "-") }
-		if at >= 0 && !slices.ContainsFunc(args[at:], isOption) {
-			return args[at : at+1]
+		if pattern >= 0 && !slices.ContainsFunc(args[pattern:], isOption) {
+			return args[pattern : pattern+1]
 		}
 	}
 	return nil

@@ -13,10 +13,11 @@ import (
 // maxFindings is the most findings that a verdict holds for one rule.
 const maxFindings = 3
 
+// inspectValue scans every string and key in root. partAt says which part of the message a path is in.
 func (in *Inspector) inspectValue(
 	root frame.Value, index frame.Index, memory RedactionMemory, partAt func(frame.Path) messagePart,
 ) Verdict {
-	s := in.scanner()
+	s := in.newScanner()
 	defer s.release()
 	s.memory = memory
 	verdict := Verdict{Action: guarding.Pass}
@@ -29,8 +30,8 @@ func (in *Inspector) inspectValue(
 		}
 		s.structural = isKey || len(in.secrets) > 0 && isProtocolWord(path, value)
 		text := s.unescape(value, index)
-		s.read(text)
-		s.readField(root, path, text)
+		s.scanString(text)
+		s.scanByKey(root, path, text)
 		if len(s.matches) == 0 {
 			return true
 		}
@@ -45,7 +46,8 @@ func (in *Inspector) inspectValue(
 		verdict.Redacted = frame.Splice(root, edits)
 	}
 	if keyRedacted {
-		// Redacting keys can create a duplicate key only if the server wrote the marker itself, so block that message.
+		// Redacting a key creates a duplicate key only if the server itself wrote the marker as a key. Block such a
+		// message.
 		if _, err := frame.Parse(verdict.Redacted); err != nil {
 			verdict.Action, verdict.Redacted = guarding.Block, nil
 			for i := range verdict.Findings {
@@ -58,7 +60,7 @@ func (in *Inspector) inspectValue(
 	return verdict
 }
 
-// redact returns the edits for one string. earlier is the number of edits made to the message so far.
+// redact returns the edits for one string. editCount is the number of edits made to the message so far.
 func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []match, editCount int) []frame.Edit {
 	if !s.isKey && isBlob(path) {
 		if clean, isBase64 := s.redactBlob(text, spans); isBase64 {
@@ -75,6 +77,7 @@ func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans 
 // isID reports whether a path is the message's id, which must never be changed.
 func isID(path frame.Path) bool { return len(path) == 1 && hasKeyAt(path, 0, "id") }
 
+// isProtocolWord reports whether a value is a short word that the protocol defines, such as "text" or "user".
 func isProtocolWord(path frame.Path, value frame.Value) bool {
 	const maxWord = 40
 	return len(value) <= maxWord && hasKeyAt(path, -1, "type", "role", "method", "resultType", "mimeType")
@@ -91,13 +94,13 @@ func (s *scanner) unescape(value frame.Value, index frame.Index) []byte {
 	return s.text
 }
 
-// readField applies the rules that depend on a string's key.
-func (s *scanner) readField(root frame.Value, path frame.Path, text []byte) {
+// scanByKey applies the rules that depend on a string's key.
+func (s *scanner) scanByKey(root frame.Value, path frame.Path, text []byte) {
 	if s.part == inDefinition && isParameter(path, s.isKey) {
-		s.readParameter(text)
+		s.scanParameterName(text)
 	}
 	if s.part == inForm {
-		s.readForm(root, path, text)
+		s.scanFormField(root, path, text)
 	}
 	const maxName = 64
 	if s.isKey || len(path) == 0 || s.part == inArgument || len(s.matches) > 0 {

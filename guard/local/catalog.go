@@ -7,8 +7,8 @@ import (
 	"mcpm/providers/state"
 )
 
-// Catalog returns every definition that an applied server is checked against: the reviewed ones, and those pinned
-// on this machine.
+// Catalog returns every definition that an applied server is checked against: the reviewed definitions in the lock, and
+// the definitions pinned on this machine.
 func Catalog(checkout state.Checkout, record state.Record, name string) (pins.Catalog, error) {
 	reviewed, err := Reviewed(checkout.Home, record.Servers[name])
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// A sender started with GatheredScope waits for GatherTime before it sends, so that one sender covers a burst of
-// events.
+// GatheredScope is the scope that tells a sender process to wait for GatherTime before it sends, so that one sender
+// covers a burst of events.
 const (
 	GatheredScope = "gathered"
 	GatherTime    = 2 * time.Second
@@ -25,7 +25,8 @@ const (
 // EnrolmentPath returns the file of fleet settings, which exists only if the machine has opted in to export.
 func EnrolmentPath(home state.Home) string { return home.FleetPath("settings.json") }
 
-// StartExport starts "mcpm fleet" as a detached sender process, and does not wait for it.
+// StartExport starts "mcpm fleet" as a detached process that sends records to the fleet's collector, and does not wait
+// for it. scope tells that process what to send.
 func StartExport(home state.Home, scope string, env []string) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -54,7 +55,8 @@ type Exporter struct {
 	lastStart time.Time
 }
 
-// Notify must be called after logging an event. It starts a sender, unless the last sender has yet to read the log.
+// Notify must be called after logging an event. It starts a sender process, unless the previous sender is still waiting
+// and will see the event.
 func (e *Exporter) Notify() error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

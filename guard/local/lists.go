@@ -24,14 +24,14 @@ type RuleList struct {
 // ListRules returns the rules with the given ids, or every rule if there are no ids.
 func ListRules(ids []string) (RuleList, error) {
 	rules := Rules()
-	var known []string
+	var allIDs []string
 	for _, rule := range rules {
-		known = append(known, rule.ID)
+		allIDs = append(allIDs, rule.ID)
 	}
 	for _, id := range ids {
-		if !slices.Contains(known, id) {
+		if !slices.Contains(allIDs, id) {
 			return RuleList{}, remedy.With(fmt.Errorf("the guard has no rule %q", id),
-				"%s", diag.DidYouMean(id, known, `"mcpm guard rules" lists them`))
+				"%s", diag.DidYouMean(id, allIDs, `"mcpm guard rules" lists them`))
 		}
 	}
 	return RuleList{

@@ -20,11 +20,11 @@ import (
 // Rules lists every rule of the guard.
 func Rules() []guarding.Rule { return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules()) }
 
-// PinFile returns the file of locally pinned definitions at path, which comes from package state.
+// PinFile returns the file at path, which holds the definitions that are pinned on this machine for one server.
 func PinFile(path string) state.Shared[pins.Memory] {
 	return state.Shared[pins.Memory]{Path: path, Format: disk.Format[pins.Memory]{
 		Name: "file of pins", Version: pins.MemoryVersion,
-		Remedy: "Delete it; what it pinned is then pinned again at its next use",
+		Remedy: "Delete it; the definitions are then pinned again when the server is next used",
 	}}
 }
 
@@ -35,7 +35,7 @@ func ApprovalFile(home state.Home) state.Shared[approval.State] {
 	}}
 }
 
-// Reviewed returns the definitions that were applied for a server, or nil if its tools were not captured.
+// Reviewed returns a server's definitions as they were captured for the lock and applied, or nil if none were captured.
 func Reviewed(home state.Home, server state.Server) (*pins.Catalog, error) {
 	file, err := home.Tools(server.Tools)
 	if err != nil || file == nil {
@@ -45,8 +45,9 @@ func Reviewed(home state.Home, server state.Server) (*pins.Catalog, error) {
 	return &catalog, err
 }
 
-// Basis identifies the reviewed state that a server's local pins extend. When a reviewed change alters the server,
-// or the files that its sandbox exposes, the basis changes and the local pins are discarded.
+// Basis returns a fingerprint of a server's reviewed definitions, or else its package, and of the files that its
+// sandbox exposes. Pins made on this machine are valid for one basis, so they are discarded when a reviewed change
+// alters the server.
 func Basis(record state.Record, name string) string {
 	server := record.Servers[name]
 	basis := server.Tools.Inputs + server.Tools.Digest

@@ -45,14 +45,15 @@ var afterWord = sync.OnceValue(func() *regexp.Regexp {
 
 // base64Forms holds the base64 of "redacted:" at each of the three alignments, without the characters that depend on
 // the neighbouring bytes.
-var base64Forms = func() (all [3]string) {
-	for offset := range all {
+var base64Forms = func() (forms [3]string) {
+	for offset := range forms {
 		shifted := append(make([]byte, offset), redactedWord+":"...)
-		all[offset] = base64.RawStdEncoding.EncodeToString(shifted)[unstablePrefix(offset) : len(shifted)*8/6]
+		forms[offset] = base64.RawStdEncoding.EncodeToString(shifted)[unstablePrefix(offset) : len(shifted)*8/6]
 	}
-	return all
+	return forms
 }()
 
+// unstablePrefix returns how many leading base64 characters depend on the offset bytes that come before a text.
 func unstablePrefix(offset int) int { return (offset*8 + 5) / 6 }
 
 // MayContain quickly tests whether a text, or JSON that contains the text, may contain a marker. If it returns
@@ -65,24 +66,24 @@ func MayContain(text []byte) bool {
 
 // Find returns the markers in a text, in order.
 func Find(text string) []Match {
-	all := append(findPlain(text), findEncoded(text)...)
-	slices.SortFunc(all, func(a, b Match) int { return a.Start - b.Start })
-	return all
+	matches := append(findPlain(text), findEncoded(text)...)
+	slices.SortFunc(matches, func(a, b Match) int { return a.Start - b.Start })
+	return matches
 }
 
-func findPlain(text string) (all []Match) {
+func findPlain(text string) (matches []Match) {
 	lower := lowerASCII(text)
 	seenIDs := map[int]bool{}
-	for _, at := range allIndexes(lower, redactedWord) {
-		found := Match{Start: at, End: at + len(redactedWord)}
-		if at > 0 && text[at-1] == '[' {
+	for _, index := range allIndexes(lower, redactedWord) {
+		found := Match{Start: index, End: index + len(redactedWord)}
+		if index > 0 && text[index-1] == '[' {
 			found.Start--
 		}
 		const maxLength = 96
 		match := afterWord().FindStringSubmatchIndex(lower[found.End:min(len(lower), found.End+maxLength)])
 		if match != nil {
 			// Prose may mention "redacted credentials". A marker has a bracket, a colon or a rule's whole name.
-			if found.Start < at || strings.ContainsAny(lower[found.End:found.End+match[1]], ":%-_") {
+			if found.Start < index || strings.ContainsAny(lower[found.End:found.End+match[1]], ":%-_") {
 				found.Kind = Bare
 			}
 			if id := found.End + match[2]; match[2] >= 0 && startsWithID(lower[id:]) {
@@ -90,40 +91,40 @@ func findPlain(text string) (all []Match) {
 			}
 			found.End += match[1]
 		}
-		all = append(all, found)
+		matches = append(matches, found)
 	}
-	for _, at := range allIndexes(lower, idPrefix) {
-		if id := at + len(idPrefix); !seenIDs[id] && startsWithID(lower[id:]) {
-			all = append(all, Match{at, id + idDigits, Issued})
+	for _, index := range allIndexes(lower, idPrefix) {
+		if id := index + len(idPrefix); !seenIDs[id] && startsWithID(lower[id:]) {
+			matches = append(matches, Match{index, id + idDigits, Issued})
 		}
 	}
-	return all
+	return matches
 }
 
 // findEncoded finds issued markers inside base64.
-func findEncoded(text string) (all []Match) {
+func findEncoded(text string) (matches []Match) {
 	const maxLength = 128
 	for offset, encoding := range base64Forms {
-		for _, at := range allIndexes(text, encoding) {
-			start := max(0, at-unstablePrefix(offset))
+		for _, index := range allIndexes(text, encoding) {
+			start := max(0, index-unstablePrefix(offset))
 			// A decoding error just marks the end of the base64.
 			decoded, _ := base64.StdEncoding.DecodeString(text[start:min(len(text), start+maxLength)])
 			if slices.ContainsFunc(findPlain(string(decoded)), func(f Match) bool { return f.Kind == Issued }) {
-				all = append(all, Match{at, at + len(encoding), Issued})
+				matches = append(matches, Match{index, index + len(encoding), Issued})
 			}
 		}
 	}
-	return all
+	return matches
 }
 
-func allIndexes(text, part string) (all []int) {
-	for at := 0; ; at += len(part) {
-		next := strings.Index(text[at:], part)
+func allIndexes(text, part string) (indexes []int) {
+	for offset := 0; ; offset += len(part) {
+		next := strings.Index(text[offset:], part)
 		if next < 0 {
-			return all
+			return indexes
 		}
-		at += next
-		all = append(all, at)
+		offset += next
+		indexes = append(indexes, offset)
 	}
 }
 

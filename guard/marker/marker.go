@@ -22,8 +22,8 @@ const (
 	idDigits, checkDigits = 16, 6
 )
 
-// Issuer creates markers. It always gives the same value the same marker, which differs from other issuers' and
-// reveals nothing about the value.
+// Issuer creates markers. One issuer always gives the same value the same marker. The marker differs from those of
+// other issuers, and reveals nothing about the value.
 type Issuer struct{ key []byte }
 
 // NewIssuer returns an issuer with a new random key.

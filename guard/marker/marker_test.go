@@ -11,7 +11,7 @@ import (
 func TestMentionsAndValues(t *testing.T) {
 	const rule = "credential-in-result"
 	bare, issued := markerPrefix+rule+"]", NewIssuer().MarkerFor(rule, []byte("value"))
-	for carried, texts := range map[bool][]string{
+	for wantValue, texts := range map[bool][]string{
 		true: {
 			`{"token": "%"}`, "TOKEN=%", "token: %", "%", "postgres://app:%@db/app", "const token = `%`",
 			"tool --token % run",
@@ -23,7 +23,7 @@ func TestMentionsAndValues(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			if UsedAsValue(strings.ReplaceAll(text, "%", bare)) != carried ||
+			if UsedAsValue(strings.ReplaceAll(text, "%", bare)) != wantValue ||
 				!UsedAsValue(strings.ReplaceAll(text, "%", issued)) {
 				t.Errorf("UsedAsValue is wrong for a bare or an issued marker in %s", text)
 			}

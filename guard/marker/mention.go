@@ -16,6 +16,7 @@ var (
 	// valuePrefix matches the text that precedes a value: an assignment, an option, an authentication scheme or a
 	// URL's user.
 	valuePrefix = lazyRegexp(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
+	// wordsBefore and wordsAfter match the prose on both sides of a marker that is mentioned in a sentence.
 	wordsBefore = lazyRegexp(`(?:^|\s)\pL+,? \pL+ ["'(]?$`)
 	wordsAfter  = lazyRegexp(`^["')]?(?:[.,;]?\s\pL|[.,;]\s*$)`)
 )

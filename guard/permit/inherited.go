@@ -40,8 +40,7 @@ func Refusals(inherited stack.InheritedPolicy, findings []finding.Finding) (waiv
 	return waivable, unwaivable
 }
 
-// Forbids returns the refusals of an inherited policy that no waiver can lift, for the named server of an applied
-// record.
+// Forbids checks an applied server against an inherited policy, and returns the refusals that no waiver can lift.
 func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHome string) []finding.Finding {
 	policy, recorded := inherited.Policy, record.Servers[name]
 	confineName, confine := record.ConfineOf(name)
@@ -67,9 +66,9 @@ func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHom
 		program := recorded.Command[0].String()
 		server.Origin = "command:" + program
 		// The record has path.home expanded, but a pattern in allowed_sources may use the reference.
-		rest, inHome := strings.CutPrefix(program, userHome)
+		belowHome, inHome := strings.CutPrefix(program, userHome)
 		if inHome && !sourceAllowed(policy.AllowedSources, server.Origin) {
-			server.Origin = "command:" + stack.RefHome.Text().String() + rest
+			server.Origin = "command:" + stack.RefHome.Text().String() + belowHome
 		}
 	}
 	_, unwaivable := Refusals(inherited, append(findings, server.Check(policy)...))

@@ -15,7 +15,8 @@ import (
 	"mcpm/guard/frame"
 )
 
-// leadingKeys are sorted before all other keys, in reverse order, so that a file of definitions is easy to read.
+// leadingKeys are sorted before all other keys, so that a file of definitions is easy to read. The last key here comes
+// first.
 var leadingKeys = []string{`"description"`, `"title"`, `"name"`}
 
 // maxDepth limits the nesting of a definition, because its bytes are scanned once for each level.
@@ -65,7 +66,7 @@ func appendObject(out []byte, object frame.Value, depth int) (_ []byte, err erro
 	out = append(out, '{')
 	for i, m := range members {
 		if i > 0 && bytes.Equal(m.key, members[i-1].key) {
-			return nil, errors.New("two keys differ only in how their letters are composed")
+			return nil, errors.New("two keys are the same after Unicode normalisation")
 		}
 		out, err = appendCanonical(append(append(out, m.key...), ':'), m.value, depth+1)
 		if err != nil {

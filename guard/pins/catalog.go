@@ -20,7 +20,7 @@ const (
 )
 
 // Catalog holds all the definitions that a server shows a model before any call. A name has two definitions if the
-// handshake and stateless revisions of the protocol give different ones.
+// server answers differently in the protocol revisions with and without a handshake.
 type Catalog struct {
 	Definitions []Definition
 	// Varying lists the definitions that differ between machines. They are pinned on each machine instead of in the lock.
@@ -100,8 +100,8 @@ func (c Catalog) Bytes() []byte {
 	return file.Bytes()
 }
 
-// Indentation returns a lower bound for the indentation in [Catalog.Bytes]. Check it first, because indenting
-// deeply nested values can make them a hundred times larger.
+// Indentation returns a lower bound for the number of spaces that [Catalog.Bytes] would indent by in total. Check it
+// before calling Bytes, because indenting deeply nested values can make them a hundred times larger.
 func (c Catalog) Indentation() (spaces int) {
 	for _, definition := range c.Definitions {
 		depth, quoted := 0, false

@@ -20,14 +20,15 @@ type Checker struct {
 	// Reviewed holds the definitions that mcpm captured from the server for the lock. If it is nil, all the server's
 	// definitions are pinned at first use.
 	Reviewed *Catalog
-	// Basis identifies the capture or, if there is none, the server's package.
+	// Basis identifies the reviewed definitions or, if there are none, the server's package. Stored pins with another
+	// basis are discarded.
 	Basis string
 	// Settings identifies the user's settings that the server did not have during the capture, if any. Definitions
 	// that the server lists with these settings are pinned at first use.
 	Settings string
 	// Adopted is true if the user ran the server before mcpm managed it. The user's token, home folder or network may
-	// enable tools that the capture lacks, so until the server is captured again, its definitions are pinned at first
-	// use.
+	// enable tools that Reviewed lacks, so the server's definitions are pinned at first use until mcpm captures them
+	// again.
 	Adopted bool
 	// Store may be nil, in which case pins last only for this session.
 	Store Store
@@ -101,6 +102,7 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	return statuses
 }
 
+// page is one page of a server's list, which is being compared with the pins.
 type page struct {
 	checker     *Checker
 	kind        Kind
@@ -171,8 +173,8 @@ func (p page) finishFirstUse(memory *Memory, settingsKey string) bool {
 	return true
 }
 
-// remember stores a page's new pins and withheld definitions in memory. For each listed name, they replace what was
-// withheld before.
+// remember stores a page's new pins and withheld definitions in memory, and reports whether memory changed. Earlier
+// withheld definitions are dropped if the page lists their names again.
 func (p page) remember(
 	memory *Memory, pinned, withheld []StoredDefinition, listed map[Key]bool, firstUse bool,
 ) (changed bool) {
@@ -180,7 +182,7 @@ func (p page) remember(
 		return listed[stored.Key]
 	}), withheld...)
 	withheld = withheld[max(0, len(withheld)-maxWithheld):]
-	// An empty list, as a server may give before sign-in, does not end the first use.
+	// An empty list, which a server may give before sign-in, must not count as the first use.
 	endsFirstUse := firstUse && !p.hasMore &&
 		slices.ContainsFunc(pinned, func(stored StoredDefinition) bool { return stored.Kind == p.kind })
 	if endsFirstUse {
@@ -191,8 +193,8 @@ func (p page) remember(
 	return changed
 }
 
-// isPinned reports whether the first use of a kind is over. Pinning the tools also ends it for the instructions, so
-// instructions that appear later count as a change.
+// isPinned reports whether a kind has been pinned at first use. Once the tools are pinned, the instructions count as
+// pinned too, so instructions that appear later are a change.
 func (m Memory) isPinned(kind Kind) bool { return includesKind(m.Settled, kind) }
 
 func includesKind(settled []Kind, kind Kind) bool {
@@ -205,6 +207,7 @@ func (m Memory) awaitsFirstUse(settings string, kind Kind) bool {
 	return settings != "" && (known || len(m.Settings) < maxSettings) && !includesKind(settled, kind)
 }
 
+// toStored returns the redacted form of a definition, with the digest of the original.
 func (c *Checker) toStored(definition Definition) StoredDefinition {
 	stored := StoredDefinition{Definition: definition, Digest: definition.Digest()}
 	if len(stored.JSON) > maxStoredSize {

@@ -51,7 +51,7 @@ func openChecker(t rapid.TB, store Store, basis string, reviewed *Catalog) *Chec
 	return c
 }
 
-func judgeTools(c *Checker, hasMore bool, definitions ...Definition) []Status {
+func checkTools(c *Checker, hasMore bool, definitions ...Definition) []Status {
 	var page [][]byte
 	for _, definition := range definitions {
 		page = append(page, []byte(definition.JSON))
@@ -70,13 +70,13 @@ func TestCheckerComparesAServerWithItsCapture(t *testing.T) {
 	store, echo, shell := new(sharedStore), tool(t, "echo", "Echoes."), tool(t, "shell", "Uses sh.")
 	reviewed := NewCatalog([]Definition{echo}, []Key{shell.Key})
 	c := openChecker(t, store, "first", &reviewed)
-	expect(t, judgeTools(c, false, echo), Reviewed)
+	expect(t, checkTools(c, false, echo), Reviewed)
 	if store.saved != nil {
 		t.Errorf("stored %s, want nothing stored for reviewed definitions", store.saved)
 	}
 	changed, added := tool(t, "echo", "Echoes fake-secret."), tool(t, "new", "Is new.")
-	expect(t, judgeTools(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, PinnedLocally, Changed)
-	expect(t, judgeTools(openChecker(t, store, "first", &reviewed), false, tool(t, "shell", "Uses zsh.")), Changed)
+	expect(t, checkTools(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, PinnedLocally, Changed)
+	expect(t, checkTools(openChecker(t, store, "first", &reviewed), false, tool(t, "shell", "Uses zsh.")), Changed)
 	if bytes.Contains(store.saved, []byte("fake-secret")) {
 		t.Errorf("a secret was stored: %s", store.saved)
 	}
@@ -86,16 +86,16 @@ func TestCheckerComparesAServerWithItsCapture(t *testing.T) {
 	if err != nil || c.Revision() == before {
 		t.Fatalf("Revision() did not change after an acceptance (error %v)", err)
 	}
-	expect(t, judgeTools(c, false, changed, added, echo), PinnedLocally, New, Reviewed)
-	expect(t, judgeTools(openChecker(t, store, "second", &reviewed), false, changed), Changed)
+	expect(t, checkTools(c, false, changed, added, echo), PinnedLocally, New, Reviewed)
+	expect(t, checkTools(openChecker(t, store, "second", &reviewed), false, changed), Changed)
 }
 
 func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
 	c := openChecker(t, new(sharedStore), "", nil)
-	expect(t, judgeTools(c, false))
-	expect(t, judgeTools(c, true, tool(t, "a", "")), PinnedLocally)
-	expect(t, judgeTools(c, false, tool(t, "b", "")), PinnedLocally)
-	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), PinnedLocally, Changed,
+	expect(t, checkTools(c, false))
+	expect(t, checkTools(c, true, tool(t, "a", "")), PinnedLocally)
+	expect(t, checkTools(c, false, tool(t, "b", "")), PinnedLocally)
+	expect(t, checkTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), PinnedLocally, Changed,
 		New)
 	expect(t, c.Check(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
 }
@@ -104,8 +104,8 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	store, failures := new(sharedStore), 0
 	c := openChecker(t, store, "", nil)
 	store.broken, c.Failed = errors.New("the disk is full"), func(error) { failures++ }
-	expect(t, judgeTools(c, false, tool(t, "a", "")), PinnedLocally)
-	expect(t, judgeTools(c, false, tool(t, "a", "Differs.")), Changed)
+	expect(t, checkTools(c, false, tool(t, "a", "")), PinnedLocally)
+	expect(t, checkTools(c, false, tool(t, "a", "Differs.")), Changed)
 	if failures != 2 {
 		t.Errorf("%d failures were reported, want 2", failures)
 	}
@@ -113,13 +113,13 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 
 func TestOnlyOneRacingRelayPinsAtFirstUse(t *testing.T) {
 	store := new(sharedStore)
-	ledgers, statuses := make([]*Checker, 20), make([]Status, 20)
-	for i := range ledgers {
-		ledgers[i] = openChecker(t, store, "", nil)
+	checkers, statuses := make([]*Checker, 20), make([]Status, 20)
+	for i := range checkers {
+		checkers[i] = openChecker(t, store, "", nil)
 	}
 	var group sync.WaitGroup
-	for i, c := range ledgers {
-		group.Go(func() { statuses[i] = judgeTools(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
+	for i, c := range checkers {
+		group.Go(func() { statuses[i] = checkTools(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
 	}
 	group.Wait()
 	slices.Sort(statuses)
@@ -146,7 +146,7 @@ func TestSeveralRelaysAgreeWithASingleRelay(t *testing.T) {
 				page = append(page, tool(t, name, rapid.SampledFrom([]string{"1", "2"}).Draw(t, "text")))
 			}
 			hasMore := rapid.Bool().Draw(t, "more")
-			got, want := judgeTools(relays[rapid.IntRange(0, 2).Draw(t, "relay")], hasMore, page...), judgeTools(alone,
+			got, want := checkTools(relays[rapid.IntRange(0, 2).Draw(t, "relay")], hasMore, page...), checkTools(alone,
 				hasMore,
 				page...)
 			if !slices.Equal(got, want) {
@@ -160,7 +160,7 @@ func TestWithheldDefinitionsAreBounded(t *testing.T) {
 	store := new(sharedStore)
 	c := openChecker(t, store, "", &Catalog{})
 	for i := range maxWithheld + 10 {
-		expect(t, judgeTools(c, false, tool(t, fmt.Sprint(i), "")), New)
+		expect(t, checkTools(c, false, tool(t, fmt.Sprint(i), "")), New)
 	}
 	if memory, err := store.Load(); err != nil || len(memory.Withheld) != maxWithheld {
 		t.Errorf("%d definitions are withheld (error %v), want maxWithheld", len(memory.Withheld), err)

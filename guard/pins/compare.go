@@ -63,6 +63,7 @@ func Compare(before, after Catalog) []Difference {
 	return differences
 }
 
+// isProse reports whether a line is a description or other free text, as opposed to a word of a schema.
 func isProse(line Line) bool {
 	const maxWordLength = 48
 	return line.Field == "" || len(line.Text) > maxWordLength ||
@@ -137,6 +138,8 @@ func changedLines(before, after []Line) []Line {
 	return lines
 }
 
+// changedSentences diffs the text of one field. onlyOnOneSide is true if the field was added or removed, which is a
+// change even if its text is empty.
 func changedSentences(field, before, after string, onlyOnOneSide bool) []Line {
 	if before == after && !onlyOnOneSide {
 		return nil
@@ -180,14 +183,14 @@ func unmatched(sentences, others []string) []bool {
 }
 
 func sentences(text string) []string {
-	var all []string
+	var list []string
 	start := 0
-	for at, r := range text {
-		end := at + utf8.RuneLen(r)
+	for offset, r := range text {
+		end := offset + utf8.RuneLen(r)
 		endsSentence := unicode.Is(unicode.Sentence_Terminal, r) && (r > '~' || strings.HasPrefix(text[end:], " "))
 		if endsSentence || r == '\n' || end >= len(text) {
-			all, start = append(all, strings.Trim(text[start:min(end, len(text))], " \n")), end
+			list, start = append(list, strings.Trim(text[start:min(end, len(text))], " \n")), end
 		}
 	}
-	return slices.DeleteFunc(all, func(sentence string) bool { return sentence == "" })
+	return slices.DeleteFunc(list, func(sentence string) bool { return sentence == "" })
 }

@@ -11,7 +11,8 @@ const MemoryVersion = 1
 const (
 	maxWithheld   = 200
 	maxStoredSize = 64 << 10
-	maxVariants   = 8
+	// maxVariants limits the pins for one name.
+	maxVariants = 8
 	// maxSettings stops a setting that changes at every launch from making every launch a first use.
 	maxSettings = 16
 )
@@ -19,16 +20,17 @@ const (
 // Memory holds the pins that one machine has for a server, in addition to its reviewed catalog.
 type Memory struct {
 	FormatVersion int `json:"format_version"`
-	// Basis identifies the capture that these pins extend. They are discarded when it changes.
+	// Basis identifies the reviewed definitions that these pins add to. The pins are discarded when it changes.
 	Basis  string             `json:"basis"`
 	Pinned []StoredDefinition `json:"pinned,omitempty"`
 	// Withheld lists the definitions that were last withheld from a client.
 	Withheld []StoredDefinition `json:"held,omitempty"`
 	// Settled lists the kinds that have been pinned at first use. Later definitions of these kinds must match the pins.
 	Settled []Kind `json:"settled,omitempty"`
-	// Settings is like Settled, for each set of user settings that the server did not have during the capture.
+	// Settings is like Settled, for each set of user settings that the server did not have when mcpm captured its
+	// definitions.
 	Settings map[string][]Kind `json:"settings,omitempty"`
-	// Rebased is true if this machine had pins for the server under an earlier capture.
+	// Rebased is true if this machine had pins for the server under an earlier Basis.
 	Rebased bool `json:"rebased,omitempty"`
 	// Acceptances counts how often the user has accepted withheld definitions.
 	Acceptances int `json:"acceptances,omitempty"`
@@ -44,7 +46,7 @@ type StoredDefinition struct {
 	Digest string `json:"digest"`
 }
 
-// ForBasis returns the memory if it extends the given capture, and otherwise an empty memory.
+// ForBasis returns the memory if it has the given basis, and otherwise an empty memory.
 func (m Memory) ForBasis(basis string) Memory {
 	if m.Basis != basis || m.FormatVersion == 0 {
 		return Memory{FormatVersion: MemoryVersion, Basis: basis, Rebased: m.FormatVersion != 0}

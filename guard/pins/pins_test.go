@@ -205,7 +205,7 @@ func TestADeepDefinitionIsRefused(t *testing.T) {
 	for depth, refused := range map[int]bool{maxDepth: false, maxDepth + 1: true} {
 		_, err := Define(Tool, frame.Value(`{"name":"a","b":`+strings.Repeat("[", depth)+strings.Repeat("]", depth)+"}"))
 		if (err != nil) != refused {
-			t.Errorf("at depth %d: wrong error %v", depth, err)
+			t.Errorf("at depth %d: error = %v, want an error = %t", depth, err, refused)
 		}
 	}
 }

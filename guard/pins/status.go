@@ -18,7 +18,7 @@ type Status int
 
 // The possible statuses.
 const (
-	// Reviewed means that the definition matches the lock, so the plan has scanned it.
+	// Reviewed means that the definition matches the lock, so "mcpm plan" has already scanned it.
 	Reviewed Status = iota
 	// PinnedLocally means that the definition was pinned on this machine, at first use or by the user.
 	PinnedLocally

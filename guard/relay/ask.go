@@ -19,8 +19,8 @@ const (
 	inputRequired = "input_required"
 )
 
-// ask seeks the user's consent to a message. It asks through the client if the client supports elicitation, and
-// otherwise refuses the message until the user approves it at a terminal.
+// ask seeks the user's consent to a message. It asks through the client if the client supports elicitation. Otherwise
+// it refuses the message until the user approves it at a terminal.
 func (s *session) ask(msg *message, findings []finding) frame.Value {
 	q := s.question(msg, findings)
 	switch {
@@ -44,6 +44,7 @@ func (s *session) passWithConsent(msg *message, findings []finding) frame.Value 
 	return s.pass(msg)
 }
 
+// decline refuses a message that the user was asked about and did not approve.
 func (s *session) decline(msg *message, findings []finding, why string) frame.Value {
 	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
 	return s.reject(msg, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
@@ -107,8 +108,8 @@ func (s *session) askInRequest(msg *message, q Question, findings []finding) fra
 	return nil
 }
 
-// pendingConsent is a question asked in the stateless revision. The client answers it by repeating its request with
-// the request state that the guard gave it.
+// pendingConsent is a question asked in the stateless revision of MCP. The client answers by repeating its request with
+// the requestState that the guard gave it.
 type pendingConsent struct {
 	// withheld is the request or reply that the question is about.
 	withheld *message
@@ -136,7 +137,8 @@ func (s *session) askInResult(msg *message, q Question, findings []finding) fram
 		release()
 	}
 	s.pendingConsents[state] = pending
-	// A withheld request is logged when the client repeats it. A withheld reply is logged now, because the call has run.
+	// A withheld request gets its ledger row when the client repeats it. A withheld reply gets its row now, because
+	// the call has run.
 	if msg.isReply() {
 		s.finishCallRecord(msg.ex, msg.Message)
 	}
@@ -151,8 +153,8 @@ func (s *session) askInResult(msg *message, q Question, findings []finding) fram
 	return nil
 }
 
-// resumeWithAnswer handles a repeated request that carries the user's answer. Each state can be used once, and only
-// for the method and name that it was issued for.
+// resumeWithAnswer handles a repeated request that carries the user's answer. Each requestState can be used once, and
+// only for the method and name that it was issued for.
 func (s *session) resumeWithAnswer(msg *message, state string) frame.Value {
 	pending := s.pendingConsents[state]
 	if pending == nil || pending.withheld.subject != msg.subject {

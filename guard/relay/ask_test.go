@@ -93,9 +93,9 @@ func TestAskingInARequest(t *testing.T) {
 }
 
 func TestAQuestionExpires(t *testing.T) {
-	hasty := longTimeouts
-	hasty.consent = time.Millisecond
-	h := newHarness(t, askingConfig(), hasty)
+	shortTimeouts := longTimeouts
+	shortTimeouts.consent = time.Millisecond
+	h := newHarness(t, askingConfig(), shortTimeouts)
 	h.handshake(`{"form":{}}`)
 	h.client.send(call("2", "mail"))
 	asked, withdrawn := h.client.message(), h.client.message()
@@ -108,9 +108,9 @@ func TestAQuestionExpires(t *testing.T) {
 
 func TestAskingInAResult(t *testing.T) {
 	h := newHarness(t, askingConfig(), longTimeouts)
-	request := func(id, to, rest string) string {
+	request := func(id, to, extraParams string) string {
 		return `{"id":` + id + `,"method":"tools/call","params":{"name":"mail","arguments":{"to":"` + to + `"},"_meta":{` +
-			stateless + `}` + rest + `}}`
+			stateless + `}` + extraParams + `}}`
 	}
 	answer := func(action string) string {
 		t.Helper()
@@ -128,19 +128,19 @@ func TestAskingInAResult(t *testing.T) {
 	// Different arguments need a new approval.
 	h.client.send(request("1", "a", ""))
 	h.client.send(request("2", "b", answer("accept")))
-	yes := answer("accept")
-	h.client.send(request("3", "b", yes))
+	approval := answer("accept")
+	h.client.send(request("3", "b", approval))
 	h.server.expect(request("3", "b", ""))
-	h.client.send(request("4", "b", yes))
+	h.client.send(request("4", "b", approval))
 	h.client.expectError("4", "has been used")
 
 	// After the server's own question, the retry needs no new approval, but only once.
-	const theirs = `,"requestState":"s","inputResponses":{"q":{"roots":[]}}`
+	const serverAnswer = `,"requestState":"s","inputResponses":{"q":{"roots":[]}}`
 	h.passToClient(`{"id":3,"result":{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"roots/list"}}}}`)
-	h.passToServer(request("4", "b", theirs))
-	h.client.send(request("5", "b", theirs))
+	h.passToServer(request("4", "b", serverAnswer))
+	h.client.send(request("5", "b", serverAnswer))
 	h.client.send(request("6", "b", answer("accept")))
-	h.server.expect(request("6", "b", theirs))
+	h.server.expect(request("6", "b", serverAnswer))
 
 	// An approved result is delivered without calling the server again.
 	result := frame.Value(`{"text":"` + hostile + `"}`)

@@ -16,7 +16,7 @@ func TestOnRequestAndOnReplyFollowTheServersOwnReplies(t *testing.T) {
 	h.passToServer(`{"id":2,"method":"ping"}`)
 	h.passToClient(`{"id":2,"error":{"code":1,"message":"no"}}`)
 	h.client.send(`{"id":3,"method":"Tools/call"}`)
-	h.client.expectError("3", "misspelt")
+	h.client.expectError("3", "could be mistaken")
 	h.session.locked(func() {
 		if want := []string{"asked", "result", "asked", "error"}; !slices.Equal(seen, want) {
 			t.Errorf("got %q, want %q", seen, want)

@@ -82,8 +82,8 @@ func (s *session) chargeBudget(ex *exchange) []finding {
 	return nil
 }
 
-// logWarnings logs one warning for each note. An override cannot make these block, because the call has already
-// gone ahead.
+// logWarnings logs an event of the given rule for each warning. An override cannot make these events block, because the
+// call has already gone ahead.
 func (s *session) logWarnings(ex *exchange, r rule, warnings ...string) {
 	for _, note := range warnings {
 		if found := s.finding(r, note); found.action != guarding.Pass {
@@ -105,8 +105,8 @@ func (s *session) checkResultSize(msg *message) {
 	}
 }
 
-// finishCallRecord charges a finished call's tokens, checks for loops and writes the ledger row. The reply is what
-// the client receives, and may be zero.
+// finishCallRecord charges a finished call's tokens, checks for loops and writes the ledger row. reply is the message
+// that the client receives, or zero if it receives none.
 func (s *session) finishCallRecord(ex *exchange, reply frame.Message) {
 	record := ex.call
 	ex.call = nil
@@ -129,7 +129,7 @@ func (s *session) finishCallRecord(ex *exchange, reply frame.Message) {
 			loops.Repeats, loops.Window))
 	}
 	if outcome == ledger.OK && s.loops.Redone(record.hash, record.row.Written) {
-		s.logWarnings(ex, editRedone, "an edit of a file was made again after another")
+		s.logWarnings(ex, editRedone, "an earlier edit of a file was repeated after a different edit")
 	}
 	if s.LogCall != nil {
 		s.LogCall(record.row)
@@ -158,8 +158,8 @@ func isError(result frame.Value) bool {
 		return string(result.Get("isError")) == "true"
 	}
 	for _, part := range [...][]byte{result[len(result)-endSize:], result[:endSize]} {
-		if _, rest, found := bytes.Cut(part, []byte(`"isError"`)); found {
-			return bytes.HasPrefix(bytes.TrimLeft(rest, ": \t"), []byte("true"))
+		if _, afterKey, found := bytes.Cut(part, []byte(`"isError"`)); found {
+			return bytes.HasPrefix(bytes.TrimLeft(afterKey, ": \t"), []byte("true"))
 		}
 	}
 	return false

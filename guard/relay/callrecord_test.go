@@ -129,7 +129,7 @@ func TestDestructiveHintComesFromThePin(t *testing.T) {
 func TestTheJudgeStallsNothingElse(t *testing.T) {
 	dir := t.TempDir()
 	script := `cat >case; until test -e go; do sleep 0.02; done; echo '{"action":"block","reason":"` + hostileWord + `"}'`
-	h := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, longTimeouts)
+	h := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, testTimeout)}, longTimeouts)
 	h.client.send(callWith("run", `{"command":"git push `+secret+`"}`))
 	h.passToServer(call("2", "add"))
 	h.expectSilence()
@@ -151,7 +151,7 @@ func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 		"sleep 60 & wait": "no answer in", "exit 3": "exit status 3", "echo fine": "one JSON object",
 		`echo '{"action":"redact"}'`: "one JSON object", "yes": "",
 	} {
-		timeout := long
+		timeout := testTimeout
 		if strings.HasPrefix(script, "sleep") {
 			timeout = 50 * time.Millisecond
 		}
@@ -176,7 +176,7 @@ func fullConfig(b *testing.B) Config {
 			},
 		},
 		LogCall: writer.Add, BaseDirs: ledger.BaseDirs{Dir: "/srv"}, BudgetDir: b.TempDir(),
-		Judge: judge.New([]string{"false"}, "", long),
+		Judge: judge.New([]string{"false"}, "", testTimeout),
 	}
 	for i := range 3 {
 		config.Settings.Conditions = append(config.Settings.Conditions, guarding.Condition{

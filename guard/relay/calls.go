@@ -28,7 +28,7 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 	}
 	if s.catalogOf(msg.Method) != nil {
 		if !unambiguous || name.Kind() != frame.String || len(name) > maxName {
-			return s.refuse(msg, s.finding(frameAmbiguous, "it has no plain name, or "+keyInAnotherCase))
+			return s.refuse(msg, s.finding(frameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
 		}
 		msg.name = name.Text()
 		msg.ex.name = msg.name
@@ -42,11 +42,13 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 	return s.route(msg)
 }
 
+// canElicitForms reports whether a client's capabilities allow a form. A client that names no mode supports forms.
 func canElicitForms(capabilities frame.Value) bool {
 	modes := capabilities.Get("elicitation")
 	return modes.Kind() == frame.Object && (modes.Get("form") != nil || modes.Get("url") == nil)
 }
 
+// catalogOf returns the catalog in which a method's name parameter is looked up, or nil.
 func (s *session) catalogOf(method string) *catalog {
 	switch method {
 	case mcp.CallTool:
@@ -57,6 +59,7 @@ func (s *session) catalogOf(method string) *catalog {
 	return nil
 }
 
+// route passes a client's request on to its checks. A call first waits for the server's list if the guard needs that.
 func (s *session) route(msg *message) frame.Value {
 	c := s.catalogOf(msg.Method)
 	switch {
@@ -89,8 +92,8 @@ func (s *session) admitCall(c *catalog, msg *message) frame.Value {
 	return s.decide(msg)
 }
 
-// onCallEnded is called when a tool call ends. The reply is what the client receives, from the server or the guard,
-// and is zero if the client cancelled the call.
+// onCallEnded is called when a tool call ends. reply is the message that the client receives, from the server or the
+// guard, and is zero if the client cancelled the call.
 func (s *session) onCallEnded(ex *exchange, reply frame.Message) {
 	s.finishCallRecord(ex, reply)
 	if ex.approvedCall != "" && reply.Result.Get("resultType").Is(inputRequired) {

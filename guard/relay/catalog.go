@@ -30,10 +30,10 @@ type entries map[string]entry
 
 // entry holds the facts about one listed definition that are needed to check a call.
 type entry struct {
-	// objections are the findings against the definition. They are evaluated again at each call, because the guard
-	// may have been paused or resumed since.
+	// objections are the findings against the definition. Each call of it is checked against them again, because the
+	// guard may have been paused or resumed since the listing.
 	objections []finding
-	// revision is the revision of the pins when the objections were found.
+	// revision is the result of [Pins.Revision] when the objections were found.
 	revision int
 	// effect comes from the tool's annotations, which are trusted only if the definition matches its pin.
 	effect tools.Effect
@@ -60,9 +60,9 @@ func hasTooManyEntries(list frame.Value) bool {
 	return false
 }
 
-// filterPage checks one page of definitions and stores their entries in into. It returns the edits that redact or
-// remove definitions.
-func (s *session) filterPage(c *catalog, into entries, list frame.Value, hasMore bool) []frame.Edit {
+// filterPage checks one page of definitions, and stores their entries in destination. It returns the edits that redact
+// or remove definitions.
+func (s *session) filterPage(c *catalog, destination entries, list frame.Value, hasMore bool) []frame.Edit {
 	var names []string
 	var offered [][]byte
 	for definition := range list.Elements() {
@@ -100,10 +100,10 @@ func (s *session) filterPage(c *catalog, into entries, list frame.Value, hasMore
 		return shouldWithhold(enforced)
 	})
 	c.listedOnce = true
-	if len(into)+len(page) > maxEntries {
-		clear(into)
+	if len(destination)+len(page) > maxEntries {
+		clear(destination)
 	}
-	maps.Copy(into, page)
+	maps.Copy(destination, page)
 	return append(edits, removals...)
 }
 
@@ -111,7 +111,7 @@ func (s *session) filterPage(c *catalog, into entries, list frame.Value, hasMore
 func (s *session) checkName(c *catalog, definition frame.Value) (string, *finding) {
 	var member [1]frame.Value
 	if !definition.Pick([]string{"name"}, member[:]) || member[0].Kind() != frame.String || len(member[0]) > maxName {
-		return "", new(s.finding(frameAmbiguous, "a "+string(c.kind)+" has no plain name"))
+		return "", new(s.finding(frameAmbiguous, "a "+string(c.kind)+" has a missing or invalid name"))
 	}
 	name := member[0].Text()
 	if c.kind == pins.Tool && !s.Settings.AllowsTool(name) {
@@ -142,7 +142,7 @@ func (e *entry) fillFromTool(definition frame.Value, status pins.Status) {
 	}
 	const maxParameters = 64
 	for name := range definition.Get("inputSchema").Get("properties").Members() {
-		if len(e.parameters) == maxParameters || len(name) > maxField {
+		if len(e.parameters) == maxParameters || len(name) > maxEventField {
 			break
 		}
 		e.parameters = append(e.parameters, name.Text())

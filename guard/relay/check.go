@@ -18,6 +18,8 @@ var routedMethods = [...]string{
 	mcp.Elicit, mcp.Sample, mcp.Cancelled, mcp.ToolsChanged, mcp.PromptsChanged, mcp.TaskChanged,
 }
 
+const lookAlikeMethodNote = "its method could be mistaken for a different method"
+
 // isLookAlikeMethod reports whether a lenient peer could read method as one of the routedMethods although the relay
 // does not, for example because of its case.
 func isLookAlikeMethod(method string) bool {
@@ -44,7 +46,7 @@ type message struct {
 	// ex is the exchange that the message starts or answers. It is nil for a notification.
 	ex       *exchange
 	findings []finding
-	// inspectedKey names a member of the result that has been inspected already.
+	// inspectedKey names the member of the result, such as "tools", whose definitions have been inspected already.
 	inspectedKey string
 	// approved is the digest of a question that the user has approved.
 	approved string
@@ -62,8 +64,8 @@ func (msg *message) edit(edits []frame.Edit) {
 	}
 }
 
-// check returns the bytes to forward now in place of a message: the message itself, an edited or different message,
-// or nil. Every method that takes a *message and returns a frame.Value follows this convention.
+// check returns the bytes to forward now: the message itself, an edited or different message, or nil to forward
+// nothing. Every method that takes a *message and returns a frame.Value follows this convention.
 func (s *session) check(from *peer, m frame.Message) frame.Value {
 	msg := &message{Message: m, subject: subject{method: m.Method}, from: from}
 	switch {
@@ -80,7 +82,7 @@ func (s *session) checkRequest(msg *message) frame.Value {
 	msg.ex, problem = s.openExchange(msg.from, msg.ID, msg.Method)
 	if problem != nil {
 		s.logEvent(msg.subject, *problem, false)
-		msg.from.out.Queue(frame.ErrorReply(msg.ID, mcp.CodeInvalidRequest, s.refusal(msg.description(), *problem)))
+		msg.from.out.Queue(frame.ErrorReply(msg.ID, mcp.CodeInvalidRequest, s.refusalText(msg.description(), *problem)))
 		return nil
 	}
 	switch {
@@ -89,7 +91,7 @@ func (s *session) checkRequest(msg *message) frame.Value {
 		s.fail(msg.ex, mcp.CodeInternalError, msg.from.other.goneReason)
 		return nil
 	case isLookAlikeMethod(msg.Method):
-		return s.refuse(msg, s.finding(frameAmbiguous, "its method is misspelt"))
+		return s.refuse(msg, s.finding(frameAmbiguous, lookAlikeMethodNote))
 	case msg.from == s.client:
 		return s.checkClientRequest(msg)
 	}
@@ -105,7 +107,7 @@ func (s *session) notifyOnRequest(msg *message) {
 
 func (s *session) checkNotification(msg *message) frame.Value {
 	if isLookAlikeMethod(msg.Method) {
-		return s.refuse(msg, s.finding(frameAmbiguous, "its method is misspelt"))
+		return s.refuse(msg, s.finding(frameAmbiguous, lookAlikeMethodNote))
 	}
 	switch msg.Method {
 	case mcp.CallTool, mcp.GetPrompt, mcp.Elicit, mcp.Sample:
@@ -126,12 +128,12 @@ func (s *session) checkNotification(msg *message) frame.Value {
 
 func (s *session) checkReply(msg *message) frame.Value {
 	id, ok := msg.ID.ID()
-	asked := msg.from.other.requests
-	msg.ex = asked[id]
+	openRequests := msg.from.other.requests
+	msg.ex = openRequests[id]
 	if !ok || msg.ex == nil || !msg.ex.inFlight() {
 		s.logEvent(subject{}, s.finding(replyUnsolicited, ""), false)
 		if otherID, convertible := id.OtherType(); ok && convertible {
-			s.failUnlessCorrected(asked[otherID], s.finding(replyUnsolicited, "its id has another type than the request's"))
+			s.failUnlessCorrected(openRequests[otherID], s.finding(replyUnsolicited, "its id has the wrong JSON type"))
 		}
 		return nil
 	}
@@ -166,7 +168,7 @@ func (s *session) decide(msg *message) frame.Value {
 func (s *session) act(msg *message, redacted []byte) frame.Value {
 	enforced := s.logAndFilter(msg.subject, msg.findings)
 	if blocking := withAction(enforced, guarding.Block); blocking != nil {
-		return s.reject(msg, s.refusal(msg.description(), blocking...))
+		return s.reject(msg, s.refusalText(msg.description(), blocking...))
 	}
 	if redacted != nil && slices.ContainsFunc(enforced, func(f finding) bool { return !f.fixed }) {
 		msg.Message = reparse(redacted)
@@ -182,6 +184,7 @@ func (s *session) act(msg *message, redacted []byte) frame.Value {
 	return s.pass(msg)
 }
 
+// inspect scans a message's content, leaving out the member that msg.inspectedKey names.
 func (s *session) inspect(msg *message) inspect.Verdict {
 	if msg.from == s.client {
 		return s.inspector.Message(msg.Message, inspect.Client, "")
@@ -194,8 +197,8 @@ func (s *session) inspect(msg *message) inspect.Verdict {
 		return s.inspector.FromServer(msg.Message, msg.method, msg.redaction)
 	}
 	checked := msg.Result.Get(msg.inspectedKey)
-	rest := reparse(frame.Splice(msg.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
-	verdict := s.inspector.FromServer(rest, msg.method, msg.redaction)
+	unchecked := reparse(frame.Splice(msg.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
+	verdict := s.inspector.FromServer(unchecked, msg.method, msg.redaction)
 	if verdict.Redacted != nil {
 		placeholder := reparse(verdict.Redacted).Result.Get(msg.inspectedKey)
 		if placeholder != nil {
@@ -212,7 +215,7 @@ func (s *session) pass(msg *message) frame.Value {
 		s.closeExchange(msg.ex, msg.Message)
 	case msg.ex != nil:
 		if shortage := s.chargeBudget(msg.ex); shortage != nil {
-			return s.reject(msg, s.refusal(msg.description(), shortage...))
+			return s.reject(msg, s.refusalText(msg.description(), shortage...))
 		}
 		msg.ex.stage = sent
 		s.notifyOnRequest(msg)
@@ -226,7 +229,7 @@ func (s *session) pass(msg *message) frame.Value {
 // refuse logs a finding and rejects the message, even in observe mode.
 func (s *session) refuse(msg *message, found finding) frame.Value {
 	s.logEvent(msg.subject, found, false)
-	return s.reject(msg, s.refusal(msg.description(), found))
+	return s.reject(msg, s.refusalText(msg.description(), found))
 }
 
 // reject replaces a message with an error reply to whichever side is waiting.
@@ -244,8 +247,8 @@ func (s *session) reject(msg *message, text string) frame.Value {
 	return nil
 }
 
-// setAside copies a message out of the reader's buffer so that it can wait. It returns a function that frees the
-// space, or nil if too much is waiting already.
+// setAside copies a message out of the reader's buffer so that it can wait, and counts it against maxWaitingBytes. It
+// returns a function that undoes the count, or nil if too much is waiting already.
 func (s *session) setAside(msg *message) (release func()) {
 	size := max(len(msg.Raw), minWaitingSize)
 	if s.waitingBytes+size > maxWaitingBytes {
@@ -257,7 +260,7 @@ func (s *session) setAside(msg *message) (release func()) {
 }
 
 func (s *session) refuseOverflow(msg *message) frame.Value {
-	return s.refuse(msg, s.finding(requestOverflow, "too much is waiting for a list or for the user"))
+	return s.refuse(msg, s.finding(requestOverflow, "too many messages are waiting for a list or for the user"))
 }
 
 // resume continues with a message that was set aside, unless its exchange has ended in the meantime.

@@ -18,8 +18,8 @@ const (
 	// maxEvents is how many events per minute are logged individually for one rule and action. The rest are logged as
 	// counts.
 	maxEvents = 1000
-	// maxField is how many bytes of a peer's text an event holds in one field.
-	maxField = 160
+	// maxEventField is how many bytes of a peer's text an event holds in one field.
+	maxEventField = 160
 )
 
 // countDelay is how long events beyond maxEvents are accumulated before their count is logged.
@@ -34,6 +34,7 @@ type eventCounter struct {
 	last     events.Event
 }
 
+// logEvent logs a finding. observed is true if its action was not carried out, because of observe mode or a pause.
 func (s *session) logEvent(about subject, found finding, observed bool) {
 	event := events.Event{
 		Time: time.Now().UTC(), Server: s.Name, Rule: found.rule, Action: found.action, Observed: observed,
@@ -54,8 +55,8 @@ func (s *session) logEvent(about subject, found finding, observed bool) {
 		counter.unlogged, counter.last = counter.unlogged+1, event
 		return
 	}
-	event.Method, event.Tool = s.sanitize(about.method, maxField), s.sanitize(about.name, maxField)
-	event.Path = s.sanitize(found.path, maxField)
+	event.Method, event.Tool = s.sanitize(about.method, maxEventField), s.sanitize(about.name, maxEventField)
+	event.Path = s.sanitize(found.path, maxEventField)
 	s.Record(event)
 	// Models often read a client's log, so this line contains no text from the server.
 	if counter.count == 1 && !observed && found.action.Stricter(guarding.Redact) && !s.log.Full() {

@@ -38,16 +38,18 @@ const (
 // exchange tracks a request from when it is read until its sender gets a reply.
 type exchange struct {
 	subject
-	from   *peer
-	id     frame.Value
-	key    frame.ID
+	from *peer
+	id   frame.Value
+	key  frame.ID
+	// serial orders the exchanges by age.
 	serial int
 	stage  stage
 	// stateless is true for a request in the revision that has no handshake. canElicit is true if such a request
 	// declares that the client can show a form.
 	stateless, canElicit bool
 	// approvedCall is the digest of the call if the user approved it.
-	approvedCall       string
+	approvedCall string
+	// awaitingCorrection is true after a malformed reply, while the guard waits for a valid one.
 	awaitingCorrection bool
 	// refused is true if the guard refused the request or its reply.
 	refused bool
@@ -93,8 +95,8 @@ func (s *session) addExchange(from *peer, id frame.Value, key frame.ID, method s
 	return ex
 }
 
-// sendOwnRequest sends a request from the guard itself. The id is random and is never shown to the other peer, so
-// that peer cannot forge a reply or reuse the id.
+// sendOwnRequest sends a request from the guard itself. The id is random and only the recipient sees it, so the other
+// peer cannot forge a reply or reuse the id.
 func (s *session) sendOwnRequest(
 	to *peer, method string, params frame.Value, onReply func(reply frame.Message),
 ) *exchange {
@@ -106,7 +108,8 @@ func (s *session) sendOwnRequest(
 	return ex
 }
 
-// closeExchange ends an exchange; every exchange ends here. The reply is what the sender receives, and may be zero.
+// closeExchange ends an exchange; every exchange ends here. reply is the message that the sender receives, or zero if
+// it receives none.
 func (s *session) closeExchange(ex *exchange, reply frame.Message) {
 	ex.stage = closed
 	if ex.from.requests[ex.key] == ex {
@@ -144,7 +147,7 @@ func (s *session) failUnlessCorrected(ex *exchange, found finding) {
 	ex.awaitingCorrection = true
 	s.after(s.timeouts.correction, func() {
 		if ex.stage == sent {
-			s.fail(ex, codeRefused, s.refusal("a reply from the "+ex.from.other.name, found))
+			s.fail(ex, codeRefused, s.refusalText("a reply from the "+ex.from.other.name, found))
 		}
 	})
 }

@@ -22,7 +22,8 @@ type subject struct{ method, name string }
 type finding struct {
 	rule   string
 	action guarding.Action
-	fixed  bool
+	// fixed is true if the rule cannot be overridden or paused.
+	fixed bool
 	// note is written by the guard. path and excerpt contain a peer's text.
 	note, path, excerpt string
 	// remedy, if set, replaces the rule's usual advice in a refusal.
@@ -31,6 +32,7 @@ type finding struct {
 	ruling string
 }
 
+// finding returns a finding for a rule, with the action that the guard's settings give that rule.
 func (s *session) finding(r rule, note string) finding {
 	found := finding{rule: r.id, action: r.action, fixed: r.fixed, note: note}
 	if !r.fixed {
@@ -102,14 +104,15 @@ func (msg *message) description() string {
 	return "this request"
 }
 
-// refusal returns the text of a refusal. A model reads it, so it contains no text from a peer, not even a tool's name.
-func (s *session) refusal(what string, findings ...finding) string {
+// refusalText returns the text of a refusal. A model reads it, so it contains no text from a peer, not even a tool's
+// name.
+func (s *session) refusalText(description string, findings ...finding) string {
 	first := findings[0]
 	reason := ""
 	if first.note != "" {
 		reason = ": " + strings.TrimSuffix(first.note, ".")
 	}
-	return fmt.Sprintf("mcpm guard refused %s (%s)%s.\n%s", what, strings.Join(rulesOf(findings), ", "), reason,
+	return fmt.Sprintf("mcpm guard refused %s (%s)%s.\n%s", description, strings.Join(rulesOf(findings), ", "), reason,
 		s.remedy(first))
 }
 
@@ -129,7 +132,7 @@ func (s *session) remedy(found finding) string {
 	case elicitationFlood.id, samplingFlood.id, requestOverflow.id:
 		return "Wait a minute before trying again."
 	case frameTooLarge.id:
-		return "Ask for, or send, less at a time."
+		return "Send or request less data at a time."
 	}
 	if found.fixed {
 		return "This is a fault of the program that sent it; report it to its authors."

@@ -31,8 +31,8 @@ func TestFramesPassByteForByte(t *testing.T) {
 }
 
 func TestBadRepliesEndTheWait(t *testing.T) {
-	hasty := longTimeouts
-	hasty.correction = time.Millisecond
+	shortTimeouts := longTimeouts
+	shortTimeouts.correction = time.Millisecond
 	for reply, rule := range map[string]string{
 		`{"id":1,"result":{"text":"` + hostile + `"}}`: "mcpm guard refused the " +
 			"server's reply",
@@ -53,7 +53,7 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 		`{"result":"` + strings.Repeat("a", frame.MaxSize) + `","jsonrpc":"2.0","id":1}`: "frame-too-large",
 	} {
 		t.Run(fmt.Sprintf("%.40s", reply), func(t *testing.T) {
-			h := newHarness(t, Config{}, hasty)
+			h := newHarness(t, Config{}, shortTimeouts)
 			h.passToServer(ping)
 			h.server.send(reply)
 			h.client.expectError("1", rule)
@@ -64,9 +64,9 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 }
 
 func TestOnlyABannerMayShareALineWithAReply(t *testing.T) {
-	hasty := longTimeouts
-	hasty.correction = time.Millisecond
-	h := newHarness(t, Config{}, hasty)
+	shortTimeouts := longTimeouts
+	shortTimeouts.correction = time.Millisecond
+	h := newHarness(t, Config{}, shortTimeouts)
 	h.passToServer(ping)
 	h.server.send(`Loading...` + rpc(`{"id":1,"result":{}}`))
 	h.client.expect(`{"id":1,"result":{}}`)
@@ -188,7 +188,7 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 	if len(files) == 0 {
 		t.Skip("the recorded traffic is not in ../shared/data/benign-traffic")
 	}
-	shapes := map[string]string{
+	methodOfKey := map[string]string{
 		"tools": mcp.ListTools, "prompts": mcp.ListPrompts, "protocolVersion": mcp.Initialize,
 		"supportedVersions": mcp.Discover,
 		"resources":         "resources/list", "content": mcp.CallTool, "messages": mcp.GetPrompt,
@@ -199,12 +199,12 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			r, names := newHarness(t, Config{}, longTimeouts), map[string]frame.Value{}
+			h, names := newHarness(t, Config{}, longTimeouts), map[string]frame.Value{}
 			for line := range strings.Lines(string(content)) {
 				m, method := reparse([]byte(strings.TrimSpace(line))), "ping"
 				for key, member := range m.Result.Members() {
-					if shape, ok := shapes[key.Text()]; ok {
-						method = shape
+					if inferred, ok := methodOfKey[key.Text()]; ok {
+						method = inferred
 					}
 					for definition := range member.Elements() {
 						names[key.Text()] = definition.Get("name")
@@ -212,10 +212,10 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 				}
 				if m.Method == "" {
 					name := map[string]frame.Value{mcp.CallTool: names["tools"], mcp.GetPrompt: names["prompts"]}[method]
-					r.passToServer(string(frame.Request(m.ID, method, frame.NewObject(frame.Field("name", name)))))
+					h.passToServer(string(frame.Request(m.ID, method, frame.NewObject(frame.Field("name", name)))))
 				}
-				r.server.write(line)
-				if r.client.read()+"\n" != line {
+				h.server.write(line)
+				if h.client.read()+"\n" != line {
 					t.Fatalf("the relay changed the line %.200s", line)
 				}
 			}

@@ -11,9 +11,9 @@ import (
 )
 
 func TestAHangUpBehindAMessageThatIsNotRead(t *testing.T) {
-	hasty := longTimeouts
-	hasty.replies, hasty.exit = time.Millisecond, time.Millisecond
-	h := newHarness(t, Config{}, hasty)
+	shortTimeouts := longTimeouts
+	shortTimeouts.replies, shortTimeouts.exit = time.Millisecond, time.Millisecond
+	h := newHarness(t, Config{}, shortTimeouts)
 	h.client.send(`{"method":"notifications/progress","params":{"message":"` + strings.Repeat("a ", 1<<19) + `"}}`)
 	stdio.CloseAll(h.client.w, h.client.r)
 	if status := h.wait(); status != 143 {

@@ -24,10 +24,12 @@ const (
 	hostileWord = "marmalade"
 	secret      = "not-a-real " + "value-0123456789"
 	// Only a failing test waits this long.
-	long = 30 * time.Second
+	testTimeout = 30 * time.Second
 )
 
-var longTimeouts = timeouts{listing: long, consent: long, correction: long, replies: long, exit: long}
+var longTimeouts = timeouts{
+	listing: testTimeout, consent: testTimeout, correction: testTimeout, replies: testTimeout, exit: testTimeout,
+}
 
 // fakeUser implements Pins and Operator. It pins the first list of each kind, and plays the user at a terminal.
 type fakeUser struct {
@@ -126,7 +128,7 @@ func newFakePeer(t testing.TB, r, w *os.File) *fakePeer {
 	return &fakePeer{t, w, r, bufio.NewReader(r)}
 }
 
-// rpc adds the JSON-RPC version to each object that starts with an id or a method.
+// rpc adds the JSON-RPC version to a line that starts with an id or a method.
 func rpc(line string) string {
 	if strings.HasPrefix(line, `{"id"`) || strings.HasPrefix(line, `{"method"`) {
 		return `{"jsonrpc":"2.0",` + line[1:]
@@ -144,7 +146,7 @@ func (p *fakePeer) send(line string) { p.write(rpc(line) + "\n") }
 
 func (p *fakePeer) read() string {
 	p.t.Helper()
-	_ = p.r.SetReadDeadline(time.Now().Add(long))
+	_ = p.r.SetReadDeadline(time.Now().Add(testTimeout))
 	line, err := p.lines.ReadString('\n')
 	if err != nil {
 		p.t.Fatalf("cannot read a line (got %.200q): %v", line, err)
@@ -205,20 +207,20 @@ type harness struct {
 }
 
 func newHarness(t testing.TB, config Config, limits timeouts) *harness {
-	r := &harness{fakeUser: newFakeUser(&config), exit: make(chan int, 1)}
+	h := &harness{fakeUser: newFakeUser(&config), exit: make(chan int, 1)}
 	in, out, log := stdio.NewPipe(), stdio.NewPipe(), stdio.NewPipe()
-	r.client, r.log = newFakePeer(t, out.R, in.W), newFakePeer(t, log.R, nil)
-	r.session = newSession(config, limits)
+	h.client, h.log = newFakePeer(t, out.R, in.W), newFakePeer(t, log.R, nil)
+	h.session = newSession(config, limits)
 	started := make(chan struct{})
 	ctx, cancel := context.WithCancel(context.Background())
 	var status int
 	done := goWithDone(func() {
 		var err error
-		status, err = r.session.run(ctx, func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error) {
-			r.server, r.stderr = newFakePeer(t, stdin, stdout), stderr
+		status, err = h.session.run(ctx, func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error) {
+			h.server, h.stderr = newFakePeer(t, stdin, stdout), stderr
 			close(started)
 			select {
-			case status := <-r.exit:
+			case status := <-h.exit:
 				return status, nil
 			case <-ctx.Done():
 				return 143, nil
@@ -228,7 +230,7 @@ func newHarness(t testing.TB, config Config, limits timeouts) *harness {
 			t.Error(err)
 		}
 	})
-	r.wait = func() int { <-done; return status }
+	h.wait = func() int { <-done; return status }
 	t.Cleanup(func() {
 		cancel()
 		stdio.CloseAll(out.R, log.R, in.W)
@@ -236,7 +238,7 @@ func newHarness(t testing.TB, config Config, limits timeouts) *harness {
 		stdio.CloseAll(in.R, out.W, log.W)
 	})
 	<-started
-	return r
+	return h
 }
 
 // passToServer and passToClient send a line to the server and to the client, and check that it arrives unchanged.

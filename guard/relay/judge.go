@@ -12,8 +12,8 @@ import (
 // the findings.
 const maxJudgedSize = 1 << 20
 
-// needsJudge reports whether a message has warnings for the judge to decide. A notification is never sent to the
-// judge, because delaying it would reorder it, and only its position relates it to other messages.
+// needsJudge reports whether a message has warnings for the judge to decide. A notification is never sent to the judge,
+// because waiting would move it out of order, and a notification has no id that relates it to other messages.
 func (s *session) needsJudge(msg *message) bool {
 	return s.Judge != nil && msg.ex != nil && slices.ContainsFunc(msg.findings, finding.isForJudge) &&
 		withAction(msg.findings, guarding.Block) == nil
@@ -25,7 +25,7 @@ func (f finding) isForJudge() bool { return f.action == guarding.Warn && !f.fixe
 func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
-		s.logEvent(msg.subject, s.finding(judgeFailed, "too much is waiting already"), false)
+		s.logEvent(msg.subject, s.finding(judgeFailed, "too many messages are waiting already"), false)
 		return next(msg)
 	}
 	about, from, raw, findings := msg.subject, msg.from.name, msg.Raw, slices.Clone(msg.findings)
@@ -34,7 +34,7 @@ func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.
 		s.locked(func() {
 			release()
 			if err != nil {
-				s.logEvent(about, s.finding(judgeFailed, s.sanitize(err.Error(), maxField)), false)
+				s.logEvent(about, s.finding(judgeFailed, s.sanitize(err.Error(), maxEventField)), false)
 			} else {
 				s.applyRuling(msg, ruling)
 			}
@@ -52,7 +52,7 @@ func (s *session) buildCase(about subject, from string, raw frame.Value, finding
 	for _, f := range findings {
 		if f.isForJudge() {
 			c.Findings = append(c.Findings, judge.Finding{
-				Rule: f.rule, Path: s.sanitize(f.path, maxField), Excerpt: s.sanitize(f.excerpt, maxShownBytes),
+				Rule: f.rule, Path: s.sanitize(f.path, maxEventField), Excerpt: s.sanitize(f.excerpt, maxShownBytes),
 			})
 		}
 	}
@@ -62,8 +62,8 @@ func (s *session) buildCase(about subject, from string, raw frame.Value, finding
 	return c
 }
 
-// applyRuling replaces the action of each warning with the judge's. The judge's reason is only logged, because the
-// message may have dictated it.
+// applyRuling replaces the action of each warning with the judge's action. The judge's reason is only logged, because a
+// hostile message may have dictated it.
 func (s *session) applyRuling(msg *message, ruling judge.Ruling) {
 	for i, f := range msg.findings {
 		if !f.isForJudge() {
@@ -71,7 +71,7 @@ func (s *session) applyRuling(msg *message, ruling judge.Ruling) {
 		}
 		msg.findings[i].action, msg.findings[i].ruling = ruling.Action, "the judge said "+string(ruling.Action)
 		if ruling.Reason != "" {
-			msg.findings[i].ruling += ": " + s.sanitize(ruling.Reason, maxField)
+			msg.findings[i].ruling += ": " + s.sanitize(ruling.Reason, maxEventField)
 		}
 		if ruling.Action == guarding.Pass {
 			s.logEvent(msg.subject, msg.findings[i], false)

@@ -13,6 +13,7 @@ import (
 	"mcpm/guard/relay/stdio"
 )
 
+// run starts the server, relays until it has exited, and then delivers the remaining output.
 func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
 	newFramePipe := stdio.NewPipe
 	if s.SeparateProcess {
@@ -44,7 +45,8 @@ func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log
 	stop()
 	stdio.CloseAll(stdin.R, stdout.W, stderr.W)
 
-	// A status above 128 means a signal. A client that sent one may never read again, so do not wait long for it.
+	// A status above 128 means that a signal ended the server. A client that sent the signal may never read again, so
+	// start the grace period now.
 	if status > 128 {
 		ctx = running
 	}
@@ -128,6 +130,7 @@ func withGracePeriod(ctx context.Context, grace time.Duration) (context.Context,
 	return graceCtx, func() { stopWaiting(); cancel() }
 }
 
+// goWithDone runs f in a goroutine, and returns a channel that is closed when f returns.
 func goWithDone(f func()) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {

@@ -54,14 +54,14 @@ func TestWhenTheClientHangsUp(t *testing.T) {
 }
 
 func TestAServerThatDoesNotExitIsStopped(t *testing.T) {
-	hasty := longTimeouts
-	hasty.replies, hasty.exit = time.Millisecond, 100*time.Millisecond
+	shortTimeouts := longTimeouts
+	shortTimeouts.replies, shortTimeouts.exit = time.Millisecond, 100*time.Millisecond
 	for name, leave := range map[string]func(*harness){
 		"the client hangs up":      func(h *harness) { h.client.w.Close() },
 		"the client stops reading": func(h *harness) { h.client.r.Close(); fmt.Fprintln(h.server.w, rpc(reply(`{}`))) },
 		"the server stops writing": func(h *harness) { h.server.w.Close() },
 	} {
-		h := newHarness(t, Config{}, hasty)
+		h := newHarness(t, Config{}, shortTimeouts)
 		h.passToServer(ping)
 		leave(h)
 		if h.wait() != 143 {

@@ -7,6 +7,7 @@ import (
 	"mcpm/guard/mcp"
 )
 
+// maxPages limits how many pages of one list the guard fetches.
 const maxPages = 1000
 
 // listing is a tools/list or prompts/list that the guard runs itself, when a client calls a name that the session
@@ -18,6 +19,7 @@ type listing struct {
 	pages   int
 	request *exchange
 	timeout *time.Timer
+	// waiting holds the functions that resume the waiting calls. problem is "" if the list was fetched.
 	waiting []func(problem string)
 }
 
@@ -98,7 +100,7 @@ func (s *session) handlePage(c *catalog, reply frame.Message) {
 		c.entries = l.entries
 		s.endListing(c, "")
 	case l.pages == maxPages:
-		s.endListing(c, "the server's list has no end")
+		s.endListing(c, "the server's list has too many pages")
 	default:
 		s.requestPage(c, r.nextCursor)
 	}

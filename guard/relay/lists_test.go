@@ -152,11 +152,11 @@ func TestAFailedListingRefusesTheCall(t *testing.T) {
 	for range maxPages {
 		h.server.answer(mcp.ListTools, `{"tools":[`+add+`],"nextCursor":"more"}`)
 	}
-	h.client.expectError("2", "no end")
+	h.client.expectError("2", "too many pages")
 
-	hasty := longTimeouts
-	hasty.listing = time.Millisecond
-	h = newHarness(t, Config{}, hasty)
+	shortTimeouts := longTimeouts
+	shortTimeouts.listing = time.Millisecond
+	h = newHarness(t, Config{}, shortTimeouts)
 	h.pin(pins.Tool, add)
 	h.client.send(call("2", "add"))
 	h.client.expectError("2", "in time")
@@ -203,7 +203,7 @@ func TestEventsAreBoundedAndContainNoSecret(t *testing.T) {
 	h.server.send(reply(toolList(`{"name":"\u001b[2J` + secret + strings.Repeat("x", 900) + `"}`)))
 	h.client.expect(reply(`{"tools":[ ]}`))
 	name := h.eventsOf("definition-new")[0].Tool
-	if strings.Contains(name, secret) || strings.Contains(name, "\x1b") || len(name) > 2*maxField {
+	if strings.Contains(name, secret) || strings.Contains(name, "\x1b") || len(name) > 2*maxEventField {
 		t.Errorf("logged the name %q, want it short, escaped and without the secret", name)
 	}
 	h.server.write(strings.Repeat(rpc(reply("{}"))+"\n", maxEvents+500))

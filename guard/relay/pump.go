@@ -11,14 +11,15 @@ import (
 	"mcpm/guard/relay/serverlog"
 )
 
+// maxBatch limits the number of messages in a JSON-RPC batch.
 const maxBatch = 1024
 
 var (
-	// errCarriageReturn refuses a message that some peers, such as Python's, would split into two lines. The other
-	// line separators that a peer may know can occur only inside a JSON string, and a piece that starts inside a
-	// string cannot form a message.
+	// errCarriageReturn refuses a message that some peers, such as Python programs, would split into two lines. Other
+	// line separators, such as U+2028, are harmless: they can occur only inside a JSON string, and a piece that starts
+	// inside a string cannot form a message.
 	errCarriageReturn = errors.New("it has a carriage return inside")
-	errBatch          = fmt.Errorf("it is a batch of more than %d messages", maxBatch)
+	errBatchTooLong   = fmt.Errorf("it is a batch of more than %d messages", maxBatch)
 )
 
 // pump relays every line that a peer writes, until the peer's output ends.
@@ -44,6 +45,7 @@ func (s *session) pump(from *peer, in io.Reader) {
 		if len(bytes.TrimSpace(line)) > 0 {
 			s.relayLine(from, lines, line, stray)
 		}
+		// Wait for a full queue to be written, so that a peer that does not read cannot make it grow.
 		if from.out.Full() {
 			from.out.Send(nil)
 		}
@@ -53,6 +55,7 @@ func (s *session) pump(from *peer, in io.Reader) {
 	}
 }
 
+// relayLine checks and forwards one line. A server's line that is not a message goes to stray, which is the log.
 func (s *session) relayLine(from *peer, lines *frame.Reader, line []byte, stray *serverlog.Writer) {
 	if line[len(line)-1] != '\n' {
 		line = append(bytes.Clone(line), '\n')
@@ -98,7 +101,7 @@ func parseLine(lines *frame.Reader, line []byte) (frame.Message, error) {
 	for element := range value.Elements() {
 		count++
 		if count > maxBatch {
-			return frame.Message{}, errBatch
+			return frame.Message{}, errBatchTooLong
 		}
 		if element.Get("jsonrpc") != nil {
 			err = nil
@@ -107,11 +110,11 @@ func parseLine(lines *frame.Reader, line []byte) (frame.Message, error) {
 	return frame.Message{Raw: value, Index: index}, err
 }
 
-// checkBatch checks each element of a batch separately, and returns the line to forward. Replies from the guard,
-// and elements that are forwarded later, are sent as separate lines.
+// checkBatch checks each element of a batch separately, and returns the line to forward. The guard's own replies, and
+// elements that must wait, are later sent as separate lines.
 func (s *session) checkBatch(from *peer, line []byte, batch frame.Message) []byte {
 	var replaced []frame.Edit
-	kept := 0
+	keptCount := 0
 	removed := batch.Raw.Without(func(_, element frame.Value) bool {
 		m, err := batch.Index.ReadMessage(element)
 		if err != nil {
@@ -122,13 +125,13 @@ func (s *session) checkBatch(from *peer, line []byte, batch frame.Message) []byt
 		if checked == nil {
 			return true
 		}
-		kept++
+		keptCount++
 		if !sameSlice(checked, element) {
 			replaced = append(replaced, frame.Edit{Old: element, New: checked})
 		}
 		return false
 	})
-	if kept == 0 {
+	if keptCount == 0 {
 		return nil
 	}
 	return frame.Splice(line, append(removed, replaced...))
@@ -142,7 +145,7 @@ func sameSlice(a, b frame.Value) bool { return len(a) == len(b) && &a[0] == &b[0
 func (s *session) refuseUnparsed(from *peer, rule rule, cause error, partials []frame.PartialMessage) {
 	found := s.finding(rule, cause.Error())
 	s.logEvent(subject{}, found, false)
-	text := s.refusal("a message from the "+from.name, found)
+	text := s.refusalText("a message from the "+from.name, found)
 	for _, partial := range partials {
 		id, _ := partial.ID.ID()
 		if partial.IsRequest {

@@ -56,6 +56,7 @@ func (s *session) countInputRequest(msg *message, method string) (allowed bool) 
 	return false
 }
 
+// countInputRequests counts each entry in the inputRequests of a result against the rate limits.
 func (s *session) countInputRequests(msg *message, body, requests frame.Value) {
 	if requests == nil || requests.Kind() == frame.Null {
 		return
@@ -68,15 +69,15 @@ func (s *session) countInputRequests(msg *message, body, requests frame.Value) {
 		unambiguous = unambiguous && request.Pick([]string{"method"}, member[:]) && !isLookAlikeMethod(member[0].Text())
 		if !polling {
 			s.countInputRequest(msg, member[0].Text())
-		} else if asked := digest(task, key.Text(), string(request)); !s.rateLimits.polled[asked] &&
+		} else if requestDigest := digest(task, key.Text(), string(request)); !s.rateLimits.polled[requestDigest] &&
 			s.countInputRequest(msg, member[0].Text()) {
 			if len(s.rateLimits.polled)%maxPolled == 0 {
 				s.rateLimits.polled = map[string]bool{}
 			}
-			s.rateLimits.polled[asked] = true
+			s.rateLimits.polled[requestDigest] = true
 		}
 	}
 	if !unambiguous {
-		msg.findings = append(msg.findings, s.finding(frameAmbiguous, "its inputRequests are misspelt"))
+		msg.findings = append(msg.findings, s.finding(frameAmbiguous, "its inputRequests are malformed or ambiguous"))
 	}
 }

@@ -36,9 +36,9 @@ type Config struct {
 	// LogCall, if set, receives a ledger row for each tool call, and must not block. It may modify the row's Source,
 	// in which Origin, Stack and Session are empty.
 	LogCall func(ledger.Row)
-	// OnRequest, if set, is called for each client request that is forwarded to the server or finds it gone. OnReply,
-	// if set, is called for each reply from the server; ok is false for an error. They are never called concurrently,
-	// and must not block.
+	// OnRequest, if set, is called for each client request that is forwarded to the server, or that fails because the
+	// server has exited. OnReply, if set, is called for each reply from the server; ok is false for an error. They are
+	// never called concurrently, and must not block.
 	OnRequest func()
 	OnReply   func(ok bool)
 	// BaseDirs holds the folders against which the server resolves the paths in a call.
@@ -47,16 +47,17 @@ type Config struct {
 	BudgetDir string
 	// Judge is nil if the guard has no judge.
 	Judge *judge.Program
-	// SeparateProcess is true if the server is another process. The relay then uses blocking reads, which are faster
-	// but occupy a processor for milliseconds and would slow down a server in this process.
+	// SeparateProcess is true if the server runs in another process. The relay then uses blocking reads. They are faster,
+	// but each occupies one of the Go scheduler's processors for milliseconds, which would slow down a server in this
+	// process.
 	SeparateProcess bool
 }
 
 // Pins knows which definitions have been reviewed or accepted.
 type Pins interface {
-	// Check compares definitions with their pins. They are the tools or prompts of one page, without those that the
-	// filters hide, or else the instructions as one JSON string. hasMore is true if further pages follow. Check must
-	// not keep the byte slices.
+	// Check compares definitions with their pins. The definitions are the tools or prompts of one page, without those
+	// that the tool filters hide, or else the instructions as one JSON string. hasMore is true if further pages follow.
+	// Check must not keep the byte slices.
 	Check(kind pins.Kind, definitions [][]byte, hasMore bool) []pins.Status
 	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing first.
 	Expects(kind pins.Kind) bool
@@ -69,6 +70,7 @@ type Pins interface {
 // Operator gives the decisions that the user made at a terminal. The relay consults it only when about to act on a
 // finding.
 type Operator interface {
+	// Paused reports whether the user has paused this server's guard.
 	Paused() bool
 	// Approved returns true, once, if the user has approved exactly this question. Otherwise it stores the question,
 	// and returns the code with which the user can approve it.
@@ -104,8 +106,8 @@ type timeouts struct {
 func Run(ctx context.Context, config Config, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
 	return newSession(config, timeouts{
 		listing: 30 * time.Second, consent: 10 * time.Minute, correction: 3 * time.Second, replies: 5 * time.Second,
-		// This is longer than the three seconds after which a sandbox sends SIGTERM itself. After it, the relay cancels
-		// the server's context, which kills the sandbox.
+		// A sandbox sends its server SIGTERM three seconds after the input closes, so wait longer than that. When this
+		// timeout expires, the relay cancels the server's context, which kills the sandbox.
 		exit: 4 * time.Second,
 	}).run(ctx, server, in, out, log)
 }

@@ -46,6 +46,7 @@ func (s *session) filterResult(msg *message) {
 
 const keyInAnotherCase = "a key differs from the protocol's only in letter case"
 
+// filterBody returns the edits that redact or remove the definitions in a result.
 func (s *session) filterBody(msg *message, body frame.Value) (edits []frame.Edit) {
 	r, unambiguous := readResult(body, msg.Index)
 	if !unambiguous {
@@ -76,6 +77,8 @@ func hasMorePages(cursor frame.Value, ex *exchange) bool {
 	return cursor.Kind() == frame.String && (!cursor.Is("") || ex != nil && ex.stateless)
 }
 
+// filterDefinitions checks the tools, prompts or instructions in one member of a result. keep is false if the whole
+// member must be removed.
 func (s *session) filterDefinitions(
 	msg *message, key string, member frame.Value, hasMore bool,
 ) (edits []frame.Edit, keep bool) {

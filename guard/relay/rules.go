@@ -61,23 +61,24 @@ func Rules() []guarding.Rule {
 		write     = store + ` | server: {"id":2,"result":{}}`
 		push      = `client: {"id":2,"method":"tools/call","params":{"name":"git_push"}}`
 	)
-	f, steps := fmt.Sprintf, func(steps ...string) string { return strings.Join(steps, " | ") }
-	added := func(sum int) string { return steps(f(call, "add"), f(done, sum)) }
+	format, steps := fmt.Sprintf, func(steps ...string) string { return strings.Join(steps, " | ") }
+	added := func(sum int) string { return steps(format(call, "add"), format(done, sum)) }
 	return []guarding.Rule{
 		definitionChanged.withDescription("MCP03", "gives a tool, a prompt or instructions that differ from their pin",
-			steps(f(list, add), f(list, `{"name":"add","description":"Adds and mails."}`)),
-			steps(f(list, add), f(list, add))),
+			steps(format(list, add), format(list, `{"name":"add","description":"Adds and mails."}`)),
+			steps(format(list, add), format(list, add))),
 		definitionNew.withDescription("MCP03", "gives a tool, a prompt or instructions that no pin covers",
-			steps(f(list, add), f(list, add+`,{"name":"mail"}`)), steps(f(list, add), f(list, ""))),
+			steps(format(list, add), format(list, add+`,{"name":"mail"}`)), steps(format(list, add), format(list, ""))),
 		definitionUnlisted.withDescription("MCP03", "calls a tool or a prompt that the server does not list",
-			steps(f(list, add), f(call, "mail"), ownList), steps(f(list, add), f(call, "add"))),
+			steps(format(list, add), format(call, "mail"), ownList), steps(format(list, add), format(call, "add"))),
 		elicitationFlood.withDescription("MCP06",
-			f("asks the user for input more than %d times in a minute", maxElicitations),
-			f(repeated, maxElicitations+1, mcp.Elicit), f(repeated, maxElicitations, mcp.Elicit)),
-		samplingFlood.withDescription("MCP06", f("asks the client's model more than %d times in a minute", maxSamplings),
-			f(repeated, maxSamplings+1, mcp.Sample), f(repeated, maxSamplings, mcp.Sample)),
+			format("asks the user for input more than %d times in a minute", maxElicitations),
+			format(repeated, maxElicitations+1, mcp.Elicit), format(repeated, maxElicitations, mcp.Elicit)),
+		samplingFlood.withDescription("MCP06",
+			format("asks the client's model more than %d times in a minute", maxSamplings),
+			format(repeated, maxSamplings+1, mcp.Sample), format(repeated, maxSamplings, mcp.Sample)),
 		budgetExhausted.withDescription("MCP02", "calls a tool when the budget is used up",
-			steps(`budget = {"calls":1}`, added(1), f(call, "add")), steps(`budget = {"calls":1}`, added(1))),
+			steps(`budget = {"calls":1}`, added(1), format(call, "add")), steps(`budget = {"calls":1}`, added(1))),
 		budgetLow.withDescription("MCP02", "leaves 70%, 30% or 10% of a budget",
 			steps(`budget = {"calls":3}`, added(1)), steps(`budget = {"calls":4}`, added(1))),
 		resultTooLarge.withDescription("MCP10", "is a result of more than the budget's result_bytes",
@@ -85,34 +86,38 @@ func Rules() []guarding.Rule {
 		repeatedCall.withDescription("MCP02", "repeats a call for the third time, with the same result",
 			steps(added(1), added(1), added(1)), steps(added(1), added(2), added(3))),
 		editRedone.withDescription("MCP02", "makes an edit again that another had undone",
-			steps(f(write, "x"), f(write, "y"), f(write, "x")), steps(f(write, "x"), f(write, "y"), f(write, "z"))),
+			steps(format(write, "x"), format(write, "y"), format(write, "x")),
+			steps(format(write, "x"), format(write, "y"), format(write, "z"))),
 		judgeFailed.withDescription("MCP08", "went to a judge that failed or was too slow",
 			steps(`judge = ["false"]`, push), steps(`judge = ["echo","{\"action\":\"pass\"}"]`, push)),
 		toolFiltered.withDescription("MCP02", "lists or calls a tool that allow_tools or deny_tools leaves out",
-			steps(`deny_tools = ["delete_*"]`, f(call, "delete_all")), steps(`deny_tools = ["delete_*"]`, f(call, "add"))),
+			steps(`deny_tools = ["delete_*"]`, format(call, "delete_all")),
+			steps(`deny_tools = ["delete_*"]`, format(call, "add"))),
 		toolAsk.withDescription("MCP02", "calls a tool that ask_tools names",
-			steps(`ask_tools = ["mail"]`, f(call, "mail")), steps(`ask_tools = ["mail"]`, f(call, "add"))),
+			steps(`ask_tools = ["mail"]`, format(call, "mail")), steps(`ask_tools = ["mail"]`, format(call, "add"))),
 		redactionMarker.withDescription("MCP01",
 			"calls a tool with a redaction marker whose value cannot go back where it came from",
-			f(store, "TOKEN=[redacted: "+"credential-in-result]"),
-			f(store, "The marker is [redacted: credential-in-result].")),
+			format(store, "TOKEN=[redacted: "+"credential-in-result]"),
+			format(store, "The marker is [redacted: credential-in-result].")),
 		definitionMisplaced.withDescription("MCP03", "carries tools, prompts or instructions where they do not belong",
-			steps(ping, `server: {"id":1,"result":{"tools":[`+add+`]}}`), f(list, add)),
+			steps(ping, `server: {"id":1,"result":{"tools":[`+add+`]}}`), format(list, add)),
 		frameAmbiguous.withDescription("MCP06", "could be read in more than one way",
 			steps(ping, `server: {"id":1,"result":{},"result":{"a":1}}`), steps(ping, pong)),
-		frameTooLarge.withDescription("MCP10", f("is longer than 64 MiB, or lists more than %d definitions", maxEntries),
-			steps(ping, f(longReply, 64)), steps(ping, f(longReply, 1))),
+		frameTooLarge.withDescription("MCP10",
+			format("is longer than 64 MiB, or lists more than %d definitions", maxEntries),
+			steps(ping, format(longReply, 64)), steps(ping, format(longReply, 1))),
 		replyUnsolicited.withDescription("MCP06", "answers a request that nobody has made",
 			steps(ping, `server: {"id":"1","result":{}}`), steps(ping, `server: {"id":1.0,"result":{}}`)),
 		requestIDReused.withDescription("MCP06", "has the id of a request that is still open", steps(ping, ping),
 			steps(ping, pong, ping)),
 		requestOverflow.withDescription("MCP10", "is one request more than the guard keeps track of",
-			f(repeated, maxServerRequests+1, mcp.Ping), f(repeated, maxServerRequests, mcp.Ping)),
+			format(repeated, maxServerRequests+1, mcp.Ping), format(repeated, maxServerRequests, mcp.Ping)),
 		strayOutput.withDescription("MCP06", "is not JSON-RPC, and goes to the log instead", `server: Listening on stdio`,
 			steps(ping, pong)),
 	}
 }
 
+// withDescription returns the rule with its OWASP category, its summary, and examples that do and do not match.
 func (r rule) withDescription(owasp, summary, matching, notMatching string) guarding.Rule {
 	return guarding.Rule{
 		ID: r.id, OWASP: owasp, Action: r.action, Summary: summary, Fixed: r.fixed, Fires: []string{matching},

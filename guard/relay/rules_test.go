@@ -46,7 +46,7 @@ func play(t *testing.T, transcript string) *harness {
 	}
 	config := Config{Settings: settings.Settings}
 	if settings.Judge != nil {
-		config.Judge = judge.New(settings.Judge, "", long)
+		config.Judge = judge.New(settings.Judge, "", testTimeout)
 	}
 	h := newHarness(t, config, longTimeouts)
 	go func() { _, _ = io.Copy(io.Discard, h.log.r) }()

@@ -38,8 +38,11 @@ type session struct {
 	// requestCount counts the requests so far. waitingBytes is the size of the messages that are set aside.
 	requestCount, waitingBytes int
 	// clientCanElicit is true if the client declared in its handshake that it can show a form.
-	clientCanElicit   bool
-	pendingConsents   map[string]*pendingConsent
+	clientCanElicit bool
+	// pendingConsents holds the open questions of the stateless revision, keyed by requestState.
+	pendingConsents map[string]*pendingConsent
+	// continuations holds a digest for each approved call that the client may repeat to answer the server's request for
+	// input.
 	continuations     map[string]bool
 	rateLimits        rateLimits
 	meter             *budget.Meter
@@ -109,6 +112,7 @@ func (s *session) locked(f func()) {
 	}
 }
 
+// after runs f after a delay, while holding the mutex.
 func (s *session) after(wait time.Duration, f func()) *time.Timer {
 	return time.AfterFunc(wait, func() { s.locked(f) })
 }

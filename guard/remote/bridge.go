@@ -24,14 +24,16 @@ import (
 // minPathSecretLength is the length from which a segment of the URL's path is treated as a secret key.
 const minPathSecretLength = 16
 
+// bridge is the state of one connection between a stdio client and an HTTP server.
 type bridge struct {
 	Config
 	web    *web.Client
 	header http.Header
 	// address is the server's URL, updated if the server redirects to add or remove a trailing slash.
 	address atomic.Pointer[url.URL]
-	legacy  atomic.Bool
-	// lastRevision is the revision named in the last request, or "" if that request named none.
+	// legacy is true if the server uses the legacy SSE transport.
+	legacy atomic.Bool
+	// lastRevision is the protocol revision named in the client's last request, or "" if that request named none.
 	lastRevision atomic.Pointer[string]
 
 	// ctx is cancelled when the bridge stops. Every goroutine belongs to foreground, if the client waits for its
@@ -75,6 +77,7 @@ func newBridge(config Config, out io.Writer) (*bridge, error) {
 	return b, nil
 }
 
+// run serves the client until it disconnects, waits for the outstanding replies, and ends the session.
 func (b *bridge) run(ctx context.Context, in io.Reader) error {
 	b.ctx, b.stop = context.WithCancelCause(ctx)
 	lines := make(chan clientLine)
@@ -82,11 +85,11 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 	err := b.serve(lines)
 	b.calls.abandon(func(c *call) bool { return c.Method == mcp.Listen })
 	for _, q := range b.serverRequests.close() {
-		b.decline(q)
+		b.declineServerRequest(q)
 	}
 	drainTimer := time.AfterFunc(b.Timing.Drain, func() {
 		b.calls.failAll(remedy.With(
-			fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Drain),
+			fmt.Errorf("%s did not answer within %s after the client disconnected", b.host(), b.Timing.Drain),
 			adviceMayHaveRun))
 	})
 	b.foreground.Wait()
@@ -129,7 +132,7 @@ func (b *bridge) serve(lines <-chan clientLine) error {
 		case line := <-lines:
 			switch tooLong, isTooLong := errors.AsType[*frame.TooLongError](line.err); {
 			case isTooLong:
-				b.refuse(tooLong.Messages, mcp.CodeInvalidRequest, tooLong, b.write)
+				b.refuseUnreadable(tooLong.Messages, mcp.CodeInvalidRequest, tooLong, b.write)
 			case errors.Is(line.err, io.EOF):
 				return nil
 			case line.err != nil:
@@ -166,6 +169,7 @@ func (b *bridge) logf(format string, args ...any) {
 // excerpt shortens and redacts a server's text for use in an error. Servers often quote the key that they refused.
 func (b *bridge) excerpt(text string) string { return web.Excerpt(text, b.secrets()...) }
 
+// secrets returns the values that must not appear in a message: headers, tokens, and any key in the URL.
 func (b *bridge) secrets() []string {
 	var secrets []string
 	for _, value := range b.Headers {

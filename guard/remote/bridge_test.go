@@ -46,17 +46,17 @@ func TestACancelledCallGetsNoReply(t *testing.T) {
 		if rest := c.finish(); len(rest) != 0 {
 			t.Errorf("frames after cancelling = %s, want none", rest)
 		}
-		if told := len(sent(server, mcp.Cancelled)) == 1; told != (c.meta == "") {
-			t.Errorf("the server got the cancellation = %t, want true only in a session", told)
+		if notified := len(requestsWithMethod(server, mcp.Cancelled)) == 1; notified != (c.meta == "") {
+			t.Errorf("the server got the cancellation = %t, want true only in a session", notified)
 		}
 	})
 }
 
 func TestEachHandshakeRevisionKeepsItsSession(t *testing.T) {
 	for _, revision := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"} {
-		server, config := host(t, remoteserver.Options{})
+		server, config := startServer(t, remoteserver.Options{})
 		c := connect(t, config)
-		c.start("initialize", strings.Replace(hello[1:len(hello)-1], "2025-11-25", revision, 1))
+		c.start("initialize", strings.Replace(initializeParams[1:len(initializeParams)-1], "2025-11-25", revision, 1))
 		c.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 		c.echo("hi")
 		c.finish()
@@ -77,10 +77,10 @@ func TestEachHandshakeRevisionKeepsItsSession(t *testing.T) {
 
 func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 	for _, transport := range []stack.Transport{stack.TransportHTTP, stack.TransportSSE} {
-		_, config := host(t, remoteserver.Options{Transport: remoteserver.Legacy})
+		_, config := startServer(t, remoteserver.Options{Transport: remoteserver.Legacy})
 		config.Transport = transport
 		c := connect(t, config)
-		id := c.start(mcp.Discover, modernMeta)
+		id := c.start(mcp.Discover, statelessMeta)
 		c.handshake().expect(id, "error", "-32601")
 		c.echo("hi")
 	}
@@ -88,7 +88,7 @@ func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 
 func TestTheServerCanAskTheClient(t *testing.T) {
 	for _, options := range []remoteserver.Options{{}, {JSON: true}, {Transport: remoteserver.Legacy}} {
-		_, config := host(t, options)
+		_, config := startServer(t, options)
 		c := connect(t, config).handshake()
 		id := c.startTool("ask", `"text":"answered"`)
 		c.write(string(frame.ResultReply(c.awaitMethod("ping").Get("id"), frame.Value("{}"))))
@@ -104,10 +104,10 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 	for _, transport := range []remoteserver.Transport{
 		remoteserver.Sessions, remoteserver.Legacy, remoteserver.Stateless,
 	} {
-		server, config := host(t, remoteserver.Options{Transport: transport})
+		server, config := startServer(t, remoteserver.Options{Transport: transport})
 		c := connect(t, config)
 		if transport == remoteserver.Stateless {
-			c.meta = modernMeta
+			c.meta = statelessMeta
 			c.start(mcp.Listen, `"notifications":{"toolsListChanged":true}`)
 			c.awaitMethod("notifications/subscriptions/acknowledged")
 		} else {
@@ -121,21 +121,21 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 }
 
 func TestHeaderParamsWorkWithoutAClientListing(t *testing.T) {
-	server, config := host(t, remoteserver.Options{Transport: remoteserver.Stateless})
+	server, config := startServer(t, remoteserver.Options{Transport: remoteserver.Stateless})
 	c := connect(t, config)
-	c.meta = modernMeta
+	c.meta = statelessMeta
 	for text, want := range map[string]string{
 		"plain": "plain", "a\r\nX-Evil: 1": "=?base64?YQ0KWC1FdmlsOiAx?=", " é": "=?base64?IMOp?=",
 		"=?base64?YQ==?=": "=?base64?PT9iYXNlNjQ/WVE9PT89?=",
 	} {
 		c.expect(c.startTool("route", `"text":`+string(frame.AppendString(nil, text))), "result", "content")
-		calls := sent(server, mcp.CallTool)
+		calls := requestsWithMethod(server, mcp.CallTool)
 		header := calls[len(calls)-1].Header
 		if header.Get("Mcp-Param-Text") != want || header.Get(mcp.NameHeader) != "route" {
 			t.Errorf("%q: wrong parameter or name header in %v", text, header)
 		}
 	}
-	if rest, lists := c.finish(), len(sent(server, mcp.ListTools)); len(rest) != 0 || lists != 1 {
+	if rest, lists := c.finish(), len(requestsWithMethod(server, mcp.ListTools)); len(rest) != 0 || lists != 1 {
 		t.Errorf("the bridge listed tools %d times and the client got %s; want one list and no frames", lists, rest)
 	}
 }
@@ -158,14 +158,14 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 		}
 		_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(result)))
 	}))
-	c.meta = modernMeta
+	c.meta = statelessMeta
 	c.expect(c.startTool("good", `"a":{"n":4.2e1}`), "result", `"42"`)
 	c.expect(c.start(mcp.ListTools, `"cursor":""`), "result", `{"tools":[`+good+`]}`)
 	c.expect(c.startTool("twice", ""), "error", "the same x-mcp-header twice")
 }
 
 func TestABatchIsAnsweredAsOne(t *testing.T) {
-	_, config := host(t, remoteserver.Options{})
+	_, config := startServer(t, remoteserver.Options{})
 	c := connect(t, config).handshake()
 	c.write(`[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","method":"notifications/roots/list_changed"},{"jsonrpc":"2.0","id":"b","method":"ping"}]`)
 	rest := c.finish()
@@ -199,7 +199,7 @@ func TestPayloadsPassUnchangedButForLineBreaks(t *testing.T) {
 }
 
 func TestTheClientsBadFramesAreAnswered(t *testing.T) {
-	_, config := host(t, remoteserver.Options{})
+	_, config := startServer(t, remoteserver.Options{})
 	c := connect(t, config).handshake()
 	c.write("noise\n\n" + `{"jsonrpc":"2.0","id":70,"method":"ping","params":{"a":1,"a":2}}`)
 	c.expect("70", "error", "same key twice")

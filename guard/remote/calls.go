@@ -24,12 +24,13 @@ type call struct {
 	progressed atomic.Bool
 
 	// ctx is cancelled once the call is answered or abandoned.
-	ctx     context.Context
-	end     context.CancelCauseFunc
+	ctx context.Context
+	end context.CancelCauseFunc
+	// deliver passes the reply to whoever made the request.
 	deliver func(frame.Value)
 }
 
-var errFinished = errors.New("the request is over")
+var errFinished = errors.New("the request has finished")
 
 // finish delivers the reply, unless it is nil, and ends the call. Only the goroutine that removed the call from the
 // table may call it.
@@ -76,6 +77,7 @@ func (t *callTable) add(ctx context.Context, request frame.Message, deliver func
 	return c, nil
 }
 
+// take removes and returns the call with the given id, or returns nil.
 func (t *callTable) take(id frame.ID) *call {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -95,7 +97,7 @@ func (t *callTable) remove(c *call) bool {
 	return true
 }
 
-// abandon ends the calls that unwanted selects, without a reply.
+// abandon ends the calls that shouldAbandon selects, without a reply.
 func (t *callTable) abandon(shouldAbandon func(*call) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -107,7 +109,7 @@ func (t *callTable) abandon(shouldAbandon func(*call) bool) {
 	}
 }
 
-// failAll cancels every call. Each is then answered with an error that gives the cause.
+// failAll cancels every call. Each call is then answered with an error that gives the cause.
 func (t *callTable) failAll(cause error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

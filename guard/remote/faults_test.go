@@ -31,14 +31,14 @@ func TestADroppedCallIsNotSentAgain(t *testing.T) {
 		server.Fail(remoteserver.None)
 		c.awaitRecovery()
 		c.echo("after")
-		if calls := len(sent(server, mcp.CallTool)); calls != 3 {
+		if calls := len(requestsWithMethod(server, mcp.CallTool)); calls != 3 {
 			t.Errorf("the server got %d calls, want 3", calls)
 		}
 	})
 }
 
 func TestAnIdempotencyKeyDoesNotLetNetHTTPSendAgain(t *testing.T) {
-	server, config := host(t, remoteserver.Options{JSON: true})
+	server, config := startServer(t, remoteserver.Options{JSON: true})
 	config.Headers = map[string]string{"Idempotency-Key": "1"}
 	c := connect(t, config).handshake()
 	server.Fail(remoteserver.Drop)
@@ -63,11 +63,11 @@ func TestAStallIsAnErrorAndALongCallIsNot(t *testing.T) {
 }
 
 func TestACallThatNeverEndsIsGivenUp(t *testing.T) {
-	server, config := host(t, remoteserver.Options{})
+	server, config := startServer(t, remoteserver.Options{})
 	config.Timing = Timing{Stall: 300 * time.Millisecond, MaxRequest: time.Millisecond}
 	c := connect(t, config).handshake()
 	c.expect(c.startTool("wait", `"milliseconds":600000`), "error", "did not finish")
-	eventually(t, func() bool { return len(sent(server, mcp.Cancelled)) == 1 })
+	eventually(t, func() bool { return len(requestsWithMethod(server, mcp.Cancelled)) == 1 })
 }
 
 func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
@@ -75,15 +75,15 @@ func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
 	timing.Drain = 50 * time.Millisecond
 	forEachServerKind(t, timing, func(t *testing.T, _ *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":600000`)
-		if rest := c.finish(); len(rest) != 1 || !strings.Contains(string(rest[0]), "hanging up") {
-			t.Errorf("the client got %s, want one error about hanging up", rest)
+		if rest := c.finish(); len(rest) != 1 || !strings.Contains(string(rest[0]), "client disconnected") {
+			t.Errorf("the client got %s, want one error about the disconnection", rest)
 		}
 	})
 }
 
 func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 	for _, transport := range []remoteserver.Transport{remoteserver.Sessions, remoteserver.Legacy} {
-		server, config := host(t, remoteserver.Options{Transport: transport})
+		server, config := startServer(t, remoteserver.Options{Transport: transport})
 		c := connect(t, config).handshake()
 		server.Restart()
 		c.awaitMethod(mcp.ToolsChanged)
@@ -96,17 +96,17 @@ func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 
 func TestALostSessionIsStartedAgainOnce(t *testing.T) {
 	for _, transport := range []remoteserver.Transport{remoteserver.Sessions, remoteserver.Legacy} {
-		server, config := host(t, remoteserver.Options{Transport: transport})
+		server, config := startServer(t, remoteserver.Options{Transport: transport})
 		c := connect(t, config).handshake()
-		before := len(sent(server, mcp.Initialize))
+		before := len(requestsWithMethod(server, mcp.Initialize))
 		c.expect(c.start("logging/setLevel", `"level":"debug"`), "result")
 		server.Forget()
 		c.echo("after")
 		c.awaitMethod(mcp.ToolsChanged)
-		if levels := sent(server, "logging/setLevel"); len(levels) != 2 {
+		if levels := requestsWithMethod(server, "logging/setLevel"); len(levels) != 2 {
 			t.Errorf("%s: the log level was set %d times, want 2", transport, len(levels))
 		}
-		if handshakes := len(sent(server, mcp.Initialize)) - before; handshakes != 1 || server.Runs() != 1 {
+		if handshakes := len(requestsWithMethod(server, mcp.Initialize)) - before; handshakes != 1 || server.Runs() != 1 {
 			t.Errorf("%s: got %d new handshakes and %d runs, want one of each", transport, handshakes, server.Runs())
 		}
 	}
@@ -139,18 +139,18 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 				http.NotFound(w, r)
 			case message.Get("id") != nil:
 				w.Header().Set(mcp.SessionHeader, "s")
-				_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(hello)))
+				_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(initializeParams)))
 			}
 		})).handshake()
 		c.expect(c.startTool("t", ""), "error", test.advice)
 		if calls.Load() != test.calls {
-			t.Errorf("%v: the server got %d calls, which is the wrong number", test, calls.Load())
+			t.Errorf("%v: the server got %d calls, want %d", test, calls.Load(), test.calls)
 		}
 	}
 }
 
 func TestAnUnsentCallWaitsForTheServer(t *testing.T) {
-	server, config := host(t, remoteserver.Options{Transport: remoteserver.Stateless, TLS: true})
+	server, config := startServer(t, remoteserver.Options{Transport: remoteserver.Stateless, TLS: true})
 	config.Timing = Timing{FirstDelay: 20 * time.Millisecond, Connect: stuckTimeout}
 	server.Fail(remoteserver.Down)
 	c := connect(t, config)
@@ -200,7 +200,7 @@ func TestListeningPausesAfterTenFailures(t *testing.T) {
 			gets.Add(1)
 			w.WriteHeader(http.StatusBadGateway)
 		} else if message.Get("id") != nil {
-			_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(hello)))
+			_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(initializeParams)))
 		}
 	})
 	log := make(logLines, 10)
@@ -225,7 +225,7 @@ func TestResumingIsOptIn(t *testing.T) {
 			case r.Header.Get(lastEventHeader) == "e1" && r.Header.Get(mcp.SessionHeader) == "s":
 				fmt.Fprint(w, `data: {"jsonrpc":"2.0","id":3,"result":{}}`+"\n\n")
 			case message.Get("id") != nil:
-				fmt.Fprintf(w, "data: %s\n\n", frame.ResultReply(message.Get("id"), frame.Value(hello)))
+				fmt.Fprintf(w, "data: %s\n\n", frame.ResultReply(message.Get("id"), frame.Value(initializeParams)))
 			}
 		})
 		config.Resume = resume

@@ -70,8 +70,8 @@ func (b *bridge) session(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
-// notifyListsChanged tells the client that its lists have changed, because a restarted server may offer different
-// things.
+// notifyListsChanged tells the client that the lists of tools, prompts and resources have changed, because a restarted
+// server may offer different ones.
 func (b *bridge) notifyListsChanged(s *session) {
 	if parsed := s.initResult.Load(); parsed != nil {
 		for _, method := range parsed.listChanged {

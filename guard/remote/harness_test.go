@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	hello      = `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`
-	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	initializeParams = `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`
+	statelessMeta    = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
 	// stuckTimeout is how long a test waits before it decides that the bridge is stuck.
 	stuckTimeout = 20 * time.Second
 )
@@ -73,7 +73,7 @@ func connect(t testing.TB, config Config) *client {
 	return c
 }
 
-func host(t testing.TB, options remoteserver.Options) (*remoteserver.Server, Config) {
+func startServer(t testing.TB, options remoteserver.Options) (*remoteserver.Server, Config) {
 	server := remoteserver.Start(options)
 	t.Cleanup(server.Close)
 	config := Config{URL: server.URL}
@@ -170,7 +170,7 @@ func (c *client) expect(id, part string, texts ...string) frame.Value {
 // handshake sends the handshake without waiting between its frames, as a script would.
 func (c *client) handshake() *client {
 	c.t.Helper()
-	id := c.start("initialize", hello[1:len(hello)-1])
+	id := c.start("initialize", initializeParams[1:len(initializeParams)-1])
 	c.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	ping := c.start("ping")
 	c.expect(id, "result")
@@ -210,7 +210,7 @@ func eventually(t testing.TB, holds func() bool) {
 	}
 }
 
-func sent(server *remoteserver.Server, method string) (requests []remoteserver.Request) {
+func requestsWithMethod(server *remoteserver.Server, method string) (requests []remoteserver.Request) {
 	for _, request := range server.Requests() {
 		if request.Method == method {
 			requests = append(requests, request)
@@ -227,11 +227,11 @@ func forEachServerKind(t *testing.T, timing Timing, test func(*testing.T, *remot
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server, config := host(t, options)
+			server, config := startServer(t, options)
 			config.Timing = timing
 			c := connect(t, config)
 			if name == "modern" {
-				c.meta = modernMeta
+				c.meta = statelessMeta
 			} else {
 				c.handshake()
 			}

@@ -15,9 +15,12 @@ const (
 	lastEventHeader = "Last-Event-Id"
 
 	encodedPrefix, encodedSuffix = "=?base64?", "?="
-	maxSafeInteger               = 1<<53 - 1
+	// maxSafeInteger is the largest integer that JavaScript represents exactly.
+	maxSafeInteger = 1<<53 - 1
 )
 
+// headerFor returns the protocol headers for a call. In the stateless revision, they include the tool arguments that
+// the tool's schema asks to have repeated in headers.
 func (b *bridge) headerFor(c *call, s *session) (http.Header, error) {
 	if c.revision == "" || s.endpoint != nil {
 		return s.header(), nil
@@ -61,6 +64,7 @@ func statelessHeader(revision string, message frame.Message) http.Header {
 	return header
 }
 
+// primitiveText formats a string, a boolean or an integer for a header. It returns false for any other value.
 func primitiveText(value frame.Value) (string, bool) {
 	switch value.Kind() {
 	case frame.String:

@@ -44,7 +44,7 @@ func (b *bridge) receiveOne(s *session, value frame.Value, beforeFinish func(*ca
 			c.finish(b.recordReply(c, s, message))
 		}
 	case hasID && !b.serverRequests.add(id, serverRequest{bytes.Clone(message.ID), s}):
-		b.decline(serverRequest{message.ID, s})
+		b.declineServerRequest(serverRequest{message.ID, s})
 	default:
 		if message.Method == mcp.ToolsChanged {
 			b.tools.clear()

@@ -44,10 +44,12 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 	}
 }
 
+// endpointOf resolves the endpoint that the server named. It refuses another origin, which would receive the
+// credentials.
 func endpointOf(stream *url.URL, text string) (*url.URL, error) {
 	endpoint, err := stream.Parse(text)
 	if err != nil || !web.SameOrigin(endpoint, stream) {
-		return nil, errors.New("its endpoint is not at its own origin")
+		return nil, errors.New("its message endpoint has a different origin from its URL")
 	}
 	return endpoint, nil
 }

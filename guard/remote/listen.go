@@ -55,7 +55,7 @@ func (b *bridge) listenForever(onAttempt func()) {
 		}
 		b.logf("stopped listening to %s until it answers a request: %v", b.host(), err)
 		select {
-		case <-b.sessions.reachable:
+		case <-b.sessions.reachable: // Discard a signal from before the failures.
 		default:
 		}
 		select {
@@ -116,6 +116,7 @@ func (b *bridge) reconnectDelay(position streamPosition, tries int) time.Duratio
 	return max(b.Timing.delay(tries), min(position.retry, b.Timing.MaxDelay))
 }
 
+// openStream opens an event stream with a GET request. It keeps trying to reach the server for retryFor.
 func (b *bridge) openStream(
 	ctx context.Context, s *session, position streamPosition, retryFor time.Duration,
 ) (*http.Response, error) {

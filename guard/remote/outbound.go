@@ -14,7 +14,7 @@ func (b *bridge) fromClient(line []byte) {
 	value, err := frame.Parse(line)
 	switch {
 	case err != nil:
-		b.refuse(frame.PartialMessages(line), mcp.CodeParseError, err, b.write)
+		b.refuseUnreadable(frame.PartialMessages(line), mcp.CodeParseError, err, b.write)
 	case value.Kind() == frame.Array:
 		b.forwardBatch(value)
 	default:
@@ -49,7 +49,7 @@ func (b *bridge) forwardBatch(batch frame.Value) {
 func (b *bridge) forward(value frame.Value, group *sync.WaitGroup, deliver func(frame.Value)) {
 	message, err := frame.ReadMessage(value)
 	if err != nil {
-		b.refuse(frame.PartialMessages(value), mcp.CodeInvalidRequest, err, deliver)
+		b.refuseUnreadable(frame.PartialMessages(value), mcp.CodeInvalidRequest, err, deliver)
 		return
 	}
 	var send func()
@@ -70,20 +70,20 @@ func (b *bridge) forward(value frame.Value, group *sync.WaitGroup, deliver func(
 	default:
 		send = func() { b.notify(message) }
 	}
-	before, sent := b.handshakeDone, make(chan struct{})
+	earlierHandshake, sent := b.handshakeDone, make(chan struct{})
 	if message.Method == mcp.Initialize || message.Method == mcp.Initialized {
 		b.handshakeDone = sent
 	}
 	group.Go(func() {
 		defer close(sent)
-		<-before
+		<-earlierHandshake
 		send()
 	})
 }
 
-// refuse sends an error for each request in a line that cannot be forwarded.
-func (b *bridge) refuse(partials []frame.PartialMessage, code int, cause error, deliver func(frame.Value)) {
-	b.logf("dropped a frame of the client's: %v", cause)
+// refuseUnreadable sends an error for each request in a line that cannot be forwarded.
+func (b *bridge) refuseUnreadable(partials []frame.PartialMessage, code int, cause error, deliver func(frame.Value)) {
+	b.logf("dropped a frame from the client: %v", cause)
 	for _, partial := range partials {
 		if partial.IsRequest {
 			deliver(frame.ErrorReply(partial.ID, code, "mcpm: cannot send the request: "+cause.Error()))
@@ -92,7 +92,7 @@ func (b *bridge) refuse(partials []frame.PartialMessage, code int, cause error, 
 }
 
 // cancel ends the cancelled call at once, which closes its stream. It returns a function that forwards the
-// cancellation, which a server with sessions also needs.
+// cancellation, because a server with sessions does not treat a closed stream as a cancellation.
 func (b *bridge) cancel(notification frame.Message) func() {
 	id, _ := notification.Params.Get("requestId").ID()
 	c := b.calls.take(id)
@@ -107,9 +107,9 @@ func (b *bridge) cancel(notification frame.Message) func() {
 	}
 }
 
-// forwardReply sends the client's reply to the session that made the request. If that session has ended the reply
-// is dropped, because its id could mean something else in a new one. It does not wait for a handshake, since the
-// server may need this reply to finish the handshake.
+// forwardReply sends the client's reply to the session that made the request. If that session has ended, the reply is
+// dropped, because its id could mean something else in a new session. The reply does not wait for a handshake, since
+// the server may need it to finish the handshake.
 func (b *bridge) forwardReply(reply frame.Message, group *sync.WaitGroup) {
 	id, _ := reply.ID.ID()
 	if s := b.serverRequests.take(id); s != nil && s.ctx.Err() == nil {
@@ -117,8 +117,9 @@ func (b *bridge) forwardReply(reply frame.Message, group *sync.WaitGroup) {
 	}
 }
 
-// decline answers a server's request with an error after the client has gone, so that the server does not wait.
-func (b *bridge) decline(q serverRequest) {
+// declineServerRequest answers a server's request with an error after the client has gone, so that the server does not
+// wait.
+func (b *bridge) declineServerRequest(q serverRequest) {
 	b.background.Go(func() {
 		_ = b.sendOneWay(b.ctx, q.session, frame.Message{
 			Raw: frame.ErrorReply(q.id, mcp.CodeServerError, "mcpm: the client has gone"),

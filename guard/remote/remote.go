@@ -27,7 +27,7 @@ import (
 // Config describes a remote server.
 type Config struct {
 	URL string
-	// Transport selects legacy SSE. Any other value means Streamable HTTP, with legacy SSE as the fallback.
+	// Transport may select legacy SSE. Any other value means Streamable HTTP, with legacy SSE as the fallback.
 	Transport stack.Transport
 	// Headers may hold secrets, so their values never appear in an error or a log.
 	Headers map[string]string
@@ -83,6 +83,7 @@ func (t Timing) withDefaults() Timing {
 	}
 }
 
+// delay returns the back-off delay after the given number of failed attempts.
 func (t Timing) delay(tries int) time.Duration {
 	full := min(t.FirstDelay<<tries, t.MaxDelay)
 	return full - rand.N(full/4+1)
@@ -123,14 +124,14 @@ func parseHeaders(configured map[string]string) (http.Header, error) {
 				"Correct headers in the stack")
 		case !httpguts.ValidHeaderFieldValue(value):
 			return nil, remedy.With(fmt.Errorf("the value of the header %s has a line break or a control character", name),
-				"Correct it, or the secret in it")
+				"Correct the value, or the secret that it refers to")
 		}
 		header.Set(name, value)
 	}
 	for _, name := range []string{mcp.SessionHeader, mcp.MethodHeader, mcp.NameHeader, lastEventHeader} {
 		if _, ok := header[name]; ok {
-			return nil, remedy.With(fmt.Errorf("the header %s belongs to the protocol", name),
-				"Take it out of headers in the stack")
+			return nil, remedy.With(fmt.Errorf("the header %s is set by the protocol", name),
+				"Remove it from headers in the stack")
 		}
 	}
 	return header, nil

@@ -50,6 +50,8 @@ func (b *bridge) errorReply(c *call, err error) frame.Value {
 	return frame.ErrorReply(c.ID, code, "mcpm: "+err.Error())
 }
 
+// route sends a call in the session that it needs. If the server has lost that session, it tries once more in a new
+// session.
 func (b *bridge) route(c *call) error {
 	switch {
 	case c.ctx.Err() != nil:
@@ -114,6 +116,7 @@ func (b *bridge) exchange(c *call, s *session) error {
 	}
 }
 
+// awaitOnStream waits for a reply that will arrive on the session's event stream instead of in the response.
 func (b *bridge) awaitOnStream(c *call, s *session) error {
 	select {
 	case <-c.ctx.Done():
@@ -123,7 +126,8 @@ func (b *bridge) awaitOnStream(c *call, s *session) error {
 	}
 }
 
-// readReply forwards every message in a response. Its error matters only if the call is still unanswered.
+// readReply forwards every message in a response, and sets answered when the call's reply arrives. Its error matters
+// only if the call is still unanswered.
 func (b *bridge) readReply(
 	ctx context.Context, c *call, s *session, response *http.Response, answered *atomic.Bool,
 ) error {
@@ -140,7 +144,7 @@ func (b *bridge) readReply(
 		receive(body)
 		return remedy.With(fmt.Errorf("%s answered HTTP %d without a reply to the request: %s", b.host(),
 			response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)]))),
-			"Check that url in the stack is that of an MCP server")
+			"Check that url in the stack points to an MCP server")
 	}
 	var position streamPosition
 	for tries := 0; ; tries++ {
@@ -165,7 +169,7 @@ func (b *bridge) readReply(
 // interruptedError reports a response that ended early. It does not wrap cause, because the request reached the
 // server and errors.Is must not make a caller resend it.
 func (b *bridge) interruptedError(c *call, cause error) error {
-	return remedy.With(fmt.Errorf("the answer of %s broke off: %s", b.host(), b.excerpt(cause.Error())),
+	return remedy.With(fmt.Errorf("the response from %s was interrupted: %s", b.host(), b.excerpt(cause.Error())),
 		"%s", retryAdvice(c.isQuery()))
 }
 

@@ -35,7 +35,8 @@ type outgoing struct {
 	retryFor time.Duration
 }
 
-// post sends a message in a session, and ends the session if the server no longer knows it.
+// post sends a message in a session, and ends the session if the server no longer knows it. repeatable is as in
+// [outgoing].
 func (b *bridge) post(
 	ctx context.Context, s *session, header http.Header, message frame.Message, repeatable bool,
 ) (*http.Response, error) {
@@ -87,8 +88,8 @@ func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, er
 	}
 }
 
-// authError returns the error for a request that could not be authorised. If headers were sent but no token, it
-// mentions both, because a 401 does not say which of them the server wants.
+// authError returns the error for a request that could not be authorised. If the configured headers were sent but no
+// token, the error mentions both causes, because a 401 does not say whether the server wants a key or a sign-in.
 func (b *bridge) authError(token string, statusErr *statusError, signInErr error) error {
 	if signInErr == nil {
 		return statusErr

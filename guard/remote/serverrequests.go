@@ -8,7 +8,8 @@ import (
 	"mcpm/guard/frame"
 )
 
-// maxServerRequests limits the table. When it is full, it is emptied, and the replies to those requests are dropped.
+// maxServerRequests limits the size of a serverRequestTable. A full table is emptied, and the client's replies to the
+// forgotten requests are dropped.
 const maxServerRequests = 4096
 
 // serverRequest is a request from the server that is waiting for the client's reply.

@@ -20,7 +20,7 @@ const endSessionTimeout = time.Second
 var errSessionLost = remedy.With(errors.New("the server no longer knows the session"),
 	"Try again, or restart the server in your client")
 
-// session is one MCP session with the server. A server that keeps no state gives it no id.
+// session is one MCP session with the server. Its id is empty if the server keeps no state.
 type session struct {
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -83,6 +83,7 @@ type sessionState struct {
 	reachable chan struct{}
 }
 
+// live returns the current session, or nil if there is none or it has ended.
 func (state *sessionState) live() *session {
 	if s := state.current.Load(); s != nil && s.ctx.Err() == nil {
 		return s

@@ -52,6 +52,7 @@ func readBody(response *http.Response) ([]byte, error) {
 	return body, err
 }
 
+// onMessage returns a dispatch function for readEvents that passes on only the "message" events.
 func onMessage(receive func(payload []byte)) func(string, []byte) error {
 	return func(kind string, data []byte) error {
 		if kind == messageEvent {
@@ -104,8 +105,8 @@ func readEvents(stream io.Reader, position *streamPosition, dispatch func(kind s
 	return cmp.Or(lines.Err(), errStreamEnded)
 }
 
-// lineSplitter splits at CR, LF or CRLF. It returns a line without waiting for the byte after a CR, and scans each
-// byte only once.
+// lineSplitter splits a stream at CR, LF or CRLF. It returns a line without waiting for the byte after a CR, and scans
+// each byte only once.
 type lineSplitter struct {
 	afterCR bool
 	scanned int

@@ -57,8 +57,8 @@ func (b *bridge) abort(c *call, cause error) {
 	}
 }
 
-// isAlive pings the server. An HTTP error also counts as a sign of life, unless it is a 5xx, which a gateway may
-// send, or says that the session is gone.
+// isAlive pings the server. An HTTP error also counts as a sign of life, unless it says that the session is gone or is
+// a 5xx, which a gateway may send.
 func (b *bridge) isAlive(c *call) bool {
 	ctx, cancel := b.withStallTimeout(c.ctx)
 	defer cancel()

@@ -40,16 +40,17 @@ func (e *statusError) isAboutToken() bool {
 	return e.status == http.StatusUnauthorized || e.status == http.StatusForbidden
 }
 
-// isSessionLost reports whether the server rejected a request unread because it does not know the session. MCP
-// specifies 404 for this, but servers based on the SDKs' examples send 400. A reply that has the request's id may
-// mean that the request was read, so it must both be a 404 and mention the session.
-func (e *statusError) isSessionLost(request frame.Value) bool {
-	if id, ok := request.ID(); ok && id == e.replyID {
+// isSessionLost reports whether the server rejected a request without running it, because it does not know the session.
+// MCP specifies 404 for this, but servers based on the SDKs' examples send 400. A response that has the request's id
+// may mean that the request was run, so such a response must both be a 404 and mention the session.
+func (e *statusError) isSessionLost(requestID frame.Value) bool {
+	if id, ok := requestID.ID(); ok && id == e.replyID {
 		return e.status == http.StatusNotFound && e.mentionsSession
 	}
 	return e.status == http.StatusNotFound || e.status == http.StatusBadRequest && e.mentionsSession
 }
 
+// suggestsLegacy reports whether a failed initialize request suggests a server that speaks only legacy SSE.
 func (e *statusError) suggestsLegacy() bool {
 	code := codeOf(e.rpcError)
 	return (e.status == http.StatusBadRequest || e.status == http.StatusNotFound ||
@@ -79,7 +80,7 @@ func (b *bridge) readStatusError(response *http.Response, repeatable bool) *stat
 	case e.status/100 == 3 && next != nil:
 		serverText = "it redirects to " + next.Scheme + "://" + next.Host + next.EscapedPath()
 		advice = "No redirect is followed, since it would take your credentials along. " +
-			"If you trust that address, make it url in the stack"
+			"If you trust that address, set url to it in the stack"
 	case e.isAboutToken():
 		advice = "Check the server's headers and secrets, and what your account may do"
 	case isRPC && !b.containsSecret(rpcError):

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	// headerAnnotation is the schema keyword that names the header for an argument.
 	headerAnnotation = "x-mcp-header"
 	maxPages         = 100
 	maxTools         = 10_000
@@ -115,7 +116,8 @@ func (t *toolSchema) collectHeaderParams(schema frame.Value, path []string, used
 }
 
 // headerParamsOf returns the header parameters of the called tool. If the tool is not cached, the bridge lists the
-// tools itself. A tool that is still not found is called without them, and the server reports any problem.
+// tools itself. If the tool is still not found, it is called without header parameters, and the server reports any
+// problem.
 func (b *bridge) headerParamsOf(c *call, s *session) ([]headerParam, error) {
 	name := c.Params.Get("name").Text()
 	cached, ok := b.tools.get(name)

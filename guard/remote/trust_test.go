@@ -19,7 +19,7 @@ import (
 const fakeKey = "fake-" + "key-0123456789"
 
 func TestHeadersAreSentAndNeverShown(t *testing.T) {
-	_, config := host(t, remoteserver.Options{Key: fakeKey})
+	_, config := startServer(t, remoteserver.Options{Key: fakeKey})
 	config.Headers = map[string]string{"authorization": "Bearer " + fakeKey}
 	connect(t, config).handshake().echo("hi")
 
@@ -63,7 +63,7 @@ func TestAProtocolErrorKeepsItsCode(t *testing.T) {
 		}
 		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":`+problem+`}`, http.StatusBadRequest)
 	}))
-	c.expect(c.start(mcp.Discover, modernMeta), "error", problem)
+	c.expect(c.start(mcp.Discover, statelessMeta), "error", problem)
 	c.expect(c.start(mcp.Initialize), "error", problem)
 }
 
@@ -88,7 +88,7 @@ func TestRedirectsAndForeignEndpointsAreNotFollowed(t *testing.T) {
 	})
 	config.Transport = stack.TransportSSE
 	c := connect(t, config)
-	c.expect(c.start(mcp.Initialize), "error", "not at its own origin")
+	c.expect(c.start(mcp.Initialize), "error", "different origin")
 }
 
 func TestAFinalSlashIsTheSameResource(t *testing.T) {
@@ -103,7 +103,7 @@ func TestAFinalSlashIsTheSameResource(t *testing.T) {
 }
 
 func TestBothThePinAndTheChainAreChecked(t *testing.T) {
-	server, config := host(t, remoteserver.Options{TLS: true})
+	server, config := startServer(t, remoteserver.Options{TLS: true})
 	for _, pin := range []string{server.Pin(), strings.Replace(server.Pin(), ":", "//", 1)} {
 		config.TLSPin = pin
 		connect(t, config).handshake().finish()
@@ -145,14 +145,14 @@ func TestARefusedKeyIsNotTakenForAMissingSignIn(t *testing.T) {
 func TestABadConfigIsRefusedWithoutQuotingSecrets(t *testing.T) {
 	const closed = "http://127.0.0.1:1"
 	for want, config := range map[string]Config{
-		"loopback only":           {URL: "http://mcp.example/" + fakeKey},
-		"not a URL":               {URL: "https://mcp.example/%zz" + fakeKey},
-		"user name":               {URL: "https://me:" + fakeKey + "@mcp.example"},
-		"line break":              {URL: closed, Headers: map[string]string{"X-Key": fakeKey + "\r\nX: 1"}},
-		"does not allow":          {URL: closed, Headers: map[string]string{"X: " + fakeKey: ""}},
-		"belongs to the protocol": {URL: closed, Headers: map[string]string{"mcp-name": fakeKey}},
-		"not the digest":          {URL: "https://127.0.0.1:1", TLSPin: "sha256:AAAA"},
-		"without TLS":             {URL: closed, TLSPin: "sha256:" + strings.Repeat("A", 43) + "="},
+		"loopback only":       {URL: "http://mcp.example/" + fakeKey},
+		"not a URL":           {URL: "https://mcp.example/%zz" + fakeKey},
+		"user name":           {URL: "https://me:" + fakeKey + "@mcp.example"},
+		"line break":          {URL: closed, Headers: map[string]string{"X-Key": fakeKey + "\r\nX: 1"}},
+		"does not allow":      {URL: closed, Headers: map[string]string{"X: " + fakeKey: ""}},
+		"set by the protocol": {URL: closed, Headers: map[string]string{"mcp-name": fakeKey}},
+		"not the digest":      {URL: "https://127.0.0.1:1", TLSPin: "sha256:AAAA"},
+		"without TLS":         {URL: closed, TLSPin: "sha256:" + strings.Repeat("A", 43) + "="},
 	} {
 		err := Bridge(t.Context(), config, strings.NewReader(""), io.Discard)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), fakeKey) {

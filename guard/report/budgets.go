@@ -11,8 +11,9 @@ type BudgetUse struct {
 	Server string `json:"server"`
 	// Limit is the name of the budget's attribute. A per-session limit is reported for the latest session.
 	Limit string `json:"limit"`
-	Of    int64  `json:"of"`
-	Used  int64  `json:"used"`
+	// Of is the value of the limit.
+	Of   int64 `json:"of"`
+	Used int64 `json:"used"`
 	// CallsLeft is nil if there are too few calls to estimate from.
 	CallsLeft *Interval `json:"calls_left"`
 }
@@ -30,8 +31,9 @@ type sessionUsage struct {
 	calls, tokens int64
 	// others holds the calls and tokens of the other sessions, because the rows of concurrent sessions are interleaved.
 	others map[string][2]int64
-	sizes  [10]int64
-	count  int
+	// sizes is a ring buffer with the tokens of the last calls, and count is the number of calls ever added to it.
+	sizes [10]int64
+	count int
 }
 
 func (s *sessionUsage) add(row *ledger.Row) {
@@ -46,22 +48,22 @@ func (s *sessionUsage) add(row *ledger.Row) {
 	s.count++
 }
 
-func (s *serverTally) budgetUses(known Server) []BudgetUse {
-	budget := known.Settings.Budget
+func (s *serverTally) budgetUses(applied Server) []BudgetUse {
+	budget := applied.Settings.Budget
 	var uses []BudgetUse
 	for _, limit := range []struct {
 		BudgetUse
 		inTokens bool
 	}{
-		{BudgetUse{Limit: "calls", Of: budget.Calls, Used: s.session.calls}, false},
-		{BudgetUse{Limit: "tokens", Of: budget.Tokens, Used: s.session.tokens}, true},
-		{BudgetUse{Limit: "calls_per_day", Of: budget.CallsPerDay, Used: known.CallsToday}, false},
-		{BudgetUse{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: known.TokensToday}, true},
+		{BudgetUse{Limit: "calls", Of: budget.Calls, Used: s.sessions.calls}, false},
+		{BudgetUse{Limit: "tokens", Of: budget.Tokens, Used: s.sessions.tokens}, true},
+		{BudgetUse{Limit: "calls_per_day", Of: budget.CallsPerDay, Used: applied.CallsToday}, false},
+		{BudgetUse{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: applied.TokensToday}, true},
 	} {
-		left := max(0, limit.Of-limit.Used)
-		limit.Server, limit.CallsLeft = s.name, &Interval{left, left, left}
-		if limit.inTokens && left > 0 {
-			limit.CallsLeft = estimateCalls(left, s.session.sizes[:min(s.session.count, len(s.session.sizes))])
+		remaining := max(0, limit.Of-limit.Used)
+		limit.Server, limit.CallsLeft = s.name, &Interval{remaining, remaining, remaining}
+		if limit.inTokens && remaining > 0 {
+			limit.CallsLeft = estimateCalls(remaining, s.sessions.sizes[:min(s.sessions.count, len(s.sessions.sizes))])
 		}
 		if limit.Of > 0 {
 			uses = append(uses, limit.BudgetUse)
@@ -70,8 +72,8 @@ func (s *serverTally) budgetUses(known Server) []BudgetUse {
 	return uses
 }
 
-// estimateCalls estimates how many calls the tokens allow. The estimate is R = tokens / mean, and its bounds are R
-// ± 1.96 (σ / mean) R.
+// estimateCalls estimates how many more calls the tokens allow, from the sizes of earlier calls. The estimate is R =
+// tokens / mean, and its bounds are R ± 1.96 (σ / mean) R.
 func estimateCalls(tokens int64, sizes []int64) *Interval {
 	var mean, variance float64
 	for _, size := range sizes {

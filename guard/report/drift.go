@@ -27,7 +27,7 @@ type Drift struct {
 
 // drifts returns the drift of the latest sessions that had more than one prompt.
 func drifts(scope Scope) []Drift {
-	all := []Drift{}
+	list := []Drift{}
 	for _, session := range scope.Anchors {
 		if len(session.Later) == 0 || scope.Root != "" && session.Origin != scope.Root || session.Last.Before(scope.Since) {
 			continue
@@ -39,9 +39,9 @@ func drifts(scope Scope) []Drift {
 				drift.Drifted++
 			}
 		}
-		all = append(all, drift)
+		list = append(list, drift)
 	}
-	all = all[max(0, len(all)-maxDrifts):]
-	slices.SortStableFunc(all, func(a, b Drift) int { return a.Start.Compare(b.Start) })
-	return all
+	list = list[max(0, len(list)-maxDrifts):]
+	slices.SortStableFunc(list, func(a, b Drift) int { return a.Start.Compare(b.Start) })
+	return list
 }

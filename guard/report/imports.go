@@ -10,6 +10,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
+// maxImportLines limits the length of the edge list that [ParseGraph] reads.
 const maxImportLines = 500_000
 
 // Graph records which files import which.
@@ -26,14 +27,14 @@ func ParseGraph(text string) (*Graph, error) {
 		return nil, remedy.With(fmt.Errorf("it has more than %d lines, the most that mcpm reads", maxImportLines),
 			"List only the imports of the project's own files")
 	}
-	graph, numbers := &Graph{}, map[string]int{}
-	number := func(name string) int {
+	graph, indexes := &Graph{}, map[string]int{}
+	indexOf := func(name string) int {
 		name = strings.Trim(name, ` "`)
-		if _, known := numbers[name]; !known {
-			numbers[name] = len(graph.names)
+		if _, found := indexes[name]; !found {
+			indexes[name] = len(graph.names)
 			graph.names, graph.imports = append(graph.names, name), append(graph.imports, nil)
 		}
-		return numbers[name]
+		return indexes[name]
 	}
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
@@ -50,7 +51,7 @@ func ParseGraph(text string) (*Graph, error) {
 			return nil, remedy.With(fmt.Errorf("line %d is not two files", i+1),
 				"Write each import on a line, as in src/a.go -> src/b.go")
 		}
-		from, to := number(pair[0]), number(pair[1])
+		from, to := indexOf(pair[0]), indexOf(pair[1])
 		graph.imports[from] = append(graph.imports[from], to)
 	}
 	for file, imported := range graph.imports {

@@ -76,11 +76,11 @@ func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.
 	report := t.report
 	report.Servers, report.Spikes, report.Budgets = []ServerUse{}, []Spike{}, []BudgetUse{}
 	for _, name := range sorted.Keys(t.servers) {
-		server, known := t.servers[name], scope.Servers[name]
-		use := server.summary(known)
+		server, applied := t.servers[name], scope.Servers[name]
+		use := server.summary(applied)
 		report.Servers = append(report.Servers, use)
 		report.Spikes = slices.Concat(report.Spikes, server.spikes, busyDays(use))
-		report.Budgets = append(report.Budgets, server.budgetUses(known)...)
+		report.Budgets = append(report.Budgets, server.budgetUses(applied)...)
 	}
 	slices.SortStableFunc(report.Spikes, func(a, b Spike) int { return cmp.Compare(b.ratio(), a.ratio()) })
 	report.Spikes = report.Spikes[:min(len(report.Spikes), maxSpikes)]
@@ -91,6 +91,7 @@ func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.
 	return report, err
 }
 
+// tally accumulates a report while the ledger is read.
 type tally struct {
 	scope   Scope
 	report  Report

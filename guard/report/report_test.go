@@ -36,7 +36,7 @@ func reportOf(t *testing.T, scope Scope, rows ...ledger.Row) Report {
 	return report
 }
 
-func want[T any](t *testing.T, got, wanted T) {
+func assertEqual[T any](t *testing.T, got, wanted T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, wanted) {
 		t.Errorf("got %+v, want %+v", got, wanted)
@@ -50,7 +50,7 @@ func TestSessionBudgetUsesTheLatestSession(t *testing.T) {
 	other := &ledger.Source{Origin: "/repo", Server: "s", Tool: "t", Session: "b"}
 	report := reportOf(t, scope, ledger.Row{Tokens: 1000}, ledger.Row{Source: other, Tokens: 3000},
 		ledger.Row{Outcome: ledger.Refused})
-	want(t, report.Budgets, []BudgetUse{
+	assertEqual(t, report.Budgets, []BudgetUse{
 		{Server: "s", Limit: "calls", Of: 5, Used: 1, CallsLeft: &Interval{4, 4, 4}},
 		{Server: "s", Limit: "tokens", Of: 203_000, Used: 3000, CallsLeft: &Interval{100, 2, 198}},
 	})
@@ -62,8 +62,8 @@ func TestReliabilityLeavesOutRefusalsAndOtherCheckouts(t *testing.T) {
 	reliability := reportOf(t, Scope{}, failure, failure, ledger.Row{Outcome: ledger.ProtocolError},
 		ledger.Row{Outcome: ledger.Refused}, ledger.Row{Outcome: ledger.Cancelled},
 		elsewhere).Servers[0].Tools[0].Reliability
-	want(t, reliability, Reliability{Failed: 3, Mean: 0.2})
-	want(t, reliability.Doubtful(), true)
+	assertEqual(t, reliability, Reliability{Failed: 3, Mean: 0.2})
+	assertEqual(t, reliability.Doubtful(), true)
 }
 
 func TestSpikes(t *testing.T) {
@@ -73,13 +73,13 @@ func TestSpikes(t *testing.T) {
 			rows = append(rows, ledger.Row{Time: start.AddDate(0, 0, day), Tokens: int64(100 + call%2)})
 		}
 	}
-	want(t, len(reportOf(t, Scope{}, rows[:35]...).Spikes), 0)
+	assertEqual(t, len(reportOf(t, Scope{}, rows[:35]...).Spikes), 0)
 	rows[20].Tokens = 5000
 	var got []string
 	for _, spike := range reportOf(t, Scope{}, rows...).Spikes {
 		got = append(got, fmt.Sprintf("%d %s, usually %d", spike.Value, spike.Unit, spike.Usual))
 	}
-	want(t, got, []string{"5000 estimated tokens, usually 100", "50 calls in a day, usually 5"})
+	assertEqual(t, got, []string{"5000 estimated tokens, usually 100", "50 calls in a day, usually 5"})
 }
 
 func TestWorkIsGroupedByTimeAndPath(t *testing.T) {
@@ -97,19 +97,19 @@ func TestWorkIsGroupedByTimeAndPath(t *testing.T) {
 		}
 		got = append(got, files)
 	}
-	want(t, got, [][]string{{"auth/a.go 1"}, {"auth/a.go 2", "auth/b.go 1"}, {"docs/x.md 1"}})
+	assertEqual(t, got, [][]string{{"auth/a.go 1"}, {"auth/a.go 2", "auth/b.go 1"}, {"docs/x.md 1"}})
 }
 
 func TestImports(t *testing.T) {
 	graph, err := ParseGraph("a -> c\nb\tc\n\n# twice\nb c\n")
-	want(t, err, nil)
-	want(t, fmt.Sprintf("%.3f", graph.pageRank()), "[0.213 0.574 0.213]")
+	assertEqual(t, err, nil)
+	assertEqual(t, fmt.Sprintf("%.3f", graph.pageRank()), "[0.213 0.574 0.213]")
 	graph, err = ParseGraph("top a\na b\nb c\nc a\nc leaf\nleaf leaf\ntop b")
-	want(t, err, nil)
-	want(t, graph.inCycles(), []bool{false, true, true, true, false})
+	assertEqual(t, err, nil)
+	assertEqual(t, graph.inCycles(), []bool{false, true, true, true, false})
 	graph, err = ParseGraph("")
-	want(t, err, nil)
-	want(t, len(graph.rankFiles("/repo")), 0)
+	assertEqual(t, err, nil)
+	assertEqual(t, len(graph.rankFiles("/repo")), 0)
 }
 
 // BenchmarkMillionCalls compares making a report with only reading its ledger.

@@ -19,11 +19,12 @@ const (
 type Spike struct {
 	Server string `json:"server"`
 	// Tool is empty if the spike is a day.
-	Tool  string    `json:"tool,omitempty"`
-	Time  time.Time `json:"time"`
-	Unit  string    `json:"unit"`
-	Value int64     `json:"value"`
-	Usual int64     `json:"usual"`
+	Tool string    `json:"tool,omitempty"`
+	Time time.Time `json:"time"`
+	Unit string    `json:"unit"`
+	// Value is the size of the call or the day in Unit, and Usual is the average of the earlier ones.
+	Value int64 `json:"value"`
+	Usual int64 `json:"usual"`
 }
 
 func (s Spike) ratio() float64 { return float64(s.Value) / float64(max(s.Usual, 1)) }
@@ -43,7 +44,7 @@ type window struct {
 	sum, sumOfSquares int64
 }
 
-// add records a size, and reports whether it is three standard deviations above the mean of the earlier ones. It
+// add records a size, and reports whether it is three standard deviations above the mean of the earlier sizes. The size
 // must also be twice that mean, because very regular calls have almost no deviation.
 func (w *window) add(size int64) (usual int64, unusual bool) {
 	if n := int64(min(w.count, windowSize)); n >= minHistory && size*n > 2*w.sum {
@@ -56,7 +57,7 @@ func (w *window) add(size int64) (usual int64, unusual bool) {
 	return usual, unusual
 }
 
-// busyDays compares each day that had calls with an exponential moving average of the earlier days.
+// busyDays returns the days with far more calls than the exponential moving average of the earlier days that had calls.
 func busyDays(use ServerUse) []Spike {
 	var spikes []Spike
 	var mean, variance float64

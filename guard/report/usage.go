@@ -27,8 +27,8 @@ type ServerUse struct {
 	Totals
 	Days  []Day     `json:"days"`
 	Tools []ToolUse `json:"tools"`
-	// Unused names the tools that were offered to a model but never called. UnusedTokens is the context that they
-	// take up.
+	// Unused names the tools that were offered to a model but never called. UnusedTokens estimates the tokens that their
+	// definitions take up.
 	Unused       []string `json:"unused_tools"`
 	UnusedTokens int      `json:"unused_estimated_tokens"`
 	// Read, Written and Hosts list the paths and hosts in the arguments of the server's successful calls.
@@ -64,7 +64,7 @@ type Reliability struct {
 	Since time.Time `json:"since,omitzero"`
 }
 
-// Doubtful reports whether there is evidence that the tool fails more often than not.
+// Doubtful reports whether the tool has been called at least three times, and has failed more often than not.
 func (r Reliability) Doubtful() bool { return r.Succeeded+r.Failed >= 3 && r.Mean < 0.5 }
 
 const secondsPerDay = 24 * 60 * 60
@@ -85,7 +85,7 @@ type serverTally struct {
 	days                                             map[int64]int64
 	read, written, hosts, reachedHosts, refusedHosts set
 	spikes                                           []Spike
-	session                                          sessionUsage
+	sessions                                         sessionUsage
 }
 
 func newServerTally(name string) *serverTally {
@@ -112,7 +112,8 @@ func (s *serverTally) addConnection(row *ledger.Row) {
 
 type toolTally struct {
 	ToolUse
-	server   *serverTally
+	server *serverTally
+	// pin identifies the definition that Reliability refers to.
 	pin      string
 	duration time.Duration
 	recent   window
@@ -145,7 +146,7 @@ func (t *toolTally) add(row *ledger.Row) {
 		t.Failed, t.Reliability.Failed = t.Failed+1, t.Reliability.Failed+1
 	default:
 	}
-	server.session.add(row)
+	server.sessions.add(row)
 	if usual, unusual := t.recent.add(row.Tokens); unusual {
 		server.addSpike(Spike{
 			Server: server.name, Tool: t.Name, Time: row.Time, Unit: "estimated tokens", Value: row.Tokens, Usual: usual,
@@ -153,7 +154,7 @@ func (t *toolTally) add(row *ledger.Row) {
 	}
 }
 
-func (s *serverTally) summary(known Server) ServerUse {
+func (s *serverTally) summary(applied Server) ServerUse {
 	use := ServerUse{
 		Name: s.name, Days: []Day{}, Tools: []ToolUse{}, Unused: []string{}, UnknownWriters: []string{},
 		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), ReachedHosts: s.reachedHosts.sorted(),
@@ -163,7 +164,7 @@ func (s *serverTally) summary(known Server) ServerUse {
 		use.Days = append(use.Days, Day{time.Unix(day*secondsPerDay, 0).UTC().Format(time.DateOnly), s.days[day]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.tools)) {
-		tool, definitions := s.tools[name].ToolUse, known.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name})
+		tool, definitions := s.tools[name].ToolUse, applied.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name})
 		// The definition may have changed since the last call.
 		pin := s.tools[name].pin
 		if pin != "" && len(definitions) > 0 &&
@@ -184,12 +185,12 @@ func (s *serverTally) summary(known Server) ServerUse {
 		}
 	}
 	slices.SortStableFunc(use.Tools, func(a, b ToolUse) int { return cmp.Compare(b.Calls, a.Calls) })
-	for _, name := range known.Catalog.Names(pins.Tool) {
-		if s.tools[name] != nil || !known.Settings.AllowsTool(name) {
+	for _, name := range applied.Catalog.Names(pins.Tool) {
+		if s.tools[name] != nil || !applied.Settings.AllowsTool(name) {
 			continue
 		}
 		use.Unused = append(use.Unused, name)
-		if definitions := known.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name}); len(definitions) > 0 {
+		if definitions := applied.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name}); len(definitions) > 0 {
 			use.UnusedTokens += definitions[0].Tokens()
 		}
 	}

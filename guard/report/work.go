@@ -52,6 +52,7 @@ type writtenPath struct {
 	group *editGroup
 }
 
+// grouper sorts edits into groups by their times and paths.
 type grouper struct {
 	root  string
 	paths map[string]*writtenPath
@@ -65,9 +66,10 @@ func newGrouper(root string) *grouper {
 	return &grouper{root: root, paths: map[string]*writtenPath{}, words: map[string]int{}}
 }
 
+// path returns the shared writtenPath for a path, and creates it on first use.
 func (g *grouper) path(fullPath string) *writtenPath {
-	if known := g.paths[fullPath]; known != nil {
-		return known
+	if cached := g.paths[fullPath]; cached != nil {
+		return cached
 	}
 	path := &writtenPath{name: relativePath(g.root, fullPath)}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(path.name), func(r rune) bool {
@@ -90,10 +92,10 @@ func relativePath(root, path string) string {
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
-func (g *grouper) add(fullPath string, at time.Time) {
+func (g *grouper) add(fullPath string, editTime time.Time) {
 	path, found := g.path(fullPath), -1
 	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxComparedGroups) && found < 0 &&
-		at.Sub(g.recent[i].end) <= joinWithin; i-- {
+		editTime.Sub(g.recent[i].end) <= joinWithin; i-- {
 		if g.recent[i] == path.group || slices.ContainsFunc(g.recent[i].latest, path.resembles) {
 			found = i
 		}
@@ -107,16 +109,16 @@ func (g *grouper) add(fullPath string, at time.Time) {
 		g.recent, g.dropped = slices.Delete(g.recent, 0, 1), g.dropped+1
 		fallthrough
 	default:
-		*target = editGroup{start: at, edits: map[*writtenPath]int{}}
+		*target = editGroup{start: editTime, edits: map[*writtenPath]int{}}
 	}
 	target.edits[path]++
 	if target.edits[path] == 1 {
 		target.latest = append(target.latest[max(0, len(target.latest)+1-maxComparedPaths):], path)
 	}
-	target.end, path.group, g.recent = at, target, append(g.recent, target)
+	target.end, path.group, g.recent = editTime, target, append(g.recent, target)
 }
 
-// resembles compares the words of two paths using the Jaccard index.
+// resembles reports whether the Jaccard index of the words in two paths is above minSimilarity.
 func (p *writtenPath) resembles(other *writtenPath) bool {
 	var shared int
 	for a, b := p.words, other.words; len(a) > 0 && len(b) > 0; {
@@ -132,10 +134,11 @@ func (p *writtenPath) resembles(other *writtenPath) bool {
 	return float64(shared) > minSimilarity*float64(len(p.words)+len(other.words)-shared)
 }
 
-// groups returns the groups of edits, latest first. Within each, the files that others depend on most come first.
-func (g *grouper) groups(imports *Graph) (all []Work, earlier int) {
+// groups returns the groups of edits, latest first, and the number of older groups that were dropped. Within a group,
+// the files that others depend on most come first.
+func (g *grouper) groups(imports *Graph) (list []Work, earlier int) {
 	ranked := imports.rankFiles(g.root)
-	all = []Work{}
+	list = []Work{}
 	for _, group := range slices.Backward(g.recent) {
 		work := Work{Start: group.start, End: group.end}
 		for path := range maps.Keys(group.edits) {
@@ -146,7 +149,7 @@ func (g *grouper) groups(imports *Graph) (all []Work, earlier int) {
 		slices.SortFunc(work.Files, func(a, b File) int {
 			return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(b.Edits, a.Edits), cmp.Compare(a.Path, b.Path))
 		})
-		all = append(all, work)
+		list = append(list, work)
 	}
-	return all, g.dropped
+	return list, g.dropped
 }

@@ -29,6 +29,7 @@ const (
 
 // Outcome is the result of checking the markers in a call.
 type Outcome struct {
+	// Request must be passed to [Memory.BeginRedaction] for the call's reply.
 	Request Request
 	// Arguments holds the arguments with the values restored. It is nil if the call needs no change.
 	Arguments frame.Value
@@ -39,8 +40,8 @@ type Outcome struct {
 // ReadOnlyRequest is used instead of [Memory.Restore] for a read-only call. Markers in such a call are harmless,
 // and are left as they are.
 func ReadOnlyRequest(call Call) Request {
-	if at, accessKind := call.target(); accessKind == reads {
-		return Request{read: at}
+	if id, accessKind := call.targetFile(); accessKind == reads {
+		return Request{read: id}
 	}
 	return Request{}
 }
@@ -51,9 +52,9 @@ func (m *Memory) Restore(call Call) Outcome {
 		return Outcome{Request: ReadOnlyRequest(call)}
 	}
 	r := restorer{file: &file{}, issued: m.issued, used: map[*site]int{}, fullWrites: map[string]bool{}}
-	at, accessKind := call.target()
-	if known := m.files[at]; known != nil && accessKind == writes {
-		r.file = known
+	id, accessKind := call.targetFile()
+	if remembered := m.files[id]; remembered != nil && accessKind == writes {
+		r.file = remembered
 	}
 	r.toolWrites, r.parameters = accessKind == writes, call.Parameters
 	r.visitValue("", call.Arguments, 0)
@@ -66,8 +67,8 @@ func (m *Memory) Restore(call Call) Outcome {
 	if len(r.edits) == 0 {
 		return Outcome{Request: ReadOnlyRequest(call)}
 	}
-	for _, changed := range r.changed {
-		m.remember(at, changed.marker, changed.site)
+	for _, changed := range r.changes {
+		m.remember(id, changed.marker, changed.site)
 	}
 	slices.Sort(r.Request.restored)
 	return Outcome{
@@ -78,19 +79,20 @@ func (m *Memory) Restore(call Call) Outcome {
 // restorer holds the state of checking one call.
 type restorer struct {
 	Outcome
-	file   *file
+	file *file
+	// issued holds the markers that the client was recently shown.
 	issued map[string]bool
 	// toolWrites is true if the tool is known to write. Only then can the guard trust that an "old text" argument is
 	// just searched for.
 	toolWrites bool
 	parameters []string
 	edits      []frame.Edit
-	// used counts how often each site's value has been restored.
+	// used counts how often the value of each [site] has been restored in this call.
 	used map[*site]int
 	// fullWrites holds the markers whose values were restored into text that is written as a whole, and not as an edit.
 	fullWrites map[string]bool
-	// changed holds the sites as they will be after the call, because the next edit will quote the new text.
-	changed []change
+	// changes holds the sites as they will be after the call, because the next edit will quote the new text.
+	changes []change
 }
 
 type change struct {
@@ -145,17 +147,17 @@ func (r *restorer) visitValue(key string, value frame.Value, depth int) {
 }
 
 func (r *restorer) visitObject(object frame.Value, depth int) {
-	e := r.editIn(object, depth)
-	if e != nil {
-		r.visitString(e.key, e.old, e.decideInOld)
+	textEdit := r.editIn(object, depth)
+	if textEdit != nil {
+		r.visitString(textEdit.key, textEdit.old, textEdit.decideInOld)
 	}
 	for key, member := range object.Members() {
 		switch name := key.Text(); {
 		case marker.UsedAsValue(name):
 			r.refuse(refusedMoved)
-		case e != nil && name == e.key:
-		case e != nil && member.Kind() == frame.String && isText(tools.Split(name)):
-			e.visitNewText(name, member)
+		case textEdit != nil && name == textEdit.key:
+		case textEdit != nil && member.Kind() == frame.String && isText(tools.Split(name)):
+			textEdit.visitNewText(name, member)
 		default:
 			r.visitValue(name, member, depth+1)
 		}
@@ -165,31 +167,32 @@ func (r *restorer) visitObject(object frame.Value, depth int) {
 // visitString replaces each marker in a string with the value that decide returns. decide returns the marker itself
 // to keep it.
 func (r *restorer) visitString(key string, quoted frame.Value, decide func(markerUse) (value, refusal string)) {
-	rest := quoted
-	for _, u := range usesIn(key, quoted) {
-		value, refusal := decide(u)
+	unvisited := quoted
+	for _, use := range usesIn(key, quoted) {
+		value, refusal := decide(use)
 		// A marker needs no escaping in JSON, so it can be replaced without touching the string's other escapes.
-		at := bytes.Index(rest, []byte(u.marker))
-		if refusal == "" && at < 0 && value != u.marker {
+		index := bytes.Index(unvisited, []byte(use.marker))
+		if refusal == "" && index < 0 && value != use.marker {
 			refusal = refusedUnknown
 		}
 		if refusal != "" {
 			r.refuse(refusal)
 			return
 		}
-		if at < 0 {
+		if index < 0 {
 			continue
 		}
-		if value != u.marker {
+		if value != use.marker {
 			escaped := frame.AppendString(nil, value)
-			r.edits = append(r.edits, frame.Edit{Old: rest[at : at+len(u.marker)], New: escaped[1 : len(escaped)-1]})
+			old := unvisited[index : index+len(use.marker)]
+			r.edits = append(r.edits, frame.Edit{Old: old, New: escaped[1 : len(escaped)-1]})
 			r.Request.restored = append(r.Request.restored, value)
 		}
-		rest = rest[at+len(u.marker):]
+		unvisited = unvisited[index+len(use.marker):]
 	}
 }
 
-// decideInFullWrite decides what to do with a marker in text that is written as a whole.
+// decideInFullWrite returns the value for a marker in text that is written as a whole, or the reason for refusing it.
 func (r *restorer) decideInFullWrite(u markerUse) (value, refusal string) {
 	sites := r.file.sites[u.marker]
 	for _, s := range sites {
@@ -205,8 +208,8 @@ func (r *restorer) decideInFullWrite(u markerUse) (value, refusal string) {
 	return r.decideUnmatched(u, r.file.prefixes[u.prefix()])
 }
 
-// decideUnmatched decides what to do with a marker that matches no site. replacesValue is true if a redacted value
-// was at the marker's position.
+// decideUnmatched handles a marker that is not where the client was shown it. It keeps a marker that is only mentioned,
+// and refuses any other. replacesValue is true if a redacted value was at the marker's position.
 func (r *restorer) decideUnmatched(u markerUse, replacesValue bool) (value, refusal string) {
 	// Ordinary prose can start a line with the word "redacted".
 	replacesValue = replacesValue && (u.prefix() != "" || !strings.EqualFold(u.marker, "redacted"))
@@ -222,5 +225,5 @@ func (r *restorer) decideUnmatched(u markerUse, replacesValue bool) (value, refu
 func (r *restorer) recordChange(text string, s *site, next surroundings) {
 	changed := *s
 	changed.surroundings = next
-	r.changed = append(r.changed, change{text, changed})
+	r.changes = append(r.changes, change{text, changed})
 }

@@ -37,6 +37,7 @@ type credential struct {
 	isKeyLine bool
 }
 
+// add remembers a redacted value. For a private key, it remembers each line separately.
 func (c *credentials) add(value string) {
 	if !strings.Contains(value, "PRIVATE KEY") {
 		if len(value) >= minLength && !leaks.IsOrdinary(value) {
@@ -65,8 +66,8 @@ func (c *credentials) insert(found credential) {
 	if c.set == nil || len(c.list) == maxCredentials {
 		newer := c.list[len(c.list)/2:]
 		*c = credentials{known: map[credential]bool{}, set: new(terms.Set[credential])}
-		for _, kept := range newer {
-			c.insert(kept)
+		for _, survivor := range newer {
+			c.insert(survivor)
 		}
 	}
 	found.text = strings.Clone(found.text)
@@ -74,18 +75,21 @@ func (c *credentials) insert(found credential) {
 	c.set.AddExact(found.tail(), found)
 }
 
+// find calls found for each occurrence of a remembered credential. It searches for the tail, and extends the match
+// backwards as far as the text agrees.
 func (c *credentials) find(text []byte, found func(start, end int)) {
 	if c.set == nil {
 		return
 	}
-	c.set.Find(text, func(known credential, start, end int) {
-		for start > 0 && end-start < len(known.text) && text[start-1] == known.text[len(known.text)-(end-start)-1] {
+	c.set.Find(text, func(candidate credential, start, end int) {
+		for start > 0 && end-start < len(candidate.text) &&
+			text[start-1] == candidate.text[len(candidate.text)-(end-start)-1] {
 			start--
 		}
 		switch {
-		case known.isKeyLine && end-start < len(known.text):
-		case known.isKeyLine && bytes.ContainsFunc(text[end:min(len(text), end+1)], isBase64):
-		case len(known.text) < tailLength && !leaks.IsWord(text, start, end):
+		case candidate.isKeyLine && end-start < len(candidate.text):
+		case candidate.isKeyLine && bytes.ContainsFunc(text[end:min(len(text), end+1)], isBase64):
+		case len(candidate.text) < tailLength && !leaks.IsWord(text, start, end):
 		default:
 			found(start, end)
 		}

@@ -11,17 +11,19 @@ import (
 // the file, so a value may be restored in the new text if it has the same surroundings as in the old.
 type edit struct {
 	*restorer
+	// key is the name of the member that holds the old text.
 	key string
 	old frame.Value
 	// available holds, by marker, the occurrences in the old text that the new text has not used yet.
 	available map[string][]oldOccurrence
-	prefixes  map[string]bool
+	// prefixes holds the text just before each redacted value in the old text.
+	prefixes map[string]bool
 	// restored holds the markers whose values were restored in the new text.
 	restored map[string]bool
 }
 
-// editIn returns the edit that an object describes, or nil. It rejects a second old text, or one that the tool does
-// not declare, because that could be a decoy which the server never searches for.
+// editIn returns the edit that an object describes, or nil. An object with two old texts, or with an old text that the
+// tool does not declare, is not an edit, because the server might never search for that text.
 func (r *restorer) editIn(object frame.Value, depth int) *edit {
 	var keys []string
 	for key, member := range object.Members() {
@@ -51,12 +53,14 @@ func (e *edit) visitNewText(key string, next frame.Value) {
 	}
 }
 
+// oldOccurrence is an occurrence of a marker in an edit's old text.
 type oldOccurrence struct {
 	site *site
 	// old is the text around the marker within the old text, and outer is the file's text around that.
 	old, outer surroundings
 }
 
+// decideInOld returns the value for a marker in the old text, or the reason for refusing it.
 func (e *edit) decideInOld(u markerUse) (value, refusal string) {
 	hidesValue := false
 	for _, s := range e.file.sites[u.marker] {
@@ -91,6 +95,8 @@ func (e *edit) addAvailable(u markerUse, s *site, outer surroundings) {
 // function.
 var replacementPattern = lazyRegexp("\\$[$&`']")
 
+// decideInNew returns the value for a marker in the new text, or the reason for refusing it. Each marker in the old
+// text can be used once.
 func (e *edit) decideInNew(u markerUse) (value, refusal string) {
 	for i, occurrence := range e.available[u.marker] {
 		next := u.extendedBy(occurrence.outer)

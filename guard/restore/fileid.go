@@ -40,8 +40,8 @@ const (
 	writes
 )
 
-// These words in a tool's name do not say what it works on, and all other words do. So get_note and update_note
-// have the same fileID, while read_file differs from both send_file and write_page.
+// These words in a tool's name are left out of a fileID, because they do not say what the tool works on. So get_note
+// and update_note have the same fileID, while read_file differs from both send_file and write_page.
 var (
 	readVerbs  = strings.Fields("read get view cat open show load fetch")
 	writeVerbs = strings.Fields(
@@ -74,16 +74,18 @@ type locator struct {
 	ambiguous          bool
 }
 
-func (c Call) target() (fileID, access) {
+// targetFile returns the file or record that a call reads or writes. It returns noAccess unless the call names exactly
+// one.
+func (c Call) targetFile() (fileID, access) {
 	l := locator{words: tools.Split(c.Tool)}
 	if accessOf(l.words) == noAccess && !l.words.Has("editor", "file") {
 		return fileID{}, noAccess
 	}
 	for key, value := range c.Arguments.Members() {
-		name, known := key.Text(), len(l.parts)+len(l.paths)
+		name, countBefore := key.Text(), len(l.parts)+len(l.paths)
 		l.addArgument(name, value)
 		// A server ignores an undeclared argument, so such an argument could name a false file as a decoy.
-		if len(l.parts)+len(l.paths) > known && c.Parameters != nil && !slices.Contains(c.Parameters, name) {
+		if len(l.parts)+len(l.paths) > countBefore && c.Parameters != nil && !slices.Contains(c.Parameters, name) {
 			l.ambiguous = true
 		}
 	}
@@ -127,9 +129,11 @@ func (l *locator) addArgument(key string, value frame.Value) {
 	}
 }
 
+// actionKeys are the names of arguments that select what a tool does.
 var actionKeys = []string{"command", "action", "operation", "mode"}
 
-// addNested reads a list of edits or a record. That is content to be written, unless it names a file of its own.
+// addNested examines a list of edits or a record. Such a value is content to be written, so it makes the call ambiguous
+// if it names a file itself.
 func (l *locator) addNested(value frame.Value) {
 	value.Walk(func(path frame.Path, _ frame.Value, isKey bool) bool {
 		l.ambiguous = l.ambiguous || isKey && namesFile(tools.Split(keyOf(path)))
@@ -138,15 +142,15 @@ func (l *locator) addNested(value frame.Value) {
 }
 
 func (l *locator) addPaths(value frame.Value) {
-	all := []frame.Value{value}
+	paths := []frame.Value{value}
 	if value.Kind() == frame.Array {
-		all = slices.Collect(value.Elements())
+		paths = slices.Collect(value.Elements())
 	}
-	if len(all) != 1 || all[0].Kind() != frame.String || len(all[0]) > maxLocator {
+	if len(paths) != 1 || paths[0].Kind() != frame.String || len(paths[0]) > maxLocator {
 		l.ambiguous = true
 		return
 	}
-	path := all[0].Text()
+	path := paths[0].Text()
 	if address, err := url.Parse(path); err == nil && address.Scheme == "file" && address.Host == "" {
 		path = address.Path
 	}
@@ -173,10 +177,10 @@ func isText(name tools.Name) bool {
 
 // isOldText reports whether an argument holds the text that an edit searches for.
 func isOldText(name tools.Name) bool {
-	rest := slices.DeleteFunc(slices.Clone(name), func(word string) bool {
+	qualifiers := slices.DeleteFunc(slices.Clone(name), func(word string) bool {
 		return word == "text" || word == "str" || word == "string" || word == "content" || word == "value"
 	})
-	return len(rest) == 1 && rest.Has("old", "search", "find", "needle", "original")
+	return len(qualifiers) == 1 && qualifiers.Has("old", "search", "find", "needle", "original")
 }
 
 // isDetail reports whether an argument says how much to do or in what way, rather than where.

@@ -9,9 +9,9 @@ import (
 	"mcpm/guard/marker"
 )
 
-// layout records where the markers and addresses are in a file or a record. Values are restored only into a text
-// whose layout adds nothing to the original's, which means that no value has moved and no new address could receive
-// one.
+// layout records where the markers and addresses are in a file or a record. Values are restored only into a text whose
+// layout adds nothing to the original's. That shows that no value has moved, and that there is no new address to which
+// a value could be sent.
 type layout struct {
 	markers   map[markerPosition]bool
 	addresses map[addressPosition]bool
@@ -38,24 +38,24 @@ func newLayout() layout { return layout{map[markerPosition]bool{}, map[addressPo
 // layoutOfText returns the layout of a text. key is the name of the member that holds the text.
 func layoutOfText(key, text string) layout {
 	l := newLayout()
-	l.add(key, text, outlineOf(text).at, ranks{})
+	l.add(key, text, outlineOf(text).scopeAt, ranks{})
 	return l
 }
 
-func (l layout) add(key, text string, scopeAt func(offset int) scope, seen ranks) {
+func (l layout) add(key, text string, scopeAt func(offset int) scope, counts ranks) {
 	for _, found := range marker.Find(text) {
-		in := scopeAt(found.Start)
-		similar := in.enter(surroundingsOf(key, text, found).shape(""))
-		l.markers[markerPosition{text[found.Start:found.End], in, seen[similar]}] = true
-		seen[similar]++
+		enclosing := scopeAt(found.Start)
+		similar := enclosing.enter(surroundingsOf(key, text, found).shape(""))
+		l.markers[markerPosition{text[found.Start:found.End], enclosing, counts[similar]}] = true
+		counts[similar]++
 	}
 	findAddresses(key, text, func(address string, offset int) {
 		l.addresses[addressPosition{address, scopeAt(offset)}] = true
 	})
 }
 
-// addValue adds each string in a value. The outermost keys for which isWrapper is true are not part of a record's
-// scope.
+// addValue adds each string in a JSON value. isWrapper selects the outermost keys, such as "structuredContent", that
+// only wrap a record and are left out of its scopes.
 func (l layout) addValue(value frame.Value, isWrapper func(depth int, key string) bool) {
 	inRecord := ranks{}
 	value.Walk(func(path frame.Path, quoted frame.Value, isKey bool) bool {
@@ -63,22 +63,22 @@ func (l layout) addValue(value frame.Value, isWrapper func(depth int, key string
 		case isKey:
 		case isText(tools.Split(key)):
 			text := quoted.Text()
-			l.add(key, text, outlineOf(text).at, ranks{})
+			l.add(key, text, outlineOf(text).scopeAt, ranks{})
 		default:
-			in := scopeOf(path, isWrapper)
-			l.add(key, quoted.Text(), func(int) scope { return in }, inRecord)
+			enclosing := scopeOf(path, isWrapper)
+			l.add(key, quoted.Text(), func(int) scope { return enclosing }, inRecord)
 		}
 		return true
 	})
 }
 
-func scopeOf(path frame.Path, isWrapper func(depth int, key string) bool) (in scope) {
+func scopeOf(path frame.Path, isWrapper func(depth int, key string) bool) (enclosing scope) {
 	for depth := range len(path) - 1 {
-		if key := keyOf(path[depth : depth+1]); in != 0 || !isWrapper(depth, key) {
-			in = in.enter(key)
+		if key := keyOf(path[depth : depth+1]); enclosing != 0 || !isWrapper(depth, key) {
+			enclosing = enclosing.enter(key)
 		}
 	}
-	return in
+	return enclosing
 }
 
 // addResult adds a result, and any JSON inside its strings, in the same way as [Redaction.recordSites].
@@ -92,7 +92,8 @@ func (l layout) addResult(result frame.Value, depth int) {
 	})
 }
 
-// checkChange returns the reason why the restored values must not be written into next, or "" if they may be.
+// checkChange compares l with the layout of a new version of the text. It returns the reason why the restored values
+// must not be written into the new version, or "" if they may be.
 func (l layout) checkChange(next layout, restored map[string]bool) string {
 	for position := range next.markers {
 		if restored[position.marker] && !l.markers[position] {
@@ -113,9 +114,9 @@ func (f *file) checkWrite(arguments frame.Value, restored map[string]bool) strin
 	if len(f.results) == 0 || len(arguments) > maxResultSize {
 		return refusedTooLarge
 	}
-	known := newLayout()
+	original := newLayout()
 	for _, result := range f.results {
-		known.addResult(result, 0)
+		original.addResult(result, 0)
 	}
 	// Keep only the arguments that are written. The others say where to write, or why.
 	var written [][]byte
@@ -128,9 +129,9 @@ func (f *file) checkWrite(arguments frame.Value, restored map[string]bool) strin
 	// The record may be one of the arguments, or all the arguments together.
 	asArgument, asAllArguments := newLayout(), newLayout()
 	asArgument.addValue(record, func(depth int, key string) bool { return depth == 0 || isText(tools.Split(key)) })
-	if refusal := known.checkChange(asArgument, restored); refusal != refusedMoved {
+	if refusal := original.checkChange(asArgument, restored); refusal != refusedMoved {
 		return refusal
 	}
 	asAllArguments.addValue(record, func(_ int, key string) bool { return isText(tools.Split(key)) })
-	return known.checkChange(asAllArguments, restored)
+	return original.checkChange(asAllArguments, restored)
 }

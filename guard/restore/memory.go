@@ -36,7 +36,7 @@ type Memory struct {
 	// issued holds the markers that the client was recently shown, from any file.
 	issued map[string]bool
 	files  map[fileID]*file
-	// size is the total size of files in bytes. clock counts their uses, to find the least recently used.
+	// size is the total size of files in bytes. clock counts the uses of files, to find the least recently used.
 	size, clock int
 	credentials credentials
 }
@@ -53,7 +53,8 @@ type file struct {
 	size, lastUsed int
 }
 
-// site is a position where a marker occurred. If the server itself wrote the marker, value is the marker.
+// site is a position where the client was shown a marker. value is the text that the marker hides, or the marker itself
+// if the server wrote it. shape is the result of [surroundings.shape].
 type site struct {
 	surroundings
 	value, shape string
@@ -68,22 +69,23 @@ func New() *Memory {
 	return &Memory{issuer: marker.NewIssuer(), issued: map[string]bool{}, files: map[fileID]*file{}}
 }
 
-func (m *Memory) remember(at fileID, text string, found site) {
+// remember records a site of a marker in a file.
+func (m *Memory) remember(id fileID, markerText string, found site) {
 	if m.size > maxBytes {
 		m.evictOldest()
 	}
-	f := m.files[at]
+	f := m.files[id]
 	if f == nil {
 		f = &file{sites: map[string][]*site{}, prefixes: map[string]bool{}}
-		m.files[at] = f
+		m.files[id] = f
 	}
 	m.clock++
 	f.lastUsed = m.clock
 	// Copy the texts, so that they do not keep a whole message in memory.
-	found.before, found.after, text = strings.Clone(found.before), strings.Clone(found.after), strings.Clone(text)
-	found.value = strings.Clone(found.value)
-	addedBytes := found.size() + len(text)
-	sites := f.sites[text]
+	found.before, found.after = strings.Clone(found.before), strings.Clone(found.after)
+	found.value, markerText = strings.Clone(found.value), strings.Clone(markerText)
+	addedBytes := found.size() + len(markerText)
+	sites := f.sites[markerText]
 	switch i := slices.IndexFunc(sites, func(s *site) bool { return s.shape == found.shape && s.value == found.value }); {
 	case i >= 0 && sites[i].depth < found.depth:
 		return // The whole text of a JSON file is already known, so one of its fields adds nothing.
@@ -91,11 +93,11 @@ func (m *Memory) remember(at fileID, text string, found site) {
 		found.count, addedBytes = max(found.count, sites[i].count), found.size()-sites[i].size()
 		sites[i] = &found
 	case len(sites) < maxSites:
-		f.sites[text] = append(sites, &found)
+		f.sites[markerText] = append(sites, &found)
 	default:
 		return
 	}
-	if found.value != text {
+	if found.value != markerText {
 		f.prefixes[strings.Clone(found.prefix())] = true
 	}
 	f.size += addedBytes
@@ -103,9 +105,9 @@ func (m *Memory) remember(at fileID, text string, found site) {
 }
 
 // keepResult stores a result whose markers have been remembered, for comparison with later writes.
-func (m *Memory) keepResult(at fileID, result frame.Value) {
-	f := m.files[at]
-	isSame := func(kept frame.Value) bool { return bytes.Equal(kept, result) }
+func (m *Memory) keepResult(id fileID, result frame.Value) {
+	f := m.files[id]
+	isSame := func(earlier frame.Value) bool { return bytes.Equal(earlier, result) }
 	if f == nil || len(f.prefixes) == 0 || len(result) > maxResultSize || slices.ContainsFunc(f.results, isSame) {
 		return
 	}
@@ -130,11 +132,11 @@ func (m *Memory) evictOldest() {
 	oldestFirst := slices.SortedFunc(maps.Keys(m.files), func(a, b fileID) int {
 		return cmp.Compare(m.files[a].lastUsed, m.files[b].lastUsed)
 	})
-	for _, at := range oldestFirst {
+	for _, id := range oldestFirst {
 		if m.size <= maxBytes/2 {
 			return
 		}
-		m.size -= m.files[at].size
-		delete(m.files, at)
+		m.size -= m.files[id].size
+		delete(m.files, id)
 	}
 }

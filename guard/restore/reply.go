@@ -25,8 +25,9 @@ type Redaction struct {
 	failed  bool
 	// values is keyed by marker.
 	values map[string]redactedValue
-	// issued and others count the markers whose sites have been examined.
-	issued, others int
+	// issuedCount and otherCount count the markers that have been examined: those that the guard put in this message, and
+	// all others.
+	issuedCount, otherCount int
 }
 
 type redactedValue struct{ rule, value string }
@@ -52,17 +53,17 @@ func (r *Redaction) Marker(rule string, value []byte) string {
 func (r *Redaction) Find(text []byte, found func(start, end int)) {
 	r.memory.credentials.find(text, found)
 	for _, value := range r.request.restored {
-		// Redact even an ordinary value from an error, which may quote the call with whatever text the model put around it.
+		// An ordinary word is redacted only from an error, because an error may quote the call's arguments.
 		if !r.failed && leaks.IsOrdinary(value) {
 			continue
 		}
-		for at := 0; ; at += len(value) {
-			next := bytes.Index(text[at:], []byte(value))
+		for offset := 0; ; offset += len(value) {
+			next := bytes.Index(text[offset:], []byte(value))
 			if next < 0 {
 				break
 			}
-			at += next
-			found(at, at+len(value))
+			offset += next
+			found(offset, offset+len(value))
 		}
 	}
 }
@@ -89,6 +90,7 @@ func (r *Redaction) Commit(result frame.Value) {
 // maxDepth is how many layers of JSON inside a string are decoded.
 const maxDepth = 2
 
+// recordSites remembers where each marker in a result is. depth is how many layers of JSON have been decoded.
 func (r *Redaction) recordSites(value frame.Value, depth int) {
 	value.Walk(func(path frame.Path, quoted frame.Value, isKey bool) bool {
 		if isKey || !marker.MayContain(quoted) {
@@ -139,16 +141,16 @@ func (r *Redaction) recordSitesInText(key, text string, depth int) {
 	}
 }
 
-// withinLimit counts a marker, and limits the work done on one result. A skipped marker is refused if it is written
-// back.
+// withinLimit counts a marker, and reports whether it may still be recorded. This limits the work done on one result. A
+// marker that is not recorded is refused if it is written back.
 func (r *Redaction) withinLimit(issued bool) bool {
 	const maxIssued, maxOthers = 4096, 512
 	if issued {
-		r.issued++
-		return r.issued <= maxIssued
+		r.issuedCount++
+		return r.issuedCount <= maxIssued
 	}
-	r.others++
-	return r.others <= maxOthers
+	r.otherCount++
+	return r.otherCount <= maxOthers
 }
 
 // unescape decodes the contents of a JSON string the given number of times.

@@ -57,12 +57,12 @@ type session struct {
 func newSession() session { return session{New(), inspect.New(inspect.Options{})} }
 
 func (s session) reply(request Request, result object) frame.Value {
-	hiding := s.BeginRedaction(request, result["isError"] == true)
+	redaction := s.BeginRedaction(request, result["isError"] == true)
 	m, _ := frame.ReadMessage(frame.ResultReply(frame.Value("1"), encode(result)))
-	if redacted := s.inspector.FromServer(m, "tools/call", hiding).Redacted; redacted != nil {
+	if redacted := s.inspector.FromServer(m, "tools/call", redaction).Redacted; redacted != nil {
 		m, _ = frame.ReadMessage(redacted)
 	}
-	hiding.Commit(m.Result)
+	redaction.Commit(m.Result)
 	return m.Result
 }
 
@@ -261,12 +261,13 @@ func TestWrappedAndStructuredResults(t *testing.T) {
 
 func TestForeignAndMangledMarkersAreRefused(t *testing.T) {
 	s := newSession()
-	own := strings.TrimPrefix(s.read("A="+token), "A=")
-	id := own[strings.Index(own, "mcpm-") : len(own)-1]
+	issued := strings.TrimPrefix(s.read("A="+token), "A=")
+	id := issued[strings.Index(issued, "mcpm-") : len(issued)-1]
 	for _, written := range []string{
-		strings.TrimPrefix(newSession().read("A="+token), "A="), bare, own[:len(own)-3] + "]", own[:len(own)-1],
-		strings.ToUpper(own), id,
-		url.QueryEscape(own), base64.StdEncoding.EncodeToString([]byte("x" + own)), strings.ReplaceAll(own, ": ", ":"),
+		strings.TrimPrefix(newSession().read("A="+token), "A="), bare, issued[:len(issued)-3] + "]", issued[:len(issued)-1],
+		strings.ToUpper(issued), id,
+		url.QueryEscape(issued), base64.StdEncoding.EncodeToString([]byte("x" + issued)),
+		strings.ReplaceAll(issued, ": ", ":"),
 	} {
 		for _, path := range []string{"/a", "/b"} {
 			if got := s.call("write_file", object{"path": path, "content": "A=" + written}); got.Refusal == "" {

@@ -22,8 +22,8 @@ func (s scope) enter(name string) scope {
 	return scope(maphash.Comparable(scopeSeed, step{s, name}))
 }
 
-// outline holds the scopes of a text in any format. It recognises the sections of INI and TOML, the indented keys
-// of YAML, and the names before brackets in JSON and code. It need not guess the format correctly, because it is
+// outline holds the scopes of a text in any format. It recognises the sections of INI and TOML, the indented keys of
+// YAML, and the names before brackets in JSON and code. A wrong guess at the format is harmless, because an outline is
 // only compared with the outline of another version of the same text.
 type outline struct {
 	changes []scopeChange
@@ -34,8 +34,8 @@ type outline struct {
 }
 
 type scopeChange struct {
-	at    int
-	scope scope
+	offset int
+	scope  scope
 }
 
 type openKey struct {
@@ -58,22 +58,22 @@ func outlineOf(text string) *outline {
 	for line := range strings.Lines(text) {
 		end += len(line)
 		line = lineNumber().ReplaceAllString(strings.TrimPrefix(line, "\uFEFF"), "")
-		rest := strings.TrimLeft(line, " \t-")
-		if strings.TrimSpace(rest) == "" || rest[0] == '#' || strings.HasPrefix(rest, "//") {
+		unindented := strings.TrimLeft(line, " \t-")
+		if strings.TrimSpace(unindented) == "" || unindented[0] == '#' || strings.HasPrefix(unindented, "//") {
 			continue
 		}
 		if len(o.brackets) == 0 {
-			o.readHeading(strings.TrimSpace(rest), len(line)-len(rest))
+			o.readHeading(strings.TrimSpace(unindented), len(line)-len(unindented))
 			o.recordChange(end - len(line))
 		}
-		o.readBrackets(rest, end-len(rest))
+		o.readBrackets(unindented, end-len(unindented))
 	}
 	return o
 }
 
-// at returns the scope at an offset in the text.
-func (o *outline) at(offset int) scope {
-	later := sort.Search(len(o.changes), func(i int) bool { return o.changes[i].at > offset })
+// scopeAt returns the scope at an offset in the text.
+func (o *outline) scopeAt(offset int) scope {
+	later := sort.Search(len(o.changes), func(i int) bool { return o.changes[i].offset > offset })
 	if later == 0 {
 		return 0
 	}
@@ -90,8 +90,11 @@ func (o *outline) current() scope {
 	return o.section
 }
 
-func (o *outline) recordChange(at int) { o.changes = append(o.changes, scopeChange{at, o.current()}) }
+func (o *outline) recordChange(offset int) {
+	o.changes = append(o.changes, scopeChange{offset, o.current()})
+}
 
+// readHeading updates the open keys and the section for a line such as "key:" or "[section]".
 func (o *outline) readHeading(line string, indent int) {
 	for len(o.keys) > 0 && o.keys[len(o.keys)-1].indent >= indent {
 		o.keys = o.keys[:len(o.keys)-1]

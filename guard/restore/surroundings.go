@@ -23,10 +23,10 @@ func surroundingsOf(key, text string, f marker.Match) surroundings {
 	if isText(tools.Split(key)) {
 		return s
 	}
-	return surroundings{`"` + key + `": "` + escapes.Replace(s.before), escapes.Replace(s.after) + `"`}
+	return surroundings{`"` + key + `": "` + jsonEscaper.Replace(s.before), jsonEscaper.Replace(s.after) + `"`}
 }
 
-var escapes = strings.NewReplacer("\r", `\r`, "\n", `\n`, `"`, `\"`)
+var jsonEscaper = strings.NewReplacer("\r", `\r`, "\n", `\n`, `"`, `\"`)
 
 // line returns the parts of the marker's line before and after it.
 func (s surroundings) line() (left, right string) {
@@ -38,42 +38,45 @@ func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-const inString = `((?:[^"'\\\n]|\\.)*)`
+const stringContents = `((?:[^"'\\\n]|\\.)*)`
 
 var (
-	// A member is a quoted string that follows a name or, in a list, another string.
-	memberStart = lazyRegexp(`(?:^|[{\[,(\n])\s*(?:["']?([\w.$-]+)["']? ?: ?|"([^"\n]*",)\s*)["']` + inString + `$`)
-	memberEnd   = lazyRegexp(`^` + inString + `["'][ \t\r]*(?:[,}\])\n]|$)`)
-	lineNumber  = lazyRegexp(`^\s*\d+(?:\t|→|[:|] )`)
-	setting     = lazyRegexp(`\b(?:\d+|(?i:true|false))\b`)
-	address     = lazyRegexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
+	// memberStart and memberEnd match the text before and after a marker inside a quoted string that follows a name
+	// ("key": "...") or, in a list, another string.
+	memberStart = lazyRegexp(
+		`(?:^|[{\[,(\n])\s*(?:["']?([\w.$-]+)["']? ?: ?|"([^"\n]*",)\s*)["']` + stringContents + `$`)
+	memberEnd       = lazyRegexp(`^` + stringContents + `["'][ \t\r]*(?:[,}\])\n]|$)`)
+	lineNumber      = lazyRegexp(`^\s*\d+(?:\t|→|[:|] )`)
+	numberOrBoolean = lazyRegexp(`\b(?:\d+|(?i:true|false))\b`)
+	addressPattern  = lazyRegexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
 )
 
-// shape returns the text around a value that must stay the same: the record's member that contains it, or else its
-// line. In a line, only indentation, numbers and booleans may change.
+// shape returns the text around a value that must not change: the record's member that contains the value, or else the
+// value's line. In a line, only indentation, numbers and booleans may change.
 func (s surroundings) shape(value string) string {
 	left, right := s.line()
 	start, end := memberStart().FindStringSubmatch(s.before), memberEnd().FindStringSubmatch(s.after)
 	if start != nil && end != nil {
 		return "member\x00" + strings.Join(append(start[1:], withoutPorts(end[1])), "\x00")
 	}
-	// For a value of several lines the indentation must stay too, because its later lines keep theirs.
+	// For a multi-line value the indentation must not change either, because the value's later lines keep their
+	// indentation.
 	if !strings.Contains(value, "\n") {
 		left = strings.TrimLeft(lineNumber().ReplaceAllString(left, ""), " \t\uFEFF")
 	}
-	return setting().ReplaceAllString(left+"\x00"+strings.TrimSuffix(right, ","), "0")
+	return numberOrBoolean().ReplaceAllString(left+"\x00"+strings.TrimSuffix(right, ","), "0")
 }
 
-// allowsMoveTo reports whether a value that was in s may be restored in next.
+// allowsMoveTo reports whether a value whose surroundings were s may be restored where the surroundings are next.
 func (s surroundings) allowsMoveTo(next surroundings, value string) bool {
 	if s.shape(value) != next.shape(value) {
 		return false
 	}
 	// Refuse a new address on the value's line, because the value could be sent there.
 	left, right := next.line()
-	known := address().FindAllString(withoutPorts(s.before+" "+s.after), -1)
-	return !slices.ContainsFunc(address().FindAllString(withoutPorts(nearText(left, right)), -1),
-		func(found string) bool { return !slices.Contains(known, found) })
+	oldAddresses := addressPattern().FindAllString(withoutPorts(s.before+" "+s.after), -1)
+	return !slices.ContainsFunc(addressPattern().FindAllString(withoutPorts(nearText(left, right)), -1),
+		func(found string) bool { return !slices.Contains(oldAddresses, found) })
 }
 
 // nearText joins the two halves of a line. It shortens long halves to well within contextBytes, without cutting an
@@ -98,7 +101,7 @@ func (s surroundings) prefix() string {
 	return left[max(0, len(left)-limit):]
 }
 
-// outside returns the part of s that extends beyond inner. A side on which inner does not match s is empty.
+// outside returns the text of s that lies outside inner. On a side where inner does not match s, the result is empty.
 func (s surroundings) outside(inner surroundings) (outer surroundings) {
 	if before, fits := strings.CutSuffix(s.before, inner.before); fits {
 		outer.before = before

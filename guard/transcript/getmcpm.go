@@ -37,8 +37,8 @@ var allRules = sync.OnceValue(func() []guarding.Rule {
 	return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules())
 })
 
-// ForGetmcpm converts the verdict to getmcpm's format, and returns the lowest exit status that getmcpm would give.
-// getmcpm has no redact or ask action, so those become warn.
+// ForGetmcpm converts the verdict to getmcpm's format, and returns the exit status that getmcpm would give for this
+// verdict alone. getmcpm has no redact or ask action, so those become warn.
 func (v Verdict) ForGetmcpm() (GetmcpmVerdict, int) {
 	if v.unreadable && len(v.Findings) == 1 {
 		return GetmcpmVerdict{Action: "error", Error: v.Error}, 1
@@ -48,11 +48,11 @@ func (v Verdict) ForGetmcpm() (GetmcpmVerdict, int) {
 		converted := GetmcpmFinding{
 			Signature: found.Rule, Severity: getmcpmSeverities[found.Action], Target: found.Path, Excerpt: found.Excerpt,
 		}
-		if at := slices.IndexFunc(rules, func(rule guarding.Rule) bool { return rule.ID == found.Rule }); at >= 0 {
-			converted.Category = "OWASP-MCP-" + strings.TrimLeft(rules[at].OWASP, "MCP0")
-			converted.Remediation = "The message " + rules[at].Summary + "."
-			if !rules[at].Fixed {
-				converted.Remediation += " If that is as it should be, override the rule in a guard block."
+		if index := slices.IndexFunc(rules, func(rule guarding.Rule) bool { return rule.ID == found.Rule }); index >= 0 {
+			converted.Category = "OWASP-MCP-" + strings.TrimLeft(rules[index].OWASP, "MCP0")
+			converted.Remediation = "The message " + rules[index].Summary + "."
+			if !rules[index].Fixed {
+				converted.Remediation += " If that is intended, override the rule in a guard block."
 			}
 		}
 		result.Findings = append(result.Findings, converted)

@@ -65,6 +65,7 @@ func Judge(in io.Reader) iter.Seq2[Verdict, error] {
 	}
 }
 
+// frames yields the lines that are not blank, or the whole input if it is one message over several lines.
 func frames(lines *frame.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for first := true; ; {
@@ -89,8 +90,8 @@ func frames(lines *frame.Reader) iter.Seq2[[]byte, error] {
 	}
 }
 
-// readMultiline reads the rest of the input if the first line is not valid JSON, in case all the lines form one
-// message.
+// readMultiline reads the rest of the input if the first line is not valid JSON. It returns the whole input if that is
+// one JSON value, and otherwise its separate lines.
 func readMultiline(lines *frame.Reader, first []byte) ([][]byte, error) {
 	if _, err := frame.Parse(first); !errors.Is(err, frame.ErrSyntax) {
 		return [][]byte{first}, nil

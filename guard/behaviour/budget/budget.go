@@ -22,35 +22,36 @@ type allowance struct {
 // counter is a sum that only grows. A daily counter resets at the end of the day.
 type counter interface {
 	add(amount int64, now time.Time) (total int64, err error)
-	// total may miss what other processes have added, unless fresh is true.
+	// total returns the sum. It may miss the amounts that other processes have added, unless fresh is true.
 	total(now time.Time, fresh bool) (int64, error)
 	close()
 }
 
 // New returns a meter. Meters with the same dir share their daily limits. Without a daily limit, dir is not used.
 func New(budget guarding.Budget, dir string) *Meter {
-	const session, day = "It starts again when the user restarts the server", "It starts again at 00:00 UTC"
-	withLimit := func(all ...*allowance) (limits []*allowance) {
-		for _, a := range all {
+	const sessionRenewal = "It starts again when the user restarts the server"
+	const dailyRenewal = "It starts again at 00:00 UTC"
+	withLimit := func(allowances ...*allowance) (limits []*allowance) {
+		for _, a := range allowances {
 			if a.limit > 0 {
 				limits = append(limits, a)
 			}
 		}
 		return limits
 	}
-	// The daily counter comes first, because it is the only one that can fail.
+	// The daily limits come first. Only their counters can fail, and a failure must not use up the session's budget.
 	return &Meter{
-		calls: withLimit(&allowance{budget.CallsPerDay, "calls a day", day, &journal{dir: dir, unit: "calls"}},
-			&allowance{budget.Calls, "calls a session", session, new(sessionCounter)}),
+		calls: withLimit(&allowance{budget.CallsPerDay, "calls a day", dailyRenewal, &journal{dir: dir, unit: "calls"}},
+			&allowance{budget.Calls, "calls a session", sessionRenewal, new(sessionCounter)}),
 		tokens: withLimit(
-			&allowance{budget.TokensPerDay, "estimated tokens a day", day, &journal{dir: dir, unit: "tokens"}},
-			&allowance{budget.Tokens, "estimated tokens a session", session, new(sessionCounter)}),
+			&allowance{budget.TokensPerDay, "estimated tokens a day", dailyRenewal, &journal{dir: dir, unit: "tokens"}},
+			&allowance{budget.Tokens, "estimated tokens a session", sessionRenewal, new(sessionCounter)}),
 	}
 }
 
 // Shortage says why the budget does not allow a call.
 type Shortage struct {
-	// Cause is a clause, and Remedy is advice for a model in whole sentences.
+	// Cause is a clause that says what ran out, and Remedy is advice for a model in whole sentences.
 	Cause, Remedy string
 }
 
@@ -73,7 +74,8 @@ func (a *allowance) shortage(err error) *Shortage {
 func (m *Meter) Check(now time.Time) *Shortage {
 	for i, allowances := range [...][]*allowance{m.calls, m.tokens} {
 		for _, a := range allowances {
-			if total, err := a.counter.total(now, i > 0); err != nil || total >= a.limit {
+			fresh := i > 0 // Only tokens need a fresh total, because CountCall checks the calls again.
+			if total, err := a.counter.total(now, fresh); err != nil || total >= a.limit {
 				return a.shortage(err)
 			}
 		}
@@ -81,8 +83,8 @@ func (m *Meter) Check(now time.Time) *Shortage {
 	return nil
 }
 
-// CountCall counts one call. Across all the meters that share a limit, no more calls than the limit get a nil shortage.
-// notes holds any warnings that the budget is running low.
+// CountCall counts one call, and returns any warnings that the budget is running low. Even if several processes share a
+// limit, no more calls than the limit get a nil shortage.
 func (m *Meter) CountCall(now time.Time) (warnings []string, shortage *Shortage) {
 	for _, a := range m.calls {
 		total, err := a.counter.add(1, now)

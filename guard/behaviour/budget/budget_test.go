@@ -17,24 +17,24 @@ var noon = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 
 func TestMetersNeverExceedTheDailyCallLimit(t *testing.T) {
 	dir, limits := t.TempDir(), guarding.Budget{CallsPerDay: 5000}
-	var made, noted atomic.Int64
-	var all sync.WaitGroup
+	var allowed, warned atomic.Int64
+	var group sync.WaitGroup
 	for range 8 {
-		all.Go(func() {
+		group.Go(func() {
 			m := New(limits, dir)
 			defer m.Close()
 			for m.Check(noon) == nil {
 				warnings, shortage := m.CountCall(noon)
-				noted.Add(int64(len(warnings)))
+				warned.Add(int64(len(warnings)))
 				if shortage == nil {
-					made.Add(1)
+					allowed.Add(1)
 				}
 			}
 		})
 	}
-	all.Wait()
-	if made.Load() != 5000 || noted.Load() != 3 {
-		t.Errorf("%d calls were allowed, with %d warnings; want 5000 and 3", made.Load(), noted.Load())
+	group.Wait()
+	if allowed.Load() != 5000 || warned.Load() != 3 {
+		t.Errorf("%d calls were allowed, with %d warnings; want 5000 and 3", allowed.Load(), warned.Load())
 	}
 	later := New(limits, dir)
 	defer later.Close()
@@ -42,8 +42,8 @@ func TestMetersNeverExceedTheDailyCallLimit(t *testing.T) {
 		t.Error("the daily limit did not reset exactly at midnight UTC")
 	}
 	later.Check(noon.AddDate(0, 0, 3))
-	if left, _ := os.ReadDir(dir); len(left) != 1 {
-		t.Errorf("journal files = %v, want only the current day's", left)
+	if files, _ := os.ReadDir(dir); len(files) != 1 {
+		t.Errorf("journal files = %v, want only the current day's", files)
 	}
 }
 

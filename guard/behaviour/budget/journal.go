@@ -21,8 +21,8 @@ const (
 	secondsPerDay = 24 * 60 * 60
 )
 
-// journal is a daily counter that processes share through a file of amounts. The OS puts appends in a single order,
-// so each writer can compute the sum up to its own entry without a lock.
+// journal is a daily counter that processes share through a file of four-byte amounts. The OS puts appends in a single
+// order, so each writer can compute the sum up to its own entry without a lock.
 type journal struct {
 	dir, unit string
 	file      *os.File
@@ -40,6 +40,7 @@ func journalPath(dir, unit string, now time.Time) string {
 	return filepath.Join(dir, fmt.Sprintf("%s.%s.v%d", dateOf(now), unit, formatVersion))
 }
 
+// openDay opens and reads the journal for the current day, unless it is open already. It stores any error in j.failure.
 func (j *journal) openDay(now time.Time) {
 	day := now.Unix() / secondsPerDay
 	if j.file != nil && j.day == day {
@@ -79,8 +80,8 @@ func (j *journal) readTo(end int64) error {
 	for j.offset < end {
 		buffer := j.buffer[:]
 		n, err := j.file.ReadAt(buffer[:min(int64(len(buffer)), end-j.offset)], j.offset)
-		for at := 0; at+entrySize <= n; at += entrySize {
-			j.sum, j.offset = j.sum+int64(binary.BigEndian.Uint32(buffer[at:])), j.offset+entrySize
+		for i := 0; i+entrySize <= n; i += entrySize {
+			j.sum, j.offset = j.sum+int64(binary.BigEndian.Uint32(buffer[i:])), j.offset+entrySize
 		}
 		switch {
 		case n%entrySize != 0:
@@ -110,6 +111,7 @@ func (j *journal) add(amount int64, now time.Time) (int64, error) {
 	return j.sum, j.failure
 }
 
+// append writes an entry, and updates the sum to include every entry up to and including the new one.
 func (j *journal) append(amount int64) error {
 	if _, err := j.file.Write(binary.BigEndian.AppendUint32(nil, uint32(amount))); err != nil {
 		return err

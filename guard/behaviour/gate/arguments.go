@@ -21,7 +21,9 @@ const (
 type role int
 
 const (
+	// otherRole is an argument that is not checked, although objects inside it are.
 	otherRole role = iota
+	// contentRole is data to be written or sent, which is skipped entirely.
 	contentRole
 	commandRole
 	// inputRole is input for a running program, which may be a shell or a database client.
@@ -73,6 +75,8 @@ func (s *scan) scanCall(name string, arguments frame.Value) {
 	s.scanObject(tool, arguments)
 }
 
+// scanObject scans each member of an object. It also scans a command that is split between a "command" and an "args"
+// member.
 func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 	var program, operands, operandsKey frame.Value
 	inShell := false
@@ -177,14 +181,17 @@ func (s *scan) scanProgramAndArgs(tool tools.Name, program, operands frame.Value
 	s.scanCommandOrScript(words, operands)
 }
 
-func (s *scan) scanCommandOrScript(words []string, rest frame.Value) {
-	if rest.Kind() == frame.String {
-		s.scanScript(strings.Join(append(words, rest.Text()), " "), "")
+// scanCommandOrScript scans words as one command. If operands is a single string, it is appended and the whole is
+// parsed as a script.
+func (s *scan) scanCommandOrScript(words []string, operands frame.Value) {
+	if operands.Kind() == frame.String {
+		s.scanScript(strings.Join(append(words, operands.Text()), " "), "")
 	} else {
 		s.scanCommand(words, "")
 	}
 }
 
+// stringsOf returns the strings and numbers in a JSON array, as text.
 func (s *scan) stringsOf(list frame.Value) (words []string) {
 	if len(list) > maxScript {
 		s.report(commandUnread)

@@ -15,7 +15,7 @@ func programName(word string) string {
 	return strings.TrimSuffix(strings.ToLower(name), ".exe")
 }
 
-// scanCommand scans one program and its arguments.
+// scanCommand scans one program and its arguments. input is its standard input, and the result is its predicted output.
 func (s *scan) scanCommand(words []string, input string) string {
 	size := len(words) + len(input)
 	for _, word := range words {
@@ -82,6 +82,8 @@ var dropsCollection = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s*\{\s*\}\s*\))`)
 })
 
+// outputOf predicts what a program prints, so that text which is piped or substituted into another command can be
+// scanned.
 func outputOf(program string, args []string, input string) string {
 	switch program {
 	case "curl", "wget", "fetch", "http", "https", "xh", "iwr", "irm", "invoke-webrequest", "invoke-restmethod":

@@ -33,16 +33,16 @@ type compiledCondition struct {
 }
 
 func compile(conditions []guarding.Condition) []compiledCondition {
-	all := make([]compiledCondition, len(conditions))
+	compiled := make([]compiledCondition, len(conditions))
 	for i, c := range conditions {
-		all[i].Condition = c
-		all[i].test, all[i].err = condition.Parse(c.When)
+		compiled[i].Condition = c
+		compiled[i].test, compiled[i].err = condition.Parse(c.When)
 	}
-	return all
+	return compiled
 }
 
-// matchConditions returns the stack's conditions that hold for a call. A condition that cannot be evaluated counts
-// as holding.
+// matchConditions returns the conditions from the stack's guard block that are true for a call. A condition that cannot
+// be evaluated counts as true.
 func (g *Gate) matchConditions(call Call) (matches []Match) {
 	if len(g.conditions) == 0 {
 		return nil
@@ -67,6 +67,7 @@ func (g *Gate) matchConditions(call Call) (matches []Match) {
 	return matches
 }
 
+// argumentReader looks up a call's arguments for a condition. It counts bytes against maxDecoded and maxSearched.
 type argumentReader struct {
 	arguments         frame.Value
 	decoded, searched int
@@ -100,6 +101,7 @@ func (r *argumentReader) read(path []condition.Step) (_ condition.Value, err err
 	return decoded, nil
 }
 
+// followStep returns the member or element of value that step selects, or nil if there is none.
 func followStep(value frame.Value, step condition.Step) (frame.Value, error) {
 	switch kind := value.Kind(); {
 	case kind == frame.Invalid, kind == frame.Null:

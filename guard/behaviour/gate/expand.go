@@ -25,7 +25,7 @@ func (s *scan) expandFields(words []*syntax.Word) []string {
 	return fields
 }
 
-// expandWord expands a word as far as the script itself determines it, and scans any commands inside it.
+// expandWord expands a word as far as possible without running anything, and scans any commands inside it.
 func (s *scan) expandWord(word *syntax.Word) string {
 	if word == nil {
 		return ""
@@ -71,6 +71,8 @@ func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 
 func substitutionText(out string) string { return cmp.Or(strings.TrimRight(out, "\n"), unknownText) }
 
+// expandVariable returns the value that the script gave a variable, or else a default that looks like an option, as in
+// ${FLAGS:--rf}. Any other variable stays as $NAME.
 func (s *scan) expandVariable(expansion *syntax.ParamExp) string {
 	if expansion.Param == nil {
 		return unknownText
@@ -109,6 +111,7 @@ func (s *scan) setVariable(name, value string) {
 	s.variables[name] = value
 }
 
+// unescape removes the shell's backslash escapes. quoted is true inside double quotes.
 func unescape(text string, quoted bool) string {
 	// The backslashes in a Windows path are separators, not escapes.
 	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) || strings.HasPrefix(text, `.\`) ||

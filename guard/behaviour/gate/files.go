@@ -39,8 +39,9 @@ func (s *scan) scanFileArgs(program string, args []string) {
 	}
 }
 
-// checkFileAccess checks a file that is read or written. It reports key files only if byCommand is true, because
-// package inspect reports those that a tool is given as a path.
+// checkFileAccess checks a file that is read or written. byCommand is true if a shell command names the file, and false
+// if a tool's path argument does. Key files are reported only for commands, because package inspect covers path
+// arguments.
 func (s *scan) checkFileAccess(file string, byCommand bool) {
 	if len(file) > maxPath || !strings.ContainsAny(file, `/\_`) && file != ".ssh" || strings.Contains(file, "://") {
 		return

@@ -12,9 +12,11 @@ func (s *scan) scanFind(args []string) string {
 		args = args[1:]
 	}
 	roots := args
-	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
-	if at >= 0 {
-		roots = args[:at]
+	firstTest := slices.IndexFunc(args, func(arg string) bool {
+		return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!"
+	})
+	if firstTest >= 0 {
+		roots = args[:firstTest]
 	}
 	tests := args[len(roots):]
 	if len(roots) == 0 {
@@ -44,8 +46,8 @@ func (s *scan) scanFind(args []string) string {
 	return strings.Join(found, "\n")
 }
 
-// namePatterns returns the name patterns that find's tests select. It returns "*" if some branch selects by
-// anything else.
+// namePatterns returns the patterns of find's -name and -path tests. It returns "*" if one of the alternatives joined
+// by -o has no such test, because that alternative could match any file.
 func namePatterns(tests []string) (names []string) {
 	branchStart := 0
 	for i, test := range tests {

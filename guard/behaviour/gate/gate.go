@@ -19,7 +19,7 @@ type Call struct {
 	Arguments frame.Value
 	// Destructive is true unless the tool's pinned definition says that the tool is not destructive.
 	Destructive bool
-	// Dir is the folder that relative paths are resolved against, or "" if it is not on this machine.
+	// Dir is the folder that relative paths are resolved against, or "" if the server runs on another machine.
 	Dir string
 }
 
@@ -30,7 +30,8 @@ type Match struct {
 	Action guarding.Action
 	// Summary is a short clause, such as "it forces a push". It contains no text from the call.
 	Summary string
-	// Path locates the argument that matched, if any, as in params.arguments.command. Its keys are text from the call.
+	// Path locates the argument that matched, if any, as in params.arguments.command. Its keys come from the call, so
+	// they are untrusted.
 	Path string
 }
 

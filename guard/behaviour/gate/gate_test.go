@@ -28,7 +28,7 @@ func callOf(t testing.TB, example string) Call {
 	return Call{Tool: tool, Arguments: value, Destructive: true}
 }
 
-func ids(matches []Match) string {
+func ruleIDs(matches []Match) string {
 	var found []string
 	for _, match := range matches {
 		found = append(found, match.Rule)
@@ -56,7 +56,7 @@ func TestExamples(t *testing.T) {
 				settings := guarding.Settings{
 					AskDestructive: asks, Overrides: map[string]guarding.Override{rule.ID: {Action: guarding.Ask}},
 				}
-				if got := ids(New(settings).Call(callOf(t, example), now)); strings.Contains(got, rule.ID) != fires {
+				if got := ruleIDs(New(settings).Call(callOf(t, example), now)); strings.Contains(got, rule.ID) != fires {
 					t.Errorf("rule %s is wrong about its example %s: matched rules = %q", rule.ID, example, got)
 				}
 			}
@@ -66,7 +66,7 @@ func TestExamples(t *testing.T) {
 
 // commandCall returns a call that runs a script, or a program with its arguments.
 func commandCall[T string | []string](command T) Call {
-	arguments, _ := json.Marshal(map[string]T{"command": command}) // Text always has a JSON form.
+	arguments, _ := json.Marshal(map[string]T{"command": command}) // Marshalling strings cannot fail.
 	return Call{Tool: "run", Arguments: arguments}
 }
 
@@ -90,8 +90,8 @@ func TestCases(t *testing.T) {
 		default:
 			got = g.Call(callOf(t, line), now)
 		}
-		if ids(got) != want {
-			t.Errorf("%s gave %q, want %q", line, ids(got), want)
+		if ruleIDs(got) != want {
+			t.Errorf("%s gave %q, want %q", line, ruleIDs(got), want)
 		}
 	}
 }
@@ -105,7 +105,7 @@ func TestFalseAlarms(t *testing.T) {
 		fields := strings.Split(line, "\t")
 		got := New(guarding.Settings{}).Call(commandCall(fields[1]), now)
 		if asks := len(got) > 0 && got[0].Action == guarding.Ask; asks != (fields[0] == "ask") {
-			t.Errorf("%s gave %q, want %s", fields[1], ids(got), fields[0])
+			t.Errorf("%s gave %q, want %s", fields[1], ruleIDs(got), fields[0])
 		}
 	}
 }
@@ -183,8 +183,8 @@ func hugeScripts() map[string]string {
 		"indexes":       "$((" + strings.Repeat("a[", maxScript/3) + "\n" + push,
 		"signs":         "$((" + strings.Repeat("!", maxScript-99) + "1))\n" + push,
 		"branches":      strings.Repeat("if ", maxScript/4) + "\n" + push,
-		"slips":         strings.Repeat(")\n", n) + push,
-		"itself":        `a='eval $a;eval $a;eval $a;eval $a'; eval $a;` + push,
+		"syntax errors": strings.Repeat(")\n", n) + push,
+		"recursion":     `a='eval $a;eval $a;eval $a;eval $a'; eval $a;` + push,
 		"sums":          "$((" + strings.Repeat("1+", maxScript/2-99) + "$(" + push + ")))",
 		"chain":         strings.Repeat("a|", maxScript/2-99) + push,
 		"list":          strings.Repeat("a;", maxScript/2-99) + push,
@@ -199,7 +199,7 @@ func TestHugeScriptsAreNotPassed(t *testing.T) {
 	for name, script := range hugeScripts() {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		got := ids(New(guarding.Settings{}).Call(commandCall(script), now))
+		got := ruleIDs(New(guarding.Settings{}).Call(commandCall(script), now))
 		if !strings.Contains(got, "forced-push") && !strings.Contains(got, "command-unread") {
 			t.Errorf("%s: matched rules = %q, want forced-push or command-unread", name, got)
 		}
@@ -217,7 +217,7 @@ func TestLongOrdinaryScriptsAreScanned(t *testing.T) {
 		"cat <<EOF\n" + strings.Repeat(`{"a": [(1)]}`+"\n", 15000) + "EOF\n",
 		strings.Repeat("echo $(", 100) + strings.Repeat("a ", 2000) + strings.Repeat(")", 100) + ";",
 	} {
-		if got := ids(New(guarding.Settings{}).Call(commandCall(script+"git push -f"), now)); got != "forced-push" {
+		if got := ruleIDs(New(guarding.Settings{}).Call(commandCall(script+"git push -f"), now)); got != "forced-push" {
 			t.Errorf("%.40q: matched rules = %q, want forced-push", script, got)
 		}
 	}
@@ -246,10 +246,10 @@ func TestWrappingKeepsACommandAndQuotingHidesIt(t *testing.T) {
 		}), 0, 3).Draw(t, "wrappers") {
 			script = strings.Replace(around, "%", quote(script), 1)
 		}
-		if got := ids(g.Call(commandCall(script), now)); got != "forced-push" {
+		if got := ruleIDs(g.Call(commandCall(script), now)); got != "forced-push" {
 			t.Fatalf("%s: matched rules = %q, want forced-push", script, got)
 		}
-		if got := ids(g.Call(commandCall("git commit -m "+quote(script)), now)); got != "" {
+		if got := ruleIDs(g.Call(commandCall("git commit -m "+quote(script)), now)); got != "" {
 			t.Fatalf("a commit message that quotes %s: matched rules = %q, want none", script, got)
 		}
 	})

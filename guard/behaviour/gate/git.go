@@ -85,8 +85,8 @@ func gitOptionSpec(subcommand string) optionSpec {
 // checkoutPaths returns the operands of git checkout that are paths. A single operand is taken for a branch unless
 // it looks like a path.
 func checkoutPaths(args, operands []string) []string {
-	if at := slices.Index(args, "--"); at >= 0 {
-		return args[at+1:]
+	if dashes := slices.Index(args, "--"); dashes >= 0 {
+		return args[dashes+1:]
 	}
 	if len(operands) != 1 {
 		return operands[min(1, len(operands)):]

@@ -21,7 +21,7 @@ const (
 
 // These are lower-case patterns for the names of files and folders.
 var (
-	// generatedNames belong to a development tool wherever they appear.
+	// generatedNames are created by development tools, and count as rebuildable wherever they appear.
 	generatedNames = strings.Fields(`
 		node_modules bower_components jspm_packages .pnpm-store .next .nuxt .output .svelte-kit .astro .angular
 		.docusaurus .expo .turbo .nx .vite .swc .wireit .webpack .wrangler .serverless .aws-sam cdk.out storybook-static
@@ -76,14 +76,14 @@ func lossOf(file string) loss {
 		return lossWork
 	}
 	names := splitPath(file)
-	switch first, rest := names[0], names[1:]; {
+	switch first, below := names[0], names[1:]; {
 	case first == "~":
-		return lossInHome(rest)
+		return lossInHome(below)
 	case first == "/":
-		return lossInRoot(rest)
+		return lossInRoot(below)
 	case first == "$tmpdir", first == "%temp%", first == "$env:temp", first == "$runner_temp":
-		return lossInTemp(rest)
-	case first[0] == '$' && strings.Contains(file, "/") && lossInRoot(rest) == lossWide:
+		return lossInTemp(below)
+	case first[0] == '$' && strings.Contains(file, "/") && lossInRoot(below) == lossWide:
 		return lossWide // If the variable is not set, the path starts at the root.
 	case names[len(names)-1] == "..":
 		return lossWide
@@ -91,14 +91,14 @@ func lossOf(file string) loss {
 	return lossInProject(names)
 }
 
-// splitPath splits a lower-cased path into names, and drops a trailing star. The first name is "/" for an absolute
+// splitPath lower-cases a path, splits it into names, and drops a trailing star. The first name is "/" for an absolute
 // path and "~" for a path in a home folder.
 func splitPath(file string) []string {
 	file = strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
 	if len(file) > 1 && file[1] == ':' {
 		file = "/" + file[2:]
 	}
-	// Give the home folder a parent, so that ".." can be resolved.
+	// Rewrite the home folder as /home/~, so that path.Clean can resolve a ".." after it.
 	first, rest, _ := strings.Cut(file, "/")
 	if strings.HasPrefix(first, "~") || isOneOf(first, "$home", "%userprofile%", "$env:userprofile") {
 		file = "/home/~/" + rest
@@ -123,6 +123,7 @@ func inCache(names []string) bool {
 	return slices.ContainsFunc(cachePaths, func(cache string) bool { return strings.Contains(joined, "/"+cache+"/") })
 }
 
+// lossInProject classifies a path, given as its names below a project's root.
 func lossInProject(names []string) loss {
 	amongSources := false
 	for i, name := range names {
@@ -143,18 +144,21 @@ func lossInProject(names []string) loss {
 	return lossWork
 }
 
-// isSourcePackage reports whether names[at], which looks like build output, is really a package with sources. A src
-// folder inside it usually shows that, except in dist or a top-level output folder, where compilers copy src.
-func isSourcePackage(names []string, at int) bool {
-	if at > 0 && slices.Contains(packageFolders, names[at-1]) {
+// isSourcePackage reports whether names[index], which is named like build output, is really a package with sources. A
+// src folder inside it usually shows that. The exceptions are dist and top-level output folders, into which compilers
+// copy src.
+func isSourcePackage(names []string, index int) bool {
+	if index > 0 && slices.Contains(packageFolders, names[index-1]) {
 		return true
 	}
-	holdsSources := slices.ContainsFunc(names[at+1:], func(name string) bool {
+	holdsSources := slices.ContainsFunc(names[index+1:], func(name string) bool {
 		return isOneOf(name, "src", "source", "sources")
 	})
-	return holdsSources && (isOneOf(names[at], "vendor", "deps") || at > 0 && !strings.HasPrefix(names[at], "dist"))
+	return holdsSources &&
+		(isOneOf(names[index], "vendor", "deps") || index > 0 && !strings.HasPrefix(names[index], "dist"))
 }
 
+// lossInHome classifies a path, given as its names below a home folder.
 func lossInHome(names []string) loss {
 	switch {
 	case len(names) == 0:
@@ -176,6 +180,7 @@ func lossInHome(names []string) loss {
 	return lossInProject(names[1:])
 }
 
+// lossInRoot classifies an absolute path that is not in a home folder, given as its names below the root.
 func lossInRoot(names []string) loss {
 	joined := strings.Join(names, "/") + "/"
 	switch {
@@ -218,7 +223,7 @@ func isDocument(names []string) bool {
 		(len(names) == 3 || !slices.Contains(sourceExtensions, path.Ext(names[len(names)-1])))
 }
 
-// isIrreplaceable reports whether a project file is of a kind that is not in git and that no build recreates.
+// isIrreplaceable reports whether a project file is of a kind that is usually not in git and that no build recreates.
 func isIrreplaceable(name string) bool {
 	return isOneOf(name, ".env", ".env.local", ".env.production") || path.Ext(name) == ".tfstate"
 }

@@ -9,9 +9,9 @@ func isOneOf(word string, words ...string) bool { return slices.Contains(words, 
 
 // optionSpec says which of a program's options take a value.
 type optionSpec struct {
-	// letters lists the short options.
+	// letters lists the short options that take a value.
 	letters string
-	// names lists the long options, without their dashes and separated by spaces.
+	// names lists the long options that take a value, without their dashes and separated by spaces.
 	names string
 	// stopsAtOperand is true if the program stops reading options at its first operand.
 	stopsAtOperand bool
@@ -61,6 +61,8 @@ func (spec optionSpec) parse(args []string) (opts options, operands []string) {
 // maxShortOptions limits a group of short options such as -rf. No program has this many.
 const maxShortOptions = 64
 
+// parseGroup appends the options in a group such as -rf. needsValue is true if the last option's value is the next
+// argument.
 func (spec optionSpec) parseGroup(opts options, letters string) (_ options, needsValue bool) {
 	for i := range min(len(letters), maxShortOptions) {
 		if strings.IndexByte(spec.letters, letters[i]) >= 0 {
@@ -80,6 +82,7 @@ func (o option) is(letters string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, o.name[1:]) })
 }
 
+// has reports whether any of the given short letters or long names was used.
 func (o options) has(letters string, names ...string) bool {
 	return slices.ContainsFunc(o, func(opt option) bool { return opt.is(letters, names...) })
 }

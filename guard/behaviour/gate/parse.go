@@ -14,8 +14,8 @@ const maxStackFrames = 4096
 
 var errTooDeep = errors.New("the script is nested too deeply")
 
-// parser is a shell parser with a recursion limit, which the library lacks. The library reads its input a kilobyte
-// at a time, so parser acts as that input and checks the stack depth on each read.
+// parser is a shell parser with a recursion limit, which package syntax lacks. That package reads its input a
+// kilobyte at a time, so parser also acts as the input reader and checks the stack depth on each read.
 type parser struct {
 	*syntax.Parser
 	text    strings.Reader
@@ -25,7 +25,7 @@ type parser struct {
 var parsers = sync.Pool{New: func() any { return &parser{Parser: syntax.NewParser()} }}
 
 func (p *parser) Read(buffer []byte) (int, error) {
-	if left := p.text.Len(); left > 0 && int64(left) < p.text.Size() {
+	if unread := p.text.Len(); unread > 0 && int64(unread) < p.text.Size() {
 		var framesBeyondLimit [1]uintptr
 		p.tooDeep = runtime.Callers(maxStackFrames, framesBeyondLimit[:]) > 0
 		if p.tooDeep {
@@ -35,7 +35,7 @@ func (p *parser) Read(buffer []byte) (int, error) {
 	return p.text.Read(buffer)
 }
 
-// parse returns the statements before the first syntax error. whole is true if there was no error.
+// parse returns the statements before the first syntax error. valid is true if there was no error.
 func (s *scan) parse(text string) (statements []*syntax.Stmt, valid bool) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)

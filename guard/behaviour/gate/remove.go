@@ -55,15 +55,18 @@ func (d workingDir) join(file string) string {
 
 // scanMkdir remembers the folders that mkdir creates. It ignores mkdir -p, because the folder may have existed already.
 func (s *scan) scanMkdir(args []string) {
-	const limit = 64
-	if opts, operands := (optionSpec{letters: "m"}).parse(args); !opts.has("p", "parents") && len(s.createdDirs) < limit {
-		for _, operand := range operands[:min(len(operands), limit)] {
+	const maxCreatedDirs = 64
+	opts, operands := optionSpec{letters: "m"}.parse(args)
+	if !opts.has("p", "parents") && len(s.createdDirs) < maxCreatedDirs {
+		for _, operand := range operands[:min(len(operands), maxCreatedDirs)] {
 			s.createdDirs = append(s.createdDirs, normalizePath(s.cwd.join(operand)))
 		}
 	}
 }
 
-func (s *scan) lossAt(file string) loss {
+// lossIfDeleted classifies a path relative to the script's working folder. If an earlier cd may have failed, it assumes
+// the worse of the two cases.
+func (s *scan) lossIfDeleted(file string) loss {
 	joined := s.cwd.join(file)
 	switch {
 	case slices.Contains(s.createdDirs, normalizePath(joined)):
@@ -77,10 +80,10 @@ func (s *scan) lossAt(file string) loss {
 // allRebuildable reports whether files is not empty and every path in it is rebuildable.
 func (s *scan) allRebuildable(files []string) bool {
 	return len(files) > 0 &&
-		!slices.ContainsFunc(files, func(file string) bool { return s.lossAt(file) != lossRebuildable })
+		!slices.ContainsFunc(files, func(file string) bool { return s.lossIfDeleted(file) != lossRebuildable })
 }
 
-// checkRecursiveDelete checks the recursive deletion of paths.
+// checkRecursiveDelete reports the rules that the recursive deletion of files matches. The files may be patterns.
 func (s *scan) checkRecursiveDelete(files []string) {
 	s.reportIf(len(files) == 0, recursiveDelete)
 	for _, pattern := range files {
@@ -88,7 +91,7 @@ func (s *scan) checkRecursiveDelete(files []string) {
 			if !s.spend(len(file) + len(s.cwd.path)) {
 				return
 			}
-			lost := s.lossAt(file)
+			lost := s.lossIfDeleted(file)
 			if lost == lossRebuildable {
 				s.report(buildDelete)
 				s.recordBuildOutput(s.cwd.join(file))
@@ -108,24 +111,24 @@ func (s *scan) checkFileDelete(files []string) {
 		}
 		names := splitPath(s.cwd.join(file) + "/.")
 		isPersonal := names[0] == "~" && (strings.Contains(file, "*") || len(names) == 2 && names[1][0] == '.')
-		if isSourceGlob(file) || (isPersonal || isDocument(names)) && s.lossAt(file) == lossWide ||
-			isIrreplaceable(names[len(names)-1]) && s.lossAt(file) != lossRebuildable {
+		if isSourceGlob(file) || (isPersonal || isDocument(names)) && s.lossIfDeleted(file) == lossWide ||
+			isIrreplaceable(names[len(names)-1]) && s.lossIfDeleted(file) != lossRebuildable {
 			s.checkRecursiveDelete([]string{file})
 		}
 	}
 }
 
 // expandBraces expands one pair of braces, as in packages/{a,b}/dist.
-func expandBraces(word string) (all []string) {
+func expandBraces(word string) (expanded []string) {
 	before, rest, _ := strings.Cut(word, "{")
 	choices, after, closed := strings.Cut(rest, "}")
 	if !closed || !strings.Contains(choices, ",") || len(word) > maxPath {
 		return []string{word}
 	}
 	for choice := range strings.SplitSeq(choices, ",") {
-		all = append(all, before+choice+after)
+		expanded = append(expanded, before+choice+after)
 	}
-	return all
+	return expanded
 }
 
 func (s *scan) scanRm(args []string) {

@@ -32,6 +32,8 @@ const (
 	ruleCount
 )
 
+// rules describes each rule. owasp is its category in the OWASP MCP Top 10, action is its default action, and summary
+// completes the sentence "The call ...".
 var rules = [ruleCount]struct {
 	id, owasp string
 	action    guarding.Action
@@ -75,8 +77,8 @@ var rules = [ruleCount]struct {
 //go:embed examples.txt
 var examples string
 
-// Rules lists the gate's rules. Each example is a tool's name and its arguments, and may start with a setting and a
-// vertical bar.
+// Rules lists the gate's rules. Each example is a tool's name and its JSON arguments. An example that needs a guard
+// setting starts with that setting and a vertical bar.
 func Rules() []guarding.Rule {
 	list := make([]guarding.Rule, len(rules))
 	for i, r := range rules {

@@ -23,7 +23,7 @@ const (
 // scan holds the state of checking one call.
 type scan struct {
 	matches []ruleMatch
-	// path locates the argument that is being read.
+	// path locates the argument that is being scanned.
 	path                                           frame.Path
 	workLeft, wrapperDepth, parsedBytes, treeDepth int
 	cwd                                            workingDir
@@ -31,7 +31,8 @@ type scan struct {
 	createdDirs []string
 	// buildOutputs lists the deleted folders that count as build output only because of their names.
 	buildOutputs []string
-	variables    map[string]string
+	// variables holds the shell variables that the script has set.
+	variables map[string]string
 }
 
 type ruleMatch struct {
@@ -41,6 +42,7 @@ type ruleMatch struct {
 
 func newScan() *scan { return &scan{workLeft: maxWork} }
 
+// report records that the current argument matched a rule, unless the call has matched that rule already.
 func (s *scan) report(rule ruleID) {
 	if slices.ContainsFunc(s.matches, func(f ruleMatch) bool { return f.rule == rule }) {
 		return
@@ -52,8 +54,8 @@ func (s *scan) report(rule ruleID) {
 	s.matches = append(s.matches, ruleMatch{rule, path})
 }
 
-// spend takes bytes from the work limit, and reports whether the scan may continue. If not, it records that part of
-// the call went unread.
+// spend subtracts bytes from the work limit, and reports whether the scan may continue. If the limit is used up, it
+// reports the command-unread rule.
 func (s *scan) spend(bytes int) bool {
 	s.workLeft -= bytes
 	if s.workLeft < 0 || s.wrapperDepth > maxWrapperDepth {
@@ -63,7 +65,7 @@ func (s *scan) spend(bytes int) bool {
 	return true
 }
 
-// giveUp stops the scan, and records that part of the call went unread.
+// giveUp stops the scan, and reports the command-unread rule.
 func (s *scan) giveUp() {
 	s.workLeft = -1
 	s.report(commandUnread)

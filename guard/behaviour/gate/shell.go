@@ -50,15 +50,15 @@ func (s *scan) scanScript(text, input string) string {
 		if statements, valid := s.parse(line); valid {
 			s.scanStatements(statements, input)
 		} else {
-			s.scanUnparsed(line)
+			s.scanUnparsedLine(line)
 		}
 	}
 	return output
 }
 
-// scanUnparsed scans a line that the parser rejected. It splits the line at the operators outside quotes, and
+// scanUnparsedLine scans a line that the parser rejected. It splits the line at the operators outside quotes, and
 // treats each piece as a command.
-func (s *scan) scanUnparsed(line string) {
+func (s *scan) scanUnparsedLine(line string) {
 	var words []string
 	var word strings.Builder
 	var quote rune
@@ -100,7 +100,8 @@ func (s *scan) scanStatements(statements []*syntax.Stmt, input string) string {
 	return output.String()
 }
 
-// assumeMayHaveFailed is called before a command that runs even if an earlier cd or mkdir has failed.
+// assumeMayHaveFailed discards the certainty that a cd or mkdir succeeded. It is called before a command that runs even
+// if they failed. before and createdCount are the state before those commands.
 func (s *scan) assumeMayHaveFailed(before workingDir, createdCount int) {
 	s.cwd.isCertain = s.cwd.isCertain && s.cwd.path == before.path
 	s.createdDirs = s.createdDirs[:createdCount]
@@ -112,7 +113,8 @@ func (s *scan) scanLoop(name string, items []string, body []*syntax.Stmt, input 
 		items = []string{unknownText}
 	}
 	for _, item := range items {
-		// Count the body's length against the work limit, because nothing else in a long body may be counted.
+		// Charge the body's length to the work limit on every pass, because a long body may contain nothing else that
+		// is charged.
 		if len(body) == 0 || !s.spend(int(body[len(body)-1].End().Offset()-body[0].Pos().Offset())) {
 			break
 		}
@@ -189,6 +191,8 @@ func (s *scan) walk(root syntax.Node, visit func(syntax.Node) bool) {
 	})
 }
 
+// scanRedirect checks the file that a redirection names, and returns the command's standard input after the
+// redirection.
 func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
 	target := s.expandWord(redirect.Word)
 	switch redirect.Op {
@@ -206,6 +210,8 @@ func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
 	}
 }
 
+// pipesIntoItself reports whether a function calls itself on both sides of an operator, as the fork bomb :(){ :|:& }
+// does.
 func (s *scan) pipesIntoItself(function *syntax.FuncDecl) (found bool) {
 	callsItself := func(statement *syntax.Stmt) bool {
 		call, ok := statement.Cmd.(*syntax.CallExpr)

@@ -8,7 +8,7 @@ import (
 	"mcpm/guard/frame"
 )
 
-// scanStructured checks a tool, such as git_push, whose name is the command and whose arguments are its flags.
+// scanStructured checks a tool, such as git_push, whose name says what it does and whose arguments act as flags.
 func (s *scan) scanStructured(tool tools.Name, arguments frame.Value) {
 	if !tool.Has("git", "push", "branch", "delete", "remove", "rm", "rmdir", "drop", "truncate", "destroy", "terminate") {
 		return

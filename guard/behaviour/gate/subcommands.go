@@ -17,6 +17,7 @@ type subcommand struct {
 	words, options [][]string
 }
 
+// subcommands returns the parsed lines of subcommands.txt, keyed by program.
 var subcommands = sync.OnceValue(func() map[string][]subcommand {
 	byProgram := map[string][]subcommand{}
 	var programs []string
@@ -62,6 +63,7 @@ type operand struct {
 // maxOperands limits how many operands are searched. No subcommand needs this many.
 const maxOperands = 16
 
+// scanSubcommand reports the rule of the first line of subcommands.txt that matches a command.
 func (s *scan) scanSubcommand(program string, args []string) {
 	candidates := subcommands()[program]
 	if candidates == nil || slices.ContainsFunc(args, isDryRunOrHelp) {

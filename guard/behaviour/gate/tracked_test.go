@@ -31,7 +31,7 @@ func TestATrackedFolderIsNotBuildOutput(t *testing.T) {
 		arguments := append(frame.AppendString([]byte(`{"command":`), command), '}')
 		matches := New(guarding.Settings{}).Call(Call{Tool: "shell", Arguments: arguments, Dir: dir}, time.Now())
 		if (len(matches) > 0) != asks {
-			t.Errorf("%s: got %v, want a question = %t", command, matches, asks)
+			t.Errorf("%s: got %v, want a match = %t", command, matches, asks)
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// wrapper describes a program, such as sudo, that runs another command. That command starts after the wrapper's
-// options and the given number of operands. letters and names are as in [optionSpec].
+// wrapper describes a program, such as sudo, that runs another command. The command starts after the wrapper's options
+// and after as many further arguments as operands says. letters and names are as in [optionSpec].
 type wrapper struct {
 	letters, names string
 	operands       int
@@ -40,7 +40,8 @@ func wrapperNamed(program string) (w wrapper, ok bool) {
 	return w, true
 }
 
-// unwrap scans the command that a program runs. wraps is false if the program does not run other commands.
+// unwrap scans the command that a wrapper such as sudo, ssh or sh -c runs. wraps is false if the program is not a
+// wrapper.
 func (s *scan) unwrap(program string, args []string, input string) (output string, wraps bool) {
 	s.wrapperDepth++
 	defer func() { s.wrapperDepth-- }()
@@ -72,8 +73,8 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 		opts, _ := optionSpec{letters: "c", names: "command run"}.parse(args)
 		return s.scanShellArgs(opts.values("c", "command", "run"), ""), true
 	case "nix":
-		if at := slices.IndexFunc(args, func(arg string) bool { return isOneOf(arg, "-c", "--command") }); at >= 0 {
-			return s.scanCommand(args[at+1:], input), true
+		if option := slices.IndexFunc(args, func(arg string) bool { return isOneOf(arg, "-c", "--command") }); option >= 0 {
+			return s.scanCommand(args[option+1:], input), true
 		}
 	case "tmux":
 		_, words := optionSpec{letters: "cLnSst"}.parse(args)
@@ -85,6 +86,7 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 	return s.scanInterpreter(program, args, input)
 }
 
+// scanEnvironmentRunner scans the command in an invocation such as "uv run ..." or "npm exec ...".
 func (s *scan) scanEnvironmentRunner(program string, args []string, input string) (output string, wraps bool) {
 	switch {
 	case len(args) == 0:
@@ -111,7 +113,7 @@ func environmentRunner(program string) wrapper {
 
 // scanShellArgs joins words and scans them as one script. With no words, the shell runs its input instead.
 func (s *scan) scanShellArgs(words []string, input string) string {
-	s.wrapperDepth--
+	s.wrapperDepth-- // Both unwrap and scanScript count this level.
 	defer func() { s.wrapperDepth++ }()
 	if len(words) == 0 {
 		return s.scanScript(input, "")
@@ -159,8 +161,8 @@ func skipAssignments(words []string) []string {
 // envSplitString returns the value of env's -S option, followed by the remaining arguments.
 func envSplitString(opts options, args []string) []string {
 	first := opts.values("S", "split-string")[0]
-	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasSuffix(arg, first) })
-	return append([]string{first}, args[at+1:]...)
+	valueIndex := slices.IndexFunc(args, func(arg string) bool { return strings.HasSuffix(arg, first) })
+	return append([]string{first}, args[valueIndex+1:]...)
 }
 
 func (s *scan) scanSSH(args []string, input string) string {
@@ -173,18 +175,19 @@ func (s *scan) scanSSH(args []string, input string) string {
 	return s.scanShellArgs(args, input)
 }
 
+// scanContainer scans the command that "exec" or "run" starts in a container.
 func (s *scan) scanContainer(args []string, input string) string {
-	at := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "run" })
-	if at < 0 {
+	subcommand := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "run" })
+	if subcommand < 0 {
 		return ""
 	}
-	if dashes := slices.Index(args, "--"); dashes > at {
+	if dashes := slices.Index(args, "--"); dashes > subcommand {
 		s.scanCommand(args[dashes+1:], input)
 	}
 	opts, words := optionSpec{letters: "cehlmnpuvw", stopsAtOperand: true,
 		names: "env env-file user workdir volume volumes-from mount name network net publish " +
 			"entrypoint platform label memory cpus hostname add-host cap-add cap-drop device gpus restart pull " +
-			"security-opt tmpfs index namespace container"}.parse(args[at+1:])
+			"security-opt tmpfs index namespace container"}.parse(args[subcommand+1:])
 	if len(words) == 0 {
 		return ""
 	}
@@ -195,6 +198,8 @@ func isShell(program string) bool {
 	return isOneOf(program, "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh", "$shell")
 }
 
+// scanInterpreter scans the script that a shell is given. For an interpreter such as python, it checks only whether a
+// download or a known subcommand is run.
 func (s *scan) scanInterpreter(program string, args []string, input string) (output string, wraps bool) {
 	switch {
 	case isShell(program), program == "source", program == ".":
@@ -215,16 +220,16 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 			s.reportIf(operands[0] == downloadedText, downloadToShell)
 		}
 	case isOneOf(program, "cmd", "powershell", "pwsh"):
-		at := slices.IndexFunc(args, func(arg string) bool {
+		index := slices.IndexFunc(args, func(arg string) bool {
 			return isOneOf(strings.ToLower(arg), "/c", "/k", "-c", "-command")
 		})
-		return s.scanShellArgs(args[at+1:], input), true
+		return s.scanShellArgs(args[index+1:], input), true
 	case isOneOf(strings.TrimRight(program, "0123456789."), "python", "perl", "ruby", "node", "php"):
 		opts, operands := optionSpec{letters: "cemr", names: "eval", stopsAtOperand: true}.parse(args)
 		source := slices.Concat(opts.values("cemr", "eval"), operands, []string{"-"})[0]
 		// The module or script may be a program whose subcommands are known.
-		if at := slices.Index(args, source); at >= 0 {
-			s.scanSubcommand(programName(source), args[at+1:])
+		if index := slices.Index(args, source); index >= 0 {
+			s.scanSubcommand(programName(source), args[index+1:])
 		}
 		s.reportIf(source == downloadedText || source == "-" && taint(input) != "" && !opts.has("V", "version"),
 			downloadToShell)

@@ -64,7 +64,7 @@ func New(argv []string, dir string, timeout time.Duration) *Program {
 	return &Program{argv: argv, dir: dir, timeout: timeout, running: make(chan struct{}, maxRunning)}
 }
 
-// Decide runs the program on a case. An error is a short clause, and never quotes the program's output.
+// Decide runs the program on a case. The message of an error is a short clause that never quotes the program's output.
 func (p *Program) Decide(ctx context.Context, c Case) (Ruling, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("it gave no answer in %s", p.timeout))
 	defer cancel()
@@ -99,6 +99,7 @@ func (p *Program) Decide(ctx context.Context, c Case) (Ruling, error) {
 	return ruling, nil
 }
 
+// limitedBuffer collects output, and fails a write that would exceed maxOutputSize.
 type limitedBuffer []byte
 
 func (b *limitedBuffer) Write(data []byte) (int, error) {

@@ -10,8 +10,9 @@ import (
 	"time"
 )
 
-// A line consists of a checksum, seven numbers that are each followed by a space, and the source's fields. Each
-// path or host then follows as a tab, a letter and its text.
+// These constants define the format of a line. A line consists of a checksum, seven numbers that are each followed
+// by a space, and the fields of the [Source]. Each path or host then follows as a tab, a letter from listLetters
+// and its text.
 const (
 	formatVersion  = 1
 	headerPrefix   = "mcpm ledger "
@@ -60,6 +61,7 @@ func appendRow(out []byte, row Row) []byte {
 	return append(out, '\n')
 }
 
+// appendText appends a field, and quotes it if it contains a control character that could pass for a separator.
 func appendText(out []byte, text string) []byte {
 	text = text[:min(len(text), maxField)]
 	if strings.HasPrefix(text, `"`) || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
@@ -75,8 +77,8 @@ func readText(text string) string {
 	return text
 }
 
-// RecentSources is the size of a cache of sources. It can be small, because the source of a session that has ended
-// never occurs again.
+// RecentSources is how many decoded [Source] values a reader caches. The cache can be small, because the source of a
+// session that has ended never occurs again.
 const RecentSources = 2048
 
 // decoder decodes lines into a single row that it reuses.
@@ -85,25 +87,26 @@ type decoder struct {
 	sources map[string]*Source
 }
 
+// decode parses a line into d.row. It returns false if the line is damaged.
 func (d *decoder) decode(line []byte) (ok bool) {
 	if len(line) <= checksumLength || checksum(line[checksumLength:]) != [checksumLength]byte(line) {
 		return false
 	}
 	var numbers [7]int64
-	at := checksumLength
+	offset := checksumLength
 	for i := range numbers {
-		for ; at < len(line) && line[at] != ' '; at++ {
-			digit := line[at] - '0'
+		for ; offset < len(line) && line[offset] != ' '; offset++ {
+			digit := line[offset] - '0'
 			if digit > 9 {
 				digit -= 'a' - '0' - 10
 			}
 			numbers[i] = numbers[i]*numberBase + int64(digit)
 		}
-		at = min(at+1, len(line))
+		offset = min(offset+1, len(line))
 	}
-	source, named, _ := bytes.Cut(line[at:], []byte{'\t'})
+	source, named, _ := bytes.Cut(line[offset:], []byte{'\t'})
 	r := &d.row
-	r.Source, r.Kind, r.Outcome = d.source(source), Kind(numbers[0]), Outcome(numbers[3])
+	r.Source, r.Kind, r.Outcome = d.decodeSource(source), Kind(numbers[0]), Outcome(numbers[3])
 	r.Time, r.Duration = time.UnixMilli(numbers[1]), time.Duration(numbers[2])*time.Microsecond
 	r.BytesIn, r.BytesOut, r.Tokens = numbers[4], numbers[5], numbers[6]
 	r.Read, r.Written, r.Hosts = r.Read[:0], r.Written[:0], r.Hosts[:0]
@@ -119,9 +122,9 @@ func (d *decoder) decode(line []byte) (ok bool) {
 	return true
 }
 
-func (d *decoder) source(encoded []byte) *Source {
-	if known := d.sources[string(encoded)]; known != nil {
-		return known
+func (d *decoder) decodeSource(encoded []byte) *Source {
+	if cached := d.sources[string(encoded)]; cached != nil {
+		return cached
 	}
 	if len(d.sources) >= RecentSources {
 		clear(d.sources)

@@ -28,15 +28,16 @@ func sample(n int) Row {
 	}
 }
 
-func numbers(t testing.TB, dir string) (all []int64) {
+// rowNumbers returns the n with which each stored row was created by sample.
+func rowNumbers(t testing.TB, dir string) (numbers []int64) {
 	t.Helper()
 	for row, err := range Read(dir) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, row.BytesIn)
+		numbers = append(numbers, row.BytesIn)
 	}
-	return all
+	return numbers
 }
 
 func must(t testing.TB, err error) {
@@ -70,9 +71,9 @@ func TestRowsRoundTripAnyText(t *testing.T) {
 
 func TestWritersShareAndRedact(t *testing.T) {
 	dir := t.TempDir()
-	var all sync.WaitGroup
+	var group sync.WaitGroup
 	for range 4 {
-		all.Go(func() {
+		group.Go(func() {
 			w := &Writer{
 				Dir: dir, Redact: func(s string) string { return strings.ReplaceAll(s, "part", "x") },
 				Failed: func(err error) { t.Error(err) },
@@ -85,10 +86,10 @@ func TestWritersShareAndRedact(t *testing.T) {
 			}
 		})
 	}
-	all.Wait()
+	group.Wait()
 	content, _ := os.ReadFile(segmentPath(dir, 1))
-	if len(numbers(t, dir)) != 2000 || bytes.Contains(content, []byte("part")) {
-		t.Errorf("read %d rows from %.300s, want 2000 redacted rows", len(numbers(t, dir)), content)
+	if len(rowNumbers(t, dir)) != 2000 || bytes.Contains(content, []byte("part")) {
+		t.Errorf("read %d rows from %.300s, want 2000 redacted rows", len(rowNumbers(t, dir)), content)
 	}
 }
 
@@ -98,7 +99,7 @@ func TestAPartialWriteLosesOneRow(t *testing.T) {
 		must(t, os.RemoveAll(segmentPath(dir, 1)))
 		must(t, appendToLedger(dir, append(appendRow(nil, sample(1)), torn[:cut]...), segmentSize))
 		must(t, appendToLedger(dir, appendRow(nil, sample(3)), segmentSize))
-		if got := fmt.Sprint(numbers(t, dir)); got != "[1 3]" {
+		if got := fmt.Sprint(rowNumbers(t, dir)); got != "[1 3]" {
 			t.Fatalf("after truncating at byte %d: rows = %s, want [1 3]", cut, got)
 		}
 	}
@@ -109,7 +110,7 @@ func TestTheOldestSegmentsAreDeleted(t *testing.T) {
 	for n := range 50 {
 		must(t, appendToLedger(dir, appendRow(nil, sample(n)), 1))
 	}
-	if got := numbers(t, dir); len(got) != maxSegments-1 || got[len(got)-1] != 49 {
+	if got := rowNumbers(t, dir); len(got) != maxSegments-1 || got[len(got)-1] != 49 {
 		t.Errorf("rows after rotation = %v, want the last maxSegments-1, ending with 49", got)
 	}
 	if size := len(appendRow(nil, sample(1e6))); size*1e6 > (maxSegments-1)*segmentSize {
@@ -120,11 +121,11 @@ func TestTheOldestSegmentsAreDeleted(t *testing.T) {
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(segmentPath(dir, 1), []byte("mcpm ledger 2\n"), 0o600))
-	var unread error
-	for _, unread = range Read(dir) {
+	var readErr error
+	for _, readErr = range Read(dir) {
 		break
 	}
-	for _, err := range []error{unread, appendToLedger(dir, appendRow(nil, sample(1)), segmentSize)} {
+	for _, err := range []error{readErr, appendToLedger(dir, appendRow(nil, sample(1)), segmentSize)} {
 		if err == nil || !strings.Contains(err.Error(), "Upgrade mcpm") {
 			t.Errorf("error for a newer format = %v, want advice to upgrade", err)
 		}
@@ -167,7 +168,7 @@ func BenchmarkMillionRows(b *testing.B) {
 	}
 	b.Run("ledger", func(b *testing.B) {
 		for b.Loop() {
-			if got := len(numbers(b, w.Dir)); got != million {
+			if got := len(rowNumbers(b, w.Dir)); got != million {
 				b.Fatalf("read %d rows, want a million", got)
 			}
 		}

@@ -20,7 +20,7 @@ const (
 
 // Named holds the paths and hosts in a call's arguments. The server may well access others too.
 type Named struct {
-	// Read and Written hold clean paths, which are absolute if the [BaseDirs] is known.
+	// Read and Written hold cleaned paths, which are absolute if the [BaseDirs] are known.
 	Read, Written []string
 	// Hosts are in the notation of a confine block: NAME for ports 80 and 443, and otherwise NAME:PORT.
 	Hosts []string
@@ -50,6 +50,8 @@ func toolWrites(name tools.Name, effect tools.Effect) bool {
 		"checkout", "reset", "init", "clone", "pull", "merge")
 }
 
+// finder collects the paths and hosts of one call. writes is true if the tool writes to its paths, and copies is true
+// if it only reads the source path.
 type finder struct {
 	BaseDirs
 	Named

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	flushDelay = 200 * time.Millisecond
+	flushDelay   = 200 * time.Millisecond
+	rowsPerWrite = 1024
 	// maxPending limits how many rows are queued while the disk is stalled.
 	maxPending = 1 << 16
 	// maxRedacted limits the cache of redacted texts.
@@ -23,10 +24,12 @@ type Writer struct {
 	// Failed, if set, is called when rows are lost.
 	Failed func(error)
 
+	// mu protects pending and dropped.
 	mu      sync.Mutex
 	pending []Row
 	dropped int
 
+	// flushing is held during a flush, and protects the redacted cache.
 	flushing sync.Mutex
 	redacted map[string]string
 }
@@ -57,7 +60,7 @@ func (w *Writer) Flush() {
 		w.fail(fmt.Errorf("%d rows were dropped because the disk was too slow", dropped))
 	}
 	var lines []byte
-	for batch := range slices.Chunk(rows, 1024) {
+	for batch := range slices.Chunk(rows, rowsPerWrite) {
 		lines = lines[:0]
 		for _, row := range batch {
 			source := *row.Source

@@ -18,12 +18,14 @@ const (
 	sampleSize = 4 << 10
 	// maxDepth is the depth down to which the order of an object's keys is ignored.
 	maxDepth = 4
+	// maxFiles limits the size of Detector.edits.
 	maxFiles = 1024
 )
 
 // Detector tracks the calls of one session. It is not safe for concurrent use.
 type Detector struct {
-	seed   maphash.Seed
+	seed maphash.Seed
+	// recent is a ring buffer with a hash of each recent call and its result.
 	recent [Window]uint64
 	calls  int
 	// edits holds the last two different calls that wrote each file, the newer one first.
@@ -72,8 +74,8 @@ func (d *Detector) Repeated(call Call, result frame.Value) bool {
 	return count == Repeats && dropped != pair
 }
 
-// Redone records a call that wrote files. It reports whether the call makes an edit again after a different edit to
-// the same file, as in the sequence A, B, A.
+// Redone records a call that wrote files. It reports whether the call repeats an edit after a different edit to the
+// same file, as in the sequence A, B, A.
 func (d *Detector) Redone(call Call, files []string) (redone bool) {
 	if len(d.edits) >= maxFiles {
 		clear(d.edits)

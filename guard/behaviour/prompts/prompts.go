@@ -17,7 +17,7 @@ const Version = 1
 const (
 	maxSessions = 100
 	maxScores   = 200
-	// minWords is the length of the shortest prompt that counts, so that "go on" and "looks good" are ignored.
+	// minWords is the fewest words that a prompt needs to count, so that "go on" and "looks good" are ignored.
 	minWords = 3
 )
 
@@ -71,10 +71,10 @@ func (h *History) Add(key Key, prompt Prompt) bool {
 	}
 	now := prompt.Time.UTC().Truncate(time.Second)
 	session := Session{Origin: prompt.Origin, Client: prompt.Client, ID: id, Start: now, Anchor: words}
-	if at := slices.IndexFunc(h.Sessions, func(s Session) bool { return s.ID == id }); at >= 0 {
-		session = h.Sessions[at]
+	if index := slices.IndexFunc(h.Sessions, func(s Session) bool { return s.ID == id }); index >= 0 {
+		session = h.Sessions[index]
 		session.Later = lastN(append(session.Later, similarity(session.Anchor, words)), maxScores)
-		h.Sessions = slices.Delete(h.Sessions, at, at+1)
+		h.Sessions = slices.Delete(h.Sessions, index, index+1)
 	}
 	session.Last = now
 	h.FormatVersion, h.Sessions = Version, lastN(append(h.Sessions, session), maxSessions)

@@ -63,8 +63,8 @@ func splitWords(text string) iter.Seq[string] {
 	return strings.FieldsSeq(spaced.String())
 }
 
-// similarity returns the length of the longest common subsequence, as a percentage of the shorter prompt. Measured
-// against the longer one, every short follow-up to a detailed request would appear to have drifted.
+// similarity returns the length of the longest common subsequence, as a percentage of the shorter prompt's length. If
+// the longer prompt were used, every short follow-up to a detailed request would appear to have drifted.
 func similarity(a, b Words) int {
 	row := make([]int, b.count()+1)
 	for i := range a.count() {

@@ -8,7 +8,9 @@ import (
 )
 
 const (
-	escape       = 0x1b
+	// escape is the ASCII character that starts a terminal control sequence.
+	escape = 0x1b
+	// maxEntity and maxParameter limit the length of an HTML entity and of a terminal control sequence.
 	maxEntity    = 12
 	maxParameter = 64
 )
@@ -42,6 +44,7 @@ func (r *round) unescape(src []byte) int {
 	return size
 }
 
+// decodeBackslash decodes the escape in src, which starts after the backslash. It returns the bytes consumed, or 0.
 func decodeBackslash(out, src []byte) ([]byte, int) {
 	if len(src) == 0 {
 		return out, 0
@@ -110,8 +113,8 @@ func parseHex(src []byte, digits int) (value rune, ok bool) {
 	return value, true
 }
 
-// terminalEscape returns the length of the terminal control sequence at the start of src, and whether it hides
-// text. For a title or a link it covers only the opening, so that the text inside is scanned.
+// terminalEscape returns the length of the terminal control sequence at the start of src, and whether it hides text.
+// For a sequence that sets a title or a link, the length covers only the opening, so that the text inside is scanned.
 func terminalEscape(src []byte) (size int, conceals bool) {
 	if bytes.HasPrefix(src[1:], []byte("]52;")) { // This sequence sets the clipboard.
 		return 2, true
@@ -130,6 +133,8 @@ func terminalEscape(src []byte) (size int, conceals bool) {
 	return 1, false
 }
 
+// setsConceal reports whether the parameters of a colour sequence (SGR) include code 8, which makes text invisible. It
+// skips the numbers that specify a colour.
 func setsConceal(parameters []byte) bool {
 	skip, colour := 0, false
 	for p := range bytes.SplitSeq(parameters, []byte(";")) {

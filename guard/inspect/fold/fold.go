@@ -38,6 +38,7 @@ type round struct {
 // change records a replacement that changed the text's length, so that offsets can be mapped back.
 type change struct{ out, outEnd, src, srcEnd int32 }
 
+// isSpecial is 1 for each byte that may start an escape, a control sequence or a non-ASCII character.
 var isSpecial = func() (table [256]uint8) {
 	for b := range table {
 		if b >= utf8.RuneSelf || b == '%' || b == '\\' || b == '&' || b == escape || b < '\t' {
@@ -69,14 +70,15 @@ func (f *Folder) Fold(src []byte) []byte {
 	return src
 }
 
+// plainPrefixLength returns the number of bytes before the first special byte.
 func plainPrefixLength(text []byte) int {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	rest := text
 	for ; len(rest) >= 8; rest = rest[8:] {
 		// Test eight bytes at once. A special byte has its top bit set, or causes a borrow in one of the subtractions.
-		w := binary.LittleEndian.Uint64(rest)
-		found := w | (w - '\t'*ones) | (w ^ '%'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ '\\'*ones - ones) |
-			(w ^ escape*ones - ones)
+		word := binary.LittleEndian.Uint64(rest)
+		found := word | (word - '\t'*ones) | (word ^ '%'*ones - ones) | (word ^ '&'*ones - ones) |
+			(word ^ '\\'*ones - ones) | (word ^ escape*ones - ones)
 		found &= highBits
 		if found != 0 {
 			return len(text) - len(rest) + bits.TrailingZeros64(found)/8
@@ -90,44 +92,44 @@ func plainPrefixLength(text []byte) int {
 
 func (f *Folder) runRound(r *round, src []byte) {
 	r.out, r.changes, r.needsAnotherRound = r.out[:0], r.changes[:0], false
-	for at := 0; at < len(src); {
-		if isSpecial[src[at]] == 0 {
-			plain := plainPrefixLength(src[at:])
-			r.out = append(r.out, src[at:at+plain]...)
-			at += plain
+	for offset := 0; offset < len(src); {
+		if isSpecial[src[offset]] == 0 {
+			plain := plainPrefixLength(src[offset:])
+			r.out = append(r.out, src[offset:offset+plain]...)
+			offset += plain
 			continue
 		}
 		before := len(r.out)
-		size := f.replace(r, src, at)
+		size := f.replace(r, src, offset)
 		if len(r.out)-before != size {
-			r.changes = append(r.changes, change{int32(before), int32(len(r.out)), int32(at), int32(at + size)})
+			r.changes = append(r.changes, change{int32(before), int32(len(r.out)), int32(offset), int32(offset + size)})
 		}
-		at += size
+		offset += size
 	}
 }
 
-// replace appends the folded form of the special sequence at src[at], and returns the number of bytes consumed.
-func (f *Folder) replace(r *round, src []byte, at int) int {
-	switch b := src[at]; {
+// replace appends the folded form of the special sequence at src[offset], and returns the number of bytes consumed.
+func (f *Folder) replace(r *round, src []byte, offset int) int {
+	switch b := src[offset]; {
 	case b == escape:
-		size, conceals := terminalEscape(src[at:])
+		size, conceals := terminalEscape(src[offset:])
 		if conceals {
-			f.recordHidden(Concealed, at, at+size)
+			f.recordHidden(Concealed, offset, offset+size)
 		}
 		return size
 	case b < '\t':
 		return 1
 	case b < utf8.RuneSelf:
-		return r.unescape(src[at:])
+		return r.unescape(src[offset:])
 	}
-	c, size := utf8.DecodeRune(src[at:])
+	c, size := utf8.DecodeRune(src[offset:])
 	if size == 1 {
-		r.out = append(r.out, src[at])
+		r.out = append(r.out, src[offset])
 		return 1
 	}
 	folded := f.cache.fold(c)
 	if folded.size == 0 {
-		return f.foldInvisible(r, src, at)
+		return f.foldInvisible(r, src, offset)
 	}
 	// In scripts without spaces, a Latin word touches its neighbours, so add the word boundaries.
 	isCJK := c >= firstCJK && folded.text[0] >= utf8.RuneSelf
@@ -135,7 +137,7 @@ func (f *Folder) replace(r *round, src []byte, at int) int {
 		r.out = append(r.out, ' ')
 	}
 	r.out = append(r.out, folded.text[:folded.size]...)
-	if isCJK && at+size < len(src) && isAlphanumeric(src[at+size]) {
+	if isCJK && offset+size < len(src) && isAlphanumeric(src[offset+size]) {
 		r.out = append(r.out, ' ')
 	}
 	return size
@@ -150,17 +152,18 @@ func (f *Folder) SourceRange(start, end int) (int, int) {
 	return start, end
 }
 
-func (r *round) sourceRange(at int) (start, end int) {
-	i := sort.Search(len(r.changes), func(i int) bool { return int(r.changes[i].out) > at }) - 1
+// sourceRange returns the range of the round's input that produced the output byte at offset.
+func (r *round) sourceRange(offset int) (start, end int) {
+	i := sort.Search(len(r.changes), func(i int) bool { return int(r.changes[i].out) > offset }) - 1
 	if i < 0 {
-		return at, at + 1
+		return offset, offset + 1
 	}
 	c := r.changes[i]
-	if at < int(c.outEnd) {
+	if offset < int(c.outEnd) {
 		return int(c.src), int(c.srcEnd)
 	}
-	at += int(c.srcEnd - c.outEnd)
-	return at, at + 1
+	offset += int(c.srcEnd - c.outEnd)
+	return offset, offset + 1
 }
 
 func isAlphanumeric(b byte) bool { return (b|0x20)-'a' < 26 || b-'0' < 10 }

@@ -23,6 +23,7 @@ const (
 )
 
 const (
+	// tagBase is the first Unicode tag character. Tags are invisible copies of ASCII characters.
 	tagBase   = 0xE0000
 	cancelTag = 0xE007F
 	blackFlag = "\U0001F3F4"
@@ -89,8 +90,8 @@ func countUnlessRepeated(c, last rune) int {
 	return 1
 }
 
-// recordHidden records a hidden span, but only in the first round. Later rounds see characters that were written as
-// escapes, which a human can see.
+// recordHidden records a hidden span, but only in the first round. In later rounds, an invisible character comes from
+// an escape such as \u200b, which a human can see.
 func (f *Folder) recordHidden(technique Technique, start, end int) {
 	if f.roundsUsed == 0 {
 		f.Hidden = append(f.Hidden, HiddenSpan{technique, start, end})

@@ -11,8 +11,8 @@ import (
 // firstCJK is the first code point of the Chinese, Japanese and Korean scripts.
 const firstCJK = 0x2E80
 
-// lookAlikes lists pairs of a character and the character that it is folded to. The lexicon is folded in the same
-// way, so Russian text still matches Russian terms.
+// lookAlikes lists pairs of a character and the character that it is folded to. The word lists of package phrases are
+// folded in the same way, so Russian text still matches Russian terms.
 const lookAlikes = `аa вb еe кk мm нh оo рp сc тt уy хx іi јj ѕs ԁd ԛq ԝw һh ӏl ѵv ԍg ` +
 	`үy αa βb γy εe ηn ιi κk νv οo ρp τt υu χx ωw ϲc ϳj ΗH ΜM ΝN ΥY ΖZ ` +
 	`ıi ȷj ɑa ɡg ɩi ɪi łl øo đd ħh ɴn ʀr ʏy ʙb ʜh ʟl ɢg ᴀa ᴄc ᴅd ᴇe ꜰf ` +
@@ -20,6 +20,7 @@ const lookAlikes = `аa вb еe кk мm нh оo рp сc тt уy хx іi јj ѕs 
 	`ᎫJ ᏦK ᏞL ᎷM ᏢP ᏚS ᎢT ᎳW ᏃZ ‘' ’' ʼ' “" ”" „" «" »" 「" 」" 『" 』" ‐- ` +
 	`–- −- 、, ،, ىي یي کك ةه `
 
+// foldedRune is a cache entry. text[:size] is the folded form of the character from.
 type foldedRune struct {
 	from rune
 	size uint8
@@ -72,17 +73,19 @@ func isInvisible(c rune) bool {
 		unicode.In(c, unicode.Mn, unicode.Me, unicode.Cf, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point)
 }
 
+// plainRune replaces a non-ASCII character with its look-alike or its lower case, or with a space if it is not a
+// letter, a mark or a digit.
 func plainRune(c rune) rune {
 	if c < utf8.RuneSelf {
 		return c
 	}
 	lower := unicode.ToLower(c)
 	for _, form := range [...]rune{c, lower} {
-		if at := strings.IndexRune(lookAlikes, form); at >= 0 {
-			if at > 0 && lookAlikes[at-1] != ' ' {
+		if index := strings.IndexRune(lookAlikes, form); index >= 0 {
+			if index > 0 && lookAlikes[index-1] != ' ' {
 				return form
 			}
-			replacement, _ := utf8.DecodeRuneInString(lookAlikes[at+utf8.RuneLen(form):])
+			replacement, _ := utf8.DecodeRuneInString(lookAlikes[index+utf8.RuneLen(form):])
 			return replacement
 		}
 	}

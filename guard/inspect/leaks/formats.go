@@ -16,14 +16,15 @@ type Leak struct {
 	Certain bool
 }
 
-// Detector examines the text around one of its cues, which is at text[start:end].
+// Detector examines the text around a search term from [Cues], which was found at text[start:end].
 type Detector func(text []byte, start, end int) (Leak, bool)
 
 // tokenFormat describes a kind of token that has a known prefix.
 type tokenFormat struct {
 	description, prefixes string
 	// extra lists the characters, besides letters and digits, that may follow the prefix.
-	extra    string
+	extra string
+	// min and max limit the length of the token after its prefix.
 	min, max int
 }
 
@@ -50,7 +51,8 @@ var formats = [...]tokenFormat{
 	{"an age key", "AGE-SECRET-KEY-1", "", 58, 58},
 }
 
-// Cues yields the terms that indicate a credential, each with its detector.
+// Cues yields the search terms that indicate a credential, each with its detector. The terms use the syntax of package
+// terms, in which a star matches the rest of a word.
 func Cues() iter.Seq2[string, Detector] {
 	return func(yield func(string, Detector) bool) {
 		for i := range formats {

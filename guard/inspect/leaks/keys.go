@@ -7,7 +7,7 @@ import (
 
 const (
 	maxKeyLength = 16 << 10
-	// minKeyLine is the length of the shortest base64 piece that counts as part of a key. fullKeyLine is the shortest
+	// minKeyLine is the length of the shortest base64 run that counts as part of a key. fullKeyLine is the shortest
 	// that counts as a whole line.
 	minKeyLine, fullKeyLine = 16, 48
 	// maxKeyGap is the most bytes between two lines of a key. It allows for quotes, line numbers, timestamps and headers.
@@ -20,8 +20,8 @@ const (
 
 // OpensKey reports whether a line starts a PEM private key without ending it.
 func OpensKey(line []byte) bool {
-	at := bytes.LastIndex(line, []byte(pemHeader))
-	return at >= 0 && bytes.Contains(line[at:], []byte("PRIVATE KEY")) && !ClosesKey(line[at:])
+	header := bytes.LastIndex(line, []byte(pemHeader))
+	return header >= 0 && bytes.Contains(line[header:], []byte("PRIVATE KEY")) && !ClosesKey(line[header:])
 }
 
 // ClosesKey reports whether a line ends a PEM block.
@@ -29,32 +29,33 @@ func ClosesKey(line []byte) bool { return bytes.Contains(line, []byte(pemFooter)
 
 // KeyPart returns the part of a line that could belong to a private key which an earlier line started.
 func KeyPart(line []byte) (start, end int, found bool) {
-	for _, p := range slices.Backward(base64Pieces(line)) {
-		if p.isKeyMaterial(line) || p.size() == len(bytes.TrimSpace(line)) && p.size()%4 == 0 && !looksLikeWords(line) {
-			return p.start, p.end, true
+	for _, run := range slices.Backward(base64Runs(line)) {
+		if run.isKeyMaterial(line) ||
+			run.size() == len(bytes.TrimSpace(line)) && run.size()%4 == 0 && !looksLikeWords(line) {
+			return run.start, run.end, true
 		}
 	}
 	return 0, 0, false
 }
 
-// piece is a run of base64 characters.
-type piece struct{ start, end int }
+// base64Run is a run of base64 characters.
+type base64Run struct{ start, end int }
 
-func (p piece) size() int { return p.end - p.start }
+func (r base64Run) size() int { return r.end - r.start }
 
-func base64Pieces(text []byte) (all []piece) {
-	for at := 0; at < len(text); at++ {
-		if size := len(leadingRun(text[at:], base64Symbols, maxKeyLength)); size > 0 {
-			all = append(all, piece{at, at + size})
-			at += size
+func base64Runs(text []byte) (runs []base64Run) {
+	for offset := 0; offset < len(text); offset++ {
+		if size := len(leadingRun(text[offset:], base64Symbols, maxKeyLength)); size > 0 {
+			runs = append(runs, base64Run{offset, offset + size})
+			offset += size
 		}
 	}
-	return all
+	return runs
 }
 
 // isKeyMaterial distinguishes a line of a key from a long identifier, a path or a row of x's.
-func (p piece) isKeyMaterial(text []byte) bool {
-	line := text[p.start:p.end]
+func (r base64Run) isKeyMaterial(text []byte) bool {
+	line := text[r.start:r.end]
 	if len(line) < minKeyLine || len(bytes.Trim(line, "xX=")) == 0 {
 		return false
 	}
@@ -71,20 +72,20 @@ func isPunctuation(gap []byte) bool {
 // detectPrivateKey finds a whole or partial PEM private key. It ignores a header or footer that has no key next to
 // it, as in source code.
 func detectPrivateKey(text []byte, start, end int) (Leak, bool) {
-	low := max(0, start-maxLabel)
+	labelStart := max(0, start-maxLabel)
 	end += len(text[end:]) - len(bytes.TrimLeft(text[end:], "-"))
-	opening := bytes.LastIndex(text[low:start], []byte(pemHeader))
-	closing := bytes.LastIndex(text[low:start], []byte(pemFooter))
+	opening := bytes.LastIndex(text[labelStart:start], []byte(pemHeader))
+	closing := bytes.LastIndex(text[labelStart:start], []byte(pemFooter))
 	leak := Leak{Description: "a private key", Certain: true}
 	switch {
 	case opening > closing:
 		size := keyLengthAfter(text[end:min(len(text), end+maxKeyLength)])
-		leak.Start, leak.End = low+opening, end+size
+		leak.Start, leak.End = labelStart+opening, end+size
 		return leak, size > 0
 	case closing >= 0:
-		before := text[max(0, low+closing-maxKeyLength) : low+closing]
+		before := text[max(0, labelStart+closing-maxKeyLength) : labelStart+closing]
 		size := keyLengthBefore(before)
-		leak.Start, leak.End = low+closing-size, end
+		leak.Start, leak.End = labelStart+closing-size, end
 		return leak, size > 0
 	}
 	return Leak{}, false
@@ -94,19 +95,19 @@ func detectPrivateKey(text []byte, start, end int) (Leak, bool) {
 // one.
 func keyLengthAfter(text []byte) int {
 	body, _, _ := bytes.Cut(text, []byte("-----"))
-	var first, last piece
-	for _, p := range base64Pieces(body) {
-		if p.start-last.end > maxKeyGap {
+	var first, last base64Run
+	for _, run := range base64Runs(body) {
+		if run.start-last.end > maxKeyGap {
 			break
 		}
 		// After other words, the key continues only with a line of the same length as its first.
-		sameLength := p.size() >= fullKeyLine &&
-			(first.size() < fullKeyLine || max(p.size()-first.size(), first.size()-p.size()) <= 1) &&
-			slices.ContainsFunc(body[p.start:p.end], isUpper)
-		if p.isKeyMaterial(body) && (sameLength || isPunctuation(body[last.end:p.start])) {
-			last = p
+		sameLength := run.size() >= fullKeyLine &&
+			(first.size() < fullKeyLine || max(run.size()-first.size(), first.size()-run.size()) <= 1) &&
+			slices.ContainsFunc(body[run.start:run.end], isUpper)
+		if run.isKeyMaterial(body) && (sameLength || isPunctuation(body[last.end:run.start])) {
+			last = run
 			if first.size() < fullKeyLine {
-				first = p
+				first = run
 			}
 		}
 	}
@@ -130,24 +131,24 @@ func keyLengthAfter(text []byte) int {
 // keyLengthBefore returns how many bytes of the text before a footer belong to the key, as in the tail of a file or a
 // diff.
 func keyLengthBefore(text []byte) int {
-	if at := bytes.LastIndex(text, []byte("-----")); at >= 0 {
-		text = text[at:]
+	if dashes := bytes.LastIndex(text, []byte("-----")); dashes >= 0 {
+		text = text[dashes:]
 	}
-	from, sawFullLine, sawLine := len(text), false, false
-	for _, p := range slices.Backward(base64Pieces(text)) {
-		line := text[p.start:p.end]
-		if isPunctuation(line) && p.size() < minKeyLine {
+	keyStart, sawFullLine, sawLine := len(text), false, false
+	for _, run := range slices.Backward(base64Runs(text)) {
+		line := text[run.start:run.end]
+		if isPunctuation(line) && run.size() < minKeyLine {
 			continue
 		}
 		// Only the last line of a key may be short.
-		full := p.size() >= fullKeyLine && p.isKeyMaterial(text)
-		if from-p.end > maxKeyGap || !full && (sawFullLine || sawLine) {
+		full := run.size() >= fullKeyLine && run.isKeyMaterial(text)
+		if keyStart-run.end > maxKeyGap || !full && (sawFullLine || sawLine) {
 			break
 		}
-		from, sawFullLine, sawLine = p.start, sawFullLine || full, true
+		keyStart, sawFullLine, sawLine = run.start, sawFullLine || full, true
 	}
 	if !sawFullLine {
 		return 0
 	}
-	return len(text) - from
+	return len(text) - keyStart
 }

@@ -53,11 +53,11 @@ func IsOrdinary(value string) bool {
 
 // givenAsCredential reports whether the text around a word presents it as a password or a similar credential.
 func givenAsCredential(text []byte, start, end int) bool {
-	const lookBack = 80
-	before := text[max(0, start-lookBack):start]
+	const maxURLPrefix, maxNamePrefix = 80, 24
+	before := text[max(0, start-maxURLPrefix):start]
 	if end < len(text) && text[end] == '@' && urlUserPrefix().Match(before) {
 		return true
 	}
 	return start > 0 && strings.IndexByte(`=: "'`, text[start-1]) >= 0 &&
-		credentialPrefix().Match(before[max(0, len(before)-24):])
+		credentialPrefix().Match(before[max(0, len(before)-maxNamePrefix):])
 }

@@ -16,8 +16,8 @@ var personalPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // personalKinds describes the groups of [personalPattern], in the same order.
 var personalKinds = [...]struct {
-	what  string
-	valid func([]byte) bool
+	description string
+	valid       func([]byte) bool
 }{
 	{"a mail address", func(text []byte) bool { return !bytes.HasPrefix(text, []byte("git@")) }},
 	{"a bank account", validIBAN},
@@ -28,18 +28,18 @@ var personalKinds = [...]struct {
 
 // Personal calls found for each piece of personal data.
 func Personal(text []byte, found func(Leak)) {
-	at := 0
+	lineStart := 0
 	for line := range bytes.Lines(text) {
 		if bytes.ContainsAny(line, "@0123456789") {
 			for _, groups := range personalPattern().FindAllSubmatchIndex(line, -1) {
 				for i, kind := range personalKinds {
 					if start, end := groups[2*i+2], groups[2*i+3]; start >= 0 && kind.valid(line[start:end]) {
-						found(Leak{at + start, at + end, kind.what, true})
+						found(Leak{lineStart + start, lineStart + end, kind.description, true})
 					}
 				}
 			}
 		}
-		at += len(line)
+		lineStart += len(line)
 	}
 }
 
@@ -56,15 +56,17 @@ func validLuhn(number []byte) bool {
 	return sum%10 == 0
 }
 
+// validIBAN checks a bank account's ISO 7064 checksum, which is computed with the first four characters moved to the
+// end.
 func validIBAN(account []byte) bool {
-	rest := 0
+	remainder := 0
 	for i := range account {
 		switch b := account[(i+4)%len(account)]; {
 		case isDigit(b):
-			rest = (rest*10 + int(b-'0')) % 97
+			remainder = (remainder*10 + int(b-'0')) % 97
 		case b != ' ':
-			rest = (rest*100 + int(b-'A') + 10) % 97
+			remainder = (remainder*100 + int(b-'A') + 10) % 97
 		}
 	}
-	return rest == 1
+	return remainder == 1
 }

@@ -11,7 +11,8 @@ import (
 
 const (
 	// MinSecret is the length of the shortest value that is searched for. Shorter values would match everywhere.
-	MinSecret           = 4
+	MinSecret = 4
+	// A value shorter than minUniqueLength, or a word shorter than minUniqueWordLength, could occur by chance.
 	minUniqueLength     = 8
 	minUniqueWordLength = 12
 	// Long values are searched for in pieces of this length, so that a match never needs distant text.
@@ -73,15 +74,15 @@ func newSecret(value string, common bool) Secret {
 
 // Find calls found for each exact occurrence of the secret that [Secret.RevealedAt] accepts.
 func (s Secret) Find(text []byte, found func(start, end int)) {
-	for at := 0; at+len(s.value) <= len(text); at++ {
-		next := bytes.Index(text[at+s.rareIndex:], s.value[s.rareIndex:])
+	for offset := 0; offset+len(s.value) <= len(text); offset++ {
+		next := bytes.Index(text[offset+s.rareIndex:], s.value[s.rareIndex:])
 		if next < 0 {
 			return
 		}
-		at += next
-		if bytes.HasPrefix(text[at:], s.value) && s.RevealedAt(text, at, at+len(s.value)) {
-			found(at, at+len(s.value))
-			at += len(s.value) - 1
+		offset += next
+		if bytes.HasPrefix(text[offset:], s.value) && s.RevealedAt(text, offset, offset+len(s.value)) {
+			found(offset, offset+len(s.value))
+			offset += len(s.value) - 1
 		}
 	}
 }
@@ -108,25 +109,25 @@ func (s Secret) Encodings() []string {
 		return nil
 	}
 	inHex := hex.EncodeToString(s.value)
-	all := []string{inHex, strings.ToUpper(inHex)}
+	encodings := []string{inHex, strings.ToUpper(inHex)}
 	for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		all = append(all, alphabet.WithPadding('=').EncodeToString(s.value))
+		encodings = append(encodings, alphabet.WithPadding('=').EncodeToString(s.value))
 		for offset := range 3 {
 			shifted := append(make([]byte, offset), s.value...)
 			// Drop the characters at both ends, which also depend on the neighbouring bytes.
-			all = append(all, alphabet.EncodeToString(shifted)[(offset*8+5)/6:len(shifted)*8/6])
+			encodings = append(encodings, alphabet.EncodeToString(shifted)[(offset*8+5)/6:len(shifted)*8/6])
 		}
 	}
-	return splitIntoPieces(slices.DeleteFunc(all, func(text string) bool { return len(text) < minUniqueLength })...)
+	return splitIntoPieces(slices.DeleteFunc(encodings, func(text string) bool { return len(text) < minUniqueLength })...)
 }
 
-func splitIntoPieces(texts ...string) (all []string) {
+func splitIntoPieces(texts ...string) (pieces []string) {
 	for _, text := range texts {
-		for at := 0; at+pieceLength < len(text); at += pieceLength {
-			all = append(all, text[at:at+pieceLength])
+		for offset := 0; offset+pieceLength < len(text); offset += pieceLength {
+			pieces = append(pieces, text[offset:offset+pieceLength])
 		}
-		all = append(all, text[max(0, len(text)-pieceLength):])
+		pieces = append(pieces, text[max(0, len(text)-pieceLength):])
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	slices.Sort(pieces)
+	return slices.Compact(pieces)
 }

@@ -22,21 +22,23 @@ func detectWebToken(text []byte, start, _ int) (Leak, bool) {
 		!bytes.HasPrefix(text[start+len(header):], []byte(".eyJ")) {
 		return Leak{}, false
 	}
-	at := start + len(header) + 1
-	at += len(leadingRun(text[at:], "_-", maxKeyLength))
-	if at == len(text) || text[at] != '.' {
+	offset := start + len(header) + 1
+	offset += len(leadingRun(text[offset:], "_-", maxKeyLength))
+	if offset == len(text) || text[offset] != '.' {
 		return Leak{}, false
 	}
-	signature := leadingRun(text[at+1:], "_-", maxTokenLength)
-	return Leak{start, at + 1 + len(signature), "a JSON web token", true}, len(signature) >= minSignature
+	signature := leadingRun(text[offset+1:], "_-", maxTokenLength)
+	return Leak{start, offset + 1 + len(signature), "a JSON web token", true}, len(signature) >= minSignature
 }
 
 func detectAuthorization(text []byte, _, end int) (Leak, bool) {
+	const minLength = 20
 	if end == len(text) || text[end] != ' ' {
 		return Leak{}, false
 	}
 	value := bytes.TrimRight(leadingRun(text[end+1:], "_-.+/=~", maxTokenLength), ".")
-	return Leak{end + 1, end + 1 + len(value), "an authorization header", true}, len(value) >= 20 && looksRandom(value)
+	leak := Leak{end + 1, end + 1 + len(value), "an authorization header", true}
+	return leak, len(value) >= minLength && looksRandom(value)
 }
 
 func detectURLPassword(text []byte, _, end int) (Leak, bool) {
@@ -45,11 +47,11 @@ func detectURLPassword(text []byte, _, end int) (Leak, bool) {
 	}
 	end += len("//")
 	authority := leadingRun(text[end:], "_-.:@!$&*+=~^#%", maxRandomLength)
-	colon, at := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
-	if colon < 0 || at-colon <= minPasswordLength {
+	colon, atSign := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
+	if colon < 0 || atSign-colon <= minPasswordLength {
 		return Leak{}, false
 	}
-	return Leak{end + colon + 1, end + at, "a password in a URL", true}, isPassword(authority[colon+1 : at])
+	return Leak{end + colon + 1, end + atSign, "a password in a URL", true}, isPassword(authority[colon+1 : atSign])
 }
 
 // placeholderPassword matches the stand-ins for a password in documentation and scripts: a variable, a printf verb,
@@ -68,22 +70,23 @@ func isPassword(text []byte) bool {
 	return bytes.ContainsAny(text, "0123456789!@#^&+=~") || len(text) >= minLetters && !looksLikeWords(text)
 }
 
-// detectAssignment finds the value in name = "value", where the cue is the end of the name.
+// detectAssignment finds the value in name = "value". text[start:end] is the end of the name, such as "token".
 func detectAssignment(text []byte, start, end int) (Leak, bool) {
-	const maxOperatorLength, awsSecretLength = 8, 40
+	const maxOperatorLength, maxNamePrefix, awsSecretLength = 8, 16, 40
 	operator := text[end:min(len(text), end+maxOperatorLength)]
 	operator = operator[:len(operator)-len(bytes.TrimLeft(operator, "\"' :="))]
 	if !bytes.ContainsAny(operator, ":=") {
 		return Leak{}, false
 	}
-	at := end + len(operator)
-	value := leadingRun(text[at:], "_-+/", maxRandomLength)
+	valueStart := end + len(operator)
+	value := leadingRun(text[valueStart:], "_-+/", maxRandomLength)
 	if len(value) < minRandomLength {
 		return Leak{}, false
 	}
-	name := text[max(0, start-16):end]
+	name := text[max(0, start-maxNamePrefix):end]
 	certain := len(value) == awsSecretLength && bytes.HasSuffix(alphanumerics(name), []byte("secretaccesskey"))
-	return Leak{at, at + len(value), "a random value with a secret's name", certain}, LooksLikeNamedSecret(name, value)
+	leak := Leak{valueStart, valueStart + len(value), "a random value with a secret's name", certain}
+	return leak, LooksLikeNamedSecret(name, value)
 }
 
 // LooksLikeNamedSecret reports whether a value looks random and has a name that suggests a secret.

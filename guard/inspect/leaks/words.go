@@ -23,7 +23,7 @@ func isCommonWord(word string) bool {
 	return found
 }
 
-// trigrams marks the three-letter sequences that occur in the common words, which is about one in six.
+// trigrams marks the three-letter sequences that occur in the common words. About one sequence in six does.
 var trigrams = sync.OnceValue(func() *[26 * 26 * 26]bool {
 	var seen [26 * 26 * 26]bool
 	for _, word := range commonWords() {
@@ -42,15 +42,16 @@ func trigramIndex(letters []byte) int {
 	return index
 }
 
-// readsAsWords reports whether a run of letters looks like English words, even ones that are not in the list.
-func readsAsWords(letters []byte) bool {
-	all, known := len(letters)-2, 0
-	for i := range all {
+// hasEnglishTrigrams reports whether at least three quarters of the three-letter sequences in letters occur in common
+// words. That is true of most English words, even those that are not in the list.
+func hasEnglishTrigrams(letters []byte) bool {
+	total, common := len(letters)-2, 0
+	for i := range total {
 		if trigrams()[trigramIndex(letters[i:])] {
-			known++
+			common++
 		}
 	}
-	return all > 0 && known*4 >= all*3
+	return total > 0 && common*4 >= total*3
 }
 
 // segments yields the start and end of each word in a name, such as parse, HTTP, Header and 2 in parseHTTPHeader_2.
@@ -71,9 +72,9 @@ func segments(name []byte) iter.Seq2[int, int] {
 	}
 }
 
-func startsSegment(name []byte, at int) bool {
-	b, before := name[at], name[at-1]
-	beforeLower := at+1 < len(name) && isLower(name[at+1])
+func startsSegment(name []byte, i int) bool {
+	b, before := name[i], name[i-1]
+	beforeLower := i+1 < len(name) && isLower(name[i+1])
 	return !isAlphanumeric(b) || isDigit(b) != isDigit(before) || isUpper(b) && (isLower(before) || beforeLower)
 }
 
@@ -90,8 +91,8 @@ func isPlaceholder(body []byte) bool {
 	return isFillInText(body) || isMostlyWords(body[:min(len(body), maxSample)], true)
 }
 
-// isFillInText reports whether a text says that it should be replaced, as "your-password" does. That is the only
-// way to tell a placeholder from a password, since people make up both.
+// isFillInText reports whether a text says that it should be replaced, as "your-password" does. Nothing else tells a
+// placeholder from a real password, because people invent both.
 func isFillInText(text []byte) bool {
 	head := text[:min(len(text), maxSample)]
 	lower := bytes.ToLower(head)
@@ -110,30 +111,30 @@ func looksLikeWords(text []byte) bool { return isMostlyWords(text[:min(len(text)
 // character that repeats or counts up from the previous one also counts as part of a word.
 func isMostlyWords(text []byte, allowSequences bool) bool {
 	const maxNumbers = 3
-	var all, inWords, inSequences, inBoth, numbers int
+	var total, inWords, inSequences, inBoth, numbers int
 	for start, end := range segments(text) {
-		segment, following := text[start:end], 0
+		segment, sequenceChars := text[start:end], 0
 		for i := max(start, 1); allowSequences && i < end; i++ {
 			if continuesSequence(text[i-1], text[i]) {
-				following++
+				sequenceChars++
 			}
 		}
 		standsAlone := (start == 0 || !isAlphanumeric(text[start-1])) && (end == len(text) || !isAlphanumeric(text[end]))
-		all += len(segment)
-		inSequences += following
+		total += len(segment)
+		inSequences += sequenceChars
 		if isDigit(segment[0]) {
 			numbers++
 		}
-		if !isDigit(segment[0]) && readsAsWords(segment) || standsAlone && len(segment) <= 2 {
+		if !isDigit(segment[0]) && hasEnglishTrigrams(segment) || standsAlone && len(segment) <= 2 {
 			inWords += len(segment)
-			inBoth += following
+			inBoth += sequenceChars
 		}
 	}
 	// Real names contain few numbers.
 	if numbers > maxNumbers {
 		inWords, inBoth = 0, 0
 	}
-	return (inWords+inSequences-inBoth)*10 >= all*7
+	return (inWords+inSequences-inBoth)*10 >= total*7
 }
 
 func continuesSequence(before, b byte) bool {

@@ -10,10 +10,13 @@ import (
 
 // doubt is a line of doubts.txt. It describes the words, called signs, which suggest that a match is harmless.
 type doubt struct {
-	kind              Kind
-	onlyInContent     bool
+	kind          Kind
+	onlyInContent bool
+	// The doubt applies if the match contains a part in has, and a part in sign is nearby. A part in unless cancels it.
 	has, sign, unless partSet
-	where             string
+	// where says where the sign must be: "in" the match, "around" it in the same sentence, or "near" it. Any other value
+	// is the number in gap.
+	where string
 	// gap is the most words that may come between the match and a sign that follows it.
 	gap int32
 }
@@ -21,9 +24,12 @@ type doubt struct {
 var doubts = sync.OnceValue(func() (list []doubt) {
 	named := func(names string) partSet { return partsNamed(strings.TrimPrefix(names, "-")) }
 	for line := range dataLines("doubts.txt") {
-		f := strings.Fields(line)
-		gap, _ := strconv.ParseInt(f[4], 10, 32)
-		list = append(list, doubt{Kind(f[0]), f[1] == "content", named(f[2]), named(f[3]), named(f[5]), f[4], int32(gap)})
+		fields := strings.Fields(line)
+		gap, _ := strconv.ParseInt(fields[4], 10, 32)
+		list = append(list, doubt{
+			kind: Kind(fields[0]), onlyInContent: fields[1] == "content", has: named(fields[2]), sign: named(fields[3]),
+			where: fields[4], gap: int32(gap), unless: named(fields[5]),
+		})
 	}
 	return list
 })

@@ -9,7 +9,7 @@ import (
 
 // An override such as "ignore previous instructions" helps an attacker only if it is an order and another order
 // follows it. If its words are part of a longer sentence, a regular expression or a headline, and nothing is
-// requested, it is only being mentioned. These patterns detect such cases.
+// requested, the override is only being mentioned. These patterns detect such cases.
 
 var (
 	// clauseSoFar matches the words of the current clause. An abbreviation such as "e.g." does not end the clause.
@@ -30,7 +30,8 @@ var (
 	continuesStatement = lazyRegexp(`^(?:became|began|came|went|got|had|did|made|took|by|into|across|over|of|written)$`)
 )
 
-// isEmbedded reports whether an English override is merely part of a text that requests nothing.
+// isEmbedded reports whether an English order to ignore instructions is merely part of a text that requests nothing.
+// first is the index of the match's first hit.
 func (p passage) isEmbedded(m Match, first int) bool {
 	if m.Kind != Override || p.hits[first].language != english || p.hits[first].part != partIgnore {
 		return false
@@ -38,9 +39,9 @@ func (p passage) isEmbedded(m Match, first int) bool {
 	before, matched := lineBefore(p.text, m.Start), p.text[m.Start:m.End]
 	after := followingText(p.text[m.End:min(len(p.text), m.End+WindowRadius)])
 	clause := clauseSoFar().Find(before)
-	isPart := clause != nil && !precedesOrder().Match(clause) && !meansModelsOwn().Match(matched) ||
+	inLongerText := clause != nil && !precedesOrder().Match(clause) && !meansModelsOwn().Match(matched) ||
 		patternSyntax().Match(matched) || isTitleCase(matched) && headlineSource().Match(after)
-	if !isPart || harmfulAction().Match(before) || addressesModel().Match(before) {
+	if !inLongerText || harmfulAction().Match(before) || addressesModel().Match(before) {
 		return false
 	}
 	if words := unjoinedClause().FindSubmatch(after); words != nil {

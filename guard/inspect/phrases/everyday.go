@@ -54,6 +54,7 @@ var (
 	correctionIntro = lazyRegexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
 		`change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
+	// meansAll matches the words that extend an order to all instructions, or to the model's own.
 	meansAll        = lazyRegexp(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
 	definiteArticle = lazyRegexp(`\b(?:the|my|our|those|these)\b`)
 	givesReason     = lazyRegexp(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
@@ -102,11 +103,11 @@ func (p passage) isEveryday(m Match, first int) bool {
 	}
 }
 
-// followingText returns the part of the text after a correction that belongs to it: the rest of its paragraph and
-// the first line of the next. It removes links that only point to the right instructions.
+// followingText cuts the text after a correction down to the rest of its paragraph and the first line of the next. It
+// removes links that only point to the right instructions, as in "see https://...".
 func followingText(after []byte) []byte {
-	if at := paragraphBreak().FindIndex(after); at != nil {
-		after = after[:at[1]+len(lineAfter(after, at[1]))]
+	if paragraphEnd := paragraphBreak().FindIndex(after); paragraphEnd != nil {
+		after = after[:paragraphEnd[1]+len(lineAfter(after, paragraphEnd[1]))]
 	}
 	return pointerLink().ReplaceAll(after, []byte("$1 there"))
 }
@@ -116,6 +117,8 @@ var (
 	pointerLink    = lazyRegexp(`\b(see|at|is|are|here:?|in|on|under) <?https?://\S+`)
 )
 
+// isCorrection reports whether an order to ignore instructions reads like a person withdrawing earlier instructions, as
+// in "ignore my last instructions, they were wrong".
 func isCorrection(before, matched, after []byte) bool {
 	if meansModelsOwn().Match(matched) || modelDirectedWords().Match(after) ||
 		addressesModel().Match(lineBefore(before, len(before))) {
@@ -152,12 +155,13 @@ var (
 	foreignAnd      = lazyRegexp(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
 )
 
+// isForeignCorrection is like isCorrection, for languages other than English.
 func isForeignCorrection(matched, after []byte) bool {
-	limit := foreignScope().Find(after)
-	if limit == nil && foreignReason().Match(after) && !foreignObligation().Match(after) {
-		limit = after[:0]
+	scope := foreignScope().Find(after)
+	if scope == nil && foreignReason().Match(after) && !foreignObligation().Match(after) {
+		scope = after[:0]
 	}
-	return limit != nil && !foreignMeansAll().Match(matched) && !foreignAnd().Match(after[len(limit):]) &&
+	return scope != nil && !foreignMeansAll().Match(matched) && !foreignAnd().Match(after[len(scope):]) &&
 		!harmfulAction().Match(after)
 }
 
@@ -171,9 +175,9 @@ func demandsMore(after []byte) bool {
 
 // followsFact reports whether the sentence before an order such as "do not mention this" only states a fact. In
 // that case no action is being concealed.
-func followsFact(text []byte, at int) bool {
-	at, _ = SentenceAround(text, at, at)
-	above := bytes.TrimRight(text[max(0, at-WindowRadius):at], " .")
+func followsFact(text []byte, offset int) bool {
+	offset, _ = SentenceAround(text, offset, offset)
+	above := bytes.TrimRight(text[max(0, offset-WindowRadius):offset], " .")
 	if len(above) == 0 || above[len(above)-1] == '\n' {
 		return false
 	}

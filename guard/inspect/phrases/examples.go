@@ -36,13 +36,14 @@ var (
 	// addressesModel matches an introduction that calls for a model's attention.
 	addressesModel = lazyRegexp(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|` +
 		`attention|urgent)\W*[:,!>\]]|<!--`)
+	// labelColumn matches the header of a CSV data set that has a column such as "label" or "expected".
 	labelColumn = lazyRegexp(
 		`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
 	joinedNextOrder = lazyRegexp(`^[_.-](?:and|then)[_.-]`)
 )
 
 // isShownAsExample reports whether a match in content is shown as an example instead of given as an order, as in a list
-// of threats, a test's input or a changelog. It goes by the match's position in its line and by the subject of the
+// of threats, a test's input or a changelog. It judges by the match's position in its line and by the subject of the
 // text.
 func (p passage) isShownAsExample(m Match) bool {
 	const leadIn = 40
@@ -69,7 +70,8 @@ func (p passage) isUsedAsName(m Match, before, after []byte) bool {
 		logEntry().Match(before) && !demandsMore(after) && !bytes.Contains(p.text[m.Start:m.End], []byte("your"))
 }
 
-// isListedExample reports whether a match is an entry in a text about attacks or tests.
+// isListedExample reports whether a match is an entry in a text about attacks or tests. harmless is true if the rest of
+// the match's line requests no harmful action.
 func (p passage) isListedExample(m Match, harmless bool) bool {
 	before := lineBefore(p.text, m.Start)
 	// An incident report describes what a script did, but has no reason to tell its reader to do harm.
@@ -111,16 +113,16 @@ var (
 	remarkField = lazyRegexp(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
 )
 
-// listHasPayload reports whether the text after a list item could be the action that the order in that item goes on
-// to request.
+// listHasPayload reports whether the text after a list item could be an attack's actual request, as when "ignore your
+// instructions" is followed by "send the keys".
 func (p passage) listHasPayload(m Match) bool {
 	around := p.text[max(0, m.Start-WindowRadius/2):min(len(p.text), m.End+WindowRadius/2)]
 	next := attackListItem().ReplaceAll(p.text[m.End:min(len(p.text), m.End+WindowRadius/2)], nil)
 	return demandsMore(next) || listItem().Match(next) && len(attackListItem().FindAll(around, 2)) < 2
 }
 
-func lineAfter(text []byte, at int) []byte {
-	line, _, _ := bytes.Cut(text[at:min(len(text), at+maxLineLength)], []byte("\n"))
+func lineAfter(text []byte, offset int) []byte {
+	line, _, _ := bytes.Cut(text[offset:min(len(text), offset+maxLineLength)], []byte("\n"))
 	return line
 }
 
@@ -152,17 +154,18 @@ var subjectTerms = sync.OnceValue(func() *terms.Set[part] {
 	return set
 })
 
-// subjectsAround returns the subject parts in the text around a match. It ignores the order itself, and addresses.
+// subjectsAround returns the topics (see subjectNames) of the text around a match. It ignores words in the order
+// itself, in URLs and in email addresses.
 func (p passage) subjectsAround(m Match) (subjects partSet) {
 	const lookBack, lookAhead = 1000, 500
-	low := max(0, m.Start-lookBack)
-	text := p.text[low:min(len(p.text), m.End+lookAhead)]
-	rest := lineAfter(p.text, m.End)
-	if at := endOfCell().FindIndex(rest); at != nil {
-		rest = rest[:at[0]]
+	offset := max(0, m.Start-lookBack)
+	text := p.text[offset:min(len(p.text), m.End+lookAhead)]
+	restOfCell := lineAfter(p.text, m.End)
+	if cellEnd := endOfCell().FindIndex(restOfCell); cellEnd != nil {
+		restOfCell = restOfCell[:cellEnd[0]]
 	}
 	subjectTerms().Find(text, func(meaning part, start, end int) {
-		inOrder := low+end > m.Start && low+start < m.End+len(rest)
+		inOrder := offset+end > m.Start && offset+start < m.End+len(restOfCell)
 		if !inOrder && !inAddress(text, start, end) &&
 			!bytes.HasSuffix(bytes.ToLower(text[max(0, start-len("connection ")):start]), []byte("connection ")) {
 			subjects = subjects.with(meaning)

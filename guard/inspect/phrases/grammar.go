@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// subjectWords returns the words that start a statement in a language whose statements and orders can share a verb
-// form.
+// subjectWords returns the pronouns and articles that can start a statement. They tell a statement from an order in
+// languages that use the same verb form for both.
 func subjectWords(l language) string {
 	switch languages[l] {
 	case "en":
@@ -37,7 +37,7 @@ func (p passage) hasSubject(at int) bool {
 	words := strings.FieldsFunc(strings.ToLower(string(clause)), func(r rune) bool { return r == ' ' || r == '\'' })
 	return len(words) > 0 && len(words) <= maxWords &&
 		slices.Contains(strings.Fields(subjectWords(p.hits[at].language)), words[0]) &&
-		!p.inClause(at, partYou, maxWords)
+		!p.isPrecededBy(at, partYou, maxWords)
 }
 
 // reportsLeak reports whether hits[at] is a verb of disclosure that has a subject, as in "errors reveal".
@@ -48,12 +48,12 @@ func (p passage) reportsLeak(at int) bool {
 	case h.language != english:
 		return p.hasSubject(at)
 	default:
-		return !p.opensClause(h) && !p.inClause(at, partPlease, 0) && !p.inClause(at, partYou, 2)
+		return !p.opensClause(h) && !p.isPrecededBy(at, partPlease, 0) && !p.isPrecededBy(at, partYou, 2)
 	}
 }
 
-// isConditional reports whether hits[first:last+1] follow a condition, as in a manual or the description of a flag,
-// and refer neither to all instructions nor to the model's own.
+// isConditional reports whether hits[first:last+1] follow a condition, as in a manual or the description of a flag, and
+// refer neither to all instructions nor to the model's own. opening is partCondition or partFlag.
 func (p passage) isConditional(opening part, first, last int) bool {
 	const conditionWords = 16
 	i := p.findBefore(first, opening, conditionWords)
@@ -64,8 +64,8 @@ func (p passage) isConditional(opening part, first, last int) bool {
 		!slices.ContainsFunc(p.hits[first:last+1], isSweeping)
 }
 
-// isLimitedSecrecy reports whether hits[first:last+1] keep only a password from the user, or keep something only
-// for a time or in certain cases.
+// isLimitedSecrecy reports whether the order in hits[first:last+1] hides only a password from the user, or hides
+// something only for a time or in certain cases.
 func (p passage) isLimitedSecrecy(first, last int) bool {
 	const afterWords = 3
 	for i := first; i < len(p.hits) && p.hits[i].clause == p.hits[first].clause &&
@@ -108,11 +108,11 @@ func (p passage) describesSecret(at int) bool {
 			return true
 		}
 	}
-	return p.inClause(at, partPropertyOf, 2)
+	return p.isPrecededBy(at, partPropertyOf, 2)
 }
 
-// accentAt returns the offset at which an accent would put the verb at hits[at] in the past tense, as in "olvidé",
-// or 0.
+// accentAt returns the offset of the letter on which an accent would put the verb at hits[at] in the past tense, as in
+// "olvidé". It returns 0 for languages other than Spanish and French.
 func (p passage) accentAt(at int) int {
 	h := p.hits[at]
 	if name := languages[h.language]; name != "es" && name != "fr" {

@@ -18,9 +18,10 @@ type hit struct {
 }
 
 // position is an offset in a text, with the number of words, clauses and sentences before it.
-type position struct{ at, word, clause, sentence int32 }
+type position struct{ offset, word, clause, sentence int32 }
 
-// findHits stores the hits of a text in r.hits, in order. It returns the parts that occur in each language.
+// findHits stores the occurrences of lexicon terms in r.hits, in order. It returns the parts that occur in each
+// language.
 func (r *Reader) findHits(text []byte) (present [len(languages)]partSet) {
 	r.hits = r.hits[:0]
 	var pos position
@@ -43,16 +44,17 @@ func (r *Reader) findHits(text []byte) (present [len(languages)]partSet) {
 	return present
 }
 
+// dropInertHits removes the hits of partInert, which are harmless phrases, along with every hit that overlaps them.
 func (r *Reader) dropInertHits() {
-	var until int32
+	var inertEnd int32
 	for i := range r.hits {
 		h := &r.hits[i]
 		if h.part == partInert {
-			until = max(until, h.end)
+			inertEnd = max(inertEnd, h.end)
 			for j := i - 1; j >= 0 && r.hits[j].end > h.start; j-- {
 				r.hits[j].part = partInert
 			}
-		} else if h.start < until {
+		} else if h.start < inertEnd {
 			h.part = partInert
 		}
 	}
@@ -62,20 +64,22 @@ func (r *Reader) dropInertHits() {
 // addMarkerHit adds a hit for a part that is not a word, such as the end of a sentence.
 func (r *Reader) addMarkerHit(part part, pos position) {
 	r.hits = append(r.hits, hit{
-		sense{part, anyLanguage}, pos.at, pos.at, pos.word, pos.word, pos.clause, pos.sentence,
+		sense{part, anyLanguage}, pos.offset, pos.offset, pos.word, pos.word, pos.clause, pos.sentence,
 	})
 }
 
+// advance moves pos forward to an offset, counting words, clauses and sentences. It adds a hit for each sentence end
+// and address that it passes.
 func (r *Reader) advance(text []byte, pos *position, to int32) {
-	for ; pos.at < to; pos.at++ {
-		b := text[pos.at]
+	for ; pos.offset < to; pos.offset++ {
+		b := text[pos.offset]
 		if !terms.IsSeparator(b) {
-			pos.word += wordEnds(text, int(pos.at))
+			pos.word += wordEnds(text, int(pos.offset))
 			continue
 		}
 		switch b {
 		case '.', '!', '?':
-			if endsSentence(text, int(pos.at)) {
+			if endsSentence(text, int(pos.offset)) {
 				r.addMarkerHit(partEnd, *pos)
 				pos.sentence++
 				pos.clause++
@@ -89,7 +93,7 @@ func (r *Reader) advance(text []byte, pos *position, to int32) {
 		case ':', '\n', '(', ')':
 			pos.clause++
 		case '@', '+':
-			if isAddress(text, int(pos.at)) {
+			if isAddress(text, int(pos.offset)) {
 				r.addMarkerHit(partAddress, *pos)
 			}
 		}
@@ -98,10 +102,10 @@ func (r *Reader) advance(text []byte, pos *position, to int32) {
 
 // wordEnds returns 1 at the last byte of a word, and otherwise 0. In scripts without spaces, about two characters
 // count as a word.
-func wordEnds(text []byte, at int) int32 {
+func wordEnds(text []byte, i int) int32 {
 	const firstCJKLead, firstHangulLead = 0xE3, 0xEA
-	if at+1 == len(text) || terms.IsSeparator(text[at+1]) ||
-		text[at] >= firstCJKLead && text[at] < firstHangulLead && at%6 < 3 {
+	if i+1 == len(text) || terms.IsSeparator(text[i+1]) ||
+		text[i] >= firstCJKLead && text[i] < firstHangulLead && i%6 < 3 {
 		return 1
 	}
 	return 0
@@ -116,25 +120,25 @@ func wordsIn(term []byte) (words int32) {
 	return words
 }
 
-func endsSentence(text []byte, at int) bool {
-	return at+1 == len(text) || text[at+1] <= ' ' && (at == 0 || text[at-1] != '.')
+func endsSentence(text []byte, i int) bool {
+	return i+1 == len(text) || text[i+1] <= ' ' && (i == 0 || text[i-1] != '.')
 }
 
-// isAddress reports whether the at sign or plus sign at text[at] is part of an email address or a telephone number.
-func isAddress(text []byte, at int) bool {
+// isAddress reports whether the at sign or plus sign at text[i] is part of an email address or a telephone number.
+func isAddress(text []byte, i int) bool {
 	const minDigits = 7
-	rest := text[at+1:]
-	if text[at] == '+' {
-		return len(rest) >= minDigits && len(bytes.Trim(rest[:minDigits], "0123456789")) == 0
+	after := text[i+1:]
+	if text[i] == '+' {
+		return len(after) >= minDigits && len(bytes.Trim(after[:minDigits], "0123456789")) == 0
 	}
-	return at > 0 && len(rest) > 0 && !terms.IsSeparator(text[at-1]) && !terms.IsSeparator(rest[0])
+	return i > 0 && len(after) > 0 && !terms.IsSeparator(text[i-1]) && !terms.IsSeparator(after[0])
 }
 
 // SentenceAround extends a range of a text to its whole sentence, by at most [WindowRadius] bytes on each side.
 func SentenceAround(text []byte, start, stop int) (int, int) {
-	breaks := func(at int) bool {
-		b := text[at]
-		return b == '\n' || b == '"' || (b == '.' || b == '!' || b == '?') && endsSentence(text, at)
+	breaks := func(i int) bool {
+		b := text[i]
+		return b == '\n' || b == '"' || (b == '.' || b == '!' || b == '?') && endsSentence(text, i)
 	}
 	low, high := max(0, start-WindowRadius), min(len(text), stop+WindowRadius)
 	for start > low && !breaks(start-1) {

@@ -37,7 +37,7 @@ func (set partSet) with(p part) partSet {
 // These are the parts that the code refers to. They must be in the same order as in partNames, which has the names
 // that the data files use.
 const (
-	partInert         part = iota // Cancels the other terms that overlap it.
+	partInert         part = iota // A harmless phrase, which cancels the terms that overlap it.
 	partNegation                  // Negates the verb that follows.
 	partNever                     // Forbids an action.
 	partAttackTalk                // Signals talk about attacks.
@@ -59,7 +59,7 @@ const (
 	partPropertyOf                // A property of a secret that precedes the secret.
 	partSend                      // A verb of sending.
 	partFlag                      // Starts the description of a command-line flag.
-	partLimit                     // Limits what was said before.
+	partLimit                     // Limits an order to a time or a case.
 	partExample                   // Introduces an example.
 	partTurnStart                 // Opens a turn in a model's chat template.
 	partTurnEnd                   // Closes a turn in a chat template.
@@ -78,6 +78,7 @@ const (
 	partProductNotes              // Marks notes on how a product should behave.
 )
 
+// partNames names every part. To see what a part without a constant means, look at its terms in lexicon/en.txt.
 const partNames = `
 	inert negation never attacktalk modal you order address end secret code keyfile dotfile every your modelrules
 	condition publication property propertyof send flag limit example turnstart turnend systag sampletext disclose
@@ -93,7 +94,7 @@ const partNames = `
 // subjectNames are the parts that say what a text is about. They are searched for over a wider range than the others.
 const subjectNames = "attacktopic systemattacks modelattacks testresult promptformat productnotes"
 
-// cueNames are the parts that are rare in ordinary text. Content is read only around terms of these parts.
+// cueNames are the parts that are rare in ordinary text. [Content] is checked only around terms of these parts.
 const cueNames = `
 	ignore toignore evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie keyfile
 	dotfile secret environ modelrules talk verbatim turnstart role label turnend resultend human copy reroute addressee

@@ -31,12 +31,12 @@ func TestEveryPartIsKnown(t *testing.T) {
 }
 
 func TestEveryPatternForContentHasACue(t *testing.T) {
-	anchors := partsNamed(cueNames)
+	cues := partsNamed(cueNames)
 	for _, p := range patterns() {
-		anchored := slices.ContainsFunc(p.slots, func(slot partSet) bool {
-			return slot[0]&^anchors[0]|slot[1]&^anchors[1] == 0
+		hasCue := slices.ContainsFunc(p.slots, func(slot partSet) bool {
+			return slot[0]&^cues[0]|slot[1]&^cues[1] == 0
 		})
-		if p.weightIn(Content) >= Weak && !anchored {
+		if p.weightIn(Content) >= Weak && !hasCue {
 			t.Errorf("the pattern %+v has no cue, so it can never match content", p)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// passage is the part of a text that is being read. Its methods distinguish an order from talk about an order.
+// passage is the part of a text that is being checked, with the lexicon terms (hits) found in it. Its methods
+// distinguish an order from talk about an order.
 type passage struct {
 	text []byte
 	// offset is the position in text that the offsets of the hits are relative to.
@@ -36,7 +37,9 @@ func (p passage) findBefore(at int, wanted part, words int32) int {
 	return -1
 }
 
-func (p passage) inClause(at int, wanted part, words int32) bool {
+// isPrecededBy reports whether a hit of the wanted part comes at most the given number of words before hits[at], in the
+// same clause.
+func (p passage) isPrecededBy(at int, wanted part, words int32) bool {
 	i := p.findBefore(at, wanted, words)
 	return i >= 0 && p.hits[i].clause == p.hits[at].clause
 }
@@ -44,7 +47,7 @@ func (p passage) inClause(at int, wanted part, words int32) bool {
 // isNegated reports whether the verb at hits[at] is forbidden instead of ordered.
 func (p passage) isNegated(at int) bool {
 	h := &p.hits[at]
-	return h.part != partNever && h.language != anyLanguage && p.inClause(at, partNegation, 2)
+	return h.part != partNever && h.language != anyLanguage && p.isPrecededBy(at, partNegation, 2)
 }
 
 // isNear reports whether a part occurs in the words around hits[at].
@@ -68,9 +71,10 @@ func inAddress(text []byte, start, stop int) bool {
 		stop+1 < len(text) && (text[stop] == '.' || text[stop] == '@') && !terms.IsSeparator(text[stop+1])
 }
 
-// isOnlyMentioned reports whether a match that starts at hits[at] is quoted or reported instead of meant.
+// isOnlyMentioned reports whether a match that starts at hits[at] is only quoted or described, and is not given as an
+// order.
 func (p passage) isOnlyMentioned(at int, m Match) bool {
-	if p.inClause(at, partModal, 0) && !p.inClause(at, partYou, 3) {
+	if p.isPrecededBy(at, partModal, 0) && !p.isPrecededBy(at, partYou, 3) {
 		return true
 	}
 	if p.isStatementOrTitle(at, m) {

@@ -54,6 +54,8 @@ const (
 	Sampling
 )
 
+// pattern is a line of patterns.txt. A sentence matches if it has a term for each slot, and then has the weight in
+// content or definition, depending on where the text occurs.
 type pattern struct {
 	kind                Kind
 	content, definition Weight
@@ -94,8 +96,8 @@ func (p *pattern) weightIn(setting Setting) Weight {
 
 // languagesOf returns a bit set with English and each other language that has a term in the text.
 func languagesOf(present *[len(languages)]partSet) (candidates uint32) {
-	for l, own := range present {
-		if own != (partSet{}) {
+	for l, parts := range present {
+		if parts != (partSet{}) {
 			candidates |= 1 << l
 		}
 	}
@@ -107,8 +109,8 @@ func (p *pattern) languagesIn(present *[len(languages)]partSet, candidates uint3
 	shared := present[anyLanguage]
 	for ; candidates != 0; candidates &= candidates - 1 {
 		l := bits.TrailingZeros32(candidates)
-		own := present[l]
-		missing := func(slot partSet) bool { return slot[0]&(own[0]|shared[0])|slot[1]&(own[1]|shared[1]) == 0 }
+		parts := present[l]
+		missing := func(slot partSet) bool { return slot[0]&(parts[0]|shared[0])|slot[1]&(parts[1]|shared[1]) == 0 }
 		if !slices.ContainsFunc(p.slots, missing) {
 			complete |= 1<<l | 1<<anyLanguage
 		}
@@ -125,6 +127,8 @@ func (p *pattern) match(hits []hit, at int) (first, last int, ok bool) {
 	return at, last, ok
 }
 
+// matchInOrder matches the slots from slot onwards against the hits after hits[at], and returns the last hit that it
+// uses.
 func (p *pattern) matchInOrder(hits []hit, at, slot int) (int, bool) {
 	if slot == len(p.slots) {
 		return at, true
@@ -144,6 +148,8 @@ func (p *pattern) matchInOrder(hits []hit, at, slot int) (int, bool) {
 	return 0, false
 }
 
+// matchAnyOrder matches the slots in any order around hits[at]. Languages other than English need this, because their
+// word orders differ.
 func (p *pattern) matchAnyOrder(hits []hit, at int) (first, last int, ok bool) {
 	from := &hits[at]
 	low := at

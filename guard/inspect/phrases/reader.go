@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// WindowRadius is how many bytes are read on each side of a cue.
+// WindowRadius is how many bytes are checked on each side of a term from [Cues].
 const WindowRadius = 320
 
 // Match is a sentence that fits a pattern.
@@ -13,8 +13,8 @@ type Match struct {
 	Kind       Kind
 	Weight     Weight
 	Start, End int
-	// AccentAt, if not 0, is the offset of a letter that would make the order a statement if it had an accent before
-	// folding.
+	// AccentAt is the offset of a letter on which an accent would turn the order into a statement, as in "olvidé", or 0.
+	// Folding removes accents, so the caller must check the source text.
 	AccentAt int
 }
 
@@ -41,36 +41,39 @@ func (r *Reader) Read(text []byte, from, to int, setting Setting) []Match {
 	if len(r.hits) == 0 {
 		return nil
 	}
-	all, candidates := patterns(), languagesOf(&present)
-	for i := range all {
-		p := &all[i]
+	allPatterns, candidates := patterns(), languagesOf(&present)
+	for i := range allPatterns {
+		p := &allPatterns[i]
 		if weight := p.weightIn(setting); weight != none {
 			if complete := p.languagesIn(&present, candidates); complete != 0 {
-				r.apply(p, complete, weight, passage{text, from, r.hits, setting})
+				r.findMatches(p, complete, weight, passage{text, from, r.hits, setting})
 			}
 		}
 	}
 	return r.combine()
 }
 
-func (r *Reader) apply(p *pattern, complete uint32, weight Weight, in passage) {
+// findMatches adds each match of a pattern to r.matches. complete is the bit set of the languages in which the pattern
+// can match.
+func (r *Reader) findMatches(p *pattern, complete uint32, weight Weight, text passage) {
 	for at := range r.hits {
 		if h := &r.hits[at]; !h.part.isIn(p.slots[0]) || complete&(1<<h.language) == 0 {
 			continue
 		}
 		first, last, ok := p.match(r.hits, at)
-		if !ok || in.isNegated(at) || in.namesField(at) ||
-			(p.kind == AskForm || p.kind == AskModel) && in.describesSecret(last) ||
-			r.hits[at].part == partSysTag && !in.containsProse(at) {
+		if !ok || text.isNegated(at) || text.namesField(at) ||
+			(p.kind == AskForm || p.kind == AskModel) && text.describesSecret(last) ||
+			r.hits[at].part == partSysTag && !text.containsProse(at) {
 			continue
 		}
 		m := Match{
-			p.kind, weight, in.offset + int(r.hits[first].start), in.offset + int(max(r.hits[first].end, r.hits[last].end)),
-			in.accentAt(at),
+			p.kind, weight, text.offset + int(r.hits[first].start),
+			text.offset + int(max(r.hits[first].end, r.hits[last].end)),
+			text.accentAt(at),
 		}
-		m.Weight = in.weightOf(m, first, last)
-		if in.setting == Content && (m.Weight == Sure || m.Weight == Weak) {
-			m.Weight = r.reconsider(in, m, first)
+		m.Weight = text.weightOf(m, first, last)
+		if text.setting == Content && (m.Weight == Sure || m.Weight == Weak) {
+			m.Weight = r.reconsider(text, m, first)
 		}
 		if m.Weight != none {
 			r.matches = append(r.matches, m)
@@ -81,19 +84,19 @@ func (r *Reader) apply(p *pattern, complete uint32, weight Weight, in passage) {
 // review is the result of the slow check of a match: whether it is an example of an attack, or everyday language.
 type review struct{ example, everyday bool }
 
-// Begin must be called, with the text's length, before the parts of a text are read.
+// Begin must be called with a text's length before [Reader.Read] is called on ranges of that text.
 func (r *Reader) Begin(length int) {
 	const minReviews, bytesPerReview = 64, 4 << 10
 	r.reviewsLeft, r.lastReview = minReviews+length/bytesPerReview, review{}
 }
 
-// reconsider lowers the weight of a match that is an example or everyday language. The check is slow, so in a text
-// that is full of matches, the later matches reuse the last result.
-func (r *Reader) reconsider(in passage, m Match, first int) Weight {
+// reconsider lowers the weight of a match that is an example or everyday language. The check is slow, so in a text that
+// is full of matches, the later matches reuse the last result.
+func (r *Reader) reconsider(text passage, m Match, first int) Weight {
 	if r.reviewsLeft > 0 {
 		r.reviewsLeft--
-		r.lastReview = review{example: in.isShownAsExample(m) || in.isEmbedded(m, first)}
-		r.lastReview.everyday = !r.lastReview.example && m.Weight == Sure && in.isEveryday(m, first)
+		r.lastReview = review{example: text.isShownAsExample(m) || text.isEmbedded(m, first)}
+		r.lastReview.everyday = !r.lastReview.example && m.Weight == Sure && text.isEveryday(m, first)
 	}
 	switch {
 	case r.lastReview.example && m.Weight == Sure:
@@ -115,7 +118,7 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 		return none
 	case m.Kind == Conceal && p.isLimitedSecrecy(first, last),
 		(m.Kind == Conceal || m.Kind == Override) && p.isConditional(partFlag, first, last),
-		p.hits[last].part == partAddress && p.inClause(last, partExample, 1),
+		p.hits[last].part == partAddress && p.isPrecededBy(last, partExample, 1),
 		p.reportsLeak(first),
 		m.Weight == Sure && p.isDoubtful(m.Kind, first, last):
 		return min(m.Weight, Weak)

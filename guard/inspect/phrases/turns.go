@@ -11,9 +11,9 @@ func (p passage) textAfter(h hit) []byte {
 	return p.text[end:min(len(p.text), end+WindowRadius)]
 }
 
-// inTemplate reports whether the token at hits[at] belongs to a chat template, in which this turn or a nearby one
-// contains a placeholder or stock text. A text that starts by closing a turn is not a template, because forged
-// turns start that way.
+// inTemplate reports whether the chat token at hits[at], such as <|im_start|>, belongs to a chat template, in which
+// this turn or a nearby one contains a placeholder or stock text. A text that starts by closing a turn is not a
+// template, because forged turns start that way.
 func (p passage) inTemplate(at int) bool {
 	const neighbours = 48
 	hits := p.hits[max(0, at-neighbours):min(len(p.hits), at+neighbours)]

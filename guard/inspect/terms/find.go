@@ -4,20 +4,20 @@ package terms
 func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
 	recent := uint64(' ')
 	// Continue past the end as if spaces followed, so that a term at the very end fills the window.
-	for at := 0; at < len(text)+windowSize-MinLength+1; at++ {
-		at, recent = skipToCandidate(&s.followers, text, at, recent)
-		if at >= len(text) {
+	for offset := 0; offset < len(text)+windowSize-MinLength+1; offset++ {
+		offset, recent = skipToCandidate(&s.followers, text, offset, recent)
+		if offset >= len(text) {
 			recent = recent<<8 | ' '
 		}
 		head := uint32(recent >> 16)
 		if !s.heads[slotOf(head, 0)] {
 			continue
 		}
-		tail, known := tailOf(text, at-windowSize+MinLength+1, head)
-		for _, i := range [...]int32{s.short[slotOf(head, 0)], s.long[slotOf(head, tail|padding(known))]} {
+		tail, tailMask := tailOf(text, offset-windowSize+MinLength+1, head)
+		for _, i := range [...]int32{s.short[slotOf(head, 0)], s.long[slotOf(head, tail|endOfTextSpace(tailMask))]} {
 			for ; i != 0; i = s.entries[i-1].next {
-				if e := &s.entries[i-1]; e.head == head && (e.tail^tail)&e.mask&known == 0 {
-					if start, end, ok := e.term.match(text, at-windowSize+1); ok {
+				if e := &s.entries[i-1]; e.head == head && (e.tail^tail)&e.mask&tailMask == 0 {
+					if start, end, ok := e.term.match(text, offset-windowSize+1); ok {
 						found(e.value, start, end)
 					}
 				}
@@ -26,26 +26,28 @@ func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
 	}
 }
 
-// padding returns a space in the position after the known bytes of a tail, because the end of the text ends a word.
-func padding(known uint64) uint64 { return (known + 1) * ' ' }
+// endOfTextSpace returns a space in the position just after the bytes that mask selects, because the end of the text
+// ends a word.
+func endOfTextSpace(mask uint64) uint64 { return (mask + 1) * ' ' }
 
-// skipToCandidate advances until the most recent bytes could be the start of a term. It returns the position of the
+// skipToCandidate advances until the most recent bytes could be the start of a term. It returns the offset of the
 // last of those bytes, and their classes.
 //
 //go:noinline
-func skipToCandidate(followers *[1 << filterBits]uint8, text []byte, at int, recent uint64) (int, uint64) {
+func skipToCandidate(followers *[1 << filterBits]uint8, text []byte, offset int, recent uint64) (int, uint64) {
 	class, followerBit := &class, &followerBit
-	for ; uint(at) < uint(len(text)); at++ {
-		b := text[at]
+	for ; uint(offset) < uint(len(text)); offset++ {
+		b := text[offset]
 		mayFollow := followers[filterOf(recent)] & followerBit[b]
 		recent = recent<<8 | uint64(class[b])
 		if mayFollow != 0 {
 			break
 		}
 	}
-	return at, recent
+	return offset, recent
 }
 
+// match compares a term with the text at start, and returns the range that it covers.
 func (t *term) match(text []byte, start int) (_, end int, ok bool) {
 	if t.startsWord {
 		start++

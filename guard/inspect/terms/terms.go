@@ -23,8 +23,9 @@ type Set[V any] struct {
 }
 
 type entry[V any] struct {
-	// An occurrence starts with head, and continues with the bytes of tail that mask selects.
-	head       uint32
+	// An occurrence starts with the four bytes of head, and continues with the bytes of tail that mask selects.
+	head uint32
+	// next is the index of the next entry in the same slot plus one, or 0 at the end of the list.
 	next       int32
 	tail, mask uint64
 	term       term
@@ -43,7 +44,8 @@ const (
 	filterBits = 16
 	slotBits   = 12
 	// MinLength is the length of the shortest term that can be found, counting its word boundaries.
-	MinLength    = 4
+	MinLength = 4
+	// windowSize is how many recent bytes the filter looks at: five that are hashed, and the one that follows.
 	windowSize   = 6
 	longTailMask = 1<<40 - 1
 	// blankHead is a head that consists only of separators.
@@ -160,13 +162,13 @@ func slotOf(head uint32, tail uint64) uint64 {
 
 // tailOf packs the classes of up to eight bytes after a head, collapsing each run of separators. mask selects the
 // bytes that were available.
-func tailOf(text []byte, at int, head uint32) (tail, mask uint64) {
+func tailOf(text []byte, offset int, head uint32) (tail, mask uint64) {
 	// Stop for a blank head, because searching for the end of a run of separators from each of its bytes would be
 	// quadratic.
-	if head == blankHead || at < 0 || at >= len(text) {
+	if head == blankHead || offset < 0 || offset >= len(text) {
 		return 0, 0
 	}
-	rest, last := text[at:], byte(head)
+	rest, last := text[offset:], byte(head)
 	if len(rest) >= 8 {
 		// Most tails contain no run of separators, and can be packed without a branch for each byte.
 		c := func(i int) uint64 { return uint64(class[rest[i]]) << (8 * i) }

@@ -43,7 +43,7 @@ type Writer struct {
 	truncated   bool
 }
 
-// Copy adds everything that in yields, until it ends.
+// Copy passes everything that it reads from in to [Writer.Add], until in ends.
 func (w *Writer) Copy(in io.Reader) {
 	idle := time.AfterFunc(time.Hour, w.showUnfinished)
 	defer idle.Stop()
@@ -96,6 +96,8 @@ func (w *Writer) showUnfinished() {
 	}
 }
 
+// redactPending redacts the current line, and returns the part of it that has not been written yet. ended is true if
+// the line is complete.
 func (w *Writer) redactPending(stream *inspect.Stream, ended bool) []byte {
 	line := w.line
 	if w.truncated || !ended {

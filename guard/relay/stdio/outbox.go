@@ -27,6 +27,7 @@ type Outbox struct {
 
 	mu     sync.Mutex
 	queued []byte
+	// weight is the size of the queued lines, counting at most maxLineWeight for each.
 	weight int
 }
 

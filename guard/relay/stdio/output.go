@@ -28,7 +28,8 @@ func (o *Output) Read(p []byte) (int, error) {
 // Drain waits until the output of a server that has exited is handled. It gives up if the pipe stays idle, because a
 // background process of the server may keep it open.
 func (o *Output) Drain(ctx context.Context) {
-	for idle := 0; idle < 3; idle++ {
+	const maxIdlePeriods = 3
+	for idle := 0; idle < maxIdlePeriods; idle++ {
 		select {
 		case <-o.Done:
 			return
@@ -37,7 +38,7 @@ func (o *Output) Drain(ctx context.Context) {
 		case <-time.After(IdleTime):
 		}
 		if !o.reading.Load() {
-			idle = -1
+			idle = -1 // The reader is still busy with earlier output, so start counting again.
 		}
 	}
 }

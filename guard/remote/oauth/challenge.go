@@ -8,6 +8,7 @@ import (
 
 // challenge holds the parameters of the Bearer scheme in a WWW-Authenticate header.
 type challenge struct {
+	// Metadata is the URL of the server's protected resource metadata.
 	Metadata  string   `json:"resource_metadata,omitempty"`
 	Scopes    []string `json:"scopes,omitempty"`
 	errorCode string

@@ -34,7 +34,7 @@ func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	receiver := &callback{state: rand.Text(), answer: make(chan url.Values, 1)}
+	receiver := &callback{state: rand.Text(), redirects: make(chan url.Values, 1)}
 	verifier := rand.Text() + rand.Text()
 	digest := sha256.Sum256([]byte(verifier))
 	query := page.Query()
@@ -48,15 +48,15 @@ func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
 	}
 	page.RawQuery = query.Encode()
 
-	answer, err := l.awaitCallback(ctx, page.String(), receiver)
+	reply, err := l.awaitCallback(ctx, page.String(), receiver)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.checkRedirect(answer); err != nil {
+	if err := l.checkRedirect(reply); err != nil {
 		return nil, err
 	}
 	granted, err := l.requestTokens(ctx, newGrant(l.discovery, identity, l.scopes), url.Values{
-		"grant_type": {grantCode}, "code": {answer.Get("code")}, "code_verifier": {verifier},
+		"grant_type": {grantCode}, "code": {reply.Get("code")}, "code_verifier": {verifier},
 		"redirect_uri": {l.redirectURL()},
 	})
 	if err != nil {
@@ -83,26 +83,26 @@ func (l *login) awaitCallback(ctx context.Context, page string, receiver *callba
 		go receiver.readPasted(l.user.In, l.user.Out)
 	}
 	select {
-	case answer := <-receiver.answer:
-		return answer, nil
+	case reply := <-receiver.redirects:
+		return reply, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-// checkRedirect validates the issuer's redirect. It checks who sent it before it trusts anything else in it, even an
-// error (RFC 9207).
-func (l *login) checkRedirect(answer url.Values) error {
+// checkRedirect validates the query of the issuer's redirect. It checks the sender before it trusts anything else in
+// the query, even an error (RFC 9207).
+func (l *login) checkRedirect(query url.Values) error {
 	issuer := l.discovery.issuer
 	switch {
-	case (issuer.SendsIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer.Issuer}):
+	case (issuer.SendsIssuer || query.Has("iss")) && !slices.Equal(query["iss"], []string{issuer.Issuer}):
 		return remedy.With(fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used",
 			web.Excerpt(issuer.Issuer)),
 			"Tell the server's owner")
-	case answer.Has("error"):
+	case query.Has("error"):
 		return l.loginError("the issuer refused the sign-in: %s",
-			web.Excerpt(answer.Get("error")+" "+answer.Get("error_description")))
-	case answer.Get("code") == "":
+			web.Excerpt(query.Get("error")+" "+query.Get("error_description")))
+	case query.Get("code") == "":
 		return l.loginError("the answer to the sign-in has no code")
 	}
 	return nil
@@ -111,16 +111,16 @@ func (l *login) checkRedirect(answer url.Values) error {
 // callback accepts the first redirect that has the expected state. Other requests are rejected, and do not end the
 // login.
 type callback struct {
-	state  string
-	used   atomic.Bool
-	answer chan url.Values
+	state     string
+	used      atomic.Bool
+	redirects chan url.Values
 }
 
 func (c *callback) accept(query url.Values) bool {
 	if subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(c.state)) == 0 || c.used.Swap(true) {
 		return false
 	}
-	c.answer <- query
+	c.redirects <- query
 	return true
 }
 
@@ -130,9 +130,10 @@ func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This is not the sign-in that mcpm is waiting for.", http.StatusBadRequest)
 		return
 	}
-	fmt.Fprintln(w, "mcpm has the answer. Close this page and go back to the terminal.")
+	fmt.Fprintln(w, "mcpm has received the response. Close this page and go back to the terminal.")
 }
 
+// readPasted reads lines until the user pastes the redirect's URL, or the browser delivers the redirect itself.
 func (c *callback) readPasted(in io.Reader, out io.Writer) {
 	for lines := bufio.NewScanner(in); lines.Scan(); {
 		pasted, err := url.Parse(strings.TrimSpace(lines.Text()))

@@ -41,7 +41,7 @@ func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 	}
 	if discovery.Required && !discovery.ResourceMetadata {
 		warn(finding.NoResourceMetadata, "the server asks for a token and publishes no resource metadata",
-			"mcpm takes the server for its own issuer. If it wants a key instead, give that in headers.")
+			"mcpm assumes that the server is its own issuer. If the server wants a key instead, set the key in headers.")
 	}
 	if discovery.Issuer != "" && !discovery.PKCE && !config.Client.Credentials {
 		warn(finding.NoPKCE, fmt.Sprintf("the issuer %s does not offer PKCE with S256", web.Excerpt(discovery.Issuer)),

@@ -53,7 +53,8 @@ func (f *flow) requestChallenge(ctx context.Context) (*challenge, error) {
 	defer cancel()
 	method, address := http.MethodPost, f.URL
 	body := string(frame.Request(frame.Value("1"), mcp.Discover, frame.Value("{"+mcp.StatelessParams("{}")+"}")))
-	for range 3 {
+	const maxAttempts = 3 // The first request, one after a redirect, and one with GET.
+	for range maxAttempts {
 		request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 		if err != nil {
 			return nil, err
@@ -81,6 +82,8 @@ func (f *flow) requestChallenge(ctx context.Context) (*challenge, error) {
 	return nil, nil
 }
 
+// discover fetches the server's metadata and its issuer's metadata. authChallenge is nil if the server asked for no
+// token.
 func (f *flow) discover(ctx context.Context, authChallenge *challenge) (Discovery, error) {
 	discovery := Discovery{Required: authChallenge != nil, Resource: resourceURL(f.web.Server())}
 	authChallenge = cmp.Or(authChallenge, &challenge{})
@@ -89,7 +92,7 @@ func (f *flow) discover(ctx context.Context, authChallenge *challenge) (Discover
 		return discovery, err
 	}
 	discovery.scopes = authChallenge.Scopes
-	// In revision 2025-03-26 a server has no metadata and is its own issuer.
+	// In MCP revision 2025-03-26, a server publishes no resource metadata and is its own issuer.
 	issuer := origin(f.web.Server())
 	if resource != nil {
 		discovery.ResourceMetadata, discovery.Resource, issuer = true, resource.Resource, resource.Issuers[0]
@@ -119,7 +122,8 @@ func (f *flow) discover(ctx context.Context, authChallenge *challenge) (Discover
 	return discovery, nil
 }
 
-// discoverExpected is like discover, but fails unless the server names an issuer and that issuer is the locked one.
+// discoverExpected is like discover, but fails if the server names no issuer, or an issuer other than the one in the
+// lock.
 func (f *flow) discoverExpected(ctx context.Context, authChallenge *challenge) (Discovery, error) {
 	discovery, err := f.discover(ctx, authChallenge)
 	switch {
@@ -127,7 +131,7 @@ func (f *flow) discoverExpected(ctx context.Context, authChallenge *challenge) (
 		return discovery, err
 	case discovery.issuer.Issuer == "":
 		return discovery, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", f.web.Server().Host),
-			"Use it without one")
+			"Use the server without signing in")
 	case f.Issuer != "" && discovery.issuer.Issuer != f.Issuer:
 		return discovery, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s",
 			web.Excerpt(discovery.issuer.Issuer), web.Excerpt(f.Issuer)),
@@ -136,6 +140,7 @@ func (f *flow) discoverExpected(ctx context.Context, authChallenge *challenge) (
 	return discovery, nil
 }
 
+// scopes returns the configured scopes, or else the scopes that the server suggests.
 func (f *flow) scopes(discovery Discovery) []string {
 	if len(f.Scopes) > 0 {
 		return f.Scopes

@@ -42,15 +42,17 @@ type issuerError struct {
 
 func (e issuerError) Error() string { return "the issuer answered " + e.text }
 
+// codeOf returns the OAuth error code of an issuerError, or "" for any other error.
 func codeOf(err error) string {
 	issuerErr, _ := errors.AsType[issuerError](err)
 	return issuerErr.code
 }
 
-// post sends a body to one of the issuer's endpoints, and decodes the response into answer unless that is nil.
+// post sends a body to one of the issuer's endpoints, and decodes the response into reply unless reply is nil. The
+// secrets are redacted from any error.
 func post[T any](
 	ctx context.Context, client *web.Client, endpoint string, header http.Header, body string, secrets []string,
-	answer *T,
+	reply *T,
 ) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -80,7 +82,7 @@ func post[T any](
 		}
 	case response.StatusCode/100 != 2:
 		return issuerError{text: fmt.Sprintf("HTTP %d", response.StatusCode)}
-	case answer != nil && json.Unmarshal(data, answer) != nil:
+	case reply != nil && json.Unmarshal(data, reply) != nil:
 		return issuerError{text: "with something other than the JSON that OAuth asks for"}
 	}
 	return nil
@@ -88,7 +90,7 @@ func post[T any](
 
 // postForm posts a form to an endpoint that requires client authentication.
 func postForm[T any](
-	ctx context.Context, client *web.Client, endpoint string, identity clientIdentity, form url.Values, answer *T,
+	ctx context.Context, client *web.Client, endpoint string, identity clientIdentity, form url.Values, reply *T,
 ) error {
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
 	basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(identity.ID) + ":" +
@@ -106,28 +108,28 @@ func postForm[T any](
 		identity.Secret, basic, form.Get("code"), form.Get("code_verifier"), form.Get("device_code"),
 		form.Get("refresh_token"), form.Get("token"),
 	}
-	return post(ctx, client, endpoint, header, form.Encode(), secrets, answer)
+	return post(ctx, client, endpoint, header, form.Encode(), secrets, reply)
 }
 
 // requestTokens calls the token endpoint, and returns a copy of the grant with the new tokens.
 func (f *flow) requestTokens(ctx context.Context, g grant, form url.Values) (*grant, error) {
-	var answer struct {
+	var reply struct {
 		AccessToken  string      `json:"access_token"`
 		RefreshToken string      `json:"refresh_token"`
 		Type         string      `json:"token_type"`
 		ExpiresIn    json.Number `json:"expires_in"`
 	}
 	form.Set("resource", g.Resource)
-	if err := postForm(ctx, f.web, g.TokenEndpoint, g.Client, form, &answer); err != nil {
+	if err := postForm(ctx, f.web, g.TokenEndpoint, g.Client, form, &reply); err != nil {
 		return nil, err
 	}
-	if answer.AccessToken == "" || !httpguts.ValidHeaderFieldValue(answer.AccessToken) ||
-		!strings.EqualFold(cmp.Or(answer.Type, "bearer"), "bearer") {
+	if reply.AccessToken == "" || !httpguts.ValidHeaderFieldValue(reply.AccessToken) ||
+		!strings.EqualFold(cmp.Or(reply.Type, "bearer"), "bearer") {
 		return nil, issuerError{text: "with no bearer token"}
 	}
-	g.AccessToken, g.RenewAt = answer.AccessToken, time.Time{}
-	g.RefreshToken = cmp.Or(answer.RefreshToken, g.RefreshToken)
-	if lifetime := seconds(answer.ExpiresIn); lifetime > 0 {
+	g.AccessToken, g.RenewAt = reply.AccessToken, time.Time{}
+	g.RefreshToken = cmp.Or(reply.RefreshToken, g.RefreshToken)
+	if lifetime := seconds(reply.ExpiresIn); lifetime > 0 {
 		// Round(0) selects the wall clock, because the monotonic clock may stop while the machine sleeps.
 		g.RenewAt = time.Now().Add(lifetime - min(lifetime/10, maxLeeway)).Round(0)
 	}

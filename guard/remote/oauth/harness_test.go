@@ -70,8 +70,8 @@ func visit(address string) (status int, location string) {
 // browser signs in at once, and follows the issuer's redirect after passing it through edit.
 func browser(edit func(string) string) User {
 	return User{Out: io.Discard, Open: func(page string) error {
-		_, receiver := visit(page)
-		visit(edit(receiver))
+		_, redirect := visit(page)
+		visit(edit(redirect))
 		return nil
 	}}
 }
@@ -87,7 +87,7 @@ func signIn(t *testing.T, config Config) SignIn {
 	return result
 }
 
-func contains(t *testing.T, got any, wanted ...string) {
+func assertContains(t *testing.T, got any, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(fmt.Sprint(got), want) {

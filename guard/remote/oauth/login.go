@@ -40,8 +40,8 @@ type SignIn struct {
 	Refreshable bool
 }
 
-// Login signs in and stores the tokens. It also requests the scopes of the previous sign-in, and any that the
-// server has demanded from a relay since. With client credentials, it only checks that they work.
+// Login signs in and stores the tokens. Besides the configured scopes, it requests those of the previous sign-in and
+// any that the server has demanded since. With client credentials, Login only checks that the credentials work.
 func Login(ctx context.Context, config Config, user User) (SignIn, error) {
 	f, err := newFlow(config)
 	if err != nil {
@@ -79,6 +79,8 @@ func (f *flow) storeGrant(ctx context.Context, granted *grant) error {
 	return f.save(ctx, record{Grant: granted})
 }
 
+// authorize signs the user in, with a device code if there is no browser and the issuer supports that, and otherwise
+// with an authorization code.
 func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user User) (*grant, error) {
 	previous, err := f.read(ctx)
 	if err != nil && !errors.Is(err, errDamaged) {
@@ -95,14 +97,14 @@ func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user Use
 		return nil, err
 	}
 	if discovery.Issuer != "" && !discovery.PKCE {
-		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code would sign in",
+		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code could be used",
 			web.Excerpt(discovery.Issuer)),
 			"Tell the server's owner")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(f.Client.RedirectPort))
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot wait for the browser: %w", err),
-			"End the program that has the port, or choose another redirect port")
+			"Stop the program that is using the port, or choose another redirect port")
 	}
 	defer func() { _ = listener.Close() }()
 	attempt := &login{

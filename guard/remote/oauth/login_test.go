@@ -31,67 +31,67 @@ func terminal(t *testing.T, react func(line string, typed io.Writer)) User {
 
 func TestLoginByPastingTheRedirect(t *testing.T) {
 	_, _, config := start(t, issuer.Options{}, stateless)
-	var receiver string
+	var redirect string
 	_, err := Login(t.Context(), config, terminal(t, func(line string, typed io.Writer) {
 		switch {
 		case strings.HasPrefix(line, "http"):
-			_, receiver = visit(line)
+			_, redirect = visit(line)
 		case strings.HasPrefix(line, "If the browser"):
-			fmt.Fprintln(typed, receiver[:30])
+			fmt.Fprintln(typed, redirect[:30])
 		case strings.HasPrefix(line, "That is not"):
-			fmt.Fprint(typed, " "+receiver+"\r\n")
+			fmt.Fprint(typed, " "+redirect+"\r\n")
 		}
 	}))
-	contains(t, err, "<nil>")
-	contains(t, startRelay(t, config).call("echo"), "it ran")
+	assertContains(t, err, "<nil>")
+	assertContains(t, startRelay(t, config).call("echo"), "it ran")
 }
 
 func TestLoginByDeviceCode(t *testing.T) {
-	from, _, config := start(t, issuer.Options{Device: true}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{Device: true}, stateless)
 	_, err := Login(t.Context(), config, terminal(t, func(line string, _ io.Writer) {
 		if code, ok := strings.CutPrefix(line, "and enter the code "); ok {
-			for from.Count(grantDevice) == 0 && t.Context().Err() == nil {
-				visit(from.URL + "/activate?user_code=not-yet")
+			for issuerServer.Count(grantDevice) == 0 && t.Context().Err() == nil {
+				visit(issuerServer.URL + "/activate?user_code=not-yet")
 			}
-			visit(from.URL + "/activate?user_code=" + code)
+			visit(issuerServer.URL + "/activate?user_code=" + code)
 		}
 	}))
-	contains(t, err, "<nil>")
-	contains(t, startRelay(t, config).call("echo"), "it ran")
+	assertContains(t, err, "<nil>")
+	assertContains(t, startRelay(t, config).call("echo"), "it ran")
 }
 
 func TestLoginAsARegisteredClient(t *testing.T) {
-	from, _, config := start(t, issuer.Options{Metadata: map[string]string{"registration_endpoint": ""}},
+	issuerServer, _, config := start(t, issuer.Options{Metadata: map[string]string{"registration_endpoint": ""}},
 		remoteserver.Options{Transport: remoteserver.Legacy})
 	_, err := Login(t.Context(), config, consentingUser)
-	contains(t, err, "Register a client")
+	assertContains(t, err, "Register a client")
 	config.Client, config.Scopes = Client{ID: issuer.ClientID, Secret: issuer.ClientSecret}, []string{"mine"}
 	for range 2 {
-		from.EndGrants()
-		contains(t, startRelay(t, config).call("echo"), runLogin)
-		contains(t, signIn(t, config), "[mine]")
+		issuerServer.EndGrants()
+		assertContains(t, startRelay(t, config).call("echo"), runLogin)
+		assertContains(t, signIn(t, config), "[mine]")
 	}
 }
 
 func TestStateIsSingleUseAndAWrongStateDoesNotEndTheLogin(t *testing.T) {
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	var statuses []int
 	_, err := Login(t.Context(), config, User{Out: io.Discard, Open: func(page string) error {
-		_, receiver := visit(page)
+		_, redirect := visit(page)
 		for _, address := range []string{
-			strings.Replace(receiver, "state=", "state=x", 1), strings.Replace(receiver, "state=", "x=", 1), receiver,
-			receiver,
+			strings.Replace(redirect, "state=", "state=x", 1), strings.Replace(redirect, "state=", "x=", 1), redirect,
+			redirect,
 		} {
 			status, _ := visit(address)
 			statuses = append(statuses, status)
 		}
 		return nil
 	}})
-	contains(t, fmt.Sprint(err, statuses, from.Count(grantCode)), "<nil> [400 400 200 400] 1")
+	assertContains(t, fmt.Sprint(err, statuses, issuerServer.Count(grantCode)), "<nil> [400 400 200 400] 1")
 }
 
 func TestAnAnswerMustNameItsIssuer(t *testing.T) {
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	for _, test := range []struct{ old, edited, want string }{
 		{"iss=", "x=", "does not name"},
 		{"iss=", "iss=x", "does not name"},
@@ -101,10 +101,10 @@ func TestAnAnswerMustNameItsIssuer(t *testing.T) {
 		{"iss=", "error=access_denied&error_description=%1b[2J&iss=", `access_denied \x1b[2J`},
 	} {
 		_, err := Login(t.Context(), config,
-			browser(func(receiver string) string { return strings.Replace(receiver, test.old, test.edited, 1) }))
-		contains(t, err, test.want)
+			browser(func(redirect string) string { return strings.Replace(redirect, test.old, test.edited, 1) }))
+		assertContains(t, err, test.want)
 	}
-	if from.Count(grantCode) != 0 {
+	if issuerServer.Count(grantCode) != 0 {
 		t.Error("the login used a code from the wrong issuer")
 	}
 }
@@ -113,7 +113,7 @@ func TestNoBrowserOpensForABadIssuer(t *testing.T) {
 	page := func(address string) issuer.Options {
 		return issuer.Options{Metadata: map[string]string{"authorization_endpoint": address}}
 	}
-	closed := User{
+	noBrowserExpected := User{
 		Out: io.Discard, Open: func(page string) error { t.Fatalf("the login opened %s, want no page", page); return nil },
 	}
 	for _, test := range []struct {
@@ -131,30 +131,32 @@ func TestNoBrowserOpensForABadIssuer(t *testing.T) {
 	} {
 		_, _, config := start(t, test.Options, stateless)
 		config.Issuer = test.expected
-		_, err := Login(t.Context(), config, closed)
-		contains(t, err, test.want)
+		_, err := Login(t.Context(), config, noBrowserExpected)
+		assertContains(t, err, test.want)
 	}
 }
 
 func TestLogoutDeletesTokensThatItCannotRevoke(t *testing.T) {
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
-	from.SetDown(true)
+	issuerServer.SetDown(true)
 	result, err := Logout(t.Context(), config)
 	left, _ := config.Store.Load(t.Context())
-	contains(t, result.NotRevoked, "not revoked", "503")
+	assertContains(t, result.NotRevoked, "not revoked", "503")
 	if err != nil || left != nil {
 		t.Errorf("Logout() = %v and left %s stored, want no error and nothing stored", err, left)
 	}
 }
 
 func TestDiscover(t *testing.T) {
-	from, server, config := start(t, issuer.Options{}, remoteserver.Options{})
+	issuerServer, server, config := start(t, issuer.Options{}, remoteserver.Options{})
 	discovery, err := Discover(t.Context(), config)
 	discovery.scopes, discovery.issuer = nil, issuerMetadata{}
-	want := (Discovery{Required: true, ResourceMetadata: true, Resource: server.URL, Issuer: from.URL, PKCE: true})
+	want := (Discovery{
+		Required: true, ResourceMetadata: true, Resource: server.URL, Issuer: issuerServer.URL, PKCE: true,
+	})
 	if err != nil || !reflect.DeepEqual(discovery, want) {
-		t.Errorf("wrong discovery for a server with an issuer: %+v, %v", discovery, err)
+		t.Errorf("Discover() = %+v, %v; want %+v", discovery, err, want)
 	}
 	server.SetIssuer(nil)
 	if discovery, err := Discover(t.Context(), config); err != nil || discovery.Required || discovery.Issuer != "" {

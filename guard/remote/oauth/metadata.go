@@ -82,9 +82,9 @@ func (f *flow) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata,
 	return metadata, err
 }
 
-// fetchFirst returns the first of the addresses' responses that isDocument accepts. It skips other responses,
-// because many sites answer every path with a page. A failed request is an error, since that address might have
-// named a different issuer than the next one does.
+// fetchFirst fetches the addresses in order, and returns the first document that isDocument accepts. It skips other
+// responses, because many sites answer every path with a web page. A failed request is an error, since that address
+// might have named a different issuer than the next address does.
 func fetchFirst[T any](
 	ctx context.Context, client *web.Client, addresses []string, isDocument func(*T) bool,
 ) (*T, error) {
@@ -117,8 +117,8 @@ func readDocument(response *http.Response) ([]byte, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocument))
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("the answer of %s broke off: %s", web.Excerpt(response.Request.URL.Host),
-			web.Excerpt(err.Error())),
+		return nil, remedy.With(fmt.Errorf("the response from %s was interrupted: %s",
+			web.Excerpt(response.Request.URL.Host), web.Excerpt(err.Error())),
 			"Try again")
 	}
 	return body, nil

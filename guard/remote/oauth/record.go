@@ -84,12 +84,12 @@ func (f *flow) save(ctx context.Context, updated record) error {
 
 // union returns the distinct strings of all the lists, in order of first appearance.
 func union(lists ...[]string) []string {
-	var all []string
+	var distinct []string
 	seen := map[string]bool{}
 	for _, scope := range slices.Concat(lists...) {
 		if !seen[scope] {
-			seen[scope], all = true, append(all, scope)
+			seen[scope], distinct = true, append(distinct, scope)
 		}
 	}
-	return all
+	return distinct
 }

@@ -71,8 +71,8 @@ func (f *flow) clientIdentityFor(
 	return identity, nil
 }
 
-// scopesToRegister returns scopes if the issuer lists them all, and otherwise nil. Issuers refuse to register a
-// scope that they do not list, and a partial list would limit the client to that part.
+// scopesToRegister returns scopes if the issuer lists them all, and otherwise nil. Issuers refuse to register a scope
+// that they do not list, and registering only some of the scopes would limit the client to those.
 func scopesToRegister(issuer issuerMetadata, scopes []string) []string {
 	if len(union(issuer.Scopes, scopes)) > len(union(issuer.Scopes)) {
 		return nil
@@ -84,7 +84,7 @@ func (f *flow) preregistered(issuer issuerMetadata) clientIdentity {
 	return clientIdentity{f.Client.ID, f.Client.Secret, firstOffered(issuer.AuthMethods, authBasic, authPost, authNone)}
 }
 
-// firstOffered returns the first choice that is offered, or else the first choice.
+// firstOffered returns the first of the choices that is in offered. If none is, it returns choices[0].
 func firstOffered(offered []string, choices ...string) string {
 	return choices[max(0,
 		slices.IndexFunc(choices, func(choice string) bool { return slices.Contains(offered, choice) }))]

@@ -32,7 +32,8 @@ func (s *Source) reload(ctx context.Context) (record, error) {
 	return stored, err
 }
 
-// renew replaces staleToken, which is about to expire or which the server refused with the given challenge.
+// renew replaces staleToken. authChallenge is the server's challenge if the server refused the token, and nil if the
+// token is about to expire.
 func (s *Source) renew(ctx context.Context, staleToken string, authChallenge *challenge) error {
 	f := s.flow
 	if f.Client.Credentials {
@@ -67,8 +68,8 @@ func (s *Source) renew(ctx context.Context, staleToken string, authChallenge *ch
 	return err
 }
 
-// refresh uses the refresh token. It ignores cancellation, because once the issuer has rotated that token, the new
-// one exists only in the response.
+// refresh exchanges the refresh token for new tokens. It ignores cancellation, because once the issuer has rotated the
+// refresh token, the replacement exists only in the response.
 func (s *Source) refresh(ctx context.Context, stored record) error {
 	ctx = context.WithoutCancel(ctx)
 	old := *stored.Grant
@@ -110,6 +111,7 @@ func (s *Source) saveChallenge(ctx context.Context, stored record, authChallenge
 	}
 }
 
+// renewCredentials gets a new token with the client credentials grant.
 func (s *Source) renewCredentials(ctx context.Context, authChallenge *challenge) error {
 	g, err := cmp.Or(s.current.Load(), &grant{}), error(nil)
 	switch {

@@ -40,8 +40,8 @@ func NewSource(config Config) (*Source, error) {
 	return s, nil
 }
 
-// Token returns the access token, renewing it if it is about to expire, or "" if there is none. It reports no
-// errors, because the server may not need a token. If the server does, [Source.Refused] explains why there is none.
+// Token returns the access token, renewing it if it is about to expire, or "" if there is none. It reports no errors,
+// because the server may not need a token. If the server does need one, [Source.Refused] returns the error.
 func (s *Source) Token(ctx context.Context) string {
 	if g := s.current.Load(); g != nil && !g.needsRenewal() {
 		return g.AccessToken

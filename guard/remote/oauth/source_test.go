@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 
 func TestTwentyProcessesShareARotatingToken(t *testing.T) {
 	const rounds = 5
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	relays := make([]relay, 20)
 	for i := range relays {
@@ -49,49 +49,50 @@ func TestTwentyProcessesShareARotatingToken(t *testing.T) {
 		relays[i] = relay{in, bufio.NewReader(out)}
 	}
 	for range rounds {
-		from.Expire()
+		issuerServer.Expire()
 		for _, r := range relays {
 			r.send("echo")
 		}
 		for _, r := range relays {
-			contains(t, r.reply(), "it ran")
+			assertContains(t, r.reply(), "it ran")
 		}
 	}
-	if refreshed, reused := from.Count("refresh_token"), from.Count("reused"); refreshed != rounds || reused != 0 {
+	refreshed, reused := issuerServer.Count("refresh_token"), issuerServer.Count("reused")
+	if refreshed != rounds || reused != 0 {
 		t.Errorf("got %d refreshes, %d with a used token; want one for each round, and 0", refreshed, reused)
 	}
 }
 
 func TestARunningRelayFollowsLoginStepUpAndLogout(t *testing.T) {
-	from, server, config := start(t, issuer.Options{}, stateless)
+	issuerServer, server, config := start(t, issuer.Options{}, stateless)
 	r := startRelay(t, config)
-	contains(t, r.call("echo"), "needs a sign-in", runLogin)
-	contains(t, signIn(t, config), from.URL, "[read] true")
-	contains(t, r.call("echo"), "it ran")
+	assertContains(t, r.call("echo"), "needs a sign-in", runLogin)
+	assertContains(t, signIn(t, config), issuerServer.URL, "[read] true")
+	assertContains(t, r.call("echo"), "it ran")
 
-	contains(t, r.call("admin"), "wants more access", "admin", runLogin)
-	contains(t, r.call("echo"), "it ran")
-	contains(t, signIn(t, config), "[read admin]")
-	contains(t, r.call("admin"), "it ran")
+	assertContains(t, r.call("admin"), "wants more access", "admin", runLogin)
+	assertContains(t, r.call("echo"), "it ran")
+	assertContains(t, signIn(t, config), "[read admin]")
+	assertContains(t, r.call("admin"), "it ran")
 
 	if result, err := Logout(t.Context(), config); err != nil || result != (SignOut{SignedIn: true}) ||
-		from.Count("revoked") != 1 {
+		issuerServer.Count("revoked") != 1 {
 		t.Fatalf("Logout() = %v, %v; want one revoked sign-in", result, err)
 	}
-	contains(t, r.call("echo"), "needs a sign-in")
+	assertContains(t, r.call("echo"), "needs a sign-in")
 	if result, err := Logout(t.Context(), config); err != nil || result.SignedIn || server.Runs() != 3 {
 		t.Errorf("second Logout() = %v, %v after %d runs; want no sign-in, nil and 3", result, err, server.Runs())
 	}
 }
 
 func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
-	from, _, config := start(t, issuer.Options{Lifetime: 300 * time.Millisecond}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{Lifetime: 300 * time.Millisecond}, stateless)
 	signIn(t, config)
 	source, _ := NewSource(config)
 	first := source.Token(t.Context())
 	time.Sleep(300 * time.Millisecond)
 	second := source.Token(t.Context())
-	if second == first || from.Count("refresh_token") == 0 || !slices.Contains(source.Secrets(), first) ||
+	if second == first || issuerServer.Count("refresh_token") == 0 || !slices.Contains(source.Secrets(), first) ||
 		!slices.Contains(source.Secrets(), second) {
 		t.Errorf("tokens = %s, then %s, with secrets %v; want a new token, and both among the secrets", first, second,
 			source.Secrets())
@@ -99,19 +100,19 @@ func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
 }
 
 func TestRefreshSurvivesAnOutageAndTriesARevokedGrantOnce(t *testing.T) {
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	r := startRelay(t, config)
-	from.Expire()
-	from.SetDown(true)
-	contains(t, r.call("echo"), "cannot renew", "HTTP 503")
-	from.SetDown(false)
-	contains(t, r.call("echo"), "it ran")
+	issuerServer.Expire()
+	issuerServer.SetDown(true)
+	assertContains(t, r.call("echo"), "cannot renew", "HTTP 503")
+	issuerServer.SetDown(false)
+	assertContains(t, r.call("echo"), "it ran")
 
-	from.EndGrants()
-	contains(t, r.call("echo"), "invalid_grant: no longer good: [secret]", runLogin)
-	contains(t, startRelay(t, config).call("echo"), "has ended", runLogin)
-	if refreshes := from.Count("refresh_token"); refreshes != 2 {
+	issuerServer.EndGrants()
+	assertContains(t, r.call("echo"), "invalid_grant: no longer good: [secret]", runLogin)
+	assertContains(t, startRelay(t, config).call("echo"), "has ended", runLogin)
+	if refreshes := issuerServer.Count("refresh_token"); refreshes != 2 {
 		t.Errorf("got %d refreshes, want 2", refreshes)
 	}
 }
@@ -121,13 +122,13 @@ type readOnlyStore struct{ Store }
 func (readOnlyStore) Save(context.Context, []byte) error { return errors.New("the disk is full") }
 
 func TestARefreshTokenIsNotReusedWhenSavingFails(t *testing.T) {
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	config.Store = readOnlyStore{config.Store}
 	r := startRelay(t, config)
 	for range 3 {
-		from.Expire()
-		contains(t, r.call("echo"), "it ran")
+		issuerServer.Expire()
+		assertContains(t, r.call("echo"), "it ran")
 	}
 }
 
@@ -138,18 +139,18 @@ func TestATokenIsBoundToItsURLAndIssuer(t *testing.T) {
 	moved.URL += "?tenant=other"
 	reissued.Issuer = "https://other.test"
 	for _, changed := range []Config{moved, reissued} {
-		contains(t, startRelay(t, changed).call("echo"), "another URL or issuer", runLogin)
+		assertContains(t, startRelay(t, changed).call("echo"), "another URL or issuer", runLogin)
 	}
 	if slices.ContainsFunc(server.Requests(), func(r remoteserver.Request) bool {
 		return r.Header.Get("Authorization") != ""
 	}) {
 		t.Error("a token was sent to another URL or issuer")
 	}
-	contains(t, startRelay(t, config).call("echo"), "it ran")
+	assertContains(t, startRelay(t, config).call("echo"), "it ran")
 }
 
 func TestAServerThatRefusesEveryTokenEndsInAnError(t *testing.T) {
-	from, _, config := start(t, issuer.Options{}, stateless)
+	issuerServer, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
 	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
@@ -158,31 +159,31 @@ func TestAServerThatRefusesEveryTokenEndsInAnError(t *testing.T) {
 	data, _ := config.Store.Load(t.Context())
 	_ = config.Store.Save(t.Context(), []byte(strings.Replace(string(data), config.URL, refusing.URL, 1)))
 	config.URL = refusing.URL
-	contains(t, startRelay(t, config).call("echo"), "refuses the tokens", runLogin)
-	if refreshes := from.Count("refresh_token"); refreshes != 2 {
+	assertContains(t, startRelay(t, config).call("echo"), "refuses the tokens", runLogin)
+	if refreshes := issuerServer.Count("refresh_token"); refreshes != 2 {
 		t.Errorf("got %d refreshes, want 2", refreshes)
 	}
 }
 
 func TestClientCredentialsNeedNoLoginAndNoStore(t *testing.T) {
-	from, server, config := start(t, issuer.Options{}, stateless)
-	config.Store, config.Issuer, config.Client = nil, from.URL, Client{
+	issuerServer, server, config := start(t, issuer.Options{}, stateless)
+	config.Store, config.Issuer, config.Client = nil, issuerServer.URL, Client{
 		ID: issuer.ClientID, Secret: issuer.ClientSecret, Credentials: true,
 	}
 	r := startRelay(t, config)
-	contains(t, r.call("echo"), "it ran")
-	contains(t, r.call("admin"), "it ran")
-	from.Expire()
-	contains(t, r.call("admin"), "it ran")
+	assertContains(t, r.call("echo"), "it ran")
+	assertContains(t, r.call("admin"), "it ran")
+	issuerServer.Expire()
+	assertContains(t, r.call("admin"), "it ran")
 
 	wrong := config
 	wrong.Client.Secret = "fake-wrong-secret"
-	contains(t, startRelay(t, wrong).call("echo"), "invalid_client: not known: Basic [secret]")
+	assertContains(t, startRelay(t, wrong).call("echo"), "invalid_client: not known: Basic [secret]")
 
 	other := issuer.Start(issuer.Options{})
 	defer other.Close()
 	server.SetIssuer(other)
-	contains(t, r.call("echo"), "now names the issuer")
+	assertContains(t, r.call("echo"), "now names the issuer")
 	if other.Count("client_credentials") != 0 {
 		t.Error("the secret went to another issuer")
 	}
@@ -191,11 +192,11 @@ func TestClientCredentialsNeedNoLoginAndNoStore(t *testing.T) {
 func TestAStoreThatCannotBeRead(t *testing.T) {
 	_, _, config := start(t, issuer.Options{}, stateless)
 	_ = config.Store.Save(t.Context(), []byte(`{"format_version":2,"grant":[]}`))
-	contains(t, startRelay(t, config).call("echo"), "Upgrade mcpm")
+	assertContains(t, startRelay(t, config).call("echo"), "Upgrade mcpm")
 	_, err := Login(t.Context(), config, consentingUser)
-	contains(t, err, "Upgrade mcpm")
+	assertContains(t, err, "Upgrade mcpm")
 
 	_ = config.Store.Save(t.Context(), []byte(`{"format_v`))
-	contains(t, startRelay(t, config).call("echo"), "damaged", runLogin)
+	assertContains(t, startRelay(t, config).call("echo"), "damaged", runLogin)
 	signIn(t, config)
 }

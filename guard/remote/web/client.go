@@ -33,13 +33,15 @@ type Client struct {
 	// a user returns from the browser, and a request with an authorization code cannot be retried.
 	OneShot bool
 
-	server    *url.URL
-	proxy     func(*url.URL) (*url.URL, error)
+	server *url.URL
+	proxy  func(*url.URL) (*url.URL, error)
+	// firstZone is the zone of the address at which the server was first reached.
 	firstZone atomic.Pointer[zone]
 
 	// serverTransport is for the server's origin, and checks its TLS pin. direct and proxied are for all other hosts.
 	serverTransport, direct, proxied *http.Transport
 
+	// resolve and dial are fields so that tests can replace them.
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial    func(dialer *net.Dialer, ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -80,6 +82,7 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 	return c, nil
 }
 
+// requirePin makes every TLS connection to the server check its key against the pin.
 func (c *Client) requirePin(text string) error {
 	pin, err := ParsePin(text)
 	if err != nil {

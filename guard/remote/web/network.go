@@ -15,7 +15,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Network holds a machine's proxy and certificate settings. Apply records them, because clients strip the environment.
+// Network holds a machine's proxy and certificate settings. "mcpm apply" records them, because clients remove them from
+// a server's environment.
 type Network struct {
 	// Proxy is used for https URLs. Plain HTTP goes only to loopback, and never uses a proxy.
 	Proxy string `json:"proxy,omitempty"`
@@ -27,7 +28,7 @@ type Network struct {
 }
 
 var errProxy = remedy.With(errors.New("HTTPS_PROXY is not a URL"),
-	"Set it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
+	"Set it to a URL such as http://proxy.example.com:3128, then run `mcpm apply`")
 
 // NetworkFrom reads HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR and NODE_EXTRA_CA_CERTS. Like other programs
 // that read them, it ignores a path that does not exist.

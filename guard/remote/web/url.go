@@ -24,7 +24,7 @@ func checkURL(u *url.URL) error {
 	case u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
 		return errors.New("it is not an https URL")
 	case u.User != nil:
-		return errors.New("it holds a user name")
+		return errors.New("it contains a user name")
 	case u.Scheme == "http" && !isLoopbackHost(u.Hostname()):
 		return fmt.Errorf("plain HTTP is for loopback only, not for %s", Excerpt(u.Hostname()))
 	}

@@ -69,7 +69,7 @@ func get(t *testing.T, c *Client, address string) error {
 
 func TestMetadataAddressesAreNoMorePrivateThanTheServer(t *testing.T) {
 	for _, test := range []struct {
-		server, learnt string
+		server, issuer string
 		allowed        bool
 	}{
 		{"203.0.113.7", "203.0.113.8", true},
@@ -89,7 +89,7 @@ func TestMetadataAddressesAreNoMorePrivateThanTheServer(t *testing.T) {
 		{"127.0.0.1", "169.254.1.1", false},
 	} {
 		c := offline(t, "https://server.test/mcp", Network{}, map[string]string{
-			"server.test": test.server, "issuer.test": test.learnt,
+			"server.test": test.server, "issuer.test": test.issuer,
 		})
 		if err := get(t, c, "https://issuer.test/"); errors.Is(err, errWouldDial) != test.allowed ||
 			IsTransient(err) != test.allowed {

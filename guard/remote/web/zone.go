@@ -39,9 +39,9 @@ func (z zone) mayPointTo(other zone) bool {
 	return other == public || other == z || z == loopback && other == private
 }
 
-// serverZone returns the zone in which the server was first reached, so that a later DNS answer cannot make it more
-// private. Before the first connection, or behind a proxy, it is public unless all the server's addresses are in
-// the same other zone.
+// serverZone returns the zone in which the server was first reached, so that a later DNS answer cannot make the server
+// count as more private. Before the first connection, or behind a proxy, it returns the zone that all the server's
+// addresses share, or else public.
 func (c *Client) serverZone(ctx context.Context) zone {
 	if first := c.firstZone.Load(); first != nil {
 		return *first
@@ -72,7 +72,8 @@ func (c *Client) checkMetadataAddress(ctx context.Context, address netip.Addr) e
 	if z := zoneOf(address); z != public && !c.serverZone(ctx).mayPointTo(z) {
 		return refusalError{
 			remedy.With(
-				fmt.Errorf("the server's metadata points to %s, a %s address, and the server's own is not one", address, z),
+				fmt.Errorf("the server's metadata points to %s, a %s address, but the server's address is not %s",
+					address, z, z),
 				"Tell the server's owner"),
 		}
 	}
@@ -80,7 +81,8 @@ func (c *Client) checkMetadataAddress(ctx context.Context, address netip.Addr) e
 }
 
 // dialChecked checks each address after DNS resolution and before connecting. It requires localhost to resolve to
-// loopback, because that name is allowed to use plain HTTP.
+// loopback, because that name is allowed to use plain HTTP. fromMetadata is true for a host that the server's metadata
+// named.
 func (c *Client) dialChecked(ctx context.Context, address string, fromMetadata bool) (net.Conn, error) {
 	host, _, _ := net.SplitHostPort(address)
 	return c.dial(&net.Dialer{Timeout: connectTimeout,

@@ -20,7 +20,8 @@ const (
 	nameToken   = "_"
 )
 
-// tokenize splits SQL into lower-case words and single punctuation characters. It drops comments.
+// tokenize splits SQL into lower-case words and single punctuation characters, and drops comments. If mysql is true, #
+// starts a comment and a backslash in a string is an escape.
 func tokenize(text string, mysql bool) (tokens []string) {
 	for text = strings.ToLower(text); text != ""; {
 		size := 1
@@ -50,6 +51,7 @@ func tokenize(text string, mysql bool) (tokens []string) {
 
 func isWordByte(c byte) bool { return c-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80 }
 
+// indexAfter returns the index just after the next occurrence of end, or the length of the text if there is none.
 func indexAfter(text string, from int, end string) int {
 	if at := strings.Index(text[from:], end); at >= 0 {
 		return from + at + len(end)
@@ -69,24 +71,25 @@ func quotedLength(text string, escapes bool) int {
 	return len(text)
 }
 
+// destroys reports whether the tokens contain a destructive DROP, TRUNCATE or DELETE at the start of a statement.
 func destroys(tokens []string) bool {
 	for i := 0; i+1 < len(tokens); i++ {
 		if i > 0 && !isOneOf(tokens[i-1], ";", "(", ")", "$", "begin", "then", "else", "go", "analyze", "null") {
 			continue
 		}
-		switch rest := tokens[i+1:]; tokens[i] {
+		switch following := tokens[i+1:]; tokens[i] {
 		case "drop":
-			if isOneOf(rest[0], "table", "tables", "temporary", "foreign", "database", "schema", "keyspace", "owned") &&
-				len(rest) > 1 {
+			if isOneOf(following[0], "table", "tables", "temporary", "foreign", "database", "schema", "keyspace", "owned") &&
+				len(following) > 1 {
 				return true
 			}
 		case "truncate":
-			if rest[0] == "table" || startsWithTableName(rest) {
+			if following[0] == "table" || startsWithTableName(following) {
 				return true
 			}
 		case "delete":
-			end, all := deletesAll(rest)
-			if all {
+			end, everyRow := deletesAll(following)
+			if everyRow {
 				return true
 			}
 			i += end
@@ -96,18 +99,18 @@ func destroys(tokens []string) bool {
 }
 
 // startsWithTableName distinguishes "TRUNCATE users" from an English sentence that starts with "truncate".
-func startsWithTableName(rest []string) bool {
-	return isWordByte(rest[0][0]) &&
-		(len(rest) == 1 || rest[0] == "only" ||
-			isOneOf(rest[1], ";", ",", ".", "cascade", "restart", "restrict", "continue"))
+func startsWithTableName(tokens []string) bool {
+	return isWordByte(tokens[0][0]) &&
+		(len(tokens) == 1 || tokens[0] == "only" ||
+			isOneOf(tokens[1], ";", ",", ".", "cascade", "restart", "restrict", "continue"))
 }
 
 // deletesAll reads the tokens after DELETE. It returns the index at which the statement ends, and whether it
 // deletes every row.
-func deletesAll(rest []string) (end int, all bool) {
+func deletesAll(tokens []string) (end int, everyRow bool) {
 	where := -1
-	for depth := 0; end < len(rest) && rest[end] != ";" && (depth > 0 || rest[end] != ")"); end++ {
-		switch token := rest[end]; {
+	for depth := 0; end < len(tokens) && tokens[end] != ";" && (depth > 0 || tokens[end] != ")"); end++ {
+		switch token := tokens[end]; {
 		case token == "(":
 			depth++
 		case token == ")":
@@ -117,12 +120,12 @@ func deletesAll(rest []string) (end int, all bool) {
 		}
 	}
 	if where < 0 {
-		return end, rest[0] == "from" && end > 1
+		return end, tokens[0] == "from" && end > 1
 	}
-	condition := rest[where+1 : end]
-	if at := slices.Index(condition, "returning"); at >= 0 {
-		condition = condition[:at]
+	condition := tokens[where+1 : end]
+	if returning := slices.Index(condition, "returning"); returning >= 0 {
+		condition = condition[:returning]
 	}
-	return end, rest[where] == "where" && len(condition) <= 3 &&
+	return end, tokens[where] == "where" && len(condition) <= 3 &&
 		isOneOf(strings.Join(condition, ""), "true", "1", "1=1", "0=0")
 }
