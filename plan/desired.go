@@ -80,7 +80,8 @@ func (in inputs) desiredFrom(pinned resource.Desired) (resource.Desired, error) 
 	return desired.WithLockedCaptures(in.resolver)
 }
 
-// desiredForApply is like desired, but reports an interrupted apply as the cause of a damaged lock.
+// desiredForApply is like desired. If the lock is damaged and an apply was interrupted, its error names that apply
+// as the cause.
 func (in inputs) desiredForApply(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
 	desired, err := in.desired(ctx, selected)
 	if _, refused := errors.AsType[*finding.RefusalError](err); refused && in.ws.Checkout.Interrupted() {

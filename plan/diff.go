@@ -3,17 +3,14 @@ package plan
 import (
 	"context"
 	"errors"
-	"maps"
 	"sync"
 
 	"mcpm/plan/change"
 	"mcpm/plan/pinning"
 	"mcpm/plan/resource"
 	"mcpm/plan/workspace"
-	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
-	"mcpm/spec/remedy"
 )
 
 const (
@@ -26,7 +23,7 @@ func compare(
 	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, current pinning.Current,
 	selected resource.Selection, recheck bool,
 ) (Plan, error) {
-	applied, err := appliedRecord(ws)
+	applied, err := ws.Checkout.Record()
 	if err != nil {
 		return Plan{}, err
 	}
@@ -48,30 +45,6 @@ func compare(
 		Set: all.diff(desired, o.Observed, selected), Desired: desired, Observed: o.Observed, selected: selected,
 		kinds: all,
 	}, nil
-}
-
-// appliedRecord loads the record and resolves the symlinks in its paths again, since the user may have replaced a
-// file with a symlink into a dotfiles folder.
-func appliedRecord(ws *workspace.Workspace) (state.Record, error) {
-	applied, err := ws.Checkout.Record()
-	if err != nil {
-		return state.Record{}, err
-	}
-	files := make(map[string]state.File, len(applied.Files))
-	for path, file := range applied.Files {
-		// The files inside a deleted checkout are gone with it, and must not be created again.
-		if file.InRepo && applied.Abandoned() {
-			continue
-		}
-		resolved, err := ws.ResolveFile(path, file.InRepo)
-		if err != nil {
-			return state.Record{}, remedy.With(err, "mcpm has entries in that file. Remove the link, then try again")
-		}
-		maps.Copy(file.Entries, files[resolved].Entries)
-		files[resolved] = file
-	}
-	applied.Files = files
-	return applied, nil
 }
 
 // diff returns the changes that bring the selected resources to the desired state, and checks them against the

@@ -19,11 +19,11 @@ type inputs struct {
 	ws       *workspace.Workspace
 	config   config.Config
 	resolver pinning.Resolver
-	// repoOnly is set for the desired state that is the same on every machine.
+	// repoOnly is true if the desired state must not depend on this machine, as in a review.
 	repoOnly bool
 }
 
-// load reads the stack as it is for this user, and its lock.
+// load reads the lock, and evaluates the stack with this user's variables and stack.local.hcl.
 func load(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, modules pinning.ModuleResolver,
 ) (inputs, error) {
@@ -53,7 +53,7 @@ func loadCheckedOut(ctx context.Context, ws *workspace.Workspace, fetchModules b
 	if err != nil {
 		return inputs{}, err
 	}
-	// The local file is not used, but it must be refused if git tracks it, since it would change what runs.
+	// stack.local.hcl is read only to refuse it if git tracks it, since it would then change what runs.
 	if _, err := config.LocalFile(ctx, ws); err != nil {
 		return inputs{}, err
 	}
@@ -64,7 +64,6 @@ func loadCheckedOut(ctx context.Context, ws *workspace.Workspace, fetchModules b
 
 func newInputs(ws *workspace.Workspace, cfg config.Config, modules pinning.ModuleResolver) (inputs, error) {
 	current, err := modules.Current()
-	current.TrackRemoved(cfg.Servers)
 	return inputs{ws: ws, config: cfg, resolver: pinning.Resolver{
 		Current: current, Sources: ws.Sources, Track: ws.Track, Cutoff: cfg.Rules.Cutoff, Repair: modules.Repair,
 	}}, err

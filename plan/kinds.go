@@ -102,7 +102,7 @@ func Affected(changes []change.Change, record state.Record) map[addr.Address]boo
 	return affected
 }
 
-// Wider lists the permissions that one resource grants in the record after and did not grant in the record before.
+// Wider lists the permissions that one resource gains between the two records.
 func Wider(address addr.Address, before, after state.Record) []string {
 	if widener, ok := newKinds().forAddress(address).(resource.Widener); ok {
 		return widener.Wider(before, after, address.Name())

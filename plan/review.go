@@ -68,14 +68,7 @@ func reviewReport(r *resource.Review, ref string) change.Report {
 		}
 	}
 	evidence := r.Desired.AddTools(r.Observed.Evidence, r.Base.Captures, state.Record{})
-	policyFindings := r.Desired.Rules.CheckWithBase(*r.Base.Rules, evidence, r.Observed.Now)
-	for i, found := range policyFindings {
-		// A lock that omits a known builder would disable the builder check for the next version.
-		serverEvidence := evidence[found.Address.Name()]
-		if found.Rule == finding.ProvenanceUnlocked && found.Waiver == nil && serverEvidence.NewOrRechecked {
-			policyFindings[i].Severity = serverEvidence.Evidence.SeverityForLock(found)
-		}
-	}
+	policyFindings := r.Desired.Rules.CheckReview(*r.Base.Rules, evidence, r.Observed.Now)
 	report := change.NewReport(changes, slices.Concat(r.Findings, policyFindings))
 	report.Base, report.Tools = ref, r.Desired.Rules.ContextSizes(evidence)
 	sortByRisk(report)

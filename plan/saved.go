@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"mcpm/plan/change"
 	"mcpm/plan/pinning"
@@ -99,18 +98,11 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 	if err != nil {
 		return Plan{}, err
 	}
-	for path, file := range saved.Desired.Record.Files {
-		if resolved, err := ws.ResolveFile(path, file.InRepo); err != nil || resolved != path {
-			return Plan{}, staleError([]string{path})
+	desired := saved.Desired
+	for _, resumer := range implementing[resource.Resumer](newKinds()) {
+		if err := resumer.Resume(ws, &desired); err != nil {
+			return Plan{}, err
 		}
-	}
-	desired, err := saved.Desired.WithCaptures(nil)
-	if err != nil {
-		return Plan{}, err
-	}
-	// A plan in format 1 has no captures, and applying it must not remove those in the lock.
-	if saved.Desired.Captures == nil {
-		desired.Captures = nil
 	}
 	machinePolicies, err := managed.Policies()
 	if err != nil {
@@ -122,7 +114,7 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 		return Plan{}, err
 	}
 	if stale := saved.staleItems(resumed); len(stale) > 0 {
-		return Plan{}, staleError(stale)
+		return Plan{}, resource.StaleError(stale...)
 	}
 	if keepLock && len(resumed.LockWrites)+len(resumed.Uncaptured) > 0 {
 		return Plan{}, mismatchError(frozenSuffix, []string{"the saved plan changes it"})
@@ -142,9 +134,4 @@ func (s Saved) staleItems(current Plan) []string {
 		}
 	}
 	return sorted.Union(stale)
-}
-
-func staleError(changed []string) error {
-	return remedy.With(fmt.Errorf("the saved plan is stale: %s changed after it was made", strings.Join(changed, ", ")),
-		"Nothing was applied. Run \"mcpm plan\" again")
 }

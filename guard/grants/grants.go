@@ -77,7 +77,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 				return confine.Sandbox{}, nil, err
 			case current != target:
 				return confine.Sandbox{}, nil, remedy.With(
-					fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s", path, target, current),
+					fmt.Errorf("the grant %s resolved to %s at the last apply, and now resolves to %s", path, target, current),
 					"Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
 			case disk.Exists(target):
 				*list.into = append(*list.into, target)

@@ -125,7 +125,7 @@ func (l launcher) exposeProgram(process *Process) error {
 	own := append([]string{sandbox.Copy}, sandbox.Own...)
 	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
 		return remedy.With(fmt.Errorf(
-			"the program of %s resolves to %s, which is hidden, or is not where it led when it was applied", l.address,
+			"the program of %s resolves to %s, which is hidden, or has changed since the last apply", l.address,
 			program),
 			"If it was upgraded, run \"mcpm apply\" in %s", l.record.Root)
 	}

@@ -162,7 +162,7 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 	path := c.path(server, name)
 	resolved, err := disk.Resolve(path)
 	if err == nil && resolved != path {
-		err = remedy.With(fmt.Errorf("%s leads through a link to %s", path, resolved),
+		err = remedy.With(fmt.Errorf("%s resolves through a symlink to %s", path, resolved),
 			"Remove the link and run \"mcpm lock\"")
 	}
 	if err != nil {

@@ -28,6 +28,7 @@ type CaptureSpec struct {
 
 // WithLockedCaptures returns a copy in which each server has its capture from the lock, if that is still valid.
 func (d Desired) WithLockedCaptures(resolver pinning.Resolver) (Desired, error) {
+	resolver.Current.TrackRemoved(d.Stack.Servers)
 	kept := pinning.Captures{}
 	for _, name := range sorted.Keys(d.CaptureSpecs) {
 		captured, fits, err := resolver.Capture(name, d.CaptureSpecs[name].Inputs)

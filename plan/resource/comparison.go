@@ -3,6 +3,7 @@ package resource
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpm/plan/change"
@@ -12,6 +13,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 	"mcpm/spec/sorted"
 )
 
@@ -153,4 +155,10 @@ func GroupBaseline[T any](c change.Change, applied map[string]T, groupOf func(me
 		}
 	}
 	return baseline
+}
+
+// StaleError says that a saved plan cannot be applied, because the named things have changed since it was made.
+func StaleError(changed ...string) error {
+	return remedy.With(fmt.Errorf("the saved plan is stale: %s changed after it was made", strings.Join(changed, ", ")),
+		`Nothing was applied. Run "mcpm plan" again`)
 }

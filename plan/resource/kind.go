@@ -17,6 +17,7 @@ import (
 	"mcpm/plan/change"
 	"mcpm/plan/config"
 	"mcpm/plan/pinning"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 )
@@ -63,10 +64,16 @@ type Reviewer interface {
 	Review(ctx context.Context, r *Review) error
 }
 
-// A Widener is a [Kind] that can list the permissions that a rollback grants again. A rollback does not call Diff.
+// A Widener is a [Kind] that limits what servers can do. A rollback does not call Diff, so it calls Wider to warn
+// about the permissions that it restores.
 type Widener interface {
-	// Wider lists the permissions that the named resource grants in the record after and not in the record before.
+	// Wider lists the permissions that the named resource gains between the two records.
 	Wider(before, after state.Record, name string) []string
+}
+
+// A Resumer is a [Kind] that must check or complete the desired state of a saved plan before the plan is applied.
+type Resumer interface {
+	Resume(ws *workspace.Workspace, saved *Desired) error
 }
 
 // A StatusReporter is a [Kind] that appears in "mcpm status", or affects the resources that do.

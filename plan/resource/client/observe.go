@@ -6,8 +6,10 @@ import (
 	"maps"
 
 	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 	"mcpm/spec/sorted"
 )
 
@@ -15,6 +17,10 @@ import (
 // entries.
 func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 	ws := o.Workspace
+	o.Observed.Applied.Files, err = resolveApplied(ws, o.Observed.Applied)
+	if err != nil {
+		return err
+	}
 	files := maps.Clone(o.Observed.Applied.Files)
 	maps.Copy(files, o.Desired.Record.Files)
 	k.files, err = readFiles(files)
@@ -38,4 +44,33 @@ func readFiles(files map[string]state.File) (map[string]state.ClientFile, error)
 		failures = append(failures, err)
 	}
 	return read, errors.Join(failures...)
+}
+
+// resolveApplied returns the applied files with the symlinks in their paths resolved again, since the user may have
+// replaced a file with a symlink into a dotfiles folder.
+func resolveApplied(ws *workspace.Workspace, applied state.Record) (map[string]state.File, error) {
+	files := make(map[string]state.File, len(applied.Files))
+	for path, file := range applied.Files {
+		// The files inside a deleted checkout are gone with it, and must not be created again.
+		if file.InRepo && applied.Abandoned() {
+			continue
+		}
+		resolved, err := ws.ResolveFile(path, file.InRepo)
+		if err != nil {
+			return nil, remedy.With(err, "mcpm has entries in that file. Remove the link, then try again")
+		}
+		maps.Copy(file.Entries, files[resolved].Entries)
+		files[resolved] = file
+	}
+	return files, nil
+}
+
+// Resume refuses a saved plan if the path of one of its files now resolves to another file.
+func (*Kind) Resume(ws *workspace.Workspace, saved *resource.Desired) error {
+	for path, file := range saved.Record.Files {
+		if resolved, err := ws.ResolveFile(path, file.InRepo); err != nil || resolved != path {
+			return resource.StaleError(path)
+		}
+	}
+	return nil
 }

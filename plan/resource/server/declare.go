@@ -53,13 +53,14 @@ func withRegistryEntry(d *resource.Declaration, server stack.Server) (stack.Serv
 		return server, false
 	}
 	if entry.Remote != nil && (len(server.Args)+len(server.PassEnv) > 0 || server.Cwd != "" || server.Repository != "") {
-		d.Refuse(server.Range, address+" leads to a URL",
+		d.Refuse(server.Range, address+" is a URL in the MCP registry",
 			"Remove its args, pass_env, cwd and repository, which are for a package.")
 	}
 	server.Args, server.Env = slices.Concat(entry.Args, server.Args), entry.Env
 	server.Remote, server.SecretHeaders = entry.Remote, entry.SecretHeaders
 	if entry.Remote == nil && server.Needed() {
-		d.Refuse(server.Range, address+" leads to a package", "Remove its tls_pin, resume and oauth, which are for a URL.")
+		d.Refuse(server.Range, address+" is a package in the MCP registry",
+			"Remove its tls_pin, resume and oauth, which are for a URL.")
 	}
 	return server, true
 }

@@ -41,6 +41,7 @@ func (*Kind) Pin(ctx context.Context, p *resource.Pinning) (err error) {
 	selected := slices.DeleteFunc(slices.Clone(p.Config.Servers), func(server stack.Server) bool {
 		return !p.Selected.Has(addr.Server(server.Name))
 	})
+	p.Resolver.Current.TrackRemoved(p.Config.Servers)
 	p.Desired.Pins, err = p.Resolver.Resolve(ctx, selected)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/pins"
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
 	"mcpm/spec/addr"
@@ -56,3 +57,12 @@ func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 
 // NewObject returns an empty [Object].
 func (*Kind) NewObject() change.Object { return new(Object) }
+
+// Resume parses the saved plan's tool definitions again.
+func (*Kind) Resume(_ *workspace.Workspace, saved *resource.Desired) (err error) {
+	// A plan in format 1 has no captures. They must stay nil, so that applying it keeps the captures in the lock.
+	if saved.Captures != nil {
+		*saved, err = saved.WithCaptures(nil)
+	}
+	return err
+}
