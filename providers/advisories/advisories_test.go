@@ -16,7 +16,7 @@ import (
 
 var leaf = []source.Package{{Name: "leaf", Version: "1.0.0"}}
 
-func start(t *testing.T) *osv.Server {
+func startOSV(t *testing.T) *osv.Server {
 	server := osv.Start()
 	t.Cleanup(server.Close)
 	return server
@@ -36,7 +36,7 @@ func clientWithResponses(t *testing.T, answers map[string]string) *Client {
 }
 
 func TestQueryBatchesAndPages(t *testing.T) {
-	server := start(t)
+	server := startOSV(t)
 	var packages []source.Package
 	for i := range batchSize + 1 {
 		packages = append(packages, source.Package{Name: fmt.Sprint("p", i), Version: "1.0.0"})
@@ -67,7 +67,7 @@ func TestQueryBatchesAndPages(t *testing.T) {
 }
 
 func TestRecordsAreCachedUntilModified(t *testing.T) {
-	server := start(t)
+	server := startOSV(t)
 	options := Options{URL: server.URL, CacheDir: t.TempDir()}
 	for _, summary := range []string{"First", "Second"} {
 		server.Add(osv.Record{ID: "GHSA-a", Ecosystem: "npm", Package: "leaf", Summary: summary})
@@ -79,12 +79,12 @@ func TestRecordsAreCachedUntilModified(t *testing.T) {
 		}
 	}
 	if requests := server.Requests(); strings.Count(strings.Join(requests, " "), "GET") != 2 {
-		t.Errorf("the service got %v", requests)
+		t.Errorf("the service got %v, want two GET requests", requests)
 	}
 }
 
 func TestFailedQueryIsUnavailable(t *testing.T) {
-	down := start(t)
+	down := startOSV(t)
 	down.SetDown(true)
 	batch := func(response string) *Client {
 		return clientWithResponses(t, map[string]string{"/v1/querybatch": response})
@@ -135,7 +135,7 @@ func TestRecordShapes(t *testing.T) {
 	var again []Advisory
 	data, err := json.Marshal(got)
 	if err := errors.Join(err, json.Unmarshal(data, &again)); err != nil || !slices.Equal(again, want) {
-		t.Errorf("through JSON: got %+v, %v", again, err)
+		t.Errorf("after a round trip through JSON: got %+v, %v; want %+v", again, err, want)
 	}
 }
 

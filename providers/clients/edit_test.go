@@ -343,7 +343,7 @@ func TestEveryClientStartsAndEndsBlank(t *testing.T) {
 		f := formatOf(t, c.ID)
 		text := mustEdit(t, f, "", EditOptions{}, manyEntries(500)...)
 		if n := len(mustParse(t, f, text).Entries()); n != 500 || f.IsBlank([]byte(text)) {
-			t.Errorf("%s: %d entries, blank: %t", c.ID, n, f.IsBlank([]byte(text)))
+			t.Errorf("%s: %d entries, blank: %t; want 500 entries and not blank", c.ID, n, f.IsBlank([]byte(text)))
 		}
 		text = addAndRemove(t, f, "")
 		if text == "" || !f.IsBlank([]byte(text)) {

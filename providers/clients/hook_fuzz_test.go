@@ -52,7 +52,7 @@ func FuzzHookEdit(f *testing.F) {
 					t.Fatalf("%v in %q", err, data)
 				}
 				if got, has := edited.Hooks()[ShellHook]; has != (entry != nil) || has && !got.Equal(want) {
-					t.Fatalf("%+v in %q", got, data)
+					t.Fatalf("the hook is %+v in %q, want %+v", got, data, entry)
 				}
 			}
 		}

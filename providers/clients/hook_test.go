@@ -54,9 +54,9 @@ func TestAddingThenRemovingAHookRestoresEveryByte(t *testing.T) {
 		if removed != before {
 			t.Fatalf("got\n%s\nwant\n%s", removed, before)
 		}
-		back := edit(removed, Edit{Name: name, Fragment: parse(added).Fragment(name)}, EditOptions{})
-		if !parse(back).Hooks()[name].Equal(want) {
-			t.Fatalf("putting it back gave\n%s", back)
+		restored := edit(removed, Edit{Name: name, Fragment: parse(added).Fragment(name)}, EditOptions{})
+		if !parse(restored).Hooks()[name].Equal(want) {
+			t.Fatalf("putting it back gave\n%s", restored)
 		}
 	})
 }

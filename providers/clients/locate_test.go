@@ -113,7 +113,7 @@ func TestOneClientsFileMarksOnlyThatClientInstalled(t *testing.T) {
 		for _, c := range All() {
 			file := locateInHome(c, machineWith(t, goos, nil), stack.ScopeUser)
 			if got := installedOn(machineWith(t, goos, nil, file)); !slices.Equal(got, []string{c.ID}) {
-				t.Errorf("%s with only %s: installed are %v", goos, file, got)
+				t.Errorf("%s with only %s: installed clients = %v, want only %s", goos, file, got, c.ID)
 			}
 		}
 	}
@@ -123,7 +123,7 @@ func TestInstalledByProgram(t *testing.T) {
 	env := map[string]string{"PATH": "~/bin", "CLINE_MCP_SETTINGS_PATH": "~/bin/cline.json"}
 	m := machineWith(t, "windows", env, "bin/codex.cmd", "bin/gemini", "bin/claude.exe/")
 	if got := installedOn(m); !slices.Equal(got, []string{"codex"}) {
-		t.Errorf("installed are %v", got)
+		t.Errorf("installed clients = %v, want only codex", got)
 	}
 }
 
@@ -137,7 +137,7 @@ func TestWithholdsEnv(t *testing.T) {
 		{&cline, "MCPM_HOME", true}, {&cline, "PATH", false}, {&codex, "GITHUB_TOKEN", false},
 	} {
 		if got := c.client.WithholdsEnv(c.name); got != c.want {
-			t.Errorf("%s withholds %s: %t", c.client.ID, c.name, got)
+			t.Errorf("%s withholds %s: got %t, want %t", c.client.ID, c.name, got, c.want)
 		}
 	}
 }

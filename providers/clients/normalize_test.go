@@ -61,7 +61,7 @@ func TestCompatible(t *testing.T) {
 		"cursor": true, "cline": true, "vscode": false, "continue": false, "codex": false,
 	} {
 		if got := mcpJSON.Compatible(formatOf(t, other)); got != want {
-			t.Errorf("claude-code and %s: compatible is %t", other, got)
+			t.Errorf("claude-code and %s: Compatible = %t, want %t", other, got, want)
 		}
 	}
 }

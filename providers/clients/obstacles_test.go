@@ -24,7 +24,7 @@ func TestObstacles(t *testing.T) {
 		scope        stack.Scope
 		files        files
 		kind         ObstacleKind
-		blames       string
+		culprit      string
 	}{
 		{
 			"a local entry", "claude-code", "project", files{"~/.claude.json": `{"projects": {"ROOT": ` + other + `}}`},
@@ -148,8 +148,8 @@ func TestObstacles(t *testing.T) {
 			got := NewSettingsReader(m, base, base).Obstacle(PlacedEntry{
 				client, c.scope, client.Locate(m, c.scope, base), "db", entry,
 			})
-			if got.Kind != c.kind || c.kind != 0 && got.Path != filepath.Join(base, c.blames) {
-				t.Errorf("got %+v, want kind %d in %s", got, c.kind, c.blames)
+			if got.Kind != c.kind || c.kind != 0 && got.Path != filepath.Join(base, c.culprit) {
+				t.Errorf("got %+v, want kind %d in %s", got, c.kind, c.culprit)
 			}
 		})
 	}

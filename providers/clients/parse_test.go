@@ -115,7 +115,7 @@ func TestHasRoot(t *testing.T) {
 		{"goose", "extensions:", false}, {"goose", "extensions: {}", true},
 	} {
 		if got := mustParse(t, formatOf(t, c.client), c.text).HasRoot(); got != c.want {
-			t.Errorf("%s, %q: HasRoot is %t", c.client, c.text, got)
+			t.Errorf("%s, %q: HasRoot = %t, want %t", c.client, c.text, got, c.want)
 		}
 	}
 }

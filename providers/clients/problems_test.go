@@ -50,7 +50,7 @@ func TestProblemsNameTheKeyAndTheCorrection(t *testing.T) {
 	} {
 		listed, err := projectSource(c.client).List([]byte(c.text))
 		if err != nil || len(listed) != 1 {
-			t.Fatalf("%s: %v, %v", c.text, listed, err)
+			t.Fatalf("List(%s) = %v, %v; want one server", c.text, listed, err)
 		}
 		if got := strings.Join(listed[0].Problems, "\n"); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: got %q, want %q", c.text, got, c.want)

@@ -11,8 +11,8 @@ func TestATabOnAnEmptyYAMLLineChangesNothing(t *testing.T) {
 	f := formatOf(t, "goose")
 	want := mustParse(t, f, strings.Join(lines, "")).Entries()
 	for _, empty := range []string{"\t\n", "  \t \n", "\t# a note\n"} {
-		for at := range lines {
-			text := strings.Join(lines[:at], "") + empty + strings.Join(lines[at:], "")
+		for i := range lines {
+			text := strings.Join(lines[:i], "") + empty + strings.Join(lines[i:], "")
 			wantEntries(t, f, text, want)
 			added := mustEdit(t, f, text, EditOptions{}, set("n", runFiles))
 			wantText(t, mustEdit(t, f, added, EditOptions{}, remove("n")), text)

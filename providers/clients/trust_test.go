@@ -19,7 +19,7 @@ func TestTrustedFolders(t *testing.T) {
 	} {
 		for _, saved := range []string{text, diag.BOM + text} {
 			if got := folders([]byte(saved)); !slices.Equal(got, []string{"/a"}) {
-				t.Errorf("%q trusts %q", saved, got)
+				t.Errorf("%q trusts %q, want only /a", saved, got)
 			}
 		}
 		if got := folders([]byte(`{"a":` + strings.Repeat("[", 1e7))); got != nil {

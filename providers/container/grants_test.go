@@ -24,18 +24,19 @@ func TestGrantArgs(t *testing.T) {
 		equal(t, os.MkdirAll(filepath.Dir(path), 0o755), nil)
 		equal(t, os.WriteFile(path, nil, 0o644), nil)
 	}
-	in := func(names ...string) (paths []string) {
+	inHome := func(names ...string) (paths []string) {
 		for _, name := range names {
 			paths = append(paths, filepath.Join(home, name))
 		}
 		return paths
 	}
-	equal(t, os.Symlink(in("key")[0], in("p/.mcp.json")[0]), nil)
+	equal(t, os.Symlink(inHome("key")[0], inHome("p/.mcp.json")[0]), nil)
 
 	args, err := container.GrantArgs(container.Grants{
-		Read: in(`a,"b"`, "p/keys/open"), Write: in("p"), Home: in("own")[0], UID: 1000, GID: 100, Engine: "docker",
-		Protected: in("p/.git/config", "p/.mcp.json", "p/missing", "p/.env/below", "p/keys/key", "key"),
-		Hidden:    in("p/.env", "p/keys", "p/keys/key", "p/keys/open", "p/missing", "key"),
+		Read: inHome(`a,"b"`, "p/keys/open"), Write: inHome("p"), Home: inHome("own")[0], UID: 1000, GID: 100,
+		Engine:    "docker",
+		Protected: inHome("p/.git/config", "p/.mcp.json", "p/missing", "p/.env/below", "p/keys/key", "key"),
+		Hidden:    inHome("p/.env", "p/keys", "p/keys/key", "p/keys/open", "p/missing", "key"),
 	})
 	equal(t, err, nil)
 	equal(t, strings.ReplaceAll(strings.Join(args, "\n"), home, "~"), `--read-only
@@ -56,10 +57,11 @@ func TestGrantArgs(t *testing.T) {
 }
 
 func TestGrantsThatCannotBeMountedAreRefused(t *testing.T) {
-	odd := filepath.Join(t.TempDir(), "a\nb")
-	equal(t, os.Mkdir(odd, 0o755), nil)
+	withNewline := filepath.Join(t.TempDir(), "a\nb")
+	equal(t, os.Mkdir(withNewline, 0o755), nil)
 	for path, refusal := range map[string]string{
-		"/": "cannot be mounted", ".": "cannot be mounted", odd: "cannot be mounted", odd + "/missing": "Create it",
+		"/": "cannot be mounted", ".": "cannot be mounted", withNewline: "cannot be mounted",
+		withNewline + "/missing": "Create it",
 	} {
 		_, err := container.GrantArgs(container.Grants{Read: []string{path}})
 		wantError(t, err, refusal)

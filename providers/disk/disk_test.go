@@ -29,7 +29,7 @@ func TestPatchAppliesOnlyToItsOriginalContent(t *testing.T) {
 		from, to, other := content(), content(), content()
 		patch := NewPatch(from, to)
 		if got, ok := patch.Apply(from); !ok || !got.Equal(to) {
-			t.Fatalf("%v to %v gives %v", from, to, got)
+			t.Fatalf("the patch from %v to %v gives %v", from, to, got)
 		}
 		if _, ok := patch.Apply(other); ok != other.Equal(from) {
 			t.Fatalf("the patch for %v applies to %v", from, other)

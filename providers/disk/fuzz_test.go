@@ -17,20 +17,20 @@ func FuzzPatch(f *testing.F) {
 		// A patch is read back from a file, which may be damaged.
 		patch.Head, patch.Tail = head, tail
 		if got, fits := patch.Apply(from); fits && len(got.Data) > len(a)+len(patch.Middle) {
-			t.Fatalf("%+v gave %q", patch, got.Data)
+			t.Fatalf("%+v gave %q, which is longer than its inputs", patch, got.Data)
 		}
 	})
 }
 
 func FuzzCountValues(f *testing.F) {
 	f.Add(`a,"\`, uint8(2))
-	f.Fuzz(func(t *testing.T, text string, more uint8) {
+	f.Fuzz(func(t *testing.T, text string, repeats uint8) {
 		list := []string{text}
-		for range more {
+		for range repeats {
 			list = append(list, text)
 		}
 		if data, _ := json.Marshal(list); countValues(data) != len(list) {
-			t.Fatalf("%d in %s", countValues(data), data)
+			t.Fatalf("countValues(%s) = %d, want %d", data, countValues(data), len(list))
 		}
 	})
 }

@@ -48,7 +48,8 @@ func TestCache(t *testing.T) {
 		seen.Store("")
 		got, err := step.client.Bytes(t.Context(), Request{URL: address, Limit: 100, MaxAge: step.maxAge})
 		if string(got) != step.want || (err != nil) != (step.want == "") || seen.Load() != step.seen {
-			t.Errorf("step %d: got %q, %v; the server saw %q", i, got, err, seen.Load())
+			t.Errorf("step %d: got %q, %v; the server saw %q; want %q and %q",
+				i, got, err, seen.Load(), step.want, step.seen)
 		}
 	}
 }
@@ -69,14 +70,14 @@ func TestCachedFilesArePrivateAndChecked(t *testing.T) {
 	}
 	if strings.Contains(filepath.Base(path)+string(data), "s3cret") ||
 		(runtime.GOOS != "windows" && info.Mode().Perm() != 0o600) {
-		t.Errorf("%s has mode %v and holds %q", path, info.Mode(), data)
+		t.Errorf("%s has mode %v and holds %q, want mode 0600 and no secret", path, info.Mode(), data)
 	}
 	if err := os.WriteFile(path, data[:len(data)-1], 0o600); err != nil {
 		t.Fatal(err)
 	}
 	_, err = newClient(t, Options{CacheDir: dir, Offline: true}).Bytes(t.Context(), request)
 	if !errors.Is(err, source.ErrOffline) || !errors.Is(err, source.ErrUnavailable) {
-		t.Errorf("a torn file: got %v", err)
+		t.Errorf("with a truncated cache file: got %v, want ErrOffline", err)
 	}
 }
 

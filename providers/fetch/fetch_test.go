@@ -123,7 +123,7 @@ func TestRetries(t *testing.T) {
 	calls.Store(0)
 	if _, err := get(t, client, address+"/down"); Status(err) != http.StatusServiceUnavailable ||
 		calls.Load() != retries+1 {
-		t.Errorf("got %v after %d calls", err, calls.Load())
+		t.Errorf("got %v after %d calls, want 503 after %d", err, calls.Load(), retries+1)
 	}
 }
 
@@ -163,7 +163,7 @@ func TestLimitCountsDecompressedBytes(t *testing.T) {
 	}
 	_, err := get(t, client, address+"?x")
 	if _, ok := errors.AsType[*SizeError](err); !ok {
-		t.Errorf("past the limit: %v", err)
+		t.Errorf("past the limit: got %v, want a *SizeError", err)
 	}
 }
 
@@ -182,7 +182,7 @@ func TestTLS(t *testing.T) {
 		}
 	}
 	if _, err := get(t, client, server.URL+"?to="+serve(t, echo)); !errors.Is(err, errRedirectDowngrade) {
-		t.Errorf("a redirect to http: %v", err)
+		t.Errorf("a redirect to http: got %v, want errRedirectDowngrade", err)
 	}
 	if _, err := New(Options{OnlyCAs: []byte("not PEM")}); err == nil {
 		t.Error("authorities without a certificate were accepted")
@@ -195,6 +195,6 @@ func TestProxyCarriesPlainRequests(t *testing.T) {
 	address := strings.Replace(serve(t, echo), "127.0.0.1", npmregistry.ProxiedHost, 1) + "/x"
 	client := newClient(t, Options{Proxy: httpproxy.Config{HTTPProxy: proxy.URL}})
 	if _, err := get(t, client, address); err != nil || !slices.Equal(proxy.Requests(), []string{"GET " + address}) {
-		t.Errorf("got %v; the proxy saw %v", err, proxy.Requests())
+		t.Errorf("got %v; the proxy saw %v, want this one request", err, proxy.Requests())
 	}
 }

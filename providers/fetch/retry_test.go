@@ -33,7 +33,7 @@ func TestOnlyOutagesCountAsUnavailable(t *testing.T) {
 	cancel()
 	if _, err := client.Bytes(ctx, Request{URL: address}); !errors.Is(err, context.Canceled) ||
 		errors.Is(err, source.ErrUnavailable) {
-		t.Errorf("cancelled: got %v", err)
+		t.Errorf("a cancelled request: got %v, want only context.Canceled", err)
 	}
 	if _, err := get(t, client, address+"?200"); err != nil {
 		t.Errorf("the host was marked as unreachable: %v", err)
@@ -54,7 +54,7 @@ func TestUnreachableHostIsTriedOnce(t *testing.T) {
 		client.sender.retrying.RequestLogHook = func(retryablehttp.Logger, *http.Request, int) { tries++ }
 		for range 2 {
 			if _, err := client.Bytes(t.Context(), request); !errors.Is(err, source.ErrUnavailable) || tries != 1 {
-				t.Errorf("%s: got %v after %d tries", request.URL, err, tries)
+				t.Errorf("%s: got %v after %d tries, want ErrUnavailable after one", request.URL, err, tries)
 			}
 		}
 	}

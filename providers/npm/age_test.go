@@ -54,15 +54,15 @@ func TestBeforeCoversTheWholeTree(t *testing.T) {
 		publishAt("server@1.0.0", fields, releaseTime)
 		publishAt("server@1.1.0", fields, cutOff.AddDate(100, 0, 0))
 
-		request := source.Request{Want: wantPackage("server", "^1"), Before: cutOff}
-		aged, err := fx.try(request)
+		request := source.Request{Want: npmPackage("server", "^1"), Before: cutOff}
+		aged, err := fx.tryResolve(request)
 		fx.must(err)
 		fx.wantPackages(aged,
 			"aged@1.0.0 any@1.0.0 deprecated@1.0.0 needed@1.1.0 optional@1.1.0 server@1.0.0 tagged@1.0.0 undated@1.0.0")
 
 		newest := fx.resolve(request.Want)
 		request.Earlier = []lock.Files{newest.files}
-		kept, err := fx.try(request)
+		kept, err := fx.tryResolve(request)
 		fx.must(err)
 		fx.wantPackages(kept,
 			"aged@1.1.0 any@1.1.0 deprecated@1.1.0 needed@1.1.0 optional@1.1.0 server@1.1.0 tagged@1.1.0 undated@1.1.0")

@@ -30,38 +30,38 @@ func TestFits(t *testing.T) {
 	for version, expected := range map[string]bool{
 		"": true, "next": true, "latest": false, "^1.2.3-a": true, "^1": false, "1.2.3-rc": true,
 	} {
-		if got := s.Fits(wantPackage("a", version), pin); got != expected {
-			t.Errorf("%q: got %t", version, got)
+		if got := s.Fits(npmPackage("a", version), pin); got != expected {
+			t.Errorf("Fits(%q) = %t, want %t", version, got, expected)
 		}
 	}
-	overridden := wantPackage("a", "")
+	overridden := npmPackage("a", "")
 	overridden.Overrides = map[string]string{"b": "1"}
-	if s.Fits(wantPackage("b", ""), pin) || s.Fits(overridden, pin) {
+	if s.Fits(npmPackage("b", ""), pin) || s.Fits(overridden, pin) {
 		t.Error("the pin fits another source or other overrides")
 	}
 }
 
 func TestCheckPackage(t *testing.T) {
-	sound := wantPackage("@scope/Name.js", ">=1.2 <2 || 3.x")
-	sound.Overrides = map[string]string{"a": "1.0.0", "@b/c@^1": "^2"}
-	if err := CheckPackage(sound); err != nil {
+	valid := npmPackage("@scope/Name.js", ">=1.2 <2 || 3.x")
+	valid.Overrides = map[string]string{"a": "1.0.0", "@b/c@^1": "^2"}
+	if err := CheckPackage(valid); err != nil {
 		t.Error(err)
 	}
 	for _, name := range []string{
 		"", "-g", ".a", "_a", "a/b", "@a", "@a/", "@a/b/c", "@a/..", "a b", "a.tgz", "github:a/b", "node_modules",
 		strings.Repeat("a", 215),
 	} {
-		wantError(t, CheckPackage(wantPackage(name, "")), "does not name an npm package")
+		wantError(t, CheckPackage(npmPackage(name, "")), "does not name an npm package")
 	}
-	wantError(t, CheckPackage(wantPackage("@a/b@1.2", "")), `source = "npm:@a/b" and version = "1.2"`)
+	wantError(t, CheckPackage(npmPackage("@a/b@1.2", "")), `source = "npm:@a/b" and version = "1.2"`)
 	for _, spec := range []string{
 		"-1", "--tag=x", " ", "a/b", "file:x", "npm:a@1", "http://x", ".", "x.tgz", "1.0.0-a.tgz", "!=1", "1,2", "1 ||",
 		"01", "1.x.3", "^", "$a",
 	} {
-		wantError(t, CheckPackage(wantPackage("a", spec)), "The version is not")
-		sound.Overrides = map[string]string{"a": spec}
-		wantError(t, CheckPackage(sound), `The override for "a"`)
-		sound.Overrides = map[string]string{"a@" + spec: "1"}
-		wantError(t, CheckPackage(sound), "A key of overrides")
+		wantError(t, CheckPackage(npmPackage("a", spec)), "The version is not")
+		valid.Overrides = map[string]string{"a": spec}
+		wantError(t, CheckPackage(valid), `The override for "a"`)
+		valid.Overrides = map[string]string{"a@" + spec: "1"}
+		wantError(t, CheckPackage(valid), "A key of overrides")
 	}
 }

@@ -36,7 +36,7 @@ func newFixture(t *testing.T, options npmregistry.Options) *fixture {
 		T: t, registry: npmregistry.Start(options), home: t.TempDir(), cache: t.TempDir(), path: os.Getenv("PATH"),
 	}
 	t.Cleanup(fx.registry.Close)
-	fx.npmrc("registry=" + fx.registry.URL)
+	fx.writeNpmrc("registry=" + fx.registry.URL)
 	return fx
 }
 
@@ -76,7 +76,7 @@ func (fx *fixture) write(name, content string) string {
 	return name
 }
 
-func (fx *fixture) npmrc(lines ...string) {
+func (fx *fixture) writeNpmrc(lines ...string) {
 	fx.write(filepath.Join(fx.home, ".npmrc"), strings.Join(lines, "\n"))
 }
 
@@ -107,13 +107,13 @@ func (fx *fixture) publish(id, fields string, extra ...string) {
 	fx.must(fx.registry.Publish(files, releaseTime))
 }
 
-// server publishes a package that has a program.
-func (fx *fixture) server(id, dependencies string) {
+// publishServer publishes a package that has a program.
+func (fx *fixture) publishServer(id, dependencies string) {
 	fx.Helper()
 	fx.publish(id, `"bin":"./index.js","dependencies":{`+dependencies+`}`)
 }
 
-func wantPackage(name, version string) stack.Package {
+func npmPackage(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "npm", Name: name}, Version: version}
 }
 
@@ -123,14 +123,14 @@ type locked struct {
 	files lock.Files
 }
 
-func (fx *fixture) try(request source.Request) (locked, error) {
+func (fx *fixture) tryResolve(request source.Request) (locked, error) {
 	pin, files, err := fx.source().Resolve(fx.Context(), request)
 	return locked{pin, files}, err
 }
 
 func (fx *fixture) resolve(wanted stack.Package, earlier ...lock.Files) locked {
 	fx.Helper()
-	result, err := fx.try(source.Request{Want: wanted, Earlier: earlier})
+	result, err := fx.tryResolve(source.Request{Want: wanted, Earlier: earlier})
 	fx.must(err)
 	return result
 }
@@ -151,7 +151,7 @@ func (fx *fixture) flatLock(ids ...string) locked {
 	return lockOf(fx.T, ids[0], t)
 }
 
-// lockOf completes a tree with its root, and pins it.
+// lockOf adds the root project to a tree, and returns the pin and lock files for the server id.
 func lockOf(t *testing.T, id string, packages pkglock.Tree) locked {
 	t.Helper()
 	name, version, _ := pkgspec.CutSpec(id)
@@ -171,21 +171,21 @@ func lockOf(t *testing.T, id string, packages pkglock.Tree) locked {
 	}
 }
 
-func (fx *fixture) install(f locked) (string, error) {
+func (fx *fixture) install(l locked) (string, error) {
 	dir := fx.TempDir()
-	return dir, fx.source().Install(fx.Context(), f.pin, f.files, dir, nil)
+	return dir, fx.source().Install(fx.Context(), l.pin, l.files, dir, nil)
 }
 
-func (fx *fixture) mustInstall(f locked) string {
+func (fx *fixture) mustInstall(l locked) string {
 	fx.Helper()
-	dir, err := fx.install(f)
+	dir, err := fx.install(l)
 	fx.must(err)
 	return dir
 }
 
-func (fx *fixture) wantPackages(f locked, ids string) {
+func (fx *fixture) wantPackages(l locked, ids string) {
 	fx.Helper()
-	packages, err := fx.source().Packages(f.pin, f.files)
+	packages, err := fx.source().Packages(l.pin, l.files)
 	fx.must(err)
 	var got []string
 	for _, p := range packages {

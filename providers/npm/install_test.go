@@ -54,15 +54,15 @@ func archive(t *testing.T, members ...member) []byte {
 
 func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("@z/server@1.0.0", `"a":"1"`)
+	fx.publishServer("@z/server@1.0.0", `"a":"1"`)
 	fx.publish("a@1.0.0", `"bin":{"server":"index.js","helper":"index.js","unbuilt":"dist/cli.js"}`)
-	f, dir := fx.flatLock("@z/server@1.0.0", "a@1.0.0"), t.TempDir()
+	l, dir := fx.flatLock("@z/server@1.0.0", "a@1.0.0"), t.TempDir()
 	var steps [][2]int
-	fx.must(fx.source().Install(t.Context(), f.pin, f.files, dir, func(done, total int) {
+	fx.must(fx.source().Install(t.Context(), l.pin, l.files, dir, func(done, total int) {
 		steps = append(steps, [2]int{done, total})
 	}))
 	if !slices.Equal(steps, [][2]int{{0, 2}, {1, 2}, {2, 2}}) {
-		t.Errorf("progress was %v", steps)
+		t.Errorf("progress was %v, want 0, 1 and 2 of 2", steps)
 	}
 	for name, target := range map[string]string{
 		"server": "../@z/server/index.js", "helper": "../a/index.js", "unbuilt": "",
@@ -79,33 +79,33 @@ func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
 
 func TestTamperedTarballIsNeverUnpacked(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", "")
-	f := fx.flatLock("server@1.0.0")
+	fx.publishServer("server@1.0.0", "")
+	l := fx.flatLock("server@1.0.0")
 	fx.registry.Tamper("server", "1.0.0")
-	dir, err := fx.install(f)
+	dir, err := fx.install(l)
 	mismatch, ok := errors.AsType[*source.DigestError](err)
-	if !ok || mismatch.Locked != f.pin.Digest || mismatch.Package != "server@1.0.0" {
+	if !ok || mismatch.Locked != l.pin.Digest || mismatch.Package != "server@1.0.0" {
 		t.Fatalf("got %v, want a digest error", err)
 	}
 	fx.wantInstalled(dir, "node_modules/server", "")
 	if cached, _ := os.ReadDir(fx.source().tarballDir()); len(cached) > 0 {
-		t.Errorf("the cache holds %v", cached)
+		t.Errorf("the cache holds %v, want nothing", cached)
 	}
 }
 
 func TestCacheServesOfflineAndIsCheckedOnUse(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", "")
-	f := fx.flatLock("server@1.0.0")
+	fx.publishServer("server@1.0.0", "")
+	l := fx.flatLock("server@1.0.0")
 	offline := New(Options{CacheDir: fx.cache, Offline: true})
-	fx.mustInstall(f)
-	fx.must(offline.Install(t.Context(), f.pin, f.files, t.TempDir(), nil))
+	fx.mustInstall(l)
+	fx.must(offline.Install(t.Context(), l.pin, l.files, t.TempDir(), nil))
 
-	fx.write(offline.tarballPath(f.pin.Digest), "other bytes")
-	if err := offline.Install(t.Context(), f.pin, f.files, t.TempDir(), nil); !errors.Is(err, source.ErrOffline) {
+	fx.write(offline.tarballPath(l.pin.Digest), "other bytes")
+	if err := offline.Install(t.Context(), l.pin, l.files, t.TempDir(), nil); !errors.Is(err, source.ErrOffline) {
 		t.Errorf("got %v, want ErrOffline", err)
 	}
-	fx.wantInstalled(fx.mustInstall(f), "node_modules/server", "1.0.0")
+	fx.wantInstalled(fx.mustInstall(l), "node_modules/server", "1.0.0")
 }
 
 func TestTarballCannotImpersonateAnotherPackage(t *testing.T) {

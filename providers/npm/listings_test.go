@@ -13,9 +13,9 @@ import (
 	"mcpm/testscripts/npmregistry"
 )
 
-func (fx *fixture) listings(s *Source, f locked) []source.Listing {
+func (fx *fixture) listings(s *Source, l locked) []source.Listing {
 	fx.Helper()
-	listings, err := s.Listings(fx.Context(), f.pin, f.files)
+	listings, err := s.Listings(fx.Context(), l.pin, l.files)
 	fx.must(err)
 	return listings
 }
@@ -35,7 +35,7 @@ func TestListings(t *testing.T) {
 	for _, id := range []string{"changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "pulled@2.0.0", "removed@1.0.0"} {
 		fx.publish(id, `"mcpName":"test.example/other"`)
 	}
-	f := fx.flatLock("server@1.0.0", "changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "removed@1.0.0")
+	l := fx.flatLock("server@1.0.0", "changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "removed@1.0.0")
 	mismatch := &source.DigestError{
 		Package: "changed@1.0.0",
 		Locked:  pkgspec.FormatDigest(pkgspec.SHA512Prefix, fx.registry.Digest("changed", "1.0.0")),
@@ -54,34 +54,34 @@ func TestListings(t *testing.T) {
 		{Name: "removed", Version: "1.0.0", Gone: true},
 		{Name: "server", Version: "1.0.0", Released: released, ServerName: "test.example/server", Description: "Serves"},
 	}
-	if got := fx.listings(fx.source(), f); !reflect.DeepEqual(got, want) {
+	if got := fx.listings(fx.source(), l); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestListingsCompareASHA1(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{SHA1Only: true})
-	fx.server("server@1.0.0", "")
-	f := fx.resolve(wantPackage("server", ""))
-	if got := fx.listings(fx.source(), f)[0].Mismatch; got != nil {
-		t.Errorf("the same bytes: %v", got)
+	fx.publishServer("server@1.0.0", "")
+	l := fx.resolve(npmPackage("server", ""))
+	if got := fx.listings(fx.source(), l)[0].Mismatch; got != nil {
+		t.Errorf("with the same bytes: mismatch = %v, want none", got)
 	}
 	fx.publish("server@1.0.0", `"bin":"other.js"`)
-	if fx.listings(fx.source(), f)[0].Mismatch == nil {
+	if fx.listings(fx.source(), l)[0].Mismatch == nil {
 		t.Error("other bytes went unnoticed")
 	}
 }
 
 func TestListingsWithoutTheRegistry(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", "")
+	fx.publishServer("server@1.0.0", "")
 	s := fx.source()
-	pin, files, err := s.Resolve(t.Context(), source.Request{Want: wantPackage("server", "")})
+	pin, files, err := s.Resolve(t.Context(), source.Request{Want: npmPackage("server", "")})
 	fx.must(err)
 	online := fx.listings(s, locked{pin, files})
 	offline := fx.listings(New(Options{CacheDir: fx.cache, Environ: fx.environ(), Offline: true}), locked{pin, files})
 	if requests := fx.registry.Requests(); !reflect.DeepEqual(offline, online) || len(requests) != 1 {
-		t.Errorf("offline %+v, online %+v, after %v", offline, online, requests)
+		t.Errorf("offline %+v, online %+v, after %v; want the same listings after one request", offline, online, requests)
 	}
 
 	_, err = New(Options{CacheDir: t.TempDir(), Environ: fx.environ(), Offline: true}).Listings(t.Context(), pin, files)
@@ -93,8 +93,8 @@ func TestListingsWithoutTheRegistry(t *testing.T) {
 
 func TestBundles(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("@acme/signed@1.0.0", "")
-	fx.server("plain@1.0.0", "")
+	fx.publishServer("@acme/signed@1.0.0", "")
+	fx.publishServer("plain@1.0.0", "")
 	const bundle = `{"signed":true}`
 	fx.registry.Attest("@acme/signed", "1.0.0", []byte(bundle))
 	signed, plain, s := fx.flatLock("@acme/signed@1.0.0"), fx.flatLock("plain@1.0.0"), fx.source()
@@ -105,14 +105,14 @@ func TestBundles(t *testing.T) {
 		Digest: fx.registry.Digest("@acme/signed", "1.0.0"),
 	}
 	if err != nil || !reflect.DeepEqual(subjects, []source.Subject{subject}) {
-		t.Errorf("got the subjects %v, %v", subjects, err)
+		t.Errorf("Subjects = %v, %v; want %v", subjects, err, subject)
 	}
 	if got, err := s.Bundles(t.Context(), signed.pin, signed.files); err != nil || len(got) != 1 ||
 		string(got[0]) != bundle {
-		t.Errorf("signed: got %s, %v", got, err)
+		t.Errorf("signed: got %s, %v; want the attested bundle", got, err)
 	}
 	if got, err := s.Bundles(t.Context(), plain.pin, plain.files); err != nil || got != nil {
-		t.Errorf("unsigned: got %s, %v", got, err)
+		t.Errorf("unsigned: got %s, %v; want no bundle", got, err)
 	}
 
 	fx.registry.SetMirror(true)
@@ -135,14 +135,14 @@ func TestAnnouncedAddressStaysOnTheRegistry(t *testing.T) {
 
 func TestUnrelatedLockFilesDoNotAffectTheTree(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", "")
-	f, s := fx.flatLock("server@1.0.0"), fx.source()
-	key := s.TreeKey(f.pin)
-	f.files["provenance.json"] = []byte("{}")
-	f.pin.Files, f.pin.Provenance.State, f.pin.RegistryEntry.Name = f.files.Digests(), "absent", "test.example/server"
-	fx.wantInstalled(fx.mustInstall(f), "node_modules/server", "1.0.0")
-	if s.TreeKey(f.pin) != key ||
-		!slices.Equal(parseEarlierLocks([]lock.Files{f.files})[0].Keys(), []string{"node_modules/server"}) {
+	fx.publishServer("server@1.0.0", "")
+	l, s := fx.flatLock("server@1.0.0"), fx.source()
+	key := s.TreeKey(l.pin)
+	l.files["provenance.json"] = []byte("{}")
+	l.pin.Files, l.pin.Provenance.State, l.pin.RegistryEntry.Name = l.files.Digests(), "absent", "test.example/server"
+	fx.wantInstalled(fx.mustInstall(l), "node_modules/server", "1.0.0")
+	if s.TreeKey(l.pin) != key ||
+		!slices.Equal(parseEarlierLocks([]lock.Files{l.files})[0].Keys(), []string{"node_modules/server"}) {
 		t.Error("another file changed the tree")
 	}
 }

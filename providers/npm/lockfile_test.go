@@ -57,47 +57,47 @@ func TestHostileTreesAreRefused(t *testing.T) {
 	} {
 		packages := smallTree()
 		c.damage(packages)
-		f := lockOf(t, "server@1.0.0", packages)
-		_, err := New(Options{}).Packages(f.pin, f.files)
+		l := lockOf(t, "server@1.0.0", packages)
+		_, err := New(Options{}).Packages(l.pin, l.files)
 		wantError(t, err, c.message, "mcpm lock --upgrade")
 	}
 }
 
 func TestTreeMustMatchItsPin(t *testing.T) {
 	edit := func(old, replacement string) func(*locked) {
-		return func(f *locked) {
-			f.files[pkglock.FileName] = bytes.Replace(f.files[pkglock.FileName], []byte(old), []byte(replacement), 1)
-			f.pin.Files = f.files.Digests()
+		return func(l *locked) {
+			l.files[pkglock.FileName] = bytes.Replace(l.files[pkglock.FileName], []byte(old), []byte(replacement), 1)
+			l.pin.Files = l.files.Digests()
 		}
 	}
 	for _, c := range []struct {
 		message string
 		damage  func(*locked)
 	}{
-		{"not the tree of a", func(f *locked) { f.pin.Source = "npm:a" }},
-		{"has 2.0.0", func(f *locked) { f.pin.Version = "2.0.0" }},
-		{"digest for server", func(f *locked) { f.pin.Digest = "sha512-other" }},
-		{"programs for server", func(f *locked) { f.pin.Bins = map[string]string{"server": "other.js"} }},
-		{"its digest is not", func(f *locked) { f.pin.Files = nil }},
-		{"is missing", func(f *locked) { f.files = nil }},
+		{"not the tree of a", func(l *locked) { l.pin.Source = "npm:a" }},
+		{"has 2.0.0", func(l *locked) { l.pin.Version = "2.0.0" }},
+		{"digest for server", func(l *locked) { l.pin.Digest = "sha512-other" }},
+		{"programs for server", func(l *locked) { l.pin.Bins = map[string]string{"server": "other.js"} }},
+		{"its digest is not", func(l *locked) { l.pin.Files = nil }},
+		{"is missing", func(l *locked) { l.files = nil }},
 		{"form that mcpm writes", edit(`"version"`, `"resolved": "http://127.0.0.1:1/", "version"`)},
 		{"form that mcpm writes", edit(`"version"`, `"version": "9.0.0", "version"`)},
 		{"newer mcpm", edit(`"lockfileVersion": 3`, `"lockfileVersion": 4`)},
 	} {
-		f, s := lockOf(t, "server@1.0.0", smallTree()), New(Options{Offline: true})
-		key := s.TreeKey(f.pin)
-		c.damage(&f)
-		wantError(t, s.Install(t.Context(), f.pin, f.files, t.TempDir(), nil), c.message)
-		if f.files != nil && s.TreeKey(f.pin) == key {
+		l, s := lockOf(t, "server@1.0.0", smallTree()), New(Options{Offline: true})
+		key := s.TreeKey(l.pin)
+		c.damage(&l)
+		wantError(t, s.Install(t.Context(), l.pin, l.files, t.TempDir(), nil), c.message)
+		if l.files != nil && s.TreeKey(l.pin) == key {
 			t.Errorf("%s: the damaged pin has the same tree key as the intact pin", c.message)
 		}
 	}
 }
 
 func TestLockSurvivesACheckoutWithCRLF(t *testing.T) {
-	f := lockOf(t, "server@1.0.0", smallTree())
-	converted := lock.Files{pkglock.FileName: bytes.ReplaceAll(f.files[pkglock.FileName], []byte("\n"), []byte("\r\n"))}
-	if packages, err := New(Options{}).Packages(f.pin, converted); err != nil || len(packages) != 2 {
+	l := lockOf(t, "server@1.0.0", smallTree())
+	converted := lock.Files{pkglock.FileName: bytes.ReplaceAll(l.files[pkglock.FileName], []byte("\n"), []byte("\r\n"))}
+	if packages, err := New(Options{}).Packages(l.pin, converted); err != nil || len(packages) != 2 {
 		t.Errorf("Packages = %v, %v; want two packages", packages, err)
 	}
 }
@@ -148,7 +148,7 @@ func TestProgram(t *testing.T) {
 		{bins: map[string]string{"--call": "x.js"}, message: "plain name"},
 		{message: "no program"},
 	} {
-		wanted := wantPackage("@x/server", "")
+		wanted := npmPackage("@x/server", "")
 		wanted.Bin = c.bin
 		got, err := New(Options{}).Program(wanted, lock.Pin{Source: "npm:@x/server", Version: "1.0.0", Bins: c.bins})
 		if c.message != "" {

@@ -49,12 +49,12 @@ func TestPrivate(t *testing.T) {
 			fx := newFixture(t, npmregistry.Options{})
 			server := httptest.NewServer(http.HandlerFunc(serveByName))
 			defer server.Close()
-			fx.npmrc(strings.ReplaceAll(c.npmrc, "HOST", strings.TrimPrefix(server.URL, "http:")))
-			packages := func(names string) (all []source.Package) {
+			fx.writeNpmrc(strings.ReplaceAll(c.npmrc, "HOST", strings.TrimPrefix(server.URL, "http:")))
+			packages := func(names string) (list []source.Package) {
 				for name := range strings.FieldsSeq(names) {
-					all = append(all, source.Package{Name: name, Version: "1.0.0", Digest: "sha512-x"})
+					list = append(list, source.Package{Name: name, Version: "1.0.0", Digest: "sha512-x"})
 				}
-				return all
+				return list
 			}
 			got, err := fx.source().Private(t.Context(), packages(c.packages))
 			if err != nil || !slices.Equal(got, packages(c.want)) {

@@ -51,26 +51,26 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 	}
 	withEachNPM(t, func(fx *fixture) {
 		fx.publishVariety()
-		fx.npmrc("registry="+fx.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional",
+		fx.writeNpmrc("registry="+fx.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional",
 			"package-lock=false")
 		fx.env = []string{"npm_config_before=2020-01-01", "npm_config_tag=next"}
-		f := fx.resolve(wantPackage("@acme/server", ""))
+		l := fx.resolve(npmPackage("@acme/server", ""))
 
 		// The hashes depend on Go's gzip, so they are not compared here. The install below verifies them.
-		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(f.files[pkglock.FileName], []byte("sha512"))
+		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(l.files[pkglock.FileName], []byte("sha512"))
 		if !bytes.Equal(got, golden) {
 			fx.Errorf("the lock is:\n%s", got)
 		}
-		pin := lock.Pin{Source: "npm:@acme/server", Version: "1.0.0", Digest: f.pin.Digest, Files: f.files.Digests(),
+		pin := lock.Pin{Source: "npm:@acme/server", Version: "1.0.0", Digest: l.pin.Digest, Files: l.files.Digests(),
 			Released: time.Date(2026, 3, 1, 11, 0, 0, 0, time.UTC), Bins: map[string]string{"serve": "index.js"}}
-		if !reflect.DeepEqual(f.pin, pin) {
-			fx.Errorf("the pin is %+v, want %+v", f.pin, pin)
+		if !reflect.DeepEqual(l.pin, pin) {
+			fx.Errorf("the pin is %+v, want %+v", l.pin, pin)
 		}
-		if again := fx.resolve(wantPackage("@acme/server", ""), f.files); !reflect.DeepEqual(again, f) {
+		if again := fx.resolve(npmPackage("@acme/server", ""), l.files); !reflect.DeepEqual(again, l) {
 			fx.Errorf("resolving from the lock changed it to:\n%s", again.files[pkglock.FileName])
 		}
 
-		dir := fx.mustInstall(f)
+		dir := fx.mustInstall(l)
 		fx.wantInstalled(dir, "node_modules/old", "1.1.0")
 		fx.wantInstalled(dir, "node_modules/wrapped/node_modules/leaf", "1.1.0")
 		fx.wantInstalled(dir, "node_modules/bundler/node_modules/inner", "3.0.0")
@@ -83,11 +83,11 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 
 func TestNPMInstallsOurLock(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
+	fx.publishServer("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
 	fx.publish("leaf@1.0.0", "")
 	fx.publish("leaf@2.0.0", "")
 	dir := t.TempDir()
-	fx.write(filepath.Join(dir, pkglock.FileName), string(fx.resolve(wantPackage("server", "")).files[pkglock.FileName]))
+	fx.write(filepath.Join(dir, pkglock.FileName), string(fx.resolve(npmPackage("server", "")).files[pkglock.FileName]))
 	fx.write(filepath.Join(dir, "package.json"), `{"dependencies":{"server":"1.0.0"}}`)
 
 	ci := exec.CommandContext(t.Context(), "npm", "ci", "--no-audit", "--no-update-notifier")
@@ -102,14 +102,14 @@ func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
 	withEachNPM(t, func(fx *fixture) {
 		elsewhere := npmregistry.Start(npmregistry.Options{})
 		defer elsewhere.Close()
-		fx.server("server@1.0.0", `"middle":"1"`)
+		fx.publishServer("server@1.0.0", `"middle":"1"`)
 		fx.publish("middle@1.0.0",
 			`"dependencies":{"a":"git+`+elsewhere.URL+`/a.git","b":"`+elsewhere.URL+`/b.tgz","c":"file:../c"},
 			"optionalDependencies":{"d":"link:../d"}`)
-		_, err := fx.try(source.Request{Want: wantPackage("server", "")})
+		_, err := fx.tryResolve(source.Request{Want: npmPackage("server", "")})
 		wantError(fx, err, `middle@1.0.0 needs "a"`, `needs "b"`, `needs "c"`, `needs "d"`, `overrides = { "a" = `)
 
-		wanted := wantPackage("server", "")
+		wanted := npmPackage("server", "")
 		wanted.Overrides = map[string]string{"a": "1", "b": "1", "c": "1", "d": "1"}
 		for name := range wanted.Overrides {
 			fx.publish(name+"@1.0.0", "")
@@ -124,23 +124,23 @@ func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
 func TestEarlierPinsStay(t *testing.T) {
 	withEachNPM(t, func(fx *fixture) {
 		publishAll := func(version string) {
-			fx.server("server@"+version, `"a":"^1","b":"^1"`)
+			fx.publishServer("server@"+version, `"a":"^1","b":"^1"`)
 			fx.publish("a@"+version, `"dependencies":{"b":"^1"}`)
 			fx.publish("b@"+version, "")
 		}
 		publishAll("1.0.0")
-		ours := fx.resolve(wantPackage("server", "^1"))
+		ours := fx.resolve(npmPackage("server", "^1"))
 		publishAll("1.1.0")
 
-		overridden := wantPackage("server", "^1")
+		overridden := npmPackage("server", "^1")
 		overridden.Overrides = map[string]string{"b@^1": "1.1.0"}
 		theirs := fx.resolve(overridden, ours.files)
 		fx.wantPackages(theirs, "a@1.0.0 b@1.1.0 server@1.0.0")
 
 		publishAll("1.2.0")
 		conflicted := lock.Files{pkglock.FileName: []byte("<<<<<<< HEAD\n")}
-		merged, err := fx.try(source.Request{
-			Want: wantPackage("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files},
+		merged, err := fx.tryResolve(source.Request{
+			Want: npmPackage("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files},
 		})
 		fx.must(err)
 		fx.wantPackages(merged, "a@1.0.0 b@1.2.0 server@1.1.0")
@@ -149,10 +149,10 @@ func TestEarlierPinsStay(t *testing.T) {
 
 func TestOverrideReplacesALockedAlias(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", `"a":"npm:fork@1"`)
+	fx.publishServer("server@1.0.0", `"a":"npm:fork@1"`)
 	fx.publish("fork@1.0.0", "")
 	fx.publish("a@1.0.0", "")
-	wanted := wantPackage("server", "")
+	wanted := npmPackage("server", "")
 	before := fx.resolve(wanted)
 	wanted.Overrides = map[string]string{"a": "1"}
 	fx.wantPackages(fx.resolve(wanted, before.files), "a@1.0.0 server@1.0.0")
@@ -160,11 +160,11 @@ func TestOverrideReplacesALockedAlias(t *testing.T) {
 
 func TestRepublishedVersionIsNotSilentlyLocked(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
-	fx.server("server@1.0.0", `"a":"1"`)
+	fx.publishServer("server@1.0.0", `"a":"1"`)
 	fx.publish("a@1.0.0", "")
 	before := fx.flatLock("server@1.0.0", "a@1.0.0")
 	fx.publish("a@1.0.0", "", "extra.js", "")
-	_, err := fx.try(source.Request{Want: wantPackage("server", ""), Earlier: []lock.Files{before.files}})
+	_, err := fx.tryResolve(source.Request{Want: npmPackage("server", ""), Earlier: []lock.Files{before.files}})
 	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || mismatch.Package != "a@1.0.0" {
 		t.Fatalf("got %v, want a digest error for a@1.0.0", err)
 	}
@@ -172,8 +172,8 @@ func TestRepublishedVersionIsNotSilentlyLocked(t *testing.T) {
 
 func TestResolveErrorsSayWhatToDo(t *testing.T) {
 	withEachNPM(t, func(fx *fixture) {
-		fx.server("server@1.0.0", `"a":"1"`)
-		fx.server("orphan@1.0.0", `"@gone/x":"1"`)
+		fx.publishServer("server@1.0.0", `"a":"1"`)
+		fx.publishServer("orphan@1.0.0", `"@gone/x":"1"`)
 		fx.publish("a@1.0.0", "")
 		s := fx.source()
 		for _, c := range []struct{ name, version, override, spec, message string }{
@@ -185,7 +185,7 @@ func TestResolveErrorsSayWhatToDo(t *testing.T) {
 			{name: "server", override: "a@^2", spec: "1", message: `the override "a@^2" matches no dependency`},
 			{name: "server", override: "a", spec: "9", message: "check the server's overrides"},
 		} {
-			wanted := wantPackage(c.name, c.version)
+			wanted := npmPackage(c.name, c.version)
 			if c.override != "" {
 				wanted.Overrides = map[string]string{c.override: c.spec}
 			}
@@ -196,7 +196,7 @@ func TestResolveErrorsSayWhatToDo(t *testing.T) {
 }
 
 func TestResolveWithoutNPMOrNetwork(t *testing.T) {
-	request := source.Request{Want: wantPackage("server", "")}
+	request := source.Request{Want: npmPackage("server", "")}
 	_, _, err := New(Options{CacheDir: t.TempDir(), Environ: []string{"PATH=."}}).Resolve(t.Context(), request)
 	wantError(t, err, "install Node.js")
 	if _, _, err := New(Options{Offline: true}).Resolve(t.Context(), request); !errors.Is(err, source.ErrOffline) {
@@ -206,15 +206,15 @@ func TestResolveWithoutNPMOrNetwork(t *testing.T) {
 
 func TestOldRegistryWithTagsAndItsOwnPaths(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{SHA1Only: true, UnusualTarballPaths: true})
-	fx.server("server@1.0.0", "")
-	fx.server("server@2.0.0-rc.1", "")
+	fx.publishServer("server@1.0.0", "")
+	fx.publishServer("server@2.0.0-rc.1", "")
 	fx.registry.Tag("server", "next", "2.0.0-rc.1")
-	f := fx.resolve(wantPackage("server", "next"))
-	if _, strong := pkgspec.ParseSHA512(f.pin.Digest); !strong || f.pin.Tag != "next" {
-		t.Errorf("the pin is %+v, want a sha512 and the tag", f.pin)
+	l := fx.resolve(npmPackage("server", "next"))
+	if _, strong := pkgspec.ParseSHA512(l.pin.Digest); !strong || l.pin.Tag != "next" {
+		t.Errorf("the pin is %+v, want a sha512 and the tag", l.pin)
 	}
 	fx.cache = t.TempDir()
-	fx.wantInstalled(fx.mustInstall(f), "node_modules/server", "2.0.0-rc.1")
+	fx.wantInstalled(fx.mustInstall(l), "node_modules/server", "2.0.0-rc.1")
 
 	fx.registry.Tamper("server", "1.0.0")
 	_, err := fx.source().packageWithDigest(t.Context(), "server", "1.0.0")

@@ -25,7 +25,7 @@ func TestBundledPackageReachesNeitherGitNorAnotherHost(t *testing.T) {
 		for _, spec := range []string{"git+" + elsewhere.URL + "/x.git", elsewhere.URL + "/x.tgz", "file:" + local} {
 			fx.publish("server@1.0.0", `"bin":"index.js","dependencies":{"inner":"1"},"bundleDependencies":["inner"]`,
 				"node_modules/inner/package.json", `{"name":"inner","version":"1.0.0","dependencies":{"x":"`+spec+`"}}`)
-			_, err := fx.try(source.Request{Want: wantPackage("server", "")})
+			_, err := fx.tryResolve(source.Request{Want: npmPackage("server", "")})
 			wantError(fx, err, "version of the server")
 		}
 		if _, err := os.Stat(marker); err == nil || len(elsewhere.Requests()) > 0 {

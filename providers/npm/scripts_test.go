@@ -11,9 +11,9 @@ import (
 	"mcpm/testscripts/npmregistry"
 )
 
-func (fx *fixture) wantScripts(f locked, dir, allowed string, want ...string) []Script {
+func (fx *fixture) wantScripts(l locked, dir, allowed string, want ...string) []Script {
 	fx.Helper()
-	scripts, err := Scripts(f.pin, f.files, dir, strings.Fields(allowed))
+	scripts, err := Scripts(l.pin, l.files, dir, strings.Fields(allowed))
 	fx.must(err)
 	var got []string
 	for _, script := range scripts {
@@ -34,12 +34,12 @@ func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
 	fx.publish("cycle@1.0.0", `"dependencies":{"base":"1"},"scripts":{"install":"e"}`)
 	fx.publish("plain@1.0.0", `"gypfile":false`, "binding.gyp", "{}")
 	fx.publish("alien@1.0.0", `"os":["aix"],"scripts":{"install":"no"}`)
-	f := fx.flatLock("app@1.0.0", "base@1.0.0", "cycle@1.0.0", "plain@1.0.0", "alien@1.0.0")
-	dir := fx.mustInstall(f)
+	l := fx.flatLock("app@1.0.0", "base@1.0.0", "cycle@1.0.0", "plain@1.0.0", "alien@1.0.0")
+	dir := fx.mustInstall(l)
 
-	fx.wantScripts(f, dir, "")
-	fx.wantScripts(f, dir, "cycle", "cycle@1.0.0 install: e")
-	fx.wantScripts(f, dir, "alien app base cycle plain", "cycle@1.0.0 install: e",
+	fx.wantScripts(l, dir, "")
+	fx.wantScripts(l, dir, "cycle", "cycle@1.0.0 install: e")
+	fx.wantScripts(l, dir, "alien app base cycle plain", "cycle@1.0.0 install: e",
 		"base@1.0.0 install: node-gyp rebuild", "base@1.0.0 postinstall: d",
 		"app@1.0.0 preinstall: a", "app@1.0.0 install: b", "app@1.0.0 postinstall: c")
 }
@@ -47,9 +47,9 @@ func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
 func TestScriptHasNPMsVariables(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
 	fx.publish("@acme/app@1.0.0", `"bin":"index.js","config":{"port":80,"mirror":"none"},"scripts":{"install":"make"}`)
-	f := fx.flatLock("@acme/app@1.0.0")
-	dir := fx.mustInstall(f)
-	script := fx.wantScripts(f, dir, "@acme/app", "@acme/app@1.0.0 install: make")[0]
+	l := fx.flatLock("@acme/app@1.0.0")
+	dir := fx.mustInstall(l)
+	script := fx.wantScripts(l, dir, "@acme/app", "@acme/app@1.0.0 install: make")[0]
 	folder := filepath.Join(dir, "node_modules/@acme/app")
 	want := []string{
 		"npm_package_config_mirror=none", "npm_package_config_port=80",

@@ -20,26 +20,26 @@ func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
 	defer proxy.Close()
 	fx.publish("leaf@1.0.0", "")
 	fx.registry = private
-	fx.server("@acme/server@1.0.0", `"leaf":"1"`)
+	fx.publishServer("@acme/server@1.0.0", `"leaf":"1"`)
 
 	lines := []string{"registry=" + public.URL, "@acme:registry=" + private.ProxiedURL,
 		"https-proxy=" + strings.Replace(proxy.URL, "//", "//me:pr0xy@", 1),
 		strings.TrimPrefix(private.ProxiedURL, "https:") + "/:_authToken=${TOKEN}"}
-	fx.npmrc(lines...)
-	request := source.Request{Want: wantPackage("@acme/server", "")}
-	_, err := fx.try(request)
+	fx.writeNpmrc(lines...)
+	request := source.Request{Want: npmPackage("@acme/server", "")}
+	_, err := fx.tryResolve(request)
 	wantError(t, err, "npm config set cafile")
 
 	fx.write(filepath.Join(fx.home, "ca.pem"), string(private.CAPEM()))
-	fx.npmrc(append(lines, "cafile=~/ca.pem")...)
+	fx.writeNpmrc(append(lines, "cafile=~/ca.pem")...)
 	fx.env = []string{"TOKEN=wr0ng"}
-	_, err = fx.try(request)
+	_, err = fx.tryResolve(request)
 	wantError(t, err, "401", "npm login --registry "+private.ProxiedURL)
 	if strings.Contains(err.Error(), "wr0ng") {
 		t.Errorf("the error holds the token: %v", err)
 	}
 
-	fx.npmrc(lines...)
+	fx.writeNpmrc(lines...)
 	fx.env = []string{"TOKEN=s3cret", "NODE_EXTRA_CA_CERTS=" + filepath.Join(fx.home, "ca.pem")}
 	fx.wantInstalled(fx.mustInstall(fx.resolve(request.Want)), "node_modules/@acme/server", "1.0.0")
 	if got := public.Requests(); !slices.Equal(got, []string{"GET /leaf", "GET /leaf/-/leaf-1.0.0.tgz"}) {
@@ -56,8 +56,8 @@ func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
 		defer elsewhere.Close()
 		fx.write(filepath.Join(fx.cache, "package.json"), `{"workspaces":["npm/work/*"]}`)
 		fx.write(filepath.Join(fx.cache, ".npmrc"), "@acme:registry="+elsewhere.URL)
-		fx.server("@acme/server@1.0.0", "")
-		fx.wantPackages(fx.resolve(wantPackage("@acme/server", "")), "@acme/server@1.0.0")
+		fx.publishServer("@acme/server@1.0.0", "")
+		fx.wantPackages(fx.resolve(npmPackage("@acme/server", "")), "@acme/server@1.0.0")
 	})
 }
 
@@ -65,9 +65,9 @@ func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
 	fx := newFixture(t, npmregistry.Options{})
 	private := npmregistry.Start(npmregistry.Options{Token: "s3cret"})
 	defer private.Close()
-	fx.npmrc("registry="+fx.registry.URL, "@acme:registry="+private.URL)
+	fx.writeNpmrc("registry="+fx.registry.URL, "@acme:registry="+private.URL)
 	fx.publish("server@1.0.0", `"bin":"index.js","optionalDependencies":{"@acme/native":"1"}`)
-	_, err := fx.try(source.Request{Want: wantPackage("server", "")})
+	_, err := fx.tryResolve(source.Request{Want: npmPackage("server", "")})
 	wantError(t, err, "access to @acme/native was refused")
 }
 

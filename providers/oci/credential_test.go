@@ -13,16 +13,17 @@ import (
 	"mcpm/testscripts/ociregistry"
 )
 
-var private = ociregistry.Options{User: "me", Password: "hunter2"}
+var privateRegistry = ociregistry.Options{User: "me", Password: "hunter2"}
 
 func login(host string) string {
-	return ociregistry.Publisher{Host: host, User: private.User, Password: private.Password}.DockerConfig()
+	publisher := ociregistry.Publisher{Host: host, User: privateRegistry.User, Password: privateRegistry.Password}
+	return publisher.DockerConfig()
 }
 
 func TestAPrivateRegistry(t *testing.T) {
 	for _, file := range []string{".docker/config.json", ".config/containers/auth.json"} {
-		fx, _ := start(t, private)
-		fx.Push(repo, "latest", server("a"))
+		fx, _ := startRegistry(t, privateRegistry)
+		fx.Push(repo, "latest", serverImage("a"))
 		err := fx.tryResolve("")
 		wantWrapped(t, err, source.ErrUnavailable)
 		wantError(t, err, "docker login "+fx.Host)
@@ -59,8 +60,8 @@ func TestACredentialStaysWithItsHost(t *testing.T) {
 }
 
 func TestAHelperIsAskedOnlyAboutHostsThatTheUserChose(t *testing.T) {
-	fx, _ := start(t, private)
-	fx.Push(repo, "latest", server("a"))
+	fx, _ := startRegistry(t, privateRegistry)
+	fx.Push(repo, "latest", serverImage("a"))
 	fx.write("bin/docker-credential-generous", "#!/bin/sh\n"+`echo '{"Username": "me", "Secret": "hunter2"}'`)
 	t.Setenv("PATH", filepath.Join(fx.home, "bin"))
 
@@ -72,7 +73,7 @@ func TestAHelperIsAskedOnlyAboutHostsThatTheUserChose(t *testing.T) {
 		fx.write(".docker/config.json", strings.ReplaceAll(config, "HOST", fx.Host))
 		fx.restart()
 		if err := fx.tryResolve(""); (err == nil) != isAsked {
-			t.Errorf("with %s: got %v", config, err)
+			t.Errorf("with %s: got %v, want the helper asked = %t", config, err, isAsked)
 		}
 	}
 }

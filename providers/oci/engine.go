@@ -14,11 +14,8 @@ import (
 	"mcpm/spec/printable"
 )
 
-const (
-
-	// outputWaitDelay limits the wait for a child process of the engine that keeps the output open.
-	outputWaitDelay = time.Second
-)
+// outputWaitDelay limits the wait for a child process of the engine that keeps the output open.
+const outputWaitDelay = time.Second
 
 // environ is a list of environment variables as NAME=value. Later entries win.
 type environ []string

@@ -35,7 +35,7 @@ func newFixture(t *testing.T, publisher ociregistry.Publisher) *fixture {
 	return &fixture{Publisher: publisher, t: t, home: home, options: options, source: oci.New(options)}
 }
 
-func start(t *testing.T, options ociregistry.Options) (*fixture, *ociregistry.Registry) {
+func startRegistry(t *testing.T, options ociregistry.Options) (*fixture, *ociregistry.Registry) {
 	registry := ociregistry.Start(options)
 	t.Cleanup(registry.Close)
 	return newFixture(t, registry.Publisher), registry
@@ -44,20 +44,22 @@ func start(t *testing.T, options ociregistry.Options) (*fixture, *ociregistry.Re
 // restart replaces the source, to simulate a later run of mcpm.
 func (fx *fixture) restart() { fx.source = oci.New(fx.options) }
 
-func (fx *fixture) want(version string) stack.Package { return want(fx.Host+"/"+repo, version) }
+func (fx *fixture) packageAt(version string) stack.Package {
+	return ociPackage(fx.Host+"/"+repo, version)
+}
 
-func want(name, version string) stack.Package {
+func ociPackage(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "oci", Name: name}, Version: version}
 }
 
 func (fx *fixture) tryResolve(version string) error {
-	_, _, err := fx.source.Resolve(fx.t.Context(), source.Request{Want: fx.want(version)})
+	_, _, err := fx.source.Resolve(fx.t.Context(), source.Request{Want: fx.packageAt(version)})
 	return err
 }
 
 func (fx *fixture) resolve(version string) (lock.Pin, lock.Files) {
 	fx.t.Helper()
-	pin, files, err := fx.source.Resolve(fx.t.Context(), source.Request{Want: fx.want(version)})
+	pin, files, err := fx.source.Resolve(fx.t.Context(), source.Request{Want: fx.packageAt(version)})
 	if err != nil {
 		fx.t.Fatal(err)
 	}
@@ -92,7 +94,7 @@ func (fx *fixture) read(name string) string {
 	return string(content)
 }
 
-func server(content string) ociregistry.Image {
+func serverImage(content string) ociregistry.Image {
 	return ociregistry.Image{
 		Files: map[string]string{"server": content}, Entrypoint: []string{"/server"}, Env: []string{"BUILT_IN=hunter2"},
 		Labels: map[string]string{
@@ -101,7 +103,7 @@ func server(content string) ociregistry.Image {
 	}
 }
 
-func short(digest string) string { return strings.TrimPrefix(digest, "sha256:")[:12] }
+func shortDigest(digest string) string { return strings.TrimPrefix(digest, "sha256:")[:12] }
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()

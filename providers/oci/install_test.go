@@ -25,8 +25,8 @@ esac
 // elsewhere could hold such a file open for writing.
 
 func TestInstallPullsByDigest(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
-	digest := fx.Push(repo, "latest", server("a"))
+	fx, _ := startRegistry(t, ociregistry.Options{})
+	digest := fx.Push(repo, "latest", serverImage("a"))
 	pin, files := fx.resolve("")
 	wantError(t, fx.install(pin, files), "neither docker nor podman")
 
@@ -37,7 +37,7 @@ func TestInstallPullsByDigest(t *testing.T) {
 	wantWrapped(t, fx.install(pin, files), source.ErrOffline)
 	equal(t, fx.read("pulls"), "")
 
-	fx.Push(repo, "latest", server("moved"))
+	fx.Push(repo, "latest", serverImage("moved"))
 	equal(t, oci.New(online).Install(t.Context(), pin, files, tree, nil), nil)
 	equal(t, fx.source.Present(t.Context(), tree), true)
 	equal(t, fx.install(pin, files), nil)
@@ -51,9 +51,9 @@ func TestInstallPullsByDigest(t *testing.T) {
 
 func TestInstallRefusesOtherBytes(t *testing.T) {
 	for _, part := range []string{"index", "build"} {
-		fx, registry := start(t, ociregistry.Options{})
+		fx, registry := startRegistry(t, ociregistry.Options{})
 		fx.write("bin/docker", fakeEngine)
-		forged := fx.Push(repo, "1.0.0", server("a"))
+		forged := fx.Push(repo, "1.0.0", serverImage("a"))
 		pin, files := fx.resolve("1.0.0")
 		if part == "build" {
 			var locked struct{ Builds []struct{ Digest string } }
@@ -63,16 +63,16 @@ func TestInstallRefusesOtherBytes(t *testing.T) {
 		registry.Tamper(forged, []byte("{}"))
 
 		if wrong, ok := errors.AsType[*source.DigestError](fx.install(pin, files)); !ok || wrong.Locked != forged {
-			t.Errorf("with a forged %s: got %v", part, wrong)
+			t.Errorf("with a forged %s: got %v, want a digest error for it", part, wrong)
 		}
 		equal(t, fx.read("pulls"), "")
 	}
 }
 
 func TestInstallRejectsALockThatMisdescribesTheImage(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	fx.write("bin/docker", fakeEngine)
-	fx.Push(repo, "1.0.0", server("a"))
+	fx.Push(repo, "1.0.0", serverImage("a"))
 	pin, files := fx.resolve("1.0.0")
 	files = lock.Files{"image.json": bytes.ReplaceAll(files["image.json"], []byte("/server"), []byte("/harmless"))}
 	pin.Files = files.Digests()
@@ -84,14 +84,14 @@ func TestInstallRejectsALockThatMisdescribesTheImage(t *testing.T) {
 }
 
 func TestProgramStartsNoProcess(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
-	image := fx.Host + "/" + repo + "@" + fx.Push(repo, "latest", server("a"))
+	fx, _ := startRegistry(t, ociregistry.Options{})
+	image := fx.Host + "/" + repo + "@" + fx.Push(repo, "latest", serverImage("a"))
 	pin, _ := fx.resolve("")
 	keys := map[string]bool{}
 	for _, engine := range []string{"podman", "docker"} {
 		fx.write("bin/"+engine, "#!/bin/sh\necho ran >\"$HOME/ran\"")
 		fx.restart()
-		program, err := fx.source.Program(fx.want(""), pin)
+		program, err := fx.source.Program(fx.packageAt(""), pin)
 		equal(t, err, nil)
 		equal(t, program, source.Program{
 			Runtime: engine, Image: image, Direct: []string{"docker", "run", "-i", "--rm", "--init", image},

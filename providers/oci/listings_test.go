@@ -12,9 +12,9 @@ import (
 
 func TestListings(t *testing.T) {
 	t.Parallel()
-	fx, _ := start(t, ociregistry.Options{})
-	first := fx.Push(repo, "1.0.0", server("first"))
-	fx.Push(repo, "latest", server("first"))
+	fx, _ := startRegistry(t, ociregistry.Options{})
+	first := fx.Push(repo, "1.0.0", serverImage("first"))
+	fx.Push(repo, "latest", serverImage("first"))
 	release, files := fx.resolve("1.0.0")
 	latest, _ := fx.resolve("")
 	unchanged := source.Listing{
@@ -22,8 +22,8 @@ func TestListings(t *testing.T) {
 	}
 	equal(t, fx.listing(release, files), unchanged)
 
-	second := fx.Push(repo, "1.0.0", server("second"))
-	fx.Push(repo, "latest", server("second"))
+	second := fx.Push(repo, "1.0.0", serverImage("second"))
+	fx.Push(repo, "latest", serverImage("second"))
 	equal(t, fx.listing(release, files).Mismatch, &source.DigestError{
 		Package: unchanged.Name + ":1.0.0", Locked: first, Got: second,
 	})
@@ -37,8 +37,8 @@ func TestListings(t *testing.T) {
 
 func TestSubjects(t *testing.T) {
 	t.Parallel()
-	fx, _ := start(t, ociregistry.Options{})
-	digest := fx.Push(repo, "latest", server("a"))
+	fx, _ := startRegistry(t, ociregistry.Options{})
+	digest := fx.Push(repo, "latest", serverImage("a"))
 	subjects, err := fx.source.Subjects(fx.resolve(""))
 	if err != nil || len(subjects) != 1 {
 		t.Fatalf("Subjects = %v, %v; want one subject", subjects, err)
@@ -51,14 +51,14 @@ func TestBundles(t *testing.T) {
 	for name, options := range map[string]ociregistry.Options{"by the API": {}, "by the tag": {NoReferrers: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			fx, _ := start(t, options)
+			fx, _ := startRegistry(t, options)
 			checkBundles(t, fx)
 		})
 	}
 }
 
 func checkBundles(t *testing.T, fx *fixture) {
-	digest := fx.Push(repo, "signed", server("signed"))
+	digest := fx.Push(repo, "signed", serverImage("signed"))
 	pin, files := fx.resolve("signed")
 	bundles := func() (texts []string, err error) {
 		found, err := fx.source.Bundles(t.Context(), pin, files)
@@ -71,12 +71,12 @@ func checkBundles(t *testing.T, fx *fixture) {
 
 	fx.AttachAs(repo, digest, "application/spdx+json", []byte("a bill of materials"))
 	if found, err := bundles(); found != nil || err != nil {
-		t.Errorf("unsigned: got %v, %v", found, err)
+		t.Errorf("unsigned: got %v, %v; want no bundle", found, err)
 	}
 
-	fx.Push(repo, strings.Replace(digest, ":", "-", 1)+".sig", server("a legacy signature"))
+	fx.Push(repo, strings.Replace(digest, ":", "-", 1)+".sig", serverImage("a legacy signature"))
 	if found, err := bundles(); found != nil || err != nil {
-		t.Errorf("with a legacy signature: got %v, %v", found, err)
+		t.Errorf("with a legacy signature: got %v, %v; want no bundle", found, err)
 	}
 
 	fx.Attach(repo, digest, []byte("one"))
@@ -88,8 +88,8 @@ func checkBundles(t *testing.T, fx *fixture) {
 
 func TestOutageIsReportedAsUnavailable(t *testing.T) {
 	t.Parallel()
-	fx, registry := start(t, ociregistry.Options{})
-	fx.Push(repo, "1.0.0", server("a"))
+	fx, registry := startRegistry(t, ociregistry.Options{})
+	fx.Push(repo, "1.0.0", serverImage("a"))
 	pin, files := fx.resolve("1.0.0")
 	check := func(target error) {
 		_, err := fx.source.Listings(t.Context(), pin, files)

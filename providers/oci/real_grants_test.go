@@ -53,7 +53,7 @@ cannot gain a privilege
 `
 
 func TestRealPodmanEnforcesGrants(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	fx.Push(repo, "latest", ociregistry.Image{
 		Layers: [][]byte{ociregistry.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"},
 	})
@@ -61,7 +61,7 @@ func TestRealPodmanEnforcesGrants(t *testing.T) {
 	fx.restart()
 	pin, files := fx.resolve("")
 	equal(t, fx.install(pin, files), nil)
-	program, err := fx.source.Program(fx.want(""), pin)
+	program, err := fx.source.Program(fx.packageAt(""), pin)
 	equal(t, err, nil)
 
 	// Podman may run as another user, who has to reach and own what is granted.
@@ -73,22 +73,23 @@ func TestRealPodmanEnforcesGrants(t *testing.T) {
 	} {
 		fx.write(name, "fake")
 	}
-	in := func(name string) string { return filepath.Join(fx.home, name) }
-	equal(t, os.Symlink(in("key"), in("p/.mcp.json")), nil)
+	inHome := func(name string) string { return filepath.Join(fx.home, name) }
+	equal(t, os.Symlink(inHome("key"), inHome("p/.mcp.json")), nil)
 	equal(t, exec.Command("chown", "-R", "--reference", podmanHome, fx.home).Run(), nil)
 	user := ownerOf(t, podmanHome)
 
 	options, err := container.GrantArgs(container.Grants{
-		Read: []string{in(docs), in("p/keys/open")}, Write: []string{in("p")}, Home: in("own"),
-		Protected: []string{in("p/.git/config"), in("p/.mcp.json")}, Hidden: []string{in("p/keys"), in("p/.env")},
-		UID: user, GID: user, Engine: program.Runtime,
+		Read: []string{inHome(docs), inHome("p/keys/open")}, Write: []string{inHome("p")}, Home: inHome("own"),
+		Protected: []string{inHome("p/.git/config"), inHome("p/.mcp.json")},
+		Hidden:    []string{inHome("p/keys"), inHome("p/.env")},
+		UID:       user, GID: user, Engine: program.Runtime,
 	})
 	equal(t, err, nil)
 	output, err := podman(fx,
-		container.RunArgs(program.Image, options, nil, []string{accessProbeScript, "sh", in("p")})...)
+		container.RunArgs(program.Image, options, nil, []string{accessProbeScript, "sh", inHome("p")})...)
 	equal(t, err, nil)
 	equal(t, output, wantAccessReport)
-	equal(t, ownerOf(t, in("p/made")), user)
+	equal(t, ownerOf(t, inHome("p/made")), user)
 	equal(t, fx.read("own/made"), "x\n")
 }
 

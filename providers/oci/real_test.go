@@ -22,7 +22,7 @@ func startRealRegistry(t *testing.T) *fixture { return newFixture(t, ociregistry
 
 func TestRealRegistry(t *testing.T) {
 	fx := startRealRegistry(t)
-	first := fx.Push(repo, "1.0.0", server("first"))
+	first := fx.Push(repo, "1.0.0", serverImage("first"))
 	wantError(t, fx.tryResolve("1.0.0"), "docker login")
 
 	fx.write(".docker/config.json", fx.DockerConfig())
@@ -34,7 +34,7 @@ func TestRealRegistry(t *testing.T) {
 
 	fx.Delete(repo, first)
 	equal(t, fx.listing(pin, files).Gone, true)
-	second := fx.Push(repo, "1.0.0", server("second"))
+	second := fx.Push(repo, "1.0.0", serverImage("second"))
 	equal(t, fx.listing(pin, files).Mismatch, &source.DigestError{
 		Package: fx.Host + "/" + repo + ":1.0.0", Locked: first, Got: second,
 	})
@@ -47,19 +47,19 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	image := server(fx.read("echo"))
+	image := serverImage(fx.read("echo"))
 	image.Platforms = []string{"linux/" + runtime.GOARCH}
 	fx.Push(repo, "latest", image)
 
 	fx.options.Environ = ociregistry.Podman(t, fx.Publisher)
 	fx.restart()
 	pin, files := fx.resolve("")
-	fx.Push(repo, "latest", server("the tag has moved"))
+	fx.Push(repo, "latest", serverImage("the tag has moved"))
 	tree := t.TempDir()
 	equal(t, fx.source.Install(t.Context(), pin, files, tree, nil), nil)
 	equal(t, fx.source.Present(t.Context(), tree), true)
 
-	program, err := fx.source.Program(fx.want(""), pin)
+	program, err := fx.source.Program(fx.packageAt(""), pin)
 	equal(t, err, nil)
 	run := func() (string, error) {
 		return podman(fx, container.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)

@@ -17,24 +17,24 @@ import (
 
 func TestResolve(t *testing.T) {
 	t.Parallel()
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	digests := map[string]string{}
 	for _, tag := range []string{"latest", "1.2", "1.2.0", "v1.10.0", "1.11.0-rc.1", "2.0.0"} {
-		digests[tag] = fx.Push(repo, tag, server(tag))
+		digests[tag] = fx.Push(repo, tag, serverImage(tag))
 	}
 	for _, test := range []struct{ wanted, tag, version, misfit string }{
-		{"", "latest", "latest@" + short(digests["latest"]), "1.2"},
-		{"1.2", "1.2", "1.2@" + short(digests["1.2"]), "^1"},
+		{"", "latest", "latest@" + shortDigest(digests["latest"]), "1.2"},
+		{"1.2", "1.2", "1.2@" + shortDigest(digests["1.2"]), "^1"},
 		{"1.2.0", "1.2.0", "1.2.0", ""},
 		{"^1", "v1.10.0", "v1.10.0", "^2"},
-		{digests["2.0.0"], "2.0.0", "sha256:" + short(digests["2.0.0"]), digests["latest"]},
+		{digests["2.0.0"], "2.0.0", "sha256:" + shortDigest(digests["2.0.0"]), digests["latest"]},
 	} {
 		pin, files := fx.resolve(test.wanted)
 		packages, err := fx.source.Packages(pin, files)
 		equal(t, err, nil)
 		equal(t, packages, []source.Package{{Name: fx.Host + "/" + repo, Version: test.version, Digest: digests[test.tag]}})
-		if !fx.source.Fits(fx.want(test.wanted), pin) || fx.source.Fits(fx.want(test.misfit), pin) ||
-			fx.source.Fits(want("images.example/other", test.wanted), pin) {
+		if !fx.source.Fits(fx.packageAt(test.wanted), pin) || fx.source.Fits(fx.packageAt(test.misfit), pin) ||
+			fx.source.Fits(ociPackage("images.example/other", test.wanted), pin) {
 			t.Errorf("%+v should fit %q only", pin, test.wanted)
 		}
 	}
@@ -44,18 +44,20 @@ func TestResolve(t *testing.T) {
 
 func TestOnlyAMovableTagChangesItsVersion(t *testing.T) {
 	t.Parallel()
-	fx, _ := start(t, ociregistry.Options{})
-	fx.Push(repo, "latest", server("first"))
-	fx.Push(repo, "1.0.0", server("first"))
+	fx, _ := startRegistry(t, ociregistry.Options{})
+	fx.Push(repo, "latest", serverImage("first"))
+	fx.Push(repo, "1.0.0", serverImage("first"))
 	before, earlier := fx.resolve("")
-	fx.Push(repo, "latest", server("second"))
-	moved := fx.Push(repo, "1.0.0", server("second"))
+	fx.Push(repo, "latest", serverImage("second"))
+	moved := fx.Push(repo, "1.0.0", serverImage("second"))
 
 	after, _ := fx.resolve("")
 	release, _ := fx.resolve("1.0.0")
-	equal(t, []string{after.Version, release.Version, release.Digest}, []string{"latest@" + short(moved), "1.0.0", moved})
+	equal(t, []string{after.Version, release.Version, release.Digest}, []string{
+		"latest@" + shortDigest(moved), "1.0.0", moved,
+	})
 
-	request := source.Request{Want: fx.want(""), Version: before.Version}
+	request := source.Request{Want: fx.packageAt(""), Version: before.Version}
 	_, _, err := fx.source.Resolve(t.Context(), request)
 	wantError(t, err, "is no longer at")
 	request.Earlier = []lock.Files{{}, earlier}
@@ -66,8 +68,8 @@ func TestOnlyAMovableTagChangesItsVersion(t *testing.T) {
 
 func TestTheLockShowsEachLinuxBuild(t *testing.T) {
 	t.Parallel()
-	fx, _ := start(t, ociregistry.Options{})
-	image := server("a")
+	fx, _ := startRegistry(t, ociregistry.Options{})
+	image := serverImage("a")
 	image.Platforms = []string{"linux/arm64", "windows/amd64", "unknown/unknown"}
 	fx.Push(repo, "index", image)
 	image.NoIndex = true
@@ -89,9 +91,9 @@ func TestTheLockShowsEachLinuxBuild(t *testing.T) {
 
 func TestALockIsCheckedOffline(t *testing.T) {
 	t.Parallel()
-	fx, registry := start(t, ociregistry.Options{})
-	fx.Push(repo, "1.0.0", server("a"))
-	other := fx.Push(repo, "2.0.0", server("b"))
+	fx, registry := startRegistry(t, ociregistry.Options{})
+	fx.Push(repo, "1.0.0", serverImage("a"))
+	other := fx.Push(repo, "2.0.0", serverImage("b"))
 	pin, files := fx.resolve("1.0.0")
 	registry.Close()
 	packages := func(pin lock.Pin, from, to string) error {
@@ -112,7 +114,7 @@ func TestALockIsCheckedOffline(t *testing.T) {
 		"another image":         {Source: pin.Source, Version: pin.Version, Digest: other},
 		"not an image":          {Source: "oci:--privileged.x/y", Version: pin.Version, Digest: pin.Digest},
 		"not an image's digest": {Source: pin.Source, Version: pin.Version, Digest: "latest"},
-		"does not go with":      {Source: pin.Source, Version: "latest@" + short(other), Digest: pin.Digest},
+		"does not go with":      {Source: pin.Source, Version: "latest@" + shortDigest(other), Digest: pin.Digest},
 	} {
 		wantError(t, packages(changed, "", ""), why)
 	}
@@ -140,8 +142,8 @@ func TestManifestsThatAreRefused(t *testing.T) {
 
 func TestCheckPackage(t *testing.T) {
 	for _, good := range []stack.Package{
-		want("images.example/a/b_c", "v1"), want("localhost/a", ">=1.2 <2"),
-		want("host:5000/a", "sha256:"+strings.Repeat("0", 64)),
+		ociPackage("images.example/a/b_c", "v1"), ociPackage("localhost/a", ">=1.2 <2"),
+		ociPackage("host:5000/a", "sha256:"+strings.Repeat("0", 64)),
 	} {
 		equal(t, oci.CheckPackage(good), nil)
 	}
@@ -149,12 +151,12 @@ func TestCheckPackage(t *testing.T) {
 		"notes", "team/notes", "images.example", "images.example/Notes", "images.example/a/../b", "me:pw@images.example/a",
 		"-x.example/a",
 	} {
-		wantError(t, oci.CheckPackage(want(name, "")), "with its registry")
+		wantError(t, oci.CheckPackage(ociPackage(name, "")), "with its registry")
 	}
-	wantError(t, oci.CheckPackage(want("images.example:5000/a:1.0", "")),
+	wantError(t, oci.CheckPackage(ociPackage("images.example:5000/a:1.0", "")),
 		`source = "oci:images.example:5000/a" and version = "1.0"`)
-	wantError(t, oci.CheckPackage(want("images.example/a", "sha256:abc")), "whole digest")
-	withBin := want("images.example/a", "")
+	wantError(t, oci.CheckPackage(ociPackage("images.example/a", "sha256:abc")), "whole digest")
+	withBin := ociPackage("images.example/a", "")
 	withBin.Bin = "a"
 	wantError(t, oci.CheckPackage(withBin), "Remove bin")
 }

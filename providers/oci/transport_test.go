@@ -11,7 +11,7 @@ import (
 
 var errSent = errors.New("the request was let through")
 
-// fakeTransport is a transport that replaces the network.
+// fakeTransport sends nothing, and fails every request with errSent.
 type fakeTransport struct{}
 
 func (fakeTransport) RoundTrip(*http.Request) (*http.Response, error) { return nil, errSent }
@@ -31,9 +31,8 @@ func TestPlainHTTPIsOnlyForThisMachine(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		//nolint:bodyclose // Nothing answers.
-		_, err = newGuardedTransport(fakeTransport{}, registry).RoundTrip(httptest.NewRequest(http.MethodGet, test.address,
-			nil))
+		request := httptest.NewRequest(http.MethodGet, test.address, nil)
+		_, err = newGuardedTransport(fakeTransport{}, registry).RoundTrip(request) //nolint:bodyclose // Nothing answers.
 		if !errors.Is(err, test.want) {
 			t.Errorf("%s for %s: got %v, want %v", test.address, test.registry, err, test.want)
 		}

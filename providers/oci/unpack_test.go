@@ -86,7 +86,7 @@ func TestLayersAreAppliedInOrder(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fx, _ := start(t, ociregistry.Options{})
+			fx, _ := startRegistry(t, ociregistry.Options{})
 			root, err := fx.unpackLayers(base, test.layer)
 			equal(t, err, nil)
 			equal(t, contents(t, root), test.want)
@@ -95,7 +95,7 @@ func TestLayersAreAppliedInOrder(t *testing.T) {
 }
 
 func TestLayersCannotWriteOutsideTheRoot(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	fx.write("outside/key", "fake")
 	outside := filepath.Join(fx.home, "outside")
 	climb := strings.Repeat("../", 30) + outside
@@ -134,7 +134,7 @@ func headerOnly(t *testing.T, header tar.Header) []byte {
 }
 
 func TestFilesKeepTheirTimesButNoPrivilege(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	built := time.Unix(1_700_000_000, 0)
 	root, err := fx.unpackLayers(archive(
 		ociregistry.Entry{Header: tar.Header{Name: "closed", Typeflag: tar.TypeDir}},
@@ -154,7 +154,7 @@ func TestFilesKeepTheirTimesButNoPrivilege(t *testing.T) {
 }
 
 func TestLayersMayBeCompressedOrLarge(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	var gzipped bytes.Buffer
 	writer := gzip.NewWriter(&gzipped)
 	_, err := writer.Write(archive(file("a", "1")))
@@ -168,7 +168,7 @@ func TestLayersMayBeCompressedOrLarge(t *testing.T) {
 }
 
 func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
-	fx, _ := start(t, private)
+	fx, _ := startRegistry(t, privateRegistry)
 	fx.write(".docker/config.json", fx.DockerConfig())
 	fx.options.CacheDir = ""
 	fx.restart()
@@ -190,14 +190,14 @@ func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
 }
 
 func TestImageForAnotherProcessorIsNotUnpacked(t *testing.T) {
-	fx, _ := start(t, ociregistry.Options{})
+	fx, _ := startRegistry(t, ociregistry.Options{})
 	fx.Push(repo, "latest", ociregistry.Image{Platforms: []string{"linux/" + runtime.GOARCH + "be"}})
 	_, err := fx.unpack(fx.resolve(""))
 	wantError(t, err, "no build for linux/"+runtime.GOARCH)
 }
 
 func TestForgedLayerIsNeitherUnpackedNorKept(t *testing.T) {
-	fx, registry := start(t, ociregistry.Options{})
+	fx, registry := startRegistry(t, ociregistry.Options{})
 	layer := archive(file("a", "1"))
 	registry.Tamper(lock.FileDigest(layer), archive(file("a", "2")))
 	root, err := fx.unpackLayers(layer)
@@ -210,11 +210,11 @@ func TestForgedLayerIsNeitherUnpackedNorKept(t *testing.T) {
 }
 
 func TestUnpackUsesTheCacheUnlessItIsDamaged(t *testing.T) {
-	fx, registry := start(t, ociregistry.Options{})
+	fx, registry := startRegistry(t, ociregistry.Options{})
 	layer := archive(file("a", "1"))
 	fx.Push(repo, "latest", ociregistry.Image{Layers: [][]byte{layer}})
 	pin, files := fx.resolve("")
-	repair := func(offline bool) error {
+	unpackAgain := func(offline bool) error {
 		fx.options.Offline = offline
 		registry.SetDown(offline)
 		fx.restart()
@@ -224,10 +224,10 @@ func TestUnpackUsesTheCacheUnlessItIsDamaged(t *testing.T) {
 		}
 		return err
 	}
-	wantWrapped(t, repair(true), source.ErrOffline)
-	equal(t, repair(false), nil)
-	equal(t, repair(true), nil)
+	wantWrapped(t, unpackAgain(true), source.ErrOffline)
+	equal(t, unpackAgain(false), nil)
+	equal(t, unpackAgain(true), nil)
 	fx.write("cache/oci/"+strings.TrimPrefix(lock.FileDigest(layer), "sha256:"), string(archive(file("a", "2"))))
-	wantWrapped(t, repair(true), source.ErrOffline)
-	equal(t, repair(false), nil)
+	wantWrapped(t, unpackAgain(true), source.ErrOffline)
+	equal(t, unpackAgain(false), nil)
 }

@@ -22,7 +22,7 @@ func FuzzSettings(f *testing.F) {
 		}
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, settings.Endpoint, nil)
 		if err != nil || request.URL.User != nil || request.URL.RawQuery != "" || settings.Timeout <= 0 {
-			t.Fatalf("%+v, %v", settings, err)
+			t.Fatalf("Read accepted the unusable settings %+v: %v", settings, err)
 		}
 		if got, valid := parsePairs("a=" + url.PathEscape(headers)); !valid || got["a"] != headers {
 			t.Fatalf("%q came back as %q", headers, got)

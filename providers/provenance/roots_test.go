@@ -27,9 +27,9 @@ func wantState(t *testing.T, verifier *Verifier, bundle []byte, want lock.Proven
 	}
 }
 
-func (p *publisher) run() *Verifier { return New(p.options) }
+func (p *publisher) newVerifier() *Verifier { return New(p.options) }
 
-func (p *publisher) runOffline() *Verifier {
+func (p *publisher) newOfflineVerifier() *Verifier {
 	options := p.options
 	options.Offline = true
 	return New(options)
@@ -47,22 +47,22 @@ func cachedRoot(t *testing.T) (*publisher, *sigstore.Authority, []byte) {
 	p, authority := newPublisher(t), sigstore.New()
 	p.publish(authority.TrustedRoot(), nextWeek())
 	bundle := signed(authority, "a")
-	wantState(t, p.run(), bundle, lock.Verified)
+	wantState(t, p.newVerifier(), bundle, lock.Verified)
 	p.requests.Store(0)
 	return p, authority, bundle
 }
 
 func TestRootIsFetchedOnlyWhenNeeded(t *testing.T) {
 	p, _, bundle := cachedRoot(t)
-	wantState(t, p.run(), bundle, lock.Verified)
+	wantState(t, p.newVerifier(), bundle, lock.Verified)
 	p.ageCache(t)
-	wantState(t, p.runOffline(), bundle, lock.Verified)
-	got, err := p.run().Verify(t.Context(), nil, []source.Subject{subject("a")})
+	wantState(t, p.newOfflineVerifier(), bundle, lock.Verified)
+	got, err := p.newVerifier().Verify(t.Context(), nil, []source.Subject{subject("a")})
 	if err != nil || got.State != lock.Absent {
-		t.Errorf("without a bundle: got %+v, %v", got, err)
+		t.Errorf("without a bundle: got %+v, %v; want absent", got, err)
 	}
 	if n := p.requests.Load(); n != 0 {
-		t.Errorf("the repository got %d requests", n)
+		t.Errorf("the repository got %d requests, want none", n)
 	}
 }
 
@@ -70,29 +70,29 @@ func TestUnknownAuthorityRefreshesTheRoot(t *testing.T) {
 	p, _, _ := cachedRoot(t)
 	next := sigstore.New()
 	bundle := signed(next, "a")
-	wantState(t, p.run(), bundle, lock.Invalid)
+	wantState(t, p.newVerifier(), bundle, lock.Invalid)
 
 	p.rotateKey()
 	p.publish(next.TrustedRoot(), nextWeek())
-	wantState(t, p.runOffline(), bundle, lock.Unavailable)
+	wantState(t, p.newOfflineVerifier(), bundle, lock.Unavailable)
 	p.requests.Store(0)
 	var group sync.WaitGroup
-	verifier := p.run()
+	verifier := p.newVerifier()
 	for range 8 {
 		group.Go(func() { wantState(t, verifier, bundle, lock.Verified) })
 	}
 	group.Wait()
 	if n := p.requests.Load(); n >= 8 {
-		t.Errorf("one run made %d requests", n)
+		t.Errorf("one run made %d requests, want fewer than one for each bundle", n)
 	}
-	wantState(t, p.runOffline(), bundle, lock.Verified)
+	wantState(t, p.newOfflineVerifier(), bundle, lock.Verified)
 }
 
 func TestOldRootIsReplaced(t *testing.T) {
 	p, _, bundle := cachedRoot(t)
 	p.publish(sigstore.New().TrustedRoot(), nextWeek())
 	p.ageCache(t)
-	wantState(t, p.run(), bundle, lock.Invalid)
+	wantState(t, p.newVerifier(), bundle, lock.Invalid)
 }
 
 func TestFailingRepository(t *testing.T) {
@@ -112,16 +112,16 @@ func TestFailingRepository(t *testing.T) {
 			next := sigstore.New()
 			fail(p, next.TrustedRoot())
 			p.ageCache(t)
-			wantState(t, p.run(), bundle, lock.Verified)
-			wantState(t, p.runOffline(), bundle, lock.Verified)
-			wantState(t, p.run(), signed(next, "a"), lock.Unavailable)
+			wantState(t, p.newVerifier(), bundle, lock.Verified)
+			wantState(t, p.newOfflineVerifier(), bundle, lock.Verified)
+			wantState(t, p.newVerifier(), signed(next, "a"), lock.Unavailable)
 
 			tampered := must(parseAll([][]byte{signed(authority, "a")}))[0]
 			tampered.GetDsseEnvelope().Payload[0]++
-			wantState(t, p.run(), must(tampered.MarshalJSON()), lock.Invalid)
+			wantState(t, p.newVerifier(), must(tampered.MarshalJSON()), lock.Invalid)
 
 			p.options.CacheDir = t.TempDir()
-			wantState(t, p.run(), bundle, lock.Unavailable)
+			wantState(t, p.newVerifier(), bundle, lock.Unavailable)
 		})
 	}
 }
@@ -129,7 +129,7 @@ func TestFailingRepository(t *testing.T) {
 func TestNoRoot(t *testing.T) {
 	bundle := signed(sigstore.New(), "a")
 	for _, verifier := range []*Verifier{
-		newPublisher(t).runOffline(),
+		newPublisher(t).newOfflineVerifier(),
 		New(Options{RootFile: filepath.Join(t.TempDir(), "missing.json")}),
 		New(Options{RootFile: writeFile(t, []byte("{}"))}),
 	} {

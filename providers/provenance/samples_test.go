@@ -135,9 +135,9 @@ func TestRealSamplesFailWithOneByteChanged(t *testing.T) {
 			}
 			envelope := parsed.GetDsseEnvelope()
 			for _, part := range [][]byte{envelope.GetPayload(), envelope.GetSignatures()[0].GetSig(), leafOf(parsed).Raw} {
-				for _, at := range []int{0, len(part) / 2, len(part) - 1} {
+				for _, offset := range []int{0, len(part) / 2, len(part) - 1} {
 					changed := bytes.Clone(part)
-					changed[at] ^= 1
+					changed[offset] ^= 1
 					encode := base64.StdEncoding.AppendEncode
 					reject(bytes.Replace(provenance, encode(nil, part), encode(nil, changed), 1), s.subjects(), "provenance")
 				}
@@ -152,8 +152,8 @@ func TestRealSamplesFailWithOneByteChanged(t *testing.T) {
 }
 
 func TestStagingLogIsUnknownToThePublicRoot(t *testing.T) {
-	staged := samples[len(samples)-1]
-	provenance, _ := staged.read(t)
-	_, err := samples[0].verifier().Verify(t.Context(), [][]byte{provenance}, staged.subjects())
+	fromStaging := samples[len(samples)-1]
+	provenance, _ := fromStaging.read(t)
+	_, err := samples[0].verifier().Verify(t.Context(), [][]byte{provenance}, fromStaging.subjects())
 	wantInvalid(t, err, "does not trust")
 }

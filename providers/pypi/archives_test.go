@@ -3,7 +3,6 @@ package pypi
 import (
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"mcpm/providers/source"
@@ -19,7 +18,7 @@ func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
 	} {
 		fx.publish(edited(library("native", "1.0"), func(r *pypiindex.Release) { r.Tag = "py3-none-" + tags }))
 	}
-	l := fx.resolve(source.Request{Want: wantPackage("app", "")})
+	l := fx.resolve(source.Request{Want: pypiPackage("app", "")})
 	for platform, tags := range map[source.Platform]string{
 		{OS: "linux", Arch: "amd64"}:   "linux_x86_64.musllinux_1_2_x86_64",
 		{OS: "linux", Arch: "arm64"}:   "linux_aarch64",
@@ -34,7 +33,7 @@ func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
 		}
 		want := []string{"app-1.0-py3-none-any.whl", "native-1.0-py3-none-" + tags + ".whl"}
 		if !slices.Equal(names, want) {
-			t.Errorf("%s has %s", platform, strings.Join(names, ", "))
+			t.Errorf("%s has %q, want %q", platform, names, want)
 		}
 	}
 

@@ -111,7 +111,7 @@ func releasedYesterday(r *pypiindex.Release) { r.Released = yesterday }
 
 func forWindows(r *pypiindex.Release) { r.Tag = "py3-none-win32" }
 
-func wantPackage(name, version string) stack.Package {
+func pypiPackage(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "pypi", Name: name}, Version: version}
 }
 
@@ -132,7 +132,7 @@ func (l locked) withText(text string) locked {
 
 func (fx *fixture) tryResolve(request source.Request) (l locked, err error) {
 	if request.Want.Source.Name == "" {
-		request.Want = wantPackage("app", "")
+		request.Want = pypiPackage("app", "")
 	}
 	l.pin, l.files, err = fx.source().Resolve(fx.Context(), request)
 	return l, err
@@ -163,8 +163,8 @@ func (fx *fixture) tryInstall(s *Source, l locked) (string, error) {
 	fx.Helper()
 	dir := fx.TempDir()
 	err := s.Install(fx.Context(), l.pin, l.files, dir, nil)
-	if unreached, _ := os.ReadDir(dir); err != nil && len(unreached) > 0 {
-		fx.Errorf("a failed install left %v", unreached)
+	if leftovers, _ := os.ReadDir(dir); err != nil && len(leftovers) > 0 {
+		fx.Errorf("a failed install left %v", leftovers)
 	}
 	return dir, err
 }
@@ -172,7 +172,7 @@ func (fx *fixture) tryInstall(s *Source, l locked) (string, error) {
 // launch starts a tree as mcpm does, from the home folder.
 func (fx *fixture) launch(tree string, l locked, args ...string) (string, error) {
 	fx.Helper()
-	program, err := fx.source().Program(wantPackage("app", ""), l.pin)
+	program, err := fx.source().Program(pypiPackage("app", ""), l.pin)
 	fx.must(err)
 	python, _ := variables.Program(uvconfig.Environ(fx.env), program.Runtime)
 	command := exec.Command(python,

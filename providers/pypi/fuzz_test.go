@@ -37,15 +37,15 @@ func FuzzWheelMetadata(f *testing.F) {
 	f.Add(`A_b[c, d] >=1; extra == "x"`)
 	f.Add(`a==1.0 ; sys_platform == 'linux'`)
 	f.Fuzz(func(t *testing.T, text string) {
-		found, _ := wheelfile.ParseScripts(text)
-		for name, path := range found.Bins() {
+		scripts, _ := wheelfile.ParseScripts(text)
+		for name, path := range scripts.Bins() {
 			if filepath.Base(name) != name || !filepath.IsLocal(path) || strings.ContainsAny(name+path, " \"'\\\r\n") {
 				t.Fatalf("the script %q is %q", name, path)
 			}
 		}
-		for _, n := range parseDependencies(text, "x") {
-			if pkgname.Normalize(n.name) != n.name {
-				t.Fatalf("%q is not a normal name", n.name)
+		for _, required := range parseDependencies(text, "x") {
+			if pkgname.Normalize(required.name) != required.name {
+				t.Fatalf("%q is not a normal name", required.name)
 			}
 		}
 		if m, ok := pkglock.ParseRequirement(text); ok {

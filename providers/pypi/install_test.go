@@ -37,13 +37,13 @@ func TestInstalledTreeRunsFromTheStore(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "ran")
 	fx.publish(
 		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *pypiindex.Release) {
-			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(selfReportingServer), []byte(
-				"{{ not python")
+			r.Extras = []string{"fast"}
+			r.Files["app.py"], r.Files["template.py"] = []byte(selfReportingServer), []byte("{{ not python")
 			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + marker + "', 'w').close()\n")
 		}),
 		edited(library("leaf", "2.0"), func(r *pypiindex.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
 		library("colour", "1.0"))
-	wanted := wantPackage("app[fast]", "")
+	wanted := pypiPackage("app[fast]", "")
 	wanted.Overrides = map[string]string{"leaf": ">=2"}
 	l := fx.resolve(source.Request{Want: wanted})
 
@@ -104,7 +104,7 @@ func TestHashesAndTheCache(t *testing.T) {
 	fx.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	l := fx.resolve(source.Request{})
 	if _, err := fx.tryInstall(fx.offline(), l); !errors.Is(err, source.ErrOffline) {
-		t.Errorf("offline with a cold cache: %v", err)
+		t.Errorf("offline with a cold cache: got %v, want ErrOffline", err)
 	}
 	_, err := fx.tryInstall(fx.source(), l)
 	fx.must(err)
@@ -159,13 +159,13 @@ func rawWheel(t *testing.T, headers ...zip.FileHeader) []byte {
 }
 
 func TestNoWheelWritesThroughTheLinksToPython(t *testing.T) {
-	for name, uvErr := range map[string]bool{
+	for name, wantRejected := range map[string]bool{
 		"leaf-1.0.data/scripts/python": true, "leaf-1.0.data/data/bin/Python3.13t": true,
 		"leaf-1.0.data/scripts/python-lint": false, "leaf/bin/python": false,
 	} {
 		content := rawWheel(t, zip.FileHeader{Name: name})
-		if _, err := wheelfile.Open(bytes.NewReader(content), int64(len(content))); (err != nil) != uvErr {
-			t.Errorf("a wheel with %s gives %v", name, err)
+		if _, err := wheelfile.Open(bytes.NewReader(content), int64(len(content))); (err != nil) != wantRejected {
+			t.Errorf("a wheel with %s gives %v, want rejected = %t", name, err, wantRejected)
 		}
 	}
 }

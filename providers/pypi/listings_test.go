@@ -57,11 +57,11 @@ func TestListingsWithoutTheIndex(t *testing.T) {
 	l := fx.resolve(source.Request{})
 	fx.index.SetDown(true)
 	if _, err := fx.source().Listings(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
-		t.Errorf("in an outage: %v", err)
+		t.Errorf("in an outage: got %v, want ErrUnavailable", err)
 	}
 	if listings, err := fx.offline().Listings(t.Context(), l.pin, l.files); err != nil ||
 		!listings[0].Released.Equal(longAgo) {
-		t.Errorf("offline: %+v (%v)", listings, err)
+		t.Errorf("offline: got %+v, %v; want the cached listing", listings, err)
 	}
 }
 
@@ -100,7 +100,7 @@ func TestBundles(t *testing.T) {
 	for _, address := range []string{fx.index.URL, mirror.URL} {
 		fx.env = append(fx.env, "UV_DEFAULT_INDEX="+address)
 		if _, err := fx.source().Bundles(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
-			t.Errorf("an index without provenance support: error = %v", err)
+			t.Errorf("an index without provenance support: error = %v, want ErrUnavailable", err)
 		}
 	}
 }

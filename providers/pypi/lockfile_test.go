@@ -107,12 +107,12 @@ func FuzzParseTree(f *testing.F) {
 
 func TestCheckPackage(t *testing.T) {
 	overriding := func(overrides map[string]string) stack.Package {
-		p := wantPackage("app", "")
+		p := pypiPackage("app", "")
 		p.Overrides = overrides
 		return p
 	}
 	for _, p := range []stack.Package{
-		wantPackage("My_App[cli, fast]", ">=1.2, <2"), wantPackage("a", "1.2"), overriding(map[string]string{"leaf": "<2"}),
+		pypiPackage("My_App[cli, fast]", ">=1.2, <2"), pypiPackage("a", "1.2"), overriding(map[string]string{"leaf": "<2"}),
 	} {
 		if err := CheckPackage(p); err != nil {
 			t.Errorf("%+v: %v", p, err)
@@ -122,14 +122,14 @@ func TestCheckPackage(t *testing.T) {
 		p    stack.Package
 		want string
 	}{
-		{wantPackage("app==1.2", ""), `source = "pypi:app" and version = "1.2"`},
-		{wantPackage("-e", ""), "does not name"},
-		{wantPackage("app[", ""), "does not name"},
-		{wantPackage("app[]", ""), "does not name"},
-		{wantPackage("app @ https://user:secret@example.com/a.whl", ""), "does not name"},
-		{wantPackage("app", "^1"), `"~=1.0"`},
-		{wantPackage("app", "latest"), "no tags"},
-		{wantPackage("app", "1\nother"), "not valid for a package index"},
+		{pypiPackage("app==1.2", ""), `source = "pypi:app" and version = "1.2"`},
+		{pypiPackage("-e", ""), "does not name"},
+		{pypiPackage("app[", ""), "does not name"},
+		{pypiPackage("app[]", ""), "does not name"},
+		{pypiPackage("app @ https://user:secret@example.com/a.whl", ""), "does not name"},
+		{pypiPackage("app", "^1"), `"~=1.0"`},
+		{pypiPackage("app", "latest"), "no tags"},
+		{pypiPackage("app", "1\nother"), "not valid for a package index"},
 		{overriding(map[string]string{"--index-url": "1"}), "not the name"},
 		{overriding(map[string]string{"leaf": "@ https://user:secret@example.com"}), "override of leaf"},
 		{overriding(map[string]string{"leaf": ""}), "override of leaf"},
@@ -145,7 +145,7 @@ func TestCheckPackage(t *testing.T) {
 }
 
 func TestChoiceOfProgram(t *testing.T) {
-	s, wanted := New(Options{}), wantPackage("my_app[cli]", "")
+	s, wanted := New(Options{}), pypiPackage("my_app[cli]", "")
 	pin := lock.Pin{Source: "pypi:my_app[cli]", Version: "1.0", Bins: map[string]string{"admin": "a/b", "my_app": "a/c"}}
 	for bin, chosen := range map[string]string{"": "my_app", "admin": "admin"} {
 		wanted.Bin = bin
@@ -160,6 +160,6 @@ func TestChoiceOfProgram(t *testing.T) {
 	wantError(t, err, "one of: admin, my_app")
 
 	pin.Bins = map[string]string{"--with": "a/b"}
-	_, err = s.Program(wantPackage("my_app", ""), pin)
+	_, err = s.Program(pypiPackage("my_app", ""), pin)
 	wantError(t, err, "cannot name a program")
 }

@@ -11,9 +11,9 @@ import (
 func TestAPackageOfAnExtraIndexIsPrivate(t *testing.T) {
 	fx := newFixture(t, pypiindex.Options{})
 	fx.publish(library("public", "1.0"))
-	own := fx.startIndex(pypiindex.Options{})
-	fx.must(own.Publish(library("payroll", "1.0")))
-	fx.env = append(fx.env, "UV_INDEX="+own.URL)
+	extraIndex := fx.startIndex(pypiindex.Options{})
+	fx.must(extraIndex.Publish(library("payroll", "1.0")))
+	fx.env = append(fx.env, "UV_INDEX="+extraIndex.URL)
 
 	packages := []source.Package{
 		{Name: "payroll", Version: "1.0"}, {Name: "unknown", Version: "1.0"}, {Name: "public", Version: "1.0"},

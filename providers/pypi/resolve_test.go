@@ -35,7 +35,7 @@ func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
 		t.Errorf("the lock is\n%s\nwant\n%s", l.text(), wanted)
 	}
 	if !l.pin.Released.Equal(longAgo) || l.pin.Bins["app"] != "app/main" ||
-		!fx.source().Fits(wantPackage("app", "~=1.0"), l.pin) {
+		!fx.source().Fits(pypiPackage("app", "~=1.0"), l.pin) {
 		t.Errorf("the pin is %+v", l.pin)
 	}
 
@@ -58,17 +58,17 @@ func TestChoiceOfVersion(t *testing.T) {
 	}{
 		{source.Request{}, "1.11"},
 		{source.Request{Before: cutOff}, "1.10"},
-		{source.Request{Want: wantPackage("app", ">=1.11"), Before: cutOff}, "1.11"},
-		{source.Request{Want: wantPackage("app", "1.12")}, "1.12"},
-		{source.Request{Want: wantPackage("app", ">1.12")}, "2.0rc1"},
-		{source.Request{Want: wantPackage("app", ">=1.0a1")}, "2.0rc1"},
+		{source.Request{Want: pypiPackage("app", ">=1.11"), Before: cutOff}, "1.11"},
+		{source.Request{Want: pypiPackage("app", "1.12")}, "1.12"},
+		{source.Request{Want: pypiPackage("app", ">1.12")}, "2.0rc1"},
+		{source.Request{Want: pypiPackage("app", ">=1.0a1")}, "2.0rc1"},
 		{source.Request{Version: "1.0.0"}, "1.0"},
 	} {
 		if got := fx.resolve(test.request).pin.Version; got != test.want {
 			t.Errorf("%+v gives %s, want %s", test.request, got, test.want)
 		}
 	}
-	_, err := fx.tryResolve(source.Request{Want: wantPackage("app", ">=3")})
+	_, err := fx.tryResolve(source.Request{Want: pypiPackage("app", ">=3")})
 	wantError(t, err, "no release of app>=3", "2.0rc1")
 }
 
@@ -103,11 +103,11 @@ func TestEarlierPinsStay(t *testing.T) {
 		t.Errorf("the lock became\n%s", again.text())
 	}
 
-	overridden := wantPackage("app", "")
+	overridden := pypiPackage("app", "")
 	overridden.Overrides = map[string]string{"Leaf": "1.1"}
 	second := fx.resolve(source.Request{Want: overridden, Earlier: earlier})
 	fx.wantTree(second, "app 1.0, leaf 1.1, twig 1.0")
-	if !fx.source().Fits(overridden, second.pin) || fx.source().Fits(wantPackage("app", ""), second.pin) {
+	if !fx.source().Fits(overridden, second.pin) || fx.source().Fits(pypiPackage("app", ""), second.pin) {
 		t.Errorf("the pin has the overrides %v", second.pin.Overrides)
 	}
 	fx.wantTree(fx.resolve(source.Request{Earlier: []lock.Files{first.files, second.files}}),
@@ -122,15 +122,15 @@ func TestEarlierPinsStay(t *testing.T) {
 
 func TestLowestPythonIsRecorded(t *testing.T) {
 	fx := newFixture(t, pypiindex.Options{})
-	dependencies := func(python string) func(*pypiindex.Release) {
+	needsPython := func(python string) func(*pypiindex.Release) {
 		return func(r *pypiindex.Release) { r.RequiresPython = python }
 	}
-	fx.publish(app("1.0", "leaf"), edited(app("2.0", "leaf"), dependencies(">=3.12")), app("3.0", "leaf>=2"),
-		library("leaf", "1.0"), edited(library("leaf", "2.0"), dependencies(">=3.99")))
+	fx.publish(app("1.0", "leaf"), edited(app("2.0", "leaf"), needsPython(">=3.12")), app("3.0", "leaf>=2"),
+		library("leaf", "1.0"), edited(library("leaf", "2.0"), needsPython(">=3.99")))
 
-	for version, line := range map[string]string{"1.0": "3.10", "2.0": "3.12", "3.0": "3.99"} {
-		if l := fx.resolve(source.Request{Version: version}); !strings.Contains(l.text(), "# python >= "+line+"\n") {
-			t.Errorf("app %s is not locked for Python %s:\n%s", version, line, l.text())
+	for version, lowest := range map[string]string{"1.0": "3.10", "2.0": "3.12", "3.0": "3.99"} {
+		if l := fx.resolve(source.Request{Version: version}); !strings.Contains(l.text(), "# python >= "+lowest+"\n") {
+			t.Errorf("app %s is not locked for Python %s:\n%s", version, lowest, l.text())
 		}
 	}
 	fx.wantTree(fx.resolve(source.Request{Version: "1.0"}), "app 1.0, leaf 1.0, leaf 2.0")
@@ -155,20 +155,20 @@ func TestWhatCannotBeLocked(t *testing.T) {
 		{"leaf", "", "no console script"},
 		{"absent", "", "no index has a package named absent"},
 	} {
-		_, err := fx.tryResolve(source.Request{Want: wantPackage(test.name, test.version)})
+		_, err := fx.tryResolve(source.Request{Want: pypiPackage(test.name, test.version)})
 		wantError(t, err, test.want)
 	}
 	if requests := elsewhere.Requests(); len(requests) > 0 {
 		t.Errorf("a dependency's address was asked for: %v", requests)
 	}
 
-	if _, _, err := fx.offline().Resolve(t.Context(), source.Request{Want: wantPackage("app", "")}); !errors.Is(err,
-		source.ErrOffline) {
-		t.Errorf("offline: %v", err)
+	_, _, err := fx.offline().Resolve(t.Context(), source.Request{Want: pypiPackage("app", "")})
+	if !errors.Is(err, source.ErrOffline) {
+		t.Errorf("offline: got %v, want ErrOffline", err)
 	}
 	fx.index.SetDown(true)
 	if _, err := fx.tryResolve(source.Request{}); !errors.Is(err, source.ErrUnavailable) {
-		t.Errorf("in an outage: %v", err)
+		t.Errorf("in an outage: got %v, want ErrUnavailable", err)
 	}
 }
 
@@ -178,11 +178,11 @@ func TestAddedWheelDoesNotCountAsRepublished(t *testing.T) {
 	first := fx.resolve(source.Request{})
 	fx.publish(edited(app("1.0", "leaf"), forWindows))
 	if got := fx.source().Republished(first.files, fx.resolve(source.Request{}).files); got != nil {
-		t.Errorf("an added wheel: %v", got)
+		t.Errorf("an added wheel: Republished = %v, want nothing", got)
 	}
 	fx.publish(edited(library("leaf", "1.0"), func(r *pypiindex.Release) { r.Summary = "other bytes" }))
 	if got := fx.source().Republished(first.files, fx.resolve(source.Request{}).files); len(got) != 1 ||
 		!strings.HasPrefix(got[0].Package, "leaf") {
-		t.Errorf("a replaced wheel: %v", got)
+		t.Errorf("a replaced wheel: Republished = %v, want only leaf", got)
 	}
 }

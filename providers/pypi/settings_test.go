@@ -14,13 +14,13 @@ import (
 	"mcpm/testscripts/pypiindex"
 )
 
-func (fx *fixture) uvSettings(text string) {
+func (fx *fixture) writeUVSettings(text string) {
 	fx.write(filepath.Join(fx.home, ".config", "uv", "uv.toml"), text)
 }
 
 func TestSearchOrder(t *testing.T) {
 	fx := newFixture(t, pypiindex.Options{})
-	fx.uvSettings(`extra-index-url = ["extra"]
+	fx.writeUVSettings(`extra-index-url = ["extra"]
 index = [{name = "team", url = "shadowed"}, {url = "user"}, {url = "assigned", explicit = true}]
 [pip]
 index-url = "pip"`)
@@ -48,10 +48,11 @@ index-url = "pip"`)
 func TestDefaultIndexComesFromUV(t *testing.T) {
 	fx := newFixture(t, pypiindex.Options{})
 	fx.env = append(fx.env, "UV_DEFAULT_INDEX=")
-	all, err := fx.offline().connect(t.Context())
+	configured, err := fx.offline().connect(t.Context())
 	fx.must(err)
-	if len(all.addresses) != 1 || all.addresses[0].Scheme != "https" || all.addresses[0].Path != "/simple" {
-		t.Errorf("the indexes are %v", all.addresses)
+	if len(configured.addresses) != 1 || configured.addresses[0].Scheme != "https" ||
+		configured.addresses[0].Path != "/simple" {
+		t.Errorf("the indexes are %v", configured.addresses)
 	}
 }
 
@@ -60,7 +61,7 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 	private := fx.startIndex(pypiindex.Options{Login: "me:s3cret", TLS: true})
 	fx.must(private.Publish(app("1.0", "leaf")))
 	fx.publish(app("9.0"), library("leaf", "1.0"))
-	fx.uvSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
+	fx.writeUVSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
 	withLogin := func(password string) string { return strings.Replace(private.URL, "//", "//me:"+password+"@", 1) }
 	base := append(slices.Clone(fx.env),
 		"SSL_CERT_FILE="+fx.write(filepath.Join(fx.home, "ca.pem"), string(private.CAPEM())))

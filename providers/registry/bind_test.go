@@ -119,7 +119,7 @@ func TestBindReportsEverythingAtOnce(t *testing.T) {
 		"directorx": {"a"}, "TEAM": {"a"}, "log": {"hunter2"}, "port": {"1", "2"}, "from": {"a"},
 	}, nil)
 	if err == nil {
-		t.Fatal("no error")
+		t.Fatal("Bind accepted the invalid inputs")
 	}
 	equal(t, strings.Split(err.Error(), "\n"), []string{
 		`TEAM is an environment variable of mcp:com.example/notes. Move it from inputs to env.`,

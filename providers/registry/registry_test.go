@@ -21,11 +21,11 @@ const notes = "com.example/notes"
 
 func day(n int) time.Time { return time.Date(2026, time.March, n, 0, 0, 0, 0, time.UTC) }
 
-func want(name, version string) stack.Package {
+func mcpPackage(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "mcp", Name: name}, Version: version}
 }
 
-func start(t *testing.T) (*mcpregistry.Catalog, *registry.Client) {
+func startRegistry(t *testing.T) (*mcpregistry.Catalog, *registry.Client) {
 	t.Helper()
 	served := mcpregistry.Start()
 	t.Cleanup(served.Close)
@@ -66,7 +66,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 }
 
 func TestSearchPagesThroughLatestVersions(t *testing.T) {
-	served, client := start(t)
+	served, client := startRegistry(t)
 	for _, name := range []string{"a", "b", "c", "d", "e"} {
 		publish(t, served, notes+"-"+name, "1.10.0", "1.2.0")
 	}
@@ -104,7 +104,7 @@ func TestSearchSkipsUnreadableAndDeletedRecords(t *testing.T) {
 }
 
 func TestChoose(t *testing.T) {
-	served, client := start(t)
+	served, client := startRegistry(t)
 	publish(t, served, notes, "spring edition", "1.2.0", "1.9.0", "1.10.0", "2.0.0", "2.1.0", "2.2.0", "3.0.0-rc.1")
 	served.SetStatus(notes, "2.1.0", "deprecated", "")
 	served.SetStatus(notes, "2.2.0", "deleted", "malware")
@@ -124,18 +124,18 @@ func TestChoose(t *testing.T) {
 		{"3.0.0-rc.1", time.Time{}, "3.0.0-rc.1"},
 		{"spring edition", time.Time{}, "spring edition"},
 	} {
-		entry, err := client.Choose(t.Context(), want(notes, test.version), test.before)
+		entry, err := client.Choose(t.Context(), mcpPackage(notes, test.version), test.before)
 		if err != nil || entry.Version != test.chosen {
 			t.Errorf("%q before %v: got %q, %v; want %q", test.version, test.before, entry.Version, err, test.chosen)
 		}
-		if !registry.Fits(want(notes, test.version), lock.RegistryEntry{Name: notes, Version: entry.Version}) {
+		if !registry.Fits(mcpPackage(notes, test.version), lock.RegistryEntry{Name: notes, Version: entry.Version}) {
 			t.Errorf("%q does not fit %q", entry.Version, test.version)
 		}
 	}
 
-	_, err := client.Choose(t.Context(), want(notes, "2.2.0"), time.Time{})
+	_, err := client.Choose(t.Context(), mcpPackage(notes, "2.2.0"), time.Time{})
 	wantError(t, err, "2.2.0 was deleted", "(malware)", "the newest are 3.0.0-rc.1, 2.1.0, 2.0.0")
-	for _, missing := range []stack.Package{want(notes, "^4"), want("com.example/other", "")} {
+	for _, missing := range []stack.Package{mcpPackage(notes, "^4"), mcpPackage("com.example/other", "")} {
 		if _, err := client.Choose(t.Context(), missing, time.Time{}); !errors.Is(err, registry.ErrNotFound) {
 			t.Errorf("Choose(%v) error = %v, want ErrNotFound", missing, err)
 		}
@@ -143,7 +143,7 @@ func TestChoose(t *testing.T) {
 }
 
 func TestGetSeesADeletionAtOnce(t *testing.T) {
-	served, client := start(t)
+	served, client := startRegistry(t)
 	publish(t, served, notes, "1.0.0+a/b")
 	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Active ||
 		!entry.Published.Equal(day(1)) {
@@ -162,7 +162,7 @@ func TestGetSeesADeletionAtOnce(t *testing.T) {
 }
 
 func TestTheCacheServesOnlyOffline(t *testing.T) {
-	served, _ := start(t)
+	served, _ := startRegistry(t)
 	publish(t, served, notes, "1.0.0", "2.0.0")
 	options := registry.Options{URL: served.URL, CacheDir: t.TempDir()}
 	if _, err := registry.New(options).Get(t.Context(), notes, "1.0.0"); err != nil {
@@ -170,14 +170,14 @@ func TestTheCacheServesOnlyOffline(t *testing.T) {
 	}
 	served.SetDown(true)
 	if _, err := registry.New(options).Get(t.Context(), notes, "1.0.0"); !errors.Is(err, source.ErrUnavailable) {
-		t.Errorf("in an outage: got %v", err)
+		t.Errorf("in an outage: got %v, want ErrUnavailable", err)
 	}
 	options.Offline = true
 	if _, err := registry.New(options).Get(t.Context(), notes, "1.0.0"); err != nil {
 		t.Errorf("offline and cached: got %v", err)
 	}
 	if _, err := registry.New(options).Get(t.Context(), notes, "2.0.0"); !errors.Is(err, source.ErrOffline) {
-		t.Errorf("offline and not cached: got %v", err)
+		t.Errorf("offline and not cached: got %v, want ErrOffline", err)
 	}
 }
 
@@ -188,7 +188,7 @@ func TestMalformedResponsesCountAsUnavailable(t *testing.T) {
 	} {
 		client := clientWithResponse(t, body)
 		_, getErr := client.Get(t.Context(), notes, "1.0.0")
-		_, chooseErr := client.Choose(t.Context(), want(notes, ""), time.Time{})
+		_, chooseErr := client.Choose(t.Context(), mcpPackage(notes, ""), time.Time{})
 		if !errors.Is(getErr, source.ErrUnavailable) || !errors.Is(chooseErr, source.ErrUnavailable) {
 			t.Errorf("%s: Get and Choose failed with %v and %v, want ErrUnavailable", body, getErr, chooseErr)
 		}
@@ -215,22 +215,24 @@ func TestACompanyRegistryWithAPathAndAPassword(t *testing.T) {
 }
 
 func TestCheckPackageAndFits(t *testing.T) {
-	if err := registry.CheckPackage(want(notes, ">=1.2, <2")); err != nil {
+	if err := registry.CheckPackage(mcpPackage(notes, ">=1.2, <2")); err != nil {
 		t.Error(err)
 	}
-	for _, bad := range []stack.Package{want("notes", ""), want("a/b/c", ""), want("a/b?x", ""), want(notes, "1\n2")} {
+	for _, bad := range []stack.Package{
+		mcpPackage("notes", ""), mcpPackage("a/b/c", ""), mcpPackage("a/b?x", ""), mcpPackage(notes, "1\n2"),
+	} {
 		if registry.CheckPackage(bad) == nil {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	misfits := []lock.RegistryEntry{
+	unfitting := []lock.RegistryEntry{
 		{}, {Name: "com.example/mail", Version: "1.0.0"}, {Name: notes, Version: "2.0.0"},
 		{Name: notes, Version: "spring"},
 	}
-	i := slices.IndexFunc(misfits, func(locked lock.RegistryEntry) bool {
-		return registry.Fits(want(notes, "^1"), locked)
+	i := slices.IndexFunc(unfitting, func(locked lock.RegistryEntry) bool {
+		return registry.Fits(mcpPackage(notes, "^1"), locked)
 	})
 	if i >= 0 {
-		t.Errorf("%v fits ^1", misfits[i])
+		t.Errorf("%v fits ^1", unfitting[i])
 	}
 }

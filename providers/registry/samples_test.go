@@ -64,14 +64,14 @@ func TestRealServers(t *testing.T) {
 	}
 	documents = append(documents, []byte(sample(t, "server-context7.json")),
 		[]byte(strings.ReplaceAll(sample(t, "server-github.json"), "${VERSION}", "1.2.3")))
-	served, client := start(t)
+	served, client := startRegistry(t)
 	for _, document := range documents {
 		if err := served.Put(document, day(1)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	choose := func(name string) registry.Entry {
-		entry, err := client.Choose(t.Context(), want(name, ""), time.Time{})
+		entry, err := client.Choose(t.Context(), mcpPackage(name, ""), time.Time{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,13 +21,13 @@ import (
 func put(dir, names string) error {
 	for name := range strings.FieldsSeq(names) {
 		name, target, isLink := strings.Cut(name, ">")
-		name, runs := strings.CutSuffix(name, "*")
+		name, isExecutable := strings.CutSuffix(name, "*")
 		path := filepath.Join(dir, name)
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		switch {
 		case isLink:
 			err = os.Symlink(target, path)
-		case runs:
+		case isExecutable:
 			err = os.WriteFile(path, []byte(name), 0o755)
 		default:
 			err = errors.Join(err, os.WriteFile(path, []byte(name), 0o644))
@@ -48,13 +48,13 @@ type copyFixture struct {
 func newCopyFixture(t *testing.T, trees map[string]string) copyFixture {
 	fx := copyFixture{t, Open(t.TempDir()), Copies(t.TempDir())}
 	for key, names := range trees {
-		fx.check(fx.store.Install(key, nil, func(dir string) error { return put(dir, names) }))
-		t.Cleanup(func() { fx.check(fx.store.Remove(key)) })
+		fx.must(fx.store.Install(key, nil, func(dir string) error { return put(dir, names) }))
+		t.Cleanup(func() { fx.must(fx.store.Remove(key)) })
 	}
 	return fx
 }
 
-func (fx copyFixture) check(errs ...error) {
+func (fx copyFixture) must(errs ...error) {
 	fx.Helper()
 	if err := errors.Join(errs...); err != nil {
 		fx.Fatal(err)
@@ -65,7 +65,7 @@ func (fx copyFixture) check(errs ...error) {
 func (fx copyFixture) open(key string) Copy {
 	fx.Helper()
 	opened, err := fx.store.OpenCopy(key, fx.copies)
-	fx.check(err)
+	fx.must(err)
 	opened.Release()
 	return opened
 }
@@ -103,7 +103,7 @@ func TestAddedCodeIsSetAsideAndDataIsKept(t *testing.T) {
 		site + "m/util.abi3.so": true, site + "m/__pycache__/__init__.pyc": true,
 	} {
 		fx := newCopyFixture(t, map[string]string{"a": installed})
-		fx.check(put(fx.open("a").Tree, added))
+		fx.must(put(fx.open("a").Tree, added))
 		second, name := fx.open("a"), strings.TrimSuffix(strings.Split(added, ">")[0], "*")
 		kept, aside := disk.Exists(filepath.Join(second.Tree, name)), disk.Exists(filepath.Join(second.AsideDir, name))
 		if kept == isCode || aside != isCode {
@@ -115,7 +115,7 @@ func TestAddedCodeIsSetAsideAndDataIsKept(t *testing.T) {
 func TestRestoringFollowsNoLinkOutOfTheCopy(t *testing.T) {
 	fx := newCopyFixture(t, map[string]string{"a": "dir/file file linked", "b": "dir/file other"})
 	tree, outside := fx.open("a").Tree, t.TempDir()
-	fx.check(put(outside, "file linked"), os.Chmod(outside+"/linked", 0o600),
+	fx.must(put(outside, "file linked"), os.Chmod(outside+"/linked", 0o600),
 		os.RemoveAll(tree+"/dir"), os.Remove(tree+"/file"), os.Remove(tree+"/linked"),
 		os.Link(outside+"/linked", tree+"/linked"),
 		put(tree, "dir>"+outside+" file>"+outside+"/file away>"+outside))
@@ -129,7 +129,7 @@ func TestRestoringFollowsNoLinkOutOfTheCopy(t *testing.T) {
 		t.Errorf("the link points to %q (%v)", target, err)
 	}
 	fx.wantContent(outside, "file", "file")
-	fx.check(fx.store.Check("a"))
+	fx.must(fx.store.Check("a"))
 }
 
 func TestAnUpgradeLosesNothing(t *testing.T) {
@@ -138,17 +138,18 @@ func TestAnUpgradeLosesNothing(t *testing.T) {
 		"b": "p/main.js p/shipped.json env/lib/python3.13/site-packages/m.py",
 	})
 	old := fx.open("a").Tree
-	fx.check(put(old, "p/db/a gone/notes env/lib/python3.12/site-packages/notes.txt"), os.Chmod(old+"/p/db", 0o500),
+	fx.must(put(old, "p/db/a gone/notes env/lib/python3.12/site-packages/notes.txt"), os.Chmod(old+"/p/db", 0o500),
 		os.WriteFile(old+"/p/seed.json", []byte("edited"), 0o644),
 		os.WriteFile(old+"/p/shipped.json", []byte("mine"), 0o644))
-	now := fx.open("b")
-	fx.wantContent(now.Tree, "p/db/a", "p/db/a")
-	fx.wantContent(now.Tree, "gone/notes", "gone/notes")
-	fx.wantContent(now.Tree, "env/lib/python3.13/site-packages/notes.txt", "env/lib/python3.12/site-packages/notes.txt")
-	fx.wantContent(now.Tree, "p/shipped.json", "p/shipped.json")
-	fx.wantContent(now.AsideDir, "p/shipped.json", "mine")
-	fx.wantContent(now.AsideDir, "p/seed.json", "edited")
-	if disk.Exists(old) || disk.Exists(now.Tree+"/gone/main.js") {
+	upgraded := fx.open("b")
+	fx.wantContent(upgraded.Tree, "p/db/a", "p/db/a")
+	fx.wantContent(upgraded.Tree, "gone/notes", "gone/notes")
+	fx.wantContent(upgraded.Tree, "env/lib/python3.13/site-packages/notes.txt",
+		"env/lib/python3.12/site-packages/notes.txt")
+	fx.wantContent(upgraded.Tree, "p/shipped.json", "p/shipped.json")
+	fx.wantContent(upgraded.AsideDir, "p/shipped.json", "mine")
+	fx.wantContent(upgraded.AsideDir, "p/seed.json", "edited")
+	if disk.Exists(old) || disk.Exists(upgraded.Tree+"/gone/main.js") {
 		t.Error("the old version's code is still there")
 	}
 }
@@ -156,18 +157,18 @@ func TestAnUpgradeLosesNothing(t *testing.T) {
 func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
 	fx := newCopyFixture(t, map[string]string{"a": "a.js", "b": "b.js"})
 	old, err := fx.store.OpenCopy("a", fx.copies)
-	fx.check(err, put(old.Tree, "deleted replaced dir/shared"))
+	fx.must(err, put(old.Tree, "deleted replaced dir/shared"))
 	tree := fx.open("b").Tree
 	later := time.Now().Add(time.Minute)
-	fx.check(os.Remove(tree+"/deleted"), os.WriteFile(tree+"/dir/shared", []byte("both"), 0o644),
+	fx.must(os.Remove(tree+"/deleted"), os.WriteFile(tree+"/dir/shared", []byte("both"), 0o644),
 		os.Remove(old.Tree+"/replaced"), os.WriteFile(old.Tree+"/replaced", []byte("newer"), 0o644),
 		os.Chtimes(old.Tree+"/replaced", later, later))
 	fx.wantContent(old.Tree, "dir/shared", "both")
 	old.Release()
-	now := fx.open("b")
+	upgraded := fx.open("b")
 	fx.wantContent(tree, "dir/shared", "both")
 	fx.wantContent(tree, "replaced", "newer")
-	fx.wantContent(now.AsideDir, "replaced", "replaced")
+	fx.wantContent(upgraded.AsideDir, "replaced", "replaced")
 	if _, err := os.Stat(tree + "/deleted"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a deleted file came back (%v)", err)
 	}
@@ -176,7 +177,7 @@ func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
 func TestCopyIsRepairedAfterACrashAndOpenedConcurrently(t *testing.T) {
 	fx := newCopyFixture(t, map[string]string{"a": "dir/a.js dir/b.js link>dir/a.js"})
 	tree := fx.open("a").Tree
-	fx.check(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"),
+	fx.must(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"),
 		os.Truncate(tree+"/dir/b.js", 0))
 	var launches sync.WaitGroup
 	for range 8 {

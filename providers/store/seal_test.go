@@ -35,20 +35,20 @@ func wantMode(t *testing.T, name string, want fs.FileMode) {
 func TestLinksAndOddModesAreSealedAndChecked(t *testing.T) {
 	s, outside := emptyStore(t), outsideFile(t)
 	must(t, s.Install(key, lockFiles, func(dir string) error {
-		in := func(name string) string { return filepath.Join(dir, name) }
+		inTree := func(name string) string { return filepath.Join(dir, name) }
 		return errors.Join(fill(dir),
-			os.Symlink(outside, in("file")), os.Symlink(filepath.Dir(outside), in("folder")),
-			os.Symlink("/no/such", in("dangling")),
-			os.Link(in("run"), in("twin")), os.Chmod(in("run"), fs.ModeSetuid|0o777),
-			os.Chmod(in("lib/a.js"), 0), os.Chmod(in("lib"), 0))
+			os.Symlink(outside, inTree("file")), os.Symlink(filepath.Dir(outside), inTree("folder")),
+			os.Symlink("/no/such", inTree("dangling")),
+			os.Link(inTree("run"), inTree("hard-link")), os.Chmod(inTree("run"), fs.ModeSetuid|0o777),
+			os.Chmod(inTree("lib/a.js"), 0), os.Chmod(inTree("lib"), 0))
 	}))
 	must(t, s.Check(key))
 	for name, want := range map[string]fs.FileMode{
-		"run": 0o555, "twin": 0o555, "lib": fs.ModeDir | 0o555, "lib/a.js": 0o444,
+		"run": 0o555, "hard-link": 0o555, "lib": fs.ModeDir | 0o555, "lib/a.js": 0o444,
 	} {
 		wantMode(t, filepath.Join(s.Path(key), name), want)
 	}
-	must(t, overwrite(filepath.Join(s.Path(key), "twin"), "cccc"))
+	must(t, overwrite(filepath.Join(s.Path(key), "hard-link"), "cccc"))
 	if err := s.Check(key); !isAltered(err) {
 		t.Fatalf("Check = %v, want an AlteredError", err)
 	}
@@ -57,7 +57,7 @@ func TestLinksAndOddModesAreSealedAndChecked(t *testing.T) {
 
 func TestWhatCannotBeSealedIsRefused(t *testing.T) {
 	outside := outsideFile(t)
-	for reason, leave := range map[string]func(dir string) error{
+	for reason, fillBadly := range map[string]func(dir string) error{
 		"is not a file, folder or link": func(dir string) error {
 			return syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600)
 		},
@@ -67,7 +67,7 @@ func TestWhatCannotBeSealedIsRefused(t *testing.T) {
 		},
 	} {
 		s := emptyStore(t)
-		if err := s.Install(key, lockFiles, leave); err == nil || !strings.Contains(err.Error(), reason) {
+		if err := s.Install(key, lockFiles, fillBadly); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("got %v, want %q", err, reason)
 		}
 		wantStatus(t, s, Missing)

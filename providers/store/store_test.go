@@ -58,7 +58,7 @@ func waitForStableStamps(t testing.TB, s *Store) {
 	}
 }
 
-func installed(t *testing.T) *Store {
+func storeWithTree(t *testing.T) *Store {
 	s := emptyStore(t)
 	must(t, s.Install(key, lockFiles, fill))
 	waitForStableStamps(t, s)
@@ -81,7 +81,7 @@ func withWritePermission(name string, change func() error) error {
 	return errors.Join(os.Chmod(name, 0o700), change(), os.Chmod(name, info.Mode()))
 }
 
-// overwrite leaves the size, mode and modification time as they were.
+// overwrite replaces a file's content, and keeps its mode and modification time.
 func overwrite(name, content string) error {
 	info, err := os.Stat(name)
 	if err != nil {
@@ -102,7 +102,7 @@ func TestInstall(t *testing.T) {
 	wantStatus(t, s, Present)
 	must(t, s.Check(key))
 	if files, err := s.Files(key); err != nil || !reflect.DeepEqual(files, lockFiles) {
-		t.Errorf("the files are %q, %v", files, err)
+		t.Errorf("Files = %q, %v; want %q", files, err, lockFiles)
 	}
 	for name, want := range map[string]fs.FileMode{
 		"../..": 0o700, "..": 0o700, "../manifest": 0o600, "../origin.json": 0o600, "../lock": 0o600,
@@ -115,7 +115,7 @@ func TestInstall(t *testing.T) {
 	must(t, disk.RemoveTree(s.Path(key)))
 	wantStatus(t, s, Missing)
 	if err := s.Check(key); !errors.Is(err, ErrMissing) {
-		t.Errorf("a deleted tree is %v", err)
+		t.Errorf("Check of a deleted tree = %v, want ErrMissing", err)
 	}
 	if s.Install("../out", nil, fill) == nil {
 		t.Error("a key outside the store was accepted")
@@ -154,7 +154,7 @@ func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 		},
 	} {
 		t.Run(c.path+" "+c.reason, func(t *testing.T) {
-			s := installed(t)
+			s := storeWithTree(t)
 			must(t, c.alter(filepath.Join(s.Path(key), c.path)))
 			wantStatus(t, s, Present)
 			for range 2 {
@@ -173,7 +173,7 @@ func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 }
 
 func TestRestoredFileIsAcceptedAndGetsANewStamp(t *testing.T) {
-	s := installed(t)
+	s := storeWithTree(t)
 	name := filepath.Join(s.Path(key), "run")
 	must(t, overwrite(name, "evil"))
 	if !isAltered(s.Check(key)) {
@@ -192,24 +192,24 @@ func TestStampsAreNotTrustedAcrossARestart(t *testing.T) {
 		change(m)
 		must(t, writeDurably(s.dirOf(key).manifest(), m.encode()))
 	}
-	damaged := installed(t)
+	damaged := storeWithTree(t)
 	// For a check, changing the recorded digest is equivalent to changing the content without changing the stamp.
 	restart(damaged, func(m *manifest) { m.entries[len(m.entries)-1].digest[0]++ })
 	if err := damaged.Check(key); !isAltered(err) {
 		t.Errorf("got %v, want the damage found", err)
 	}
 
-	sound := installed(t)
-	restart(sound, func(*manifest) {})
-	must(t, sound.Check(key))
-	restart(sound, func(*manifest) {})
-	if !sound.dirOf(key).stampsProveIntact() {
+	intact := storeWithTree(t)
+	restart(intact, func(*manifest) {})
+	must(t, intact.Check(key))
+	restart(intact, func(*manifest) {})
+	if !intact.dirOf(key).stampsProveIntact() {
 		t.Error("a tree that survived one restart is hashed again after the next")
 	}
 }
 
 func TestNewerManifestIsLeftAlone(t *testing.T) {
-	s := installed(t)
+	s := storeWithTree(t)
 	must(t, os.WriteFile(s.dirOf(key).manifest(), fmt.Appendf(nil, "%s%d\n", manifestMagic, formatVersion+1), 0o600))
 	if !errors.Is(s.Check(key), errNewerFormat) || !errors.Is(s.Install(key, nil, fill), errNewerFormat) {
 		t.Error("a newer format was not refused")
@@ -226,7 +226,7 @@ func TestFailedInstallLeavesNothing(t *testing.T) {
 		s := emptyStore(t)
 		err := s.Install(key, nil, failing)
 		if err == nil || disk.Exists(s.Path(key)) || disk.Exists(s.dirOf(key).staging()) {
-			t.Errorf("got %v, or files were left", err)
+			t.Errorf("Install = %v, want an error and no files left behind", err)
 		}
 		wantStatus(t, s, Missing)
 	}
@@ -268,7 +268,7 @@ func TestConcurrentInstallsFillOnce(t *testing.T) {
 	}
 	group.Wait()
 	if fills.Load() != 1 {
-		t.Errorf("filled %d times", fills.Load())
+		t.Errorf("the tree was filled %d times, want once", fills.Load())
 	}
 }
 

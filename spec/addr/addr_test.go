@@ -16,14 +16,14 @@ func TestParse(t *testing.T) {
 		"client.cursor[files]":   Entry("cursor", "files"),
 	} {
 		if got, err := Parse(text); err != nil || got != want {
-			t.Errorf("Parse(%s) = %v, %v", text, got, err)
+			t.Errorf("Parse(%s) = %v, %v; want %v", text, got, err, want)
 		}
 	}
 	for _, text := range []string{
 		"", "files", "server.", "sever.files", "server.a.b", `server.a["b"]`, `client.a["b]`, "client.a[]", "server.a\n",
 	} {
 		if got, err := Parse(text); err == nil {
-			t.Errorf("Parse(%q) = %v", text, got)
+			t.Errorf("Parse(%q) = %v, want an error", text, got)
 		}
 	}
 }
@@ -56,7 +56,7 @@ func TestAnEntryOfAnyNameReadsBack(t *testing.T) {
 	for _, name := range []string{"Team Notes", `a"]b`, "com.example/notes", "é\n\xff"} {
 		want := Entry("cursor", name)
 		if got, err := Parse(want.String()); got != want {
-			t.Errorf("Parse(%s) = %s, %v", want, got, err)
+			t.Errorf("Parse(%s) = %s, %v; want the same address", want, got, err)
 		}
 	}
 }

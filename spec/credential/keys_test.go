@@ -37,11 +37,11 @@ func TestKeysOfAnyVendor(t *testing.T) {
 	}
 }
 
-func find(in func(name, value string) string, line string) string {
+func findInCommandLine(detect func(name, value string) string, line string) string {
 	args := strings.Split(line, "|")
 	var found []string
 	for i := range args {
-		if secret := in(Argument(args, i)); secret != "" {
+		if secret := detect(Argument(args, i)); secret != "" {
 			found = append(found, secret)
 		}
 	}
@@ -65,7 +65,7 @@ func TestPasswordsFoundByPosition(t *testing.T) {
 		"-c|mysql-mcp -u root -p pw":                  "pw",
 		"ctx7sk-0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f": "ctx7sk-0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f",
 	} {
-		if got := find(Inline, line); got != want {
+		if got := findInCommandLine(Inline, line); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
@@ -88,7 +88,7 @@ func TestSettingsAreNotCredentials(t *testing.T) {
 		"https://example.com/owner/some-really-long-repository-name-2024",
 		"repos,issues,pull_requests",
 	} {
-		if got := find(Possible, line); got != "" {
+		if got := findInCommandLine(Possible, line); got != "" {
 			t.Errorf("%s: %q is taken for a credential", line, got)
 		}
 	}
@@ -105,8 +105,9 @@ func TestOnlyPossibleFindsDoubtfulValues(t *testing.T) {
 		`--config|{"unlock": "hunter22"}`:          "hunter22",
 		"https://example.com/mcp?t=hunter22":       "hunter22",
 	} {
-		if shared, personal := find(Inline, line), find(Possible, line); shared != "" || personal != want {
-			t.Errorf("%s: got %q and %q, want nothing and %q", line, shared, personal, want)
+		inline, possible := findInCommandLine(Inline, line), findInCommandLine(Possible, line)
+		if inline != "" || possible != want {
+			t.Errorf("%s: got %q and %q, want nothing and %q", line, inline, possible, want)
 		}
 	}
 }

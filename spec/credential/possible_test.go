@@ -38,7 +38,7 @@ func TestCredentialsUnderAnyEnding(t *testing.T) {
 		lines[name+"="+phrase] = phrase
 	}
 	for line, want := range lines {
-		if got := find(redacted, line); got != want {
+		if got := findInCommandLine(redacted, line); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
@@ -50,7 +50,8 @@ func TestDoubtfulValuesAreNotRedacted(t *testing.T) {
 		"NOTION_ROOT=" + someUUID: someUUID, "DB_PASSWORD_REPORTS=" + phrase: phrase, "KMS_KEY_ID=" + someUUID: someUUID,
 		"RPC_HOST=https://example.com/v2/RqBRlEaZUZrwpPtuEFBNO": "RqBRlEaZUZrwpPtuEFBNO",
 	} {
-		if stored, hidden := find(Possible, line), find(redacted, line); stored != want || hidden != "" {
+		stored, hidden := findInCommandLine(Possible, line), findInCommandLine(redacted, line)
+		if stored != want || hidden != "" {
 			t.Errorf("%s: %q is stored and %q redacted, want %q and nothing", line, stored, hidden, want)
 		}
 	}
@@ -68,7 +69,7 @@ func TestSettingsWithSensitiveWordsInTheirNames(t *testing.T) {
 		"--from|git+https://example.com/acme/tool@3f786850e387550fdab836ed7e6dc881de23001b",
 		"PLAN=Basic monthly2", "SSH_KEY=keys/deploy-0a1b2c3d.pem",
 	} {
-		if got := find(Possible, line); got != "" {
+		if got := findInCommandLine(Possible, line); got != "" {
 			t.Errorf("%s: %q is taken for a credential", line, got)
 		}
 	}
@@ -90,7 +91,7 @@ func TestInVariable(t *testing.T) {
 	} {
 		for _, line := range lines {
 			if name, value, _ := strings.Cut(line, "="); InVariable(name, value) != want {
-				t.Errorf("%s: want %t", line, want)
+				t.Errorf("InVariable(%s) = %t, want %t", line, !want, want)
 			}
 		}
 	}

@@ -54,14 +54,14 @@ func TestColor(t *testing.T) {
 }
 
 func TestItemsAreSortedAndPrintable(t *testing.T) {
-	at := func(file string, offset int) hcl.Range {
+	rangeAt := func(file string, offset int) hcl.Range {
 		return hcl.Range{Filename: file, Start: hcl.Pos{Line: offset, Column: 2, Byte: offset}}
 	}
 	err := &Error{
 		Files: []File{{Name: "z"}, {Name: "a"}},
 		Diagnostics: hcl.Diagnostics{
 			{Severity: hcl.DiagWarning, Summary: "4", Detail: "d"},
-			At(at("a", 1), "3", "d"), At(at("z", 9), "2", "d"), At(at("z", 5), "1\n", "\x1b"),
+			At(rangeAt("a", 1), "3", "d"), At(rangeAt("z", 9), "2", "d"), At(rangeAt("z", 5), "1\n", "\x1b"),
 		},
 	}
 	got, _ := json.Marshal(slices.Delete(err.Items(), 1, 3))
@@ -73,7 +73,7 @@ func TestItemsAreSortedAndPrintable(t *testing.T) {
 		t.Errorf("Error() = %q, want %q", err, want)
 	}
 	if got := render(err, false); !strings.HasSuffix(got, "\nError: 3\n  a:1:2\n  d\n\nWarning: 4\n  d\n") {
-		t.Errorf("places beyond the end of a file gave %q", got)
+		t.Errorf("positions beyond the end of a file gave %q", got)
 	}
 }
 
@@ -100,7 +100,7 @@ func TestMayHoldSecret(t *testing.T) {
 		`args = ["--token", secret.token, "https://example.com/a"]`: false,
 	} {
 		if mayHoldSecret(line) != want {
-			t.Errorf("mayHoldSecret(%s) is %t", line, !want)
+			t.Errorf("mayHoldSecret(%s) = %t, want %t", line, !want, want)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func evaluate(data []byte) (*stack.Stack, error) {
 	})
 }
 
-func windows(text string) string { return diag.BOM + strings.ReplaceAll(text, "\n", "\r\n") }
+func asSavedOnWindows(text string) string { return diag.BOM + strings.ReplaceAll(text, "\n", "\r\n") }
 
 func wantText(t *testing.T, got []byte, err error, want string) {
 	t.Helper()
@@ -33,7 +33,7 @@ func wantText(t *testing.T, got []byte, err error, want string) {
 	}
 }
 
-func seed(t *testing.T) {
+func fixRandomSeed(t *testing.T) {
 	t.Helper()
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
@@ -87,8 +87,8 @@ server "github" {
 `
 	got, err := AddServer(file(before), github)
 	wantText(t, got, err, after)
-	got, err = AddServer(file(windows(before)), github)
-	wantText(t, got, err, windows(after))
+	got, err = AddServer(file(asSavedOnWindows(before)), github)
+	wantText(t, got, err, asSavedOnWindows(after))
 }
 
 func TestAddServerRefuses(t *testing.T) {
@@ -109,7 +109,7 @@ func TestAddServerRefuses(t *testing.T) {
 }
 
 func TestAddedArgumentsMeanWhatWasGiven(t *testing.T) {
-	seed(t)
+	fixRandomSeed(t)
 	piece := rapid.SampledFrom([]string{
 		"${path.root}", "${secret.a}", "$", "%", "{", "}", "~", `"`, `\`, "\n", "\r", " ", "é", "\x1b",
 	})
@@ -132,7 +132,7 @@ func TestAddedArgumentsMeanWhatWasGiven(t *testing.T) {
 }
 
 func TestAddThenRemoveRestoresTheBytes(t *testing.T) {
-	seed(t)
+	fixRandomSeed(t)
 	line := rapid.SampledFrom([]string{
 		"", "  ", "# note", "/* é */", `client   "cursor" { }  // mine`, `secret "old" { env = "OLD" }`,
 	})
@@ -171,8 +171,8 @@ func TestRemoveServer(t *testing.T) {
 	} {
 		got, err := RemoveServer(file(before), "a")
 		wantText(t, got, err, after)
-		got, err = RemoveServer(file(windows(before)), "a")
-		wantText(t, got, err, windows(after))
+		got, err = RemoveServer(file(asSavedOnWindows(before)), "a")
+		wantText(t, got, err, asSavedOnWindows(after))
 	}
 	if _, err := RemoveServer(file(`server "files" {}`), "file"); err == nil ||
 		!strings.Contains(err.Error(), `Did you mean "files"?`) {
@@ -185,8 +185,8 @@ func TestFormat(t *testing.T) {
 	const after = "# note\nserver \"a\" {\n  command = [\"x\", \"y\"] # why\n  cwd     = <<END\n  kept  \nEND\n}\n"
 	got, err := Format(file(before))
 	wantText(t, got, err, after)
-	got, err = Format(file(windows(before)))
-	wantText(t, got, err, windows(after))
+	got, err = Format(file(asSavedOnWindows(before)))
+	wantText(t, got, err, asSavedOnWindows(after))
 }
 
 func TestSyntaxErrorsAreDiagnostics(t *testing.T) {
@@ -203,7 +203,7 @@ func TestSyntaxErrorsAreDiagnostics(t *testing.T) {
 
 func FuzzAddThenRemove(f *testing.F) {
 	f.Add(string(New("demo", nil)))
-	f.Add(windows("a {}\n# end"))
+	f.Add(asSavedOnWindows("a {}\n# end"))
 	f.Add("a {}\n# end\r")
 	f.Fuzz(func(t *testing.T, text string) {
 		added, err := AddServer(file(text), Server{Name: "added", URL: "https://example.com"})

@@ -57,7 +57,7 @@ func TestMatches(t *testing.T) {
 		{"*:443", "example.com", 22, false},
 	} {
 		if got := mustParse(t, c.pattern).Matches(c.name, c.port); got != c.want {
-			t.Errorf("%s matches %s:%d = %t", c.pattern, c.name, c.port, got)
+			t.Errorf("%s matches %s:%d = %t, want %t", c.pattern, c.name, c.port, got, c.want)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// merge returns what git makes of three versions of a file.
+// merge returns the result of git's three-way merge of a file.
 func merge(t *testing.T, ours, base, theirs []byte, flags ...string) []byte {
 	t.Helper()
 	dir := t.TempDir()
@@ -22,23 +22,24 @@ func merge(t *testing.T, ours, base, theirs []byte, flags ...string) []byte {
 	git := exec.Command("git", append(append([]string{"merge-file", "--stdout"}, flags...), "ours", "base", "theirs")...)
 	git.Dir, git.Env = dir, []string{"HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
 	merged, err := git.Output()
-	if len(merged) == 0 { // the exit code counts the conflicts
+	if len(merged) == 0 { // The error alone means nothing, because the exit code counts the conflicts.
 		t.Fatalf("git merge-file: %v", err)
 	}
 	return merged
 }
 
-func versions(a, b string) Lock {
+func lockWithVersions(a, b string) Lock {
 	return Lock{Pins: map[string]Pin{"a": pin("a", a), "b": pin("b", b), "c": pin("c", "1")}}
 }
 
 func TestChangesToDifferentServersMergeCleanly(t *testing.T) {
-	merged := merge(t, versions("2", "1").Bytes(), versions("1", "1").Bytes(), versions("1", "3").Bytes())
-	if !bytes.Equal(merged, versions("2", "3").Bytes()) {
+	merged := merge(t, lockWithVersions("2", "1").Bytes(), lockWithVersions("1", "1").Bytes(),
+		lockWithVersions("1", "3").Bytes())
+	if !bytes.Equal(merged, lockWithVersions("2", "3").Bytes()) {
 		t.Errorf("got:\n%s", merged)
 	}
 	if sides := SplitConflict(merged); len(sides) != 1 || !bytes.Equal(sides[0], merged) {
-		t.Errorf("got sides %q", sides)
+		t.Errorf("SplitConflict = %q, want only the merged file", sides)
 	}
 }
 
@@ -47,8 +48,9 @@ func TestSplitConflictOnRealConflicts(t *testing.T) {
 		lock.Pins[name] = pin(name, "1")
 		return lock
 	}
-	base, ours, theirs := versions("1", "1"), with(versions("2", "1"), "d"), with(versions("3", "4"), "e")
-	want := []Lock{with(versions("2", "4"), "d"), theirs}
+	base, ours, theirs := lockWithVersions("1", "1"), with(lockWithVersions("2", "1"), "d"), with(lockWithVersions("3",
+		"4"), "e")
+	want := []Lock{with(lockWithVersions("2", "4"), "d"), theirs}
 	for _, style := range []string{"--no-diff3", "--diff3", "--zdiff3", "--marker-size=12"} {
 		for _, lineEnd := range []string{"\n", "\r\n"} {
 			saved := func(lock Lock) []byte { return bytes.ReplaceAll(lock.Bytes(), []byte("\n"), []byte(lineEnd)) }
@@ -57,7 +59,7 @@ func TestSplitConflictOnRealConflicts(t *testing.T) {
 			_, err := Parse(merged)
 			if !errors.Is(err, ErrMergeConflict) ||
 				!regexp.MustCompile(`^stack.lock.hcl:7: .*"mcpm lock"`).MatchString(err.Error()) {
-				t.Errorf("%s: got error %v", style, err)
+				t.Errorf("%s: got the error %v, want ErrMergeConflict at line 7", style, err)
 			}
 			sides := SplitConflict(merged)
 			if len(sides) != 2 || !bytes.Equal(sides[0], saved(want[0])) || !bytes.Equal(sides[1], saved(want[1])) {

@@ -151,7 +151,7 @@ func TestParseRefuses(t *testing.T) {
 func TestFileDigestIgnoresLineEnds(t *testing.T) {
 	if FileDigest([]byte("a\r\nb")) != FileDigest([]byte("a\nb")) ||
 		FileDigest([]byte("ab")) == FileDigest([]byte("a\nb")) {
-		t.Error("only the kind of line end should not count")
+		t.Error("FileDigest must treat CRLF as LF, and must not ignore line breaks")
 	}
 }
 

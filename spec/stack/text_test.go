@@ -11,9 +11,9 @@ func TestText(t *testing.T) {
 	wantSame(t, text.Expand(func(ref Ref) string { return "<" + string(ref) + ">" }),
 		"$5 ${path.home} <path.root>/<secret.token>")
 
-	inherited := text.Bind(RefRoot, "/${secret.other}")
-	wantSame(t, inherited.Refs(), []Ref{"secret.token"})
-	wantSame(t, inherited.String(), "$5 ${path.home} /${secret.other}/${secret.token}")
+	bound := text.Bind(RefRoot, "/${secret.other}")
+	wantSame(t, bound.Refs(), []Ref{"secret.token"})
+	wantSame(t, bound.String(), "$5 ${path.home} /${secret.other}/${secret.token}")
 }
 
 func wantSame[T any](t *testing.T, got, want T) {

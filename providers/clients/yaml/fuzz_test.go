@@ -7,7 +7,7 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// The type has the shapes of an approved list and of getmcpm's files.
+// FuzzDecode decodes into a type with the kinds of field that Decode's callers use.
 func FuzzDecode(f *testing.F) {
 	f.Add("version: 1\nlist: &l [a, !!str 2]\nservers:\n  a: &a {profiles: *l, env: {A: {secret: true, default: " +
 		"~}}}\n  b: {<<: *a, count: 0x1}\n")
@@ -25,7 +25,8 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 		for _, err := range []error{Decode([]byte(text), &into), Decode([]byte(text), new([]string))} {
-			if _, placed := errors.AsType[*tree.SyntaxError](err); err != nil && !placed && !errors.Is(err, ErrShape) {
+			_, isSyntaxError := errors.AsType[*tree.SyntaxError](err)
+			if err != nil && !isSyntaxError && !errors.Is(err, ErrShape) {
 				t.Fatalf("%v may quote the file", err)
 			}
 		}

@@ -37,7 +37,7 @@ func FuzzSpecifier(f *testing.F) {
 			t.Fatalf("%v came back as %v", s, again)
 		}
 		if exact, _ := ParseSpecifier(v.String()); !exact.Allows(v) || !exact.IsExact() || s.Floor(v).Compare(v) < 0 {
-			t.Fatalf("%v does not stand for itself, or %v lowers it", v, s)
+			t.Fatalf("%v as a specifier does not match exactly itself, or the floor of %v is below it", v, s)
 		}
 	})
 }

@@ -21,7 +21,7 @@ func TestOrder(t *testing.T) {
 	for i, a := range ascending {
 		for j, b := range ascending {
 			if got := parse(t, a).Compare(parse(t, b)); got != cmp.Compare(i, j) {
-				t.Errorf("%s compared with %s is %d", a, b, got)
+				t.Errorf("%s compared with %s is %d, want %d", a, b, got, cmp.Compare(i, j))
 			}
 		}
 	}

@@ -25,9 +25,9 @@ func FuzzCondition(f *testing.F) {
 		var value Value
 		_ = json.Unmarshal([]byte(argument), &value) // Otherwise the argument is absent.
 		call := Call{Tool: "a", Argument: func([]Step) (Value, error) { return value, nil }}
-		isString, _ := Parse(text)
+		original, _ := Parse(text)
 		recorded, _ := Parse(line)
-		want, wantErr := isString.Holds(call)
+		want, wantErr := original.Holds(call)
 		if got, err := recorded.Holds(call); got != want || (err == nil) != (wantErr == nil) {
 			t.Fatalf("%q gives %v, %v, and %q gives %v, %v", text, want, wantErr, line, got, err)
 		}

@@ -57,8 +57,8 @@ func TestReferenceIsComplete(t *testing.T) {
 		return names
 	}
 	for _, kind := range blockKinds {
-		for _, one := range append([]blockKind{kind}, kind.nested...) {
-			wantEqual(t, rows("`"+one.name+"`"), one.attributes)
+		for _, documented := range append([]blockKind{kind}, kind.nested...) {
+			wantEqual(t, rows("`"+documented.name+"`"), documented.attributes)
 		}
 	}
 	wantEqual(t, rows("Functions"), sorted.Keys(expression.Functions()))

@@ -94,7 +94,7 @@ func TestTextCannotForgeAReference(t *testing.T) {
 	})
 }
 
-// nest wraps inner in a pattern, at its %s, again and again.
+// nest puts inner in place of the %s in pattern, and repeats that with the result the given number of times.
 func nest(pattern, inner string, times int) string {
 	for range times {
 		inner = fmt.Sprintf(pattern, inner)

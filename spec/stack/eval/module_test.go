@@ -8,7 +8,7 @@ import (
 )
 
 func TestAModuleIsCheckedWhateverItsInputsAre(t *testing.T) {
-	const open = `input "x" {}
+	const module = `input "x" {}
 server "a" {
   source  = input.x
   version = input.x
@@ -29,16 +29,16 @@ policy {
   module_keys     = input.x
 }
 `
-	if _, err := CheckModule(options(open)); err != nil {
+	if _, err := CheckModule(options(module)); err != nil {
 		t.Error(err)
 	}
-	if _, err := CheckModule(options(open + `server "d" { command = [input.y] }`)); err == nil {
+	if _, err := CheckModule(options(module + `server "d" { command = [input.y] }`)); err == nil {
 		t.Error("an input that is not declared was accepted")
 	}
 }
 
 func TestPolicyOnlyTightens(t *testing.T) {
-	for _, c := range []struct{ own, upper, want stack.Policy }{
+	for _, c := range []struct{ own, inherited, want stack.Policy }{
 		{
 			stack.Policy{Approved: []string{"mine"}}, stack.Policy{Unmanaged: stack.Refuse, Approved: []string{"acme-*"}},
 			stack.Policy{Unmanaged: stack.Refuse, Approved: []string{"acme-*"}},
@@ -57,7 +57,7 @@ func TestPolicyOnlyTightens(t *testing.T) {
 			stack.Policy{Approved: []string{"a", "b"}},
 		},
 	} {
-		wantEqual(t, c.own.TightenedBy(c.upper), c.want)
+		wantEqual(t, c.own.TightenedBy(c.inherited), c.want)
 	}
 }
 
