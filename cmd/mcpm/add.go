@@ -35,7 +35,7 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 	server := edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
 	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
-	flags.Func("secret", "give it a secret in `VARIABLE`; VARIABLE=NAME also names the secret", func(value string) error {
+	flags.Func("secret", "pass a secret in `VARIABLE`; VARIABLE=NAME also names the secret", func(value string) error {
 		variable, secret, named := strings.Cut(value, "=")
 		if !named {
 			secret = strings.ToLower(variable)
@@ -44,16 +44,16 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		return nil
 	})
 	server.Inputs = pairsFlag(flags, "input", "give an mcp: server an input, as `NAME=VALUE`")
-	flags.StringVar(&server.Via, "via", "", "take this `KIND` of an mcp: server's offers")
-	flags.StringSliceVar(&server.Clients, "client", nil, "give it only to this `CLIENT`; can be repeated")
+	flags.StringVar(&server.Via, "via", "", "run an mcp: server from this `KIND` of package or URL")
+	flags.StringSliceVar(&server.Clients, "client", nil, "add the server only to this `CLIENT`; can be repeated")
 	vars := varFlag(flags)
 
 	return func(ctx context.Context, operands []string) error {
-		var rest []string
+		var afterDash []string
 		if dash := flags.ArgsLenAtDash(); dash >= 0 {
-			operands, rest = operands[:dash], operands[dash:]
+			operands, afterDash = operands[:dash], operands[dash:]
 		}
-		if err := author.ParseOperands(&server, operands, rest); err != nil {
+		if err := author.ParseOperands(&server, operands, afterDash); err != nil {
 			return addCommand().usageError(err.Error())
 		}
 		ws, err := a.workspace()

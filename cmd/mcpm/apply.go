@@ -13,12 +13,12 @@ func applyCommand() command {
 		name: "apply", operands: "[FILE]", maxOperands: 1,
 		summary: "make every client match the stack",
 		about: `Shows the plan, asks, and carries it out: all clients change or none does.
-What is not locked yet is locked, unless --frozen; tools that are captured by
-that are shown, and it asks again. Installed trees are checked, and
-repaired if they were altered. A plan saved in FILE is applied without a
-question, and refused if anything that it changes has changed since.
+Unless --frozen is given, it first locks any server that is not locked yet, shows
+that server's tools, and asks again. Installed packages are checked, and repaired
+if they were altered. A plan saved in FILE is applied without a question, and
+refused if anything that it affects has changed since it was saved.
 Afterwards, each server whose sandbox is new or changed is started once, with
-its secrets, to see that it comes up.`,
+its secrets, to check that it works.`,
 		example: "mcpm apply\nmcpm apply --frozen --auto-approve\nmcpm apply files.plan",
 		bind:    bindApply,
 	}

@@ -16,9 +16,9 @@ func doctorCommand() command {
 		name:    "doctor",
 		summary: "explain why a server will not start",
 		about: `Checks every client's entries, in this folder and in your own files, and the stack
-if there is one. It exits 3 if it finds an error. --handshake starts each server,
-also one that only this folder's files name, so use it where you trust those.
---fix applies the stack if the machine is behind it, writes whole paths into
+if there is one. It exits 3 if it finds an error. --handshake starts every server,
+including those in this folder's files, so use it only in a folder that you trust.
+--fix applies the stack if the machine is out of date, writes absolute paths into
 entries whose program a desktop app cannot find, and removes a byte order mark
 that a client refuses; "mcpm rollback" undoes it.`,
 		example: "mcpm doctor\nmcpm doctor --handshake\nmcpm doctor --fix",

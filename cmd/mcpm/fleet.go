@@ -28,7 +28,7 @@ func fleetCommand() command {
 		about: `Sends what each checkout runs, and any applies, drift and guard events that are
 still queued, and says whether they arrived. With MCPM_FLEET=on, this command
 and "mcpm apply" record the OTEL_ variables, and the machine exports from then
-on. With MCPM_FLEET=off they forget them. Without either, those are not read.`,
+on. MCPM_FLEET=off stops the export. Otherwise the OTEL_ variables are not read.`,
 		example: "MCPM_FLEET=on OTEL_EXPORTER_OTLP_ENDPOINT=https://otel.example.com mcpm fleet\nmcpm fleet",
 		bind:    bindFleet,
 	}
@@ -59,7 +59,7 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 			return err
 		}
 		return remedy.With(fmt.Errorf("the collector rejected %d of the records, and they are dropped", report.Rejected),
-			"Its own log says why")
+			"The collector's log says why")
 	}
 }
 

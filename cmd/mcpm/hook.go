@@ -17,17 +17,18 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// exitStopsCommand is the only exit status that makes clients block the command. After any other they run it.
+// exitStopsCommand is the only exit status that makes a client block the shell command. After any other status, the
+// client runs the command.
 const exitStopsCommand exitStatus = 2 //nolint:errname // It is a status, like the others.
 
 func hookCommand() command {
 	return command{
 		name: "hook", operands: "CLIENT", minOperands: 1, maxOperands: 1,
 		summary: "judge a command of a client's own shell; this is what its hook calls",
-		about: `Reads one event of the client's as JSON, and puts its command through the gate, as
-the last apply set it. It prints an objection or nothing, and never allows a command.
-If it cannot judge one it exits with 2, which stops that command. A client block
-with hooks = true installs it.`,
+		about: `Reads one hook event from the client as JSON, and checks its shell command against
+the gate rules of the last apply. It prints an objection or nothing, and never
+approves a command. If it cannot check a command it exits with 2, which stops that
+command. A client block with hooks = true installs the hook.`,
 		example: "mcpm hook claude-code <event.json",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			home := flags.String("home", "", "use `DIR` as mcpm's home, for a client that drops "+state.HomeVariable)

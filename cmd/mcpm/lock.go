@@ -19,8 +19,8 @@ func lockCommand() command {
 		about: `Writes stack.lock.hcl and stack.lock.d/. A pin that still fits the stack stays.
 A lock with merge markers or damaged files is repaired. Once the policy accepts
 the pins, each new or changed server is installed and asked for its tools, in a
-strict sandbox with no network and no secret. If the scan objects to what it
-says, the lock is still written, for review, and the exit status is 3.`,
+strict sandbox with no network and no secret. If the scan objects to the tools'
+text, the lock is still written, for review, and the exit status is 3.`,
 		example: "mcpm lock\nmcpm lock --upgrade server.files\nmcpm lock --probe server.github",
 		bind:    bindLock,
 	}
@@ -29,7 +29,7 @@ says, the lock is still written, for review, and the exit status is 3.`,
 func bindLock(a *app, flags *pflag.FlagSet) action {
 	const everything = "all"
 	var options resource.LockOptions
-	flags.Func("upgrade", "move all pins, or that of `ADDRESS`, to the newest that fit", func(value string) error {
+	flags.Func("upgrade", "upgrade all pins, or that of `ADDRESS`, within their ranges", func(value string) error {
 		options.Upgrade = true
 		if value == everything {
 			return nil

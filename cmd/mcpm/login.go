@@ -23,14 +23,16 @@ func loginCommand() command {
 		summary: "sign in to a remote server, for every client",
 		about: `Signs in with OAuth and puts the tokens into the secret store. It opens a browser:
 the one that BROWSER names, or the system's. Over SSH, or with --no-browser, it
-shows a code to enter elsewhere, or an address to open and asks where that led.`,
+shows a code to enter on another device, or an address to open there. In that case
+it asks for the address that the browser was redirected to.`,
 		example: "mcpm login docs\nmcpm login docs --no-browser",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			headless := flags.Bool("no-browser", false, "do not open a browser")
 			vars := varFlag(flags)
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
-				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), true)
+				const withSecrets = true
+				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), withSecrets)
 				if err != nil {
 					return err
 				}
@@ -57,10 +59,10 @@ func (a *app) printLogin(server addr.Address, signIn apply.SignIn, result oauth.
 		out.Println("Scopes: " + strings.Join(result.Scopes, " "))
 	}
 	if !result.Refreshable && !signIn.Client.Credentials {
-		out.Println("The issuer gave no refresh token, so you will have to sign in again when this one ends.")
+		out.Println("The issuer gave no refresh token, so you will have to sign in again when this token expires.")
 	}
 	if !signIn.Bridged {
 		out.Println("The clients reach this URL by themselves, and do not use this sign-in. " +
-			"To make them, give the server an oauth {} block and apply.")
+			"To make them use it, give the server an oauth {} block and apply.")
 	}
 }

@@ -19,8 +19,8 @@ func planCommand() command {
 		summary: "show what an apply would change, and why",
 		about: `Compares the stack and its lock with what was last applied and with what the
 clients' files hold now. It writes nothing but its cache, and runs no server,
-no install script and no secret command. With --repo-only it looks at nothing of
-this machine, and refuses a lock or a committed client file that does not match
+no install script and no secret command. With --repo-only it reads only the
+repository, and refuses a lock or a committed client file that does not match
 the stack. --base does that too, and shows what has changed since a git ref.`,
 		example: "mcpm plan\nmcpm plan --frozen --detailed-exitcode --format json\nmcpm plan --target server.files " +
 			"--out files.plan\nmcpm plan --base origin/main --repo-only --format markdown",

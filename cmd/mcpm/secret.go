@@ -20,7 +20,7 @@ func secretCommand() command {
 	return command{
 		name: "secret", operands: "set NAME | list | rm NAME", minOperands: 1, maxOperands: -1,
 		summary: "store, list and remove the values of secrets",
-		about: `"set" asks for the value, or reads all of stdin, less its last line end. It
+		about: `"set" asks for the value, or reads stdin without its final newline. The value
 goes into the OS keychain, or into an encrypted file where there is none, and
 belongs to this checkout alone. "list" never shows a value.`,
 		example: "mcpm secret set github_token\ngh auth token | mcpm secret set github_token\nmcpm secret list",

@@ -18,11 +18,11 @@ import (
 func storeUnpackCommand() command {
 	return command{
 		name: "store unpack", operands: "SOURCE", minOperands: 1, maxOperands: 1,
-		summary: "take from a pack what the lock names",
+		summary: "copy the locked packages from a pack into the cache",
 		about: `Reads a pack from SOURCE: a file, or oci:REGISTRY/NAME with a tag or a digest.
-It keeps only what this stack's lock names for this machine, and only if that
-has the lock's hash. "mcpm apply --frozen --offline" then needs no network.
-It exits 1 if the pack lacks something, and 3 if it holds other bytes.`,
+It keeps only the archives that this stack's lock names for this machine, and
+checks their hashes. "mcpm apply --frozen --offline" then needs no network.
+It exits 1 if the pack lacks something, and 3 if a hash does not match.`,
 		example: "mcpm store unpack acme.pack\nmcpm store unpack oci:registry.example.com/team/pack:1",
 		bind:    bindStoreUnpack,
 	}

@@ -33,7 +33,7 @@ func versionCommand() command {
 	return command{
 		name:    "version",
 		summary: "print mcpm's version",
-		about:   "Prints the release's version, or for a build from a clone the one that Go gave it.",
+		about:   "Prints the release's version, or the version that Go gave a build from source.",
 		example: "mcpm version",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)

@@ -75,8 +75,7 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 func checkEntry(d *draft) {
 	e := d.entry
 	// An entry with a URL but no type is unambiguous, and other clients that read the same file accept it.
-	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Problems) == 1 &&
-		strings.Contains(e.Problems[0], `no "type"`)
+	onlyUntyped := e.OnlyLacksType()
 	switch {
 	case e.Disabled:
 		d.reject("it is switched off; switch it on and import again")

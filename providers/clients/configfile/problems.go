@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpm/providers/clients/tree"
 )
@@ -129,7 +130,16 @@ func (f *Format) transportProblems(e Entry, typeName string) []string {
 	case names[0] == "":
 		return []string{fmt.Sprintf("its %q does not match its other keys; remove that key", keyType)}
 	case typeName == "":
-		return []string{fmt.Sprintf("it has no %q; add one with the value %q", keyType, names[0])}
+		return []string{fmt.Sprintf("%s; add one with the value %q", missingType, names[0])}
 	}
 	return []string{fmt.Sprintf("its %q does not match its other keys; set that to %q", keyType, names[0])}
+}
+
+// missingType starts the problem of an entry that needs a type and has none.
+const missingType = `it has no "` + keyType + `"`
+
+// OnlyLacksType reports whether the entry has a URL, and its only problem is that it does not name its transport.
+func (l Listed) OnlyLacksType() bool {
+	return l.Entry.URL != "" && l.Entry.Transport == "" && len(l.Problems) == 1 &&
+		strings.HasPrefix(l.Problems[0], missingType)
 }
