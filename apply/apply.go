@@ -125,7 +125,7 @@ func (s *Session) commit(ctx context.Context, set change.Set, result *Result) er
 	if err := s.Commit(ctx, set); err != nil {
 		return err
 	}
-	s.forgetFailedStarts(set.Changes, set.Record)
+	s.forgetProblems(set.Changes, set.Record)
 	result.NextSteps = nextSteps(s.ws, set)
 	return nil
 }
@@ -144,13 +144,14 @@ func (s *Session) storeCatalogs(catalogs []lock.Captured) error {
 	return nil
 }
 
-// forgetFailedStarts clears the recorded start failure of each server that the changes affect.
-func (s *Session) forgetFailedStarts(changes []change.Change, record state.Record) {
+// forgetProblems clears the recorded start failure and refusals of each server that the changes affect.
+func (s *Session) forgetProblems(changes []change.Change, record state.Record) {
 	var servers []string
 	for address := range plan.Affected(changes, record) {
 		if address.Kind() == addr.KindServer {
 			servers = append(servers, address.Name())
 		}
 	}
-	_ = s.ws.Checkout.ForgetFailedStarts(servers...) // If this fails, the next successful start clears them.
+	// If this fails, the next successful start clears the failure, and the refusals expire.
+	_ = errors.Join(s.ws.Checkout.ForgetFailedStarts(servers...), s.ws.Checkout.ForgetRefusals(servers...))
 }

@@ -30,7 +30,7 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			if err := s.CommitRollback(ctx, rollback); err != nil {
 				return err
 			}
-			s.forgetFailedStarts(report.Changes, rollback.Earlier)
+			s.forgetProblems(report.Changes, rollback.Earlier)
 			result.NextSteps = []string{
 				"Restart the clients that are running.",
 				"Revert the stack and the lock in git, or the next apply makes the same changes again.",

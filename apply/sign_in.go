@@ -5,11 +5,10 @@ import (
 	"fmt"
 
 	"mcpm/guard/launch"
+	"mcpm/guard/local"
 	"mcpm/guard/remote/oauth"
-	"mcpm/guard/remote/web"
 	"mcpm/plan"
 	"mcpm/plan/workspace"
-	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/remedy"
@@ -65,17 +64,15 @@ func recordWithURL(
 // storeProxyLogin puts the password from the environment's proxy address into the secret store, since the record
 // must not hold it.
 func (s *Session) storeProxyLogin(ctx context.Context, record state.Record) error {
-	getenv := s.ws.Machine.Getenv
-	network, _ := web.NetworkFrom(getenv) // The plan has reported any error.
-	for _, recorded := range record.Servers {
-		if recorded.Network.ProxyLogin && recorded.Network.Proxy == network.Proxy && network.ProxyUser != "" {
-			err := s.ws.Checkout.ProxySignIn(record.Stack, getenv(secrets.StoreVariable)).Save(ctx,
-				[]byte(network.ProxyUser))
-			if err != nil {
-				return remedy.With(fmt.Errorf("cannot store the proxy's password: %w", err), "Nothing was changed")
-			}
-			return nil
-		}
+	var networks []state.Network
+	for _, server := range record.Servers {
+		networks = append(networks, server.Network)
+	}
+	for _, block := range record.Confines {
+		networks = append(networks, block.Route)
+	}
+	if err := (local.ProxyLogins{Checkout: s.ws.Checkout, Stack: record.Stack}).Save(ctx, networks); err != nil {
+		return remedy.With(fmt.Errorf("cannot store the proxy's password: %w", err), "Nothing was changed")
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"mcpm/apply/probe"
 	"mcpm/guard/launch"
 	"mcpm/plan/change"
+	"mcpm/plan/resource/confine"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
@@ -37,7 +38,11 @@ func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Find
 		}
 		if found := s.tryServer(ctx, set.Record.Stack, name, addr.Confine(block)); found != nil {
 			findings = append(findings, *found)
+			continue
 		}
+		// A server may start although it was refused something, such as its saved data.
+		refusals, _ := confine.RefusalFindings(s.ws, set.Record, name) // "mcpm status" reports an unreadable list.
+		findings = append(findings, refusals...)
 	}
 	finding.Sort(findings)
 	return findings
@@ -63,7 +68,7 @@ func (s *Session) tryServer(ctx context.Context, stackName, name string, block a
 	found := &finding.Finding{
 		Rule: finding.ConfinedStart, Severity: finding.Warning, Address: address,
 		Message: fmt.Sprintf("%s does not start in %s: %s", address, block, strings.ReplaceAll(err.Error(), "\n", ". ")),
-		Remedy: "Add what it needs to that block's read, write or network; a command's script and start folder need a " +
+		Remedy: "Add what it needs to that block's read, write, network or sockets; a command's script and start folder need a " +
 			`grant too. Or go back with "mcpm rollback".`,
 		Output: log.lastLines(),
 	}

@@ -34,7 +34,7 @@ func newKinds() kinds {
 		{addr.KindSecret, &secret.Kind{}},
 		{addr.KindGuard, guard.Kind{}},
 		{addr.KindClient, &client.Kind{}},
-		{addr.KindConfine, confine.Kind{}},
+		{addr.KindConfine, &confine.Kind{}},
 	}
 }
 

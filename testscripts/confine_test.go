@@ -245,9 +245,7 @@ func TestSandboxReachesOnlyListedHosts(t *testing.T) {
 			server := m.start("confined", "")
 			for _, listed := range []string{named, literal} {
 				server.can("proxy", listed)
-				if k.level == confine.Namespaces {
-					server.can("tcp", listed)
-				}
+				server.can("tcp", listed)
 			}
 			server.cannot("tcp", unlisted)
 			server.cannot("proxy", unlisted)

@@ -58,16 +58,22 @@ func runScripts(
 	sandbox := confine.Sandbox{
 		Level: support.Level, Tier: stack.Strict, Write: []string{dir}, Hidden: hidden, Home: home, Network: block.Network,
 	}
+	routeEnv, err := site.AddRoute(ctx, &sandbox, block)
+	if err != nil {
+		return err
+	}
 	node := "/usr/bin/node"
 	if server.Program != "" {
 		node, err = disk.Resolve(server.Program)
 		if err != nil {
 			return err
 		}
-		sandbox.Own = site.Runtimes(server, hidden)
+		sandbox.Own = append(sandbox.Own, site.Runtimes(server, hidden)...)
 	}
 	for _, script := range scripts {
-		if err := runScript(ctx, sandbox, script.WithNode(node)); err != nil {
+		script = script.WithNode(node)
+		script.Env = append(script.Env, routeEnv...)
+		if err := runScript(ctx, sandbox, script); err != nil {
 			return err
 		}
 	}
@@ -86,8 +92,10 @@ func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) 
 	}
 	tail := make(chan []string, 1)
 	go func() { tail <- probe.LastLines(logReader) }()
-	sandbox.OnRefused = func(destination, _ string) {
-		fmt.Fprintf(log, "mcpm: the sandbox kept it from %s\n", destination)
+	sandbox.OnRefused = func(refusal confine.Refusal) {
+		if refusal.Kind == confine.RefusedHost {
+			fmt.Fprintf(log, "mcpm: the sandbox kept it from %s\n", refusal.Target)
+		}
 	}
 
 	ctx, stop := context.WithTimeout(ctx, scriptTimeout)

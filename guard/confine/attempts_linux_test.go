@@ -47,6 +47,9 @@ func TestMain(m *testing.M) {
 		}
 		os.Exit(status)
 	default:
+		// The gate looks up each listed name, and no test may ask the machine's DNS server.
+		net.DefaultResolver.PreferGo = true
+		net.DefaultResolver.Dial = func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
 		m.Run()
 	}
 }
@@ -134,8 +137,31 @@ var attempts = map[string]func(a, b string) error{
 	},
 	"get": func(address, _ string) error { return get(nil, address) },
 	"proxy": func(address, _ string) error {
+		if os.Getenv("HTTP_PROXY") == "" {
+			return get(nil, address)
+		}
 		return get(func(*http.Request) (*url.URL, error) { return url.Parse(os.Getenv("HTTP_PROXY")) }, address)
 	},
+	"listen": func(_, _ string) error { return outcome(net.Listen("tcp", "127.0.0.1:0")) },
+	"talk": func(path, _ string) error {
+		listener, err := net.Listen("unix", os.ExpandEnv(path))
+		if err != nil {
+			return err
+		}
+		_, err = net.Dial("unix", os.ExpandEnv(path))
+		if err == nil {
+			_, err = listener.Accept()
+		}
+		return err
+	},
+	"smuggle": func(socket, path string) error {
+		path = os.ExpandEnv(path)
+		if os.Link(socket, path) != nil {
+			_ = os.Rename(socket, path)
+		}
+		return outcome(net.Dial("unix", path))
+	},
+	"swap": swapAddress,
 }
 
 func get(proxy func(*http.Request) (*url.URL, error), address string) error {

@@ -6,8 +6,10 @@
 package confine
 
 import (
+	"crypto/x509"
 	"os"
 
+	"mcpm/guard/confine/egress"
 	"mcpm/spec/host"
 	"mcpm/spec/stack"
 )
@@ -67,25 +69,31 @@ type Sandbox struct {
 	Protected []string
 	// RecomputeProtected, if set, is called when a protected path has changed. Its result is added to Protected.
 	RecomputeProtected func() []string
-	// OnWriteRefused is called once for each protected path that the program tried to change, on systems that can
-	// detect that.
-	OnWriteRefused func(path string)
+	// Sockets lists the machine's Unix sockets that the program may connect to. They need not exist.
+	Sockets []Socket
 	// Copy, if set, is the program's own writable copy of its package.
 	Copy string
 	// Home is the program's own home folder, which persists between runs. Run points HOME at it, and TMPDIR at a
 	// private folder that is discarded.
 	Home string
+	// UserHome is the user's own home folder. It is used only to report the files there that Home lacks.
+	UserHome string
 	// Image, if set, is an unpacked container image that replaces the system's folders. It is read-only, and needs
 	// [Namespaces].
 	Image    string
 	FakeHost FakeHost
 	Network  []host.Pattern
-	// OnRefused is called once for each network destination that is refused, as NAME or NAME:PORT. why is empty if
-	// the destination is simply not listed.
-	OnRefused func(destination, why string)
-	// OnConnected is called once for each network destination that is allowed.
+	// Upstream and Roots are the machine's proxy and certificate authorities, as in [egress.Config].
+	Upstream egress.Upstream
+	Roots    func() (*x509.CertPool, error)
+	// OnRefused, if set, is called for each refusal that the system can detect, and OnConnected for each network
+	// connection that is allowed. Both may be called concurrently. The program waits while they run.
+	OnRefused   func(Refusal)
 	OnConnected func(destination string)
 }
+
+// Socket is a granted Unix socket. Target is Path with its symlinks resolved.
+type Socket struct{ Path, Target string }
 
 // FakeHost changes how the machine appears to a program. It works only with [Namespaces].
 type FakeHost struct {

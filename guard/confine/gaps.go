@@ -21,10 +21,6 @@ func (s Support) Gaps(sandbox Sandbox) []Gap {
 	}
 }
 
-var proxyOnlyGap = Gap{
-	"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP",
-}
-
 // EngineGaps lists the guarantees that do not hold when Docker or Podman builds the sandbox, using only mounts.
 func EngineGaps(sandbox Sandbox) []Gap {
 	sandbox.Project = nil // A container does not see the project.
@@ -62,7 +58,9 @@ func (s Sandbox) exposesWholeMachine() bool { return s.Tier == stack.Standard &&
 func landlockGaps(sandbox Sandbox) []Gap {
 	var gaps []Gap
 	if len(sandbox.Network) > 0 {
-		gaps = append(gaps, proxyOnlyGap)
+		gaps = append(gaps, Gap{
+			"transparent-hosts", "if it looks names up with musl or c-ares, it must honour the proxy variables",
+		})
 	}
 	return append(gaps,
 		Gap{"hidden-processes", "it can see your other processes and their arguments"},
@@ -73,7 +71,9 @@ func landlockGaps(sandbox Sandbox) []Gap {
 func seatbeltGaps(sandbox Sandbox) []Gap {
 	var gaps []Gap
 	if len(sandbox.Network) > 0 {
-		gaps = append(gaps, proxyOnlyGap, Gap{
+		gaps = append(gaps, Gap{
+			"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP",
+		}, Gap{
 			"certificate-service", "it can make the system's certificate checker fetch from a host that is not listed",
 		})
 	}

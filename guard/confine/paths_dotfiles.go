@@ -28,3 +28,9 @@ func Hides(paths []string, path string) bool {
 		return strings.HasPrefix(path, strings.TrimSuffix(DotFiles(folder), "*"))
 	})
 }
+
+// SharedInHome lists the folders, relative to a home folder, in which each program has a subfolder of its own.
+var SharedInHome = []string{
+	".", ".config", ".cache", ".local", ".local/share", ".local/state",
+	"Library", "Library/Application Support", "Library/Caches", "Library/Preferences",
+}

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -35,4 +36,14 @@ func (s Sandbox) Exposes(goos, path string) bool {
 		return true
 	}
 	return anyAtOrBelow([]string{path}, slices.Concat(s.Read, s.Write))
+}
+
+// PresentSockets returns the granted sockets that exist, so that a program can see them before it connects.
+func PresentSockets(sandbox Sandbox) (paths []string) {
+	for _, socket := range sandbox.Sockets {
+		if info, err := os.Lstat(socket.Target); err == nil && info.Mode().Type() == os.ModeSocket {
+			paths = append(paths, socket.Path)
+		}
+	}
+	return paths
 }

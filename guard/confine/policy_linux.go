@@ -23,7 +23,8 @@ type filePolicy struct {
 	mountAncestors map[string]bool
 	// versions records the state of each protected path, so that a change or a replacement can be detected.
 	versions map[string]fileVersion
-	reported map[string]bool
+	// readExceptions is true if a grant contains a hidden path.
+	readExceptions bool
 }
 
 // fileVersion identifies the state of a file. It is zero for a path that does not exist.
@@ -50,7 +51,6 @@ func foldCase(path string) string { return strings.ToLower(strings.ToUpper(path)
 func newFilePolicy(v *view, sandbox Sandbox) *filePolicy {
 	p := &filePolicy{
 		view: v, sandbox: sandbox, hidden: map[string]bool{}, mountAncestors: map[string]bool{},
-		reported: map[string]bool{},
 	}
 	for _, path := range v.hidden {
 		p.hidden[foldCase(path)] = true
@@ -58,7 +58,12 @@ func newFilePolicy(v *view, sandbox Sandbox) *filePolicy {
 	for path := range v.mounts {
 		addAncestors(p.mountAncestors, path)
 	}
-	p.protect(sandbox.Protected)
+	// A granted socket is protected, so that the program cannot move another socket to its path.
+	for _, socket := range sandbox.Sockets {
+		p.sandbox.Protected = append(slices.Clip(p.sandbox.Protected), socket.Path)
+	}
+	p.protect(p.sandbox.Protected)
+	p.readExceptions = p.hasReadExceptions()
 	return p
 }
 
@@ -169,7 +174,8 @@ func (p *filePolicy) isWritable(mount jail.Mount) bool {
 // exceptions, because the kernel can then decide.
 func (p *filePolicy) CanRead(path string) bool {
 	mount := p.view.mountAt(path)
-	return (p.isWritable(mount) || p.view.exposes(path)) && p.restrictsReads(mount.Path) && !p.hides(path, mount)
+	return p.isSharedMemory(path) ||
+		(p.isWritable(mount) || p.view.exposes(path)) && p.restrictsReads(mount.Path) && !p.hides(path, mount)
 }
 
 // WritePermission implements [syscalls.Policy].
@@ -197,10 +203,45 @@ func (p *filePolicy) BesideGuarded(path string) bool {
 	return p.guardedAncestors[foldCase(filepath.Dir(path))]
 }
 
-// Refused reports each path once.
-func (p *filePolicy) Refused(path string) {
-	if p.sandbox.OnWriteRefused != nil && !p.reported[path] && len(p.reported) < maxReports {
-		p.reported[path] = true
-		p.sandbox.OnWriteRefused(path)
+// SupervisesReads implements [syscalls.Policy].
+func (p *filePolicy) SupervisesReads(path string) bool {
+	return p.readExceptions || p.isSharedMemory(path)
+}
+
+// sharedMemoryPrefix starts the names that the files of /dev/shm get in the private temporary folder.
+const sharedMemoryPrefix = "/.shm-"
+
+// Translate gives a sandbox without namespaces its own /dev/shm, which shared memory and semaphores need.
+func (p *filePolicy) Translate(path string) string {
+	if name, found := strings.CutPrefix(path, sharedMemory+"/"); found && name != "" && p.view.temp != "" {
+		return p.view.temp + sharedMemoryPrefix + name
 	}
+	return path
+}
+
+// isSharedMemory reports whether a path is the result of [filePolicy.Translate]. The kernel cannot open such a file
+// for the program, because the program's own path is another.
+func (p *filePolicy) isSharedMemory(path string) bool {
+	return p.view.temp != "" && strings.HasPrefix(path, p.view.temp+sharedMemoryPrefix)
+}
+
+// IsPrivate implements [syscalls.Policy].
+func (p *filePolicy) IsPrivate(path string) bool {
+	mount := p.view.mountAt(path)
+	isOwn := mount.Kind == jail.Scratch || slices.Contains([]string{p.view.home, p.view.temp, p.sandbox.Copy}, mount.Path)
+	return isOwn && p.isWritable(mount) && !p.restrictsWrites(mount.Path) && !slices.Contains(p.sandbox.Write, mount.Path)
+}
+
+// GrantedSocket implements [syscalls.Policy].
+func (p *filePolicy) GrantedSocket(written, resolved string) (target string, granted bool) {
+	written = filepath.Clean(written)
+	if relative, inHome := p.inPrivateHome(written); inHome {
+		written = filepath.Join(p.sandbox.UserHome, relative)
+	}
+	for _, socket := range p.sandbox.Sockets {
+		if written == socket.Path || written == socket.Target || resolved == socket.Target {
+			return socket.Target, true
+		}
+	}
+	return "", false
 }

@@ -1,7 +1,9 @@
 package confine_test
 
 import (
+	"errors"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"unsafe"
@@ -58,4 +60,31 @@ func TestAPathThatChangesDuringTheCallGainsNothing(t *testing.T) {
 				plain.Size(), plain.Mode())
 		}
 	})
+}
+
+// swapAddress connects Unix sockets while another thread keeps swapping a harmless address for the path of a socket.
+// It returns nil if a connection succeeds.
+func swapAddress(path, _ string) error {
+	const rounds = 300
+	var address, harmless, forbidden [unix.SizeofSockaddrUnix]byte
+	harmless[0], forbidden[0] = unix.AF_INET, unix.AF_UNIX
+	copy(forbidden[2:], path)
+	var done atomic.Bool
+	defer done.Store(true)
+	go func() {
+		for !done.Load() {
+			copy(address[:], forbidden[:])
+			runtime.Gosched()
+			copy(address[:], harmless[:])
+		}
+	}()
+	for range rounds {
+		fd := must(unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0))
+		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(fd), uintptr(unsafe.Pointer(&address)), uintptr(len(address)))
+		if errno == 0 {
+			return nil
+		}
+		_ = unix.Close(fd)
+	}
+	return errors.New("never connected")
 }

@@ -1,13 +1,17 @@
 package confine
 
 import (
-	"fmt"
+	"context"
+	"errors"
 	"io"
 	"net"
 	"net/netip"
 	"os"
 	"slices"
-	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"mcpm/guard/confine/egress"
 	"mcpm/guard/confine/jail"
@@ -18,150 +22,187 @@ import (
 var (
 	loopbackAddress = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	resolverAddress = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 77, 0, 1}), 53)
-	proxyAddress    = netip.AddrPortFrom(resolverAddress.Addr(), 3128)
+	// proxyAddress is where the proxy variables point. A sandbox without namespaces has no listener there, and its
+	// supervisor hands each connection to the gate.
+	proxyAddress = netip.AddrPortFrom(resolverAddress.Addr(), 3128)
 )
 
-// router is the network of a sandbox with namespaces. Each allowed host name gets its own loopback address inside
-// the namespace, where a listener forwards to the real host.
-type router struct {
-	gate  *egress.Gate
-	names map[string]netip.Addr
-	// routes are in the order in which the helper sends their sockets.
-	routes  []route
-	sockets []io.Closer
-	refused *refusalReporter
-}
+const (
+	// maxListeners limits the open files that a program can cause. The oldest listener is closed to make room.
+	maxListeners = 512
+	// maxQueries limits how many DNS queries are answered at once, and maxQuerySize the length of each.
+	maxQueries   = 16
+	maxQuerySize = 1500
+	// retryPause is the wait after a temporary failure, such as running out of file descriptors.
+	retryPause = 50 * time.Millisecond
+)
 
-// route is a listener inside the sandbox. name is the host that it forwards to, or "" for the resolver and the proxy.
-type route struct {
-	address netip.AddrPort
-	name    string
+// router is the network of a sandbox with namespaces. For each allowed address and port, it has a listener inside the
+// namespace that forwards to the real host. It opens the listener when the program looks the host up or connects.
+type router struct {
+	gate *egress.Gate
+	// initial lists the sockets that the helper opens before the program starts, in the order in which it sends them.
+	initial []netip.AddrPort
+	// listen opens a listener inside the namespace.
+	listen func(ip []byte, port uint16) (*os.File, error)
+
+	mutex   sync.Mutex
+	sockets map[netip.AddrPort]io.Closer
+	// opened lists the listeners that were opened on demand, oldest first.
+	opened []netip.AddrPort
+	closed bool
 }
 
 func newRouter(sandbox Sandbox) *router {
 	r := &router{
-		gate: egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected), names: map[string]netip.Addr{},
-		refused: newRefusalReporter(sandbox),
+		gate: sandbox.newGate(), initial: []netip.AddrPort{resolverAddress}, sockets: map[netip.AddrPort]io.Closer{},
 	}
-	r.add(resolverAddress, "")
+	if slices.ContainsFunc(sandbox.Network, host.Pattern.Wildcard) {
+		r.initial = append(r.initial, proxyAddress)
+	}
+	// A listed address needs no lookup, so its listener must exist from the start in case there is no supervisor.
 	for _, pattern := range sandbox.Network {
-		if pattern.Wildcard() {
-			r.add(proxyAddress, "")
+		if !pattern.Local() {
 			continue
 		}
+		address, err := netip.ParseAddr(pattern.Name)
+		if err != nil {
+			address = loopbackAddress
+		}
 		for _, port := range pattern.Ports() {
-			r.add(netip.AddrPortFrom(r.addressOf(pattern), port), pattern.Name)
+			if listed := netip.AddrPortFrom(address, port); !slices.Contains(r.initial, listed) {
+				r.initial = append(r.initial, listed)
+			}
 		}
 	}
 	return r
 }
 
-func (r *router) add(address netip.AddrPort, name string) {
-	if !r.listensAt(address) {
-		r.routes = append(r.routes, route{address, name})
-	}
-}
-
-func (r *router) listensAt(address netip.AddrPort) bool {
-	return slices.ContainsFunc(r.routes, func(known route) bool { return known.address == address })
-}
-
-func (r *router) addressOf(pattern host.Pattern) netip.Addr {
-	if address, err := netip.ParseAddr(pattern.Name); err == nil {
-		return address
-	}
-	if pattern.Name == "localhost" {
-		return loopbackAddress
-	}
-	if _, known := r.names[pattern.Name]; !known {
-		count := len(r.names) + 1
-		r.names[pattern.Name] = netip.AddrFrom4([4]byte{127, 78, byte(count >> 8), byte(count)})
-	}
-	return r.names[pattern.Name]
-}
-
-func (r *router) hostsFile() string {
-	var text strings.Builder
-	// Programs often look up their own host name, which must not be reported as an attempt to leave the sandbox.
-	hostname, _ := os.Hostname()
-	if _, listed := r.names[strings.ToLower(hostname)]; listed {
-		hostname = ""
-	}
-	fmt.Fprintln(&text, loopbackAddress, "localhost", hostname)
-	for name, address := range r.names {
-		fmt.Fprintln(&text, address, name)
-	}
-	return text.String()
-}
-
-// env returns the proxy variables, if a wildcard host needs the proxy. NO_PROXY omits the listed hosts, because
-// programs would apply it to their subdomains too.
+// env returns the proxy variables, if a wildcard is listed. No program needs them, but a stack may rely on them.
 func (r *router) env() []string {
-	if !r.listensAt(proxyAddress) {
+	if !slices.Contains(r.initial, proxyAddress) {
 		return nil
 	}
-	return egress.ProxyEnv("http://"+proxyAddress.String(), []string{"localhost", "127.0.0.1", "::1"})
+	return egress.ProxyEnv("http://"+proxyAddress.String(), "localhost,127.0.0.1,::1")
 }
 
-func (r *router) listeners() (listeners []jail.Listener) {
-	for _, route := range r.routes {
+func (r *router) initialListeners() (listeners []jail.Listener) {
+	for _, address := range r.initial {
 		listeners = append(listeners, jail.Listener{
-			IP: route.address.Addr().AsSlice(), Port: route.address.Port(), UDP: route.address == resolverAddress,
+			IP: address.Addr().AsSlice(), Port: address.Port(), UDP: address == resolverAddress,
 		})
 	}
 	return listeners
 }
 
-func (r *router) proxy() netip.AddrPort { return netip.AddrPort{} }
-
-func (r *router) acceptSocket(file *os.File) (taken bool, err error) {
-	if len(r.sockets) == len(r.routes) {
+// acceptInitial starts serving a file that the helper sent, if it is one of the initial sockets.
+func (r *router) acceptInitial(ctx context.Context, file *os.File) (taken bool, err error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if len(r.initial) == 0 {
 		return false, nil
 	}
-	return true, r.serve(file)
+	address := r.initial[0]
+	r.initial = r.initial[1:]
+	if address != resolverAddress {
+		return true, r.serveTCP(ctx, address, file)
+	}
+	defer file.Close()
+	conn, err := net.FilePacketConn(file)
+	if err == nil {
+		r.sockets[address] = conn
+		go r.serveDNS(ctx, conn)
+	}
+	return true, err
 }
 
-// serve starts serving the next route on the given socket.
-func (r *router) serve(file *os.File) error {
-	defer file.Close()
-	next := r.routes[len(r.sockets)]
-	if next.address == resolverAddress {
-		conn, err := net.FilePacketConn(file)
-		if err != nil {
-			return err
-		}
-		r.sockets = append(r.sockets, conn)
-		go r.gate.ServeDNS(conn)
+// route makes sure that there is a listener for an address, if the program may connect to it.
+func (r *router) route(ctx context.Context, to netip.AddrPort) error {
+	if to == resolverAddress || to == proxyAddress {
+		return nil // Neither is an attempt to leave the sandbox. A resolver may fall back to TCP.
+	}
+	destination := r.gate.Destination(to)
+	if err := r.gate.Check(destination); err != nil {
+		return err
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.closed || r.sockets[to] != nil {
 		return nil
 	}
+	if len(r.opened) == maxListeners {
+		r.sockets[r.opened[0]].Close()
+		delete(r.sockets, r.opened[0])
+		r.opened = r.opened[1:]
+	}
+	file, err := r.listen(to.Addr().AsSlice(), to.Port())
+	if err == nil {
+		err = r.serveTCP(ctx, to, file)
+	}
+	if err != nil {
+		r.gate.OnFailure(egress.Failure{Destination: destination.String(), Why: err.Error()})
+		return err
+	}
+	r.opened = append(r.opened, to)
+	return nil
+}
+
+// serveTCP starts forwarding the connections to a listener. The caller must hold the mutex.
+func (r *router) serveTCP(ctx context.Context, address netip.AddrPort, file *os.File) error {
+	defer file.Close()
 	listener, err := net.FileListener(file)
 	if err != nil {
 		return err
 	}
-	r.sockets = append(r.sockets, listener)
-	if next.address == proxyAddress {
+	r.sockets[address] = listener
+	if address == proxyAddress {
 		go r.gate.ServeProxy(listener, "")
-	} else {
-		go r.gate.Forward(listener, next.name, next.address.Port())
+		return nil
 	}
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			switch {
+			case errors.Is(err, net.ErrClosed):
+				return
+			case err != nil:
+				time.Sleep(retryPause)
+			default:
+				go r.gate.Forward(ctx, conn.(*net.TCPConn), r.gate.Destination(address))
+			}
+		}
+	}()
 	return nil
 }
 
-// reportRefused reports a connection that no route serves, using the host name that the program looked up.
-func (r *router) reportRefused(destination netip.AddrPort) {
-	if r.listensAt(destination) {
-		return
-	}
-	name := destination.Addr().String()
-	for listed, address := range r.names {
-		if address == destination.Addr() {
-			name = listed
+func (r *router) serveDNS(ctx context.Context, conn net.PacketConn) {
+	var queries errgroup.Group
+	queries.SetLimit(maxQueries)
+	for {
+		query := make([]byte, maxQuerySize)
+		size, from, err := conn.ReadFrom(query)
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(retryPause)
+		default:
+			queries.Go(func() error {
+				// A listener that cannot be opened is reported, and the connection to it then fails.
+				answer, err := r.gate.Answer(ctx, query[:size], func(to netip.AddrPort) { _ = r.route(ctx, to) })
+				if err == nil {
+					_, err = conn.WriteTo(answer, from)
+				}
+				return err
+			})
 		}
 	}
-	r.refused.reportRefused(name, destination.Port())
 }
 
 func (r *router) close() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.closed = true
 	for _, socket := range r.sockets {
 		socket.Close()
 	}

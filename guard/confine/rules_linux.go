@@ -18,7 +18,9 @@ func (p *filePolicy) rulesInNamespaces() []jail.Rule {
 		case mount.Kind == jail.Scratch && p.restrictsWrites(mount.Path), mount.Kind == jail.Text:
 			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Read})
 		case mount.Kind == jail.Scratch:
-			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Write})
+			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.WriteSockets})
+		case mount.Kind == jail.Terminals:
+			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Overwrite})
 		default:
 			rules = append(rules, p.rulesOf(mount, p.view.hidden)...)
 		}
@@ -29,6 +31,10 @@ func (p *filePolicy) rulesInNamespaces() []jail.Rule {
 // rulesWithoutNamespaces returns Landlock rules that also deny the paths which namespaces would mount over.
 func (p *filePolicy) rulesWithoutNamespaces() (rules []jail.Rule) {
 	denied := slices.Clone(p.view.hidden)
+	// A listed name must get its made-up address from the sandbox's DNS server, and not a real one from this file.
+	if hosts, _ := p.view.resolve("/etc/hosts"); len(p.sandbox.Network) > 0 {
+		denied = append(denied, hosts)
+	}
 	for _, mount := range p.view.mounts {
 		if mount.Kind == jail.Empty || mount.Kind == jail.Scratch {
 			denied = append(denied, mount.Path)
@@ -47,7 +53,10 @@ func (p *filePolicy) rulesWithoutNamespaces() (rules []jail.Rule) {
 func (p *filePolicy) rulesOf(mount jail.Mount, denied []string) []jail.Rule {
 	rule := jail.Rule{Path: mount.Path}
 	switch {
-	case mount.Kind == jail.Writable && !p.restrictsWrites(mount.Path):
+	case p.IsPrivate(mount.Path):
+		rule.Access = jail.WriteSockets
+	// Without namespaces the supervisor makes every change in a grant, so that nothing is moved to a private folder.
+	case mount.Kind == jail.Writable && !p.restrictsWrites(mount.Path) && p.sandbox.Level == Namespaces:
 		rule.Access = jail.Write
 	case mount.Kind == jail.Writable, mount.Kind == jail.ReadOnly, mount.Kind == jail.Proc:
 		rule.Access = jail.Read
@@ -64,25 +73,22 @@ func (p *filePolicy) rulesOf(mount jail.Mount, denied []string) []jail.Rule {
 	return []jail.Rule{rule}
 }
 
-// interception returns which file calls the supervisor must handle, so that the program can use the parts of its
-// grants that the Landlock rules deny. Exceptions inside system folders are ignored, since they are not worth
-// intercepting every open.
-func (p *filePolicy) interception() jail.Interception {
-	intercept := jail.InterceptNone
-	if p.sandbox.Level == Landlock {
-		intercept = jail.InterceptModes
-	}
-	granted := slices.Concat(p.sandbox.Read, p.sandbox.Project)
+// hasExceptions reports whether the Landlock rules deny parts of a grant, which the supervisor must then make usable.
+// Exceptions inside system folders are ignored, since nothing depends on a file that is created there later.
+func (p *filePolicy) hasExceptions() bool {
 	for _, mount := range p.view.mounts {
-		switch {
-		case p.isWritable(mount) && p.restrictsReads(mount.Path):
-			return jail.InterceptReads
-		case p.isWritable(mount) && p.restrictsWrites(mount.Path):
-			intercept = jail.InterceptWrites
+		if p.isWritable(mount) && p.restrictsWrites(mount.Path) {
+			return true
 		}
 	}
-	if slices.ContainsFunc(granted, p.restrictsReads) {
-		return jail.InterceptReads
+	return p.hasReadExceptions()
+}
+
+func (p *filePolicy) hasReadExceptions() bool {
+	for _, mount := range p.view.mounts {
+		if p.isWritable(mount) && p.restrictsReads(mount.Path) {
+			return true
+		}
 	}
-	return intercept
+	return slices.ContainsFunc(slices.Concat(p.sandbox.Read, p.sandbox.Project), p.restrictsReads)
 }

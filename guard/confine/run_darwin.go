@@ -106,6 +106,10 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 		read = append(read, systemOnMac...)
 	}
 	hidden := withTargets(sandbox.Hidden)
+	var sockets []string
+	for _, socket := range sandbox.Sockets {
+		sockets = append(sockets, socket.Target)
+	}
 	return seatbelt.Policy{
 		ReadAll:    sandbox.Tier == stack.Standard,
 		Read:       read,
@@ -114,6 +118,7 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 		DotFilesIn: dotFileFolders(hidden),
 		Protected:  withTargets(sandbox.Protected),
 		Private:    private,
+		Sockets:    sockets,
 	}
 }
 
@@ -132,9 +137,9 @@ func withTargets(paths []string) []string {
 // local process can reach its port.
 func startProxy(sandbox Sandbox, listener net.Listener) []string {
 	credential := rand.Text()
-	go egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected).ServeProxy(listener, credential)
+	go sandbox.newGate().ServeProxy(listener, credential)
 	address := url.URL{Scheme: "http", User: url.UserPassword(egress.User, credential), Host: listener.Addr().String()}
-	return egress.ProxyEnv(address.String(), nil)
+	return append(egress.ProxyEnv(address.String(), ""), "NODE_USE_ENV_PROXY=1")
 }
 
 // connectStreams sets the streams that are not nil. Assigning a nil *os.File would give a non-nil interface.

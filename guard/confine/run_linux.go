@@ -7,8 +7,6 @@ import (
 	"net/netip"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"mcpm/guard/confine/jail"
@@ -45,28 +43,17 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 	return status, err
 }
 
-// network is the part of a sandbox's network that runs outside it. Each level has its own implementation.
-type network interface {
-	// acceptSocket starts serving a file that the helper sent, if it is one of the network's sockets.
-	acceptSocket(file *os.File) (taken bool, err error)
-	// proxy returns the only address that the program may connect to. It is zero if a namespace confines the network.
-	proxy() netip.AddrPort
-	// reportRefused reports a connection that was refused.
-	reportRefused(destination netip.AddrPort)
-	close()
-}
-
 // preparedSandbox is a sandbox that is ready to start.
 type preparedSandbox struct {
-	plan    jail.Plan
-	network network
-	files   *filePolicy
+	plan jail.Plan
+	// router is nil if the sandbox has no namespaces.
+	router *router
+	files  *filePolicy
 	// supervised is true once the seccomp supervisor has been started.
 	supervised bool
 }
 
 func (s *preparedSandbox) run(ctx context.Context, command Command, signals <-chan os.Signal) (int, error) {
-	defer s.network.close()
 	helper, err := startHelper(s.plan, command)
 	if err != nil {
 		return 0, err
@@ -74,28 +61,41 @@ func (s *preparedSandbox) run(ctx context.Context, command Command, signals <-ch
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go forwardSignals(running, signals, helper)
-	if err := helper.WaitStarted(func(file *os.File) error { return s.acceptSocket(helper, file) }); err != nil {
+	if s.router != nil {
+		s.router.listen = helper.Listen
+		defer s.router.close()
+	}
+	if err := helper.WaitStarted(func(file *os.File) error { return s.acceptFile(running, helper, file) }); err != nil {
 		_, _ = helper.Wait()
 		return 0, err
 	}
 	return helper.Wait()
 }
 
-func (s *preparedSandbox) acceptSocket(helper *jail.Helper, file *os.File) error {
-	taken, err := s.network.acceptSocket(file)
-	if !taken {
-		supervisor := syscalls.Supervisor{
-			Proxy: s.network.proxy(), OnDial: s.network.reportRefused, InSandbox: helper.Contains, Files: s.files,
-		}
-		s.supervised = true
-		go supervisor.Serve(file)
+// acceptFile starts serving a file that the helper sent: one of the router's sockets, or the supervisor's notifications.
+func (s *preparedSandbox) acceptFile(ctx context.Context, helper *jail.Helper, file *os.File) error {
+	supervisor := syscalls.Supervisor{
+		InSandbox: helper.Contains, Files: s.files, UnixSockets: s.plan.UnixSockets,
+		SuperviseWrites: s.plan.SuperviseWrites,
 	}
-	return err
+	if s.router == nil {
+		supervisor.Redirector = newRedirector(ctx, s.files.sandbox)
+	} else if taken, err := s.router.acceptInitial(ctx, file); taken {
+		return err
+	} else {
+		supervisor.Route = func(to netip.AddrPort) error { return s.router.route(ctx, to) }
+	}
+	s.supervised = true
+	go supervisor.Serve(file)
+	return nil
 }
 
 func prepare(sandbox Sandbox, command Command) (*preparedSandbox, error) {
 	s := &preparedSandbox{
-		plan: jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir},
+		plan: jail.Plan{
+			ABI: landlockABI(), UnixSockets: syscalls.CanUseSockets(sandbox.Level == Namespaces),
+			Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir,
+		},
 	}
 	switch {
 	case sandbox.Level != Namespaces && sandbox.Level != Landlock:
@@ -118,7 +118,7 @@ func prepare(sandbox Sandbox, command Command) (*preparedSandbox, error) {
 func (s *preparedSandbox) planNamespaces(sandbox Sandbox, files *view) error {
 	plan, routes := &s.plan, newRouter(sandbox)
 	files.sealTemp()
-	files.addSystemDatabases(routes.hostsFile())
+	files.addSystemDatabases(sandbox)
 	if sandbox.FakeHost.Container {
 		files.addMount(jail.Text, "/.dockerenv", "")
 		files.addMount(jail.Empty, "/mnt/volume", "")
@@ -126,27 +126,23 @@ func (s *preparedSandbox) planNamespaces(sandbox Sandbox, files *view) error {
 	if err := files.mountImage(sandbox.Image); err != nil {
 		return err
 	}
-	s.network, s.files = routes, newFilePolicy(files, sandbox)
-	plan.Intercept = s.files.interception()
-	if plan.ABI < supervisorABI && (plan.Intercept != jail.InterceptNone || sandbox.exposesWholeMachine()) {
+	s.router, s.files = routes, newFilePolicy(files, sandbox)
+	plan.SuperviseWrites = s.files.hasExceptions()
+	if plan.ABI < supervisorABI && (plan.SuperviseWrites || sandbox.exposesWholeMachine()) {
 		return remedy.With(errors.New(CannotEnforce), CannotEnforceRemedy)
 	}
 	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.FakeHost.Hostname
-	plan.Mounts, plan.Rules, plan.Listeners = files.sortedMounts(), s.files.rulesInNamespaces(), routes.listeners()
-	plan.Env = setVariables(plan.Env, append(routes.env(), "HOME="+files.home, "TMPDIR="+files.tempDir()))
+	plan.Mounts, plan.Rules, plan.Listeners = files.sortedMounts(), s.files.rulesInNamespaces(), routes.initialListeners()
+	plan.Env = setVariables(withoutUnlistedProxies(plan.Env, sandbox.Network),
+		append(routes.env(), "HOME="+files.home, "TMPDIR="+files.tempDir()))
 	return nil
 }
 
-func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) error {
+func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) (err error) {
 	plan := &s.plan
-	proxy, err := newProxyNetwork(sandbox)
-	if err != nil {
-		return err
-	}
 	// Use /tmp regardless of TMPDIR, because no other sandbox can see this part of it.
 	plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-")
 	if err != nil {
-		proxy.close()
 		return err
 	}
 	plan.Temp, _ = files.resolve(plan.Temp)
@@ -155,20 +151,12 @@ func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) error {
 		plan.Dir = files.home
 	}
 	files.addMount(jail.Writable, plan.Temp, plan.Temp)
-	s.network, s.files = proxy, newFilePolicy(files, sandbox)
-	plan.Rules, plan.Intercept = s.files.rulesWithoutNamespaces(), s.files.interception()
-	plan.Env = setVariables(plan.Env, append(proxy.env(), "HOME="+files.home, "TMPDIR="+plan.Temp))
+	files.temp = plan.Temp
+	s.files = newFilePolicy(files, sandbox)
+	// The supervisor is always needed here, because Landlock does not confine chmod.
+	plan.Rules, plan.SuperviseWrites = s.files.rulesWithoutNamespaces(), true
+	plan.Env = setVariables(plan.Env, append(redirectorEnv(), "HOME="+files.home, "TMPDIR="+plan.Temp))
 	return nil
-}
-
-// setVariables returns a copy of env in which variables replace those with the same names.
-func setVariables(env, variables []string) []string {
-	env = slices.Clone(env)
-	for _, variable := range variables {
-		name, _, _ := strings.Cut(variable, "=")
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), variable)
-	}
-	return env
 }
 
 func startHelper(plan jail.Plan, command Command) (helper *jail.Helper, err error) {

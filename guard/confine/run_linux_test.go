@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +19,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mcpm/guard/confine"
-	"mcpm/spec/host"
 	"mcpm/spec/stack"
 )
 
@@ -207,44 +204,20 @@ func TestSocketsAndProcesses(t *testing.T) {
 		}
 		leaked := must(unix.FcntlInt(2, unix.F_DUPFD, 100))
 		defer os.NewFile(uintptr(leaked), "leaked").Close()
+		udp := must(net.ListenPacket("udp", "127.0.0.1:0"))
+		defer udp.Close()
 		namespaces := sandbox.Level == confine.Namespaces
 		expect(t, sandbox, map[string]bool{
 			"dial unix socket": false, "dial unix " + abstract: false, "datagram": false, "keyring": false,
 			"capability":                                      false,
-			fmt.Sprint("socket ", unix.SOCK_DGRAM):            namespaces,
+			fmt.Sprint("socket ", unix.SOCK_RAW):              false,
+			"dial udp " + udp.LocalAddr().String():            namespaces,
 			fmt.Sprint("inherit ", leaked):                    false,
 			fmt.Sprint("signal ", os.Getpid()):                false,
 			fmt.Sprintf("read /proc/%d/environ", os.Getpid()): false,
 			fmt.Sprintf("read /proc/%d/cmdline", os.Getpid()): !namespaces,
 			"helper environ":                                  false, "helper maps": false, "mutiny": false, "child": true,
 		})
-	})
-}
-
-func serve(t *testing.T) (port string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, "reached")
-	}))
-	t.Cleanup(server.Close)
-	return server.URL[strings.LastIndex(server.URL, ":"):]
-}
-
-func TestNetwork(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
-		literal, named, unlisted := "127.0.0.1"+serve(t), "localhost"+serve(t), "127.0.0.1"+serve(t)
-		for _, text := range []string{literal, named, "*.listed.invalid"} {
-			sandbox.Network = append(sandbox.Network, must(host.Parse(text)))
-		}
-		var refused sync.Map
-		sandbox.OnRefused = func(destination, _ string) { refused.Store(destination, true) }
-		transparent := sandbox.Level == confine.Namespaces
-		expect(t, sandbox, map[string]bool{
-			"get " + literal: transparent, "get " + named: transparent, "get " + unlisted: false,
-			"proxy " + literal: true, "proxy " + named: true, "proxy " + unlisted: false,
-		})
-		if _, told := refused.Load(unlisted); !told {
-			t.Errorf("the refused connection to %s was not reported", unlisted)
-		}
 	})
 }
 

@@ -1,13 +1,16 @@
 package confine
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpm/guard/confine/jail"
+	"mcpm/spec/host"
 	"mcpm/spec/stack"
 )
 
@@ -73,6 +76,8 @@ var privateMounts = []jail.Mount{
 	{Kind: jail.Device, Path: "/dev/zero", Source: "/dev/zero"},
 	{Kind: jail.Device, Path: "/dev/random", Source: "/dev/random"},
 	{Kind: jail.Device, Path: "/dev/urandom", Source: "/dev/urandom"},
+	{Kind: jail.Terminals, Path: "/dev/pts"},
+	{Kind: jail.Link, Path: "/dev/ptmx", Source: "pts/ptmx"},
 	{Kind: jail.Link, Path: "/dev/fd", Source: "/proc/self/fd"},
 	{Kind: jail.Link, Path: "/dev/stdin", Source: "/proc/self/fd/0"},
 	{Kind: jail.Link, Path: "/dev/stdout", Source: "/proc/self/fd/1"},
@@ -80,7 +85,13 @@ var privateMounts = []jail.Mount{
 }
 
 // addSystemDatabases adds the files in /etc that programs use to look up users and hosts.
-func (v *view) addSystemDatabases(hosts string) {
+func (v *view) addSystemDatabases(sandbox Sandbox) {
+	hostname, _ := os.Hostname()
+	if slices.ContainsFunc(sandbox.Network, func(p host.Pattern) bool { return strings.EqualFold(p.Name, hostname) }) {
+		hostname = ""
+	}
+	hosts := fmt.Sprintln(loopbackAddress, "localhost", cmp.Or(sandbox.FakeHost.Hostname, hostname))
+
 	uid, gid, user := os.Geteuid(), os.Getegid(), "mcpm"
 	if uid == 0 {
 		user = "root"

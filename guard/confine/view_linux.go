@@ -25,6 +25,8 @@ type view struct {
 	// sandbox would hide the wrong target.
 	hiddenLinks []string
 	home        string
+	// temp is the private temporary folder of a sandbox without namespaces.
+	temp string
 }
 
 // access is the visibility requested for a path. If a path is requested twice, the greater value wins.
@@ -51,7 +53,7 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, links := v.requestsFor(slices.Concat(sandbox.Own, v.mountTier(sandbox, command)), requests)
+	own, links := v.requestsFor(slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command)), requests)
 	requests = append(requests, own...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
 		target, via := v.resolve(path)
@@ -234,10 +236,12 @@ func (v *view) isVisible(dir string) bool {
 	return dir != "" && (v.exposes(target) || v.containsMount(target))
 }
 
-// tempDir returns a private temporary folder, which is not /tmp if the machine's /tmp is exposed.
+// tempDir returns a private temporary folder, which is not /tmp if any of the machine's files are mounted there.
 func (v *view) tempDir() string {
-	if v.exposes(sharedTemp) {
-		return sharedMemory
+	for path, mount := range v.mounts {
+		if jail.Within(path, sharedTemp) && mount.Kind != jail.Scratch {
+			return sharedMemory
+		}
 	}
 	return sharedTemp
 }

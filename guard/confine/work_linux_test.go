@@ -75,3 +75,39 @@ func TestOrdinaryWorkIsTheSameInAGuardedGrant(t *testing.T) {
 		})
 	}
 }
+
+// processWork uses Unix sockets, semaphores, shared memory and a file watcher, and a terminal if it has an argument.
+const processWork = `
+import ctypes, multiprocessing, multiprocessing.shared_memory, os, pty, sys
+with multiprocessing.Pool(2) as pool, multiprocessing.Manager() as manager:
+    assert manager.list(pool.map(abs, [-1, -2]))[:] == [1, 2]
+memory = multiprocessing.shared_memory.SharedMemory(create=True, size=8)
+memory.buf[0] = 7
+attached = multiprocessing.shared_memory.SharedMemory(memory.name)
+assert attached.buf[0] == 7
+memory.unlink()
+libc = ctypes.CDLL(None)
+watcher = libc.inotify_init()
+libc.inotify_add_watch(watcher, b".", 0x100)
+open("watched", "w").close()
+assert b"watched" in os.read(watcher, 256)
+if sys.argv[1] == "namespaces":
+    outer, inner = pty.openpty()
+    os.write(inner, b"typed")
+    assert os.read(outer, 5) == b"typed"
+print("works")
+`
+
+func TestProcessesCanWorkTogether(t *testing.T) {
+	if _, err := os.Stat("/usr/bin/python3"); err != nil {
+		t.Skip(err)
+	}
+	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
+		at := enterTempTree(t, "")
+		sandbox.Write, sandbox.Protected = at("."), at("stack")
+		command := confine.Command{Path: "/usr/bin/python3", Args: []string{"-c", processWork, string(sandbox.Level)}}
+		if got := output(t, sandbox, command); got != "works\n" {
+			t.Errorf("output = %q, want \"works\"", got)
+		}
+	})
+}

@@ -61,30 +61,34 @@ func (s Site) portable(path string) stack.Text {
 func (s Site) expand(text stack.Text) string { return text.Bind(stack.RefRoot, s.Root).String() }
 
 // Sandbox returns the sandbox for a confine block, and the granted paths that it leaves out because they do not exist.
+// A missing dot-file in the home folder is not among them, because the server keeps it in its private home instead.
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
 	sandbox = confine.Sandbox{
 		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes),
-		Hidden: s.Hidden(),
+		Hidden: s.Hidden(), UserHome: s.Machine.Home,
 	}
 	for _, list := range []struct {
 		grants []state.Grant
 		into   *[]string
 	}{{block.Read, &sandbox.Read}, {block.Write, &sandbox.Write}} {
 		for _, grant := range list.grants {
-			path, target := s.expand(grant.Path), s.expand(grant.Target)
-			switch current, err := disk.Resolve(path); {
+			path, target, err := s.resolveAgain(grant)
+			switch {
 			case err != nil:
 				return confine.Sandbox{}, nil, err
-			case current != target:
-				return confine.Sandbox{}, nil, remedy.With(
-					fmt.Errorf("the grant %s resolved to %s at the last apply, and now resolves to %s", path, target, current),
-					"Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
 			case disk.Exists(target):
 				*list.into = append(*list.into, target)
-			default:
+			case !s.isHomeState(path):
 				missing = append(missing, path)
 			}
 		}
+	}
+	for _, grant := range block.Sockets {
+		path, target, err := s.resolveAgain(grant)
+		if err != nil {
+			return confine.Sandbox{}, nil, err
+		}
+		sandbox.Sockets = append(sandbox.Sockets, confine.Socket{Path: path, Target: target})
 	}
 	sandbox.Project = s.projectPaths(block)
 	sandbox.Hidden = sortedSet(append(sandbox.Hidden, s.hiddenInHome(sandbox)...))
@@ -94,6 +98,19 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 		sandbox.RecomputeProtected = func() []string { return s.protectedPaths(writable) }
 	}
 	return sandbox, missing, nil
+}
+
+// resolveAgain returns a grant's path and target. It fails if the path resolves to another target than it did at the
+// last apply.
+func (s Site) resolveAgain(grant state.Grant) (path, target string, err error) {
+	path, target = s.expand(grant.Path), s.expand(grant.Target)
+	current, err := disk.Resolve(path)
+	if err == nil && current != target {
+		err = remedy.With(
+			fmt.Errorf("the grant %s resolved to %s at the last apply, and now resolves to %s", path, target, current),
+			"Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
+	}
+	return path, target, err
 }
 
 // Hidden lists the paths that hold secrets. It includes the paths that apply recorded, because a client may not

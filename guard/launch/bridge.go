@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 
+	"mcpm/guard/local"
 	"mcpm/guard/remote"
 	"mcpm/guard/remote/oauth"
 	"mcpm/guard/remote/web"
@@ -63,23 +64,12 @@ func (l launcher) newBridge(ctx context.Context) (*bridge, error) {
 // network returns the proxy and certificate settings that apply recorded. A server that clients reach directly has
 // no recorded settings, so the environment's are used.
 func (l launcher) network(ctx context.Context) (web.Network, error) {
-	current, err := web.NetworkFrom(os.Getenv)
 	if !l.server.Bridged {
-		return current, err
+		return web.NetworkFrom(os.Getenv)
 	}
-	recorded := l.server.Network
-	network := web.Network{Proxy: recorded.Proxy, NoProxy: recorded.NoProxy, Authorities: recorded.Authorities}
-	if !recorded.ProxyLogin {
-		return network, nil
-	}
-	network.ProxyUser = current.ProxyUser
-	if current.Proxy == recorded.Proxy && current.ProxyUser != "" {
-		return network, nil
-	}
-	stored, err := l.checkout.ProxySignIn(l.record.Stack, os.Getenv(secrets.StoreVariable)).Load(ctx)
-	network.ProxyUser = string(stored)
+	network, err := local.ProxyLogins{Checkout: l.checkout, Stack: l.record.Stack}.Load(ctx, l.server.Network)
 	if err != nil {
-		return web.Network{}, fmt.Errorf("%s needs the proxy's password, but %w", l.address, err)
+		return web.Network{}, fmt.Errorf("%s %w", l.address, err)
 	}
 	return network, nil
 }

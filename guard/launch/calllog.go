@@ -41,18 +41,24 @@ func (c *callLog) addCall(row ledger.Row) {
 	c.Add(row)
 }
 
-// recordConnections makes the sandbox log every connection that it allows or refuses.
+// recordConnections makes the sandbox log each destination that it allows or refuses, once.
 func (c *callLog) recordConnections(sandbox *confine.Sandbox) {
+	var logged onceEach
 	add := func(destination string, outcome ledger.Outcome) {
+		if !logged.isFirst(fmt.Sprint(outcome, destination)) {
+			return
+		}
 		c.Add(ledger.Row{
 			Source: &c.source, Kind: ledger.Connection, Time: time.Now(), Outcome: outcome,
 			Named: ledger.Named{Hosts: []string{ledger.Host(destination)}},
 		})
 	}
-	warn := sandbox.OnRefused
+	report := sandbox.OnRefused
 	sandbox.OnConnected = func(destination string) { add(destination, ledger.OK) }
-	sandbox.OnRefused = func(destination, why string) {
-		add(destination, ledger.Refused)
-		warn(destination, why)
+	sandbox.OnRefused = func(refusal confine.Refusal) {
+		if refusal.Kind == confine.RefusedHost {
+			add(refusal.Target, ledger.Refused)
+		}
+		report(refusal)
 	}
 }

@@ -54,8 +54,11 @@ func credentialsIn(passed map[string]string) []string {
 
 // inheritedVariables returns the part of the client's environment that the server gets without declaring it.
 func (l launcher) inheritedVariables(process *Process) []string {
-	if process.sandbox != nil || l.server.RunsUnderEngine() {
+	if l.server.RunsUnderEngine() {
 		return baseEnvironment()
+	}
+	if process.sandbox != nil {
+		return append(baseEnvironment(), process.sandboxEnv...)
 	}
 	var inherited []string
 	for _, variable := range os.Environ() {

@@ -99,6 +99,7 @@ func prepareApplied(
 	process.calls = newCallLog(home, source, process.secrets, log)
 	if process.sandbox != nil {
 		process.calls.recordConnections(process.sandbox)
+		process.refusals.save = func(refusal state.Refusal) error { return l.checkout.SaveRefusal(name, refusal) }
 	}
 	process.guard, err = l.guard(process)
 	return process, err
@@ -134,14 +135,16 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if err != nil {
 		return process, err
 	}
-	process.sandbox, err = l.sandbox()
-	if err != nil {
+	if err := l.confine(ctx, &process); err != nil {
 		return process, err
 	}
 	// Secrets are fetched last, so that none is fetched for a server that cannot start.
 	process.secrets, err = l.fetchSecrets(ctx)
 	if err == nil {
 		err = l.completeProcess(&process)
+	}
+	if process.sandbox != nil {
+		process.refusals.attach(process)
 	}
 	return process, err
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,10 +23,14 @@ const (
 	pollInterval = 100 * time.Millisecond
 )
 
-// passthrough connects a client to a server that has no guard. It changes no message. It only diverts output that
-// is not a message to the log, and stops the server after the client disconnects.
+// passthrough connects a client to a server that has no guard. It diverts output that is not a message to the
+// log, and stops the server after the client disconnects. It changes no message, except to explain a sandbox's refusal.
 type passthrough struct {
 	tracker *startTracker
+	// refusals is nil if the server is not confined. Otherwise sentAt maps the [frame.ID] of each open request to its
+	// [time.Time].
+	refusals *refusalLog
+	sentAt   sync.Map
 	// pending counts the requests that have no reply yet.
 	pending atomic.Int64
 	// idle is true while everything that the server has written has been forwarded.
@@ -41,6 +46,9 @@ func (p Process) runUnguarded(ctx context.Context, tracker *startTracker) (statu
 		return 0, fmt.Errorf("cannot make the pipes to the server: %w", err)
 	}
 	pass := &passthrough{tracker: tracker}
+	if p.sandbox != nil {
+		pass.refusals = p.refusals
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
@@ -86,6 +94,9 @@ func (p *passthrough) copyRequests(server io.Writer, client io.Reader) {
 			if message.IsRequest {
 				p.pending.Add(1)
 				p.tracker.onRequest()
+				if id, ok := message.ID.ID(); ok && p.refusals != nil {
+					p.sentAt.Store(id, time.Now())
+				}
 			}
 		}
 		if _, err := server.Write(line); err != nil || readErr != nil {
@@ -114,20 +125,24 @@ func (p *passthrough) forward(client, log io.Writer, line []byte) error {
 			line = rest
 		}
 	}
-	if !p.countReplies(line) {
+	isMessage, edits := p.readReplies(line)
+	if !isMessage {
 		_, _ = log.Write(line) // The session can continue without its log.
 		return nil
+	}
+	if len(edits) > 0 {
+		line = frame.Splice(line, edits)
 	}
 	_, err := client.Write(line)
 	return err
 }
 
-// countReplies counts the replies in a line, and reports whether the line is meant for the client. It accepts some
-// malformed messages, because some clients do.
-func (p *passthrough) countReplies(line []byte) (isMessage bool) {
+// readReplies counts the replies in a line, and returns the edits that explain refusals. It also reports whether the
+// line is meant for the client. It accepts some malformed messages, because some clients do.
+func (p *passthrough) readReplies(line []byte) (isMessage bool, edits []frame.Edit) {
 	value, err := frame.Parse(line)
 	if err != nil {
-		return bytes.HasPrefix(line, []byte(`{"`)) && bytes.Contains(line, []byte(`"jsonrpc"`))
+		return bytes.HasPrefix(line, []byte(`{"`)) && bytes.Contains(line, []byte(`"jsonrpc"`)), nil
 	}
 	messages := []frame.Value{value}
 	if value.Kind() == frame.Array {
@@ -140,10 +155,14 @@ func (p *passthrough) countReplies(line []byte) (isMessage bool) {
 			p.replied = true
 			p.pending.Add(-1)
 			p.tracker.onReply(message.Result != nil)
+			id, _ := message.ID.ID()
+			if sentAt, known := p.sentAt.LoadAndDelete(id); known {
+				edits = append(edits, p.refusals.explain(message, sentAt.(time.Time))...)
+			}
 		}
 		isMessage = isMessage || isReply || !errors.Is(err, frame.ErrNotRPC)
 	}
-	return isMessage
+	return isMessage, edits
 }
 
 func (p *passthrough) awaitReplies() {

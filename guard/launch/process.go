@@ -27,6 +27,10 @@ type Process struct {
 
 	// sandbox is nil unless mcpm itself confines the server.
 	sandbox *confine.Sandbox
+	// sandboxEnv holds the variables that the sandbox adds, and refusals what it has refused. They are used only if
+	// sandbox is set.
+	sandboxEnv []string
+	refusals   *refusalLog
 	// bridge is set for a remote server, which uses none of the fields above.
 	bridge *bridge
 	// guard is nil if the server has no guard.
@@ -54,6 +58,9 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 		return p.runUnguarded(ctx, tracker)
 	}
 	config := *p.guard
+	if p.sandbox != nil {
+		config.ExplainError = p.refusals.explain
+	}
 	config.SeparateProcess = p.bridge == nil
 	config.OnRequest, config.OnReply = tracker.onRequest, tracker.onReply
 	// The goroutine that reads from the client blocks in a system call and occupies a processor, so add one for

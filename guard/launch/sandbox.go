@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -9,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpm/guard/confine"
 	"mcpm/guard/grants"
@@ -21,27 +21,31 @@ import (
 	"mcpm/spec/stack"
 )
 
-// sandbox returns the server's sandbox, or nil if the server runs unconfined.
-func (l launcher) sandbox() (*confine.Sandbox, error) {
+// browserVariables switch off Chromium's own sandbox, which cannot be nested inside mcpm's, in the two libraries that
+// servers use to drive a browser.
+var browserVariables = []string{"PLAYWRIGHT_MCP_SANDBOX=false", "PUPPETEER_DANGEROUS_NO_SANDBOX=true"}
+
+// confine gives the process its sandbox, unless the server runs unconfined.
+func (l launcher) confine(ctx context.Context, process *Process) error {
 	name, block := l.record.ConfineOf(l.address.Name())
 	address := addr.Confine(name)
 	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.RunsUnderEngine(); {
 	case name == "":
-		return nil, nil
+		return nil
 	case unavailable && block.Optional:
 		l.warn("%s runs unconfined: this machine has no sandbox, and %s has required = false", l.address, address)
-		return nil, nil
+		return nil
 	case unavailable:
-		return nil, remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address),
+		return remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address),
 			"\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.record.Root)
 	}
 	site, err := grants.CurrentSite(l.checkout.Home, l.record, l.values[stack.RefRoot])
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sandbox, missing, err := site.Sandbox(block)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
+		return fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
 	if l.needsProject() {
 		sandbox.Project = append(sandbox.Project, site.ProjectFolders(l.values[stack.RefProject])...)
@@ -49,26 +53,12 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	for _, path := range missing {
 		l.warn("%s grants %s, which does not exist", address, path)
 	}
-	// Warn once for each destination, because a server may try a host both directly and through the proxy.
-	var logged sync.Map
-	sandbox.OnRefused = func(destination, why string) {
-		if _, alreadyLogged := logged.LoadOrStore(destination, true); alreadyLogged {
-			return
-		}
-		if why != "" {
-			l.warn("%s kept %s from %s: %s", address, l.address, destination, why)
-			return
-		}
-		ports := ""
-		if !strings.Contains(destination, ":") {
-			ports = " (that is ports 80 and 443; for another, write NAME:PORT)"
-		}
-		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address,
-			l.address, destination, ports, networkListWith(sandbox, destination))
+	process.sandboxEnv, err = site.AddRoute(ctx, &sandbox, block)
+	if err != nil {
+		return fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
-	sandbox.OnWriteRefused = func(path string) {
-		l.warn("%s kept %s from changing %s, which decides what runs outside the sandbox", address, l.address, path)
-	}
+	process.sandboxEnv = append(process.sandboxEnv, browserVariables...)
+	process.sandbox, process.refusals = &sandbox, l.newRefusalLog(site, address, block)
 	sandbox.FakeHost = l.options.FakeHost
 	if l.options.ServerHome != "" {
 		// A trial run can write only to temporary folders, so nothing needs protecting.
@@ -76,10 +66,21 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	}
 	home := cmp.Or(l.options.ServerHome, l.checkout.ServerHome(l.address.Name()))
 	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
-		return nil, err
+		return err
 	}
 	sandbox.Home, err = disk.Resolve(home)
-	return &sandbox, err
+	if err != nil || l.options.ServerHome != "" || l.server.Package != nil && l.server.Package.Image != "" {
+		return err
+	}
+	renamed, err := site.LinkHome(block, sandbox.Home)
+	for _, path := range renamed {
+		l.warn("%s now uses a granted path in your home folder, and its own copy was moved to %s", l.address, path)
+	}
+	if err != nil {
+		return remedy.With(fmt.Errorf("cannot link the grants of %s into its home: %w", l.address, err),
+			"Remove what is in the way from %s", sandbox.Home)
+	}
+	return nil
 }
 
 // needsProject reports whether the server's settings use path.project and its sandbox tier may expose that folder.
@@ -90,15 +91,6 @@ func (l launcher) needsProject() (usesProject bool) {
 	})
 	_, block := l.record.ConfineOf(l.address.Name())
 	return usesProject && block.Tier != stack.Strict
-}
-
-// networkListWith formats the confine block's network list with destination added.
-func networkListWith(sandbox confine.Sandbox, destination string) string {
-	var quoted []string
-	for _, pattern := range sandbox.Network {
-		quoted = append(quoted, fmt.Sprintf("%q", pattern))
-	}
-	return strings.Join(append(quoted, fmt.Sprintf("%q", destination)), ", ")
 }
 
 func (l launcher) warn(format string, args ...any) {
@@ -153,7 +145,7 @@ func (l launcher) useUnpackedImage(process *Process, args []string, declared map
 			"Give the server args that start with one, and run \"mcpm apply\" in %s", l.record.Root)
 	}
 	values := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-	for _, variable := range config.Env {
+	for _, variable := range slices.Concat(config.Env, process.sandboxEnv) {
 		name, value, _ := strings.Cut(variable, "=")
 		values[name] = value
 	}
@@ -169,7 +161,8 @@ func (l launcher) engineOptions(sandbox *confine.Sandbox) ([]string, error) {
 		return nil, nil
 	}
 	return container.GrantArgs(container.Grants{
-		Read: sandbox.Read, Write: sandbox.Write, Protected: sandbox.Protected, Hidden: sandbox.Hidden,
+		Read: slices.Concat(sandbox.Read, confine.PresentSockets(*sandbox)), Write: sandbox.Write,
+		Protected: sandbox.Protected, Hidden: sandbox.Hidden,
 		Home: sandbox.Home, Network: sandbox.Network, UID: os.Getuid(), GID: os.Getgid(), Engine: l.server.Package.Runtime,
 	})
 }

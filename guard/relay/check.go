@@ -147,6 +147,9 @@ func (s *session) checkReply(msg *message) frame.Value {
 	}
 	msg.subject, msg.ex.stage = msg.ex.subject, answered
 	if msg.from == s.server {
+		if s.ExplainError != nil && msg.ex.call != nil {
+			msg.edit(s.ExplainError(msg.Message, msg.ex.call.sentAt))
+		}
 		s.filterResult(msg)
 		s.checkResultSize(msg)
 	}

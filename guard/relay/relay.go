@@ -15,6 +15,7 @@ import (
 	"mcpm/guard/behaviour/judge"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/events"
+	"mcpm/guard/frame"
 	"mcpm/guard/pins"
 	"mcpm/spec/guarding"
 )
@@ -41,6 +42,9 @@ type Config struct {
 	// never called concurrently, and must not block.
 	OnRequest func()
 	OnReply   func(ok bool)
+	// ExplainError, if set, returns edits for the reply to a tool call that was sent at the given time. The guard
+	// inspects the edited reply.
+	ExplainError func(reply frame.Message, sentAt time.Time) []frame.Edit
 	// BaseDirs holds the folders against which the server resolves the paths in a call.
 	BaseDirs ledger.BaseDirs
 	// BudgetDir is the folder in which all relays of this server share their usage. Only daily limits need it.

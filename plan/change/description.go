@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/providers/state"
 	"mcpm/spec/lock"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
@@ -83,6 +84,15 @@ func (d *Description) AddEndpoint(url string, transport stack.Transport, headers
 	d.Add("url", url)
 	d.AddIf(transport != stack.TransportHTTP, "transport", string(transport))
 	d.AddMap("header", ": ", headers)
+}
+
+// AddRoute adds the lines for a machine's proxy and certificate authorities.
+func (d *Description) AddRoute(network state.Network) {
+	d.Add("proxy", network.Proxy)
+	d.Add("http proxy", network.HTTPProxy)
+	d.AddIf(network.ProxyLogin || network.HTTPProxyLogin, "proxy login", "kept in the secret store")
+	d.Add("no proxy", network.NoProxy)
+	d.AddItems("trusts", network.Authorities...)
 }
 
 // AddPolicy adds a line for each setting of a policy that is not at its default.

@@ -75,6 +75,8 @@ func describePrivilege(server stack.Server, confine *stack.Confine) string {
 		return "is not confined"
 	case slices.ContainsFunc(confine.Network, func(pattern host.Pattern) bool { return pattern.String() == "*" }):
 		return "reaches any host"
+	case len(confine.Sockets) > 0:
+		return "can connect to a socket of this machine"
 	case slices.ContainsFunc(slices.Concat(confine.Read, confine.Write), wide):
 		return "is granted the whole home folder"
 	}

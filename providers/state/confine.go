@@ -17,6 +17,9 @@ type Confine struct {
 	Read    []Grant        `json:"read,omitempty"`
 	Write   []Grant        `json:"write,omitempty"`
 	Network []host.Pattern `json:"network,omitempty"`
+	Sockets []Grant        `json:"sockets,omitempty"`
+	// Route says how this machine reaches the hosts in Network.
+	Route Network `json:"route,omitzero"`
 	// Project is the folder that a server in the project tier can read. It is empty if there is none.
 	Project stack.Text `json:"project,omitempty"`
 	// Runtimes lists the installation folders of the servers' programs.

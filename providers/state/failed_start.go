@@ -38,9 +38,14 @@ func (c Checkout) SaveFailedStart(server, cause string) error {
 
 // ForgetFailedStarts removes the failures of servers that have since started or been changed.
 func (c Checkout) ForgetFailedStarts(servers ...string) error {
+	return removeEach(servers, c.failedStartPath)
+}
+
+// removeEach removes each server's file, if it exists.
+func removeEach(servers []string, pathOf func(server string) string) error {
 	var failures []error
 	for _, server := range servers {
-		if err := os.Remove(c.failedStartPath(server)); !errors.Is(err, os.ErrNotExist) {
+		if err := os.Remove(pathOf(server)); !errors.Is(err, os.ErrNotExist) {
 			failures = append(failures, err)
 		}
 	}

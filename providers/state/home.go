@@ -43,6 +43,9 @@ func (h Home) Store() *store.Store { return store.Open(h.join("store")) }
 // ToolsDir returns the folder with the tool definitions of applied captures.
 func (h Home) ToolsDir() string { return h.join("tools") }
 
+// AuthoritiesDir returns the folder with the certificate authorities that confined servers are given.
+func (h Home) AuthoritiesDir() string { return h.join("authorities") }
+
 // Key returns the key that encrypts the secrets and saved client entries on this machine.
 func (h Home) Key() *secrets.Key { return secrets.KeyAt(h.join("key.json")) }
 

@@ -23,9 +23,12 @@ type Remote struct {
 type Network struct {
 	Proxy string `json:"proxy,omitempty"`
 	// ProxyLogin is true if the proxy needs a password, which is stored with the sign-ins.
-	ProxyLogin  bool     `json:"proxy_login,omitempty"`
-	NoProxy     string   `json:"no_proxy,omitempty"`
-	Authorities []string `json:"authorities,omitempty"`
+	ProxyLogin bool `json:"proxy_login,omitempty"`
+	// HTTPProxy and HTTPProxyLogin are set only for a sandbox, and only if plain HTTP has another proxy or password.
+	HTTPProxy      string   `json:"http_proxy,omitempty"`
+	HTTPProxyLogin bool     `json:"http_proxy_login,omitempty"`
+	NoProxy        string   `json:"no_proxy,omitempty"`
+	Authorities    []string `json:"authorities,omitempty"`
 }
 
 // SignIn is the secret store's entry for one sign-in.
@@ -39,11 +42,6 @@ func (c Checkout) SignIn(stackName, setting, server string) SignIn {
 	vault := c.Vault(stackName, setting)
 	vault.Path, vault.Account = c.dataPath("sign-ins.json"), vault.Account+"/sign-in"
 	return SignIn{vault, server}
-}
-
-// ProxySignIn returns the entry for a proxy's user name and password.
-func (c Checkout) ProxySignIn(stackName, setting string) SignIn {
-	return c.SignIn(stackName, setting, "_proxy")
 }
 
 // Load returns the stored data, or nil if there is none.

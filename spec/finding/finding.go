@@ -28,6 +28,8 @@ type Finding struct {
 	Address  addr.Address `json:"address"`
 	Message  string       `json:"message"`
 	Remedy   string       `json:"remedy"`
+	// Lines holds the lines of the stack that Remedy says to write, if there are any.
+	Lines []string `json:"lines,omitempty"`
 	// Output holds the last lines that a program wrote, if the finding is about a failed program.
 	Output []string `json:"output,omitempty"`
 	// Waiver is set if a waiver accepts the finding. The severity is then [Info].

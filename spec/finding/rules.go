@@ -11,6 +11,8 @@ const (
 	ConfinedStart      Rule = "confined-start"
 	ConfinedUntried    Rule = "confined-untried"
 	GrantMissing       Rule = "grant-missing"
+	PrivateHome        Rule = "private-home"
+	SandboxRefused     Rule = "sandbox-refused"
 	DefinitionHeld     Rule = "definition-held"
 	GuardPaused        Rule = "guard-paused"
 	EntryChanged       Rule = "entry-changed"

@@ -27,6 +27,8 @@ type Confine struct {
 	Servers     []string
 	Tier        Tier
 	Read, Write []Text
+	// Sockets lists the machine's Unix sockets that the servers may connect to.
+	Sockets []Text
 	// Network is sorted and has no duplicates.
 	Network []host.Pattern
 	// Optional lets the servers start unconfined on a machine that has no sandbox.

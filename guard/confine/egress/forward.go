@@ -2,40 +2,23 @@ package egress
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"sync"
-	"time"
 
 	"mcpm/spec/host"
 )
 
-// retryPause is the wait after a temporary failure, such as running out of file descriptors.
-const retryPause = 50 * time.Millisecond
-
-// Forward forwards each connection to a port of the named host, until the listener is closed.
-func (g *Gate) Forward(l net.Listener, name string, port uint16) {
-	for {
-		inside, err := l.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(retryPause)
-		default:
-			go g.forward(inside, host.Pattern{Name: name, Port: port})
-		}
-	}
-}
-
-func (g *Gate) forward(inside net.Conn, to host.Pattern) {
-	defer func() { _ = inside.Close() }()
-	outside, err := g.connect(context.Background(), to)
+// Forward joins a connection from the sandbox to a destination, and closes it when both sides are done.
+func (g *Gate) Forward(ctx context.Context, inside *net.TCPConn, to host.Pattern) {
+	defer inside.Close()
+	outside, err := g.connect(ctx, to)
 	if err != nil {
+		// The program's connection has been accepted already, so a reset is the only way left to signal an error.
+		_ = inside.SetLinger(0)
 		return
 	}
-	defer func() { _ = outside.Close() }()
+	defer outside.Close()
 	copyBothWays(inside, outside)
 }
 

@@ -1,137 +1,118 @@
 // Package egress is a sandbox's only route to the network. It runs outside the sandbox, and forwards connections
 // from inside it to the hosts on an allow-list.
+//
+// A program need not know that it is there. The gate's DNS server gives each listed name a made-up address, and a
+// connection to that address is forwarded to the name. Where a sandbox cannot redirect connections, the gate also
+// serves as an HTTP proxy.
 package egress
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"slices"
-	"time"
 
-	"mcpm/guard/internet"
 	"mcpm/spec/host"
+	"mcpm/spec/remedy"
 )
 
-const (
-	// dialTimeout limits a whole connection attempt. fallbackTimeout limits the attempt on one address if there are
-	// more to try.
-	dialTimeout     = 30 * time.Second
-	fallbackTimeout = 3 * time.Second
-)
+// Config says where a gate may connect, and how.
+type Config struct {
+	Patterns []host.Pattern
+	// Upstream is the machine's own proxy, or nil if it has none.
+	Upstream Upstream
+	// Roots, if set, returns the certificate authorities for the TLS connections that the gate makes itself.
+	Roots func() (*x509.CertPool, error)
+	// OnFailure and OnConnected are called for each attempt to connect, possibly from several goroutines at once.
+	OnFailure   func(Failure)
+	OnConnected func(destination string)
+}
+
+// Upstream is a proxy through which the machine reaches other hosts.
+type Upstream interface {
+	// Proxies reports whether connections to a HOST:PORT go through the proxy.
+	Proxies(address string) bool
+	// Tunnel connects to a HOST:PORT through the proxy.
+	Tunnel(ctx context.Context, address string) (net.Conn, error)
+}
+
+// Failure describes a connection that was refused or could not be made.
+type Failure struct {
+	// Destination is NAME:PORT, or only NAME for a DNS query.
+	Destination string
+	// Why is a clause that gives the cause. It is empty if the destination is simply not listed.
+	Why string
+	// Missing is the pattern that would allow the connection. It is empty if the allow-list is not the cause.
+	Missing string
+	// AtProxy is true if the machine's proxy is the cause.
+	AtProxy bool
+}
 
 // Gate connects to the hosts that its patterns allow, and to no others.
 type Gate struct {
-	patterns []host.Pattern
-	// refusals and connections report the destinations that were refused and allowed.
-	refusals, connections *reporter
-	resolve               func(ctx context.Context, name string) ([]netip.Addr, error)
-	dial                  func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+	Config
+	names    addressBook
+	resolver resolver
+	dial     func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
 }
 
-// New returns a gate. refused, which may be nil, is called once for each refused destination. why is empty if the
-// destination is simply not listed.
-func New(patterns []host.Pattern, refused func(destination, why string)) *Gate {
-	return &Gate{
-		patterns: patterns, refusals: newReporter(refused), connections: newReporter(nil), resolve: resolve, dial: dial,
-	}
+// resolver is the part of [net.Resolver] that a gate uses.
+type resolver interface {
+	LookupNetIP(ctx context.Context, network, name string) ([]netip.Addr, error)
+	LookupSRV(ctx context.Context, service, protocol, name string) (string, []*net.SRV, error)
+	LookupTXT(ctx context.Context, name string) ([]string, error)
 }
 
-// OnConnect sets a function, which may be nil, to be called once for each allowed destination. Call it before the
-// gate starts serving.
-func (g *Gate) OnConnect(connected func(destination string)) *Gate {
-	if connected != nil {
-		g.connections = newReporter(func(destination, _ string) { connected(destination) })
+// New returns a gate.
+func New(config Config) *Gate {
+	if config.OnFailure == nil {
+		config.OnFailure = func(Failure) {}
 	}
-	return g
+	if config.OnConnected == nil {
+		config.OnConnected = func(string) {}
+	}
+	dial := func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+	}
+	return &Gate{Config: config, resolver: net.DefaultResolver, dial: dial}
 }
 
-func resolve(ctx context.Context, name string) ([]netip.Addr, error) {
-	return net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+// Destination returns the host and port that a program means by an address.
+func (g *Gate) Destination(address netip.AddrPort) host.Pattern {
+	return host.Pattern{Name: g.names.nameOf(address.Addr()), Port: address.Port()}
 }
 
-func dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+// Check returns an error, and reports the failure, unless the patterns allow a destination. A name that passes can
+// still be refused later, if it resolves to a private address.
+func (g *Gate) Check(to host.Pattern) error {
+	listed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
+	if to.Local() {
+		listed = len(g.allowed(literalAddresses(to.Name), to.Port, listed)) > 0
+	}
+	if listed {
+		return nil
+	}
+	// A name without a port allows both web ports, and is what people write.
+	missing := to
+	if !to.Local() && (to.Port == httpPort || to.Port == httpsPort) {
+		missing.Port = 0
+	}
+	return g.refuse(Failure{Destination: to.String(), Missing: missing.String()})
 }
 
-// connect dials exactly the addresses that it has checked, so a DNS answer cannot change in between.
-func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
-	// Never look up an unlisted name, because the DNS query itself could carry data out.
-	if !g.matches(to) {
-		return nil, g.refuse(to, "")
-	}
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
-	addresses, err := g.lookup(ctx, to.Name)
-	if err != nil {
-		return nil, err
-	}
-	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool {
-		return !internet.Contains(address) && !g.listsAddress(address, to.Port)
-	})
-	if len(allowed) == 0 {
-		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port)
-		return nil, g.refuse(to, fmt.Sprintf("it resolves to the private address %s, which must be listed itself", private))
-	}
-	g.connections.report(to.String(), "")
-	return g.dialFirst(ctx, allowed, to.Port)
-}
+// errRefused is wrapped by the error for a destination that is not allowed.
+var errRefused = errors.New("mcpm: the sandbox may not reach")
 
-// lookup resolves a name. It returns at least one address, or an error.
-func (g *Gate) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
-	if address, err := netip.ParseAddr(name); err == nil {
-		return []netip.Addr{address}, nil
+func (g *Gate) refuse(failure Failure) error {
+	g.OnFailure(failure)
+	if failure.Why != "" {
+		failure.Destination += ": " + failure.Why
 	}
-	if name == localhost {
-		return loopback, nil
-	}
-	addresses, err := g.resolve(ctx, name)
-	if err == nil && len(addresses) == 0 {
-		err = fmt.Errorf("%s has no address", name)
-	}
-	return addresses, err
-}
-
-// matches reports whether any pattern allows a destination.
-func (g *Gate) matches(to host.Pattern) bool {
-	if address, err := netip.ParseAddr(to.Name); err == nil && g.listsAddress(address, to.Port) {
-		return true
-	}
-	return slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
-}
-
-// listsAddress reports whether a pattern names the address explicitly. A wildcard does not count.
-func (g *Gate) listsAddress(address netip.Addr, port uint16) bool {
-	address = address.Unmap()
-	return slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
-		named := p.Name == address.String() || p.Name == localhost && slices.Contains(loopback, address)
-		return named && slices.Contains(p.Ports(), port)
-	})
-}
-
-func (g *Gate) dialFirst(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
-	var failures []error
-	for i, address := range addresses {
-		timeout := fallbackTimeout
-		if i == len(addresses)-1 {
-			timeout = dialTimeout
-		}
-		attempt, cancel := context.WithTimeout(ctx, timeout)
-		conn, err := g.dial(attempt, netip.AddrPortFrom(address.Unmap(), port))
-		cancel()
-		if err == nil {
-			return conn, nil
-		}
-		failures = append(failures, err)
-	}
-	return nil, errors.Join(failures...)
-}
-
-func (g *Gate) refuse(to host.Pattern, why string) error {
-	g.refusals.report(to.String(), why)
-	return refusalError(to.String(), why)
+	return remedy.With(fmt.Errorf("%w %s", errRefused, failure.Destination),
+		"To allow it, add it to network in the server's confine block.")
 }
 
 // parseDestination parses a host that the sandboxed program supplied. The result is safe to print.

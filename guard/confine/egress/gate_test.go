@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/net/dns/dnsmessage"
+
 	"mcpm/spec/host"
 )
 
@@ -43,16 +45,14 @@ func newFakeNetwork(t *testing.T, server net.Addr, patterns ...string) *fakeNetw
 		}
 	}
 	network := &fakeNetwork{}
-	network.Gate = New(list, func(destination, why string) {
-		network.record(strings.TrimSpace("refuse " + destination + " " + why))
-	})
-	network.resolve = func(_ context.Context, name string) (addresses []netip.Addr, _ error) {
-		network.record("resolve " + name)
-		for _, text := range names[name] {
-			addresses = append(addresses, netip.MustParseAddr(text))
+	network.Gate = New(Config{Patterns: list, OnFailure: func(failure Failure) {
+		if failure.Missing != "" {
+			network.record("refuse " + failure.Destination + " for lack of " + failure.Missing)
+		} else if failure.AtProxy {
+			network.record("fail at the proxy")
 		}
-		return addresses, nil
-	}
+	}})
+	network.resolver = network
 	network.dial = func(_ context.Context, address netip.AddrPort) (net.Conn, error) {
 		network.record("dial " + address.String())
 		if server == nil {
@@ -61,6 +61,32 @@ func newFakeNetwork(t *testing.T, server net.Addr, patterns ...string) *fakeNetw
 		return net.Dial("tcp", server.String())
 	}
 	return network
+}
+
+func (n *fakeNetwork) LookupNetIP(_ context.Context, _, name string) (addresses []netip.Addr, _ error) {
+	n.record("resolve " + name)
+	for _, text := range names[name] {
+		addresses = append(addresses, netip.MustParseAddr(text))
+	}
+	return addresses, nil
+}
+
+func (n *fakeNetwork) LookupSRV(_ context.Context, _, _, name string) (string, []*net.SRV, error) {
+	n.record("SRV " + name)
+	return "", []*net.SRV{{Target: "a.public.test.", Port: 27017}}, nil
+}
+
+func (n *fakeNetwork) LookupTXT(_ context.Context, name string) ([]string, error) {
+	n.record("TXT " + name)
+	return []string{strings.Repeat("a", 300)}, nil
+}
+
+// Proxies and Tunnel make the network a proxy for every host but mixed.test. It refuses every tunnel.
+func (*fakeNetwork) Proxies(address string) bool { return !strings.HasPrefix(address, "mixed.test:") }
+
+func (n *fakeNetwork) Tunnel(_ context.Context, address string) (net.Conn, error) {
+	n.record("tunnel " + address)
+	return nil, errors.New("refused")
 }
 
 func (n *fakeNetwork) record(event string) {
@@ -112,25 +138,23 @@ func exchange(t *testing.T, to net.Addr, text string) string {
 }
 
 func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
-	private := func(address string) string {
-		return " it resolves to the private address " + address + ", which must be listed itself"
-	}
 	for _, c := range []struct{ list, to, want string }{
-		{"", "public.test:443", "refuse public.test:443"},
+		{"", "public.test:443", "refuse public.test:443 for lack of public.test"},
 		{"public.test", "PUBLIC.test.:443", "resolve public.test; dial 203.0.113.7:443"},
-		{"public.test", "public.test:22", "refuse public.test:22"},
-		{"public.test", "203.0.113.7:443", "refuse 203.0.113.7:443"},
+		{"public.test", "public.test:22", "refuse public.test:22 for lack of public.test:22"},
+		{"public.test", "203.0.113.7:443", "refuse 203.0.113.7:443 for lack of 203.0.113.7:443"},
+		{"*", "203.0.113.7:22", "dial 203.0.113.7:22"},
 		{"*.public.test", "a.public.test:80", "resolve a.public.test; dial 203.0.113.8:80"},
 		{"mixed.test", "mixed.test:80", "resolve mixed.test; dial 203.0.113.7:80"},
 		{"mixed.test 10.0.0.5", "mixed.test:80", "resolve mixed.test; dial 10.0.0.5:80; dial 203.0.113.7:80"},
-		{"inside.test", "inside.test:80", "resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80")},
+		{"inside.test", "inside.test:80", "resolve inside.test; refuse inside.test:80 for lack of 10.0.0.5:80"},
 		{
 			"inside.test 10.0.0.5:81", "inside.test:80",
-			"resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80"),
+			"resolve inside.test; refuse inside.test:80 for lack of 10.0.0.5:80",
 		},
-		{"*", "10.0.0.5:22", "refuse 10.0.0.5:22" + private("10.0.0.5:22")},
-		{"*", "localhost:22", "refuse localhost:22" + private("127.0.0.1:22")},
-		{"* localhost:81", "loop.test:80", "resolve loop.test; refuse loop.test:80" + private("127.0.0.1:80")},
+		{"*", "10.0.0.5:22", "refuse 10.0.0.5:22 for lack of 10.0.0.5:22"},
+		{"*", "localhost:22", "refuse localhost:22 for lack of localhost:22"},
+		{"* localhost:81", "loop.test:80", "resolve loop.test; refuse loop.test:80 for lack of 127.0.0.1:80"},
 		{"* localhost:81", "loop.test:81", "resolve loop.test; dial 127.0.0.1:81"},
 		{"localhost:81", "localhost:81", "dial 127.0.0.1:81; dial [::1]:81"},
 		{"localhost:81", "127.0.0.1:81", "dial 127.0.0.1:81"},
@@ -146,21 +170,13 @@ func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
 	}
 }
 
-func TestRefusalsAreReportedOnceAndBounded(t *testing.T) {
-	newReporter(nil).report("nobody.test", "")
-	var reported []string
-	r := newReporter(func(destination, _ string) { reported = append(reported, destination) })
-	for i := range 4 * maxReported {
-		r.report(fmt.Sprint(i/2), "")
-	}
-	if len(reported) != maxReported || len(slices.Compact(reported)) != maxReported {
-		t.Errorf("told of %v, want %d destinations once each", reported, maxReported)
-	}
-}
-
 func TestForwardKeepsAHalfClose(t *testing.T) {
 	network := newFakeNetwork(t, serve(t, answerAtEnd), "public.test:5432")
-	inside := serve(t, func(l net.Listener) { network.Forward(l, "public.test", 5432) })
+	inside := serve(t, func(l net.Listener) {
+		if conn, err := l.Accept(); err == nil {
+			network.Forward(t.Context(), conn.(*net.TCPConn), host.Pattern{Name: "public.test", Port: 5432})
+		}
+	})
 	if got := exchange(t, inside, "hello"); got != "got hello" {
 		t.Errorf("reply after a half-close = %q, want \"got hello\"", got)
 	}
@@ -182,7 +198,7 @@ func TestConnect(t *testing.T) {
 			t.Errorf("%q got %q, want %s and %q", c.request, got, c.status, c.text)
 		}
 	}
-	if want := "refuse other.test:443; resolve public.test; dial 203.0.113.7:443"; network.history() != want {
+	if want := "refuse other.test:443 for lack of other.test; resolve public.test; dial 203.0.113.7:443"; network.history() != want {
 		t.Errorf("%s\nwant: %s", network.history(), want)
 	}
 }
@@ -213,34 +229,11 @@ func TestAbsoluteURL(t *testing.T) {
 	}
 }
 
-func TestDNSResolvesNothingAndReportsUnlistedNames(t *testing.T) {
-	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	network := newFakeNetwork(t, nil, "public.test:22", "*.public.test:22")
-	var running sync.WaitGroup
-	running.Go(func() { network.ServeDNS(conn) })
-	defer func() { _ = conn.Close(); running.Wait() }()
-	resolver := net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
-		return net.Dial("udp", conn.LocalAddr().String())
-	}}
-	for _, name := range []string{"public.test.", "Other.test.", "a.public.test."} {
-		_, err := resolver.LookupHost(t.Context(), name)
-		if failure, ok := errors.AsType[*net.DNSError](err); !ok || !failure.IsNotFound {
-			t.Errorf("%s: %v, want no such host", name, err)
-		}
-	}
-	if want := "refuse other.test; refuse a.public.test " + needsProxyReason; network.history() != want {
-		t.Errorf("%s\nwant: %s", network.history(), want)
-	}
-}
-
 func TestProxyEnvSetsBothCases(t *testing.T) {
-	env := ProxyEnv("http://proxy.test", []string{"a.test", "b.test"})
+	env := ProxyEnv("http://proxy.test", "a.test")
 	for _, want := range []string{
-		"HTTPS_PROXY=http://proxy.test", "http_proxy=http://proxy.test", "NO_PROXY=a.test,b.test",
-		"no_proxy=a.test,b.test", "NODE_USE_ENV_PROXY=1",
+		"HTTPS_PROXY=http://proxy.test", "http_proxy=http://proxy.test", "NO_PROXY=a.test",
+		"no_proxy=a.test",
 	} {
 		if !slices.Contains(env, want) {
 			t.Errorf("ProxyEnv() = %v, want it to contain %s", env, want)
@@ -248,14 +241,60 @@ func TestProxyEnvSetsBothCases(t *testing.T) {
 	}
 }
 
-func TestOnConnectReportsEachDestinationOnce(t *testing.T) {
-	var connected []string
-	network := newFakeNetwork(t, nil, "public.test", "inside.test")
-	network.OnConnect(func(destination string) { connected = append(connected, destination) })
-	for _, name := range []string{"public.test", "inside.test", "other.test", "public.test"} {
-		_, _ = network.connect(t.Context(), host.Pattern{Name: name, Port: 443})
+func TestConnectionsBehindAProxy(t *testing.T) {
+	for _, c := range []struct{ list, to, want string }{
+		{"public.test", "other.test:443", "refuse other.test:443 for lack of other.test"},
+		{"*", "public.test:443", "resolve public.test; tunnel public.test:443; fail at the proxy"},
+		{"*", "unknown.test:5432", "resolve unknown.test; tunnel unknown.test:5432; fail at the proxy"},
+		{"*", "public.test:5432", "resolve public.test; tunnel public.test:5432; dial 203.0.113.7:5432"},
+		{"*", "mixed.test:443", "resolve mixed.test; dial 203.0.113.7:443"},
+		{"*", "inside.test:443", "resolve inside.test; refuse inside.test:443 for lack of 10.0.0.5:443"},
+		{"*", "10.0.0.5:443", "refuse 10.0.0.5:443 for lack of 10.0.0.5:443"},
+		{"*", "wiki:80", "resolve wiki; refuse wiki:80 for lack of wiki:80"},
+		{"*", "a.internal:80", "resolve a.internal; refuse a.internal:80 for lack of a.internal:80"},
+		{"a.internal", "a.internal:80", "resolve a.internal; tunnel a.internal:80; fail at the proxy"},
+	} {
+		network := newFakeNetwork(t, nil, strings.Fields(c.list)...)
+		network.Upstream = network
+		if _, err := network.connectTo(t.Context(), c.to); err == nil || network.history() != c.want {
+			t.Errorf("with [%s], %q: %s (%v)\nwant: %s", c.list, c.to, network.history(), err, c.want)
+		}
 	}
-	if got := strings.Join(connected, " "); got != "public.test:443" {
-		t.Errorf("reported connections = %q, want public.test:443 once", got)
+}
+
+func TestDNSAnswersOnlyForListedNames(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		kind    dnsmessage.Type
+		records int
+		exists  bool
+		want    string
+	}{
+		{"Public.test.", dnsmessage.TypeA, 1, true, "listen for public.test:22"},
+		{"a.b.public.test.", dnsmessage.TypeA, 1, true, "listen for a.b.public.test:80; listen for a.b.public.test:443"},
+		{"public.test.", dnsmessage.TypeAAAA, 0, true, ""},
+		{"public.test.", dnsmessage.TypeMX, 0, true, ""},
+		{"public.test.", dnsmessage.TypeTXT, 1, true, "TXT public.test"},
+		{"_db._tcp.public.test.", dnsmessage.TypeSRV, 1, true, "SRV _db._tcp.public.test"},
+		{"_db._tcp.other.test.", dnsmessage.TypeSRV, 0, false, "refuse other.test for lack of other.test"},
+		{"other.test.", dnsmessage.TypeA, 0, false, "refuse other.test for lack of other.test"},
+		{"other.test.", dnsmessage.TypeTXT, 0, false, ""},
+		{"localhost.", dnsmessage.TypeA, 1, true, ""},
+	} {
+		network := newFakeNetwork(t, nil, "public.test:22", "*.public.test")
+		question := dnsmessage.Question{Name: dnsmessage.MustNewName(c.name), Type: c.kind, Class: dnsmessage.ClassINET}
+		query, _ := (&dnsmessage.Message{Questions: []dnsmessage.Question{question}}).Pack()
+		packed, err := network.Answer(t.Context(), query, func(to netip.AddrPort) {
+			network.record("listen for " + network.Destination(to).String())
+		})
+		var answer dnsmessage.Message
+		if err := errors.Join(err, answer.Unpack(packed)); err != nil {
+			t.Fatal(err)
+		}
+		exists := answer.RCode == dnsmessage.RCodeSuccess
+		if len(answer.Answers) != c.records || exists != c.exists || network.history() != c.want {
+			t.Errorf("%v %s: %v with %d records, after %q; want %+v",
+				c.kind, c.name, answer.RCode, len(answer.Answers), network.history(), c)
+		}
 	}
 }

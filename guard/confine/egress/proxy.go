@@ -3,6 +3,7 @@ package egress
 import (
 	"context"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,8 @@ func (g *Gate) ServeProxy(l net.Listener, credential string) {
 		MaxIdleConns:       16,
 	}
 	defer transport.CloseIdleConnections()
+	// Some HTTP libraries send an https URL to their proxy without a tunnel, and leave TLS to the proxy.
+	transport.DialTLSContext = g.connectWithTLS
 	server := &http.Server{
 		Handler:           &proxy{gate: g, credential: credential, relay: newRelay(transport)},
 		ReadHeaderTimeout: headerTimeout,
@@ -53,6 +56,22 @@ func (g *Gate) connectTo(ctx context.Context, address string) (net.Conn, error) 
 		return nil, errNotAHost
 	}
 	return g.connect(ctx, to)
+}
+
+func (g *Gate) connectWithTLS(ctx context.Context, _, address string) (_ net.Conn, err error) {
+	var config tls.Config
+	config.ServerName, _, _ = net.SplitHostPort(address) // connectTo refuses an address that this cannot split.
+	if g.Roots != nil {
+		config.RootCAs, err = g.Roots()
+		if err != nil {
+			return nil, err
+		}
+	}
+	conn, err := g.connectTo(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return tls.Client(conn, &config), nil
 }
 
 func newRelay(transport http.RoundTripper) http.Handler {

@@ -16,6 +16,8 @@ const (
 	notImplemented verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.ENOSYS)
 	// unsupported is the error that a file system gives for a feature that it lacks.
 	unsupported verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.EOPNOTSUPP)
+	// ignore makes a call succeed without doing anything.
+	ignore verdict = unix.SECCOMP_RET_ERRNO
 	// notify passes the call to the supervisor in the helper's parent.
 	notify verdict = unix.SECCOMP_RET_USER_NOTIF
 )

@@ -17,6 +17,7 @@ const (
 	channelFD = 3 + iota
 	planFD
 	clientFD
+	listenersFD
 )
 
 // tag is the first byte of a message from the helper.

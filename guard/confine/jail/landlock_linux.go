@@ -23,6 +23,8 @@ const (
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
 
+	// WriteSockets also allows creating Unix sockets.
+	WriteSockets = Write | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK
 	// fileRights are the rights that apply to anything other than a folder.
 	fileRights = Overwrite &^ List
 )

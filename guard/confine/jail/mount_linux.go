@@ -133,6 +133,8 @@ func (b *rootBuilder) newMount(mount Mount) (int, error) {
 	case Proc:
 		// Mount it read-only, because root can change kernel settings through /proc without any capability.
 		return newFileSystem("proc", readOnly|unix.MOUNT_ATTR_NOEXEC, nil)
+	case Terminals:
+		return newFileSystem("devpts", unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NOEXEC, map[string]string{"ptmxmode": "666"})
 	case Empty, Scratch:
 		return b.newFolder(mount.Kind == Empty)
 	default:

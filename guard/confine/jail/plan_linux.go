@@ -12,8 +12,11 @@ type Plan struct {
 	// ABI is the version of Landlock that enforces Rules, or zero if there is none.
 	ABI   int
 	Rules []Rule
-	// Intercept says which file system calls are passed to the supervisor in the parent.
-	Intercept Interception
+	// SuperviseWrites is true if Rules deny changes that the supervisor in the parent must make for the program.
+	SuperviseWrites bool
+	// UnixSockets is true if the supervisor can use the program's sockets, and so can make every connection itself.
+	// Only then may the program have Unix sockets.
+	UnixSockets bool
 	// Temp, if set, is a folder that the helper removes when it exits.
 	Temp string
 	// Path is the program. If it is empty, the helper exits after setting up the sandbox.
@@ -45,6 +48,8 @@ const (
 	Link
 	// Proc shows the sandbox's own processes.
 	Proc
+	// Terminals is a /dev/pts that has only the sandbox's own pseudo-terminals.
+	Terminals
 )
 
 // Mount is one part of the file system that the program sees. No folder in its paths is a symlink.

@@ -6,20 +6,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Interception says which file system calls are passed to the supervisor. Each value includes the ones before it.
-type Interception int
-
-// The degrees of interception.
-const (
-	InterceptNone Interception = iota
-	// InterceptModes covers the calls that change a file's permissions, which Landlock does not confine.
-	InterceptModes
-	// InterceptWrites adds the calls that change a file or a name.
-	InterceptWrites
-	// InterceptReads adds every open.
-	InterceptReads
-)
-
 // These are sets of flags for open.
 const (
 	// CreateFlags make open use its mode argument.
@@ -28,13 +14,24 @@ const (
 	WriteFlags = unix.O_ACCMODE | unix.O_TRUNC | CreateFlags
 )
 
+// fileClauses pass file system calls to the supervisor. It always sees the calls that open a file or make a folder,
+// so that it can report a path that the sandbox refuses.
 func (p *Plan) fileClauses() []clause {
-	if p.Intercept == InterceptNone {
-		return nil
+	clauses := slices.Concat(notify.always(unix.SYS_MKDIRAT, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2),
+		notify.always(legacyReportedCalls...))
+	for call, flags := range openCalls {
+		clauses = append(clauses, p.openClauses(call, flags)...)
 	}
-	clauses := slices.Concat(
-		notify.always(unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2),
-		notify.always(legacyModeCalls...),
+	if !p.SuperviseWrites {
+		return clauses
+	}
+	return slices.Concat(clauses,
+		notImplemented.always(unix.SYS_OPENAT2),
+		notify.always(legacyWriteCalls...),
+		notify.always(
+			unix.SYS_MKNODAT, unix.SYS_SYMLINKAT, unix.SYS_LINKAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT,
+			unix.SYS_RENAMEAT2, unix.SYS_TRUNCATE, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2,
+		),
 		// An ACL is an extended attribute, and setting one changes the mode. Programs cope with file systems that have
 		// no attributes.
 		unsupported.always(
@@ -42,17 +39,6 @@ func (p *Plan) fileClauses() []clause {
 			unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT,
 		),
 	)
-	if p.Intercept == InterceptModes {
-		return clauses
-	}
-	for call, flags := range openCalls {
-		clauses = append(clauses, p.openClauses(call, flags)...)
-	}
-	return slices.Concat(clauses, notImplemented.always(unix.SYS_OPENAT2), notify.always(legacyWriteCalls...),
-		notify.always(
-			unix.SYS_MKDIRAT, unix.SYS_MKNODAT, unix.SYS_SYMLINKAT, unix.SYS_LINKAT, unix.SYS_UNLINKAT,
-			unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_TRUNCATE,
-		))
 }
 
 // openClauses returns the clauses for an open call. flags is the index of the argument that holds its flags.
@@ -65,8 +51,5 @@ func (p *Plan) openClauses(call, flags uint32) []clause {
 			clauses = append(clauses, refuse.when(call, truncatesWithoutWrite))
 		}
 	}
-	if p.Intercept == InterceptReads {
-		return append(clauses, notify.when(call))
-	}
-	return append(clauses, notify.when(call, hasAny(flags, WriteFlags)))
+	return append(clauses, notify.when(call))
 }

@@ -18,14 +18,13 @@ var signalCalls = []uint32{
 
 func (p *Plan) applySeccomp(parent channel) error {
 	const listenerFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	listener, errno := installFilter(slices.Concat(p.clauses(), p.fileClauses(), notify.always(unix.SYS_CONNECT)),
-		listenerFlags)
+	listener, errno := installFilter(slices.Concat(p.socketClauses(), p.clauses(), p.fileClauses()), listenerFlags)
 	switch {
 	case errno == 0:
 		return parent.sendFile(int(listener))
-	case p.Namespaces && p.Intercept == InterceptNone:
-		// This sandbox needs the supervisor only for logging, so go on without it on an old kernel or under another
-		// seccomp listener.
+	case p.Namespaces && !p.SuperviseWrites:
+		// The namespaces confine this sandbox without the supervisor, so go on without it on an old kernel or under
+		// another seccomp listener. The program then has no Unix sockets.
 		_, errno = installFilter(p.clauses(), 0)
 	case errno == unix.EBUSY:
 		return remedy.With(
@@ -98,32 +97,6 @@ func setIDClauses() []clause {
 		refuse.when(unix.SYS_MKNODAT, hasAny(2, setID)),
 		refuse.when(unix.SYS_OPENAT, hasAny(2, CreateFlags), hasAny(3, setID)),
 		notImplemented.when(unix.SYS_OPENAT2),
-	)
-}
-
-// ownNetworkClauses allow only the socket families that a network namespace confines.
-func ownNetworkClauses() []clause {
-	return []clause{
-		allow.when(unix.SYS_SOCKET, equals(0, unix.AF_INET)),
-		allow.when(unix.SYS_SOCKET, equals(0, unix.AF_INET6)),
-		allow.when(unix.SYS_SOCKET, equals(0, unix.AF_NETLINK), equals(2, unix.NETLINK_ROUTE)),
-		refuse.when(unix.SYS_SOCKET),
-	}
-}
-
-// sharedNetworkClauses allow only plain TCP sockets, which only the supervisor can connect.
-func sharedNetworkClauses() (clauses []clause) {
-	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6} {
-		for _, protocol := range []uint32{0, unix.IPPROTO_TCP} {
-			clauses = append(clauses,
-				allow.when(unix.SYS_SOCKET, equals(0, family), socketType(unix.SOCK_STREAM), equals(2, protocol)))
-		}
-	}
-	return append(clauses,
-		refuse.when(unix.SYS_SOCKET), refuse.when(unix.SYS_BIND), refuse.when(unix.SYS_LISTEN),
-		refuse.when(unix.SYS_SENDTO, hasAny(3, unix.MSG_FASTOPEN)),
-		refuse.when(unix.SYS_SENDMSG, hasAny(2, unix.MSG_FASTOPEN)),
-		refuse.when(unix.SYS_SENDMMSG, hasAny(3, unix.MSG_FASTOPEN)),
 	)
 }
 

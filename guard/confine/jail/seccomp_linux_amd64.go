@@ -8,10 +8,10 @@ var (
 	// openCalls maps each open call to the index of its flags argument.
 	openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2, unix.SYS_OPEN: 1}
 
-	legacyModeCalls  = []uint32{unix.SYS_CHMOD}
-	legacyWriteCalls = []uint32{
-		unix.SYS_CREAT, unix.SYS_MKDIR, unix.SYS_MKNOD, unix.SYS_SYMLINK, unix.SYS_LINK,
-		unix.SYS_UNLINK, unix.SYS_RMDIR, unix.SYS_RENAME,
+	legacyReportedCalls = []uint32{unix.SYS_MKDIR, unix.SYS_ACCESS}
+	legacyWriteCalls    = []uint32{
+		unix.SYS_CREAT, unix.SYS_MKNOD, unix.SYS_SYMLINK, unix.SYS_LINK, unix.SYS_UNLINK, unix.SYS_RMDIR,
+		unix.SYS_RENAME, unix.SYS_CHMOD,
 	}
 )
 

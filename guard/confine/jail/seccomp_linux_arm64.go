@@ -8,7 +8,7 @@ var (
 	// openCalls maps each open call to the index of its flags argument.
 	openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2}
 
-	legacyModeCalls, legacyWriteCalls []uint32
+	legacyReportedCalls, legacyWriteCalls []uint32
 )
 
 // legacySetIDClauses returns nothing, because this architecture has only the *at calls.

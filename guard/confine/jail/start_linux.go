@@ -16,8 +16,9 @@ import (
 
 // Helper is the parent's handle on a helper process.
 type Helper struct {
-	pid    int
-	socket *os.File
+	pid int
+	// socket carries signals and the helper's progress, and listeners carries the requests of [Helper.Listen].
+	socket, listeners *os.File
 }
 
 // Start starts a helper, which gives the program the three standard streams. The caller must call [Helper.Wait].
@@ -27,26 +28,42 @@ func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
 		return nil, fmt.Errorf("write the sandbox's plan: %w", err)
 	}
 	defer planFile.Close()
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	ours, theirs, err := socketPair()
 	if err != nil {
-		return nil, fmt.Errorf("make a socket pair: %w", err)
+		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "parent")
 	defer theirs.Close()
+	ourListeners, theirListeners, err := socketPair()
+	if err != nil {
+		ours.Close()
+		return nil, err
+	}
+	defer theirListeners.Close()
 	client := watchClientExit()
 	defer client.Close()
 	pid, err := syscall.ForkExec("/proc/self/exe", []string{helperName}, &syscall.ProcAttr{
-		Dir:   "/",
-		Env:   []string{"GOMAXPROCS=1"},
-		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd(), theirs.Fd(), planFile.Fd(), client.Fd()},
-		Sys:   processAttributes(plan.Namespaces),
+		Dir: "/",
+		Env: []string{"GOMAXPROCS=1"},
+		Files: []uintptr{
+			stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd(), theirs.Fd(), planFile.Fd(), client.Fd(), theirListeners.Fd(),
+		},
+		Sys: processAttributes(plan.Namespaces),
 	})
 	runtime.KeepAlive(stdio)
 	if err != nil {
 		ours.Close()
+		ourListeners.Close()
 		return nil, fmt.Errorf("create the sandbox's process: %w", err)
 	}
-	return &Helper{pid, ours}, nil
+	return &Helper{pid, ours, ourListeners}, nil
+}
+
+func socketPair() (ours, theirs *os.File, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, fmt.Errorf("make a socket pair: %w", err)
+	}
+	return os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "parent"), nil
 }
 
 func encodePlan(plan Plan) (*os.File, error) {
@@ -93,7 +110,7 @@ func processAttributes(namespaces bool) *syscall.SysProcAttr {
 	}
 }
 
-// WaitStarted waits until the program has started. It calls take with each file that the helper sends: the plan's
+// WaitStarted waits until the program has started. It calls onFile with each file that the helper sends: the plan's
 // listeners in order, and then the seccomp notification descriptor.
 func (h *Helper) WaitStarted(onFile func(*os.File) error) (err error) {
 	defer func() {
@@ -150,6 +167,7 @@ func (h *Helper) Contains(target int) bool {
 // Wait waits until every process in the sandbox is gone, and returns the program's exit status.
 func (h *Helper) Wait() (int, error) {
 	defer h.socket.Close()
+	defer h.listeners.Close()
 	for {
 		var status syscall.WaitStatus
 		if _, err := syscall.Wait4(h.pid, &status, 0, nil); !errors.Is(err, unix.EINTR) {

@@ -31,6 +31,8 @@ type Policy struct {
 	Protected []string
 	// Private folders are writable even inside a Hidden path. The first is the program's home.
 	Private []string
+	// Sockets lists the machine's Unix sockets that the program may connect to.
+	Sockets []string
 	// ProxyPort is the only loopback port that the program can reach. Zero means none.
 	ProxyPort uint16
 }
@@ -57,7 +59,7 @@ func (p Policy) Profile() (string, error) {
 	var profile strings.Builder
 	profile.WriteString(base)
 	for _, r := range slices.Concat(p.systemRules(), p.grantRules(), p.protectingRules(), p.privateRules(),
-		p.parentRules()) {
+		p.socketRules(), p.parentRules()) {
 		text, err := r.text()
 		if err != nil {
 			return "", err
@@ -128,6 +130,11 @@ func (p Policy) protectingRules() []rule {
 // follow it at the next launch.
 func (p Policy) privateRules() []rule {
 	return slices.Concat(rules(allowAll, subpath, p.Private), rules(denyMove, literal, p.Private))
+}
+
+// socketRules allow the granted sockets, and any socket in the private folders.
+func (p Policy) socketRules() []rule {
+	return slices.Concat(rules(allowSockets, subpath, p.Private), rules(allowConnect, literal, p.Sockets))
 }
 
 // insideWriteGrants returns the paths that are inside a write grant.

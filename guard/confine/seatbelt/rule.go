@@ -14,12 +14,14 @@ import (
 type action string
 
 const (
-	allowStat action = "allow file-read-metadata"
-	allowRead action = "allow file-read*"
-	allowAll  action = "allow file-read* file-write*"
-	denyMove  action = "deny file-write-create file-write-unlink"
-	denyWrite action = "deny file-write*"
-	denyAll   action = "deny file-read* file-write*"
+	allowStat    action = "allow file-read-metadata"
+	allowRead    action = "allow file-read*"
+	allowAll     action = "allow file-read* file-write*"
+	allowConnect action = "allow network-outbound file-read-metadata"
+	allowSockets action = "allow network-bind network-inbound network-outbound"
+	denyMove     action = "deny file-write-create file-write-unlink"
+	denyWrite    action = "deny file-write*"
+	denyAll      action = "deny file-read* file-write*"
 )
 
 // matcher says how a rule's path is compared with a file's path.

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// caller is a thread of the sandboxed program that is waiting for the result of a file system call.
+// caller is a thread of the sandboxed program that is waiting for the result of a system call.
 type caller struct {
 	*notification
-	*fileServer
+	*server
 }
 
 // pathArgument is a path as a system call gives it: the address of a string in the caller's memory, and the
@@ -72,20 +72,28 @@ func (c caller) readString(address uint64) (string, error) {
 // folder itself.
 func (c caller) absolute(a pathArgument, emptyMeansFolder bool) (string, error) {
 	text, err := c.readString(a.address)
-	switch {
-	case err != nil || strings.HasPrefix(text, "/"):
-		return text, err
-	case text == "" && !emptyMeansFolder:
+	if err != nil {
+		return "", err
+	}
+	if text == "" && emptyMeansFolder {
+		return c.pathOf(a.folder)
+	}
+	return c.absolutePath(a.folder, text)
+}
+
+// absolutePath makes a path absolute. A relative path starts at the folder with the given descriptor.
+func (c caller) absolutePath(folderFD int32, path string) (string, error) {
+	if path == "" {
 		return "", unix.ENOENT
 	}
-	folder, err := c.pathOf(a.folder)
-	if text == "" {
-		return folder, err
+	if strings.HasPrefix(path, "/") {
+		return c.Files.Translate(path), nil
 	}
-	if unnamed, ok := errors.AsType[unnamedError](err); ok && strings.HasPrefix(text, "../") {
-		return resolveAboveDeleted(unnamed, text)
+	folder, err := c.pathOf(folderFD)
+	if unnamed, ok := errors.AsType[unnamedError](err); ok && strings.HasPrefix(path, "../") {
+		return resolveAboveDeleted(unnamed, path)
 	}
-	return folder + "/" + text, err
+	return folder + "/" + path, err
 }
 
 // resolveAboveDeleted resolves a path that starts with ".." from a deleted folder, as "rm -r ../../a" needs when
@@ -151,12 +159,25 @@ func (c caller) openRoot() (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	// If the caller has died, its thread id may belong to another process by now.
-	if _, err := ioctl(c.notifications, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id); err != nil {
+	if err := c.checkAlive(); err != nil {
 		closeFD(root)
 		return -1, err
 	}
 	return root, nil
+}
+
+// checkAlive fails if the caller has died, since its thread id may then belong to another process.
+func (c caller) checkAlive() error {
+	_, err := ioctl(c.notifications, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id)
+	return err
+}
+
+// status returns a field of the caller's status file in /proc, or "" if it cannot be read.
+func (c caller) status(field string) string {
+	status, _ := os.ReadFile(c.procPath("status"))
+	_, rest, _ := strings.Cut(string(status), "\n"+field+":\t")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
 }
 
 var descriptorPath = regexp.MustCompile(`^/(?:dev|proc/self|proc/thread-self)/fd/(\d{1,9})(?:/|$)`)
@@ -247,10 +268,7 @@ func isFolderItself(name string) bool { return name == "" || name == "." || name
 // applyUmask returns the mode to create a file with, so that the result respects the caller's umask.
 func (c caller) applyUmask(mode uint64) uint32 {
 	const permissions, fallbackUmask = 0o7777, 0o077
-	status, _ := os.ReadFile(c.procPath("status"))
-	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
-	digits, _, _ := strings.Cut(rest, "\n")
-	mask, err := strconv.ParseUint(digits, 8, 32)
+	mask, err := strconv.ParseUint(c.status("Umask"), 8, 32)
 	if err != nil {
 		mask = fallbackUmask
 	}

@@ -5,74 +5,122 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// connect answers a connect call. In a network namespace, it lets the kernel run the call. Without one that is
-// unsafe, because the caller could change the address after the check, so connect replaces the caller's socket with
-// one that is connected to the proxy.
-func (s Supervisor) connect(n *notification, notifications uintptr) error {
-	proxy := s.Proxy
-	if !proxy.IsValid() {
-		n.reportDestination(s.OnDial)
-		return errContinue
-	}
-	if destination, known := n.destination(); known && destination != proxy {
-		// Port 53 is a resolver falling back to TCP, not a destination that the program chose.
-		if destination.IsValid() && destination.Port() != 53 {
-			s.OnDial(destination)
-		}
+// connectInNamespace answers a connect call in a network namespace. If the program can have Unix sockets, the call
+// never continues in the kernel, because the caller could swap in the path of any socket after the check.
+func (c caller) connectInNamespace() error {
+	address, err := c.readSocketAddress()
+	if to := address.addrPort(); to.IsValid() && c.isTCP() && !c.listensInside(to) && c.Route(to) != nil {
 		return unix.EACCES
 	}
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return unix.ENOBUFS
+	switch {
+	case !c.UnixSockets:
+		return errContinue
+	case err != nil:
+		return err
+	case address.unixPath() != "":
+		return c.connectUnix(address.unixPath())
 	}
-	defer func() { _ = unix.Close(socket) }()
-	flags := n.socketFlags()
-	swap := addFDRequest{
-		n.id, unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(socket), uint32(n.arguments[0]), flags & unix.O_CLOEXEC,
-	}
-	if unix.Connect(socket, &unix.SockaddrInet4{Addr: proxy.Addr().As4(), Port: int(proxy.Port())}) != nil ||
-		unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) != nil ||
-		unix.SetNonblock(socket, flags&unix.O_NONBLOCK != 0) != nil {
-		return unix.ECONNREFUSED
-	}
-	if _, err := ioctl(notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &swap); err != nil {
-		return unix.ECONNREFUSED
-	}
-	return nil
+	return c.connectTo(address, nil)
 }
 
-// destination reads the address from the caller's memory. known is false if this process may not read it. For a
-// family other than IP, known is true but the address is not valid.
-func (n *notification) destination() (address netip.AddrPort, known bool) {
-	var raw [unix.SizeofSockaddrInet6]byte
-	size := min(uint64(len(raw)), n.arguments[2])
-	local := []unix.Iovec{{Base: &raw[0], Len: size}}
-	_, err := unix.ProcessVMReadv(int(n.thread), local,
-		[]unix.RemoteIovec{{Base: uintptr(n.arguments[1]), Len: int(size)}}, 0)
+// connectTo connects the caller's own socket to an address. It closes file, which may be nil, when it is done.
+func (c caller) connectTo(address socketAddress, file *os.File) error {
+	socket, err := c.takeSocket()
 	if err != nil {
-		return netip.AddrPort{}, false
+		file.Close()
+		return err
 	}
-	port := binary.BigEndian.Uint16(raw[2:])
-	switch binary.NativeEndian.Uint16(raw[:]) {
-	case unix.AF_INET:
-		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[4:])), port)
-	case unix.AF_INET6:
-		address = netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[8:])).Unmap(), port)
-	}
-	return address, true
+	return c.inBackground(func(notifications uintptr) {
+		err := address.call(unix.SYS_CONNECT, socket)
+		socket.Close()
+		file.Close()
+		c.answer(notifications, 0, err)
+	})
 }
 
-// socketFlags returns the flags of the caller's socket. If it cannot read them, it returns the flags that most
-// programs set.
-func (n *notification) socketFlags() uint32 {
-	var position, flags uint32
-	info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", n.thread, int32(n.arguments[0])))
-	if _, err := fmt.Sscanf(string(info), "pos: %d\nflags: %o", &position, &flags); err != nil {
-		return unix.O_CLOEXEC | unix.O_NONBLOCK
+// isTCP reports whether the call's socket is a TCP socket, or might be.
+func (c caller) isTCP() bool {
+	var name [32]byte
+	size, err := unix.Getxattr(c.procPath(fmt.Sprint("fd/", int32(c.arguments[0]))), "system.sockprotoname", name[:])
+	return err != nil || strings.Contains(string(name[:size]), "TCP")
+}
+
+// listensInside reports whether a destination is a loopback port with a listener in the caller's own namespace.
+func (c caller) listensInside(to netip.AddrPort) bool {
+	if !to.Addr().IsUnspecified() && !to.Addr().IsLoopback() {
+		return false
 	}
-	return flags
+	const listening = "0A"
+	for _, table := range []string{"tcp", "tcp6"} {
+		sockets, _ := os.ReadFile(c.procPath("net/" + table))
+		for line := range strings.Lines(string(sockets)) {
+			fields := strings.Fields(line)
+			if len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", to.Port())) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// socketAddress is the supervisor's own copy of a struct sockaddr.
+type socketAddress []byte
+
+// readSocketAddress copies the address argument of connect or bind from the caller's memory.
+func (c caller) readSocketAddress() (socketAddress, error) {
+	const familySize, maxSize = 2, 128
+	size := uint32(c.arguments[2])
+	if size < familySize || size > maxSize {
+		return nil, unix.EINVAL
+	}
+	address := make(socketAddress, size)
+	_, err := unix.ProcessVMReadv(int(c.thread), []unix.Iovec{{Base: &address[0], Len: uint64(size)}},
+		[]unix.RemoteIovec{{Base: uintptr(c.arguments[1]), Len: int(size)}}, 0)
+	if err != nil {
+		return nil, err
+	}
+	return address, nil
+}
+
+// addrPort returns the IP address and port, which are not valid if the address is of another family.
+func (a socketAddress) addrPort() netip.AddrPort {
+	const minSizeInet6 = 24 // The scope id at the end is optional.
+	switch {
+	case len(a) >= unix.SizeofSockaddrInet4 && binary.NativeEndian.Uint16(a) == unix.AF_INET:
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(a[4:])), binary.BigEndian.Uint16(a[2:]))
+	case len(a) >= minSizeInet6 && binary.NativeEndian.Uint16(a) == unix.AF_INET6:
+		return netip.AddrPortFrom(netip.AddrFrom16([16]byte(a[8:])).Unmap(), binary.BigEndian.Uint16(a[2:]))
+	}
+	return netip.AddrPort{}
+}
+
+// unixPath returns the path of a Unix socket. It returns "" for an abstract socket, and for another family.
+func (a socketAddress) unixPath() string {
+	if len(a) == 0 || binary.NativeEndian.Uint16(a) != unix.AF_UNIX {
+		return ""
+	}
+	return unix.ByteSliceToString(a[2:])
+}
+
+func unixAddress(path string) socketAddress {
+	return append(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX), path...)
+}
+
+// call makes the system call connect or bind with the address.
+func (a socketAddress) call(number uintptr, socket *os.File) error {
+	for {
+		_, _, errno := unix.Syscall(number, socket.Fd(), uintptr(unsafe.Pointer(&a[0])), uintptr(len(a)))
+		if errno == 0 {
+			return nil
+		}
+		if errno != unix.EINTR {
+			return errno
+		}
+	}
 }

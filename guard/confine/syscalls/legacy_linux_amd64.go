@@ -7,6 +7,8 @@ func (c caller) serveLegacy() error {
 	switch a := c.arguments; c.call {
 	case unix.SYS_OPEN:
 		return c.open(fromCwd(a[0]), a[1], a[2])
+	case unix.SYS_ACCESS:
+		return c.access(fromCwd(a[0]))
 	case unix.SYS_CREAT:
 		return c.open(fromCwd(a[0]), unix.O_CREAT|unix.O_WRONLY|unix.O_TRUNC, a[1])
 	case unix.SYS_MKDIR:

@@ -6,10 +6,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// makeFolder does not report refusals, because programs call mkdir on every folder of a path and expect most to exist.
+// makeFolder does not report a protected path, because programs call mkdir on every folder of a path and expect most
+// to exist.
 func (c caller) makeFolder(path pathArgument, mode uint64) error {
+	if absolute, err := c.absolute(path, false); err == nil {
+		c.Files.ReportNewFolder(absolute)
+	}
 	loc, err := c.resolveEntry(path)
-	if err != nil || c.policy.WritePermission(loc.path) < Fixed {
+	if !c.SuperviseWrites || err != nil || c.Files.WritePermission(loc.path) < Fixed {
 		return errContinue
 	}
 	return unix.Mkdirat(loc.folder, loc.name, c.applyUmask(mode))
@@ -49,6 +53,9 @@ func (c caller) link(from, to pathArgument, flags uint64) error {
 	if err != nil || !c.mayWrite(source, Free) {
 		return errContinue
 	}
+	if c.crossesPrivate(source, target) {
+		return unix.EXDEV
+	}
 	return c.recordIfCreated(target, unix.Linkat(source.folder, source.name, target.folder, target.name, 0))
 }
 
@@ -72,7 +79,7 @@ func (c caller) remove(path pathArgument, flags uint64) error {
 		return errContinue
 	}
 	// rmdir removes only an empty folder, which cannot contain anything protected.
-	emptyFolder := flags&unix.AT_REMOVEDIR != 0 && c.policy.WritePermission(loc.path) == Fixed
+	emptyFolder := flags&unix.AT_REMOVEDIR != 0 && c.Files.WritePermission(loc.path) == Fixed
 	if !emptyFolder && !c.mayWrite(loc, Free) {
 		return errContinue
 	}
@@ -86,6 +93,9 @@ func (c caller) rename(from, to pathArgument, flags uint32) error {
 		!c.mayWrite(target, Free) {
 		return errContinue
 	}
+	if c.crossesPrivate(source, target) {
+		return unix.EXDEV
+	}
 	return c.recordIfCreated(target, unix.Renameat2(source.folder, source.name, target.folder, target.name, uint(flags)))
 }
 
@@ -95,4 +105,10 @@ func (c caller) recordIfCreated(loc location, err error) error {
 		c.recordCreated(loc)
 	}
 	return err
+}
+
+// crossesPrivate reports whether only one of two locations is in a private folder. A move between them must fail as
+// it does between two disks, because one of the machine's sockets would count as the program's own once it is moved.
+func (c caller) crossesPrivate(a, b location) bool {
+	return c.Files.IsPrivate(a.path) != c.Files.IsPrivate(b.path)
 }

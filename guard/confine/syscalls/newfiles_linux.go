@@ -12,14 +12,14 @@ const settleTime = time.Second
 
 // waitIfNew delays access to a file that another process has just created next to a protected or hidden path. The
 // file may be about to be renamed over that path, and a descriptor opened now would still work afterwards.
-func (f *fileServer) waitIfNew(loc location) {
-	if !f.policy.BesideGuarded(loc.path) {
+func (s *server) waitIfNew(loc location) {
+	if !s.Files.BesideGuarded(loc.path) {
 		return
 	}
 	var info unix.Statx_t
 	err := unix.Statx(loc.folder, loc.name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_TYPE|unix.STATX_BTIME|unix.STATX_CTIME,
 		&info)
-	if err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG || time.Since(f.createdAt[loc.path]) < settleTime {
+	if err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG || time.Since(s.createdAt[loc.path]) < settleTime {
 		return
 	}
 	created := info.Btime
@@ -28,18 +28,18 @@ func (f *fileServer) waitIfNew(loc location) {
 	}
 	if age := time.Since(time.Unix(created.Sec, int64(created.Nsec))); age.Abs() < settleTime {
 		time.Sleep(settleTime - max(age, 0))
-		f.recordCreated(loc)
+		s.recordCreated(loc)
 	}
 }
 
 // recordCreated records that the program created a file, so that waitIfNew does not delay it.
-func (f *fileServer) recordCreated(loc location) {
+func (s *server) recordCreated(loc location) {
 	const pruneEvery = 1024
-	if !f.policy.BesideGuarded(loc.path) {
+	if !s.Files.BesideGuarded(loc.path) {
 		return
 	}
-	f.createdAt[loc.path] = time.Now()
-	if len(f.createdAt)%pruneEvery == 0 {
-		maps.DeleteFunc(f.createdAt, func(_ string, when time.Time) bool { return time.Since(when) > settleTime })
+	s.createdAt[loc.path] = time.Now()
+	if len(s.createdAt)%pruneEvery == 0 {
+		maps.DeleteFunc(s.createdAt, func(_ string, when time.Time) bool { return time.Since(when) > settleTime })
 	}
 }

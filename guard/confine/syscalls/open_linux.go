@@ -8,10 +8,27 @@ import (
 	"mcpm/guard/confine/jail"
 )
 
-func (c caller) open(path pathArgument, rawFlags, mode uint64) error {
+// access only reports a path that the sandbox keeps from the program.
+func (c caller) access(argument pathArgument) error {
+	if path, err := c.absolute(argument, false); err == nil {
+		c.Files.ReportAccess(path, false)
+	}
+	return errContinue
+}
+
+func (c caller) open(argument pathArgument, rawFlags, mode uint64) error {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	flags := int(int32(rawFlags))
-	loc, err := c.resolveAt(path, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive, 0)
+	writes := flags&jail.WriteFlags != 0
+	path, err := c.absolute(argument, false)
+	if err != nil {
+		return errContinue
+	}
+	c.Files.ReportAccess(path, writes)
+	if writes && !c.SuperviseWrites || !writes && !c.Files.SupervisesReads(path) {
+		return errContinue
+	}
+	loc, err := c.resolve(path, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive)
 	if err != nil || !c.mayOpen(loc, flags) {
 		return errContinue
 	}
@@ -44,7 +61,7 @@ func (c caller) mayOpen(loc location, flags int) bool {
 		return c.mayWrite(loc, Fixed)
 	case flags&jail.WriteFlags != 0:
 		return c.mayWrite(loc, GrantRoot)
-	case !c.policy.CanRead(loc.path):
+	case !c.Files.CanRead(loc.path):
 		return false
 	}
 	c.waitIfNew(loc)
@@ -66,26 +83,15 @@ func (c caller) openPipe(loc location, flags int) error {
 	if err != nil {
 		return err
 	}
-	notifications, err := unix.FcntlInt(c.notifications, unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		closeFD(folder)
-		return err
-	}
 	loc.folder = folder
-	go func() {
+	return c.inBackground(func(notifications uintptr) {
 		defer closeFD(folder)
-		defer closeFD(notifications)
-		fd, err := -1, lockUnprivilegedThread()
-		if err == nil {
-			fd, err = loc.open(flags, 0)
+		if fd, err := loc.open(flags, 0); err != nil {
+			c.answer(notifications, 0, err)
+		} else {
+			c.returnDescriptor(notifications, fd, flags)
 		}
-		if err != nil {
-			c.answer(uintptr(notifications), 0, err)
-			return
-		}
-		c.returnDescriptor(uintptr(notifications), fd, flags)
-	}()
-	return errAnswered
+	})
 }
 
 // returnDescriptor makes a descriptor the result of the call. It closes the supervisor's copy before the caller

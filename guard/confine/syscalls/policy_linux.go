@@ -1,15 +1,36 @@
 package syscalls
 
-// Policy says what a program may do with files. Its paths are absolute, and no folder in them is a symlink.
+// Policy says what a program may do with files. Its paths are absolute. Unless a method takes a path as the program
+// wrote it, no folder in the path is a symlink.
 type Policy interface {
+	Reporter
+	// Translate returns the path to use in place of one that the program wrote.
+	Translate(path string) string
+	// SupervisesReads reports whether CanRead could be true for a path as the program wrote it.
+	SupervisesReads(path string) bool
+	// IsPrivate reports whether a path is in a folder that only the program uses, and in which the kernel lets it
+	// create sockets.
+	IsPrivate(path string) bool
+	// GrantedSocket returns the machine's path for a granted socket, given its path as the program wrote it and with
+	// symlinks resolved.
+	GrantedSocket(written, resolved string) (target string, granted bool)
 	// CanRead reports whether a path may be read even though Landlock might deny it.
 	CanRead(path string) bool
 	// WritePermission says in which ways a path may be changed.
 	WritePermission(path string) Permission
 	// BesideGuarded reports whether a path's folder also contains something that is protected or hidden.
 	BesideGuarded(path string) bool
-	// Refused is called when a change is denied because the path is [Protected] or [Fixed].
-	Refused(path string)
+}
+
+// Reporter tells the user about the paths that the sandbox keeps from a program. It does not affect what is allowed.
+type Reporter interface {
+	// ReportProtected is called when a change is denied because the path is [Protected] or [Fixed].
+	ReportProtected(path string)
+	// ReportSocket is called when a connection to a Unix socket fails.
+	ReportSocket(path string)
+	// ReportAccess and ReportNewFolder are called for every attempt, with the path as the program wrote it.
+	ReportAccess(path string, writes bool)
+	ReportNewFolder(path string)
 }
 
 // Permission says in which ways a path may be changed. A greater value allows more.

@@ -42,10 +42,15 @@ var (
 
 // Supervisor answers the intercepted system calls of one sandbox.
 type Supervisor struct {
-	// Proxy is the only address that the program may connect to. It is zero if a network namespace confines the program.
-	Proxy netip.AddrPort
-	// OnDial is called with the destination of any other connection attempt.
-	OnDial func(netip.AddrPort)
+	// Route is set if the sandbox has its own network namespace. It prepares for a TCP connection to an address, and
+	// returns an error if that is not allowed.
+	Route func(to netip.AddrPort) error
+	// Redirector is set if Route is not.
+	Redirector *Redirector
+	// UnixSockets is true if the program can have Unix sockets, which requires [CanUseSockets].
+	UnixSockets bool
+	// SuperviseWrites is true if the supervisor makes changes for the program. Otherwise it only reports refusals.
+	SuperviseWrites bool
 	// InSandbox reports whether the target of a signal is in the sandbox.
 	InSandbox func(target int) bool
 	Files     Policy
@@ -61,22 +66,15 @@ func (s Supervisor) Serve(notifications *os.File) {
 	fd := notifications.Fd()
 	// On Linux 6.6 and later, this switches directly between the caller and this thread, which is faster.
 	_ = unix.IoctlSetInt(int(fd), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	files := newFileServer(s.Files, fd)
-	defer files.close()
+	calls := newServer(s, fd)
+	defer calls.close()
 	for awaitNotification(fd) {
 		var n notification
 		// This fails if the caller has died in the meantime.
 		if _, err := ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &n); err != nil {
 			continue
 		}
-		switch n.call {
-		case unix.SYS_CONNECT:
-			n.answer(fd, 0, s.connect(&n, fd))
-		case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
-			n.answer(fd, 0, s.checkSignal(int(int32(n.arguments[0]))))
-		default:
-			n.answer(fd, 0, files.serve(&n))
-		}
+		n.answer(fd, 0, calls.serve(&n))
 	}
 }
 
@@ -138,3 +136,21 @@ func ioctl[T notification | reply | addFDRequest | uint64](notifications, operat
 
 // closeFD closes a descriptor that has no unwritten data, so an error can be ignored.
 func closeFD(fd int) { _ = unix.Close(fd) }
+
+// inBackground answers the call from another thread, because work may block until the supervisor has answered other
+// calls. work must answer the call, with the descriptor that it is given.
+func (c caller) inBackground(work func(notifications uintptr)) error {
+	notifications, err := unix.FcntlInt(c.notifications, unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer closeFD(notifications)
+		if err := lockUnprivilegedThread(); err != nil {
+			c.answer(uintptr(notifications), 0, err)
+			return
+		}
+		work(uintptr(notifications))
+	}()
+	return errAnswered
+}

@@ -52,7 +52,7 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot use the server's URL: %w", err), "Correct url in the stack")
 	}
-	roots, err := network.roots()
+	roots, err := network.Roots()
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,11 @@ package web
 
 import (
 	"cmp"
-	"crypto/x509"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -22,31 +21,26 @@ type Network struct {
 	Proxy string `json:"proxy,omitempty"`
 	// ProxyUser is the escaped "name:password" from the proxy's URL. It is a secret, so it is not serialised.
 	ProxyUser string `json:"-"`
-	NoProxy   string `json:"no_proxy,omitempty"`
+	// HTTPProxy and HTTPProxyUser are for plain HTTP from a sandbox. They are set only if they differ from the above.
+	HTTPProxy     string `json:"http_proxy,omitempty"`
+	HTTPProxyUser string `json:"-"`
+	NoProxy       string `json:"no_proxy,omitempty"`
 	// Authorities lists PEM files, and folders of PEM files, to trust in addition to the system's.
 	Authorities []string `json:"authorities,omitempty"`
 }
 
-var errProxy = remedy.With(errors.New("HTTPS_PROXY is not a URL"),
-	"Set it to a URL such as http://proxy.example.com:3128, then run `mcpm apply`")
-
-// NetworkFrom reads HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR and NODE_EXTRA_CA_CERTS. Like other programs
+// NetworkFrom reads HTTPS_PROXY, NO_PROXY and the variables that name certificate authorities. Like other programs
 // that read them, it ignores a path that does not exist.
-func NetworkFrom(getenv func(string) string) (Network, error) {
-	var network Network
-	if text := cmp.Or(getenv("HTTPS_PROXY"), getenv("https_proxy")); text != "" {
-		if !strings.Contains(text, "://") {
-			text = "http://" + text
-		}
-		proxy, err := url.Parse(text)
-		if err != nil || proxy.Host == "" {
-			return Network{}, errProxy
-		}
-		network.Proxy, network.ProxyUser = origin(proxy), proxy.User.String()
-		network.NoProxy = cmp.Or(getenv("NO_PROXY"), getenv("no_proxy"))
+func NetworkFrom(getenv func(string) string) (network Network, err error) {
+	network.Proxy, network.ProxyUser, err = proxyFrom(getenv, "HTTPS_PROXY")
+	if err != nil {
+		return Network{}, err
+	}
+	if network.Proxy != "" {
+		network.NoProxy = eitherCase(getenv, "NO_PROXY")
 	}
 	for _, path := range append(filepath.SplitList(getenv("SSL_CERT_DIR")), getenv("SSL_CERT_FILE"),
-		getenv("NODE_EXTRA_CA_CERTS")) {
+		getenv("NODE_EXTRA_CA_CERTS"), getenv("REQUESTS_CA_BUNDLE"), getenv("CURL_CA_BUNDLE")) {
 		if _, err := os.Stat(path); err != nil {
 			continue
 		}
@@ -54,50 +48,66 @@ func NetworkFrom(getenv func(string) string) (Network, error) {
 		if err != nil {
 			return Network{}, err
 		}
-		network.Authorities = append(network.Authorities, path)
+		if !slices.Contains(network.Authorities, path) {
+			network.Authorities = append(network.Authorities, path)
+		}
 	}
 	return network, nil
 }
 
+// SandboxNetworkFrom is like [NetworkFrom], but also reads HTTP_PROXY and ALL_PROXY, since a confined server may use
+// any protocol.
+func SandboxNetworkFrom(getenv func(string) string) (Network, error) {
+	network, err := NetworkFrom(getenv)
+	if err != nil {
+		return Network{}, err
+	}
+	network.Proxy, network.ProxyUser, err = proxyFrom(getenv, "HTTPS_PROXY", "ALL_PROXY", "HTTP_PROXY")
+	if err != nil || network.Proxy == "" {
+		return network, err
+	}
+	network.NoProxy = eitherCase(getenv, "NO_PROXY")
+	proxy, user, err := proxyFrom(getenv, "HTTP_PROXY", "ALL_PROXY")
+	if proxy != network.Proxy || user != network.ProxyUser {
+		network.HTTPProxy, network.HTTPProxyUser = proxy, user
+	}
+	return network, err
+}
+
+func eitherCase(getenv func(string) string, name string) string {
+	return cmp.Or(getenv(name), getenv(strings.ToLower(name)))
+}
+
+// proxyFrom returns the proxy in the first of the variables that is set, and its escaped "name:password".
+func proxyFrom(getenv func(string) string, variables ...string) (proxy, user string, err error) {
+	for _, variable := range variables {
+		text := eitherCase(getenv, variable)
+		if text == "" {
+			continue
+		}
+		if !strings.Contains(text, "://") {
+			text = "http://" + text
+		}
+		parsed, err := url.Parse(text)
+		if err != nil || parsed.Host == "" {
+			return "", "", remedy.With(fmt.Errorf("%s is not a URL", variable),
+				"Set it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
+		}
+		return origin(parsed), parsed.User.String(), nil
+	}
+	return "", "", nil
+}
+
 // proxyFunc returns a function that gives the proxy for a URL, or nil for a direct connection.
 func (n Network) proxyFunc() func(*url.URL) (*url.URL, error) {
-	proxy := n.Proxy
-	if n.ProxyUser != "" {
-		proxy = strings.Replace(proxy, "://", "://"+n.ProxyUser+"@", 1)
-	}
-	return (&httpproxy.Config{HTTPSProxy: proxy, NoProxy: n.NoProxy}).ProxyFunc()
+	config := httpproxy.Config{HTTPSProxy: withUser(n.Proxy, n.ProxyUser), NoProxy: n.NoProxy}
+	config.HTTPProxy = cmp.Or(withUser(n.HTTPProxy, n.HTTPProxyUser), config.HTTPSProxy)
+	return config.ProxyFunc()
 }
 
-// roots returns the trusted certificates, or nil if only the system's are trusted.
-func (n Network) roots() (*x509.CertPool, error) {
-	if len(n.Authorities) == 0 {
-		return nil, nil
+func withUser(proxy, user string) string {
+	if user == "" {
+		return proxy
 	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range n.Authorities {
-		if err := addAuthorities(pool, path); err != nil {
-			return nil, remedy.With(fmt.Errorf("cannot read the certificate authorities: %w", err),
-				"Correct SSL_CERT_FILE, SSL_CERT_DIR or NODE_EXTRA_CA_CERTS, then run `mcpm apply`")
-		}
-	}
-	return pool, nil
-}
-
-func addAuthorities(pool *x509.CertPool, path string) error {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		pem, err := os.ReadFile(path)
-		pool.AppendCertsFromPEM(pem)
-		return err
-	}
-	for _, entry := range entries {
-		// Skip subfolders and broken symlinks, which are common in such a folder.
-		if pem, err := os.ReadFile(filepath.Join(path, entry.Name())); err == nil {
-			pool.AppendCertsFromPEM(pem)
-		}
-	}
-	return nil
+	return strings.Replace(proxy, "://", "://"+user+"@", 1)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -197,7 +198,9 @@ func TestNetworkFrom(t *testing.T) {
 		"SSL_CERT_FILE": filepath.Join(folder, "absent"),
 	}
 	got, err := NetworkFrom(func(name string) string { return env[name] })
-	want := (Network{"http://proxy.test:3128", "me:fake%40word", "a.test", []string{folder}})
+	want := Network{
+		Proxy: "http://proxy.test:3128", ProxyUser: "me:fake%40word", NoProxy: "a.test", Authorities: []string{folder},
+	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("NetworkFrom() = %v, %v; want the environment's settings", got, err)
 	}
@@ -205,7 +208,7 @@ func TestNetworkFrom(t *testing.T) {
 		t.Errorf("the JSON %s contains the proxy's password", text)
 	}
 	env["https_proxy"] = "http://me:fake word@proxy.test"
-	if _, err := NetworkFrom(func(name string) string { return env[name] }); !errors.Is(err, errProxy) {
+	if _, err := NetworkFrom(func(name string) string { return env[name] }); !strings.HasPrefix(fmt.Sprint(err), "HTTPS_PROXY is not a URL") {
 		t.Errorf("NetworkFrom() = %v, want errProxy", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/local"
 	"mcpm/guard/remote/web"
 	"mcpm/plan/resource"
 	"mcpm/providers/clients"
@@ -106,10 +107,7 @@ func (b *binder) bindNetwork(block stack.Server) {
 			strings.ReplaceAll(err.Error(), "\n", ". ")+".")
 	}
 	b.UpdateServer(block.Name, func(server *state.Server) {
-		server.Network = state.Network{
-			Proxy: network.Proxy, ProxyLogin: network.ProxyUser != "", NoProxy: network.NoProxy,
-			Authorities: network.Authorities,
-		}
+		server.Network = local.RecordNetwork(network)
 	})
 }
 

@@ -8,18 +8,21 @@ import (
 
 	"mcpm/guard/confine"
 	"mcpm/guard/grants"
+	"mcpm/guard/local"
+	"mcpm/guard/remote/web"
 	"mcpm/plan/resource"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
 // Bind resolves the grants, and records the machine's hidden paths and sandbox support. The servers and the clients
 // must be bound already, since a sandbox exposes the servers' runtimes and hides the clients' files.
-func (Kind) Bind(b *resource.Binding) {
+func (*Kind) Bind(b *resource.Binding) {
 	if len(b.Record.Confines) == 0 {
 		return
 	}
@@ -37,6 +40,9 @@ func (Kind) Bind(b *resource.Binding) {
 	for _, declared := range b.Stack.Confines {
 		block := resolveGrants(b, declared, site.NewGrant)
 		block.Level, block.ABI = string(support.Level), support.ABI
+		if len(block.Network) > 0 && support.Level != confine.None {
+			block.Route = bindRoute(b, declared)
+		}
 		if block.Tier == stack.Project {
 			block.Project = site.NewProject()
 		}
@@ -48,6 +54,17 @@ func (Kind) Bind(b *resource.Binding) {
 	for _, name := range sorted.Keys(b.Record.Confines) {
 		noteGaps(b, name)
 	}
+}
+
+// bindRoute returns the proxy settings of this environment, since a desktop app may not pass them on.
+func bindRoute(b *resource.Binding, declared stack.Confine) state.Network {
+	network, err := web.SandboxNetworkFrom(b.Workspace.Machine.Getenv)
+	if err != nil {
+		problem, advice := remedy.Split(err)
+		b.Refuse(declared.Range, "Cannot tell how to reach the hosts of "+addr.Confine(declared.Name).String(),
+			problem+". "+advice+".")
+	}
+	return local.RecordNetwork(network)
 }
 
 func siteOf(b *resource.Binding) grants.Site {
@@ -91,7 +108,7 @@ func resolveGrants(
 	b *resource.Binding, declared stack.Confine, resolve func(stack.Text) (state.Grant, error),
 ) state.Confine {
 	block := b.Record.Confines[declared.Name]
-	for _, list := range []*[]state.Grant{&block.Read, &block.Write} {
+	for _, list := range []*[]state.Grant{&block.Read, &block.Write, &block.Sockets} {
 		var resolved []state.Grant
 		for _, unresolved := range *list {
 			grant, err := resolve(b.BindHome(unresolved.Path))

@@ -7,20 +7,26 @@ package confine
 import (
 	"slices"
 
+	"mcpm/guard/grants"
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
-	"mcpm/spec/finding"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
-// Kind implements [resource.Kind], [resource.Widener] and [resource.StatusReporter].
-type Kind struct{}
+// Kind implements [resource.Kind], [resource.Observer], [resource.Widener] and [resource.StatusReporter].
+type Kind struct {
+	// homeState maps each server that is about to be confined to the grants that its data in the user's home folder
+	// seems to need.
+	homeState map[string][]state.Refusal
+	// site describes this machine. It is zero in a review.
+	site grants.Site
+}
 
 // Declare records each sandbox, with its paths as the stack writes them.
-func (Kind) Declare(d *resource.Declaration) {
+func (*Kind) Declare(d *resource.Declaration) {
 	unresolved := func(paths []stack.Text) (granted []state.Grant) {
 		for _, path := range paths {
 			granted = append(granted, state.Grant{Path: path, Target: path})
@@ -33,6 +39,7 @@ func (Kind) Declare(d *resource.Declaration) {
 			Tier:     block.Tier,
 			Read:     unresolved(block.Read),
 			Write:    unresolved(block.Write),
+			Sockets:  unresolved(block.Sockets),
 			Network:  block.Network,
 			Optional: block.Optional,
 		}
@@ -41,7 +48,7 @@ func (Kind) Declare(d *resource.Declaration) {
 }
 
 // Diff marks a change as wider if a server can reach more after it.
-func (k Kind) Diff(c *resource.Comparison) {
+func (k *Kind) Diff(c *resource.Comparison) {
 	confinesOf := func(record state.Record) map[string]state.Confine { return record.Confines }
 	changes := resource.DiffMap(c, addr.Confine, confinesOf, func(block state.Confine, root string) change.Object {
 		return newObject(block, root)
@@ -59,6 +66,7 @@ func (k Kind) Diff(c *resource.Comparison) {
 		}
 		c.Add(sandboxChange)
 	}
+	k.notePrivateHomes(c)
 	for server := range after.Servers {
 		name, _ := c.Desired.Record.ConfineOf(server)
 		if name != "" && c.Selected.Has(addr.Server(server)) && !slices.Contains(after.Confines[name].Servers, server) {
@@ -70,8 +78,8 @@ func (k Kind) Diff(c *resource.Comparison) {
 // drifted reports whether a sandbox changed for a reason outside the stack: a granted symlink has a new target, or
 // the machine's sandbox support has changed.
 func drifted(before, after state.Confine) bool {
-	for _, old := range slices.Concat(before.Read, before.Write) {
-		for _, next := range slices.Concat(after.Read, after.Write) {
+	for _, old := range slices.Concat(before.Read, before.Write, before.Sockets) {
+		for _, next := range slices.Concat(after.Read, after.Write, after.Sockets) {
 			if old.Path == next.Path && old.Target != next.Target {
 				return true
 			}
@@ -80,25 +88,8 @@ func drifted(before, after state.Confine) bool {
 	return before.Level != after.Level || before.ABI != after.ABI
 }
 
-// ReportStatus marks the servers whose required sandbox this machine cannot provide.
-func (Kind) ReportStatus(s *resource.Status) error {
-	for _, found := range s.Findings {
-		block := s.Applied.Confines[found.Address.Name()]
-		if found.Rule != finding.ConfineUnavailable || block.Optional {
-			continue
-		}
-		for _, server := range block.Servers {
-			// A warning concerns mcpm's own sandbox, which a server under Docker or Podman does not use.
-			if found.Severity == finding.Error || !s.Applied.Servers[server].RunsUnderEngine() {
-				s.Mark(change.CannotStart, addr.Server(server))
-			}
-		}
-	}
-	return nil
-}
-
 // List returns the sandboxes in a record.
-func (Kind) List(record state.Record) []resource.Instance {
+func (*Kind) List(record state.Record) []resource.Instance {
 	var all []resource.Instance
 	for name, block := range record.Confines {
 		all = append(all, resource.Instance{Address: addr.Confine(name), Object: newObject(block, record.Root)})
@@ -108,7 +99,7 @@ func (Kind) List(record state.Record) []resource.Instance {
 
 // Needs selects a server together with its old and new sandboxes. If they were applied separately, the server could
 // run unconfined in between.
-func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
+func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	var needed []addr.Address
 	for _, record := range []state.Record{t.Applied, t.Declared} {
 		if selected.Kind() == addr.KindConfine {
@@ -121,9 +112,9 @@ func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 }
 
 // Baseline covers the applied sandbox, and the sandbox that each of its new servers has now.
-func (Kind) Baseline(c change.Change, observed resource.Observed) string {
+func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 	return resource.GroupBaseline(c, observed.Applied.Confines, observed.Applied.ConfineOf)
 }
 
 // NewObject returns an empty [Object].
-func (Kind) NewObject() change.Object { return new(Object) }
+func (*Kind) NewObject() change.Object { return new(Object) }

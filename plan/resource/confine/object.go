@@ -20,6 +20,9 @@ type Object struct {
 	Read    []Grant        `json:"read"`
 	Write   []Grant        `json:"write"`
 	Network []host.Pattern `json:"network"`
+	Sockets []Grant        `json:"sockets,omitempty"`
+	// Route holds the proxy and the certificate authorities with which this machine reaches the hosts.
+	Route state.Network `json:"route,omitzero"`
 	// Project is the folder that the "project" tier makes readable, if there is one.
 	Project string `json:"project,omitempty"`
 	// Runtimes are the folders in which the servers' programs are installed. They are readable too.
@@ -51,7 +54,7 @@ func newObject(block state.Confine, root string) *Object {
 		project = filepath.Clean(resource.ShowText(block.Project, root))
 	}
 	return &Object{
-		Project: project,
+		Project: project, Sockets: show(block.Sockets), Route: block.Route,
 		Servers: block.Servers, Tier: block.Tier, Read: show(block.Read), Write: show(block.Write),
 		Network: append([]host.Pattern{}, block.Network...), Runtimes: append([]string{}, block.Runtimes...),
 		Required: !block.Optional, Level: block.Level, ABI: block.ABI,
@@ -77,11 +80,13 @@ func (o *Object) Describe(d *change.Description) {
 	d.AddItems("project", o.projectFolders()...)
 	describeGrants(d, "read", o.Read)
 	describeGrants(d, "write", o.Write)
+	describeGrants(d, "socket", o.Sockets)
 	d.AddItems("runtime", o.Runtimes...)
 	for _, pattern := range o.Network {
 		d.AddItems("network", pattern.String())
 	}
 	d.AddIf(len(o.Network) == 0, "network", "closed")
+	d.AddRoute(o.Route)
 	d.AddIf(!o.Required, "required", "no")
 	d.Add("sandbox", levelDescriptions[confine.Level(o.Level)])
 	d.AddIf(o.ABI > 0, "landlock", fmt.Sprint("ABI ", o.ABI))

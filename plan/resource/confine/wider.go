@@ -14,13 +14,19 @@ import (
 )
 
 // Wider lists the access that the named sandbox's old and new servers gain from a change.
-func (Kind) Wider(before, after state.Record, name string) []string {
+func (*Kind) Wider(before, after state.Record, name string) []string {
 	var widenings []string
 	root, hidden := after.Root, slices.Concat(before.HiddenPaths, after.HiddenPaths)
 	for _, server := range sorted.Union(before.Confines[name].Servers, after.Confines[name].Servers) {
 		_, stillExists := after.Servers[server]
 		oldName, oldBlock := before.ConfineOf(server)
 		newName, newBlock := after.ConfineOf(server)
+		// A socket's service acts outside the sandbox, so the grant stands out even on a server's first sandbox.
+		for _, socket := range targets(newObject(newBlock, root).Sockets) {
+			if newName == name && !slices.Contains(targets(newObject(oldBlock, root).Sockets), socket) {
+				widenings = append(widenings, "connects to the socket "+socket)
+			}
+		}
 		switch {
 		case oldName == "" || !stillExists:
 		case newName == "":

@@ -53,10 +53,7 @@ func (o *Object) describeBridge(d *change.Description) {
 		d.AddItems("scope", oauth.Scopes...)
 		d.AddIf(oauth.RedirectPort != 0, "redirect", fmt.Sprint("port ", oauth.RedirectPort))
 	}
-	d.Add("proxy", o.Network.Proxy)
-	d.AddIf(o.Network.ProxyLogin, "proxy login", "kept in the secret store")
-	d.Add("no proxy", o.Network.NoProxy)
-	d.AddItems("trusts", o.Network.Authorities...)
+	d.AddRoute(o.Network)
 }
 
 func (o *Object) describeCapture(d *change.Description) {

@@ -13,7 +13,7 @@ import (
 
 var confineBlock = blockKind{
 	name:       "confine",
-	attributes: []string{"network", "read", "required", "servers", "tier", "write"},
+	attributes: []string{"network", "read", "required", "servers", "sockets", "tier", "write"},
 	decode:     (*evaluator).decodeConfine,
 	finish:     (*evaluator).assignConfines,
 }
@@ -26,6 +26,7 @@ func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
 		Tier:     choice(e, attrs["tier"], stack.Project, stack.Project, stack.Standard, stack.Strict),
 		Read:     e.grants(attrs["read"]),
 		Write:    e.grants(attrs["write"]),
+		Sockets:  e.grants(attrs["sockets"]),
 		Network:  e.hosts(attrs["network"]),
 		Optional: attrs["required"] != nil && !e.bool(attrs["required"], allow()),
 		Range:    block.DefRange(),

@@ -89,20 +89,27 @@ func (p Printer) Findings(findings []finding.Finding) {
 		if len(others) > 0 {
 			p.Println("  The same goes for " + strings.Join(others, ", ") + ".")
 		}
-		p.Println("  " + advice(first))
+		p.advice(first)
 	}
 }
 
 func differOnlyInAddress(a, b finding.Finding) bool {
 	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
 	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) &&
-		predicate(a) == predicate(b)
+		slices.Equal(a.Lines, b.Lines) && predicate(a) == predicate(b)
 }
 
 // Finding prints a finding with its rule and remedy.
 func (p Printer) Finding(found finding.Finding) {
 	p.heading(found)
+	p.advice(found)
+}
+
+func (p Printer) advice(found finding.Finding) {
 	p.Println("  " + advice(found))
+	for _, line := range found.Lines {
+		p.Println("    " + line)
+	}
 }
 
 func advice(found finding.Finding) string {

@@ -1,14 +1,15 @@
 package syscalls
 
 import (
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// fileServer performs the file system calls of one sandbox.
-type fileServer struct {
-	policy        Policy
+// server holds the state of a running supervisor.
+type server struct {
+	Supervisor
 	notifications uintptr
 	// root is a descriptor for the sandbox's root, or -1 until a call needs it.
 	root int
@@ -18,31 +19,51 @@ type fileServer struct {
 	ownUmask bool
 	// createdAt records when the program created each of its recent files next to a protected or hidden path.
 	createdAt map[string]time.Time
+	// ownSockets holds the files of the Unix sockets that the program has created in its write grants.
+	ownSockets []*os.File
 }
 
-func newFileServer(policy Policy, notifications uintptr) *fileServer {
-	return &fileServer{
-		policy: policy, notifications: notifications, root: -1, createdAt: map[string]time.Time{},
+func newServer(supervisor Supervisor, notifications uintptr) *server {
+	return &server{
+		Supervisor: supervisor, notifications: notifications, root: -1, createdAt: map[string]time.Time{},
 		// Docker's seccomp filter refuses unshare.
 		ownUmask: unix.Unshare(unix.CLONE_FS) == nil,
 	}
 }
 
-func (f *fileServer) close() {
-	if f.root >= 0 {
-		closeFD(f.root)
+func (s *server) close() {
+	if s.root >= 0 {
+		closeFD(s.root)
+	}
+	for _, socket := range s.ownSockets {
+		socket.Close()
 	}
 }
 
-func (f *fileServer) serve(n *notification) error {
+func (s *server) serve(n *notification) error {
 	defer func() {
-		for _, folder := range f.openFolders {
+		for _, folder := range s.openFolders {
 			closeFD(folder)
 		}
-		f.openFolders = f.openFolders[:0]
+		s.openFolders = s.openFolders[:0]
 	}()
-	c, a := caller{n, f}, n.arguments
+	c, a := caller{n, s}, n.arguments
 	switch n.call {
+	case unix.SYS_CONNECT:
+		if s.Route != nil {
+			return c.connectInNamespace()
+		}
+		return c.connectShared()
+	case unix.SYS_SOCKET:
+		return c.newDNSSocket()
+	case unix.SYS_BIND:
+		return c.bind()
+	case unix.SYS_LISTEN:
+		return c.listen()
+	case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
+		return s.checkSignal(int(int32(a[0])))
+	case unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2:
+		return c.access(pathAt(a[0], a[1]))
 	case unix.SYS_OPENAT:
 		return c.open(pathAt(a[0], a[1]), a[2], a[3])
 	case unix.SYS_MKDIRAT:
@@ -73,13 +94,13 @@ func (f *fileServer) serve(n *notification) error {
 
 // mayWrite reports whether a location has at least the given permission. It may block for a moment; see waitIfNew.
 func (c caller) mayWrite(loc location, required Permission) bool {
-	permission := c.policy.WritePermission(loc.path)
+	permission := c.Files.WritePermission(loc.path)
 	if permission >= required {
 		c.waitIfNew(loc)
 		return true
 	}
 	if permission == Protected || permission == Fixed {
-		c.policy.Refused(loc.path)
+		c.Files.ReportProtected(loc.path)
 	}
 	return false
 }

@@ -1,0 +1,57 @@
+package confine
+
+import "mcpm/guard/confine/egress"
+
+// RefusalKind says what a program was kept from doing. The values are stored, so they must not change.
+type RefusalKind string
+
+// The kinds of refusal.
+const (
+	// RefusedHost is a host that is not listed.
+	RefusedHost RefusalKind = "host"
+	// RefusedByProxy is a listed host that could not be reached through the machine's proxy.
+	RefusedByProxy RefusalKind = "proxy"
+	// Unreachable is a listed host that could not be reached. The program sees only a connection that is reset.
+	Unreachable RefusalKind = "unreachable"
+	// RefusedRead and RefusedWrite are paths outside the grants.
+	RefusedRead  RefusalKind = "read"
+	RefusedWrite RefusalKind = "write"
+	// RefusedHomeFile is a file in the user's home folder that the program looked for in its private home.
+	RefusedHomeFile RefusalKind = "home"
+	// RefusedProtected is a change to a protected path, which no grant allows.
+	RefusedProtected RefusalKind = "protected"
+	// RefusedSocket is one of the machine's Unix sockets.
+	RefusedSocket RefusalKind = "socket"
+)
+
+// Refusal is something that a sandbox kept a program from doing.
+type Refusal struct {
+	Kind RefusalKind
+	// Target is a path, NAME:PORT, or only NAME for a DNS query.
+	Target string
+	// Why is a clause that gives the cause, if Kind does not say enough.
+	Why string
+	// MissingHost is the network pattern that would have allowed a [RefusedHost].
+	MissingHost string
+}
+
+func (s Sandbox) report(refusal Refusal) {
+	if s.OnRefused != nil {
+		s.OnRefused(refusal)
+	}
+}
+
+func (s Sandbox) newGate() *egress.Gate {
+	return egress.New(egress.Config{
+		Patterns: s.Network, Upstream: s.Upstream, Roots: s.Roots, OnConnected: s.OnConnected,
+		OnFailure: func(failure egress.Failure) {
+			refusal := Refusal{Kind: Unreachable, Target: failure.Destination, Why: failure.Why, MissingHost: failure.Missing}
+			if failure.Missing != "" {
+				refusal.Kind = RefusedHost
+			} else if failure.AtProxy {
+				refusal.Kind = RefusedByProxy
+			}
+			s.report(refusal)
+		},
+	})
+}

@@ -1,0 +1,103 @@
+package grants
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+)
+
+// inHome returns a path relative to the user's home folder, if it is inside that folder.
+func (s Site) inHome(path string) (relative string, inside bool) {
+	if relative, inside := disk.Within(s.Machine.Home, path); inside {
+		return relative, true
+	}
+	return disk.Within(s.realHome(), path)
+}
+
+// isHomeState reports whether a path is one of those in the home folder where programs keep their settings and data.
+func (s Site) isHomeState(path string) bool {
+	relative, inside := s.inHome(path)
+	return inside && relative != "." && (strings.HasPrefix(relative, ".") || strings.HasPrefix(relative, "Library/"))
+}
+
+// LinkHome makes the grants inside the user's home folder appear at the same places in a server's private home, so
+// that the server finds them through HOME. If the server has its own file at such a place, LinkHome renames that file,
+// and returns the new path. It removes the links of earlier grants.
+func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []string, err error) {
+	granted, implied := s.homeLinks(block)
+	// The list is next to the private home, where the server cannot change it.
+	listPath := privateHome + ".links"
+	earlier, _ := os.ReadFile(listPath) // The file is absent until there is a link.
+	names := slices.Concat(granted, implied)
+	if len(names)+len(earlier) == 0 {
+		return nil, nil
+	}
+	// The server controls this folder, so no symlink in it may be followed to the outside.
+	home, err := os.OpenRoot(privateHome)
+	if err != nil {
+		return nil, err
+	}
+	defer home.Close()
+	targetOf := func(name string) string {
+		target, _ := disk.Resolve(filepath.Join(s.Machine.Home, name)) // Symlink refuses an empty target.
+		return target
+	}
+	isCurrent := func(name string) bool {
+		target, err := home.Readlink(name)
+		return err == nil && slices.Contains(names, name) && target == targetOf(name)
+	}
+	for name := range strings.SplitSeq(string(earlier), "\x00") {
+		if _, linkErr := home.Readlink(name); linkErr == nil && !isCurrent(name) {
+			err = errors.Join(err, home.Remove(name))
+		}
+	}
+	for _, name := range slices.DeleteFunc(slices.Clone(names), isCurrent) {
+		if _, statErr := home.Lstat(name); statErr == nil && slices.Contains(granted, name) {
+			aside := name + time.Now().Format(".before-2006-01-02-150405")
+			err, renamed = errors.Join(err, home.Rename(name, aside)), append(renamed, filepath.Join(privateHome, aside))
+		}
+		linkErr := errors.Join(home.MkdirAll(filepath.Dir(name), disk.Private.Dir),
+			home.Symlink(targetOf(name), name))
+		if !errors.Is(linkErr, fs.ErrExist) {
+			err = errors.Join(err, linkErr)
+		}
+	}
+	if list := strings.Join(names, "\x00"); list != string(earlier) {
+		err = errors.Join(err, disk.Write(listPath, []byte(list), disk.Private))
+	}
+	return renamed, err
+}
+
+// homeLinks returns the relative paths to link. implied holds the visible entries of a home folder that is granted as
+// a whole.
+func (s Site) homeLinks(block state.Confine) (granted, implied []string) {
+	var wholeHome bool
+	for _, grant := range slices.Concat(block.Read, block.Write) {
+		target := s.expand(grant.Target)
+		wholeHome = wholeHome || Covers([]string{target}, s.realHome())
+		if relative, inside := s.inHome(s.expand(grant.Path)); inside && relative != "." && disk.Exists(target) {
+			granted = append(granted, relative)
+		}
+	}
+	if wholeHome {
+		entries, _ := os.ReadDir(s.realHome()) // A folder that cannot be listed gets no links.
+		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "Library" {
+				implied = append(implied, entry.Name())
+			}
+		}
+	}
+	all := slices.Concat(granted, implied)
+	return slices.DeleteFunc(sortedSet(granted), func(name string) bool {
+		return slices.ContainsFunc(all, func(other string) bool {
+			return strings.HasPrefix(name, other+string(filepath.Separator))
+		})
+	}), implied
+}

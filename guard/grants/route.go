@@ -1,0 +1,69 @@
+package grants
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"mcpm/guard/confine"
+	"mcpm/guard/local"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+)
+
+// systemBundles are the places where systems keep their certificate authorities.
+var systemBundles = []string{
+	"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+	"/etc/ssl/cert.pem",
+}
+
+// bundleVariables name a file that replaces the system's authorities, for OpenSSL, Go, Python, curl, git and AWS.
+var bundleVariables = []string{
+	"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "AWS_CA_BUNDLE",
+}
+
+// AddRoute gives a sandbox the proxy and the certificate authorities that were recorded for its block. It returns the
+// variables that make programs trust those authorities.
+func (s Site) AddRoute(ctx context.Context, sandbox *confine.Sandbox, block state.Confine) (env []string, err error) {
+	checkout := state.Checkout{Home: s.Home, Root: s.Record.Root}
+	network, err := local.ProxyLogins{Checkout: checkout, Stack: s.Record.Stack}.Load(ctx, block.Route)
+	if err != nil {
+		return nil, fmt.Errorf("it %w", err)
+	}
+	sandbox.Upstream, sandbox.Roots = network, sync.OnceValues(network.Roots)
+	extra, err := network.AuthoritiesPEM()
+	if extra == nil || err != nil {
+		return nil, err
+	}
+	var system []byte
+	for _, path := range systemBundles {
+		if system == nil {
+			system, _ = os.ReadFile(path) // Each system has only some of these files.
+		}
+	}
+	extraPath, err := s.storeBundle(extra)
+	if err != nil {
+		return nil, err
+	}
+	bundlePath, err := s.storeBundle(append(extra, system...))
+	sandbox.Own = append(sandbox.Own, extraPath, bundlePath)
+	env = []string{"NODE_EXTRA_CA_CERTS=" + extraPath}
+	for _, name := range bundleVariables {
+		env = append(env, name+"="+bundlePath)
+	}
+	return env, err
+}
+
+// storeBundle saves certificates in mcpm's home under their digest, and returns the path with symlinks resolved.
+func (s Site) storeBundle(certificates []byte) (string, error) {
+	path := filepath.Join(s.Home.AuthoritiesDir(), fmt.Sprintf("%.16x.pem", sha256.Sum256(certificates)))
+	if !disk.Exists(path) {
+		if err := disk.Write(path, certificates, disk.Private); err != nil {
+			return "", err
+		}
+	}
+	return disk.Resolve(path)
+}

@@ -1,0 +1,68 @@
+package confine
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/guard/grants"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// ReportStatus marks the servers whose required sandbox this machine cannot provide, and lists what the
+// sandboxes have refused.
+func (*Kind) ReportStatus(s *resource.Status) error {
+	for _, found := range s.Findings {
+		block := s.Applied.Confines[found.Address.Name()]
+		if found.Rule != finding.ConfineUnavailable || block.Optional {
+			continue
+		}
+		for _, server := range block.Servers {
+			// A warning concerns mcpm's own sandbox, which a server under Docker or Podman does not use.
+			if found.Severity == finding.Error || !s.Applied.Servers[server].RunsUnderEngine() {
+				s.Mark(change.CannotStart, addr.Server(server))
+			}
+		}
+	}
+	for _, server := range sorted.Keys(s.Applied.Servers) {
+		found, err := RefusalFindings(s.Workspace, s.Applied, server)
+		if err != nil {
+			return err
+		}
+		s.Findings = append(s.Findings, found...)
+	}
+	return nil
+}
+
+// RefusalFindings returns a finding that lists what an applied server's sandbox has refused, and the lines that would
+// allow it. It returns nothing if there were no refusals.
+func RefusalFindings(ws *workspace.Workspace, applied state.Record, server string) ([]finding.Finding, error) {
+	name, block := applied.ConfineOf(server)
+	if name == "" {
+		return nil, nil
+	}
+	refusals, err := ws.Checkout.Refusals(server)
+	if err != nil || len(refusals) == 0 {
+		return nil, err
+	}
+	found := finding.Finding{
+		Rule: finding.SandboxRefused, Severity: finding.Warning, Address: addr.Server(server),
+		Message: fmt.Sprintf("%s was kept by %s from:", addr.Server(server), addr.Confine(name)),
+		Remedy:  `No grant allows that. If the proxy's address or password has changed, run "mcpm apply" again.`,
+	}
+	for _, refusal := range refusals {
+		found.Output = append(found.Output, refusal.Action)
+	}
+	slices.Sort(found.Output)
+	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: applied}
+	found.Lines = site.Lines(block, refusals)
+	if len(found.Lines) > 0 {
+		found.Remedy = fmt.Sprintf("If it needs that, put this into %s and apply:", addr.Confine(name))
+	}
+	return []finding.Finding{found}, nil
+}
