@@ -31,10 +31,11 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 				return err
 			}
 			s.forgetProblems(report.Changes, rollback.Earlier)
-			result.NextSteps = []string{
-				"Restart the clients that are running.",
-				"Revert the stack and the lock in git, or the next apply makes the same changes again.",
+			if len(rollback.Current.Files)+len(rollback.Earlier.Files) > 0 {
+				result.NextSteps = []string{"Restart the clients that are running."}
 			}
+			result.NextSteps = append(result.NextSteps,
+				"Revert the stack and the lock in git, or the next apply makes the same changes again.")
 			return nil
 		}
 		return proposal{stack: rollback.Current.Stack, report: report, question: "Roll back?", commit: commit}, err

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// EntryKey identifies one entry in one file.
+// EntryKey identifies one entry in one file. Name is empty for a file that a resource manages as a whole.
 type EntryKey struct{ Path, Name string }
 
 // Rollback holds the writes that restore the state from before the last apply.
@@ -56,6 +56,8 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 			continue
 		case wholeRole:
 			undo, err = wr.undoWrite(step)
+			_, untouched := step.UndoPatch.Apply(undo.base.Content)
+			r.Edited[EntryKey{Path: step.Path}] = !untouched
 		case clientRole:
 			undo, err = wr.rollBackEntries(step, r, otherOwner)
 		case ownRole:

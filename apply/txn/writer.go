@@ -119,6 +119,6 @@ func wholeFileWrite(file change.WholeFile) write {
 			if !current.Equal(file.Current.Content) {
 				return rendering{}, changedError(current.Path)
 			}
-			return rendering{content: file.Next}, nil
+			return rendering{content: file.Next, dirsToPrune: file.DirsToPrune}, nil
 		}}
 }

@@ -75,6 +75,11 @@ func TestRollbackKeepsLaterEdits(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantFiles(t, root, "edited - old")
+	for name, want := range map[string]bool{"updated": true, "removed": false} {
+		if got := rollback.Edited[txn.EntryKey{Path: filepath.Join(root, name)}]; got != want {
+			t.Errorf("the file %q is reported as edited: %t, want %t", name, got, want)
+		}
+	}
 	if disk.Exists(filepath.Join(root, "folder")) {
 		t.Error("the folder that the apply created is still there")
 	}

@@ -49,7 +49,9 @@ func TestMain(m *testing.M) {
 	default:
 		// The gate looks up each listed name, and no test may ask the machine's DNS server.
 		net.DefaultResolver.PreferGo = true
-		net.DefaultResolver.Dial = func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
+		net.DefaultResolver.Dial = func(context.Context, string, string) (net.Conn, error) {
+			return nil, errors.ErrUnsupported
+		}
 		m.Run()
 	}
 }

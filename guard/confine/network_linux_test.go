@@ -92,9 +92,12 @@ func TestAStarReachesEveryPublicHostAndPort(t *testing.T) {
 // None of these programs uses a proxy variable here.
 func TestRuntimesReachAWildcardHost(t *testing.T) {
 	for path, args := range map[string][]string{
-		"/usr/bin/node": {"--no-warnings", "-e", `net.connect(80, "a.wild.test").end("GET / HTTP/1.0\r\n\r\n").pipe(process.stdout)`},
+		"/usr/bin/node": {
+			"--no-warnings", "-e", `net.connect(80, "a.wild.test").end("GET / HTTP/1.0\r\n\r\n").pipe(process.stdout)`,
+		},
 		"/usr/bin/python3": {
-			"-c", `import http.client as h; c = h.HTTPConnection("a.wild.test"); c.request("GET", "/"); print(c.getresponse().read())`,
+			"-c",
+			`import http.client as h; c = h.HTTPConnection("a.wild.test"); c.request("GET", "/"); print(c.getresponse().read())`,
 		},
 		"/usr/bin/curl": {"-sS", "--noproxy", "*", "http://a.wild.test"},
 	} {
@@ -129,12 +132,14 @@ func TestUnixSocketsAreOwnOrGranted(t *testing.T) {
 		}
 		refusals := collectRefusals(&sandbox)
 		expect(t, sandbox, map[string]bool{
-			"talk $TMPDIR/s": true, "talk $HOME/s": true, "talk w/own": true, "talk @own": sandbox.Level == confine.Namespaces,
+			"talk $TMPDIR/s": true, "talk $HOME/s": true, "talk w/own": true,
+			"talk @own":  sandbox.Level == confine.Namespaces,
 			"talk r/own": false, "talk w/stack": false,
 			"dial unix w/granted": true, "dial unix elsewhere/granted": true,
 			"dial unix w/machine": false, "dial unix r/machine": false, "rename w/machine w/granted": false,
-			"smuggle w/movable $HOME/moved": false, "smuggle w/movable $TMPDIR/moved": false, "smuggle w/movable w/moved": false,
-			"swap w/machine": false, "listen": sandbox.Level == confine.Namespaces,
+			"smuggle w/movable $HOME/moved": false, "smuggle w/movable $TMPDIR/moved": false,
+			"smuggle w/movable w/moved": false,
+			"swap w/machine":            false, "listen": sandbox.Level == confine.Namespaces,
 		})
 		if got := refusals(); !slices.Contains(got, "socket "+at("r/machine")[0]) {
 			t.Errorf("refusals = %q, want the socket in the read grant among them", got)
@@ -152,8 +157,9 @@ func TestRefusedPathsAreReported(t *testing.T) {
 		}
 		refusals := collectRefusals(&sandbox)
 		expect(t, sandbox, map[string]bool{
-			"read r/a": true, "write w/b": true, "read $HOME/.both": true, "read /etc/absent": false, "read other/absent": false,
-			"read other/a": false, "write r/b": false, "mkdir r/c": false, "write w/stack": false,
+			"read r/a": true, "write w/b": true, "read $HOME/.both": true, "read /etc/absent": false,
+			"read other/absent": false,
+			"read other/a":      false, "write r/b": false, "mkdir r/c": false, "write w/stack": false,
 			"read $HOME/.notes/db": false, "read $HOME/.cache/a": false, "read $HOME/.absent": false,
 		})
 		paths := at("user/.notes/db w/stack other/a r/b r/c")

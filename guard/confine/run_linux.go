@@ -72,7 +72,8 @@ func (s *preparedSandbox) run(ctx context.Context, command Command, signals <-ch
 	return helper.Wait()
 }
 
-// acceptFile starts serving a file that the helper sent: one of the router's sockets, or the supervisor's notifications.
+// acceptFile starts serving a file that the helper sent: one of the router's sockets, or the supervisor's
+// notifications.
 func (s *preparedSandbox) acceptFile(ctx context.Context, helper *jail.Helper, file *os.File) error {
 	supervisor := syscalls.Supervisor{
 		InSandbox: helper.Contains, Files: s.files, UnixSockets: s.plan.UnixSockets,

@@ -53,7 +53,8 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, links := v.requestsFor(slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command)), requests)
+	own, links := v.requestsFor(slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command)),
+		requests)
 	requests = append(requests, own...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
 		target, via := v.resolve(path)

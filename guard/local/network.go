@@ -47,7 +47,9 @@ func (p ProxyLogins) Save(ctx context.Context, recorded []state.Network) error {
 		return p.signIn(name).Save(ctx, []byte(user))
 	}
 	return errors.Join(
-		save(proxySignIn, current.ProxyUser, func(n state.Network) bool { return n.ProxyLogin && n.Proxy == current.Proxy }),
+		save(proxySignIn, current.ProxyUser, func(n state.Network) bool {
+			return n.ProxyLogin && n.Proxy == current.Proxy
+		}),
 		save(httpProxySignIn, current.HTTPProxyUser, func(n state.Network) bool {
 			return n.HTTPProxyLogin && n.HTTPProxy == current.HTTPProxy
 		}),

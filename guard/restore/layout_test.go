@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-func TestAValueKeepsItsKeysAndItsHosts(t *testing.T) {
+// In these tests <T>, <U> and <P> stand for secrets, which the model sees only as redaction markers.
+func TestAMarkerMovedToAnotherKeyOrHostIsRefused(t *testing.T) {
 	for _, c := range []struct{ file, next, refusal string }{
 		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, `{"prod":{"token":"<U>"},"dev":{"token":"<T>"}}`, refusedMoved},
 		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, `{"dev":{"token":"<T>"},"prod":{"token":"<U>"}}`, refusedMoved},
@@ -55,7 +56,7 @@ func TestAValueKeepsItsKeysAndItsHosts(t *testing.T) {
 	}
 }
 
-func TestARecordKeepsItsKeysAndItsHosts(t *testing.T) {
+func TestAMarkerInARecordCannotMoveToAnotherKeyOrHost(t *testing.T) {
 	record := func(host, prod, dev string) object {
 		return object{"prod": object{"host": host, "token": prod}, "dev": object{"token": dev}}
 	}
@@ -81,7 +82,7 @@ func TestAFileThatWasReadWithLineNumbersCanBeWritten(t *testing.T) {
 	}
 }
 
-func TestAnEditOfAFileThatWasNotReadByItselfIsRefused(t *testing.T) {
+func TestAnEditOfAFileThatWasReadOnlyInABatchIsRefused(t *testing.T) {
 	s := newSession()
 	shown := s.show("read_multiple_files", object{"paths": []string{"/a", "/b"}}, "A="+token)
 	got := s.call("edit_file", object{"path": "/a", "edits": []object{{"oldText": shown, "newText": shown + "\nB=1"}}})

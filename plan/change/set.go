@@ -36,6 +36,8 @@ type WholeFile struct {
 	Next    disk.Content
 	// Access is used if the file or its folder must be created.
 	Access disk.Access
+	// DirsToPrune lists the folders to remove afterwards if they are empty, such as that of a removed file.
+	DirsToPrune []string
 }
 
 // Install is a dependency tree to put into the store.

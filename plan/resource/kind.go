@@ -45,6 +45,7 @@ type Kind interface {
 }
 
 // An Observer is a [Kind] that must read more than the applied record before it can compute its changes.
+// A review observes nothing, so an Observer must also be a [Reviewer].
 type Observer interface {
 	Observe(ctx context.Context, o *Observation) error
 }

@@ -67,6 +67,7 @@ func TestRealPodmanEnforcesGrants(t *testing.T) {
 	// Podman may run as another user, who has to reach and own what is granted.
 	podmanHome := fx.options.Environ[0][len("HOME="):]
 	fx.home = filepath.Join(podmanHome, "user")
+	// This name has the characters that a mount option must quote.
 	const docs = `docs, "x"=y:z`
 	for _, name := range []string{
 		"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", docs + "/file", "own/file", "key",

@@ -25,27 +25,31 @@ type restorer struct {
 	rewrote bool
 }
 
-func restore(original treeDir, installed *manifest, current treeDir, aside *asideFolder) error {
-	m, err := readManifest(current.manifest())
+// restore makes the installed files in a server's copy equal to those in the store again. It moves any file that the
+// server has changed into aside.
+func restore(storeDir treeDir, storeManifest *manifest, copyDir treeDir, aside *asideFolder) error {
+	copyManifest, err := readManifest(copyDir.manifest())
 	if err != nil {
-		m = installed.forCopy()
+		copyManifest = storeManifest.forCopy()
 	}
-	touched, filesTouched := touchedPaths(current.tree(), m)
-	if len(touched) == 0 {
+	suspect, anySuspectFile := suspectPaths(copyDir.tree(), copyManifest)
+	if len(suspect) == 0 {
 		return nil
 	}
-	since, err := current.fileClock()
+	checkStarted, err := copyDir.fileClock()
 	if err != nil {
 		return err
 	}
-	tree, err := current.openTree()
+	tree, err := copyDir.openTree()
 	if err != nil {
 		return err
 	}
 	defer tree.Close()
-	r := restorer{original: original, tree: tree, index: newIndex(m), aside: aside, recreated: map[string]bool{}}
-	for i := range m.entries {
-		if e := &m.entries[i]; touched[e.path] || r.recreated[path.Dir(e.path)] {
+	r := restorer{
+		original: storeDir, tree: tree, index: newIndex(copyManifest), aside: aside, recreated: map[string]bool{},
+	}
+	for i := range copyManifest.entries {
+		if e := &copyManifest.entries[i]; suspect[e.path] || r.recreated[path.Dir(e.path)] {
 			if err := r.restore(e); err != nil {
 				return err
 			}
@@ -53,27 +57,27 @@ func restore(original treeDir, installed *manifest, current treeDir, aside *asid
 	}
 	// If only folders have changed, the manifest is not updated. Listing those few folders again at each launch is
 	// cheaper than writing a new manifest.
-	if !filesTouched && !r.rewrote {
+	if !anySuspectFile && !r.rewrote {
 		return nil
 	}
-	m.markChecked(r.rewrote)
-	return current.publish(m, since)
+	copyManifest.markChecked(r.rewrote)
+	return copyDir.publish(copyManifest, checkStarted)
 }
 
-// touchedPaths returns the paths whose stamps do not prove them unchanged, and whether any of them is a file or a
-// symlink.
-func touchedPaths(tree string, m *manifest) (touched map[string]bool, anyFile bool) {
+// suspectPaths returns the paths whose size, mode, times or inode suggest a change, and whether any of them is a file
+// or a symlink.
+func suspectPaths(tree string, m *manifest) (suspect map[string]bool, anyFile bool) {
 	var mutex sync.Mutex
-	touched, trusted := map[string]bool{}, m.stampsSuffice()
+	suspect, trusted := map[string]bool{}, m.stampsSuffice()
 	_ = forEach(m.entries, func(e *entry) error {
 		if info, err := os.Lstat(e.pathIn(tree)); err != nil || !trusted || disk.StampOf(info) != e.stamp {
 			mutex.Lock()
 			defer mutex.Unlock()
-			touched[e.path], anyFile = true, anyFile || !e.mode().IsDir()
+			suspect[e.path], anyFile = true, anyFile || !e.mode().IsDir()
 		}
 		return nil
 	})
-	return touched, anyFile
+	return suspect, anyFile
 }
 
 // openTree opens a copy, and restores its mode if the server has changed the mode. It checks that the copy is still
@@ -120,7 +124,7 @@ func (r *restorer) restore(e *entry) error {
 		e.stamp = disk.StampOf(info)
 	}
 	if info.IsDir() {
-		return r.removeAddedCode(e.path)
+		return r.setAsideAddedCode(e.path)
 	}
 	return nil
 }
@@ -147,7 +151,7 @@ func (r *restorer) recreate(e *entry) error {
 	return err
 }
 
-func (r *restorer) removeAddedCode(folder string) error {
+func (r *restorer) setAsideAddedCode(folder string) error {
 	children, err := fs.ReadDir(r.tree.FS(), folder)
 	if err != nil {
 		return err

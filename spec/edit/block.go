@@ -77,7 +77,7 @@ func Text(text stack.Text) Expression {
 	}
 	var out strings.Builder
 	for ; len(parts) > 1; parts = parts[2:] {
-		out.WriteString(syntax.Escape(parts[0]) + "${" + parts[1] + "}")
+		out.WriteString(syntax.EscapeBeforeInterpolation(parts[0]) + "${" + parts[1] + "}")
 	}
 	return Expression(`"` + out.String() + strings.TrimPrefix(syntax.Quote(parts[0]), `"`))
 }

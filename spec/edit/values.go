@@ -26,7 +26,7 @@ func templateExpression(s string) string {
 		if end-start == len(s) {
 			return s[match[2]:match[3]]
 		}
-		out.WriteString(syntax.Escape(s[copied:start]) + s[start:end])
+		out.WriteString(syntax.EscapeBeforeInterpolation(s[copied:start]) + s[start:end])
 		copied = end
 	}
 	return `"` + out.String() + strings.TrimPrefix(syntax.Quote(s[copied:]), `"`)

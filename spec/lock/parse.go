@@ -148,7 +148,7 @@ func (r *reader) attribute(pin *Pin, name string, rng hcl.Range) {
 		}
 	case "provenance":
 		r.fields(rng, pin.Provenance.fields())
-		if !pin.Provenance.isValid() {
+		if !pin.Provenance.isConsistent() {
 			r.fail(rng, "Provenance is verified and has a builder, absent and has none, or unavailable")
 		}
 	case "bins":

@@ -26,7 +26,7 @@ type Provenance struct {
 	Commit string `json:"commit,omitempty"`
 }
 
-// Builder is the identity in a signing certificate that stays the same from release to release.
+// Builder holds the parts of a signer's identity that stay the same between releases.
 type Builder struct {
 	Issuer string `json:"issuer"`
 	// Repository is a URL. The two IDs distinguish a renamed repository from one whose name someone else has taken.
@@ -38,7 +38,7 @@ type Builder struct {
 	Workflow string `json:"workflow,omitempty"`
 }
 
-// RegistryEntry names the entry of an MCP registry that resolved to a pin.
+// RegistryEntry names a server's listing in an MCP registry, from which a pin was resolved.
 type RegistryEntry struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
@@ -47,7 +47,7 @@ type RegistryEntry struct {
 // fields maps each key of a map in the lock to the Go field that holds its value.
 type fields map[string]*string
 
-func (c *RegistryEntry) fields() fields { return fields{"name": &c.Name, "version": &c.Version} }
+func (e *RegistryEntry) fields() fields { return fields{"name": &e.Name, "version": &e.Version} }
 
 func (p *Provenance) fields() fields {
 	return fields{
@@ -61,7 +61,7 @@ func (p *Provenance) fields() fields {
 	}
 }
 
-func (p Provenance) isValid() bool {
+func (p Provenance) isConsistent() bool {
 	return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} ||
 		p.State == Unavailable
 }

@@ -12,8 +12,8 @@ import (
 // Quote returns the HCL string literal for exactly s. It escapes the characters that a reviewer could not see.
 func Quote(s string) string { return `"` + escape(s, "") + `"` }
 
-// Escape returns s as the part of a quoted string that comes before an interpolation.
-func Escape(s string) string { return escape(s, "$") }
+// EscapeBeforeInterpolation returns s as the part of a quoted string that comes before an interpolation.
+func EscapeBeforeInterpolation(s string) string { return escape(s, "$") }
 
 // Unquote is the inverse of [Quote]. It rejects a string with an interpolation.
 func Unquote(quoted string) (s string, ok bool) {

@@ -80,7 +80,7 @@ func FuzzQuote(f *testing.F) {
 		if got, ok := Unquote(Quote(s)); !ok || got != s {
 			t.Fatalf("%s is read back as %q", Quote(s), got)
 		}
-		for source, want := range map[string]string{Quote(s): s, `"` + Escape(s) + `${"!"}"`: s + "!"} {
+		for source, want := range map[string]string{Quote(s): s, `"` + EscapeBeforeInterpolation(s) + `${"!"}"`: s + "!"} {
 			expr, problems := ParseExpression(diag.File{Data: []byte(source)})
 			if problems.HasErrors() {
 				t.Fatalf("%s: %v", source, problems)

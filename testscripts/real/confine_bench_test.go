@@ -14,7 +14,7 @@ import (
 
 // Each side reports the overhead of its sandbox: the time of a confined cat minus the time of an unconfined cat.
 func BenchmarkConfinedLaunch(b *testing.B) {
-	for _, tier := range []string{"strict", "standard"} {
+	for _, tier := range []string{"strict", "project", "standard"} {
 		b.Run(tier, func(b *testing.B) { confinedLaunch(b, strings.Replace(strict, `"strict"`, `"`+tier+`"`, 1)) })
 	}
 }

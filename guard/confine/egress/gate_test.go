@@ -198,7 +198,8 @@ func TestConnect(t *testing.T) {
 			t.Errorf("%q got %q, want %s and %q", c.request, got, c.status, c.text)
 		}
 	}
-	if want := "refuse other.test:443 for lack of other.test; resolve public.test; dial 203.0.113.7:443"; network.history() != want {
+	want := "refuse other.test:443 for lack of other.test; resolve public.test; dial 203.0.113.7:443"
+	if network.history() != want {
 		t.Errorf("%s\nwant: %s", network.history(), want)
 	}
 }

@@ -208,7 +208,9 @@ func TestNetworkFrom(t *testing.T) {
 		t.Errorf("the JSON %s contains the proxy's password", text)
 	}
 	env["https_proxy"] = "http://me:fake word@proxy.test"
-	if _, err := NetworkFrom(func(name string) string { return env[name] }); !strings.HasPrefix(fmt.Sprint(err), "HTTPS_PROXY is not a URL") {
+	if _, err := NetworkFrom(func(name string) string {
+		return env[name]
+	}); !strings.HasPrefix(fmt.Sprint(err), "HTTPS_PROXY is not a URL") {
 		t.Errorf("NetworkFrom() = %v, want errProxy", err)
 	}
 }

@@ -19,11 +19,13 @@ import (
 
 // Table has a row for each server, and a column for each client.
 type Table struct {
-	FormatVersion int               `json:"format_version"`
-	Stack         string            `json:"stack"`
-	Clients       []string          `json:"clients"`
-	Rows          []Row             `json:"servers"`
-	Findings      []finding.Finding `json:"findings"`
+	FormatVersion int      `json:"format_version"`
+	Stack         string   `json:"stack"`
+	Clients       []string `json:"clients"`
+	Rows          []Row    `json:"servers"`
+	// OtherRows holds the rows of every other kind of resource, named by their addresses.
+	OtherRows []Row             `json:"resources,omitempty"`
+	Findings  []finding.Finding `json:"findings"`
 	// Pending is true if an apply would change something.
 	Pending bool `json:"pending"`
 	// Deviations holds each resource in the table whose condition needs attention.
@@ -65,7 +67,7 @@ func newTable(s resource.Status) Table {
 		parents[instance.Address] = instance.Parent
 		versions[instance.Address] = cmp.Or(instance.Version, versions[instance.Address])
 	}
-	rows, columns := map[string]*Row{}, s.Columns
+	rows, isOther, columns := map[string]*Row{}, map[string]bool{}, s.Columns
 	rowNamed := func(name string) *Row {
 		if rows[name] == nil {
 			rows[name] = &Row{Name: name, Condition: change.NotDeclared, Clients: map[string]change.Condition{}}
@@ -88,6 +90,7 @@ func newTable(s resource.Status) Table {
 			columns = append(columns, column)
 		case slices.Contains(s.RowKinds, address.Kind()):
 			row := rowNamed(rowName(s, address))
+			isOther[row.Name] = row.Name != address.Name()
 			row.Condition, row.Version, row.Withheld = condition, versions[address], s.Withheld[address]
 		default:
 			continue
@@ -101,7 +104,11 @@ func newTable(s resource.Status) Table {
 		for _, column := range t.Clients {
 			rows[name].Clients[column] = cmp.Or(rows[name].Clients[column], change.NotDeclared)
 		}
-		t.Rows = append(t.Rows, *rows[name])
+		if isOther[name] {
+			t.OtherRows = append(t.OtherRows, *rows[name])
+		} else {
+			t.Rows = append(t.Rows, *rows[name])
+		}
 	}
 	return t
 }

@@ -53,9 +53,9 @@ func (d *differ) diffFile(path string) {
 		s := slot{
 			name: name, path: path, stack: d.Desired.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
 			desired: resource.Lookup(desired.Entries, name), applied: resource.Lookup(applied.Entries, name),
-			switchedOff: resource.Lookup(applied.DisabledEntries, name),
-			addedKeys:   actual.Document.ClientKeys(name),
-			actual:      actual.Entry(name), owner: d.owners[path].BestMatch(name, actual.Entry(name)),
+			disabled:  resource.Lookup(applied.DisabledEntries, name),
+			addedKeys: actual.Document.ClientKeys(name),
+			actual:    actual.Entry(name), otherCheckout: d.owners[path].BestMatch(name, actual.Entry(name)),
 		}
 		s.servers = d.serversNamed(name, s.applied)
 		recorded, edit := d.diffEntry(s)
@@ -64,7 +64,7 @@ func (d *differ) diffFile(path string) {
 			next.Entries[name] = *recorded
 		case edit != nil && edit.SwitchOff:
 			next.DisabledEntries[name] = *s.applied
-		case edit == nil && s.switchedOff != nil:
+		case edit == nil && s.disabled != nil:
 			recorded, edit = d.diffSwitchedOff(s)
 			if recorded != nil {
 				next.DisabledEntries[name] = *recorded

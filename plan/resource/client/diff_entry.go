@@ -48,7 +48,7 @@ func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
 // recordUnchanged records an entry that is already as desired. If the entry is new to mcpm and does not call mcpm,
 // the user may have written it, so the edit saves a copy, as it does when an entry is adopted.
 func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
-	if s.applied != nil || s.writtenByOwner() || s.desired.Adopted != nil || s.startsOurServer(*s.actual) ||
+	if s.applied != nil || s.writtenByOtherCheckout() || s.desired.Adopted != nil || s.startsOurServer(*s.actual) ||
 		s.actual.Event != "" {
 		return s.desired, nil
 	}
@@ -59,7 +59,8 @@ func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 	if s.belongsToOtherStack() && (s.applied == nil || !s.actual.Equal(s.applied.Value)) {
 		d.AddFinding(finding.Error, finding.EntryConflict, addr.Entry(s.readers[0], s.name),
-			fmt.Sprintf("the entry %q in %s belongs to the stack %q in %s", s.name, s.path, s.owner.Stack, s.owner.Root),
+			fmt.Sprintf("the entry %q in %s belongs to the stack %q in %s", s.name, s.path, s.otherCheckout.Stack,
+				s.otherCheckout.Root),
 			`Give one of the two servers another name, or run "mcpm destroy" there.`)
 		return s.applied, nil
 	}
@@ -74,19 +75,19 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 	}
 	d.addForReaders(s, entryChange)
 	edit := &change.Edit{Name: s.name, Value: &s.desired.Value, Adopt: entryChange.Action == change.Adopt}
-	if s.actual == nil && s.switchedOff != nil {
-		edit.Restore = s.switchedOff.Removed
+	if s.actual == nil && s.disabled != nil {
+		edit.Restore = s.disabled.Removed
 	}
 	return s.desired, edit
 }
 
 // noteAmbiguity warns when two checkouts of one stack share a user-scope entry.
 func (d *differ) noteAmbiguity(s slot) {
-	if s.desired != nil && s.applied == nil && !s.inRepo && s.owner != nil && !s.owner.Abandoned &&
-		s.owner.Stack == s.stack &&
+	if s.desired != nil && s.applied == nil && !s.inRepo && s.otherCheckout != nil && !s.otherCheckout.Abandoned &&
+		s.otherCheckout.Stack == s.stack &&
 		s.startsOurServer(s.desired.Value) {
 		d.AddFinding(finding.Warning, finding.StackAmbiguous, addr.Entry(s.desired.Clients[0], s.name),
-			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.desired.Clients[0], s.name), s.owner.Root),
+			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.desired.Clients[0], s.name), s.otherCheckout.Root),
 			"A client that starts it from neither checkout, as desktop apps do, gets an error. "+
 				`Run "mcpm destroy" in the checkout that you do not use.`)
 	}

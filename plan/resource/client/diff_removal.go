@@ -13,9 +13,10 @@ import (
 
 // removeEntry plans the removal of one of mcpm's entries. It returns nil if no edit is needed.
 func (d *differ) removeEntry(s slot) *change.Edit {
-	if s.writtenByOwner() && !s.owner.Abandoned || s.belongsToOtherStack() {
+	if s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack() {
 		if s.applied != nil {
-			d.Result.Findings = append(d.Result.Findings, SharedEntryFinding(addr.Entry(s.readers[0], s.name), s.owner.Root))
+			d.Result.Findings = append(d.Result.Findings,
+				SharedEntryFinding(addr.Entry(s.readers[0], s.name), s.otherCheckout.Root))
 		}
 		return nil
 	}
@@ -25,8 +26,8 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 		edit.SwitchOff = s.applied.Adopted != nil || len(s.addedKeys) > 0
 	case s.applied != nil:
 		edit.Restore = d.entryToRestore(*s.applied)
-	case s.writtenByOwner():
-		edit.Restore = d.entryToRestore(s.owner.Entry)
+	case s.writtenByOtherCheckout():
+		edit.Restore = d.entryToRestore(s.otherCheckout.Entry)
 	}
 	if edit.Restore == nil && !edit.SwitchOff && len(s.addedKeys) > 0 {
 		address := addr.Entry(s.readers[0], s.name)
@@ -68,16 +69,16 @@ func (d *differ) entryToRestore(entry state.Entry) secrets.Sealed {
 
 // diffSwitchedOff is like diffEntry, for an entry that was removed when its server was disabled.
 func (d *differ) diffSwitchedOff(s slot) (*state.Entry, *change.Edit) {
-	s.readers = s.switchedOff.Clients
-	if s.desired != nil || d.isSwitchedOff(s, *s.switchedOff) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {
-		return s.switchedOff, nil
+	s.readers = s.disabled.Clients
+	if s.desired != nil || d.isSwitchedOff(s, *s.disabled) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {
+		return s.disabled, nil
 	}
-	original := d.entryToRestore(*s.switchedOff)
+	original := d.entryToRestore(*s.disabled)
 	if original == nil || s.actual != nil {
 		return nil, nil
 	}
 	d.addForReaders(s, change.Change{
-		Before: newObject(s.path, s.switchedOff.Value), Reasons: []change.Reason{change.RestoresAdopted},
+		Before: newObject(s.path, s.disabled.Value), Reasons: []change.Reason{change.RestoresAdopted},
 	})
 	return nil, &change.Edit{Name: s.name, Restore: original}
 }

@@ -21,13 +21,13 @@ type slot struct {
 	readers []string
 	// desired is the entry that the stack calls for, and applied is the one that mcpm last wrote.
 	desired, applied *state.Entry
-	// switchedOff is the record's copy of the entry while its server is disabled.
-	switchedOff *state.Entry
+	// disabled is the record's copy of the entry while its server is disabled.
+	disabled *state.Entry
 	// actual is the entry in the file now, and addedKeys names the settings that the user or the client has added to it.
 	actual    *clients.Entry
 	addedKeys []string
-	// owner is another checkout that has applied an entry with this name.
-	owner *Owner
+	// otherCheckout is another checkout that has applied an entry with this name.
+	otherCheckout *Owner
 }
 
 // startsOurServer reports whether an entry calls "mcpm run" for one of the slot's servers.
@@ -38,10 +38,10 @@ func (s slot) startsOurServer(entry clients.Entry) bool {
 // predecessor returns the recorded entry that the desired entry replaces, or nil. It may come from another
 // checkout.
 func (s slot) predecessor() *state.Entry {
-	if s.applied == nil && s.switchedOff == nil && s.owner != nil && (s.writtenByOwner() || !s.inRepo) {
-		return &s.owner.Entry
+	if s.applied == nil && s.disabled == nil && s.otherCheckout != nil && (s.writtenByOtherCheckout() || !s.inRepo) {
+		return &s.otherCheckout.Entry
 	}
-	return cmp.Or(s.applied, s.switchedOff)
+	return cmp.Or(s.applied, s.disabled)
 }
 
 // isOurs reports whether this stack may change the entry without adopting it.
@@ -53,7 +53,8 @@ func (s slot) isOurs() bool {
 		return true
 	}
 	asDesired := s.desired != nil && s.actual.Equal(s.desired.Value)
-	if s.writtenByOwner() && (asDesired || s.desired != nil && (s.owner.Abandoned || s.owner.Stack == s.stack)) {
+	if s.writtenByOtherCheckout() &&
+		(asDesired || s.desired != nil && (s.otherCheckout.Abandoned || s.otherCheckout.Stack == s.stack)) {
 		return true
 	}
 	// A fresh clone has the committed entries, but no applied record.
@@ -70,14 +71,15 @@ func isOtherServer(actual, ours clients.Entry) bool {
 		len(ours.Args) > 0 && !slices.Contains(actual.Args, ours.Args[len(ours.Args)-1])
 }
 
-// writtenByOwner reports whether the file holds exactly the entry that another checkout wrote.
-func (s slot) writtenByOwner() bool {
-	return s.owner != nil && s.actual != nil && s.actual.Equal(s.owner.Value)
+// writtenByOtherCheckout reports whether the file holds exactly the entry that another checkout wrote.
+func (s slot) writtenByOtherCheckout() bool {
+	return s.otherCheckout != nil && s.actual != nil && s.actual.Equal(s.otherCheckout.Value)
 }
 
 // belongsToOtherStack reports whether the entry belongs to another stack that is still in use.
 func (s slot) belongsToOtherStack() bool {
-	return s.owner != nil && !s.owner.Abandoned && s.owner.Stack != s.stack && s.owner.owns(s.name, s.actual)
+	return s.otherCheckout != nil && !s.otherCheckout.Abandoned && s.otherCheckout.Stack != s.stack &&
+		s.otherCheckout.owns(s.name, s.actual)
 }
 
 // before returns the file's current entry for display, and masks the values that mcpm did not write.
@@ -85,16 +87,16 @@ func (s slot) before() change.Object {
 	if s.actual == nil {
 		return nil
 	}
-	managed := []clients.Entry{{Args: runArgs(s.stack, s.name)}}
+	safeToShow := []clients.Entry{{Args: runArgs(s.stack, s.name)}}
 	if s.actual.Event != "" {
-		managed[0].Args = projectHook(s.readers[0])
+		safeToShow[0].Args = projectHook(s.readers[0])
 	}
 	for _, entry := range []*state.Entry{s.desired, s.applied} {
 		if entry != nil {
-			managed = append(managed, entry.Value)
+			safeToShow = append(safeToShow, entry.Value)
 		}
 	}
-	return newObject(s.path, mask(*s.actual, managed...))
+	return newObject(s.path, mask(*s.actual, safeToShow...))
 }
 
 func (s slot) drift() []change.Reason {

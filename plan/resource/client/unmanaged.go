@@ -111,7 +111,7 @@ func (d *differ) diffUnmanaged() {
 		s := d.slotOf(e)
 		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
 		isHook := clients.IsHook(e.Name)
-		otherCheckout := !s.inRepo && (s.writtenByOwner() && !s.owner.Abandoned || s.belongsToOtherStack())
+		otherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack())
 		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
 			continue
 		}
@@ -138,7 +138,7 @@ func (d *differ) slotOf(e inventory.Entry) slot {
 	return slot{
 		name: e.Name, path: path, stack: d.Desired.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject,
 		readers: []string{e.Client()},
-		actual:  d.files[path].Entry(e.Name), owner: d.owners[path].BestMatch(e.Name, d.files[path].Entry(e.Name)),
+		actual:  d.files[path].Entry(e.Name), otherCheckout: d.owners[path].BestMatch(e.Name, d.files[path].Entry(e.Name)),
 	}
 }
 

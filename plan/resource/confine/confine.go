@@ -5,6 +5,7 @@
 package confine
 
 import (
+	"context"
 	"slices"
 
 	"mcpm/guard/grants"
@@ -16,7 +17,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Kind implements [resource.Kind], [resource.Observer], [resource.Widener] and [resource.StatusReporter].
+// Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer], [resource.Widener] and
+// [resource.StatusReporter].
 type Kind struct {
 	// homeState maps each server that is about to be confined to the grants that its data in the user's home folder
 	// seems to need.
@@ -111,10 +113,16 @@ func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	return needed
 }
 
-// Baseline covers the applied sandbox, and the sandbox that each of its new servers has now.
+// Baseline describes the applied sandbox, and the sandbox that each of its new servers has now.
 func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 	return resource.GroupBaseline(c, observed.Applied.Confines, observed.Applied.ConfineOf)
 }
 
 // NewObject returns an empty [Object].
 func (*Kind) NewObject() change.Object { return new(Object) }
+
+// Review is like Diff. It has observed no home folder, and so says nothing about one.
+func (k *Kind) Review(_ context.Context, r *resource.Review) error {
+	k.Diff(r.Comparison)
+	return nil
+}

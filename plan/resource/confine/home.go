@@ -92,14 +92,16 @@ func (k *Kind) notePrivateHomes(c *resource.Comparison) {
 		_, wasApplied := c.Observed.Applied.Servers[server]
 		isAdopted := slices.ContainsFunc(c.Result.Changes, func(planned change.Change) bool {
 			key := planned.Address.EntryName()
-			return planned.Action == change.Adopt && c.Result.Record.Files[planned.File()].Entries[key].ServerName(key) == server
+			return planned.Action == change.Adopt &&
+				c.Result.Record.Files[planned.File()].Entries[key].ServerName(key) == server
 		})
 		found := finding.Finding{Rule: finding.PrivateHome, Severity: finding.Info, Address: address}
 		switch {
 		case name == "":
 			continue
 		case len(needed) > 0:
-			found.Severity, found.Message = finding.Warning, fmt.Sprintf("%s would be kept by %s from:", address, addr.Confine(name))
+			found.Severity, found.Message = finding.Warning, fmt.Sprintf("%s would be kept by %s from:", address,
+				addr.Confine(name))
 			found.Remedy = fmt.Sprintf("If that is its data, put this into %s:", addr.Confine(name))
 			found.Lines = k.site.Lines(block, needed)
 			for _, refusal := range needed {

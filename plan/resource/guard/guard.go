@@ -131,7 +131,7 @@ func affectedServers(before, after state.Guard, t resource.Targeting) []addr.Add
 	return affected
 }
 
-// Baseline covers the applied guard, and the guard that each of its new servers has now.
+// Baseline describes the applied guard, and the guard that each of its new servers has now.
 func (Kind) Baseline(c change.Change, observed resource.Observed) string {
 	return resource.GroupBaseline(c, observed.Applied.Guards, observed.Applied.GuardOf)
 }

@@ -89,7 +89,7 @@ func (Kind) Needs(_ addr.Address, t resource.Targeting) []addr.Address {
 	return resource.Addresses(addr.Module, sorted.Keys(t.Declared.Modules))
 }
 
-// Baseline covers the applied module and its pin in the lock.
+// Baseline describes the applied module and its pin in the lock.
 func (Kind) Baseline(c change.Change, observed resource.Observed) string {
 	name := c.Address.Name()
 	return change.JSON(resource.Lookup(observed.Applied.Modules, name)) + change.JSON(observed.Locked.Modules[name].Pin)

@@ -138,7 +138,7 @@ func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	return nil
 }
 
-// Baseline covers the applied secret.
+// Baseline returns the secret's applied settings as JSON.
 func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 	return change.JSON(resource.Lookup(observed.Applied.Secrets, c.Address.Name()))
 }

@@ -40,7 +40,7 @@ func (*Kind) List(record state.Record) []resource.Instance {
 // Needs returns nothing, because the secret, guard and confine kinds select their own resources for a server.
 func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
-// Baseline covers the applied server with its sandbox and guard, and its pin and capture in the lock.
+// Baseline describes the applied server with its sandbox and guard, and its pin and capture in the lock.
 func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 	name := c.Address.Name()
 	_, sandbox := observed.Applied.ConfineOf(name)

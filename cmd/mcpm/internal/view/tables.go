@@ -13,18 +13,14 @@ import (
 
 // Status prints a row for each server and a column for each client.
 func (p Printer) Status(table status.Table) {
-	rows := [][]span{append(headings("server", "version", "mcpm"), headings(table.Clients...)...)}
-	for _, server := range table.Rows {
-		row := []span{{plain, server.Name}, {plain, cmp.Or(server.Version, "-")}, conditionCell(server.Condition)}
-		for _, client := range table.Clients {
-			row = append(row, conditionCell(server.Clients[client]))
-		}
-		rows = append(rows, row)
-	}
 	if len(table.Rows) == 0 {
 		p.Println(`The stack has no servers. Add one with "mcpm add".`)
 	} else {
-		p.table(rows)
+		p.statusRows("server", table.Rows, table.Clients)
+	}
+	if len(table.OtherRows) > 0 {
+		p.line()
+		p.statusRows("resource", table.OtherRows, table.Clients)
 	}
 	for _, server := range table.Rows {
 		if len(server.Withheld) > 0 {
@@ -37,6 +33,18 @@ func (p Printer) Status(table status.Table) {
 		p.Println(`This machine differs from the stack. "mcpm plan" shows how, and "mcpm apply" corrects it.`)
 	}
 	p.Findings(table.Findings)
+}
+
+func (p Printer) statusRows(heading string, resources []status.Row, clients []string) {
+	rows := [][]span{append(headings(heading, "version", "mcpm"), headings(clients...)...)}
+	for _, resource := range resources {
+		row := []span{{plain, resource.Name}, {plain, cmp.Or(resource.Version, "-")}, conditionCell(resource.Condition)}
+		for _, client := range clients {
+			row = append(row, conditionCell(resource.Clients[client]))
+		}
+		rows = append(rows, row)
+	}
+	p.table(rows)
 }
 
 func conditionCell(condition change.Condition) span {
