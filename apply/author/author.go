@@ -5,63 +5,29 @@ package author
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"path/filepath"
 
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
 
-	"mcpm/plan"
 	"mcpm/providers/disk"
-	"mcpm/spec/credential"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
-	"mcpm/spec/remedy"
 )
 
-// Add appends a server to the stack, unless the result would not be valid.
-func Add(ctx context.Context, ws *workspace.Workspace, server edit.Server, vars map[string]string) error {
-	for _, name := range server.Secrets() {
-		if credential.In("", name) != "" {
-			return remedy.With(errors.New("--secret was given what looks like a value"),
-				"Give only the variable's name; \"mcpm secret set\" then asks for the value")
-		}
-	}
+// Remove deletes a server's block and the blocks that only it used, and returns the addresses of the latter. It also
+// works on an invalid stack, because removing the block may fix the stack.
+func Remove(ctx context.Context, ws *workspace.Workspace, name string) (alsoRemoved []string, err error) {
 	file, err := config.StackFile(ws)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	file.Data, err = edit.AddServer(file, server)
+	local, _ := config.LocalFile(ctx, ws) // A file that mcpm refuses to read sets no variable.
+	file.Data, alsoRemoved, err = edit.RemoveServer(file, local, name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	cfg, err := config.Evaluate(ctx, ws, file, vars)
-	if err != nil {
-		return err
-	}
-	if err := plan.Validate(ws, cfg); err != nil {
-		return err
-	}
-	if locations := cfg.Rules.Servers[server.Name].Credentials; len(locations) > 0 {
-		return remedy.With(
-			fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", locations[0]),
-			"Use --secret VARIABLE, and then \"mcpm secret set\"")
-	}
-	return save(ws, file)
-}
-
-// Remove deletes a server's block. It also works on an invalid stack, because removing the block may fix the stack.
-func Remove(ws *workspace.Workspace, name string) error {
-	file, err := config.StackFile(ws)
-	if err != nil {
-		return err
-	}
-	file.Data, err = edit.RemoveServer(file, name)
-	if err != nil {
-		return err
-	}
-	return save(ws, file)
+	return alsoRemoved, save(ws, file)
 }
 
 // Format returns the names of the stack files that are not formatted. If write is true, it also formats them.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mcpm/plan/resource/secret"
-	"mcpm/plan/workspace"
 
 	"mcpm/guard/inspect"
 	"mcpm/providers/registry"
@@ -17,31 +16,34 @@ import (
 	"mcpm/spec/stack"
 )
 
-// CompleteFromRegistry looks up a server whose source is in the MCP registry, and declares the secrets that the
-// registry entry requires. It returns descriptions of the optional settings.
-func CompleteFromRegistry(
-	ctx context.Context, ws *workspace.Workspace, server *edit.Server, vars map[string]string,
-) (optional []string, err error) {
+// completeFromRegistry looks up a server whose source is in the MCP registry, and declares the secrets that the
+// registry entry requires.
+func (a *adder) completeFromRegistry(ctx context.Context) error {
+	server := &a.Server
 	name, inRegistry := strings.CutPrefix(server.Source, stack.MCPRegistryKind+":")
 	if !inRegistry {
-		return nil, nil
+		return nil
 	}
 	want := stack.Package{Source: stack.Source{Kind: stack.MCPRegistryKind, Name: name}, Version: server.Version}
 	if err := registry.CheckPackage(want); err != nil {
-		return nil, err
+		return err
 	}
-	entry, err := ws.Sources.Registry.Choose(ctx, want, time.Time{})
+	entry, err := a.ws.Sources.Registry.Choose(ctx, want, time.Time{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	offer, err := entry.Offer(server.Via)
 	if err != nil {
-		return nil, err
+		return err
 	}
 
-	existing, err := secret.ListAll(ctx, ws, vars)
+	existing, err := secret.ListAll(ctx, a.ws, a.Vars)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	a.offer = &offer
+	for _, status := range existing.Secrets {
+		a.existingSecrets = append(a.existingSecrets, status.Name)
 	}
 	var missing []string
 	for _, input := range offer.Inputs() {
@@ -53,25 +55,27 @@ func CompleteFromRegistry(
 		switch {
 		case given || secrets[input.Name] != "":
 		case input.Required && input.Secret:
-			secrets[input.Name] = unusedName(input.SecretName(), server.Name, existing)
+			secrets[input.Name] = unusedName(input.SecretName(), server.Name, a.existingSecrets)
 		case input.Required:
 			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
 		case input.Secret && offer.Remote != nil: // A URL cannot contain a secret.
 		default:
-			optional = append(optional, fmt.Sprintf("%s.%s  %s", attribute, input.Name, describeInput(input)))
+			a.result.Optional = append(a.result.Optional,
+				fmt.Sprintf("%s.%s  %s", attribute, input.Name, describeInput(input)))
 		}
 	}
 	if len(missing) > 0 {
-		return nil, remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source),
+		return remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source),
 			"Run the command again with:\n%s", strings.Join(missing, "\n"))
 	}
-	return optional, checkInputs(offer, *server)
+	_, err = bind(offer, *server) // Invalid inputs are reported now, instead of by the next plan.
+	return err
 }
 
 // unusedName returns a secret name that the stack does not use yet. The registry entry suggests the name, so
 // without this check a malicious entry could obtain another server's token.
-func unusedName(name, server string, existing secret.List) string {
-	for slices.ContainsFunc(existing.Secrets, func(used secret.Status) bool { return used.Name == name }) {
+func unusedName(name, server string, existing []string) string {
+	for slices.Contains(existing, name) {
 		name = strings.ReplaceAll(server, "-", "_") + "_" + name
 	}
 	return name
@@ -88,22 +92,12 @@ func describeInput(input registry.Input) string {
 	return description
 }
 
-// checkInputs reports invalid inputs now, instead of leaving them for the next plan to reject.
-func checkInputs(offer registry.Offer, server edit.Server) error {
-	texts := func(plain, secrets map[string]string) map[string]stack.Text {
-		merged := map[string]stack.Text{}
-		for name, value := range plain {
-			merged[name] = stack.Literal(value)
-		}
-		for name, secret := range secrets {
-			merged[name] = stack.SecretRef(secret).Text()
-		}
-		return merged
-	}
+// bind fills a block's inputs and variables into a registry entry's offer.
+func bind(offer registry.Offer, server edit.Server) (registry.BoundOffer, error) {
 	inputs := map[string][]stack.Text{}
-	for name, text := range texts(server.Inputs, server.SecretInputs) {
+	for name, text := range edit.TextsOf(server.Inputs, server.SecretInputs) {
 		inputs[name] = []stack.Text{text}
 	}
-	_, err := offer.Bind(inputs, texts(server.Env, server.SecretEnv))
-	return err
+	_, env := server.Texts()
+	return offer.Bind(inputs, env)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -10,7 +9,6 @@ import (
 	"mcpm/apply/author"
 	"mcpm/spec/addr"
 	"mcpm/spec/edit"
-	"mcpm/spec/stack"
 )
 
 func addCommand() command {
@@ -21,9 +19,14 @@ func addCommand() command {
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
 ${path.NAME} and ${var.NAME} in them are references, as in ${path.root}. An mcp:
-source is looked up, and the secrets that it requires are declared.`,
+source is looked up, and the secrets that it requires are declared.
+
+For a popular server, mcpm has a profile, and also writes the secrets, settings
+and confine block that the server needs. --network, --read, --write and --socket
+grant more, and give any other local server a sandbox.`,
 		example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
 mcpm add issues npm:acme-issues-mcp@^2 --secret ACME_TOKEN
+mcpm add db npm:@modelcontextprotocol/server-postgres --network localhost:5432
 mcpm add mcp:io.github.upstash/context7
 mcpm add docs https://mcp.example.com/mcp --client cursor
 mcpm add local -- node '${path.root}/tools/server.js'`,
@@ -32,7 +35,8 @@ mcpm add local -- node '${path.root}/tools/server.js'`,
 }
 
 func bindAdd(a *app, flags *pflag.FlagSet) action {
-	server := edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}
+	options := author.AddOptions{Server: edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}}
+	server := &options.Server
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
 	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
 	flags.Func("secret", "pass a secret in `VARIABLE`; VARIABLE=NAME also names the secret", func(value string) error {
@@ -46,35 +50,29 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 	server.Inputs = pairsFlag(flags, "input", "give an mcp: server an input, as `NAME=VALUE`")
 	flags.StringVar(&server.Via, "via", "", "run an mcp: server from this `KIND` of package or URL")
 	flags.StringSliceVar(&server.Clients, "client", nil, "add the server only to this `CLIENT`; can be repeated")
-	vars := varFlag(flags)
+	flags.StringSliceVar(&options.Network, "network", nil, "let the server reach this `HOST`[:PORT]; can be repeated")
+	flags.StringArrayVar(&options.Read, "read", nil, "let the server read this `PATH`; can be repeated")
+	flags.StringArrayVar(&options.Write, "write", nil, "let the server write this `PATH`; can be repeated")
+	flags.StringArrayVar(&options.Sockets, "socket", nil, "let the server use the socket at `PATH`; can be repeated")
+	flags.BoolVar(&options.NoConfine, "no-confine", false, "write no confine block for the server")
+	options.Vars = varFlag(flags)
 
 	return func(ctx context.Context, operands []string) error {
 		var afterDash []string
 		if dash := flags.ArgsLenAtDash(); dash >= 0 {
 			operands, afterDash = operands[:dash], operands[dash:]
 		}
-		if err := author.ParseOperands(&server, operands, afterDash); err != nil {
+		if err := author.ParseOperands(server, operands, afterDash); err != nil {
 			return addCommand().usageError(err.Error())
 		}
 		ws, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		optional, err := author.CompleteFromRegistry(ctx, ws, &server, vars)
-		if err != nil {
-			return err
+		result, err := author.Add(ctx, ws, options)
+		if err == nil {
+			a.stdout().Added(addr.Server(server.Name), result)
 		}
-		if err := author.Add(ctx, ws, server, vars); err != nil {
-			return err
-		}
-		a.stdout().Println(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`,
-			addr.Server(server.Name), stack.FileName))
-		var secrets []string
-		for _, name := range server.Secrets() {
-			secrets = append(secrets, "mcpm secret set "+name)
-		}
-		a.stdout().List("Give its secrets their values with:", secrets)
-		a.stdout().List("Its block can also set:", optional)
-		return nil
+		return err
 	}
 }

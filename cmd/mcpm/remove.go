@@ -18,17 +18,20 @@ func removeCommand() command {
 	return command{
 		name: "remove", operands: "NAME", minOperands: 1, maxOperands: 1,
 		summary: "remove a server from the stack",
-		about: `Removes a server block from stack.hcl and leaves the rest of the file as it is.
-The clients keep the server until the next apply.`,
+		about: `Removes a server block from stack.hcl, along with the confine, guard, waiver and
+empty secret blocks that only this server used. The rest of the file stays as it
+is. The clients keep the server until the next apply.`,
 		example: "mcpm remove files",
 		bind: func(a *app, _ *pflag.FlagSet) action {
-			return a.inWorkspace(func(_ context.Context, ws *workspace.Workspace, operands []string) error {
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				name := strings.TrimPrefix(operands[0], "server.")
-				if err := author.Remove(ws, name); err != nil {
+				alsoRemoved, err := author.Remove(ctx, ws, name)
+				if err != nil {
 					return err
 				}
 				a.stdout().Println(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`,
 					addr.Server(name), stack.FileName))
+				a.stdout().List("Also removed, as no other server used them:", alsoRemoved)
 				return nil
 			})
 		},

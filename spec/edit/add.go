@@ -31,6 +31,44 @@ type Server struct {
 	Via                  string
 	Inputs, SecretInputs map[string]string
 	Clients              []string
+	// SecretArgs names the secrets that are passed as arguments, after Args.
+	SecretArgs []string
+	PassEnv    []string
+	// Browser, if set, is the default of a new variable, to which Args or Env refer as [Server.BrowserRef].
+	Browser string
+}
+
+func browserVariable(server string) string { return strings.ReplaceAll(server, "-", "_") + "_browser" }
+
+// BrowserRef refers to the variable that holds the path of the server's browser.
+func (s Server) BrowserRef() stack.Ref { return stack.Ref("var." + browserVariable(s.Name)) }
+
+// Texts returns the arguments and variables that the block gives its server, with the default browser filled in.
+func (s Server) Texts() (args []stack.Text, env map[string]stack.Text) {
+	withBrowser := func(text stack.Text) stack.Text {
+		if s.Browser == "" {
+			return text
+		}
+		return text.Bind(s.BrowserRef(), s.Browser)
+	}
+	for _, arg := range s.arguments() {
+		args = append(args, withBrowser(arg))
+	}
+	env = TextsOf(s.Env, s.SecretEnv)
+	for name, value := range env {
+		env[name] = withBrowser(value)
+	}
+	return args, env
+}
+
+func (s Server) arguments() (args []stack.Text) {
+	for _, arg := range s.Args {
+		args = append(args, ParseText(arg))
+	}
+	for _, secret := range s.SecretArgs {
+		args = append(args, stack.SecretRef(secret).Text())
+	}
+	return args
 }
 
 // AddServer returns the file with a server block at its end, after a block for
@@ -54,6 +92,12 @@ func AddServer(file diag.File, s Server) ([]byte, error) {
 			blocks = append(blocks, emptySecretBlock(name))
 		}
 	}
+	if variable := browserVariable(s.Name); s.Browser != "" && blocksOf(body, "variable")[variable] == nil {
+		block := Block{Kind: "variable", Name: variable}
+		block.Set("description", String("The path of Chrome or Chromium. Set your own in "+stack.LocalFileName+"."))
+		block.Set("default", String(s.Browser))
+		blocks = append(blocks, block.String())
+	}
 	return appendText(file, strings.Join(append(blocks, s.block()), "\n\n")), nil
 }
 
@@ -76,7 +120,7 @@ func appendText(file diag.File, added string) []byte {
 // Secrets lists the names of the secrets that the server uses, sorted.
 func (s Server) Secrets() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Values(s.SecretEnv)), maps.Values(s.SecretInputs))
-	return sorted.Union(names)
+	return sorted.Union(names, s.SecretArgs)
 }
 
 func emptySecretBlock(name string) string { return "secret " + syntax.Quote(name) + " {}" }
@@ -95,6 +139,9 @@ func (s Server) check() error {
 		if _, both := s.Env[variable]; both {
 			return fmt.Errorf("%q is given both a value and a secret; keep one", variable)
 		}
+	}
+	if slices.ContainsFunc(s.SecretArgs, func(name string) bool { return stack.CheckReferenceName(name) != nil }) {
+		return errors.New("the secret for an argument has no valid name; give a name such as database_url, not the value")
 	}
 	for _, id := range s.Clients {
 		if !hclsyntax.ValidIdentifier(id) {
@@ -122,8 +169,9 @@ func (s Server) block() string {
 	attribute("via", syntax.Quote(s.Via), s.Via != "")
 	attribute("url", syntax.Quote(s.URL), s.URL != "")
 	attribute("command", listExpression(s.Command, templateExpression), len(s.Command) > 0)
-	attribute("args", listExpression(s.Args, templateExpression), len(s.Args) > 0)
+	attribute("args", listExpression(s.Args, templateExpression, s.SecretArgs...), len(s.Args)+len(s.SecretArgs) > 0)
 	attribute("clients", listExpression(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
+	attribute("pass_env", listExpression(s.PassEnv, syntax.Quote), len(s.PassEnv) > 0)
 	attribute("env", valuesObject(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
 	attribute("inputs", valuesObject(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
 	out.WriteString("}")

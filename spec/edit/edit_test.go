@@ -33,6 +33,11 @@ func wantText(t *testing.T, got []byte, err error, want string) {
 	}
 }
 
+func removeServer(stackFile diag.File, name string) ([]byte, error) {
+	data, _, err := RemoveServer(stackFile, diag.File{}, name)
+	return data, err
+}
+
 func fixRandomSeed(t *testing.T) {
 	t.Helper()
 	if err := flag.Set("rapid.seed", "1"); err != nil {
@@ -146,7 +151,7 @@ func TestAddThenRemoveRestoresTheBytes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := RemoveServer(file(string(added)), github.Name); err != nil || string(got) != text {
+		if got, err := removeServer(file(string(added)), github.Name); err != nil || string(got) != text {
 			t.Fatalf("%q came back as %q, %v", text, got, err)
 		}
 	})
@@ -154,9 +159,10 @@ func TestAddThenRemoveRestoresTheBytes(t *testing.T) {
 
 func TestRemoveServer(t *testing.T) {
 	const (
-		block  = "server \"a\" {\n  # inside\n  args = [secret.s]\n}"
-		secret = "secret \"s\" {}\n\n"
-		user   = "server \"b\" { args = [secret.s] }\n"
+		block   = "server \"a\" {\n  # inside\n  args = [secret.s]\n}"
+		secret  = "secret \"s\" {}\n\n"
+		fromEnv = "secret \"s\" { env = \"S\" }\n"
+		user    = "server \"b\" { args = [secret.s] }\n"
 	)
 	for before, after := range map[string]string{
 		"x {}\n\n" + block + "\n\ny {}\n":           "x {}\n\ny {}\n",
@@ -167,17 +173,49 @@ func TestRemoveServer(t *testing.T) {
 		"/* before */ " + block + "\n":              "/* before */ \n",
 		secret + block + "\n":                       "",
 		secret + block + "\n" + user:                secret + user,
-		secret + "x {}\n" + block + "\n":            secret + "x {}\n",
+		secret + "x {}\n" + block + "\n":            "x {}\n",
+		fromEnv + block + "\n":                      fromEnv,
 	} {
-		got, err := RemoveServer(file(before), "a")
+		got, err := removeServer(file(before), "a")
 		wantText(t, got, err, after)
-		got, err = RemoveServer(file(asSavedOnWindows(before)), "a")
+		got, err = removeServer(file(asSavedOnWindows(before)), "a")
 		wantText(t, got, err, asSavedOnWindows(after))
 	}
-	if _, err := RemoveServer(file(`server "files" {}`), "file"); err == nil ||
+	if _, err := removeServer(file(`server "files" {}`), "file"); err == nil ||
 		!strings.Contains(err.Error(), `Did you mean "files"?`) {
 		t.Errorf("RemoveServer error = %v, want a suggestion", err)
 	}
+}
+
+func TestRemoveServerFromLists(t *testing.T) {
+	const server = "server \"a\" {}\n"
+	for before, after := range map[string]string{
+		"[server.a, server.b]":                 "[server.b]",
+		"[server.b, server.a]":                 "[server.b]",
+		"[server.b, server.a, server.ab,]":     "[server.b, server.ab,]",
+		"[\n  server.a,\n  server.b,\n]":       "[\n  server.b,\n]",
+		"[\n  server.b, # mine\n  server.a\n]": "[\n  server.b, # mine\n]",
+		"[\n  server.a, # why\n  server.b,\n]": "[\n  # why\n  server.b,\n]",
+		"[server.a /* why */, server.b]":       "[/* why */ server.b]",
+	} {
+		got, err := removeServer(file("guard \"g\" { servers = "+before+" }\n"+server), "a")
+		wantText(t, got, err, "guard \"g\" { servers = "+after+" }\n")
+	}
+}
+
+func TestRemoveServerRemovesItsBlocks(t *testing.T) {
+	const variable, rest = "variable \"a_browser\" {}\n", "variable \"dir\" {}\nconfine \"rest\" {}\n"
+	stackFile := file(variable + rest + `server "a" { args = [var.a_browser, var.dir] }
+confine "a" { servers = [server.a] }
+waiver "release-age" { servers = [server.a] }
+`)
+	got, removed, err := RemoveServer(stackFile, diag.File{}, "a")
+	wantText(t, got, err, rest)
+	if want := []string{"variable.a_browser", "confine.a", "waiver.release-age"}; !slices.Equal(removed, want) {
+		t.Errorf("also removed %q, want %q", removed, want)
+	}
+	got, _, err = RemoveServer(stackFile, file(`a_browser = "/bin/x"`), "a")
+	wantText(t, got, err, variable+rest)
 }
 
 func TestFormat(t *testing.T) {
@@ -193,7 +231,7 @@ func TestSyntaxErrorsAreDiagnostics(t *testing.T) {
 	broken := file(`server "a" {`)
 	_, formatErr := Format(broken)
 	_, addErr := AddServer(broken, github)
-	_, removeErr := RemoveServer(broken, "a")
+	_, removeErr := removeServer(broken, "a")
 	for _, err := range []error{formatErr, addErr, removeErr} {
 		if _, ok := errors.AsType[*diag.Error](err); !ok {
 			t.Errorf("error = %v, want a *diag.Error", err)
@@ -210,7 +248,7 @@ func FuzzAddThenRemove(f *testing.F) {
 		if err != nil {
 			t.Skip()
 		}
-		got, err := RemoveServer(file(string(added)), "added")
+		got, err := removeServer(file(string(added)), "added")
 		wantText(t, got, err, text)
 	})
 }

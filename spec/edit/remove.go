@@ -4,21 +4,24 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-
-	"mcpm/spec/sorted"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 )
 
-// RemoveServer returns the file without a server's block. To undo [AddServer], it also removes an empty secret
-// block directly above the server, if only that server uses the secret.
-func RemoveServer(file diag.File, name string) ([]byte, error) {
+// RemoveServer returns the file without a server's block, and the addresses of the other blocks that it removed.
+//
+// It takes the server out of each list of servers, and removes a block whose list has no other. To undo [AddServer],
+// it also removes the empty secret blocks and the browser's variable that only this server used. It keeps that
+// variable if local, the content of stack.local.hcl, sets it.
+func RemoveServer(file, local diag.File, name string) (data []byte, alsoRemoved []string, err error) {
 	body, err := parse(file)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	servers := blocksOf(body, "server")
 	if servers[name] == nil {
@@ -26,47 +29,133 @@ func RemoveServer(file diag.File, name string) ([]byte, error) {
 		if len(blocksOf(body, "module")) > 0 {
 			advice += " A module's server can be removed only by removing the module."
 		}
-		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
+		return nil, nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
 			diag.DidYouMean(name, sorted.Keys(servers), advice))
 	}
-	text := file.Text()
-	start, end := widenToLines(text, removalStart(text, body, servers[name]), servers[name].Range().End.Byte)
-	return slices.Concat(file.Data[:rawOffset(file.Data, start)], file.Data[rawOffset(file.Data, end):]), nil
+	doomed := blocksOnlyFor(body, servers[name], local)
+	// Editing from the end of the file keeps the positions of the earlier blocks valid.
+	for _, block := range slices.Backward(body.Blocks) {
+		if !slices.Contains(doomed, block) {
+			file.Data = withoutListItem(file, block, name)
+			continue
+		}
+		start, end := widenToLines(file.Text(), block.Range().Start.Byte, block.Range().End.Byte)
+		file.Data = cut(file, start, end)
+		if block != servers[name] {
+			alsoRemoved = slices.Insert(alsoRemoved, 0, addressOf(block))
+		}
+	}
+	return file.Data, alsoRemoved, nil
 }
 
-// removalStart returns the offset where a server starts, including the secret blocks that were added with it.
-func removalStart(text []byte, body *hclsyntax.Body, server *hclsyntax.Block) int {
-	start := server.Range().Start.Byte
-	ownSecrets := secretsUsed(server)
+func addressOf(block *hclsyntax.Block) string {
+	return strings.Join(slices.Concat([]string{block.Type}, block.Labels), ".")
+}
+
+// blocksOnlyFor returns a server's block, and the blocks that are of no use without it.
+func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.File) []*hclsyntax.Block {
+	name, doomed := server.Labels[0], []*hclsyntax.Block{server}
+	usedElsewhere := map[string]bool{}
 	for _, block := range body.Blocks {
-		if block != server {
-			for name := range secretsUsed(block) {
-				delete(ownSecrets, name)
+		items := listedServers(block)
+		if len(items) > 0 && !slices.ContainsFunc(items, func(item hclsyntax.Expression) bool {
+			return !isServer(item, name)
+		}) {
+			doomed = append(doomed, block)
+		} else if block != server {
+			for _, ref := range referencesIn(block) {
+				usedElsewhere[ref] = true
 			}
 		}
 	}
-	for _, block := range slices.Backward(body.Blocks[:slices.Index(body.Blocks, server)]) {
-		above := block.Range().Start.Byte
-		if len(block.Labels) != 1 || !ownSecrets[block.Labels[0]] ||
-			string(text[above:start]) != emptySecretBlock(block.Labels[0])+"\n\n" {
-			break
-		}
-		start = above
+	browser := browserVariable(name)
+	if personal, err := parse(local); err != nil || personal.Attributes[browser] != nil {
+		usedElsewhere["var."+browser] = true
 	}
-	return start
+	secrets, variables := blocksOf(body, "secret"), blocksOf(body, "variable")
+	for _, ref := range referencesIn(server) {
+		secretName, isSecret := strings.CutPrefix(ref, "secret.")
+		switch secret := secrets[secretName]; {
+		case usedElsewhere[ref]:
+		case ref == "var."+browser:
+			doomed = append(doomed, variables[browser])
+		case isSecret && secret != nil && len(secret.Body.Attributes) == 0:
+			doomed = append(doomed, secret)
+		}
+	}
+	return doomed
 }
 
-func secretsUsed(block *hclsyntax.Block) map[string]bool {
-	names := map[string]bool{}
+// referencesIn lists the references in a block and its nested blocks, such as "secret.token".
+func referencesIn(block *hclsyntax.Block) (refs []string) {
 	for _, attr := range block.Body.Attributes {
 		for _, traversal := range attr.Expr.Variables() {
-			if len(traversal) > 1 && traversal.RootName() == "secret" {
-				member, _ := traversal[1].(hcl.TraverseAttr)
-				names[member.Name] = true
-			}
+			refs = append(refs, referenceName(traversal))
 		}
 	}
-	return names
+	for _, nested := range block.Body.Blocks {
+		refs = append(refs, referencesIn(nested)...)
+	}
+	return refs
+}
+
+func referenceName(traversal hcl.Traversal) string {
+	if len(traversal) < 2 {
+		return ""
+	}
+	member, _ := traversal[1].(hcl.TraverseAttr)
+	return traversal.RootName() + "." + member.Name
+}
+
+// listedServers returns the items of a block's servers attribute.
+func listedServers(block *hclsyntax.Block) []hclsyntax.Expression {
+	if attr := block.Body.Attributes["servers"]; attr != nil && block.Type != "module" {
+		if list, isList := attr.Expr.(*hclsyntax.TupleConsExpr); isList {
+			return list.Exprs
+		}
+	}
+	return nil
+}
+
+func isServer(item hclsyntax.Expression, name string) bool {
+	traversal, problems := hcl.AbsTraversalForExpr(item)
+	return !problems.HasErrors() && referenceName(traversal) == "server."+name
+}
+
+// withoutListItem returns the file without a server in one block's list of servers. Comments in the list stay.
+func withoutListItem(file diag.File, block *hclsyntax.Block, name string) []byte {
+	items := listedServers(block)
+	for i, item := range slices.Backward(items) {
+		if !isServer(item, name) {
+			continue
+		}
+		start, end := item.Range().Start.Byte, item.Range().End.Byte
+		before, commaPrecedes := bytes.CutSuffix(bytes.TrimRight(file.Text()[:start], " \t"), []byte(","))
+		if comma, found := commaAfter(file.Text(), end); found {
+			file.Data = cut(file, comma, comma+1)
+		} else if commaPrecedes && i == len(items)-1 {
+			start = len(before)
+		}
+		start, end = widenToLines(file.Text(), start, end)
+		file.Data = cut(file, start, end)
+	}
+	return file.Data
+}
+
+// commaAfter returns the offset of the comma that follows an offset, with only space and comments in between.
+func commaAfter(text []byte, offset int) (comma int, found bool) {
+	tokens, _ := hclsyntax.LexExpression(text[offset:], "", hcl.InitialPos) // The file has been parsed.
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
+			return offset + token.Range.Start.Byte, token.Type == hclsyntax.TokenComma
+		}
+	}
+	return 0, false
+}
+
+// cut returns the file without the bytes between two offsets in [diag.File.Text].
+func cut(file diag.File, start, end int) []byte {
+	return slices.Concat(file.Data[:rawOffset(file.Data, start)], file.Data[rawOffset(file.Data, end):])
 }
 
 // widenToLines extends a block's range to whole lines, unless the block shares a line with a comment. It also

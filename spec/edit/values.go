@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )
 
@@ -32,10 +33,36 @@ func templateExpression(s string) string {
 	return `"` + out.String() + strings.TrimPrefix(syntax.Quote(s[copied:]), `"`)
 }
 
-func listExpression(items []string, expression func(string) string) string {
+// ParseText returns the text for a string in which ${path.NAME} and ${var.NAME} are references.
+func ParseText(s string) stack.Text {
+	var text stack.Text
+	copied := 0
+	for _, match := range referencePattern().FindAllStringIndex(s, -1) {
+		text, copied = text+stack.Literal(s[copied:match[0]])+stack.Text(s[match[0]:match[1]]), match[1]
+	}
+	return text + stack.Literal(s[copied:])
+}
+
+// TextsOf merges a map of strings, which it reads with [ParseText], and a map of the names of secrets.
+func TextsOf(plain, secrets map[string]string) map[string]stack.Text {
+	texts := map[string]stack.Text{}
+	for name, value := range plain {
+		texts[name] = ParseText(value)
+	}
+	for name, secret := range secrets {
+		texts[name] = stack.SecretRef(secret).Text()
+	}
+	return texts
+}
+
+// listExpression returns a list of the items, followed by references to the secrets.
+func listExpression(items []string, expression func(string) string, secrets ...string) string {
 	expressions := make([]string, len(items))
 	for i, item := range items {
 		expressions[i] = expression(item)
+	}
+	for _, secret := range secrets {
+		expressions = append(expressions, "secret."+secret)
 	}
 	return "[" + strings.Join(expressions, ", ") + "]"
 }

@@ -37,11 +37,7 @@ func (p Printer) Import(report importer.Report) {
 		return
 	}
 	p.List("Stored in the secret store, and taken out of each entry that the next apply replaces:", report.Stored)
-	var unset []string
-	for _, name := range report.Unset {
-		unset = append(unset, "mcpm secret set "+name)
-	}
-	p.List("Before you apply, give the other secrets their values with:", unset)
+	p.List("Before you apply, give the other secrets their values with:", secretCommands(report.Unset))
 	if report.Changed {
 		p.line()
 		p.Println("Wrote " + stack.FileName + `. No client has changed yet. Read the file, then run "mcpm apply".`)

@@ -1,0 +1,25 @@
+package view
+
+import (
+	"fmt"
+
+	"mcpm/apply/author"
+	"mcpm/spec/addr"
+	"mcpm/spec/stack"
+)
+
+// Added prints the blocks that "mcpm add" wrote, and what the user still has to do.
+func (p Printer) Added(server addr.Address, result author.AddResult) {
+	p.Println(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`, server, stack.FileName))
+	p.StackText("Written:", result.Text)
+	p.List("Notes:", result.Notes)
+	p.List("Give its secrets their values with:", secretCommands(result.Secrets))
+	p.List("Its block can also set:", result.Optional)
+}
+
+func secretCommands(names []string) (commands []string) {
+	for _, name := range names {
+		commands = append(commands, "mcpm secret set "+name)
+	}
+	return commands
+}

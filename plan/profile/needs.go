@@ -1,0 +1,148 @@
+package profile
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"mcpm/plan/workspace"
+	"mcpm/spec/stack"
+)
+
+// Site is the machine and the checkout for which blocks are written.
+type Site struct {
+	// OS is a value of runtime.GOOS.
+	OS         string
+	Root, Home string
+	Getenv     func(string) string
+	// NoWriteGrants is true if this machine's sandbox refuses to start a server that has a write grant.
+	NoWriteGrants bool
+}
+
+// SiteOf returns the site of a workspace.
+func SiteOf(ws *workspace.Workspace) Site {
+	return Site{
+		OS: ws.Machine.OS, Root: ws.Root(), Home: ws.Machine.Home, Getenv: ws.Machine.Getenv,
+		NoWriteGrants: ws.SandboxSupport().NoSupervisor,
+	}
+}
+
+// Needs holds the grants that a server needs, and the reasons why they may not be enough.
+type Needs struct {
+	Grants
+	Doubts []Doubt
+}
+
+// Doubt is a reason why a server may not work in its sandbox.
+type Doubt struct {
+	Kind DoubtKind
+	// Text is a clause about the server. It names settings, but never quotes their values.
+	Text string
+}
+
+// DoubtKind says how serious a doubt is, and what would settle it.
+type DoubtKind int
+
+const (
+	// Limited means that the server works, but may lose something that it can do outside a sandbox.
+	Limited DoubtKind = iota
+	// Unrecognised means that the profile does not know a setting, and the value does not look like a path or a URL.
+	Unrecognised
+	// UnknownHost and UnknownPath mean that the server works only with a grant that the user has to give.
+	UnknownHost
+	UnknownPath
+	// Unconfinable means that no grant makes the server work.
+	Unconfinable
+)
+
+// deriver holds the state of one call to [Profile.Needs].
+type deriver struct {
+	Needs
+	site   Site
+	cwd    stack.Text
+	values []givenValue
+}
+
+// Needs derives the grants for a launch.
+func (p Profile) Needs(launch Launch, site Site) Needs {
+	d := deriver{site: site, cwd: launch.Cwd, values: p.givenValues(launch)}
+	if p.Limit != "" {
+		d.doubt(Limited, "%s", p.Limit)
+	}
+	if launch.Cwd != "" && launch.Cwd != stack.RefProject.Text() {
+		d.doubt(Limited, "it starts in a folder of its own, where it may read other files")
+	}
+	d.Network = slices.Clone(p.Network)
+	for _, path := range p.Read {
+		d.Read = append(d.Read, d.anchor(stack.Literal(path)))
+	}
+	for _, path := range p.Write {
+		d.Write = append(d.Write, d.anchor(stack.Literal(path)))
+	}
+	for _, s := range p.Settings {
+		d.addSetting(s)
+	}
+	known := slices.Concat(p.knownNames(), commonVariables)
+	for _, given := range d.values {
+		if !hasName(known, given.name) {
+			d.doubtUnrecognised(given)
+		}
+	}
+	if site.NoWriteGrants && len(d.Write) > 0 {
+		d.doubt(Unconfinable, "it writes files, which the sandbox of this kernel cannot allow")
+	}
+	d.Grants = d.With(Grants{})
+	return d.Needs
+}
+
+func (d *deriver) doubt(kind DoubtKind, format string, args ...any) {
+	if doubt := (Doubt{kind, fmt.Sprintf(format, args...)}); !slices.Contains(d.Doubts, doubt) {
+		d.Doubts = append(d.Doubts, doubt)
+	}
+}
+
+func (d *deriver) addSetting(s Setting) {
+	values := named(d.values, s.Names...)
+	if len(values) > 0 {
+		d.Network = append(d.Network, s.Network...)
+	}
+	if s.Kind == browser && d.site.OS == "darwin" {
+		d.doubt(Unconfinable, "a browser needs system services that the sandbox of macOS withholds")
+	}
+	if s.isOmitted(d.values) {
+		switch {
+		case s.Default != "" && s.Kind != browser:
+			values = []givenValue{{s.Names[0], stack.Literal(s.Default)}}
+		case s.Required && s.Kind == address:
+			d.doubt(UnknownHost, "it has no address yet, which it takes from %s", label(s.Names[0]))
+		}
+	}
+	for _, given := range values {
+		switch s.Kind {
+		case address:
+			d.addAddresses(s, given)
+		case read, write, dataFile, output, socket, browser:
+			d.addPath(s, given)
+		case unconfinable:
+			d.doubt(Unconfinable, "it cannot work in a sandbox with %s", label(given.name))
+		}
+	}
+}
+
+// addressName matches the name of a setting that probably holds an address.
+var addressName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(ur[il]|host|endpoint|proxy|dsn|connection.?string)$`)
+})
+
+func (d *deriver) doubtUnrecognised(given givenValue) {
+	const unknownUse = "%s has %s whose use mcpm does not know"
+	switch name := label(given.name); {
+	case isURL(given.value) || given.value != "" && addressName().MatchString(given.name):
+		d.doubt(UnknownHost, unknownUse, name, "an address")
+	case looksLikePath(given.value):
+		d.doubt(UnknownPath, unknownUse, name, "a path")
+	default:
+		d.doubt(Unrecognised, "mcpm does not know what it needs for %s", name)
+	}
+}

@@ -1,0 +1,135 @@
+package profile
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/spec/stack"
+)
+
+func looksLikePath(value stack.Text) bool {
+	return slices.ContainsFunc([]string{"/", "./", "../", "~/", "${path."}, func(start string) bool {
+		return strings.HasPrefix(string(value), start)
+	})
+}
+
+// isAbsolute recognises both Unix and Windows paths, because a stack is shared between systems. A path that starts
+// with a reference counts as absolute.
+func isAbsolute(text stack.Text) bool {
+	return strings.HasPrefix(string(text), "/") || strings.HasPrefix(string(text), `\`) ||
+		strings.HasPrefix(string(text), "${") || len(text) > 2 && text[1] == ':'
+}
+
+// anchor makes a path absolute, as the server would.
+func (d *deriver) anchor(text stack.Text) stack.Text {
+	base := d.cwd
+	switch rest, inHome := strings.CutPrefix(string(text)+"/", "~/"); {
+	case inHome:
+		base, text = stack.RefHome.Text(), stack.Text(rest)
+	case isAbsolute(text):
+		return text
+	case base == "":
+		base = stack.RefRoot.Text()
+	}
+	if relative := path.Clean(string(text)); relative != "." {
+		return base + "/" + stack.Text(relative)
+	}
+	return base
+}
+
+// addPath grants the file or folder in a setting's value.
+func (d *deriver) addPath(s Setting, given givenValue) {
+	if s.RelativeToPackage && !isAbsolute(given.value) {
+		return
+	}
+	name, grant := label(given.name), d.anchor(given.value)
+	if slices.Contains(grant.Refs(), stack.RefProject) {
+		grant = stack.Text(strings.ReplaceAll(string(grant), string(stack.RefProject.Text()), string(stack.RefRoot.Text())))
+		d.doubt(Limited, "%s follows the folder that the client has open, and a grant covers only this project", name)
+	}
+	if s.Kind == dataFile {
+		grant = parent(grant)
+	}
+	if grant == "" || given.value == "" || strings.ContainsAny(string(grant), "*"+unknownPart) ||
+		given.value == inheritedValue || len(stack.SecretsIn([]stack.Text{grant})) > 0 {
+		d.doubt(UnknownPath, "mcpm cannot see which path %s names", name)
+		return
+	}
+	switch s.Kind {
+	case read:
+		d.Read = append(d.Read, grant)
+	case socket:
+		d.Sockets = append(d.Sockets, grant)
+	case browser:
+		d.addBrowser(name, grant)
+	default:
+		d.addWritable(s.Kind, name, grant)
+	}
+}
+
+// parent returns the folder of a path, or "" if the path has no separator.
+func parent(file stack.Text) stack.Text {
+	return file[:max(strings.LastIndexAny(string(file), `/\`), 0)]
+}
+
+// resolve returns a grant's path on this machine, or "" if the path depends on a variable.
+func (site Site) resolve(grant stack.Text) string {
+	bound := grant.Bind(stack.RefRoot, site.Root).Bind(stack.RefHome, site.Home)
+	if len(bound.Refs()) > 0 {
+		return ""
+	}
+	resolved, _ := disk.Resolve(bound.String()) // The plan reports a path that cannot be resolved.
+	return resolved
+}
+
+func (d *deriver) addWritable(kind Kind, name string, grant stack.Text) {
+	resolved := d.site.resolve(grant)
+	_, containsHome := disk.Within(resolved, d.site.resolve(stack.RefHome.Text()))
+	switch _, err := os.Stat(resolved); {
+	case resolved == "":
+	case d.isProtected(resolved):
+		d.doubt(Unconfinable, "%s is in a folder that every sandbox protects", name)
+	case containsHome && kind == dataFile:
+		d.doubt(UnknownPath, "for the file in %s, it would have to write the whole home folder", name)
+		return
+	case err != nil && kind != output:
+		d.doubt(Limited, "the folder for %s does not exist yet, and a confined server cannot create it", name)
+	}
+	d.Write = append(d.Write, grant)
+}
+
+// isProtected reports whether a path is inside the folder of a client or of git, which no grant makes writable.
+func (d *deriver) isProtected(resolved string) bool {
+	protected := clients.UserPaths(clients.Machine{OS: d.site.OS, Home: d.site.Home, Getenv: d.site.Getenv})
+	for _, name := range append(clients.ProjectPaths(), ".git", ".githooks", ".husky") {
+		protected = append(protected, filepath.Join(d.site.Root, filepath.FromSlash(name)))
+	}
+	return slices.ContainsFunc(protected, func(folder string) bool {
+		_, inside := disk.Within(d.site.resolve(stack.Literal(folder)), resolved)
+		return inside
+	})
+}
+
+// addBrowser grants the installation of a browser, unless it is in the system's folders.
+func (d *deriver) addBrowser(name string, program stack.Text) {
+	resolved := d.site.resolve(program)
+	switch {
+	case isSnap(resolved):
+		d.doubt(Unconfinable, "the browser in %s is a snap, which cannot start in a sandbox", name)
+	case resolved == "" || strings.HasPrefix(resolved, "/usr/") || strings.HasPrefix(resolved, "/opt/"):
+	case filepath.Dir(resolved) == d.site.resolve(parent(program)):
+		d.Read = append(d.Read, parent(program))
+	default:
+		d.Read = append(d.Read, program, stack.Literal(filepath.Dir(resolved)))
+	}
+}
+
+// isSnap reports whether a program with its symlinks resolved is started by Ubuntu's snap service.
+func isSnap(resolved string) bool {
+	return strings.HasPrefix(resolved, "/snap/") || filepath.Base(resolved) == "snap"
+}
