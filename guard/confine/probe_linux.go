@@ -38,12 +38,8 @@ func Probe() Support {
 }
 
 func tryLevel(level Level) (supervised bool, err error) {
-	s, err := prepare(Sandbox{Level: level, Tier: stack.Strict}, Command{})
-	if err != nil {
-		return false, err
-	}
-	_, err = s.run(context.Background(), Command{}, nil)
-	return s.supervised, err
+	_, supervised, err = run(context.Background(), Sandbox{Level: level, Tier: stack.Strict}, Command{}, nil)
+	return supervised, err
 }
 
 // explainNamespaces returns the most likely reason why setting up namespaces failed with err.

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"mcpm/guard/confine/jail"
 	"mcpm/guard/confine/syscalls"
@@ -32,10 +35,7 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1,
 		syscall.SIGUSR2)
 	defer signal.Stop(signals)
-	s, err := prepare(sandbox, command)
-	if err == nil {
-		status, err = s.run(ctx, command, signals)
-	}
+	status, _, err = run(ctx, sandbox, command, signals)
 	if err != nil && !errors.As(err, new(*remedy.Error)) {
 		err = remedy.With(fmt.Errorf("set up the sandbox: %w", err),
 			"Run \"mcpm plan\" to see what is granted and what this machine can confine now")
@@ -53,11 +53,36 @@ type preparedSandbox struct {
 	supervised bool
 }
 
-func (s *preparedSandbox) run(ctx context.Context, command Command, signals <-chan os.Signal) (int, error) {
-	helper, err := startHelper(s.plan, command)
-	if err != nil {
-		return 0, err
+// run also reports whether the sandbox had a seccomp supervisor.
+func run(
+	ctx context.Context, sandbox Sandbox, command Command, signals <-chan os.Signal,
+) (status int, supervised bool, err error) {
+	// Starting the helper and preparing its plan each take milliseconds, so they run at the same time.
+	var s *preparedSandbox
+	var preparing errgroup.Group
+	preparing.Go(func() (err error) {
+		s, err = prepare(sandbox, command)
+		return err
+	})
+	helper, startErr := startHelper(sandbox.Level, command)
+	err = preparing.Wait()
+	switch {
+	case startErr != nil && err == nil && s.plan.Temp != "":
+		_ = os.Remove(s.plan.Temp) // The helper would have removed this folder.
+		fallthrough
+	case startErr != nil:
+		return 0, false, cmp.Or(err, startErr)
+	case err != nil:
+		helper.Cancel()
+		_, _ = helper.Wait()
+		return 0, false, err
 	}
+	status, err = s.runIn(ctx, helper, signals)
+	return status, s.supervised, err
+}
+
+func (s *preparedSandbox) runIn(ctx context.Context, helper *jail.Helper, signals <-chan os.Signal) (int, error) {
+	helper.SendPlan(s.plan)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go forwardSignals(running, signals, helper)
@@ -160,13 +185,7 @@ func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) (err error)
 	return nil
 }
 
-func startHelper(plan jail.Plan, command Command) (helper *jail.Helper, err error) {
-	defer func() {
-		// If the helper had started, it would remove the folder itself.
-		if err != nil && plan.Temp != "" {
-			_ = os.Remove(plan.Temp)
-		}
-	}()
+func startHelper(level Level, command Command) (*jail.Helper, error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
@@ -178,7 +197,7 @@ func startHelper(plan jail.Plan, command Command) (helper *jail.Helper, err erro
 			stdio[i] = null
 		}
 	}
-	return jail.Start(plan, stdio)
+	return jail.Start(level == Namespaces, stdio)
 }
 
 func forwardSignals(ctx context.Context, signals <-chan os.Signal, helper *jail.Helper) {

@@ -19,68 +19,61 @@ type Helper struct {
 	pid int
 	// socket carries signals and the helper's progress, and listeners carries the requests of [Helper.Listen].
 	socket, listeners *os.File
+	plan              *os.File
 }
 
-// Start starts a helper, which gives the program the three standard streams. The caller must call [Helper.Wait].
-func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
-	planFile, err := encodePlan(plan)
-	if err != nil {
-		return nil, fmt.Errorf("write the sandbox's plan: %w", err)
-	}
-	defer planFile.Close()
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return nil, err
-	}
-	defer theirs.Close()
-	ourListeners, theirListeners, err := socketPair()
-	if err != nil {
-		ours.Close()
-		return nil, err
-	}
-	defer theirListeners.Close()
+// Start starts a helper, which gives the program the three standard streams. The helper then waits for its plan, so
+// the caller can work that out in the meantime. The caller must call [Helper.SendPlan] or [Helper.Cancel], and then
+// [Helper.Wait].
+func Start(namespaces bool, stdio [3]*os.File) (_ *Helper, err error) {
+	socket, theirSocket, socketErr := socketPair(unix.SOCK_SEQPACKET)
+	listeners, theirListeners, listenersErr := socketPair(unix.SOCK_SEQPACKET)
+	plan, theirPlan, planErr := socketPair(unix.SOCK_STREAM)
 	client := watchClientExit()
-	defer client.Close()
-	pid, err := syscall.ForkExec("/proc/self/exe", []string{helperName}, &syscall.ProcAttr{
-		Dir: "/",
-		Env: []string{"GOMAXPROCS=1"},
-		Files: []uintptr{
-			stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd(), theirs.Fd(), planFile.Fd(), client.Fd(), theirListeners.Fd(),
-		},
-		Sys: processAttributes(plan.Namespaces),
-	})
-	runtime.KeepAlive(stdio)
+	for _, theirs := range []*os.File{theirSocket, theirListeners, theirPlan, client} {
+		defer theirs.Close()
+	}
+	h := &Helper{socket: socket, listeners: listeners, plan: plan}
+	err = errors.Join(socketErr, listenersErr, planErr)
+	if err == nil {
+		h.pid, err = syscall.ForkExec("/proc/self/exe", []string{helperName}, &syscall.ProcAttr{
+			Dir: "/",
+			Env: []string{"GOMAXPROCS=1"},
+			Files: []uintptr{
+				stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd(), theirSocket.Fd(), theirPlan.Fd(), client.Fd(), theirListeners.Fd(),
+			},
+			Sys: processAttributes(namespaces),
+		})
+		runtime.KeepAlive(stdio)
+	}
 	if err != nil {
-		ours.Close()
-		ourListeners.Close()
+		h.close()
 		return nil, fmt.Errorf("create the sandbox's process: %w", err)
 	}
-	return &Helper{pid, ours, ourListeners}, nil
+	return h, nil
 }
 
-func socketPair() (ours, theirs *os.File, err error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+// SendPlan tells the helper what to set up. If the helper has failed, [Helper.WaitStarted] says why.
+func (h *Helper) SendPlan(plan Plan) {
+	_ = gob.NewEncoder(h.plan).Encode(plan)
+	h.plan.Close()
+}
+
+// Cancel makes a helper that has no plan yet exit.
+func (h *Helper) Cancel() { h.plan.Close() }
+
+func (h *Helper) close() {
+	h.socket.Close()
+	h.listeners.Close()
+	h.plan.Close()
+}
+
+func socketPair(kind int) (ours, theirs *os.File, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, fmt.Errorf("make a socket pair: %w", err)
 	}
 	return os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "parent"), nil
-}
-
-func encodePlan(plan Plan) (*os.File, error) {
-	fd, err := unix.MemfdCreate("plan", unix.MFD_CLOEXEC)
-	if err != nil {
-		return nil, err
-	}
-	file := os.NewFile(uintptr(fd), "plan")
-	err = gob.NewEncoder(file).Encode(plan)
-	if err == nil {
-		_, err = file.Seek(0, 0)
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
 }
 
 // watchClientExit returns a file that becomes readable when this process's parent exits. If the parent is in
@@ -166,8 +159,7 @@ func (h *Helper) Contains(target int) bool {
 
 // Wait waits until every process in the sandbox is gone, and returns the program's exit status.
 func (h *Helper) Wait() (int, error) {
-	defer h.socket.Close()
-	defer h.listeners.Close()
+	defer h.close()
 	for {
 		var status syscall.WaitStatus
 		if _, err := syscall.Wait4(h.pid, &status, 0, nil); !errors.Is(err, unix.EINTR) {
