@@ -12,6 +12,7 @@ import (
 	"mcpm/guard/launch"
 	"mcpm/plan/change"
 	"mcpm/plan/resource/confine"
+	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
@@ -36,39 +37,45 @@ func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Find
 			!changed[addr.Confine(block)] && !changed[addr.Server(name)] {
 			continue
 		}
-		if found := s.tryServer(ctx, set.Record.Stack, name, addr.Confine(block)); found != nil {
-			findings = append(findings, *found)
-			continue
-		}
-		// A server may start although it was refused something, such as its saved data.
-		refusals, _ := confine.RefusalFindings(s.ws, set.Record, name) // "mcpm status" reports an unreadable list.
-		findings = append(findings, refusals...)
+		findings = append(findings, s.tryServer(ctx, set.Record, name, addr.Confine(block))...)
 	}
 	finding.Sort(findings)
 	return findings
 }
 
-func (s *Session) tryServer(ctx context.Context, stackName, name string, block addr.Address) *finding.Finding {
+func (s *Session) tryServer(
+	ctx context.Context, record state.Record, name string, block addr.Address,
+) (findings []finding.Finding) {
 	address := addr.Server(name)
 	_, done := s.ws.Track("trying " + address.String())
 	defer done()
 	var log lockedBuffer
-	process, err := launch.PrepareTemporary(ctx, s.ws.Home, s.ws.Root(), stackName+"/"+name, &log)
+	process, err := launch.PrepareTemporary(ctx, s.ws.Home, s.ws.Root(), record.Stack+"/"+name, &log)
 	if err != nil {
-		return notTriedFinding(address, err)
+		return []finding.Finding{notTriedFinding(address, err)}
 	}
 	defer process.Close()
+	if len(process.Renamed) > 0 {
+		findings = append(findings, finding.Finding{
+			Rule: finding.PrivateHome, Severity: finding.Warning, Address: address, Output: process.Renamed,
+			Message: fmt.Sprintf("%s now uses a granted path in your home folder, so its own copy was moved", address),
+			Remedy:  "Merge it into yours if you need what the server had saved.",
+		})
+	}
 	err = probe.CheckStarts(ctx, process.Run)
 	if ctx.Err() == nil {
 		process.RecordStart(err)
 	}
 	if err == nil {
-		return nil
+		// A server may start although it was refused something, such as its saved data.
+		refusals, _ := confine.RefusalFindings(s.ws, record, name) // "mcpm status" reports an unreadable list.
+		return append(findings, refusals...)
 	}
-	found := &finding.Finding{
+	found := finding.Finding{
 		Rule: finding.ConfinedStart, Severity: finding.Warning, Address: address,
 		Message: fmt.Sprintf("%s does not start in %s: %s", address, block, strings.ReplaceAll(err.Error(), "\n", ". ")),
-		Remedy: "Add what it needs to that block's read, write, network or sockets; a command's script and start folder need a " +
+		Remedy: "Add what it needs to that block's read, write, network or sockets; a command's script and start " +
+			"folder need a " +
 			`grant too. Or go back with "mcpm rollback".`,
 		Output: log.lastLines(),
 	}
@@ -76,7 +83,7 @@ func (s *Session) tryServer(ctx context.Context, stackName, name string, block a
 		failure.Redact(process)
 		found.Output = append(found.Output, failure.Output...)
 	}
-	return found
+	return append(findings, found)
 }
 
 // lockedBuffer collects mcpm's own log lines about a sandbox, which come from several goroutines.
@@ -97,9 +104,9 @@ func (b *lockedBuffer) lastLines() []string {
 	return probe.LastLines(&b.text)
 }
 
-func notTriedFinding(server addr.Address, cause error) *finding.Finding {
+func notTriedFinding(server addr.Address, cause error) finding.Finding {
 	problem, advice := remedy.Split(cause)
-	return &finding.Finding{
+	return finding.Finding{
 		Rule: finding.ConfinedUntried, Severity: finding.Info, Address: server,
 		Message: fmt.Sprintf("%s was not tried in its sandbox: %s", server, problem), Remedy: advice + ".",
 	}

@@ -68,7 +68,7 @@ node -e 'fetch("https://203.0.113.7").then((r) => r.text()).then((text) => conso
 /usr/bin/python3 -c 'import urllib.request as r; print("python", r.urlopen("https://203.0.113.7").read().decode())'
 echo curl "$(/usr/bin/curl -sS --noproxy '*' https://203.0.113.7)"
 echo plain "$(/usr/bin/curl -sS --noproxy '*' -H 'Host: other.test' http://203.0.113.7/a)"
-env; cat "$SSL_CERT_FILE"
+env; cat "$SSL_CERT_FILE" ~/.pki/nssdb/*
 `
 
 func TestSandboxGoesThroughTheMachinesProxy(t *testing.T) {
@@ -76,6 +76,8 @@ func TestSandboxGoesThroughTheMachinesProxy(t *testing.T) {
 		m := newSandboxMachine(t, k)
 		address, authority := startCompanyProxy(t)
 		m.Write(".company.pem", authority)
+		m.Write(".pki/nssdb/cert9.db", "the browser's certificates")
+		m.Write(".pki/nssdb/key4.db", "PRIVATE KEY")
 		m.Write("project/probe.sh", proxyProbes)
 		m.Write("project/stack.hcl", fmt.Sprintf(`stack "demo" {}
 server "a" { command = ["sh", "probe.sh"] }
@@ -100,7 +102,8 @@ confine "box" { network = [%q] }`, proxiedHost))
 		output := applyAndRun("fake%40word")
 		for text, want := range map[string]bool{
 			"node reached by tunnel": true, "python reached by tunnel": true, "curl reached by tunnel": true,
-			"plain reached http://203.0.113.7/a": true, "BEGIN CERTIFICATE": true, "PRIVATE KEY": false, "fake%40word": false,
+			"plain reached http://203.0.113.7/a": true, "BEGIN CERTIFICATE": true,
+			"the browser's certificates": true, "PRIVATE KEY": false, "fake%40word": false,
 		} {
 			if strings.Contains(output, text) != want {
 				t.Errorf("the output has %q: %t, want %t:\n%.2000s", text, !want, want, output)

@@ -38,7 +38,9 @@ func (a *adder) completeFromProfile() error {
 		a.confineUnknown(given)
 		return nil
 	}
-	completer := profile.Completer{Profile: known, Site: profile.SiteOf(a.ws), LaunchOf: a.launchOf, NameSecret: a.nameSecret}
+	completer := profile.Completer{
+		Profile: known, Site: profile.SiteOf(a.ws), LaunchOf: a.launchOf, NameSecret: a.nameSecret,
+	}
 	advice := completer.Complete(&a.Server)
 	a.result.Notes = append(a.result.Notes, advice.Missing...)
 	if a.offer == nil { // A registry entry has its own list.

@@ -37,6 +37,8 @@ type Support struct {
 	// NoSupervisor is true if this Linux machine cannot run the seccomp supervisor, which is needed to exclude a
 	// protected or hidden path from a grant.
 	NoSupervisor bool `json:"no_arbiter,omitempty"`
+	// NoUnixSockets is true if this Linux machine does not let the supervisor use a program's sockets.
+	NoUnixSockets bool `json:"no_unix_sockets,omitempty"`
 	// Why is a clause that says why no better level is available. Remedy is a sentence that says what would help.
 	Why    string `json:"why,omitempty"`
 	Remedy string `json:"-"`

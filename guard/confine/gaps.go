@@ -9,11 +9,17 @@ import (
 
 // Gaps lists the guarantees that do not hold for a sandbox on this machine.
 func (s Support) Gaps(sandbox Sandbox) []Gap {
+	var gaps []Gap
+	if s.NoUnixSockets {
+		gaps = append(gaps, Gap{
+			"unix-sockets", "it cannot use Unix sockets, not even its own, so a browser does not start",
+		})
+	}
 	switch s.Level {
 	case Namespaces:
-		return nil
+		return gaps
 	case Landlock:
-		return landlockGaps(sandbox)
+		return append(gaps, landlockGaps(sandbox)...)
 	case Seatbelt:
 		return seatbeltGaps(sandbox)
 	default:

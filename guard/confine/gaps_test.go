@@ -21,6 +21,7 @@ func TestGaps(t *testing.T) {
 		want    string
 	}{
 		"namespaces": {Support{Level: Namespaces, ABI: 3}, everything, ""},
+		"docker":     {Support{Level: Landlock, ABI: 6, NoUnixSockets: true}, Sandbox{}, "unix-sockets " + always},
 		"none":       {Support{Level: None}, Sandbox{}, "no-sandbox"},
 		"seatbelt": {
 			Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes",

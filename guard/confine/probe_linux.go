@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"mcpm/guard/confine/syscalls"
 	"mcpm/spec/stack"
 )
 
@@ -22,9 +23,10 @@ func Probe() Support {
 	supervised, err := tryLevel(Namespaces)
 	if err == nil {
 		support.NoSupervisor = !supervised || support.ABI < supervisorABI
+		support.NoUnixSockets = !supervised || !syscalls.CanUseSockets(true)
 		return support
 	}
-	support.Level = Landlock
+	support.Level, support.NoUnixSockets = Landlock, !syscalls.CanUseSockets(false)
 	support.Why, support.Remedy = explainNamespaces(err)
 	if support.ABI < minLandlockABI {
 		support.Level = None

@@ -72,10 +72,7 @@ func (p *filePolicy) ReportAccess(path string, writes bool) {
 
 func (p *filePolicy) allows(path string, writes bool) bool {
 	mount := p.view.mountAt(path)
-	if writes {
-		return p.isWritable(mount) && !p.hides(path, mount)
-	}
-	return p.view.exposes(path) && !p.hides(path, mount)
+	return (p.isWritable(mount) || !writes && (p.view.exposes(path) || path == sharedTemp)) && !p.hides(path, mount)
 }
 
 func (p *filePolicy) inUserHome(path string) bool {

@@ -40,9 +40,11 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 		explained.Action = "reading " + path
 		explained.Attribute, explained.Value = readAttribute, s.asWritten(path)
 	case confine.RefusedWrite:
-		// A program often replaces a file by renaming another over it, so it needs the whole folder.
+		// A program often replaces a file by renaming another over it, so it needs the whole folder. The home
+		// folder is too much to suggest.
 		explained.Action = "writing " + path
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		info, err := os.Stat(path)
+		if isFolder := err == nil && info.IsDir(); !isFolder && !Covers([]string{filepath.Dir(path)}, s.realHome()) {
 			path = filepath.Dir(path)
 		}
 		explained.Attribute, explained.Value = writeAttribute, s.asWritten(path)

@@ -3,6 +3,7 @@ package grants
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -66,4 +67,41 @@ func (s Site) storeBundle(certificates []byte) (string, error) {
 		}
 	}
 	return disk.Resolve(path)
+}
+
+// browserAuthorities are the files, relative to a home folder, in which Chromium keeps the certificates that its user
+// has added. Their private keys are in another file.
+var browserAuthorities = []string{".pki/nssdb/cert9.db", ".local/share/pki/nssdb/cert9.db"}
+
+// CopyBrowserAuthorities gives a browser in a server's private home the certificate authorities that the user's own
+// browser trusts, since Chromium reads no variable for them. It does nothing unless the block has a proxy or
+// authorities.
+func (s Site) CopyBrowserAuthorities(block state.Confine, privateHome string) error {
+	if block.Route.Proxy == "" && len(block.Route.Authorities) == 0 {
+		return nil
+	}
+	// The server controls this folder, so no symlink in it may be followed to the outside.
+	home, err := os.OpenRoot(privateHome)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	for _, name := range browserAuthorities {
+		source := filepath.Join(s.Machine.Home, name)
+		original, err := os.Stat(source)
+		copied, copyErr := home.Lstat(name)
+		if err != nil || copyErr == nil && copied.ModTime().After(original.ModTime()) {
+			continue
+		}
+		data, err := os.ReadFile(source)
+		if err == nil {
+			_ = home.Remove(name) // The server may have put a pipe there, which would block the write.
+			err = errors.Join(home.MkdirAll(filepath.Dir(name), disk.Private.Dir),
+				home.WriteFile(name, data, disk.Private.File))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -24,6 +24,8 @@ type Process struct {
 	Argv []string
 	Env  []string
 	Dir  string
+	// Renamed holds the new paths of the files in the server's private home that a grant has just replaced.
+	Renamed []string
 
 	// sandbox is nil unless mcpm itself confines the server.
 	sandbox *confine.Sandbox

@@ -72,8 +72,11 @@ func (l launcher) confine(ctx context.Context, process *Process) error {
 	if err != nil || l.options.ServerHome != "" || l.server.Package != nil && l.server.Package.Image != "" {
 		return err
 	}
-	renamed, err := site.LinkHome(block, sandbox.Home)
-	for _, path := range renamed {
+	process.Renamed, err = site.LinkHome(block, sandbox.Home)
+	if err := site.CopyBrowserAuthorities(block, sandbox.Home); err != nil {
+		l.warn("a browser in %s may not trust your certificate authorities: %v", address, err)
+	}
+	for _, path := range process.Renamed {
 		l.warn("%s now uses a granted path in your home folder, and its own copy was moved to %s", l.address, path)
 	}
 	if err != nil {

@@ -15,8 +15,10 @@ import (
 // never continues in the kernel, because the caller could swap in the path of any socket after the check.
 func (c caller) connectInNamespace() error {
 	address, err := c.readSocketAddress()
-	if to := address.addrPort(); to.IsValid() && c.isTCP() && !c.listensInside(to) && c.Route(to) != nil {
-		return unix.EACCES
+	if to := address.addrPort(); to.IsValid() && c.isTCP() {
+		if err := c.route(to); err != nil {
+			return err
+		}
 	}
 	switch {
 	case !c.UnixSockets:
@@ -27,6 +29,23 @@ func (c caller) connectInNamespace() error {
 		return c.connectUnix(address.unixPath())
 	}
 	return c.connectTo(address, nil)
+}
+
+// route prepares for a TCP connection, or returns the error that the caller gets.
+func (c caller) route(to netip.AddrPort) error {
+	const firstEphemeralPort = 32768
+	isLocal := to.Addr().IsUnspecified() || to.Addr().IsLoopback()
+	switch {
+	case isLocal && hasListener(c.procPath("net"), to.Port()):
+		return nil
+	case isLocal && to.Port() >= firstEphemeralPort && !hasListener("/proc/self/net", to.Port()):
+		return nil // The program is most likely waiting for its own child to listen, which is not worth a report.
+	case c.Route(to) == nil:
+		return nil
+	case isLocal:
+		return unix.ECONNREFUSED // A program that waits for a port expects this error.
+	}
+	return unix.EACCES
 }
 
 // connectTo connects the caller's own socket to an address. It closes file, which may be nil, when it is done.
@@ -51,17 +70,14 @@ func (c caller) isTCP() bool {
 	return err != nil || strings.Contains(string(name[:size]), "TCP")
 }
 
-// listensInside reports whether a destination is a loopback port with a listener in the caller's own namespace.
-func (c caller) listensInside(to netip.AddrPort) bool {
-	if !to.Addr().IsUnspecified() && !to.Addr().IsLoopback() {
-		return false
-	}
+// hasListener reports whether a network namespace, given as a "net" folder in /proc, has a TCP listener on a port.
+func hasListener(netFolder string, port uint16) bool {
 	const listening = "0A"
 	for _, table := range []string{"tcp", "tcp6"} {
-		sockets, _ := os.ReadFile(c.procPath("net/" + table))
+		sockets, _ := os.ReadFile(netFolder + "/" + table)
 		for line := range strings.Lines(string(sockets)) {
 			fields := strings.Fields(line)
-			if len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", to.Port())) {
+			if len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", port)) {
 				return true
 			}
 		}

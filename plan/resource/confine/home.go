@@ -100,7 +100,7 @@ func (k *Kind) notePrivateHomes(c *resource.Comparison) {
 		case name == "":
 			continue
 		case len(needed) > 0:
-			found.Severity, found.Message = finding.Warning, fmt.Sprintf("%s would be kept by %s from:", address,
+			found.Severity, found.Message = finding.Warning, fmt.Sprintf("%s would be refused this by %s", address,
 				addr.Confine(name))
 			found.Remedy = fmt.Sprintf("If that is its data, put this into %s:", addr.Confine(name))
 			found.Lines = k.site.Lines(block, needed)

@@ -52,7 +52,7 @@ func RefusalFindings(ws *workspace.Workspace, applied state.Record, server strin
 	}
 	found := finding.Finding{
 		Rule: finding.SandboxRefused, Severity: finding.Warning, Address: addr.Server(server),
-		Message: fmt.Sprintf("%s was kept by %s from:", addr.Server(server), addr.Confine(name)),
+		Message: fmt.Sprintf("%s was refused this by %s", addr.Server(server), addr.Confine(name)),
 		Remedy:  `No grant allows that. If the proxy's address or password has changed, run "mcpm apply" again.`,
 	}
 	for _, refusal := range refusals {
