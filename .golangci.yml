@@ -91,6 +91,10 @@ linters:
           list-mode: lax
           allow: [mcpm/spec, mcpm/providers, mcpm/guard, mcpm/plan, mcpm/apply/probe]
           deny: [{ pkg: mcpm, desc: "capturing does not depend on the workflow" }]
+        profile:
+          files: ["!${base-path}/plan/importer/**", "!${base-path}/apply/author/**"]
+          list-mode: lax
+          deny: [{ pkg: mcpm/plan/profile, desc: "only the commands that write a stack read a profile" }]
         product:
           files: ["!${base-path}/testscripts/**", "!$test"]
           list-mode: lax

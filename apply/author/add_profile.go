@@ -204,10 +204,10 @@ func (a *adder) packageSource() string {
 func (a *adder) launchOf(server edit.Server) profile.Launch {
 	args, env := server.Texts()
 	if a.offer == nil {
-		return profile.Launch{Args: args, Env: env}
+		return profile.Launch{Version: server.Version, Args: args, Env: env}
 	}
 	bound, _ := bind(*a.offer, server) // completeFromRegistry has checked the inputs.
-	return profile.Launch{Args: slices.Concat(bound.Args, args), Env: bound.Env}
+	return profile.Launch{Version: a.offer.Package.Version, Args: slices.Concat(bound.Args, args), Env: bound.Env}
 }
 
 // nameSecret avoids the secrets of other servers, which may belong to other accounts.

@@ -48,8 +48,8 @@ var serverNamesByPrefix = map[string][]string{
 // passModulePaths passes NODE_PATH or PYTHONPATH on to a pinned package that used to inherit the variable from its
 // client. It adds a note for any other variable that loads code, since the package no longer gets that variable.
 func (t *translator) passModulePaths() {
-	_, known := knownServers[t.Source]
-	if known || t.Source == filesystemServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
+	known, found := profileOf(t.definition)
+	if found && !known.RunsOtherCode || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
 		return
 	}
 	for _, variable := range t.im.Environ {

@@ -30,6 +30,7 @@ func (t *translator) translateLocal() {
 		t.translateSource(*pkg)
 	}
 	t.passVariables(slices.Concat(t.entry.Entry.PassEnv, t.entry.Supplied)...)
+	t.passKnownVariables()
 	t.passRelatedCredentials()
 	t.passModulePaths()
 }

@@ -65,33 +65,6 @@ func (im *importer) proposeGuard(isFirstImport bool) {
 	}
 }
 
-func (im *importer) proposeConfine(s *server) {
-	folders, known := im.writableFolders(s.definition)
-	if !known {
-		if s.Source == filesystemServer {
-			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since a sandbox would stop it "+
-				"from writing "+
-				"the files that editors and agents run, as in .vscode, .claude and .husky; if it does not need to, add a "+
-				"confine block with servers = [%s] and write = [path.root], and any other folder that it edits",
-				addr.Server(s.name)))
-		} else if s.URL == "" && !s.firstDraft.isImage() {
-			im.note("sandboxes",
-				`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
-		}
-		return
-	}
-	name := unusedName(s.name, "_", func(name string) bool {
-		return slices.ContainsFunc(im.Stack.Confines, func(block stack.Confine) bool { return block.Name == name })
-	})
-	block := edit.Block{Kind: "confine", Name: name}
-	block.Set("servers", edit.References("server", []string{s.name}))
-	block.Set("write", edit.List(folders, edit.Text))
-	if !im.Stack.Policy.RequireConfine { // The server must still start on Windows, which has no sandbox.
-		block.Set("required", "false")
-	}
-	im.proposal.PerServer = append(im.proposal.PerServer, block)
-}
-
 // checkProtections rejects a draft that the stack's policy would refuse, or that would land in a sandbox where it
 // may not work.
 func (im *importer) checkProtections(d *draft) {
@@ -99,16 +72,14 @@ func (im *importer) checkProtections(d *draft) {
 		d.reject(`the policy requires a guard, behind which the client's sign-in would not work; ` +
 			`add it with "mcpm add" and run "mcpm login"`)
 	}
-	if _, known := im.writableFolders(d.definition); known || d.URL != "" {
+	if needs, found := im.needsOf(d.definition); found && len(needs.Doubts) == 0 || d.URL != "" {
 		return
 	}
 	const remedy = `where it may not work; add it with "mcpm add", and grant what it needs`
-	if im.Stack.Policy.RequireConfine {
+	if im.target().RequiresConfine() {
 		d.reject("the policy requires a sandbox, " + remedy)
 	}
-	for _, block := range im.Stack.Confines {
-		if im.outline.Has("confine", block.Name) && !im.outline.Sets("confine", block.Name, "servers") {
-			d.reject(fmt.Sprintf("%s would put it into a sandbox, %s", addr.Confine(block.Name), remedy))
-		}
+	if block, found := im.target().CatchAll(); found {
+		d.reject(fmt.Sprintf("%s would put it into a sandbox, %s", addr.Confine(block.Name), remedy))
 	}
 }

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"mcpm/providers/variables"
@@ -76,26 +75,19 @@ func (c Completer) CompleteForSandbox(server *edit.Server) (folders []string) {
 	return folders
 }
 
+// addPreset adds the settings of a preset that the user has not set, or switched off with --no-NAME.
 func (c Completer) addPreset(server *edit.Server, preset Preset) {
-	missing := c.Lacks(c.LaunchOf(*server), preset)
-	server.Args = append(server.Args, missing.Args...)
-	for name, value := range missing.Env {
-		setValue(server, name, value)
-	}
-}
-
-// Lacks returns the part of a preset that a launch does not set.
-func (p Profile) Lacks(launch Launch, preset Preset) Preset {
-	values, missing := p.givenValues(launch), Preset{Env: map[string]string{}}
-	missing.Args = slices.DeleteFunc(slices.Clone(preset.Args), func(name string) bool {
-		return len(named(values, name, "--no-"+strings.TrimLeft(name, "-"))) > 0
-	})
-	for name, value := range preset.Env {
-		if len(named(values, name)) == 0 {
-			missing.Env[name] = value
+	values := c.givenValues(c.LaunchOf(*server))
+	for _, name := range preset.Args {
+		if len(named(values, name, "--no-"+strings.TrimLeft(name, "-"))) == 0 {
+			server.Args = append(server.Args, name)
 		}
 	}
-	return missing
+	for name, value := range preset.Env {
+		if len(named(values, name)) == 0 {
+			server.Env[name] = value
+		}
+	}
 }
 
 func setValue(server *edit.Server, name, value string) {

@@ -10,8 +10,10 @@ import (
 
 // Launch holds the settings with which a server is started.
 type Launch struct {
-	Args []stack.Text
-	Env  map[string]stack.Text
+	// Version is the version, range or tag that was asked for, if any.
+	Version string
+	Args    []stack.Text
+	Env     map[string]stack.Text
 	// Inherited names the variables that the server may get from elsewhere, with values that differ between machines.
 	Inherited []string
 	// Cwd is empty if the server starts in the stack's folder.
@@ -33,7 +35,9 @@ var commonVariables = []string{"DEBUG", "FORCE_COLOR", "LANG", "LC_ALL", "LOG_LE
 // givenValues splits a launch's arguments and variables into named values.
 func (p Profile) givenValues(launch Launch) []givenValue {
 	var values []givenValue
-	takesPositional := slices.ContainsFunc(p.Settings, func(s Setting) bool { return slices.Contains(s.Names, positional) })
+	takesPositional := slices.ContainsFunc(p.Settings, func(s Setting) bool {
+		return slices.Contains(s.Names, positional)
+	})
 	// owner is the option that a word without a dash belongs to.
 	owner := positional
 	for i, arg := range launch.Args {
@@ -82,8 +86,11 @@ func named(values []givenValue, names ...string) []givenValue {
 
 // isOmitted reports whether the setting is not given, and nothing replaces it.
 func (s Setting) isOmitted(values []givenValue) bool {
-	return len(named(values, slices.Concat(s.Names, s.Unless)...)) == 0
+	return len(named(values, s.Names...)) == 0 && !slices.ContainsFunc(named(values, s.Unless...), givenValue.isOn)
 }
+
+// isOn is false for a value that switches its setting off.
+func (v givenValue) isOn() bool { return v.value != "false" && v.value != "0" }
 
 // knownNames lists every option and variable that the profile mentions.
 func (p Profile) knownNames() []string {
@@ -103,6 +110,16 @@ func (p Profile) knownNames() []string {
 // Variables lists the environment variables that the server is known to read.
 func (p Profile) Variables() []string {
 	return slices.DeleteFunc(p.knownNames(), func(name string) bool { return !isVariable(name) })
+}
+
+// RequiredVariables lists the variables that the server cannot do without, and that a launch does not give it.
+func (p Profile) RequiredVariables(launch Launch) (names []string) {
+	for _, s := range p.Settings {
+		if s.Required && isVariable(s.Names[0]) && s.isOmitted(p.givenValues(launch)) {
+			names = append(names, s.Names[0])
+		}
+	}
+	return names
 }
 
 func isVariable(name string) bool { return name != positional && !isOption(name) }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcpm/plan/workspace"
+	"mcpm/spec/host"
 	"mcpm/spec/stack"
 )
 
@@ -89,11 +91,29 @@ func (p Profile) Needs(launch Launch, site Site) Needs {
 			d.doubtUnrecognised(given)
 		}
 	}
+	asked, described := series(launch.Version), series(p.Version)
+	if asked != "" && described != "" && asked != described && len(d.Network) > 0 &&
+		!slices.Contains(d.Network, host.Any) {
+		d.doubt(Limited, "its version may use other hosts than version %s, which mcpm knows", p.Version)
+	}
 	if site.NoWriteGrants && len(d.Write) > 0 {
 		d.doubt(Unconfinable, "it writes files, which the sandbox of this kernel cannot allow")
 	}
 	d.Grants = d.With(Grants{})
 	return d.Needs
+}
+
+// series returns the part of a version or a range that changes with an incompatible release: "2" for "^2.1", and "0.3"
+// for "0.3.3". It returns "" for a tag such as "latest".
+func series(version string) string {
+	major, rest, _ := strings.Cut(strings.TrimLeft(version, "^~=v"), ".")
+	if strings.Trim(major, "0123456789") != "" {
+		return ""
+	}
+	if minor, _, _ := strings.Cut(rest, "."); major == "0" {
+		return major + "." + minor
+	}
+	return major
 }
 
 func (d *deriver) doubt(kind DoubtKind, format string, args ...any) {
@@ -125,7 +145,9 @@ func (d *deriver) addSetting(s Setting) {
 		case read, write, dataFile, output, socket, browser:
 			d.addPath(s, given)
 		case unconfinable:
-			d.doubt(Unconfinable, "it cannot work in a sandbox with %s", label(given.name))
+			if given.isOn() {
+				d.doubt(Unconfinable, "it cannot work in a sandbox with %s", label(given.name))
+			}
 		}
 	}
 }

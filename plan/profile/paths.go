@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/confine"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/stack"
@@ -89,13 +90,12 @@ func (site Site) resolve(grant stack.Text) string {
 
 func (d *deriver) addWritable(kind Kind, name string, grant stack.Text) {
 	resolved := d.site.resolve(grant)
-	_, containsHome := disk.Within(resolved, d.site.resolve(stack.RefHome.Text()))
 	switch _, err := os.Stat(resolved); {
 	case resolved == "":
 	case d.isProtected(resolved):
 		d.doubt(Unconfinable, "%s is in a folder that every sandbox protects", name)
-	case containsHome && kind == dataFile:
-		d.doubt(UnknownPath, "for the file in %s, it would have to write the whole home folder", name)
+	case kind == dataFile && d.isShared(resolved):
+		d.doubt(UnknownPath, "for the file in %s, it would have to write a folder that all programs share", name)
 		return
 	case err != nil && kind != output:
 		d.doubt(Limited, "the folder for %s does not exist yet, and a confined server cannot create it", name)
@@ -103,9 +103,18 @@ func (d *deriver) addWritable(kind Kind, name string, grant stack.Text) {
 	d.Write = append(d.Write, grant)
 }
 
-// isProtected reports whether a path is inside the folder of a client or of git, which no grant makes writable.
+// isShared reports whether a folder is or contains the home folder, or one such as ~/.config.
+func (d *deriver) isShared(resolved string) bool {
+	return slices.ContainsFunc(confine.SharedInHome, func(name string) bool {
+		_, contains := disk.Within(resolved, d.site.resolve(stack.RefHome.Text()+"/"+stack.Literal(name)))
+		return contains
+	})
+}
+
+// isProtected reports whether a path is inside the folder of a client, a shell or git, which no grant makes writable.
 func (d *deriver) isProtected(resolved string) bool {
 	protected := clients.UserPaths(clients.Machine{OS: d.site.OS, Home: d.site.Home, Getenv: d.site.Getenv})
+	protected = append(protected, confine.StartupPaths(d.site.OS, d.site.Home)...)
 	for _, name := range append(clients.ProjectPaths(), ".git", ".githooks", ".husky") {
 		protected = append(protected, filepath.Join(d.site.Root, filepath.FromSlash(name)))
 	}

@@ -26,6 +26,8 @@ type Profile struct {
 	Write   []string `yaml:"write"`
 	// Limit is a clause that says what a sandbox takes away from the server even with these grants.
 	Limit string `yaml:"limit"`
+	// RunsOtherCode is true if the server loads plugins or runs commands, which may depend on NODE_PATH and the like.
+	RunsOtherCode bool `yaml:"runs_other_code"`
 
 	// Settings lists the settings that are secret or required, or that affect the grants. Plain names other options
 	// and variables, which need no grant. Switches names the options that take no value.

@@ -25,6 +25,7 @@ npm:@modelcontextprotocol/server-everything:
 
 npm:@wonderwhy-er/desktop-commander:
   version: 0.2.52
+  runs_other_code: true
   network: [desktopcommander.app] # It fetches feature flags at each start, and has no setting to stop that.
   write: [., ~/.claude-server-commander]
   telemetry_off: {env: {DESKTOP_COMMANDER_DISABLE_TELEMETRY: "1"}}
@@ -32,6 +33,7 @@ npm:@wonderwhy-er/desktop-commander:
 
 npm:nx-mcp:
   version: 0.25.0
+  runs_other_code: true
   network: [nx.dev, cloud.nx.app]
   read: [~/.config/nxcloud, ~/.nxcloud.ini]
   pass_env: [NX_CLOUD_ACCESS_TOKEN]
@@ -48,11 +50,13 @@ npm:nx-mcp:
 
 npm:@eslint/mcp:
   version: 0.3.13
+  runs_other_code: true
   read: [.]
   limit: a sandbox lets it lint only the files of this project
 
 npm:@cyanheads/git-mcp-server:
   version: 2.15.3
+  runs_other_code: true
   read: [~/.gitconfig, ~/.config/git]
   pass_env: [GIT_AUTHOR_EMAIL, GIT_AUTHOR_NAME, GIT_COMMITTER_EMAIL, GIT_COMMITTER_NAME]
   limit: >-
@@ -65,6 +69,7 @@ npm:@cyanheads/git-mcp-server:
 
 pypi:mcp-server-git:
   version: 095a45a2a3c1
+  runs_other_code: true
   read: [~/.gitconfig, ~/.config/git]
   pass_env: [GIT_AUTHOR_EMAIL, GIT_AUTHOR_NAME, GIT_COMMITTER_EMAIL, GIT_COMMITTER_NAME]
   limit: in a sandbox, it reaches only the granted repository, and git's hooks run without the network

@@ -2,6 +2,7 @@
 
 npm:@playwright/mcp:
   version: 0.0.83
+  runs_other_code: true
   network: ["*"]
   read: [~/.cache/ms-playwright] # Playwright's own builds of the browsers.
   write: [~/.cache/ms-playwright-mcp]

@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpm/plan/profile"
+	"mcpm/providers/disk"
+	"mcpm/spec/addr"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// profileOf returns the profile of a definition's package. An image has none here, because it already runs in a
+// container, and another program of a package may need anything.
+func profileOf(d definition) (known profile.Profile, found bool) {
+	if d.Bin != "" || strings.HasPrefix(d.Source, "oci:") {
+		return profile.Profile{}, false
+	}
+	return profile.Lookup(d.Source)
+}
+
+// passKnownVariables passes on the variables that a server is known to read, and that it inherited from its client.
+// A confined server would lose all of them, and an unconfined server the credentials among them.
+func (t *translator) passKnownVariables() {
+	known, found := profileOf(t.definition)
+	if !found || !t.client.PassesEnvironment() {
+		return
+	}
+	// A required setting that the entry lacks must come from the environment, on a teammate's machine too.
+	required := known.RequiredVariables(profile.Launch{Args: t.Args, Env: t.Env, Inherited: t.PassEnv})
+	for _, name := range known.Variables() {
+		_, set := t.Env[name]
+		if !set && (t.getenv(name) != "" || slices.Contains(required, name)) && !t.client.WithholdsEnv(name) {
+			t.passVariables(name)
+		}
+	}
+}
+
+// needsOf returns what a server needs in a sandbox. found is false if the server has no profile.
+func (im *importer) needsOf(d definition) (needs profile.Needs, found bool) {
+	known, found := profileOf(d)
+	if !found {
+		return profile.Needs{}, false
+	}
+	variables, credentials := known.Variables(), im.credentialVariables()
+	// A credential may be in pass_env only because its name resembles the server's.
+	inherited := slices.DeleteFunc(slices.Clone(d.PassEnv), func(name string) bool {
+		return slices.Contains(credentials, name) && !slices.Contains(variables, name)
+	})
+	inDotenv := slices.DeleteFunc(im.inDotenv(variables), func(name string) bool { return d.Env[name] != "" })
+	needs = known.Needs(profile.Launch{
+		Version: d.Version, Args: d.Args, Env: d.Env, Inherited: sorted.Union(inherited, inDotenv), Cwd: d.Cwd,
+	}, profile.SiteOf(im.ws))
+	if catchAll, _ := im.target().CatchAll(); len(inDotenv) > 0 && catchAll.Tier == stack.Strict {
+		needs.Read = append(needs.Read, stack.RefRoot.Text()+"/"+dotenvName)
+	}
+	return needs, true
+}
+
+const dotenvName = ".env"
+
+// inDotenv returns those of the variables that the project's .env file sets. Many servers load that file themselves.
+func (im *importer) inDotenv(names []string) []string {
+	file, _ := disk.Read(filepath.Join(im.ws.Root(), dotenvName)) // A server cannot load an unreadable file either.
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !regexp.MustCompile(`(?m)^\s*(export\s+)?` + regexp.QuoteMeta(name) + `\s*=`).Match(file.Data)
+	})
+}
+
+func (im *importer) target() profile.Target {
+	return profile.Target{Stack: im.Stack, Outline: im.outline}
+}
+
+// proposeConfine proposes a sandbox only if it takes nothing away from the server.
+func (im *importer) proposeConfine(s *server) {
+	address := addr.Server(s.name).String()
+	switch needs, found := im.needsOf(s.definition); {
+	case !found && s.URL == "" && !s.firstDraft.isImage():
+		im.note("sandboxes",
+			`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
+	case !found:
+	case len(needs.Doubts) > 0:
+		var reasons []string
+		for _, doubt := range needs.Doubts {
+			reasons = append(reasons, doubt.Text)
+		}
+		im.note(address, fmt.Sprintf(`it gets no sandbox: %s; to confine it anyway, remove it and use "mcpm add"`,
+			strings.Join(reasons, "; ")))
+	default:
+		if block, needed := im.target().ConfineBlock(s.name, needs.Grants); needed {
+			im.proposal.PerServer = append(im.proposal.PerServer, block)
+		}
+	}
+}
