@@ -51,8 +51,9 @@ const (
 	Limited DoubtKind = iota
 	// Unrecognised means that the profile does not know a setting, and the value does not look like a path or a URL.
 	Unrecognised
-	// UnknownHost and UnknownPath mean that the server works only with a grant that the user has to give.
+	// UnknownHost means that the server works only with a host that the user has to grant.
 	UnknownHost
+	// UnknownPath means the same for a path.
 	UnknownPath
 	// Unconfinable means that no grant makes the server work.
 	Unconfinable

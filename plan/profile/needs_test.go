@@ -60,7 +60,8 @@ func settingNeeds(t *testing.T, source string, launch Launch, site Site) (grants
 	p.Limit, p.Network, p.Read, p.Write = "", nil, nil, nil
 	needs := p.Needs(launch, site)
 	words := needs.Network
-	for prefix, paths := range map[string][]stack.Text{"read:": needs.Read, "write:": needs.Write, "socket:": needs.Sockets} {
+	lists := map[string][]stack.Text{"read:": needs.Read, "write:": needs.Write, "socket:": needs.Sockets}
+	for prefix, paths := range lists {
 		for _, path := range paths {
 			words = append(words, prefix+path.String())
 		}
@@ -165,7 +166,7 @@ func TestDoubtsAboutTheLaunchAndTheMachine(t *testing.T) {
 		"an incompatible version": {sentry, Launch{Version: "0.12.0"}, linux, []DoubtKind{Limited}},
 		"no hosts to differ in":   {memory, Launch{Version: "0.6.2"}, linux, nil},
 		"an inherited address":    {gitlab, Launch{Inherited: []string{"GITLAB_API_URL"}}, linux, []DoubtKind{UnknownHost}},
-		"an inherited path":       {memory, Launch{Inherited: []string{"MEMORY_FILE_PATH"}}, linux, []DoubtKind{UnknownPath}},
+		"an inherited path":       {mysql, Launch{Inherited: []string{"MYSQL_SSL_CA"}}, linux, []DoubtKind{UnknownPath}},
 		"another working folder":  {memory, Launch{Cwd: "/srv"}, linux, []DoubtKind{Limited}},
 		"a browser on macOS":      {devtools, Launch{}, macOS, []DoubtKind{Unconfinable}},
 		"writing on an old Linux": {filesystem, Launch{}, oldKernel, []DoubtKind{Unconfinable}},

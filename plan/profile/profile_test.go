@@ -80,8 +80,8 @@ func readData(t *testing.T, name string) []byte {
 }
 
 func TestMisspelledFieldIsAnError(t *testing.T) {
-	_, err := parseAll(fstest.MapFS{"data/a.yaml": {Data: []byte("npm:a:\n  netwrok: [a.example]\n")}})
-	if err == nil || !strings.Contains(err.Error(), "netwrok") {
+	_, err := parseAll(fstest.MapFS{"data/a.yaml": {Data: []byte("npm:a:\n  networks: [a.example]\n")}})
+	if err == nil || !strings.Contains(err.Error(), "networks") {
 		t.Errorf("error = %v, want one that names the field", err)
 	}
 }
