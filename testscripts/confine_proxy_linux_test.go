@@ -49,9 +49,9 @@ func startCompanyProxy(t *testing.T) (address, authority string) {
 			w.WriteHeader(http.StatusForbidden)
 		default:
 			inside, _, _ := http.NewResponseController(w).Hijack()
-			defer inside.Close()
+			defer func() { _ = inside.Close() }()
 			outside, _ := net.Dial("tcp", secure.Listener.Addr().String())
-			defer outside.Close()
+			defer func() { _ = outside.Close() }()
 			fmt.Fprint(inside, "HTTP/1.1 200 OK\r\n\r\n")
 			go func() { _, _ = io.Copy(inside, outside) }()
 			_, _ = io.Copy(outside, inside)

@@ -33,7 +33,7 @@ func newRedirector(ctx context.Context, sandbox Sandbox) *syscalls.Redirector {
 }
 
 func answerQueries(ctx context.Context, gate *egress.Gate, conn net.Conn) {
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	query := make([]byte, maxQuerySize)
 	for {
 		size, err := conn.Read(query)
@@ -56,7 +56,7 @@ func (q connQueue) add(conn *net.TCPConn) {
 	select {
 	case q.conns <- conn:
 	case <-q.done:
-		conn.Close()
+		_ = conn.Close()
 	}
 }
 

@@ -205,7 +205,7 @@ func TestSocketsAndProcesses(t *testing.T) {
 		leaked := must(unix.FcntlInt(2, unix.F_DUPFD, 100))
 		defer os.NewFile(uintptr(leaked), "leaked").Close()
 		udp := must(net.ListenPacket("udp", "127.0.0.1:0"))
-		defer udp.Close()
+		defer func() { _ = udp.Close() }()
 		namespaces := sandbox.Level == confine.Namespaces
 		expect(t, sandbox, map[string]bool{
 			"dial unix socket": false, "dial unix " + abstract: false, "datagram": false, "keyring": false,

@@ -15,6 +15,7 @@ import (
 	"mcpm/guard/grants"
 	"mcpm/providers/container"
 	"mcpm/providers/disk"
+	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
@@ -64,6 +65,12 @@ func (l launcher) confine(ctx context.Context, process *Process) error {
 		// A trial run can write only to temporary folders, so nothing needs protecting.
 		sandbox.Protected, sandbox.RecomputeProtected = nil, nil
 	}
+	return l.prepareHome(site, block, process)
+}
+
+// prepareHome creates a confined server's private home folder, and links the granted paths into it.
+func (l launcher) prepareHome(site grants.Site, block state.Confine, process *Process) (err error) {
+	sandbox := process.sandbox
 	home := cmp.Or(l.options.ServerHome, l.checkout.ServerHome(l.address.Name()))
 	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
 		return err
@@ -74,7 +81,7 @@ func (l launcher) confine(ctx context.Context, process *Process) error {
 	}
 	process.Renamed, err = site.LinkHome(block, sandbox.Home)
 	if err := site.CopyBrowserAuthorities(block, sandbox.Home); err != nil {
-		l.warn("a browser in %s may not trust your certificate authorities: %v", address, err)
+		l.warn("a browser in %s may not trust your certificate authorities: %v", l.address, err)
 	}
 	for _, path := range process.Renamed {
 		l.warn("%s now uses a granted path in your home folder, and its own copy was moved to %s", l.address, path)

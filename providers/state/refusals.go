@@ -45,7 +45,8 @@ func (c Checkout) Refusals(server string) ([]Refusal, error) {
 // SaveRefusal records a refusal, in place of any earlier one for the same action.
 func (c Checkout) SaveRefusal(server string, refusal Refusal) error {
 	return c.refusalsFile(server).Update(func(stored *Refusals) bool {
-		items := append(slices.DeleteFunc(stored.Items, func(r Refusal) bool { return r.Action == refusal.Action }), refusal)
+		items := slices.DeleteFunc(stored.Items, func(r Refusal) bool { return r.Action == refusal.Action })
+		items = append(items, refusal)
 		stored.Versioned, stored.Items = refusalsFormat.Current(), items[max(len(items)-maxRefusals, 0):]
 		return true
 	})

@@ -100,10 +100,12 @@ func (g *Gate) records(
 func (g *Gate) realRecords(ctx context.Context, kind dnsmessage.Type, name string) (records []dnsmessage.ResourceBody) {
 	var services []*net.SRV
 	var texts []string
-	if kind == dnsmessage.TypeSRV {
+	switch kind {
+	case dnsmessage.TypeSRV:
 		_, services, _ = g.resolver.LookupSRV(ctx, "", "", name)
-	} else if kind == dnsmessage.TypeTXT {
+	case dnsmessage.TypeTXT:
 		texts, _ = g.resolver.LookupTXT(ctx, name)
+	default:
 	}
 	for _, service := range services {
 		if target, err := dnsmessage.NewName(service.Target); err == nil {

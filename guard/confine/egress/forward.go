@@ -11,14 +11,14 @@ import (
 
 // Forward joins a connection from the sandbox to a destination, and closes it when both sides are done.
 func (g *Gate) Forward(ctx context.Context, inside *net.TCPConn, to host.Pattern) {
-	defer inside.Close()
+	defer func() { _ = inside.Close() }()
 	outside, err := g.connect(ctx, to)
 	if err != nil {
 		// The program's connection has been accepted already, so a reset is the only way left to signal an error.
 		_ = inside.SetLinger(0)
 		return
 	}
-	defer outside.Close()
+	defer func() { _ = outside.Close() }()
 	copyBothWays(inside, outside)
 }
 

@@ -59,7 +59,7 @@ func (c caller) replaceSocket(serve func(*net.TCPConn)) error {
 		_, err = ioctl(c.notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &replace)
 	}
 	if err != nil {
-		ours.Close()
+		_ = ours.Close()
 		return unix.ECONNREFUSED
 	}
 	go serve(ours)
@@ -72,12 +72,12 @@ func tcpPair() (dialled *os.File, accepted *net.TCPConn, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	client, err := net.DialTCP("tcp4", nil, listener.Addr().(*net.TCPAddr))
 	if err != nil {
 		return nil, nil, err
 	}
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	for {
 		accepted, err = listener.AcceptTCP()
 		if err != nil {
@@ -86,11 +86,11 @@ func tcpPair() (dialled *os.File, accepted *net.TCPConn, err error) {
 		if accepted.RemoteAddr().String() == client.LocalAddr().String() {
 			break
 		}
-		accepted.Close() // Another process on the machine has connected first.
+		_ = accepted.Close() // Another process on the machine has connected first.
 	}
 	dialled, err = client.File()
 	if err != nil {
-		accepted.Close()
+		_ = accepted.Close()
 	}
 	return dialled, accepted, err
 }
@@ -115,7 +115,7 @@ func (c caller) newDNSSocket() error {
 		return err
 	}
 	ours := os.NewFile(uintptr(pair[0]), "dns")
-	defer ours.Close()
+	defer func() { _ = ours.Close() }()
 	conn, err := net.FileConn(ours)
 	if err != nil {
 		closeFD(pair[1])

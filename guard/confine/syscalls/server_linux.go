@@ -62,6 +62,12 @@ func (s *server) serve(n *notification) error {
 		return c.listen()
 	case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
 		return s.checkSignal(int(int32(a[0])))
+	}
+	return c.serveFileCall()
+}
+
+func (c caller) serveFileCall() error {
+	switch a := c.arguments; c.call {
 	case unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2:
 		return c.access(pathAt(a[0], a[1]))
 	case unix.SYS_OPENAT:

@@ -89,7 +89,7 @@ func (n Network) dialCONNECT(ctx context.Context, through *url.URL, address stri
 		err = conn.SetDeadline(time.Time{})
 	}
 	if err != nil {
-		conn.Close()
+		_ = conn.Close()
 		return nil, err
 	}
 	return conn, nil
