@@ -18,7 +18,8 @@ const unknownPart = "\x00"
 // schemePorts has the default port of each scheme. Zero stands for the ports of the web.
 var schemePorts = map[string]uint16{
 	"": 0, "http": 0, "https": 0, "ws": 0, "wss": 0,
-	"postgres": 5432, "postgresql": 5432, "mysql": 3306, "redis": 6379, "rediss": 6379, "mongodb": 27017,
+	"postgres": 5432, "postgresql": 5432, "mysql": 3306, "redis": 6379, "rediss": 6379,
+	"mongodb": 27017, "mongodb+srv": 27017,
 }
 
 // privateSuffixes end the names that only a private network resolves.
@@ -45,10 +46,6 @@ func (d *deriver) addAddress(s Setting, name, address string) {
 	if !hasScheme {
 		scheme, rest = "", address
 	}
-	if scheme == "mongodb+srv" {
-		d.doubt(Unconfinable, "%s has a mongodb+srv:// name, whose servers a sandbox cannot look up", name)
-		return
-	}
 	rest, rawQuery, _ := strings.Cut(rest, "?")
 	authority, _, _ := strings.Cut(rest, "/")
 	hosts := authority[strings.LastIndex(authority, "@")+1:]
@@ -61,6 +58,12 @@ func (d *deriver) addAddress(s Setting, name, address string) {
 		if isTLSFile && strings.Contains(values[0], "/") {
 			d.addPath(Setting{Kind: read}, givenValue{name, stack.Literal(values[0])})
 		}
+	}
+	if _, domain, _ := strings.Cut(hosts, "."); scheme == "mongodb+srv" && strings.Contains(domain, ".") {
+		// DNS lists the cluster's members, and a driver accepts only those in the same domain as the cluster.
+		s.Hosts = []string{"*." + domain}
+	} else if scheme == "mongodb+srv" {
+		s.Hosts = []string{"{}", "*.{}"}
 	}
 	port := d.defaultPort(s, scheme, query.Get("port"))
 	for hostAndPort := range strings.SplitSeq(hosts, ",") {

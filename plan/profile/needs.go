@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpm/guard/confine"
 	"mcpm/plan/workspace"
 	"mcpm/spec/host"
 	"mcpm/spec/stack"
@@ -18,15 +19,14 @@ type Site struct {
 	OS         string
 	Root, Home string
 	Getenv     func(string) string
-	// NoWriteGrants is true if this machine's sandbox refuses to start a server that has a write grant.
-	NoWriteGrants bool
+	Sandbox    confine.Support
 }
 
 // SiteOf returns the site of a workspace.
 func SiteOf(ws *workspace.Workspace) Site {
 	return Site{
 		OS: ws.Machine.OS, Root: ws.Root(), Home: ws.Machine.Home, Getenv: ws.Machine.Getenv,
-		NoWriteGrants: ws.SandboxSupport().NoSupervisor,
+		Sandbox: ws.SandboxSupport(),
 	}
 }
 
@@ -97,11 +97,23 @@ func (p Profile) Needs(launch Launch, site Site) Needs {
 		!slices.Contains(d.Network, host.Any) {
 		d.doubt(Limited, "its version may use other hosts than version %s, which mcpm knows", p.Version)
 	}
-	if site.NoWriteGrants && len(d.Write) > 0 {
-		d.doubt(Unconfinable, "it writes files, which the sandbox of this kernel cannot allow")
-	}
+	d.doubtMachine(slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Kind == browser }))
 	d.Grants = d.With(Grants{})
 	return d.Needs
+}
+
+// doubtMachine notes the needs that this machine's sandbox cannot meet.
+func (d *deriver) doubtMachine(hasBrowser bool) {
+	switch sandbox := d.site.Sandbox; {
+	case sandbox.NoSupervisor && len(d.Write) > 0:
+		d.doubt(Unconfinable, "it writes files, which this machine's sandbox cannot allow")
+	case sandbox.NoUnixSockets && (hasBrowser || len(d.Sockets) > 0):
+		d.doubt(Unconfinable, "it needs Unix sockets, which this machine's sandbox cannot allow")
+	case sandbox.Level == confine.Seatbelt && hasBrowser:
+		d.doubt(Unconfinable, "a browser needs system services that the sandbox of macOS withholds")
+	case sandbox.Level == confine.Seatbelt && len(d.Network) > 0:
+		d.doubt(UnknownHost, "the sandbox of macOS lets it reach its hosts only if it honours HTTPS_PROXY")
+	}
 }
 
 // series returns the part of a version or a range that changes with an incompatible release: "2" for "^2.1", and "0.3"
@@ -127,9 +139,6 @@ func (d *deriver) addSetting(s Setting) {
 	values := named(d.values, s.Names...)
 	if len(values) > 0 {
 		d.Network = append(d.Network, s.Network...)
-	}
-	if s.Kind == browser && d.site.OS == "darwin" {
-		d.doubt(Unconfinable, "a browser needs system services that the sandbox of macOS withholds")
 	}
 	if s.isOmitted(d.values) {
 		switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/guard/confine"
 	"mcpm/spec/stack"
 )
 
@@ -123,7 +124,9 @@ func TestGrantsFollowTheSettings(t *testing.T) {
 		{mysql, "MYSQL_HOST=10.0.0.5 MYSQL_PORT=3307", "10.0.0.5:3307", nil},
 		{mysql, "MYSQL_SOCKET_PATH=/run/mysql.sock", "socket:/run/mysql.sock", nil},
 		{mongodb, "--readOnly mongodb://10.0.0.1,10.0.0.2:27018/a", "10.0.0.1:27017 10.0.0.2:27018", nil},
-		{mongodb, "--connection-string=mongodb+srv://cluster.example.net", "", never},
+		{mongodb, "--connection-string=mongodb+srv://cluster.ab1.example.net", "*.ab1.example.net:27017", limited},
+		{mongodb, "mongodb+srv://example.net/a", "*.example.net:27017 example.net:27017", limited},
+		{mongodb, "mongodb+srv://a.${var.domain}.net/a", "", noHost},
 
 		{gitlab, "", "gitlab.com", nil},
 		{gitlab, "GITLAB_API_URL=https://gitlab.com/api/v4", "gitlab.com", nil},
@@ -153,8 +156,8 @@ func TestGrantsFollowTheSettings(t *testing.T) {
 
 func TestDoubtsAboutTheLaunchAndTheMachine(t *testing.T) {
 	linux := testSite(t)
-	macOS, oldKernel := linux, linux
-	macOS.OS, oldKernel.NoWriteGrants = "darwin", true
+	macOS, oldKernel, container := linux, linux, linux
+	macOS.Sandbox.Level, oldKernel.Sandbox.NoSupervisor, container.Sandbox.NoUnixSockets = confine.Seatbelt, true, true
 	for name, c := range map[string]struct {
 		source string
 		launch Launch
@@ -169,6 +172,9 @@ func TestDoubtsAboutTheLaunchAndTheMachine(t *testing.T) {
 		"an inherited path":       {mysql, Launch{Inherited: []string{"MYSQL_SSL_CA"}}, linux, []DoubtKind{UnknownPath}},
 		"another working folder":  {memory, Launch{Cwd: "/srv"}, linux, []DoubtKind{Limited}},
 		"a browser on macOS":      {devtools, Launch{}, macOS, []DoubtKind{Unconfinable}},
+		"hosts on macOS":          {gitlab, Launch{}, macOS, []DoubtKind{UnknownHost}},
+		"no hosts on macOS":       {memory, Launch{}, macOS, nil},
+		"a browser, no sockets":   {devtools, Launch{}, container, []DoubtKind{Unconfinable}},
 		"writing on an old Linux": {filesystem, Launch{}, oldKernel, []DoubtKind{Unconfinable}},
 		"no writing on it":        {memory, Launch{}, oldKernel, nil},
 	} {

@@ -115,7 +115,8 @@ func TestReferenceListsEveryProfile(t *testing.T) {
 		cells := []string{codeList([]string{source}), p.Version, codeList(hosts), codeList(secrets)}
 		want = append(want, "| "+strings.Join(cells, " | ")+" |")
 	}
-	if got := regexp.MustCompile("(?m)^\\| `(npm|pypi|oci):.*$").FindAllString(string(page), -1); !slices.Equal(got, want) {
+	got := regexp.MustCompile("(?m)^\\| `(npm|pypi|oci):.*$").FindAllString(string(page), -1)
+	if !slices.Equal(got, want) {
 		t.Errorf("the table of profiles should be:\n%s", strings.Join(want, "\n"))
 	}
 }

@@ -53,7 +53,9 @@ npm:mongodb-mcp-server:
   network: [knowledge.mongodb.com]
   write: [~/.mongodb/mongodb-mcp]
   telemetry_off: {env: {MDB_MCP_TELEMETRY: disabled}}
-  limit: a sandbox lets it reach only the listed hosts, and cannot look up the members of a mongodb+srv:// cluster
+  limit: >-
+    a call can name any cluster, and a sandbox lets it reach only the listed hosts, such as "*.mongodb.net:27017" for
+    Atlas
   switches: [--readOnly, --indexCheck, --dryRun]
   settings:
     - names: [MDB_MCP_CONNECTION_STRING, --connectionString, argument]
@@ -61,8 +63,8 @@ npm:mongodb-mcp-server:
       secret: true
       required: true
       unless: [MDB_MCP_API_CLIENT_ID, --apiClientId]
-    # With an Atlas account, the server connects to clusters by their mongodb+srv:// names.
-    - {names: [MDB_MCP_API_CLIENT_ID, --apiClientId], kind: unconfinable}
+    - {names: [MDB_MCP_API_CLIENT_ID, --apiClientId], secret: true, network: [cloud.mongodb.com, "*.mongodb.net:27017"]}
+    - {names: [MDB_MCP_API_CLIENT_SECRET, --apiClientSecret], secret: true}
     - {names: [MDB_MCP_LOG_PATH, --logPath, MDB_MCP_EXPORTS_PATH, --exportsPath], kind: write}
     - {names: [MDB_MCP_ASSISTANT_BASE_URL, --assistantBaseUrl], kind: address}
 
