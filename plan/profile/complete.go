@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"mcpm/providers/variables"
@@ -44,6 +45,8 @@ func (c Completer) Complete(server *edit.Server) (advice Advice) {
 			server.SecretArgs = append(server.SecretArgs, c.NameSecret(strings.ToLower(s.SecretFlag)))
 		case s.Required && s.Secret:
 			server.SecretEnv[name] = c.NameSecret(strings.ToLower(name))
+		case s.Required && name == positional:
+			server.Args = append(server.Args, path.Join(string(stack.RefRoot.Text()), s.Default))
 		case s.Required:
 			server.PassEnv = sorted.Union(server.PassEnv, []string{name})
 			advice.Missing = append(advice.Missing,

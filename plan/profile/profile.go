@@ -62,7 +62,7 @@ type Setting struct {
 	Kind     Kind `yaml:"kind"`
 	Secret   bool `yaml:"secret"`
 	Required bool `yaml:"required"`
-	// Default is the value that applies if none is given.
+	// Default is the value that applies if none is given. For a required positional path, "mcpm add" writes it out.
 	Default string `yaml:"default"`
 	// Unless names other settings. If one of them is given, this setting is not required and has no default.
 	Unless []string `yaml:"unless"`

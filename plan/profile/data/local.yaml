@@ -6,8 +6,8 @@ npm:@modelcontextprotocol/server-filesystem:
     a sandbox stops it from writing the files that editors and agents run, as in .vscode, .claude and .husky, and
     outside the folders in its arguments
   settings:
-    # With no argument, the server uses the folders that the client has open.
-    - {names: [argument], kind: write, default: .}
+    # With no argument, the server has no folder until the client names one, which not every client does.
+    - {names: [argument], kind: write, required: true, default: .}
 
 npm:@modelcontextprotocol/server-memory:
   version: 2026.8.31
