@@ -55,8 +55,11 @@ func (a *adder) completeFromProfile() error {
 	case support.Level == confine.None && !mustConfine:
 		a.note("It gets no sandbox, because this machine has none: %s.", support.Why)
 	default:
-		return a.confineKnown(completer, given, mustConfine)
+		if err := a.confineKnown(completer, given, mustConfine); err != nil {
+			return err
+		}
 	}
+	completer.CompleteForDisplay(&a.Server)
 	return nil
 }
 

@@ -56,16 +56,20 @@ func (c Completer) Complete(server *edit.Server) (advice Advice) {
 		}
 	}
 	c.addPreset(server, c.Always)
+	return advice
+}
+
+// CompleteForDisplay makes a browser headless if this machine has no display.
+func (c Completer) CompleteForDisplay(server *edit.Server) {
 	if c.Site.OS == "linux" && c.Site.Getenv("DISPLAY")+c.Site.Getenv("WAYLAND_DISPLAY") == "" {
 		c.addPreset(server, c.Headless)
 	}
-	return advice
 }
 
 // CompleteForSandbox adds the settings that the server needs when it is confined. It returns the folders, relative to
 // the stack's, that the caller must create.
 func (c Completer) CompleteForSandbox(server *edit.Server) (folders []string) {
-	for _, preset := range []Preset{c.TelemetryOff, c.Headless, c.InSandbox} {
+	for _, preset := range []Preset{c.InSandbox, c.TelemetryOff, c.Headless} {
 		c.addPreset(server, preset)
 	}
 	server.PassEnv = sorted.Union(server.PassEnv, c.PassEnv)

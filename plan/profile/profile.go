@@ -41,7 +41,7 @@ type Profile struct {
 	TelemetryOff Preset `yaml:"telemetry_off"`
 	// Headless lets a browser run without a display.
 	Headless Preset `yaml:"headless"`
-	// InSandbox holds any other settings that a confined server needs.
+	// InSandbox holds any other settings that a confined server needs. It takes precedence over Headless.
 	InSandbox Preset `yaml:"in_sandbox"`
 	// PassEnv names the variables that a confined server should still get from its client.
 	PassEnv []string `yaml:"pass_env"`

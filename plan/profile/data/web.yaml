@@ -53,7 +53,11 @@ npm:@modelcontextprotocol/server-puppeteer:
   network: ["*"]
   read: [~/.cache/puppeteer]
   headless: {env: {PUPPETEER_LAUNCH_OPTIONS: '{"headless":true}'}}
-  limit: *browser
+  # Its Puppeteer is too old for the variable by which mcpm switches off Chromium's own sandbox, which cannot nest.
+  in_sandbox: {env: {ALLOW_DANGEROUS: "true", PUPPETEER_LAUNCH_OPTIONS: '{"headless":true,"args":["--no-sandbox"]}'}}
+  limit: >-
+    in a sandbox, its browser has no window, reaches a local site only if network lists it, and needs --no-sandbox,
+    which also applies on a machine where the server starts unconfined
   settings:
     # Puppeteer looks only for the build that its install script downloads.
     - {names: [PUPPETEER_EXECUTABLE_PATH], kind: browser}
