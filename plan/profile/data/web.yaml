@@ -54,7 +54,9 @@ npm:@modelcontextprotocol/server-puppeteer:
   read: [~/.cache/puppeteer]
   headless: {env: {PUPPETEER_LAUNCH_OPTIONS: '{"headless":true}'}}
   # Its Puppeteer is too old for the variable by which mcpm switches off Chromium's own sandbox, which cannot nest.
-  in_sandbox: {env: {ALLOW_DANGEROUS: "true", PUPPETEER_LAUNCH_OPTIONS: '{"headless":true,"args":["--no-sandbox"]}'}}
+  # The pipe replaces a TCP port, on which a server cannot listen without user namespaces.
+  in_sandbox:
+    env: {ALLOW_DANGEROUS: "true", PUPPETEER_LAUNCH_OPTIONS: '{"headless":true,"pipe":true,"args":["--no-sandbox"]}'}
   limit: >-
     in a sandbox, its browser has no window, reaches a local site only if network lists it, and needs --no-sandbox,
     which also applies on a machine where the server starts unconfined
