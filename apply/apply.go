@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -99,7 +100,7 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 		return planned.Record.Servers[name].Remote == nil
 	})
 	captured, err := capture.Tools(ctx, s.ws, planned.Desired, planned.Uncaptured, urls)
-	if err != nil {
+	if err := cmp.Or(err, captured.Refusals()); err != nil {
 		return plan.Plan{}, err
 	}
 	planned, err = planned.WithCaptures(captured.Captures)

@@ -1,7 +1,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,11 +15,13 @@ import (
 	"mcpm/plan/resource"
 	"mcpm/plan/workspace"
 	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
-	"mcpm/spec/sorted"
 )
 
-// Lock pins the stack, asks its servers for their tools, and writes the lock unless the policy stops that.
+// Lock pins the stack, asks its servers for their tools, and writes the lock unless the policy stops that. A server
+// that cannot be locked is among the plan's failures, and does not stop the others.
 func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.LockPlan, error) {
 	if _, err := s.UndoInterrupted(ctx); err != nil {
 		return plan.LockPlan{}, err
@@ -34,10 +38,8 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 	if err != nil {
 		return plan.LockPlan{}, err
 	}
-	if err := keepReviewedTools(captured, planned.Desired.Captures, probed); err != nil {
-		return plan.LockPlan{}, err
-	}
-	planned, err = planned.WithCaptures(ctx, captured.Captures)
+	failures := s.keepReviewedTools(captured, planned, probed)
+	planned, err = planned.WithCaptures(ctx, captured.Captures, failures)
 	if err != nil || planned.BlocksWrite() {
 		return planned, err
 	}
@@ -45,23 +47,42 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 	return planned, s.CommitLock(ctx, planned.Writes)
 }
 
-// keepReviewedTools prevents a failed capture from replacing the reviewed tools in the lock.
-func keepReviewedTools(captured capture.Result, locked pinning.Captures, probed []string) error {
-	for _, name := range sorted.Keys(captured.Captures) {
-		old, fresh := locked[name], captured.Captures[name]
+// keepReviewedTools prevents a failed capture from replacing the reviewed tools in the lock. It returns the servers
+// that cannot be locked, and removes them from captured.
+func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPlan, probed []string) pinning.Failures {
+	failures := pinning.Failures{}
+	for name, fresh := range captured.Captures {
+		// fitting was captured with the server's present pin and settings, and locked possibly with earlier ones.
+		fitting, locked := planned.Desired.Captures[name], planned.Locked().Captures[name]
+		installErr := captured.NotInstalled[name]
+		_, refused := errors.AsType[*finding.RefusalError](installErr)
 		switch {
 		case fresh.Digest != "":
-		case old.Digest != "" && fresh.Issuer != old.Issuer:
+		case refused:
+			failures[name] = installErr
+		case installErr != nil && !s.ws.Offline:
+			failures[name] = fmt.Errorf("cannot install %s: %w", addr.Server(name), errors.Unwrap(installErr))
+		case fitting.Digest != "" && fresh.Issuer != fitting.Issuer:
 			// Nobody can sign in with a new OAuth issuer until the lock records it, so only the issuer is updated.
-			old.Issuer = fresh.Issuer
-			captured.Captures[name] = old
-		case old.Digest != "" || slices.Contains(probed, name) && fresh.Issuer == old.Issuer:
-			lines := append([]string{fresh.Reason}, captured.Output[name]...)
-			return remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), strings.Join(lines, "\n| ")),
-				"The lock was not changed")
+			fitting.Issuer = fresh.Issuer
+			captured.Captures[name] = fitting
+		case fitting.Digest != "" || slices.Contains(probed, name) && fresh.Issuer == fitting.Issuer:
+			failures[name] = notListedError(captured, name, "Its entry in the lock was not changed.")
+		case locked.Tools != nil && fresh.State == lock.Unlisted:
+			failures[name] = notListedError(captured, name, "The lock keeps its earlier pin and tools, so repeat any "+
+				"--upgrade. To lock it without its tools, delete "+lock.FilePath(name, lock.ToolsName)+" first.")
+		}
+		if failures[name] != nil {
+			delete(captured.Captures, name)
 		}
 	}
-	return nil
+	return failures
+}
+
+func notListedError(captured capture.Result, name, consequence string) error {
+	lines := append([]string{captured.Captures[name].Reason}, captured.Output[name]...)
+	return remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), strings.Join(lines, "\n| ")),
+		"%s", strings.TrimSpace(captured.Advice[name]+"\n"+consequence))
 }
 
 // Verify checks the lock again, and asks each remote server for its tools. With includeLocal, it asks the local
@@ -74,7 +95,7 @@ func Verify(
 		return verify.Report{}, err
 	}
 	captured, err := capture.Tools(ctx, ws, report.Desired, report.ServersToAsk(includeLocal), nil)
-	if err != nil {
+	if err := cmp.Or(err, captured.Refusals()); err != nil {
 		return verify.Report{}, err
 	}
 	report, err = report.WithCaptures(captured.Captures)

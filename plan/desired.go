@@ -59,16 +59,20 @@ func Validate(ws *workspace.Workspace, cfg config.Config) error {
 
 // desired pins the selected resources, and returns the desired state.
 func (in inputs) desired(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
-	var pinned resource.Desired
-	for _, pinner := range implementing[resource.Pinner](newKinds()) {
-		err := pinner.Pin(ctx, &resource.Pinning{
-			Config: in.config, Resolver: in.resolver, Selected: selected, Desired: &pinned,
-		})
-		if err != nil {
-			return resource.Desired{}, err
-		}
+	pinned, failures := in.pin(ctx, selected)
+	if err := failures.Err(); err != nil {
+		return resource.Desired{}, err
 	}
 	return in.desiredFrom(pinned)
+}
+
+// pin returns a desired state that has only the pins of the selected resources, and the servers that got no pin.
+func (in inputs) pin(ctx context.Context, selected resource.Selection) (resource.Desired, pinning.Failures) {
+	p := resource.Pinning{Config: in.config, Resolver: in.resolver, Selected: selected, Desired: new(resource.Desired)}
+	for _, pinner := range implementing[resource.Pinner](newKinds()) {
+		pinner.Pin(ctx, &p)
+	}
+	return *p.Desired, p.Failures
 }
 
 func (in inputs) desiredFrom(pinned resource.Desired) (resource.Desired, error) {

@@ -9,7 +9,9 @@ import (
 	"mcpm/plan/resource"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
 )
 
 // selectTargets returns the selection for --target. With no targets, it selects everything.
@@ -73,4 +75,38 @@ func addNeeded(selected resource.Selection, pending []addr.Address, t resource.T
 			pending = append(pending, k.Needs(address, t)...)
 		}
 	}
+}
+
+// selectLockTargets returns the selection for "mcpm lock --target". It can also name an entry that only the lock has.
+func (in inputs) selectLockTargets(options resource.LockOptions) (resource.Selection, error) {
+	if len(options.Targets) == 0 {
+		return resource.Selection{}, nil
+	}
+	if in.resolver.Current.Conflicted {
+		return resource.Selection{}, remedy.With(fmt.Errorf("%s has a merge conflict", lock.FileName),
+			`Run "mcpm lock" once without --target`)
+	}
+	declared := in.declareWithoutPins()
+	for _, address := range resource.ContentsOf(in.resolver.Current).Addresses() {
+		declared.Declared = append(declared.Declared, resource.Instance{Address: address})
+	}
+	selected, err := selectTargets(options.Targets, declared, state.Record{}, in.ws.Sources.Now)
+	if err != nil {
+		return resource.Selection{}, err
+	}
+	// A plan needs every module. The lock needs only those that declare a selected server.
+	for _, module := range in.config.Modules {
+		address := addr.Module(module.Name)
+		selected.Only[address] = slices.Contains(options.Targets, address) ||
+			slices.ContainsFunc(in.config.Servers, func(server stack.Server) bool {
+				return server.Module == module.Name && selected.Has(addr.Server(server.Name))
+			})
+	}
+	for _, address := range slices.Concat(options.Only, options.Probe) {
+		if !selected.Has(address) {
+			return resource.Selection{}, remedy.With(fmt.Errorf("%s is not among the targets", address),
+				"Add --target %s", address)
+		}
+	}
+	return selected, nil
 }

@@ -4,10 +4,13 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,6 +24,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/lock"
 	"mcpm/spec/sorted"
 )
 
@@ -32,6 +36,20 @@ type Result struct {
 	pinning.Captures
 	// Output holds the last lines of output of each server that failed.
 	Output map[string][]string
+	// Advice names the cause and the remedy for each local server that started but did not list its tools.
+	Advice map[string]string
+	// NotInstalled holds the error of each server that could not be installed.
+	NotInstalled pinning.Failures
+}
+
+// Refusals returns the errors of the servers whose downloads do not match their pinned digests, or nil.
+func (r Result) Refusals() error {
+	refusals := maps.Clone(r.NotInstalled)
+	maps.DeleteFunc(refusals, func(_ string, err error) bool {
+		_, refused := errors.AsType[*finding.RefusalError](err)
+		return !refused
+	})
+	return refusals.Err()
 }
 
 // AddCauses returns the findings with the output of each server whose capture failed. The lock does not store that
@@ -46,15 +64,14 @@ func (r Result) AddCauses(findings []finding.Finding) []finding.Finding {
 			return f.Address == address && (f.Rule == finding.FirstUse || f.Rule == finding.ToolsUnchecked)
 		})
 		if at >= 0 {
-			findings[at].Output = r.Output[name]
+			findings[at].Output, findings[at].Remedy = r.Output[name], cmp.Or(r.Advice[name], findings[at].Remedy)
 			continue
 		}
 		findings = append(findings, finding.Finding{
 			Rule: finding.ToolsUnchecked, Severity: finding.Info, Address: address, Output: r.Output[name],
 			Message: fmt.Sprintf("%s could not be asked for its tools: %s", address, capture.Reason),
-			Remedy: fmt.Sprintf(
-				`No review sees what it tells a model. "mcpm lock --probe %s" asks it with its real secrets and grants.`,
-				address),
+			Remedy: "No review sees what it tells a model. " + cmp.Or(r.Advice[name],
+				fmt.Sprintf(`"mcpm lock --probe %s" asks it with its real secrets and grants.`, address)),
 		})
 	}
 	finding.Sort(findings)
@@ -62,7 +79,7 @@ func (r Result) AddCauses(findings []finding.Finding) []finding.Finding {
 }
 
 // Tools installs the named servers and asks them for their tools. A server that cannot be installed or does not
-// answer is recorded in the result. A download that does not match its pinned digest is an error.
+// answer is recorded in the result. The caller must check [Result.Refusals].
 //
 // A server gets its real secrets and grants only if it is in trusted, or if it is a remote server that was already
 // applied with the same URL and secrets.
@@ -73,26 +90,55 @@ func Tools(
 	if err != nil {
 		return Result{}, err
 	}
+	isTrusted := func(name string) bool {
+		return slices.Contains(trusted, name) || applied.HasSameRemote(name, desired.Record)
+	}
 	results := make([]probe.Result, len(names))
-	group, groupCtx := errgroup.WithContext(ctx)
+	installErrors := make([]error, len(names))
+	var group errgroup.Group
 	group.SetLimit(maxParallelCaptures)
 	for i, name := range names {
-		isTrusted := slices.Contains(trusted, name) || applied.HasSameRemote(name, desired.Record)
-		group.Go(func() (err error) {
-			results[i], err = askServer(groupCtx, ws, desired, name, applied.Servers[name], isTrusted)
-			return err
+		group.Go(func() error {
+			results[i], installErrors[i] = askServer(ctx, ws, desired, name, applied.Servers[name], isTrusted(name))
+			return nil
 		})
 	}
 	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
 		return Result{}, err
 	}
-	result := Result{Captures: pinning.Captures{}, Output: map[string][]string{}}
+	result := Result{
+		Captures: pinning.Captures{}, Output: map[string][]string{}, Advice: map[string]string{},
+		NotInstalled: pinning.Failures{},
+	}
 	for i, name := range names {
 		result.Captures[name], result.Output[name] = results[i].Captured, results[i].Output
+		if installErrors[i] != nil {
+			result.NotInstalled[name] = installErrors[i]
+		}
+		if server := desired.CaptureSpecs[name].Server; results[i].Failure != nil && server.Remote == nil {
+			result.Advice[name] = failedStart{
+				failure: results[i].Failure, address: addr.Server(name), server: server, trusted: isTrusted(name),
+				scripted: scriptedPackages(ws, desired.Pins[name]), wantedNode: unmetNodeRange(ctx, ws.Home, server),
+			}.advice()
+		}
 	}
 	return result, nil
 }
 
+func scriptedPackages(ws *workspace.Workspace, pinned lock.Pinned) (names []string) {
+	if !strings.HasPrefix(pinned.Pin.Source, "npm:") {
+		return nil
+	}
+	packages, _ := ws.Sources.Packages(pinned) // The tree was just installed from these files.
+	for _, pkg := range packages {
+		if pkg.InstallScript {
+			names = append(names, pkg.Name)
+		}
+	}
+	return names
+}
+
+// askServer returns a result in any case, and also an error if the server could not be installed.
 func askServer(
 	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, name string, applied state.Server,
 	trusted bool,
@@ -114,10 +160,8 @@ func askServer(
 		record.Servers = map[string]state.Server{name: server}
 		err := installTree(ctx, ws,
 			change.Install{Server: name, Tree: server.Package.Tree, Pinned: desired.Pins[name]}, record)
-		if _, refused := errors.AsType[*finding.RefusalError](err); refused {
-			return probe.Result{}, err
-		} else if err != nil {
-			return probe.UntriedResult(spec, "it could not be installed", errors.Unwrap(err)), nil
+		if err != nil {
+			return probe.UntriedResult(spec, "it could not be installed", errors.Unwrap(err)), err
 		}
 	}
 	_, done := ws.Track("listing the tools of " + addr.Server(name).String())

@@ -12,11 +12,12 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/relay"
-	"mcpm/spec/lock"
 )
 
 const (
 	answerTimeout = 15 * time.Second
+	// slowStartTimeout is the limit in a capture, for a server that gives no sign of being stuck.
+	slowStartTimeout = time.Minute
 	// pipeGrace is how long a pipe is still read after its server has exited. A container engine's helper processes
 	// may keep the pipe open.
 	pipeGrace = time.Second
@@ -28,6 +29,11 @@ type Failure struct { //nolint:errname // "Failure" already names an error.
 	Reason string
 	// Output holds the last lines that the server wrote. They may contain its secrets.
 	Output []string
+	// Log holds more of those lines, for finding the cause.
+	Log []string
+	// RefusedHosts lists the hosts that the sandbox kept the server from.
+	RefusedHosts []string
+	TimedOut     bool
 }
 
 func (f *Failure) Error() string { return f.Reason }
@@ -59,7 +65,9 @@ type conversation struct {
 
 // converse starts a server, calls talk, and stops the server when talk returns. Any error is a *[Failure], unless
 // the server could not be started.
-func converse(ctx context.Context, server relay.Server, talk func(context.Context, *conversation) error) error {
+func converse(
+	ctx context.Context, server relay.Server, watched *watcher, talk func(context.Context, *conversation) error,
+) error {
 	stdin, requests, inErr := os.Pipe()
 	replies, stdout, outErr := os.Pipe()
 	stderrReader, stderr, logErr := os.Pipe()
@@ -69,14 +77,18 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	if err := errors.Join(inErr, outErr, logErr); err != nil {
 		return err
 	}
-	runCtx, stop := context.WithTimeout(ctx, answerTimeout)
-	defer stop()
-	tail, talkErr := make(chan []string, 1), make(chan error, 1)
-	go func() { tail <- LastLines(stderrReader) }()
+	runCtx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go watched.enforceTimeout(runCtx, stop)
+	logEnded, talkErr := make(chan struct{}), make(chan error, 1)
 	go func() {
-		talkErr <- talk(runCtx, &conversation{requests: requests, messages: readMessages(runCtx, replies)})
+		defer close(logEnded)
+		readLines(stderrReader, watched.addLine)
+	}()
+	go func() {
+		talkErr <- talk(runCtx, &conversation{requests: requests, messages: readMessages(runCtx, replies, watched.addLine)})
 		requests.Close()
-		stop()
+		stop(nil)
 	}()
 	status, startErr := server(runCtx, stdin, stdout, stderr)
 	for _, end := range []*os.File{stdin, stdout, stderr} {
@@ -87,12 +99,14 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	failure := &Failure{Reason: err.Error(), Output: <-tail}
+	<-logEnded
+	failure := watched.failure(err.Error())
+	timeout, timedOut := errors.AsType[timeoutError](context.Cause(runCtx))
 	switch rpcErr, isRPCError := errors.AsType[*rpcError](err); {
 	case isRPCError:
-		failure.Output = append(failure.Output, rpcErr.message)
-	case errors.Is(runCtx.Err(), context.DeadlineExceeded):
-		failure.Reason = lock.NoAnswer + answerTimeout.String()
+		failure.Output, failure.Log = append(failure.Output, rpcErr.message), append(failure.Log, rpcErr.message)
+	case timedOut:
+		failure.Reason, failure.TimedOut = timeout.Error(), true
 	case errors.Is(err, errExited) && startErr != nil:
 		return startErr
 	case errors.Is(err, errExited):
@@ -101,8 +115,8 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	return failure
 }
 
-// readMessages returns a channel of the server's messages. Like the guard, it skips output that is not a message.
-func readMessages(ctx context.Context, stdout *os.File) <-chan frame.Message {
+// readMessages returns a channel of the server's messages. Lines that are not messages go to onText.
+func readMessages(ctx context.Context, stdout *os.File, onText func(string)) <-chan frame.Message {
 	messages := make(chan frame.Message)
 	go func() {
 		defer close(messages)
@@ -119,6 +133,8 @@ func readMessages(ctx context.Context, stdout *os.File) <-chan frame.Message {
 				case <-ctx.Done():
 					return
 				}
+			} else if len(line) <= maxLineLength {
+				onText(string(line))
 			}
 		}
 	}()

@@ -11,6 +11,7 @@ import (
 	"mcpm/guard/confine"
 	"mcpm/guard/grants"
 	"mcpm/guard/launch"
+	"mcpm/guard/pins"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/stack"
@@ -19,7 +20,9 @@ import (
 // environment is the simulated machine on which a server runs for one listing.
 type environment struct {
 	launch.TrialRun
-	// localPaths lists the paths of this machine that the server could mention in a definition.
+	// paths holds the folders that become references in a pin.
+	paths pins.Paths
+	// localPaths lists the paths of this machine that must not remain in a pin.
 	localPaths []string
 	cleanup    func()
 }
@@ -28,7 +31,7 @@ func (s Subject) newEnvironment(round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
 	env := environment{
 		TrialRun: launch.TrialRun{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
-		cleanup:  func() {},
+		paths:    pins.Paths{}, cleanup: func() {},
 	}
 	if server.Remote != nil {
 		env.Anonymous = !s.Trusted
@@ -37,6 +40,9 @@ func (s Subject) newEnvironment(round int) (environment, error) {
 	env.localPaths = []string{string(site.Home), site.Root}
 	if s.Trusted {
 		env.localPaths = append(env.localPaths, site.Machine.Home+string(filepath.Separator))
+		s.addRealFolders(env.paths, true)
+		env.paths[pins.HomeRef] = append(env.paths[pins.HomeRef],
+			withResolved(state.Checkout{Home: site.Home, Root: site.Record.Root}.ServerHome(s.Name))...)
 		return env.withServer(server, site.Machine.Home), nil
 	}
 
@@ -73,12 +79,21 @@ func (s Subject) addSandbox(env environment, dir string, round int) (environment
 	site, server := s.Site, s.Spec.Server
 	env.ServerHome = filepath.Join(dir, "home")
 	env.FakeHost = confine.FakeHost{Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1}
-	env.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
+	env.Placeholders, server = s.placeholders(dir, round), s.withShapedVariables(server, round)
+	env.paths[pins.HomeRef] = []string{env.ServerHome}
 	var readable []string
 	if server.Package != nil {
-		env.Root = filepath.Join(dir, "project")
+		env.Root = filepath.Join(dir, fmt.Sprintf("mcpmproject%c", 'a'+round))
+		env.paths[pins.RootRef], env.paths[pins.RootNameRef] = []string{env.Root}, []string{filepath.Base(env.Root)}
+		for _, name := range projectManifests {
+			s.copyProjectFile(env.Root, name)
+		}
+		if s.attempt == furnished {
+			createRepository(env.Root)
+		}
 	} else {
 		server, readable = s.commandFiles(server)
+		s.addRealFolders(env.paths, mentionsHome(s.Spec.Server))
 	}
 	env = env.withServer(withUser(server, round), env.ServerHome)
 	failures := []error{os.MkdirAll(env.ServerHome, disk.Private.Dir), os.MkdirAll(env.Root, disk.Private.Dir)}
@@ -157,17 +172,46 @@ func (s Subject) createPath(dir, root string, text stack.Text) {
 	}
 	isFile := strings.Contains(strings.TrimPrefix(filepath.Base(path), "."), ".")
 	if relative, inProject := disk.Within(root, filepath.Clean(path)); inProject {
-		original := filepath.Join(s.Site.Root, relative)
-		if resolved, _ := disk.Resolve(original); resolved == original {
-			if file, err := disk.Read(original); err == nil && file.Exists {
-				_ = disk.Write(path, file.Data, disk.Private)
-				return
-			}
-			isFile = isFile && !disk.Exists(original)
+		if s.copyProjectFile(root, relative) {
+			return
 		}
+		isFile = isFile && !disk.Exists(filepath.Join(s.Site.Root, relative))
+	}
+	if isFile && s.attempt == furnished {
+		createFile(path)
 	}
 	if isFile {
 		path = filepath.Dir(path)
 	}
 	_ = os.MkdirAll(path, disk.Private.Dir)
+}
+
+// projectManifests are the files that say what kind of project a folder is. Some servers offer a tool only in a project
+// of their kind.
+var projectManifests = []string{
+	"package.json", "pnpm-workspace.yaml", "nx.json", "lerna.json", "turbo.json", "angular.json", "components.json",
+	"tsconfig.json", "pyproject.toml", "go.mod", "Cargo.toml",
+}
+
+// copyProjectFile copies a file of the real project into root, and reports whether there is such a file. It follows no
+// symlink, since that could lead out of the project.
+func (s Subject) copyProjectFile(root, relative string) bool {
+	original := filepath.Join(s.Site.Root, relative)
+	if resolved, _ := disk.Resolve(original); resolved != original {
+		return false
+	}
+	file, err := disk.Read(original)
+	if err != nil || !file.Exists {
+		return false
+	}
+	_ = disk.Write(filepath.Join(root, relative), file.Data, disk.Private) // The server then runs without the file.
+	return true
+}
+
+// createRepository makes dir an empty git repository. If that fails, the server runs without one.
+func createRepository(dir string) {
+	_ = disk.Write(filepath.Join(dir, ".git", "HEAD"), []byte("ref: refs/heads/main\n"), disk.Private)
+	for _, name := range []string{"objects", "refs"} {
+		_ = os.MkdirAll(filepath.Join(dir, ".git", name), disk.Private.Dir)
+	}
 }

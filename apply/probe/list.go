@@ -53,7 +53,7 @@ type Listing struct {
 
 // CheckStarts checks that a server starts. It stops the server at the first reply, even if that reply is an error.
 func CheckStarts(ctx context.Context, server relay.Server) error {
-	return converse(ctx, server, func(ctx context.Context, c *conversation) error {
+	return converse(ctx, server, new(watcher), func(ctx context.Context, c *conversation) error {
 		_, err := c.call(ctx, mcp.Initialize, initializeParams)
 		if _, isRPCError := errors.AsType[*rpcError](err); isRPCError {
 			return nil
@@ -64,8 +64,12 @@ func CheckStarts(ctx context.Context, server relay.Server) error {
 
 // List starts a server and asks for its instructions, tools and prompts. If the server refuses the handshake, List
 // tries the stateless revision.
-func List(ctx context.Context, server relay.Server, mode SessionMode) (listing Listing, err error) {
-	err = converse(ctx, server, func(ctx context.Context, c *conversation) error {
+func List(ctx context.Context, server relay.Server, mode SessionMode) (Listing, error) {
+	return list(ctx, server, mode, new(watcher))
+}
+
+func list(ctx context.Context, server relay.Server, mode SessionMode, watched *watcher) (listing Listing, err error) {
+	err = converse(ctx, server, watched, func(ctx context.Context, c *conversation) error {
 		serverInfo, err := c.openSession(ctx, mode)
 		if err != nil {
 			return err

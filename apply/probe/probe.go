@@ -4,6 +4,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +32,18 @@ type Subject struct {
 	Spec     resource.CaptureSpec
 	// Trusted gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
 	Trusted bool
+
+	attempt attempt
+	// complaint is the server's output in the first attempt, if that failed.
+	complaint string
 }
 
 // Result is the outcome of a capture. After a failure, Output holds the server's last lines or mcpm's error.
 type Result struct {
 	lock.Captured
 	Output []string
+	// Failure is set if the server started but did not list its tools.
+	Failure *Failure
 }
 
 // UntriedResult returns the result for a server that cannot be started on this machine.
@@ -88,10 +95,10 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 }
 
 func (s Subject) capture(ctx context.Context) Result {
-	viaHandshake, err := s.listTwice(ctx, Handshake)
+	s, viaHandshake, err := s.tryAttempts(ctx)
 	if failure, started := errors.AsType[*Failure](err); started {
 		capture := lock.Capture{State: lock.Unlisted, Inputs: s.Spec.Inputs, Reason: failure.Reason}
-		return Result{Captured: lock.Captured{Capture: capture}, Output: failure.Output}
+		return Result{Captured: lock.Captured{Capture: capture}, Output: failure.Output, Failure: failure}
 	}
 	if err != nil {
 		return UntriedResult(s.Spec, "it could not be started", err)
@@ -100,7 +107,7 @@ func (s Subject) capture(ctx context.Context) Result {
 	if viaHandshake.alsoStateless {
 		viaStateless, _ = s.listTwice(ctx, Stateless) // The server may not be stateless after all.
 	}
-	catalog := pins.NewCatalog(slices.Concat(viaHandshake.stable, viaStateless.stable),
+	catalog := pins.NewCatalogOfTemplates(slices.Concat(viaHandshake.stable, viaStateless.stable),
 		slices.Concat(viaHandshake.varying, viaStateless.varying))
 	captured := lock.Captured{Capture: lock.Capture{State: lock.Listed, Inputs: s.Spec.Inputs}}
 	if catalog.Indentation() <= pins.MaxCatalogSize {
@@ -121,6 +128,35 @@ func (s Subject) capture(ctx context.Context) Result {
 	return Result{Captured: captured}
 }
 
+// tryAttempts lists the server's definitions, and returns the subject with the attempt that succeeded. If none does,
+// the error is that of the attempt which gave the server the most.
+func (s Subject) tryAttempts(ctx context.Context) (Subject, comparison, error) {
+	s.attempt = shaped
+	listed, err := s.listTwice(ctx, Handshake)
+	failure, failed := errors.AsType[*Failure](err)
+	// Each further attempt at a silent server would take as long again.
+	if !failed || failure.TimedOut || s.Trusted || s.Spec.Server.Remote != nil {
+		return s, listed, err
+	}
+	s.complaint = strings.Join(failure.Log, "\n")
+	attempts := []attempt{furnished}
+	if server := s.Spec.Server; len(server.SecretNames())+len(server.PassEnv)+len(s.Spec.DummyVariables) > 0 {
+		attempts = append(attempts, plain)
+	}
+	var failures []error
+	for _, next := range attempts {
+		s.attempt = next
+		// One start is enough to rule an attempt out.
+		if _, _, err := s.listOnce(ctx, Handshake, 0); err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		listed, err = s.listTwice(ctx, Handshake)
+		return s, listed, err
+	}
+	return s, comparison{}, failures[0]
+}
+
 // comparison is the result of comparing two listings.
 type comparison struct {
 	stable        []pins.Definition
@@ -131,6 +167,7 @@ type comparison struct {
 func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, error) {
 	var listings [2]Listing
 	var machineSpecific [2][]pins.Key
+	var failures [2]error
 	var group errgroup.Group
 	// Run the rounds one after the other, because a server that runs with its real permissions may lock a file or a
 	// port.
@@ -138,12 +175,13 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 		group.SetLimit(1)
 	}
 	for round := range listings {
-		group.Go(func() (err error) {
-			listings[round], machineSpecific[round], err = s.listOnce(ctx, mode, round)
-			return err
+		group.Go(func() error {
+			listings[round], machineSpecific[round], failures[round] = s.listOnce(ctx, mode, round)
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
+	_ = group.Wait() // Errors are collected in failures, so that the same one is reported every time.
+	if err := cmp.Or(failures[:]...); err != nil {
 		return comparison{}, err
 	}
 	compared := comparison{
@@ -165,8 +203,8 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 	return compared, nil
 }
 
-// listOnce starts the server and lists its definitions. It also returns the keys of the definitions that contain a
-// secret or a path of this machine.
+// listOnce starts the server and lists the templates of its definitions. It also returns the keys of the definitions
+// that contain a secret, or a path of this machine that no reference stands for.
 func (s Subject) listOnce(
 	ctx context.Context, mode SessionMode, round int,
 ) (listing Listing, machineSpecific []pins.Key, err error) {
@@ -180,7 +218,10 @@ func (s Subject) listOnce(
 		return Listing{}, nil, err
 	}
 	defer process.Close()
-	listing, err = List(ctx, process.Run, mode)
+	env.paths[pins.PackageRef] = []string{process.PackageDir()}
+	watched := &watcher{waitsForSlowStart: s.Spec.Server.Remote == nil}
+	process.WatchRefusals(watched.addRefusal)
+	listing, err = list(ctx, process.Run, mode, watched)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.Redact(process)
 	}
@@ -188,20 +229,21 @@ func (s Subject) listOnce(
 	listing.Definitions = slices.DeleteFunc(listing.Definitions, func(d pins.Definition) bool {
 		return process.Reveals(d.Name)
 	})
-	for _, definition := range listing.Definitions {
-		if process.Reveals(definition.JSON) ||
-			slices.ContainsFunc(env.localPaths, func(path string) bool {
-				return strings.Contains(definition.JSON, path)
-			}) {
+	for i, definition := range listing.Definitions {
+		template, isPortable := s.template(env, definition)
+		if !isPortable || process.Reveals(definition.JSON) {
 			machineSpecific = append(machineSpecific, definition.Key)
 		}
+		listing.Definitions[i] = template
 	}
 	return listing, machineSpecific, err
 }
 
 // Redact removes the server's secrets from its output.
 func (f *Failure) Redact(process launch.Process) {
-	if len(f.Output) > 0 {
-		f.Output = strings.Split(process.Redact(strings.Join(f.Output, "\n")), "\n")
+	for _, lines := range []*[]string{&f.Output, &f.Log, &f.RefusedHosts} {
+		if len(*lines) > 0 {
+			*lines = strings.Split(process.Redact(strings.Join(*lines, "\n")), "\n")
+		}
 	}
 }

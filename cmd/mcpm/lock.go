@@ -14,15 +14,20 @@ import (
 
 func lockCommand() command {
 	return command{
-		name: "lock", operands: "[--upgrade [ADDRESS...]] [--probe ADDRESS]", maxOperands: -1,
+		name: "lock", operands: "[--upgrade [ADDRESS...]] [--probe ADDRESS] [--target ADDRESS]", maxOperands: -1,
 		summary: "pin every server, its whole dependency tree and its tools",
 		about: `Writes stack.lock.hcl and stack.lock.d/. A pin that still fits the stack stays.
 A lock with merge markers or damaged files is repaired. Once the policy accepts
 the pins, each new or changed server is installed and asked for its tools, in a
 strict sandbox with no network and no secret. If the scan objects to the tools'
-text, the lock is still written, for review, and the exit status is 3.`,
-		example: "mcpm lock\nmcpm lock --upgrade server.files\nmcpm lock --probe server.github",
-		bind:    bindLock,
+text, the lock is still written, for review, and the exit status is 3. A server
+that cannot be locked keeps its entry, the others are locked, and the exit
+status is 1. A target whose tools were not captured whole is asked again.`,
+		example: `mcpm lock
+mcpm lock --upgrade server.files
+mcpm lock --probe server.github
+mcpm lock --target server.db`,
+		bind: bindLock,
 	}
 }
 
@@ -39,6 +44,7 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 	flags.Lookup("upgrade").NoOptDefVal = everything
 	flags.Func("probe", "capture the tools of `ADDRESS` again, with its real secrets and grants",
 		appendAddress(&options.Probe))
+	flags.Func("target", "change only the entry of `ADDRESS`; can be repeated", appendAddress(&options.Targets))
 	a.offlineFlag(flags)
 	a.formatFlag(flags)
 	options.Vars = varFlag(flags)
@@ -61,11 +67,17 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			err = printResult(a, planned.Report, func(out view.Printer, _ change.Report) { out.Lock(planned) })
-			if err == nil && planned.Refused() {
+			err = printResult(a, planned.ReportWithFailures(), func(out view.Printer, _ change.Report) { out.Lock(planned) })
+			a.printErrors(planned.Failures.Err())
+			switch {
+			case err != nil:
+				return err
+			case planned.Refused() || planned.BlocksWrite():
 				return exitRefused
+			case len(planned.Failures) > 0:
+				return exitError
 			}
-			return err
+			return nil
 		})
 	}
 }

@@ -45,7 +45,24 @@ func (a *app) reportError(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	var refusals []finding.Finding
+	refusals := a.printErrors(err)
+	if len(refusals) == 0 {
+		if a.format == markdownFormat {
+			a.stdout().MarkdownFailure(err.Error())
+		}
+		return int(exitError)
+	}
+	if a.format != textFormat {
+		_ = a.printReport(change.NewReport(nil, refusals)) // The refusal is already on stderr.
+	}
+	return int(exitRefused)
+}
+
+// printErrors prints each of the joined errors, and returns the refusals among them.
+func (a *app) printErrors(err error) (refusals []finding.Finding) {
+	if err == nil {
+		return nil
+	}
 	for _, part := range splitErrors(err) {
 		if diagnostics, ok := errors.AsType[*diag.Error](part); ok {
 			diagnostics.Write(os.Stderr, terminal.HasColor(os.Stderr))
@@ -59,16 +76,7 @@ func (a *app) reportError(err error) int {
 			a.stderr().Error(part.Error())
 		}
 	}
-	if len(refusals) == 0 {
-		if a.format == markdownFormat {
-			a.stdout().MarkdownFailure(err.Error())
-		}
-		return int(exitError)
-	}
-	if a.format != textFormat {
-		_ = a.printReport(change.NewReport(nil, refusals)) // The refusal is already on stderr.
-	}
-	return int(exitRefused)
+	return refusals
 }
 
 // splitErrors undoes [errors.Join], so that each error gets a heading of its own. An error that wraps several

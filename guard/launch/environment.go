@@ -28,10 +28,10 @@ func (l launcher) passedVariables() map[string]string {
 	for _, name := range l.server.PassEnv {
 		value := os.Getenv(name)
 		switch {
-		case l.options.Placeholder != "":
+		case l.options.Placeholders != nil:
 			// A server that has not been reviewed yet gets none of the user's values.
-			if credential.InVariable(name, "") {
-				passed[name] = l.options.Placeholder
+			if placeholder, ok := l.options.Placeholders.Variables[name]; ok {
+				passed[name] = placeholder
 			}
 		case value == "", value == "${env:"+name+"}":
 			// Gemini CLI and Cline pass these values for a variable that is not set.

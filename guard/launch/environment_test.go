@@ -79,14 +79,15 @@ func TestPassedVariables(t *testing.T) {
 	t.Setenv("SERVICE_TOKEN", "fake-0123456789")
 	t.Setenv("EMPTY", "")
 	t.Setenv("UNEXPANDED", "${env:UNEXPANDED}")
-	for placeholder, want := range map[string]map[string]string{
-		"":            {"REGION": "north", "SERVICE_TOKEN": "fake-0123456789"},
-		"placeholder": {"SERVICE_TOKEN": "placeholder"},
+	invented := map[string]string{"SERVICE_TOKEN": "placeholder"}
+	for placeholders, want := range map[*Placeholders]map[string]string{
+		nil:                   {"REGION": "north", "SERVICE_TOKEN": "fake-0123456789"},
+		{Variables: invented}: invented,
 	} {
-		l := launcher{options: TrialRun{Placeholder: placeholder}}
+		l := launcher{options: TrialRun{Placeholders: placeholders}}
 		l.server.PassEnv = []string{"REGION", "SERVICE_TOKEN", "EMPTY", "UNEXPANDED"}
 		if got := l.passedVariables(); !maps.Equal(got, want) {
-			t.Errorf("with placeholder %q: got %v, want %v", placeholder, got, want)
+			t.Errorf("with placeholders %v: got %v, want %v", placeholders, got, want)
 		}
 	}
 }

@@ -45,9 +45,9 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 	builder := guardBuilder{home: l.checkout.Home, calls: process.calls, log: l.log}
 	config, err := builder.build(settings.Settings, process.secrets, &pins.Checker{
 		Reviewed: reviewed, Basis: local.Basis(l.record, name), Settings: l.uncapturedSettings(),
-		Adopted: l.wasAdopted(),
-		Store:   local.PinFile(l.checkout.PinsPath(name)),
-		Advice:  fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
+		Adopted: l.wasAdopted(), Paths: l.pinPaths(process),
+		Store:  local.PinFile(l.checkout.PinsPath(name)),
+		Advice: fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})
 	config.BudgetDir, config.BaseDirs = l.checkout.BudgetDir(name), process.baseDirs()
 	config.Judge = l.newJudge(settings.Judge)

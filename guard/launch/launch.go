@@ -228,8 +228,8 @@ func (l launcher) checkStartable() error {
 func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	secret, applied := l.record.Secrets[name]
 	switch {
-	case l.options.Placeholder != "":
-		return l.options.Placeholder, nil
+	case l.options.Placeholders != nil:
+		return l.options.Placeholders.Secrets[name], nil
 	case !applied:
 		return "", remedy.With(errors.New("it has not been applied"), "Run \"mcpm apply\" in %s", l.record.Root)
 	case secret.Env != "":

@@ -20,14 +20,24 @@ type TrialRun struct {
 	// ServerHome, if set, replaces the home folder that the sandbox normally gives the server.
 	ServerHome string
 	FakeHost   confine.FakeHost
-	// Placeholder, if set, is used as the value of every secret.
-	Placeholder string
+	// Placeholders, if set, take the place of the user's secrets and variables.
+	Placeholders *Placeholders
 	// Anonymous withholds the stack's secrets from a remote server. A stored OAuth token is still sent, because it
 	// only ever goes to the URL that it was issued for.
 	Anonymous bool
 }
 
+// Placeholders holds invented values, by the name of a secret and of a variable in pass_env.
+type Placeholders struct{ Secrets, Variables map[string]string }
+
 // PrepareTrialRun prepares the server that trial describes, without a guard. The caller must call [Process.Close].
 func PrepareTrialRun(ctx context.Context, trial TrialRun) (Process, error) {
 	return closeOnError(newLauncher(trial, io.Discard).prepare(ctx))
+}
+
+// WatchRefusals passes each refusal of the server's sandbox, if it has one, to report instead of logging it.
+func (p Process) WatchRefusals(report func(confine.Refusal)) {
+	if p.sandbox != nil {
+		p.sandbox.OnRefused = report
+	}
 }

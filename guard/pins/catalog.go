@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	catalogVersion = 1
+	// catalogVersion 2 holds templates. A catalog that refers to no folder is still written as version 1.
+	catalogVersion = 2
 	// MaxCatalogSize is the largest allowed size of a catalog's file, in bytes.
 	MaxCatalogSize = 16 << 20
 )
@@ -25,6 +26,8 @@ type Catalog struct {
 	Definitions []Definition
 	// Varying lists the definitions that differ between machines. They are pinned on each machine instead of in the lock.
 	Varying []Key
+	// HasTemplates is true if Definitions holds templates, as [Paths] describes them.
+	HasTemplates bool
 }
 
 // listKeys gives the JSON key for each kind's list, both in a catalog's file and in the protocol.
@@ -41,6 +44,42 @@ func NewCatalog(definitions []Definition, varying []Key) Catalog {
 		return cmp.Or(a.compare(b.Key), cmp.Compare(a.JSON, b.JSON))
 	})
 	return Catalog{Definitions: slices.Compact(definitions), Varying: varying}
+}
+
+// NewCatalogOfTemplates is like [NewCatalog] for templates. If none of them refers to a folder, the catalog holds
+// the plain definitions.
+func NewCatalogOfTemplates(templates []Definition, varying []Key) Catalog {
+	catalog := NewCatalog(templates, varying)
+	if slices.ContainsFunc(catalog.Definitions, HasPathRef) {
+		catalog.HasTemplates = true
+		return catalog
+	}
+	for i, template := range catalog.Definitions {
+		catalog.Definitions[i].JSON, _, _ = cutRef(template.JSON)
+	}
+	return NewCatalog(catalog.Definitions, varying)
+}
+
+// MentionsPath reports whether the definition with a key refers to a folder.
+func (c Catalog) MentionsPath(key Key) bool {
+	return c.HasTemplates && slices.ContainsFunc(c.Find(key), HasPathRef)
+}
+
+// match compares a server's definition with the catalog. It returns [Reviewed], [ReviewedWithPaths] or [Changed].
+func (c Catalog) match(definition Definition, paths Paths) Status {
+	for _, pinned := range c.Find(definition.Key) {
+		literal, ref := pinned.JSON, PathRef("")
+		if c.HasTemplates {
+			literal, ref, _ = cutRef(pinned.JSON)
+		}
+		if ref == "" && literal == definition.JSON {
+			return Reviewed
+		}
+		if ref != "" && paths.Matches(pinned, definition) {
+			return ReviewedWithPaths
+		}
+	}
+	return Changed
 }
 
 // Names returns the sorted names of one kind, including those that vary.
@@ -81,7 +120,11 @@ func (c Catalog) Varies(key Key) bool {
 
 // Bytes returns the catalog as indented JSON, so that its changes are easy to review.
 func (c Catalog) Bytes() []byte {
-	flat := fmt.Appendf(nil, `{"format_version":%d`, catalogVersion)
+	version := 1
+	if c.HasTemplates {
+		version = catalogVersion
+	}
+	flat := fmt.Appendf(nil, `{"format_version":%d`, version)
 	for _, kind := range Kinds {
 		flat = fmt.Appendf(flat, `,%q:[`, listKeys[kind])
 		for _, definition := range c.Definitions {
@@ -136,7 +179,8 @@ func ParseCatalog(data []byte) (Catalog, error) {
 	if err != nil {
 		return Catalog{}, err
 	}
-	switch version, _ := strconv.Atoi(string(file.Get("format_version"))); {
+	version, _ := strconv.Atoi(string(file.Get("format_version")))
+	switch {
 	case version > catalogVersion:
 		return Catalog{}, fmt.Errorf("it has format version %d, and this mcpm reads up to %d", version, catalogVersion)
 	case version < 1:
@@ -156,5 +200,7 @@ func ParseCatalog(data []byte) (Catalog, error) {
 	for key := range file.Get("varying").Elements() {
 		varying = append(varying, Key{Kind: Kind(key.Get("kind").Text()), Name: key.Get("name").Text()})
 	}
-	return NewCatalog(definitions, varying), nil
+	catalog := NewCatalog(definitions, varying)
+	catalog.HasTemplates = version > 1
+	return catalog, nil
 }

@@ -1,6 +1,7 @@
 package pins
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -30,6 +31,8 @@ type Checker struct {
 	// enable tools that Reviewed lacks, so the server's definitions are pinned at first use until mcpm captures them
 	// again.
 	Adopted bool
+	// Paths holds the folders that the references in a pin stand for.
+	Paths Paths
 	// Store may be nil, in which case pins last only for this session.
 	Store Store
 	// Redact removes credentials from a definition before it is stored.
@@ -117,25 +120,22 @@ func (p page) compare(memory *Memory) (statuses []Status, changed bool) {
 	for _, stored := range memory.Pinned {
 		digests[stored.Digest], pinnedKeys[stored.Key] = true, true
 	}
-	reviewed, firstUse := p.checker.Reviewed, p.checker.Reviewed == nil && !memory.isPinned(p.kind)
-	if reviewed == nil {
-		reviewed = &Catalog{}
-	}
+	reviewed, firstUse := cmp.Or(p.checker.Reviewed, &Catalog{}), p.checker.Reviewed == nil && !memory.isPinned(p.kind)
 	settingsKey := p.checker.settingsKey(*memory)
 	newSettings := memory.awaitsFirstUse(settingsKey, p.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
 	var withheld []StoredDefinition
 	for _, definition := range p.definitions {
 		status := New
-		switch captured := reviewed.Find(definition.Key); {
+		switch match := reviewed.match(definition, p.checker.Paths); {
 		case definition.JSON == "":
 			statuses = append(statuses, Changed)
 			continue
-		case slices.Contains(captured, definition):
-			status = Reviewed
-		case digests[definition.Digest()]:
+		case match != Changed:
+			status = match
+		case digests[definition.Digest()] || p.checker.hasPinnedTemplate(*memory, definition):
 			status = PinnedLocally
-		case (len(captured) > 0 || pinnedKeys[definition.Key]) && !newSettings:
+		case (len(reviewed.Find(definition.Key)) > 0 || pinnedKeys[definition.Key]) && !newSettings:
 			status = Changed
 		case firstUse || newSettings || reviewed.Varies(definition.Key):
 			status, pinned = PinnedLocally, append(pinned, p.checker.toStored(definition))
@@ -209,10 +209,32 @@ func (m Memory) awaitsFirstUse(settings string, kind Kind) bool {
 
 // toStored returns the redacted form of a definition, with the digest of the original.
 func (c *Checker) toStored(definition Definition) StoredDefinition {
-	stored := StoredDefinition{Definition: definition, Digest: definition.Digest()}
+	stored := StoredDefinition{
+		Definition: definition, Digest: definition.Digest(), TemplateDigest: c.templateDigest(definition),
+	}
 	if len(stored.JSON) > maxStoredSize {
 		stored.JSON = `"(too long to keep and show)"`
 	}
 	stored.JSON = string(c.Redact(stored.Value()))
+	// The user is shown the template, so that a diff against the lock has only the real changes.
+	if template, ok := c.Paths.withoutNames().Template(stored.Definition); ok {
+		stored.Definition = template
+	}
 	return stored
+}
+
+// hasPinnedTemplate reports whether this machine has pinned the definition with other folders in it.
+func (c *Checker) hasPinnedTemplate(memory Memory, definition Definition) bool {
+	return slices.ContainsFunc(memory.Pinned, func(stored StoredDefinition) bool {
+		return stored.Key == definition.Key && stored.TemplateDigest != "" &&
+			stored.TemplateDigest == c.templateDigest(definition)
+	})
+}
+
+// templateDigest returns the digest of a definition's template, or "" if the definition mentions no folder.
+func (c *Checker) templateDigest(definition Definition) string {
+	if template, ok := c.Paths.withoutNames().Template(definition); ok && HasPathRef(template) {
+		return template.Digest()
+	}
+	return ""
 }

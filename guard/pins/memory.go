@@ -44,6 +44,9 @@ func (m Memory) Version() int { return m.FormatVersion }
 type StoredDefinition struct {
 	Definition
 	Digest string `json:"digest"`
+	// TemplateDigest is the hash of the definition's template, if the definition mentions a folder. A checkout shares
+	// its pins with its worktrees, which have other paths.
+	TemplateDigest string `json:"template_digest,omitempty"`
 }
 
 // ForBasis returns the memory if it has the given basis, and otherwise an empty memory.

@@ -141,7 +141,7 @@ func TestCatalogRoundTrip(t *testing.T) {
 
 func TestABadCatalogIsRefused(t *testing.T) {
 	for file, want := range map[string]string{
-		`{"format_version":2}`:              "format version 2",
+		`{"format_version":3}`:              "format version 3",
 		`{"tools":[]}`:                      "no format version",
 		`{"format_version":1,"tools":[{}]}`: "no name",
 		`<<<<<<< HEAD`:                      "not JSON",

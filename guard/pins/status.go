@@ -20,6 +20,8 @@ type Status int
 const (
 	// Reviewed means that the definition matches the lock, so "mcpm plan" has already scanned it.
 	Reviewed Status = iota
+	// ReviewedWithPaths means that the definition matches a template in the lock. No review has seen the paths in it.
+	ReviewedWithPaths
 	// PinnedLocally means that the definition was pinned on this machine, at first use or by the user.
 	PinnedLocally
 	// Changed means that the definition differs from the pin for its name.

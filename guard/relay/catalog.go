@@ -130,14 +130,14 @@ func (s *session) checkDefinition(
 		findings = append(findings, s.finding(definitionChanged, "the "+string(kind)+" changed after pinning"))
 	case pins.New:
 		findings = append(findings, s.finding(definitionNew, "no pin covers the "+string(kind)))
-	case pins.PinnedLocally:
+	case pins.ReviewedWithPaths, pins.PinnedLocally:
 	}
 	verdict := s.inspector.Definition(definition)
 	return append(findings, findingsOf(verdict)...), verdict.Redacted
 }
 
 func (e *entry) fillFromTool(definition frame.Value, status pins.Status) {
-	if status == pins.Reviewed || status == pins.PinnedLocally {
+	if status == pins.Reviewed || status == pins.ReviewedWithPaths || status == pins.PinnedLocally {
 		e.effect = tools.EffectOf(definition)
 	}
 	const maxParameters = 64

@@ -43,8 +43,8 @@ func (r Resolver) IsLocked(server stack.Server) bool {
 	return server.Package == nil || len(r.fitting(server.Name, *server.Package)) > 0
 }
 
-// Resolve returns a pin for each server that has a source. The error joins the failures of all servers.
-func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, error) {
+// Resolve returns a pin for each server that has a source, or else the reason why it has none.
+func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, Failures) {
 	results, failures := make([]lock.Pinned, len(servers)), make([]error, len(servers))
 	resolutions := map[string]func() (lock.Pinned, error){}
 	var group errgroup.Group
@@ -78,13 +78,15 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 	}
 	_ = group.Wait() // Errors are collected in failures.
 
-	set := Set{}
+	set, failed := Set{}, Failures{}
 	for i, server := range servers {
-		if server.Package != nil {
+		if failures[i] != nil {
+			failed[server.Name] = failures[i]
+		} else if server.Package != nil {
 			set[server.Name] = results[i]
 		}
 	}
-	return set, errors.Join(failures...)
+	return set, failed
 }
 
 func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.Request) (lock.Pinned, error) {

@@ -16,8 +16,8 @@ type Write struct {
 	Base *disk.Content
 }
 
-// Writes lists the file changes that give the lock these server pins, module pins and captures. stack.lock.hcl is
-// rewritten only if one of those changes, or if reformat is true.
+// Writes lists the file changes that give the lock these server pins, module pins and captures. If reformat is true,
+// stack.lock.hcl gets its canonical form. Otherwise only the blocks that change are rewritten.
 func (c Current) Writes(next, modules Set, captures Captures, reformat bool) []Write {
 	contents := map[string]disk.Content{}
 	changed := slices.Contains([]bool{
@@ -33,7 +33,11 @@ func (c Current) Writes(next, modules Set, captures Captures, reformat bool) []W
 	}
 	if changed || reformat {
 		if nextLock := lockOf(next, modules, captures); !nextLock.IsWrittenAs(c.file.Data) {
-			writes = append(writes, Write{Path: c.file.Path, Content: disk.Present(nextLock.Bytes()), Base: &c.file.Content})
+			text := nextLock.Bytes()
+			if !reformat {
+				text = nextLock.BytesKeeping(c.file.Data)
+			}
+			writes = append(writes, Write{Path: c.file.Path, Content: disk.Present(text), Base: &c.file.Content})
 		}
 	}
 	return writes

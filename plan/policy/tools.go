@@ -93,7 +93,8 @@ func (c *checker) checkFirstUse() {
 			fmt.Sprintf(`Run "mcpm login %s" and then "mcpm lock", so that a review sees their text.`, c.address.Name()))
 	default:
 		c.report(finding.Warning, finding.FirstUse, "has its tools pinned at first use on each machine: "+c.Capture.Reason,
-			"No review sees their text; the guard still scans it. "+probe+" asks it with its real secrets and grants.")
+			fmt.Sprintf(`No review sees their text; the guard still scans it. "mcpm lock --target %s" tries again and `+
+				"names the cause, and %s asks it with its real secrets and grants.", c.address, probe))
 	}
 }
 

@@ -24,6 +24,8 @@ type CaptureSpec struct {
 	// Disabled is true if the server is off for everyone. The server then keeps a valid capture, but is not started
 	// to make a new one.
 	Disabled bool `json:"idle,omitempty"`
+	// DummyVariables is [stack.Stack.DummyVariables].
+	DummyVariables []string `json:"dummy_variables,omitempty"`
 }
 
 // WithLockedCaptures returns a copy in which each server has its capture from the lock, if that is still valid.

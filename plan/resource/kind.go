@@ -55,7 +55,7 @@ type Pinner interface {
 	// CheckLock lists the ways in which the lock does not match the stack. It uses no network.
 	CheckLock(cfg config.Config, resolver pinning.Resolver) []LockMismatch
 	// Pin gives each selected resource a pin, and asks a registry only where the lock has none that fits.
-	Pin(ctx context.Context, p *Pinning) error
+	Pin(ctx context.Context, p *Pinning)
 	// DiffLock adds the changes that "mcpm lock" would make.
 	DiffLock(ctx context.Context, l *LockComparison) error
 }

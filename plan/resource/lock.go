@@ -34,9 +34,33 @@ func (d Desired) LockContents() LockContents {
 // AsPinned returns a desired state that has only these pins, as if [Pinner.Pin] had chosen them.
 func (l LockContents) AsPinned() Desired { return Desired{Pins: l.Pins} }
 
-// Count returns the number of resources in the lock.
-func (l LockContents) Count() int {
-	return len(l.Modules) + len(sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)))
+// Update returns a copy in which the selected resources have their entries from next.
+func (l LockContents) Update(next LockContents, selected Selection) LockContents {
+	return LockContents{
+		Pins:     updateEntries(l.Pins, next.Pins, addr.Server, selected),
+		Modules:  updateEntries(l.Modules, next.Modules, addr.Module, selected),
+		Captures: updateEntries(l.Captures, next.Captures, addr.Server, selected),
+	}
+}
+
+func updateEntries[T any](old, next map[string]T, address func(string) addr.Address, selected Selection) map[string]T {
+	entries := map[string]T{}
+	for _, name := range sorted.Keys(old, next) {
+		from := old
+		if selected.Has(address(name)) {
+			from = next
+		}
+		if entry, exists := from[name]; exists {
+			entries[name] = entry
+		}
+	}
+	return entries
+}
+
+// Addresses returns the address of each resource in the lock.
+func (l LockContents) Addresses() []addr.Address {
+	return append(Addresses(addr.Module, sorted.Keys(l.Modules)),
+		Addresses(addr.Server, sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)))...)
 }
 
 // Writes returns the file writes that turn the current lock into l. With reformat, they also normalise its layout.
@@ -66,6 +90,8 @@ type Pinning struct {
 	Resolver pinning.Resolver
 	Selected Selection
 	Desired  *Desired
+	// Failures holds the servers that got no pin. They do not stop the other resources from being pinned.
+	Failures pinning.Failures
 }
 
 // LockOptions select the pins and captures that "mcpm lock" renews although they still match the stack.
@@ -76,6 +102,8 @@ type LockOptions struct {
 	Only []addr.Address
 	// Probe names the servers to ask for their tools with their real secrets and grants.
 	Probe []addr.Address
+	// Targets limits all changes to these resources and those that they need.
+	Targets []addr.Address
 }
 
 // Upgrades reports whether a resource is to get the newest version that fits.
@@ -89,6 +117,8 @@ type LockComparison struct {
 	Options   LockOptions
 	Desired   Desired
 	Old       LockContents
+	// Selected holds the resources whose entries may change.
+	Selected Selection
 
 	Changes []change.Change
 	// Uncaptured names the servers that must be asked for their tools before the lock is written.

@@ -4,5 +4,6 @@ package finding
 const (
 	BaseUnreadable     Rule = "base-unreadable"
 	ClientFileOutdated Rule = "client-file-outdated"
+	LockFailed         Rule = "lock-failed"
 	LockOutdated       Rule = "lock-outdated"
 )

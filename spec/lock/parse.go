@@ -32,7 +32,11 @@ const MaxTotalSize = 256 << 20
 var ErrMergeConflict = errors.New("unresolved merge conflict")
 
 // Parse reads a lock. An error is [ErrMergeConflict] or a [*diag.Error].
-func Parse(data []byte) (Lock, error) {
+func Parse(data []byte) (Lock, error) { return parse(data, nil) }
+
+// parse calls onBlock, if it is set, with the name and text of each block. A module's name is its [ModuleDir]. The text
+// starts where the previous block ends, so it includes the blank lines and comments above the block.
+func parse(data []byte, onBlock func(name string, text []byte)) (Lock, error) {
 	if len(data) > MaxFileSize {
 		return Lock{}, &diag.Error{Diagnostics: hcl.Diagnostics{
 			diag.At(syntax.Start(FileName), fmt.Sprintf("The lock is larger than %d MiB", MaxFileSize>>20), restoreAdvice),
@@ -47,12 +51,34 @@ func Parse(data []byte) (Lock, error) {
 		r.fail(syntax.Start(FileName), "The lock is empty")
 	}
 	r.formatVersion()
-	lock := r.blocks()
+	offsets := offsetMapper{data: bytes.TrimPrefix(data, []byte(diag.BOM))}
+	lock := r.blocks(func(name string, start, end int) {
+		if onBlock != nil {
+			onBlock(name, offsets.data[offsets.inData(start):offsets.inData(end)])
+		}
+	})
 	if r.problem != nil {
 		r.problem = cmp.Or(syntax.CheckEncoding(FileName, data), r.problem)
 		return Lock{}, &diag.Error{Diagnostics: hcl.Diagnostics{r.problem}, Files: []diag.File{file}}
 	}
 	return lock, nil
+}
+
+// offsetMapper finds places in a file by their offsets in its text, in which each CRLF has become LF.
+type offsetMapper struct {
+	data                   []byte
+	textOffset, dataOffset int
+}
+
+// inData must be called with offsets that do not decrease.
+func (m *offsetMapper) inData(textOffset int) int {
+	for ; m.textOffset < textOffset; m.textOffset++ {
+		if bytes.HasPrefix(m.data[m.dataOffset:], []byte("\r\n")) {
+			m.dataOffset++
+		}
+		m.dataOffset++
+	}
+	return m.dataOffset
 }
 
 // formatVersion reads the format_version attribute, which comes first in every version of the format.
@@ -69,25 +95,30 @@ func (r *reader) formatVersion() {
 	}
 }
 
-func (r *reader) blocks() Lock {
+func (r *reader) blocks(onBlock func(name string, start, end int)) Lock {
 	lock := Lock{Pins: map[string]Pin{}, Captures: map[string]Capture{}}
 	modules := Lock{Pins: map[string]Pin{}}
 	for r.moreBefore(scanner.EOF) {
+		var name string
+		start := r.lastRange.End.Byte
 		if r.scanner.TokenText() == "module" {
 			r.advance()
-			r.block(modules, "Module")
+			name = ModuleDir(r.block(modules, "Module"))
 			lock.Modules = modules.Pins
 		} else {
 			r.expectKeyword("server")
-			r.block(lock, "Server")
+			name = r.block(lock, "Server")
+		}
+		if r.problem == nil {
+			onBlock(name, start, r.lastRange.End.Byte)
 		}
 	}
 	return lock
 }
 
-// block reads a server or module block into lock. kind is "Server" or "Module", for use in messages. A tools
-// attribute is accepted only if lock.Captures is not nil.
-func (r *reader) block(lock Lock, kind string) {
+// block reads a server or module block into lock, and returns its label. kind is "Server" or "Module", for use in
+// messages. A tools attribute is accepted only if lock.Captures is not nil.
+func (r *reader) block(lock Lock, kind string) string {
 	label := r.string()
 	if lock.Pins[label].Source != "" || lock.Captures[label].State != "" {
 		r.fail(r.lastRange, fmt.Sprintf("%s %q is pinned twice", kind, label))
@@ -112,12 +143,13 @@ func (r *reader) block(lock Lock, kind string) {
 		}
 	}
 	if slices.Equal(attributes, []string{"tools"}) {
-		return
+		return label
 	}
 	if pin.Source == "" || pin.Version == "" || pin.Digest == "" {
 		r.fail(header, "A pin needs a source, a version and a digest")
 	}
 	lock.Pins[label] = pin
+	return label
 }
 
 func (r *reader) capture(rng hcl.Range) Capture {

@@ -19,16 +19,35 @@ const header = "# Written by mcpm. Commit this file and " + DirName + "; change 
 // Bytes returns the lock in its canonical form. Every value has a line of its
 // own and no line's layout depends on another, so diffs are small and changes
 // to different servers merge cleanly.
-func (l Lock) Bytes() []byte {
-	var out bytes.Buffer
-	fmt.Fprintf(&out, "%s\nformat_version = %d\n", header, FormatVersion)
+func (l Lock) Bytes() []byte { return l.BytesKeeping(nil) }
+
+// BytesKeeping is like [Lock.Bytes], but each block that the lock in old already has keeps its text, with its
+// comments and line endings.
+func (l Lock) BytesKeeping(old []byte) []byte {
+	texts := map[string][]byte{}
+	before, _ := parse(old, func(name string, text []byte) { texts[name] = text }) // An invalid lock keeps no block.
+	newline := []byte("\n")
+	if bytes.Contains(old, []byte("\r\n")) {
+		newline = []byte("\r\n")
+	}
+	withNewlines := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), newline) }
+
+	out := withNewlines(fmt.Appendf(nil, "%s\nformat_version = %d", header, FormatVersion))
 	for _, name := range sorted.Keys(l.Modules) {
-		writeBlock(&out, "module", name, l.Modules[name], Capture{})
+		if l.Modules[name].Equal(before.Modules[name]) {
+			out = append(out, texts[ModuleDir(name)]...)
+		} else {
+			out = append(out, withNewlines(blockText("module", name, l.Modules[name], Capture{}))...)
+		}
 	}
 	for _, name := range sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)) {
-		writeBlock(&out, "server", name, l.Pins[name], l.Captures[name])
+		if l.Pins[name].Equal(before.Pins[name]) && l.Captures[name] == before.Captures[name] {
+			out = append(out, texts[name]...)
+		} else {
+			out = append(out, withNewlines(blockText("server", name, l.Pins[name], l.Captures[name]))...)
+		}
 	}
-	return out.Bytes()
+	return append(out, newline...)
 }
 
 // IsWrittenAs reports whether data is already the lock's canonical form, so that the file need not be written. It
@@ -40,8 +59,10 @@ func (l Lock) IsWrittenAs(data []byte) bool {
 	return FileDigest(data) == FileDigest(l.Bytes())
 }
 
-func writeBlock(out *bytes.Buffer, kind, name string, pin Pin, capture Capture) {
-	fmt.Fprintf(out, "\n%s %s {\n", kind, syntax.Quote(name))
+// blockText returns a block from the end of the previous block to its own closing brace.
+func blockText(kind, name string, pin Pin, capture Capture) []byte {
+	out := new(bytes.Buffer)
+	fmt.Fprintf(out, "\n\n%s %s {\n", kind, syntax.Quote(name))
 	writeString(out, "source", pin.Source)
 	writeString(out, "version", pin.Version)
 	writeString(out, "tag", pin.Tag)
@@ -55,7 +76,7 @@ func writeBlock(out *bytes.Buffer, kind, name string, pin Pin, capture Capture) 
 	writeMap(out, "overrides", pin.Overrides)
 	writeMap(out, "files", pin.Files)
 	writeFields(out, "tools", capture.fields())
-	out.WriteString("}\n")
+	return append(out.Bytes(), '}')
 }
 
 func writeString(out *bytes.Buffer, name, value string) {

@@ -34,6 +34,8 @@ type Stack struct {
 	Waivers []Waiver
 	// HasPersonalValues is true if some variable has a value other than its default.
 	HasPersonalValues bool
+	// DummyVariables names the variables that have no default, and were given the value ${path.home}/NAME instead.
+	DummyVariables []string
 }
 
 // Scope says which of a client's two files receives the entries.

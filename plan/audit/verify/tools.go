@@ -68,7 +68,7 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 			"No token or secret goes there until the lock has it. Ask the server's owner. "+relock, nil)
 		return Failed
 	}
-	differences := pins.Compare(r.Desired.Catalogs[name], current)
+	differences := compareCatalogs(r.Desired.Catalogs[name], current)
 	// A missing tool does no harm, and a server may list fewer tools without its secrets.
 	changes := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool {
 		return d.Sign == pins.Removed
@@ -97,6 +97,13 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 		return Failed
 	}
 	return Unchecked
+}
+
+// compareCatalogs accepts that an older mcpm locked only the name of a definition that mentions a folder.
+func compareCatalogs(locked, current pins.Catalog) []pins.Difference {
+	return slices.DeleteFunc(pins.Compare(locked, current), func(d pins.Difference) bool {
+		return locked.Varies(d.Key) && current.MentionsPath(d.Key)
+	})
 }
 
 // summarizeDifferences returns the first lines of the differences.

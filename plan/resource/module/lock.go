@@ -34,7 +34,7 @@ func (Kind) CheckLock(cfg config.Config, resolver pinning.Resolver) []resource.L
 }
 
 // Pin does nothing, since a module must be pinned before the stack can be evaluated.
-func (Kind) Pin(context.Context, *resource.Pinning) error { return nil }
+func (Kind) Pin(context.Context, *resource.Pinning) {}
 
 // DiffLock compares only the pins, because stack.lock.hcl does not record a module's policy.
 func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
@@ -47,7 +47,7 @@ func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
 		if pinned, has := next[name]; has {
 			moduleChange.After = newObject(state.Module{Pin: pinned.Pin})
 		}
-		if !old[name].Pin.Equal(next[name].Pin) {
+		if l.Selected.Has(moduleChange.Address) && !old[name].Pin.Equal(next[name].Pin) {
 			l.Changes = append(l.Changes, moduleChange.InferAction())
 		}
 	}

@@ -162,6 +162,7 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 	server.Disabled = false
 	d.CaptureSpecs[block.Name] = resource.CaptureSpec{
 		Server: server, Inputs: captureInputs(server), Disabled: !block.Enabled && !block.EnabledIsPersonal,
+		DummyVariables: d.Config.Defaults.DummyVariables,
 	}
 }
 

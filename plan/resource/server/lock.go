@@ -37,23 +37,22 @@ func (*Kind) CheckLock(cfg config.Config, resolver pinning.Resolver) []resource.
 }
 
 // Pin resolves the selected servers.
-func (*Kind) Pin(ctx context.Context, p *resource.Pinning) (err error) {
+func (*Kind) Pin(ctx context.Context, p *resource.Pinning) {
 	selected := slices.DeleteFunc(slices.Clone(p.Config.Servers), func(server stack.Server) bool {
 		return !p.Selected.Has(addr.Server(server.Name))
 	})
 	p.Resolver.Current.TrackRemoved(p.Config.Servers)
-	p.Desired.Pins, err = p.Resolver.Resolve(ctx, selected)
-	return err
+	p.Desired.Pins, p.Failures = p.Resolver.Resolve(ctx, selected)
 }
 
 // DiffLock compares each server's pin and capture with those in the lock.
 func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err error) {
 	if l.Evidence == nil {
-		l.Uncaptured, err = serversToCapture(l.Desired, l.Options)
+		l.Uncaptured, err = serversToCapture(l.Desired, l.Options, l.Selected)
 		if err != nil {
 			return err
 		}
-		requests := NewEvidenceRequests(l.Desired, resource.Selection{}, l.Old.Pins, l.Old.Pins)
+		requests := NewEvidenceRequests(l.Desired, l.Selected, l.Old.Pins, l.Old.Pins)
 		l.Evidence, err = requests.Gather(ctx, l.Workspace)
 		if err != nil {
 			return err
@@ -63,7 +62,7 @@ func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err erro
 		sorted.Keys(l.Old.Captures, l.Desired.Captures)) {
 		before := lockEntry{resource.Lookup(l.Old.Pins, name), l.Old.Captures[name]}
 		after := lockEntry{resource.Lookup(l.Desired.Pins, name), l.Desired.Captures[name]}
-		if before.samePin(after) && before.Capture == after.Capture {
+		if !l.Selected.Has(addr.Server(name)) || before.samePin(after) && before.Capture == after.Capture {
 			continue
 		}
 		serverChange, err := diffLockEntry(l.Workspace, name, before, after)
@@ -78,9 +77,11 @@ func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err erro
 	return nil
 }
 
-// serversToCapture lists the servers that have no capture or a failed one, the URLs that are being upgraded, and the
-// servers that the user names with --probe.
-func serversToCapture(desired resource.Desired, options resource.LockOptions) ([]string, error) {
+// serversToCapture lists the selected servers that have no capture or one that is worth retrying, the targets whose
+// capture is incomplete, the URLs that are being upgraded, and the servers that the user names with --probe.
+func serversToCapture(
+	desired resource.Desired, options resource.LockOptions, selected resource.Selection,
+) ([]string, error) {
 	names := desired.Uncaptured()
 	var capturable []addr.Address
 	for name, spec := range desired.CaptureSpecs {
@@ -88,11 +89,18 @@ func serversToCapture(desired resource.Desired, options resource.LockOptions) ([
 			continue
 		}
 		capturable = append(capturable, addr.Server(name))
-		if desired.Captures[name].WorthRetrying() || spec.Server.Remote != nil && options.Upgrades(addr.Server(name)) {
+		captured := desired.Captures[name]
+		// A probe may have seen more than a capture with placeholders would.
+		incomplete := captured.Reason != "" && captured.State != lock.Probed
+		if captured.WorthRetrying() || incomplete && slices.Contains(options.Targets, addr.Server(name)) ||
+			spec.Server.Remote != nil && options.Upgrades(addr.Server(name)) {
 			names = append(names, name)
 		}
 	}
 	for _, probe := range options.Probe {
+		if selected.Except[probe] {
+			continue
+		}
 		if _, recorded := desired.Record.Servers[probe.Name()]; recorded && !slices.Contains(capturable, probe) {
 			return nil, remedy.With(fmt.Errorf("%s cannot be probed", probe),
 				`Name a server that is enabled, and that has no launch = "direct"`)
@@ -102,7 +110,7 @@ func serversToCapture(desired resource.Desired, options resource.LockOptions) ([
 		}
 		names = append(names, probe.Name())
 	}
-	return sorted.Union(names), nil
+	return slices.DeleteFunc(sorted.Union(names), func(name string) bool { return !selected.Has(addr.Server(name)) }), nil
 }
 
 // lockEntry is everything that a lock says about one server.

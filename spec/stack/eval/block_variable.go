@@ -67,6 +67,7 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 			!defaultValue.RawEquals(v.value)
 	case e.DummyValues:
 		e.variables[v.name] = v.dummyValue()
+		e.stack.DummyVariables = append(e.stack.DummyVariables, v.name)
 	case len(e.problems) == problemsBefore && !e.budget.Exhausted():
 		e.fail(v.header, fmt.Sprintf("Variable %q has no value", v.name), fmt.Sprintf(
 			"Write %[1]s = VALUE in %[2]s, pass --var %[1]s=VALUE, set %[3]s%[1]s, or give the variable a default.",

@@ -2,13 +2,16 @@ package view
 
 import (
 	"fmt"
+	"strings"
 
 	"mcpm/apply"
 	"mcpm/apply/pack"
 	"mcpm/plan"
 	"mcpm/plan/audit/status"
 	"mcpm/providers/source"
+	"mcpm/spec/addr"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 )
 
 // Result prints the totals and next steps of a workflow, after a heading such as "Applied". It prints nothing if
@@ -36,17 +39,27 @@ func (p Printer) Lock(planned plan.LockPlan) {
 }
 
 func lockSummary(planned plan.LockPlan) string {
+	var failed []string
+	for _, name := range sorted.Keys(planned.Failures) {
+		failed = append(failed, addr.Server(name).String())
+	}
 	switch {
 	case planned.BlocksWrite():
 		return "Refused. The lock was not changed."
+	case len(failed) > 0 && len(planned.Writes) == 0:
+		return "Could not lock " + strings.Join(failed, ", ") + ". The lock was not changed."
+	case len(failed) > 0:
+		return "Could not lock " + strings.Join(failed, ", ") + ". Wrote the rest of the lock."
 	case planned.Refused() && len(planned.Writes) > 0:
 		return "Wrote the lock, so that a review can see it. It cannot be applied as it is."
 	case planned.HadConflict:
 		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
-	case len(planned.Writes) > 0 && planned.Desired.LockContents().Count() == 0:
+	case len(planned.Writes) > 0 && !planned.Targeted && len(planned.Desired.LockContents().Addresses()) == 0:
 		return "Wrote " + lock.FileName + ". It has no server to pin."
 	case len(planned.Writes) > 0:
 		return "Wrote the lock. Commit " + lock.FileName + " and " + lock.DirName + "/."
+	case planned.Targeted:
+		return "No changes. The lock matches the targets."
 	}
 	return "No changes. The lock matches the stack."
 }

@@ -1,0 +1,59 @@
+package probe
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/guard/pins"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/stack"
+)
+
+// addRealFolders adds the folders of this checkout to paths, and with withHome also the user's home folder.
+func (s Subject) addRealFolders(paths pins.Paths, withHome bool) {
+	folders := map[pins.PathRef]string{pins.RootRef: s.Site.Root, pins.RepositoryRef: s.RepoRoot}
+	if withHome {
+		folders[pins.HomeRef] = s.Site.Machine.Home
+	}
+	for ref, folder := range folders {
+		paths[ref] = append(paths[ref], slices.DeleteFunc(withResolved(folder), isCommonExample)...)
+	}
+}
+
+func withResolved(path string) []string {
+	if resolved, err := disk.Resolve(path); err == nil && path != "" {
+		return []string{path, resolved}
+	}
+	return []string{path}
+}
+
+// isCommonExample reports whether a description could have this path on any machine, as with /app or /home/user. A
+// reference in its place would not match on a teammate's machine.
+func isCommonExample(path string) bool {
+	parts := strings.FieldsFunc(filepath.ToSlash(path[len(filepath.VolumeName(path)):]), func(r rune) bool {
+		return r == '/'
+	})
+	exampleUsers := []string{"user", "username", "me", "you"}
+	return len(parts) < 2 || len(parts) == 2 && slices.Contains(exampleUsers, strings.ToLower(parts[1]))
+}
+
+func mentionsHome(server state.Server) (found bool) {
+	server.WithTexts(func(text stack.Text) stack.Text {
+		found = found || slices.Contains(text.Refs(), stack.RefHome)
+		return text
+	})
+	return found
+}
+
+// template returns a definition's template, and reports whether that template is valid on every machine.
+func (s Subject) template(env environment, definition pins.Definition) (_ pins.Definition, isPortable bool) {
+	template, isExact := env.paths.Template(definition)
+	contains := func(text string) bool { return strings.Contains(template.JSON, text) }
+	// Each user has another value in the place of a variable's dummy path.
+	quotesDummy := slices.ContainsFunc(s.Spec.DummyVariables, func(name string) bool {
+		return contains(dummyText(name).String())
+	})
+	return template, isExact && !quotesDummy && !slices.ContainsFunc(env.localPaths, contains)
+}

@@ -1,0 +1,112 @@
+package probe
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/apply/probe/placeholder"
+	"mcpm/guard/launch"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/credential"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// An attempt is one way to start a server without the user's secrets and files. They are tried in order.
+type attempt int
+
+const (
+	// shaped gives each secret the form that its names and description suggest.
+	shaped attempt = iota
+	// furnished also uses what the server complained of, fills in more of pass_env, creates the files that the
+	// settings name, and makes the project a git repository.
+	furnished
+	// plain gives the secrets no form, because some servers go online at once if a secret looks real.
+	plain
+)
+
+// placeholders invents a value for each of the server's secrets, and for the variables in pass_env that need one.
+// Values that are paths name files in dir.
+func (s Subject) placeholders(dir string, round int) *launch.Placeholders {
+	server := s.Spec.Server
+	value := func(request placeholder.Request) string {
+		if s.attempt == plain {
+			return placeholder.Plain(round)
+		}
+		request.Dir = dir
+		value := request.Value(round)
+		if request.Form() == placeholder.Path {
+			createFile(value)
+		}
+		return value
+	}
+	all := launch.Placeholders{Secrets: map[string]string{}, Variables: map[string]string{}}
+	for _, name := range server.SecretNames() {
+		request := s.request(stack.SecretRef(name).Text(), name)
+		request.Description = s.Site.Record.Secrets[name].Description
+		all.Secrets[name] = value(request)
+	}
+	for _, name := range server.PassEnv {
+		request := s.request("", name)
+		_, declared := server.Env[name]
+		if credential.InVariable(name, "") || s.attempt == furnished && !declared && strings.Contains(s.complaint, name) {
+			all.Variables[name] = value(request)
+		}
+	}
+	return &all
+}
+
+// request describes the value that the stack calls name, and that the server's settings contain as text.
+func (s Subject) request(text stack.Text, name string) placeholder.Request {
+	server := s.Spec.Server
+	request := placeholder.Request{Server: s.Name, Complaint: s.complaint}
+	if server.Package != nil {
+		request.Server += " " + server.Package.Pin.Source
+	}
+	// A variable or option says nothing about the form of a value that is only a part of it, such as a URL's password.
+	for _, variable := range sorted.Keys(server.Env) {
+		if text != "" && server.Env[variable] == text {
+			request.Names = append(request.Names, variable)
+		}
+	}
+	for i, arg := range server.Args {
+		if option, value, _ := strings.Cut(string(arg), "="); text != "" && value == string(text) {
+			request.Names = append(request.Names, option)
+		} else if text != "" && arg == text && i > 0 && strings.HasPrefix(string(server.Args[i-1]), "-") {
+			request.Names = append(request.Names, string(server.Args[i-1]))
+		}
+	}
+	request.Names = append(request.Names, name)
+	return request
+}
+
+func dummyText(variable string) stack.Text { return stack.RefHome.Text() + stack.Literal("/"+variable) }
+
+// withShapedVariables replaces the dummy path of each variable that has no default, if it stands for a URL or the like.
+func (s Subject) withShapedVariables(server state.Server, round int) state.Server {
+	for _, name := range s.Spec.DummyVariables {
+		dummy := dummyText(name)
+		request := s.request(dummy, name)
+		if s.attempt == plain || slices.Contains([]placeholder.Form{placeholder.Token, placeholder.Path}, request.Form()) {
+			continue
+		}
+		server = server.WithTexts(func(text stack.Text) stack.Text {
+			if before, found := strings.CutSuffix(string(text), string(dummy)); found {
+				return stack.Text(before) + stack.Literal(request.Value(round))
+			}
+			return text
+		})
+	}
+	return server
+}
+
+// createFile creates a file with the least content that its type allows. If that fails, the server runs without it.
+func createFile(path string) {
+	var content []byte
+	if filepath.Ext(path) == ".json" {
+		content = []byte("{}\n")
+	}
+	_ = disk.Write(path, content, disk.Private)
+}
