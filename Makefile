@@ -9,6 +9,8 @@ NODE_VERSION := 24.16.0
 NODE := $(TOOLS)/node-$(NODE_VERSION)/bin/node
 CHECKER_VERSIONS := actionlint=1.7.12 syft=1.44.0 cosign=3.0.4 goreleaser=2.11.2 shellcheck jq check-jsonschema
 CHECKERS := $(TOOLS)/checkers-$(shell echo $(CHECKER_VERSIONS) | cksum | cut -d' ' -f1)
+SERVER_PROGRAM_VERSIONS := nodejs=$(NODE_VERSION) python=3.11 uv mcp-server-fetch=2025.4.7 redis-server=8.8.0 mongodb=8.3.7
+SERVER_PROGRAMS := $(TOOLS)/server-programs-$(shell echo $(SERVER_PROGRAM_VERSIONS) | cksum | cut -d' ' -f1)
 COLLECTOR := $(TOOLS)/collector-$(shell cat testscripts/real/collector/* | cksum | cut -d' ' -f1)/collector
 
 PREFIX ?= $(HOME)/.local
@@ -29,8 +31,10 @@ export MCPM_TEST_PEERS := $(PEERS)/node_modules
 export MCPM_TEST_CHECKERS := $(CHECKERS)/bin
 export MCPM_TEST_NODE := $(NODE)
 export MCPM_TEST_COLLECTOR := $(COLLECTOR)
+export MCPM_TEST_RECORDINGS := $(TOOLS)/npm-recordings
+export MCPM_TEST_SERVER_PROGRAMS := $(SERVER_PROGRAMS)
 
-.PHONY: build share install dist demo test real-programs test-real lint bench fuzz
+.PHONY: build share install dist demo test real-programs test-real test-servers lint bench fuzz
 
 build:
 	go build -o bin/mcpm ./cmd/mcpm
@@ -65,6 +69,12 @@ real-programs: $(UV) $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)
 test-real: build real-programs
 	sh testscripts/demo.sh bin/mcpm
 	MCPM_TEST_CLIENTS=$(CLIENTS)/node_modules/.bin $(GO_TEST) -tags grpcnotrace,real -count 1 -timeout 20m -run Real ./...
+
+# ROWS selects rows of the matrix, as in ROWS='git|redis'. NOUSERNS=1 imitates a machine without user namespaces.
+test-servers: $(SERVER_PROGRAMS)/installed
+	sh testscripts/real/install-programs.sh
+	go test -tags grpcnotrace,real -count 1 -timeout 90m -v -run '^TestRealServers$$/^($(or $(ROWS),.*))$$' ./testscripts/real \
+		-all-servers $(if $(NOUSERNS),-no-userns)
 
 # vet compiles every dependency again for another system, and needs only its types.
 UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
@@ -102,6 +112,12 @@ $(NODE):
 
 $(CHECKERS)/bin/syft:
 	micromamba create -qy -r $(TOOLS)/mamba -p $(CHECKERS) -c conda-forge $(CHECKER_VERSIONS)
+
+# Installing a package can run its scripts, so that step gets no network.
+$(SERVER_PROGRAMS)/installed:
+	micromamba create -qy -r $(TOOLS)/mamba -p $(@D) -c conda-forge --download-only $(SERVER_PROGRAM_VERSIONS)
+	unshare --map-root-user --net micromamba create -qy -r $(TOOLS)/mamba -p $(@D) -c conda-forge --offline $(SERVER_PROGRAM_VERSIONS)
+	touch $@
 
 $(COLLECTOR):
 	go build -C testscripts/real/collector -buildvcs=false -ldflags '-s -w' -o $@ .

@@ -10,6 +10,7 @@ for pair in dbus-run-session:dbus gnome-keyring-daemon:gnome-keyring secret-tool
 	script:bsdutils flock:util-linux mount:mount tar:tar /usr/bin/git:git /usr/bin/python3:python3; do
 	PATH=$PATH:/usr/sbin command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair##*:}"
 done
+ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then
