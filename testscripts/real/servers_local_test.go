@@ -59,6 +59,8 @@ func localRows() []serverRow {
 		laterCalls: []rowCall{{"git_log", `{"path":"` + userProject + `","author":"Tess Tester"}`, "Choose a colour"}},
 	}, {
 		name: "nx", source: "npm:nx-mcp@0.25.0", quick: true,
+		// These need NX_CLOUD_ACCESS_TOKEN, for which the capture has a placeholder.
+		conditionalTools: []string{"ci_information", "ci_task_output", "update_self_healing_fix"},
 		prepare: func(m *userMachine) {
 			m.Write("project/nx.json", "{}\n")
 			m.Write("project/package.json", `{"name":"lighthouse"}`)

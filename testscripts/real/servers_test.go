@@ -31,7 +31,8 @@ type serverRow struct {
 	condaRuntime bool
 	// probed marks a server that lists no tools without its service, so that only "mcpm lock --probe" captures them.
 	probed bool
-	// conditionalTools are in the lock, but the server offers them only to clients with more capabilities.
+	// conditionalTools are in the lock, but the server offers them only with a client capability or an optional
+	// variable that the row lacks.
 	conditionalTools []string
 	// uses tells the manual's readers what the calls work with, apart from routes.
 	uses string
