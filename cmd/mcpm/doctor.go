@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/apply/selftest"
 	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan/audit/doctor"
 	"mcpm/spec/finding"
@@ -20,8 +21,10 @@ if there is one. It exits 3 if it finds an error. --handshake starts every serve
 including those in this folder's files, so use it only in a folder that you trust.
 --fix applies the stack if the machine is out of date, writes absolute paths into
 entries whose program a desktop app cannot find, and removes a byte order mark
-that a client refuses; "mcpm rollback" undoes it.`,
-		example: "mcpm doctor\nmcpm doctor --handshake\nmcpm doctor --fix",
+that a client refuses; "mcpm rollback" undoes it. --self-test instead proves the
+secret store, the guard and the sandbox with files of its own, and exits 3 if a
+check fails.`,
+		example: "mcpm doctor\nmcpm doctor --handshake\nmcpm doctor --fix\nmcpm doctor --self-test",
 		bind:    bindDoctor,
 	}
 }
@@ -29,12 +32,19 @@ that a client refuses; "mcpm rollback" undoes it.`,
 func bindDoctor(a *app, flags *pflag.FlagSet) action {
 	handshake := flags.Bool("handshake", false, "start each server and count its tools")
 	fix := flags.Bool("fix", false, "show what can be repaired, ask, and repair it")
+	selfTest := flags.Bool("self-test", false, "prove the secret store, the guard and the sandbox here")
 	a.autoApproveFlag(flags)
 	a.offlineFlag(flags)
 	a.formatFlag(flags)
 	vars := varFlag(flags)
 
 	return func(ctx context.Context, _ []string) error {
+		switch {
+		case *selfTest && (*fix || *handshake):
+			return doctorCommand().usageError("--self-test cannot be combined with --fix or --handshake")
+		case *selfTest:
+			return a.selfTest(ctx)
+		}
 		ws := a.host.FindOrRepo(a.dir)
 		a.root = ws.Root()
 		if *fix {
@@ -61,4 +71,15 @@ func bindDoctor(a *app, flags *pflag.FlagSet) action {
 		}
 		return exitRefused
 	}
+}
+
+func (a *app) selfTest(ctx context.Context) error {
+	report, err := selftest.Run(ctx, a.host)
+	if err != nil {
+		return err
+	}
+	if err := printResult(a, report, view.Printer.SelfTest); err != nil || report.Count(selftest.Failed) == 0 {
+		return err
+	}
+	return exitRefused
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/apply/selftest"
 	"mcpm/guard/confine"
 	"mcpm/spec/diag"
 	"mcpm/spec/remedy"
@@ -52,6 +53,7 @@ func commands() []command {
 
 func main() {
 	confine.Main()
+	selftest.Main()
 	// Most runs take milliseconds and use a few megabytes, so frequent garbage collection only wastes time.
 	debug.SetGCPercent(400)
 	a := &app{format: textFormat}

@@ -9,14 +9,17 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// keychainScript uses a D-Bus session and a keyring that the test starts in its scratch home.
-const keychainScript = `
+// startKeyring starts a keyring in the scratch home, on the D-Bus session that the test started.
+const startKeyring = `
 set -e
 unset MCPM_SECRET_STORE
 export XDG_RUNTIME_DIR=$TMPDIR
 printf test | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
 until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames |
 			grep -q org.freedesktop.secrets; do sleep 0.1; done
+`
+
+const keychainScript = startKeyring + `
 ask() { echo '{"id":1,"method":"ping"}' | env -i HOME="$HOME" PATH="$PATH" "$@" mcpm run demo/a 2>/dev/null || true; }
 
 mcpm apply --auto-approve >/dev/null
@@ -64,5 +67,19 @@ func TestRealSessionWithoutKeychainUsesTheFile(t *testing.T) {
 	output, _ := m.Run(withoutNetwork(m, `unset MCPM_SECRET_STORE; echo value | mcpm secret set token`))
 	if !regexp.MustCompile(`in an encrypted file`).MatchString(output) {
 		t.Error(output)
+	}
+}
+
+func TestRealSelfTestLeavesTheKeychainAsItWas(t *testing.T) {
+	m := scratch.New(t, bin)
+	command := withoutNetwork(m, `dbus-run-session -- sh -c "$STORY"`)
+	command.Env = append(command.Env, "STORY="+startKeyring+`
+printf own-value | secret-tool store --label own service mcpm username own
+mcpm doctor --self-test
+secret-tool search --all service mcpm 2>/dev/null | grep '^secret'`)
+	output, status := m.Run(command)
+	want := regexp.MustCompile(`(?s)\nok +secret-keychain .* 0 failed, \d+ unchecked.\nsecret = own-value\n$`)
+	if status != 0 || !want.MatchString(output) {
+		t.Errorf("exit status %d, and no match for\n%s\nin:\n%s", status, want, output)
 	}
 }
