@@ -84,7 +84,7 @@ func seatbeltGaps(sandbox Sandbox) []Gap {
 		})
 	}
 	return append(gaps,
-		Gap{"hidden-processes", "it can tell which other processes exist"},
+		Gap{"hidden-processes", "it can tell which other processes exist, and their names"},
 		Gap{"file-metadata", "it can tell whether a file that is not granted exists"},
 		Gap{"detached-processes", "a process that leaves its process group can outlive the client, still confined"},
 	)

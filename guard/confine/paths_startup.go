@@ -15,6 +15,7 @@ var (
 		// Tools whose settings name commands.
 		".gitconfig", ".config/git", ".ssh", ".npmrc", ".cargo/config.toml", ".cargo/env", ".config/mise", ".vimrc", ".vim",
 		".config/nvim", ".emacs", ".emacs.d", ".tmux.conf", ".config/tmux", ".vscode/extensions", ".cursor/extensions",
+		".ripgreprc",
 		// Folders on PATH, and the runtimes behind them.
 		"bin", ".local/bin", ".local/lib", ".cargo/bin", "go/bin", ".bun/bin", ".deno/bin", ".nvm", ".volta", ".pyenv",
 		".asdf", ".local/share/mise",

@@ -106,9 +106,13 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 		read = append(read, systemOnMac...)
 	}
 	hidden := withTargets(sandbox.Hidden)
-	var sockets []string
+	var sockets, links []string
 	for _, socket := range sandbox.Sockets {
 		sockets = append(sockets, socket.Target)
+		_, passed := (statCache{}).resolve(socket.Path)
+		for _, link := range passed {
+			links = append(links, link.path)
+		}
 	}
 	return seatbelt.Policy{
 		ReadAll:    sandbox.Tier == stack.Standard,
@@ -119,6 +123,7 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 		Protected:  withTargets(sandbox.Protected),
 		Private:    private,
 		Sockets:    sockets,
+		Links:      links,
 	}
 }
 

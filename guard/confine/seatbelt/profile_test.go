@@ -23,6 +23,8 @@ func example(readAll bool) Policy {
 		DotFilesIn: []string{"/Users/u"},
 		Protected:  []string{"/Users/u/work/.git/hooks", "/Users/u/.zshrc"},
 		Private:    []string{"/Users/u/.mcpm/homes/a", "/private/tmp/t"},
+		Sockets:    []string{"/Users/u/.docker/run/docker.sock"},
+		Links:      []string{"/private/var/run/docker.sock"},
 	}
 }
 
@@ -88,25 +90,52 @@ func parse(t rapid.TB, profile string) []expression {
 	return open[0].list
 }
 
-// allowed is the verdict of the last rule that matches an operation on a path.
-func allowed(profile []expression, operation, path string) bool {
+// matches reports whether a filter covers a target. The target is a path or a name, and ends in a slash if it is a
+// folder. It has no sandbox extension, like everything that the program did not make itself.
+func matches(filter []expression, target string) bool {
+	name := strings.TrimSuffix(target, "/")
+	switch kind, argument := filter[0].text, filter[len(filter)-1]; {
+	case kind == "require-all":
+		return !slices.ContainsFunc(filter[1:], func(e expression) bool { return !matches(e.list, target) })
+	case kind == "local" || kind == "remote":
+		return argument.text == name || argument.list != nil && matches(argument.list, target)
+	case kind == "vnode-type":
+		return name != target
+	case kind == "subpath":
+		return contains(argument.text, name)
+	case kind == "xpc-service-name-prefix" || kind == "extension":
+		return false
+	case strings.HasSuffix(kind, "prefix"):
+		return strings.HasPrefix(name, argument.text)
+	default:
+		return argument.text == name
+	}
+}
+
+// allowed is the verdict of the last matching rule that names the operation, or else of the last that covers it with
+// a wildcard.
+func allowed(profile []expression, operation, target string) bool {
 	verdict := false
-	for _, r := range profile {
-		filter := r.list[len(r.list)-1].list
-		covers := len(filter) == 2 &&
-			(filter[1].text == path || filter[0].text == "subpath" && contains(filter[1].text, path) ||
-				filter[0].text == "prefix" && strings.HasPrefix(path, filter[1].text))
-		if covers && slices.ContainsFunc(r.list[1:], func(e expression) bool {
-			family, wildcard := strings.CutSuffix(e.text, "*")
-			return e.text == operation || wildcard && strings.HasPrefix(operation, family)
-		}) {
-			verdict = r.list[0].text == "allow"
+	for _, wildcard := range []bool{true, false} {
+		for _, r := range profile {
+			var applies, covers bool
+			for _, e := range r.list[1:] {
+				family, isWildcard := strings.CutSuffix(e.text, "*")
+				if e.list != nil {
+					covers = covers || matches(e.list, target)
+				} else if isWildcard == wildcard {
+					applies = applies || family == operation || wildcard && strings.HasPrefix(operation, family)
+				}
+			}
+			if applies && covers {
+				verdict = r.list[0].text == "allow"
+			}
 		}
 	}
 	return verdict
 }
 
-func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
+func TestTheProfileGivesTheRightVerdict(t *testing.T) {
 	const read, stat, write, unlink = "file-read-data", "file-read-metadata", "file-write-data", "file-write-unlink"
 	strict, standard := parse(t, mustProfile(t, example(false))), parse(t, mustProfile(t, example(true)))
 	for _, c := range []struct {
@@ -139,6 +168,23 @@ func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
 		{unlink, "/Users/u/work/.git", false, false},
 		{read, "/Users/u/work/keys/private/key", false, false},
 		{unlink, "/Users/u/work/keys", false, false},
+		{read, "/System/Volumes/Data/Users/u/.aws/credentials", false, false},
+		{write, "/dev/ptmx", true, true},
+		{"file-ioctl", "/dev/ptmx", true, true},
+		{"file-ioctl", "/dev/ttys001", false, false},
+		{"network-bind", "/private/tmp/t/own.sock", true, true},
+		{"network-outbound", "/private/tmp/t/own.sock", true, true},
+		{"network-bind", "/Users/u/work/s.sock", true, true},
+		{"network-outbound", "/Users/u/work/s.sock", false, false},
+		{"network-outbound", "/Users/u/.docker/run/docker.sock", true, true},
+		{"network-outbound", "/Users/u/.docker/run/other.sock", false, false},
+		{stat, "/Users/u/.docker/run", true, true},
+		{stat, "/private/var/run/docker.sock", true, true},
+		{"ipc-posix-shm", "/psm_1a2b3c4d", true, true},
+		{"ipc-posix-shm", "/PostgreSQL.1", false, false},
+		{"sysctl-read", "kern.maxproc", true, true},
+		{"sysctl-read", "kern.procargs2", false, false},
+		{"sysctl-read", "kern.proc.all", false, false},
 	} {
 		inStrict, inStandard := allowed(strict, c.operation, c.path), allowed(standard, c.operation, c.path)
 		if inStrict != c.strict || inStandard != c.standard {
@@ -156,6 +202,30 @@ func TestNoFileIsChangedThroughFcntl(t *testing.T) {
 	}
 }
 
+func TestNoProfileReachesTheKeychainOrAServiceThatActsOutsideIt(t *testing.T) {
+	policy := example(true)
+	policy.ProxyPort = 8080
+	profile := parse(t, mustProfile(t, policy))
+	for service, want := range map[string]bool{
+		"com.apple.trustd.agent": true, "com.apple.SecurityServer": false, "com.apple.securityd.xpc": false,
+		"com.apple.coreservices.launchservicesd": false, "com.apple.cfprefsd.agent": false,
+		"com.apple.dnssd.service": false,
+	} {
+		if got := allowed(profile, "mach-lookup", service); got != want {
+			t.Errorf("looking up %s is allowed = %t", service, got)
+		}
+	}
+}
+
+func TestAGrantedFolderCannotBeMovedButAGrantedFileCan(t *testing.T) {
+	profile := parse(t, mustProfile(t, Policy{Write: []string{"/w"}}))
+	for target, want := range map[string]bool{"/w/": false, "/w": true, "/w/sub/": true} {
+		if got := allowed(profile, "file-write-unlink", target); got != want {
+			t.Errorf("moving %s is allowed = %t", target, got)
+		}
+	}
+}
+
 func TestAGrantInsideAProtectedFolderIsReadOnly(t *testing.T) {
 	profile := parse(t, mustProfile(t, Policy{Write: []string{"/w/hooks/sub"}, Protected: []string{"/w/hooks"}}))
 	if allowed(profile, "file-write-data", "/w/hooks/sub/a") {
@@ -166,7 +236,9 @@ func TestAGrantInsideAProtectedFolderIsReadOnly(t *testing.T) {
 func TestNoPathCanAddARule(t *testing.T) {
 	everywhere := func(path string) Policy {
 		paths := []string{path}
-		return Policy{Read: paths, Write: paths, Hidden: paths, Protected: paths, Private: paths}
+		return Policy{
+			Read: paths, Write: paths, Hidden: paths, Protected: paths, Private: paths, Sockets: paths, Links: paths,
+		}
 	}
 	const plain = "/~plain"
 	want := parse(t, mustProfile(t, everywhere(plain)))

@@ -17,21 +17,27 @@ const (
 	allowStat    action = "allow file-read-metadata"
 	allowRead    action = "allow file-read*"
 	allowAll     action = "allow file-read* file-write*"
-	allowConnect action = "allow network-outbound file-read-metadata"
-	allowSockets action = "allow network-bind network-inbound network-outbound"
+	allowDevice  action = "allow file-read* file-write* file-ioctl"
+	allowConnect action = "allow network-outbound"
+	allowListen  action = "allow network-bind network-inbound"
+	denyUnlink   action = "deny file-write-unlink"
 	denyMove     action = "deny file-write-create file-write-unlink"
 	denyWrite    action = "deny file-write*"
 	denyAll      action = "deny file-read* file-write*"
 )
 
-// matcher says how a rule's path is compared with a file's path.
+// matcher is a filter that compares a rule's path, which takes the place of %s, with the path of a file or socket.
 type matcher string
 
 const (
-	literal matcher = "literal"
-	subpath matcher = "subpath"
+	literal matcher = `(literal %s)`
+	subpath matcher = `(subpath %s)`
 	// prefix matches every path that starts with the same characters.
-	prefix matcher = "prefix"
+	prefix          matcher = `(prefix %s)`
+	literalFolder   matcher = `(require-all (vnode-type DIRECTORY) (literal %s))`
+	localSocketsIn  matcher = `(local unix-socket (subpath %s))`
+	remoteSocketsIn matcher = `(remote unix-socket (subpath %s))`
+	remoteSocket    matcher = `(remote unix-socket (literal %s))`
 )
 
 type rule struct {
@@ -65,5 +71,5 @@ func (r rule) text() (string, error) {
 		return "", remedy.With(fmt.Errorf("the path %q cannot go in a sandbox profile", r.path),
 			"Use a plain absolute path, in UTF-8 and with no control characters")
 	}
-	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.matcher, escaper.Replace(r.path)), nil
+	return fmt.Sprintf("(%s "+string(r.matcher)+")\n", r.action, `"`+escaper.Replace(r.path)+`"`), nil
 }
