@@ -13,14 +13,19 @@ import (
 )
 
 // host is the script command that starts a remote server and sets $URL. Its options are transport:=NAME,
-// key:=TOKEN, issuer:=on and tls:=on. With TLS, the certificate is in $WORK/hosted.pem and the key's hash in $PIN.
+// key:=TOKEN, issuer:=on, issuer:=irregular and tls:=on. With TLS,
+// the certificate is in $WORK/hosted.pem and the key's hash in $PIN.
 func host(ts *testscript.TestScript, args []string) {
 	o, s := parseOptions(args), servicesOf(ts)
 	options := remoteserver.Options{
 		Transport: remoteserver.Transport(o.values["transport"]), Key: o.values["key"], TLS: o.values["tls"] != "",
 	}
 	if o.values["issuer"] != "" {
-		options.Issuer = startIssuer(ts)
+		var behaviour issuer.Options
+		if o.values["issuer"] == "irregular" {
+			behaviour = issuer.Options{Tenant: "/tenant", NoPKCE: true, RefuseResource: true, NestTokens: true}
+		}
+		options.Issuer = startIssuer(ts, behaviour)
 	}
 	s.hosted = remoteserver.Start(options)
 	ts.Defer(s.hosted.Close)
@@ -31,8 +36,8 @@ func host(ts *testscript.TestScript, args []string) {
 	}
 }
 
-func startIssuer(ts *testscript.TestScript) *issuer.Server {
-	started := issuer.Start(issuer.Options{})
+func startIssuer(ts *testscript.TestScript, options issuer.Options) *issuer.Server {
+	started := issuer.Start(options)
 	ts.Defer(started.Close)
 	ts.Setenv("ISSUER", started.URL)
 	servicesOf(ts).issuer = started
@@ -48,7 +53,7 @@ func changeRemote(ts *testscript.TestScript, args []string) {
 	case "fail":
 		s.hosted.Fail(remoteserver.Fault(rest))
 	case "move":
-		s.hosted.SetIssuer(startIssuer(ts))
+		s.hosted.SetIssuer(startIssuer(ts, issuer.Options{}))
 	case "expire":
 		s.issuer.Expire()
 	case "count":

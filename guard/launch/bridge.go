@@ -14,6 +14,7 @@ import (
 	"mcpm/guard/remote/web"
 	"mcpm/providers/secrets"
 	"mcpm/spec/credential"
+	"mcpm/spec/printable"
 	"mcpm/spec/stack"
 )
 
@@ -33,7 +34,7 @@ func (l launcher) newBridge(ctx context.Context) (*bridge, error) {
 	b := &bridge{
 		config: remote.Config{
 			URL: declared.URL, Transport: declared.Transport, Headers: map[string]string{}, TLSPin: declared.TLSPin,
-			Resume: declared.Resume, Network: network,
+			Network: network,
 		},
 		signIn: oauth.Config{
 			URL: declared.URL, TLSPin: declared.TLSPin, Network: network, Issuer: l.server.Tools.Issuer,
@@ -43,7 +44,7 @@ func (l launcher) newBridge(ctx context.Context) (*bridge, error) {
 	}
 	maps.Copy(b.config.Headers, declared.Headers)
 	if settings := declared.OAuth; settings != nil {
-		b.signIn.Scopes = settings.Scopes
+		b.signIn.Scopes, b.signIn.Exceptions = settings.Scopes, settings.OAuthExceptions
 		b.signIn.Client = oauth.Client{
 			ID: settings.ClientID, RedirectPort: settings.RedirectPort, MetadataURL: settings.MetadataURL,
 		}
@@ -75,6 +76,7 @@ func (l launcher) network(ctx context.Context) (web.Network, error) {
 }
 
 func (b bridge) run(ctx context.Context, in io.Reader, out, log io.Writer) error {
+	b.signIn.Warn = func(err error) { fmt.Fprintln(log, "mcpm:", printable.Line(err.Error())) }
 	tokens, err := oauth.NewSource(b.signIn)
 	if err != nil {
 		return err

@@ -212,28 +212,25 @@ func TestListeningPausesAfterTenFailures(t *testing.T) {
 	eventually(t, func() bool { return c.reply(c.start(mcp.Ping)) != nil && gets.Load() > 1+maxTries })
 }
 
-func TestResumingIsOptIn(t *testing.T) {
-	for _, resume := range []bool{false, true} {
-		var calls atomic.Int32
-		config := startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
-			w.Header().Set("Content-Type", eventStream)
-			w.Header().Set(mcp.SessionHeader, "s")
-			switch {
-			case message.Get("method").Is(mcp.CallTool):
-				calls.Add(1)
-				fmt.Fprint(w, "id: e1\nretry: 1\ndata:\n\nid: e2\ndata: {")
-			case r.Header.Get(lastEventHeader) == "e1" && r.Header.Get(mcp.SessionHeader) == "s":
-				fmt.Fprint(w, `data: {"jsonrpc":"2.0","id":3,"result":{}}`+"\n\n")
-			case message.Get("id") != nil:
-				fmt.Fprintf(w, "data: %s\n\n", frame.ResultReply(message.Get("id"), frame.Value(initializeParams)))
-			}
-		})
-		config.Resume = resume
-		c := connect(t, config).handshake()
-		c.expect(c.startTool("t", ""), map[bool]string{false: "error", true: "result"}[resume])
-		if calls.Load() != 1 {
-			t.Errorf("the server got %d calls, want 1", calls.Load())
+func TestAPausedStreamResumesWithoutRepeatingTheCall(t *testing.T) {
+	var calls atomic.Int32
+	config := startScriptedServer(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
+		w.Header().Set("Content-Type", eventStream)
+		w.Header().Set(mcp.SessionHeader, "s")
+		switch {
+		case message.Get("method").Is(mcp.CallTool):
+			calls.Add(1)
+			fmt.Fprint(w, "id: e1\nretry: 1\ndata:\n\nid: e2\ndata: {")
+		case r.Header.Get(lastEventHeader) == "e1" && r.Header.Get(mcp.SessionHeader) == "s":
+			fmt.Fprint(w, `data: {"jsonrpc":"2.0","id":3,"result":{}}`+"\n\n")
+		case message.Get("id") != nil:
+			fmt.Fprintf(w, "data: %s\n\n", frame.ResultReply(message.Get("id"), frame.Value(initializeParams)))
 		}
+	})
+	c := connect(t, config).handshake()
+	c.expect(c.startTool("t", ""), "result")
+	if calls.Load() != 1 {
+		t.Errorf("the server got %d calls, want 1", calls.Load())
 	}
 }
 

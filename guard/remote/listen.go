@@ -122,7 +122,7 @@ func (b *bridge) openStream(
 ) (*http.Response, error) {
 	header := s.header()
 	header.Set("Accept", eventStream)
-	if b.Resume && position.lastID != "" {
+	if position.lastID != "" {
 		header.Set(lastEventHeader, position.lastID)
 	}
 	response, err := b.send(ctx, outgoing{method: http.MethodGet, header: header, repeatable: true, retryFor: retryFor})

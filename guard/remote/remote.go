@@ -32,9 +32,7 @@ type Config struct {
 	// Headers may hold secrets, so their values never appear in an error or a log.
 	Headers map[string]string
 	// TLSPin, if set, pins the server's key, in the format of [web.ParsePin]. The certificate chain is still verified.
-	TLSPin string
-	// Resume lets a broken stream continue from its last event, within the same session.
-	Resume  bool
+	TLSPin  string
 	Network web.Network
 	// Tokens may be nil. It is ignored if Headers sets Authorization.
 	Tokens Tokens

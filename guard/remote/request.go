@@ -154,7 +154,7 @@ func (b *bridge) readReply(
 		if position.lastID != before {
 			tries = 0
 		}
-		resumable := b.Resume && position.lastID != "" && c.revision == "" && !errors.Is(err, errTooLarge)
+		resumable := position.lastID != "" && c.revision == "" && !errors.Is(err, errTooLarge)
 		if !resumable || c.ctx.Err() != nil || tries == maxTries || !sleep(ctx, b.reconnectDelay(position, tries)) {
 			return b.interruptedError(c, err)
 		}

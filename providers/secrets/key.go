@@ -38,6 +38,10 @@ func (k *Key) Seal(data []byte) (Sealed, error) {
 	if err := k.loadOrCreate(); err != nil {
 		return nil, err
 	}
+	return k.encrypt(data)
+}
+
+func (k *Key) encrypt(data []byte) (Sealed, error) {
 	var sealed bytes.Buffer
 	writer, err := age.Encrypt(&sealed, k.identity.Recipient())
 	if err != nil {

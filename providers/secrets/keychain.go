@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"filippo.io/age"
 	"github.com/zalando/go-keyring"
 
 	"mcpm/spec/remedy"
@@ -15,6 +16,9 @@ import (
 const (
 	service     = "mcpm"
 	busVariable = "DBUS_SESSION_BUS_ADDRESS"
+	// maxItemSize is the longest value that is put into the keychain itself. Windows takes 2,560 bytes, and macOS
+	// about 3,000.
+	maxItemSize = 2048
 	// unlockTimeout gives a person time to unlock a keychain or a password manager.
 	unlockTimeout = time.Minute
 )
@@ -41,6 +45,46 @@ func (i keychainItem) remove(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+// seal encrypts a value with the key that the item holds. It keeps an existing key, so that the stored value stays
+// readable if the new one is never saved.
+func (i keychainItem) seal(ctx context.Context, value string) (Sealed, error) {
+	key, err := i.key(ctx)
+	if errors.Is(err, ErrNotSet) {
+		key.identity, err = age.GenerateX25519Identity()
+		if err == nil {
+			err = i.set(ctx, key.identity.String())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return key.encrypt([]byte(value))
+}
+
+// open decrypts what seal returned.
+func (i keychainItem) open(ctx context.Context, sealed Sealed) (string, error) {
+	key, err := i.key(ctx)
+	if err != nil {
+		return "", err
+	}
+	value, err := key.Open(sealed)
+	return string(value), err
+}
+
+// key returns the key that the item holds. A damaged key counts as absent.
+func (i keychainItem) key(ctx context.Context) (*Key, error) {
+	key := &Key{path: "the keychain's item " + i.account}
+	text, err := i.get(ctx)
+	if err != nil {
+		return key, err
+	}
+	key.identity, err = age.ParseX25519Identity(text)
+	if err != nil {
+		return key, ErrNotSet
+	}
+	return key, nil
 }
 
 func (i keychainItem) call(ctx context.Context, request func() (string, error)) (string, error) {

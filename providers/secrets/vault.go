@@ -56,6 +56,8 @@ type vaultFile struct {
 type storedSecret struct {
 	Store Store  `json:"store"`
 	Owner string `json:"owner"`
+	// Value is encrypted with mcpm's key if Store is File. If Store is Keychain, it is set only for a long value, and is
+	// encrypted with a key that the keychain holds.
 	Value Sealed `json:"value,omitempty"`
 	// Bus is the D-Bus address at which the keychain was found.
 	Bus string `json:"bus,omitempty"`
@@ -63,7 +65,7 @@ type storedSecret struct {
 
 var vaultFormat = disk.Format[vaultFile]{
 	Name:    "list of secrets",
-	Version: 1,
+	Version: 2,
 	Remedy:  `Delete it and give each value again with "mcpm secret set"`,
 }
 
@@ -105,6 +107,8 @@ func (v Vault) Get(ctx context.Context, name string) (string, error) {
 	case stored.Store == File:
 		value, err := v.Key.Open(stored.Value)
 		return string(value), err
+	case stored.Value != nil:
+		return v.keyItem(name, stored).open(ctx, stored.Value)
 	}
 	return v.keychainItem(name, stored).get(ctx)
 }
@@ -131,15 +135,24 @@ func (v Vault) Renew(ctx context.Context, name, value string) error {
 
 func (v Vault) put(ctx context.Context, name, value string, next storedSecret) error {
 	next.Owner = v.Owners[0]
-	return v.update(ctx, func(secrets map[string]storedSecret) (err error) {
-		if next.Store == Keychain {
-			err = v.keychainItem(name, next).set(ctx, value)
-		} else {
+	var hadOwnItem bool
+	err := v.update(ctx, func(secrets map[string]storedSecret) (err error) {
+		hadOwnItem = secrets[name].Store == Keychain && secrets[name].Value == nil
+		switch {
+		case next.Store == File:
 			next.Value, err = v.Key.Seal([]byte(value))
+		case len(value) > maxItemSize:
+			next.Value, err = v.keyItem(name, next).seal(ctx, value)
+		default:
+			next.Value, err = nil, v.keychainItem(name, next).set(ctx, value)
 		}
 		secrets[name] = next
 		return err
 	})
+	if err == nil && hadOwnItem && next.Store == Keychain && next.Value != nil {
+		return v.keychainItem(name, next).remove(ctx)
+	}
+	return err
 }
 
 // Remove deletes a value, or returns [ErrNotSet].
@@ -151,7 +164,7 @@ func (v Vault) Remove(ctx context.Context, name string) error {
 		}
 		delete(secrets, name)
 		if stored.Store == Keychain {
-			return v.keychainItem(name, stored).remove(ctx)
+			return errors.Join(v.keychainItem(name, stored).remove(ctx), v.keyItem(name, stored).remove(ctx))
 		}
 		return nil
 	})
@@ -179,6 +192,11 @@ func (v Vault) keychainItem(name string, stored storedSecret) keychainItem {
 	return keychainItem{account: v.Account + "/" + name, bus: stored.Bus, disabled: Store(v.Setting) == File}
 }
 
+// keyItem returns the keychain's item for the key of a long value.
+func (v Vault) keyItem(name string, stored storedSecret) keychainItem {
+	return v.keychainItem(name+"/key", stored)
+}
+
 func (v Vault) update(ctx context.Context, change func(map[string]storedSecret) error) error {
 	unlock, err := disk.Lock(ctx, v.Path+".lock", func() {})
 	if err != nil {
@@ -190,8 +208,9 @@ func (v Vault) update(ctx context.Context, change func(map[string]storedSecret) 
 		return err
 	}
 	if file.Secrets == nil {
-		file = vaultFile{Versioned: vaultFormat.Current(), Secrets: map[string]storedSecret{}}
+		file.Secrets = map[string]storedSecret{}
 	}
+	file.Versioned = vaultFormat.Current()
 	if err := change(file.Secrets); err != nil {
 		return err
 	}

@@ -6,8 +6,9 @@ type Bridge struct {
 	// SecretHeaders are the headers whose values refer to a secret.
 	SecretHeaders map[string]Text `json:"secret_headers,omitempty"`
 	TLSPin        string          `json:"tls_pin,omitempty"`
-	Resume        bool            `json:"resume,omitempty"`
-	OAuth         *OAuth          `json:"oauth,omitempty"`
+	// Resume only makes clients reach the URL through mcpm, which always resumes a broken stream.
+	Resume bool   `json:"resume,omitempty"`
+	OAuth  *OAuth `json:"oauth,omitempty"`
 }
 
 // Needed reports whether any of the settings is in use.
@@ -44,6 +45,17 @@ type OAuth struct {
 	MetadataURL  string   `json:"client_metadata_url,omitempty"`
 	RedirectPort int      `json:"redirect_port,omitempty"`
 	Scopes       []string `json:"scopes,omitempty"`
+	OAuthExceptions
+}
+
+// OAuthExceptions switch off checks of the OAuth specifications, for an issuer that does not follow them.
+type OAuthExceptions struct {
+	// Issuer is the name that the issuer's metadata may give, although the server announces another.
+	Issuer string `json:"issuer,omitempty"`
+	// AssumePKCE allows an issuer whose metadata does not list PKCE. mcpm uses PKCE all the same.
+	AssumePKCE bool `json:"assume_pkce,omitempty"`
+	// OmitResource leaves out the parameter that asks for a token for this server alone.
+	OmitResource bool `json:"omit_resource,omitempty"`
 }
 
 // SetHeaders stores in r the headers that refer to no secret, and returns the headers that do.

@@ -22,7 +22,6 @@ guard "default" {}
 secret "client" { env = "CLIENT_SECRET" }
 server "server" {
   url    = %q
-  resume = true
   oauth {
     %s
   }

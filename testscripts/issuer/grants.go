@@ -18,8 +18,15 @@ func (s *Server) serveAuthorization(w http.ResponseWriter, r *http.Request) {
 		challenge: r.FormValue("code_challenge"), redirect: r.FormValue("redirect_uri"),
 	}
 	if g.client != ClientID && s.clients[g.client] != g.redirect || r.FormValue("code_challenge_method") != "S256" ||
-		g.resource == "" {
+		g.resource == "" && !s.options.RefuseResource {
 		refuse(w, "invalid_request", "a registered redirect, PKCE and a resource are expected")
+		return
+	}
+	if s.options.RefuseResource && g.resource != "" {
+		http.Redirect(w, r, g.redirect+"?"+url.Values{
+			"error": {"invalid_target"}, "error_description": {"AADSTS9010010"}, "state": {r.FormValue("state")},
+			"iss": {s.URL},
+		}.Encode(), http.StatusFound)
 		return
 	}
 	code := rand.Text()
@@ -119,6 +126,10 @@ func (s *Server) issue(w http.ResponseWriter, g *grant, withRefreshToken bool) {
 	if withRefreshToken {
 		g.refreshToken = "fake-refresh-" + rand.Text()
 		s.refreshTokens[g.refreshToken], answer["refresh_token"] = g, g.refreshToken
+	}
+	if s.options.NestTokens {
+		answer["token_type"] = "user"
+		answer = map[string]any{"ok": true, "authed_user": answer}
 	}
 	reply(w, http.StatusOK, answer)
 }

@@ -27,6 +27,13 @@ type Options struct {
 	Lifetime time.Duration
 	// Audience, if set, replaces the resource as the audience of access tokens.
 	Audience string
+	// Tenant, if set, is a path that servers announce after the issuer's URL, although its metadata has none. Atlassian
+	// and PagerDuty do this.
+	Tenant string
+	// RefuseResource rejects the resource parameter, as Microsoft Entra does.
+	RefuseResource bool
+	// NestTokens puts the tokens below "authed_user" and gives them the type "user", as Slack may.
+	NestTokens bool
 	// Metadata replaces members of the metadata.
 	Metadata map[string]string
 }
@@ -70,6 +77,7 @@ func Start(options Options) *Server {
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /.well-known/oauth-authorization-server", s.serveMetadata)
+	routes.HandleFunc("GET /.well-known/oauth-authorization-server/{tenant}", s.serveMetadata)
 	routes.HandleFunc("POST /register", s.serveRegistration)
 	routes.HandleFunc("GET /authorize", s.serveAuthorization)
 	routes.HandleFunc("POST /device", s.serveDevice)
@@ -90,6 +98,9 @@ func Start(options Options) *Server {
 	return s
 }
 
+// Announced returns the name under which servers announce the issuer.
+func (s *Server) Announced() string { return s.URL + s.options.Tenant }
+
 // Close stops the issuer.
 func (s *Server) Close() { s.server.Close() }
 
@@ -108,7 +119,8 @@ func (s *Server) Scope(token, resource string) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	return found.scope, !found.revoked && found.resource == resource && time.Now().Before(found.expiry)
+	return found.scope, !found.revoked && (found.resource == resource || s.options.RefuseResource) &&
+		time.Now().Before(found.expiry)
 }
 
 // Expire invalidates every access token. Refresh tokens stay valid.

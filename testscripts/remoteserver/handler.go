@@ -69,5 +69,5 @@ func (s *Server) serveMetadata(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["read","admin"]}`, s.URL,
-		options.Issuer.URL)
+		options.Issuer.Announced())
 }

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -38,11 +39,10 @@ func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
 	verifier := rand.Text() + rand.Text()
 	digest := sha256.Sum256([]byte(verifier))
 	query := page.Query()
-	maps.Copy(query, withScopes(url.Values{
+	maps.Copy(query, withScopes(l.withResource(url.Values{
 		"response_type": {"code"}, "client_id": {identity.ID}, "redirect_uri": {l.redirectURL()}, "state": {receiver.state},
-		"resource":       {l.discovery.Resource},
 		"code_challenge": {base64.RawURLEncoding.EncodeToString(digest[:])}, "code_challenge_method": {"S256"},
-	}, l.scopes))
+	}, l.discovery.Resource), l.scopes))
 	if slices.Contains(l.scopes, offlineScope) {
 		query.Set("prompt", "consent") // OpenID Connect ignores offline_access without this.
 	}
@@ -60,7 +60,7 @@ func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
 		"redirect_uri": {l.redirectURL()},
 	})
 	if err != nil {
-		return nil, l.loginError("the sign-in gave no token: %w", err)
+		return nil, l.refusalError(fmt.Errorf("the sign-in gave no token: %w", err))
 	}
 	return granted, nil
 }
@@ -95,17 +95,34 @@ func (l *login) awaitCallback(ctx context.Context, page string, receiver *callba
 func (l *login) checkRedirect(query url.Values) error {
 	issuer := l.discovery.issuer
 	switch {
-	case (issuer.SendsIssuer || query.Has("iss")) && !slices.Equal(query["iss"], []string{issuer.Issuer}):
+	case (issuer.SendsIssuer || query.Has("iss")) && !namesIssuer(query["iss"], issuer.Issuer):
 		return remedy.With(fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used",
 			web.Excerpt(issuer.Issuer)),
 			"Tell the server's owner")
 	case query.Has("error"):
-		return l.loginError("the issuer refused the sign-in: %s",
-			web.Excerpt(query.Get("error")+" "+query.Get("error_description")))
+		return l.refusalError(fmt.Errorf("the issuer refused the sign-in: %s",
+			web.Excerpt(query.Get("error")+" "+query.Get("error_description"))))
 	case query.Get("code") == "":
 		return l.loginError("the answer to the sign-in has no code")
 	}
 	return nil
+}
+
+// namesIssuer reports whether the iss parameters of a redirect are exactly the issuer. Microsoft Entra's issuer for
+// several tenants has a placeholder, which any one tenant may fill.
+func namesIssuer(values []string, issuer string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(issuer), regexp.QuoteMeta("/{tenantid}/"), "/[0-9a-f-]+/")
+	matches, _ := regexp.MatchString("^"+pattern+"$", strings.Join(values, " ")) // An invalid pattern matches nothing.
+	return matches
+}
+
+// refusalError adds advice to an issuer's refusal. It recognises the codes with which Microsoft Entra rejects the
+// resource parameter.
+func (l *login) refusalError(refusal error) error {
+	if text := refusal.Error(); strings.Contains(text, "AADSTS901002") || strings.Contains(text, "AADSTS9010010") {
+		return remedy.With(refusal, "Give the server the block oauth { omit_resource = true }, and run `mcpm apply`")
+	}
+	return l.loginError("%w", refusal)
 }
 
 // callback accepts the first redirect that has the expected state. Other requests are rejected, and do not end the

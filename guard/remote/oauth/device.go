@@ -32,7 +32,7 @@ func (l *login) authorizeByDevice(ctx context.Context) (*grant, error) {
 	identity, err := l.clientIdentityFor(ctx, l.discovery.issuer, l.redirectURL(), l.scopes, grantCode, grantDevice)
 	if err == nil {
 		err = postForm(ctx, l.web, l.discovery.issuer.DeviceAuthorization, identity,
-			withScopes(url.Values{"resource": {l.discovery.Resource}}, l.scopes), &device)
+			withScopes(l.withResource(url.Values{}, l.discovery.Resource), l.scopes), &device)
 	}
 	if errors.As(err, new(issuerError)) {
 		return nil, errNoDevice

@@ -45,7 +45,7 @@ func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 	}
 	if discovery.Issuer != "" && !discovery.PKCE && !config.Client.Credentials {
 		warn(finding.NoPKCE, fmt.Sprintf("the issuer %s does not offer PKCE with S256", web.Excerpt(discovery.Issuer)),
-			"mcpm does not sign in without it. Tell the server's owner.")
+			"mcpm does not sign in without it. "+advicePKCE+".")
 	}
 	return findings, nil
 }

@@ -109,7 +109,7 @@ func (f *flow) discover(ctx context.Context, authChallenge *challenge) (Discover
 		return discovery, err
 	case metadata != nil:
 		discovery.issuer, discovery.Issuer = *metadata, metadata.Issuer
-		discovery.PKCE = slices.Contains(metadata.ChallengeMethods, "S256")
+		discovery.PKCE = slices.Contains(metadata.ChallengeMethods, "S256") || f.Exceptions.AssumePKCE
 	case resource != nil:
 		return discovery, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)),
 			"Tell the server's owner")

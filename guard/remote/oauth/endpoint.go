@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,9 @@ const (
 	// maxSeconds keeps a number from the issuer from overflowing a time.Duration.
 	maxSeconds = 1 << 30
 )
+
+// bearerTypes are the values of token_type for a bearer token. Slack says whose token it is instead.
+var bearerTypes = []string{"", "bearer", "user", "bot"}
 
 // clientIdentity is a client as the issuer knows it. The JSON names come from RFC 7591.
 type clientIdentity struct {
@@ -111,20 +115,29 @@ func postForm[T any](
 	return post(ctx, client, endpoint, header, form.Encode(), secrets, reply)
 }
 
+type tokenReply struct {
+	AccessToken  string      `json:"access_token"`
+	RefreshToken string      `json:"refresh_token"`
+	Type         string      `json:"token_type"`
+	ExpiresIn    json.Number `json:"expires_in"`
+}
+
 // requestTokens calls the token endpoint, and returns a copy of the grant with the new tokens.
 func (f *flow) requestTokens(ctx context.Context, g grant, form url.Values) (*grant, error) {
-	var reply struct {
-		AccessToken  string      `json:"access_token"`
-		RefreshToken string      `json:"refresh_token"`
-		Type         string      `json:"token_type"`
-		ExpiresIn    json.Number `json:"expires_in"`
+	var response struct {
+		tokenReply
+		// User is where Slack may put a user's tokens.
+		User tokenReply `json:"authed_user"`
 	}
-	form.Set("resource", g.Resource)
-	if err := postForm(ctx, f.web, g.TokenEndpoint, g.Client, form, &reply); err != nil {
+	if err := postForm(ctx, f.web, g.TokenEndpoint, g.Client, f.withResource(form, g.Resource), &response); err != nil {
 		return nil, err
 	}
+	reply := response.tokenReply
+	if reply.AccessToken == "" {
+		reply = response.User
+	}
 	if reply.AccessToken == "" || !httpguts.ValidHeaderFieldValue(reply.AccessToken) ||
-		!strings.EqualFold(cmp.Or(reply.Type, "bearer"), "bearer") {
+		!slices.Contains(bearerTypes, strings.ToLower(reply.Type)) {
 		return nil, issuerError{text: "with no bearer token"}
 	}
 	g.AccessToken, g.RenewAt = reply.AccessToken, time.Time{}
@@ -155,6 +168,14 @@ func newGrant(discovery Discovery, identity clientIdentity, scopes []string) gra
 func withScopes(form url.Values, scopes []string) url.Values {
 	if len(scopes) > 0 {
 		form.Set("scope", strings.Join(scopes, " "))
+	}
+	return form
+}
+
+// withResource sets the resource parameter (RFC 8707), unless the stack says to omit it.
+func (f *flow) withResource(form url.Values, resource string) url.Values {
+	if !f.Exceptions.OmitResource {
+		form.Set("resource", resource)
 	}
 	return form
 }

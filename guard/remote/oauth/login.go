@@ -19,6 +19,8 @@ import (
 const (
 	loginTimeout = 10 * time.Minute
 	offlineScope = "offline_access"
+	advicePKCE   = "If it uses PKCE without saying so, as Microsoft Entra does, give the server the block " +
+		"oauth { assume_pkce = true }. Otherwise tell the server's owner"
 )
 
 // User connects a login to the person who is signing in.
@@ -99,7 +101,7 @@ func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user Use
 	if discovery.Issuer != "" && !discovery.PKCE {
 		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code could be used",
 			web.Excerpt(discovery.Issuer)),
-			"Tell the server's owner")
+			advicePKCE)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(f.Client.RedirectPort))
 	if err != nil {

@@ -223,3 +223,28 @@ func TestParseChallenge(t *testing.T) {
 		t.Errorf("parseChallenge() = %+v, want the Bearer parameters", got)
 	}
 }
+
+func TestAnExceptionDoesNotLetAnotherHostClaimTheIssuer(t *testing.T) {
+	_, _, config := start(t, issuer.Options{Metadata: map[string]string{"issuer": "https://other.test"}}, stateless)
+	config.Exceptions.Issuer = "https://other.test"
+	_, err := Login(t.Context(), config, consentingUser)
+	assertContains(t, err, "names a different issuer", "Tell the server's owner")
+}
+
+func TestNamesIssuer(t *testing.T) {
+	const entra = "https://login.test/{tenantid}/v2.0"
+	for _, c := range []struct {
+		values, issuer string
+		want           bool
+	}{
+		{"https://login.test/0a1b-2c/v2.0", entra, true},
+		{"https://login.test/a/b/v2.0", entra, false},
+		{"https://loginXtest/0a/v2.0", entra, false},
+		{"https://a.test https://a.test", "https://a.test", false},
+		{"", "https://a.test", false},
+	} {
+		if got := namesIssuer(strings.Fields(c.values), c.issuer); got != c.want {
+			t.Errorf("namesIssuer(%q, %q) = %t, want %t", c.values, c.issuer, got, c.want)
+		}
+	}
+}

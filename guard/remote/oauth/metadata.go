@@ -12,6 +12,7 @@ import (
 
 	"mcpm/guard/remote/web"
 	"mcpm/spec/remedy"
+	"mcpm/spec/syntax"
 )
 
 // resourceMetadata is the protected resource metadata of RFC 9728.
@@ -73,14 +74,27 @@ func (f *flow) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata,
 		root + "/.well-known/openid-configuration" + path,
 		root + path + "/.well-known/openid-configuration",
 	}, func(m *issuerMetadata) bool { return m.Issuer != "" })
-	// Ignore a trailing slash, because the URL names the same document with or without it.
-	if metadata != nil && strings.TrimSuffix(metadata.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
-		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s names a different issuer, %s",
-			web.Excerpt(issuer), web.Excerpt(metadata.Issuer)),
-			"Tell the server's owner")
+	if metadata == nil || sameIssuer(metadata.Issuer, issuer) {
+		return metadata, err
 	}
-	return metadata, err
+	// Any host can claim any name, so an exception holds only for metadata from the issuer's own host or the server's.
+	named, err := web.ParseURL(metadata.Issuer)
+	canExcept := err == nil && (web.SameOrigin(parsed, named) || web.SameOrigin(parsed, f.web.Server()))
+	if canExcept && sameIssuer(metadata.Issuer, f.Exceptions.Issuer) {
+		return metadata, nil
+	}
+	mismatch := fmt.Errorf("the metadata of the issuer %s names a different issuer, %s",
+		web.Excerpt(issuer), web.Excerpt(metadata.Issuer))
+	if !canExcept {
+		return nil, remedy.With(mismatch, "Tell the server's owner")
+	}
+	return nil, remedy.With(mismatch,
+		"If you know that issuer, give the server the block oauth { issuer = %s }, and run `mcpm apply`",
+		syntax.Quote(web.Excerpt(metadata.Issuer)))
 }
+
+// sameIssuer ignores a trailing slash, because a URL names the same document with or without it.
+func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
 // fetchFirst fetches the addresses in order, and returns the first document that isDocument accepts. It skips other
 // responses, because many sites answer every path with a web page. A failed request is an error, since that address

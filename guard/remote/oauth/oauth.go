@@ -12,6 +12,7 @@ import (
 
 	"mcpm/guard/remote/web"
 	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
 )
 
 const (
@@ -38,11 +39,14 @@ type Config struct {
 	// Issuer, if set, is the only issuer that mcpm signs in to, sends a secret to or accepts a stored token from.
 	Issuer string
 	// Scopes, if set, replace the scopes that the server suggests.
-	Scopes []string
-	Client Client
-	Store  Store
+	Scopes     []string
+	Client     Client
+	Exceptions stack.OAuthExceptions
+	Store      Store
 	// LoginCommand is the command that errors tell the user to run, such as "mcpm login docs".
 	LoginCommand string
+	// Warn, if set, is told when renewed tokens cannot be stored.
+	Warn func(error)
 }
 
 // Client identifies mcpm to the issuer. If it is zero, mcpm registers itself dynamically.

@@ -88,8 +88,12 @@ func (s *Source) refresh(ctx context.Context, stored record) error {
 	}
 	s.setGrant(renewed)
 	stored.Grant = renewed
-	if s.flow.save(ctx, stored) != nil {
+	if saveErr := s.flow.save(ctx, stored); saveErr != nil {
 		s.usedRefreshToken = cmp.Or(s.usedRefreshToken, old.RefreshToken)
+		if s.flow.Warn != nil {
+			s.flow.Warn(fmt.Errorf("cannot store the renewed sign-in, so the next session may need `%s`: %w",
+				s.flow.LoginCommand, saveErr))
+		}
 	}
 	return err
 }

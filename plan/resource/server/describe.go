@@ -50,6 +50,9 @@ func (o *Object) describeBridge(d *change.Description) {
 		client := strings.Fields(oauth.ClientID + " " + oauth.ClientSecret.String() + " " + oauth.MetadataURL)
 		d.Add("grant", string(oauth.Grant))
 		d.Add("client", strings.Join(client, " "))
+		d.Add("issuer", oauth.Issuer)
+		d.AddIf(oauth.AssumePKCE, "pkce", "assumed")
+		d.AddIf(oauth.OmitResource, "resource", "omitted")
 		d.AddItems("scope", oauth.Scopes...)
 		d.AddIf(oauth.RedirectPort != 0, "redirect", fmt.Sprint("port ", oauth.RedirectPort))
 	}

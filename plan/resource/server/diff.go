@@ -57,6 +57,7 @@ func (k *Kind) diff(c *resource.Comparison, name string) {
 	if desired.Tools.Digest != "" {
 		serverChange.Tools = diffTools(k.appliedTools[name], c.Desired.Catalogs[name])
 	}
+	serverChange.Wider = looserSignIn(serverChange)
 	c.Add(serverChange)
 }
 

@@ -12,9 +12,12 @@ import (
 )
 
 var oauthBlock = blockKind{
-	name:       "oauth",
-	attributes: []string{"client_id", "client_metadata_url", "client_secret", "grant", "redirect_port", "scopes"},
-	naming:     unnamed,
+	name: "oauth",
+	attributes: []string{
+		"assume_pkce", "client_id", "client_metadata_url", "client_secret", "grant", "issuer", "omit_resource",
+		"redirect_port", "scopes",
+	},
+	naming: unnamed,
 }
 
 // decodeBridge evaluates tls_pin, resume and oauth. They apply to a server that has a url, or whose source is an
@@ -57,6 +60,11 @@ func (e *evaluator) oauth(block *hclsyntax.Block) *stack.OAuth {
 		oauth.MetadataURL = text
 		e.checkURL(text, attrs["client_metadata_url"].Expr.Range())
 	}
+	if text, ok := e.string(attrs["issuer"]); ok {
+		oauth.Issuer = text
+		e.checkURL(text, attrs["issuer"].Expr.Range())
+	}
+	oauth.AssumePKCE, oauth.OmitResource = e.bool(attrs["assume_pkce"], allow()), e.bool(attrs["omit_resource"], allow())
 	scopes, _ := e.textList(attrs["scopes"], allow())
 	for _, scope := range scopes {
 		oauth.Scopes = append(oauth.Scopes, strings.Fields(scope.String())...)
