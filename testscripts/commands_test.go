@@ -79,8 +79,8 @@ func call(ts *testscript.TestScript, negated bool, args []string) {
 }
 
 // talk is the script command "talk STEP... -- ARG...". It runs mcpm as a client does, and sends one request for
-// each step, waiting for each reply. A step is METHOD, or TOOL(ARGUMENTS) for a tool call, or OLD=>NEW to edit
-// says.json between requests. A step that starts with @ is a stateless request.
+// each step, waiting for each reply. A step is METHOD, TOOL(ARGUMENTS) for a tool call, a resource's URI to read
+// it, or OLD=>NEW to edit says.json between requests. A step that starts with @ is a stateless request.
 func talk(ts *testscript.TestScript, args []string) {
 	steps, args := args[:slices.Index(args, "--")], args[slices.Index(args, "--")+1:]
 	command := exec.Command(filepath.Join(bin, "mcpm"), args...)
@@ -121,6 +121,8 @@ func request(id int, step string) string {
 	var after string
 	if tool, arguments, call := strings.Cut(strings.TrimSuffix(step, ")"), "("); call {
 		step, members = "tools/call", append(members, fmt.Sprintf(`"name":%q,"arguments":{%s}`, tool, arguments))
+	} else if strings.Contains(step, "://") {
+		step, members = "resources/read", append(members, fmt.Sprintf(`"uri":%q`, step))
 	} else if step == "initialize" {
 		members = append(members,
 			`"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}`)

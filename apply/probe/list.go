@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"mcpm/guard/frame"
@@ -46,6 +47,8 @@ const (
 // Listing holds the definitions that a server listed in one session.
 type Listing struct {
 	Definitions []pins.Definition
+	// pageContents holds what the server returned for each page, of which Definitions has only a digest.
+	pageContents map[pins.Key]string
 	// AlsoStateless is true if the server may also support the stateless revision, where its definitions could
 	// differ.
 	AlsoStateless bool
@@ -62,8 +65,8 @@ func CheckStarts(ctx context.Context, server relay.Server) error {
 	})
 }
 
-// List starts a server and asks for its instructions, tools and prompts. If the server refuses the handshake, List
-// tries the stateless revision.
+// List starts a server and asks for its instructions, tools, prompts and pages. If the server refuses the handshake,
+// List tries the stateless revision.
 func List(ctx context.Context, server relay.Server, mode SessionMode) (Listing, error) {
 	return list(ctx, server, mode, new(watcher))
 }
@@ -84,6 +87,7 @@ func list(ctx context.Context, server relay.Server, mode SessionMode, watched *w
 				listing.AlsoStateless = c.maySupportStateless(ctx)
 			}
 		}
+		listing.addPages(ctx, c)
 		return nil
 	})
 	return listing, err
@@ -136,27 +140,34 @@ func (c *conversation) definitions(ctx context.Context, serverInfo frame.Value) 
 	return definitions, err
 }
 
-// list reads every page of tools or prompts. It skips a definition that cannot be converted to canonical JSON. That
+// list reads all the tools or prompts. It skips a definition that cannot be converted to canonical JSON. That
 // definition gets no pin, so a guard will withhold it.
 func (c *conversation) list(ctx context.Context, kind pins.Kind) (definitions []pins.Definition, err error) {
-	plural, cursor, size := string(kind)+"s", "", 0
+	entries, err := c.entries(ctx, string(kind)+"s")
+	for _, entry := range entries {
+		if definition, err := pins.Define(kind, entry); err == nil {
+			definitions = append(definitions, definition)
+		}
+	}
+	return definitions, err
+}
+
+// entries follows a list's cursors to its end. plural is the list's name in the protocol, such as "tools".
+func (c *conversation) entries(ctx context.Context, plural string) (entries []frame.Value, err error) {
+	cursor, size := "", 0
 	for range maxPages {
-		page, err := c.call(ctx, plural+"/list", cursor)
+		reply, err := c.call(ctx, plural+"/list", cursor)
 		if err != nil {
 			return nil, err
 		}
-		size += len(page)
+		size += len(reply)
 		if size > pins.MaxCatalogSize {
 			break
 		}
-		for value := range page.Get(plural).Elements() {
-			if definition, err := pins.Define(kind, value); err == nil {
-				definitions = append(definitions, definition)
-			}
-		}
-		next := page.Get("nextCursor")
+		entries = slices.AppendSeq(entries, reply.Get(plural).Elements())
+		next := reply.Get("nextCursor")
 		if next.Kind() != frame.String || next.Is("") && c.meta == "" {
-			return definitions, nil
+			return entries, nil
 		}
 		cursor = `"cursor":` + string(next) + ","
 	}

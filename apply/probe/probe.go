@@ -184,6 +184,7 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 	if err := cmp.Or(failures[:]...); err != nil {
 		return comparison{}, err
 	}
+	dropVaryingCode(listings[0], listings[1])
 	compared := comparison{
 		stable: listings[0].Definitions, varying: slices.Concat(machineSpecific[:]...),
 		alsoStateless: listings[0].AlsoStateless,
@@ -230,6 +231,10 @@ func (s Subject) listOnce(
 		return process.Reveals(d.Name)
 	})
 	for i, definition := range listing.Definitions {
+		contents, isPage := listing.pageContents[definition.Key]
+		if isPage && (process.Reveals(contents) || s.mentionsMachine(env, contents)) {
+			definition = definition.WithoutCode()
+		}
 		template, isPortable := s.template(env, definition)
 		if !isPortable || process.Reveals(definition.JSON) {
 			machineSpecific = append(machineSpecific, definition.Key)

@@ -30,8 +30,8 @@ type Catalog struct {
 	HasTemplates bool
 }
 
-// listKeys gives the JSON key for each kind's list, both in a catalog's file and in the protocol.
-var listKeys = map[Kind]string{Instructions: "instructions", Tool: "tools", Prompt: "prompts"}
+// listKeys gives the JSON key for each kind's list in a catalog's file.
+var listKeys = map[Kind]string{Instructions: "instructions", Tool: "tools", Prompt: "prompts", Page: "pages"}
 
 // NewCatalog sorts the definitions, and drops those whose key is in varying.
 func NewCatalog(definitions []Definition, varying []Key) Catalog {
@@ -72,7 +72,7 @@ func (c Catalog) match(definition Definition, paths Paths) Status {
 		if c.HasTemplates {
 			literal, ref, _ = cutRef(pinned.JSON)
 		}
-		if ref == "" && literal == definition.JSON {
+		if ref == "" && (literal == definition.JSON || literal == definition.WithoutCode().JSON) {
 			return Reviewed
 		}
 		if ref != "" && paths.Matches(pinned, definition) {
@@ -126,6 +126,10 @@ func (c Catalog) Bytes() []byte {
 	}
 	flat := fmt.Appendf(nil, `{"format_version":%d`, version)
 	for _, kind := range Kinds {
+		// Most servers have no pages, and an empty list would change the digests that their locks hold.
+		if kind == Page && len(c.Names(Page)) == 0 {
+			continue
+		}
 		flat = fmt.Appendf(flat, `,%q:[`, listKeys[kind])
 		for _, definition := range c.Definitions {
 			if definition.Kind == kind {

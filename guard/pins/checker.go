@@ -44,6 +44,8 @@ type Checker struct {
 
 	mutex  sync.Mutex
 	memory Memory
+	// pages holds the addresses of the pages that the server's tools name.
+	pages map[string]bool
 }
 
 // Open loads this machine's pins from the store.
@@ -52,6 +54,14 @@ func (c *Checker) Open() (err error) {
 		c.memory, err = c.Store.Load()
 	}
 	c.memory = c.memory.ForBasis(c.Basis)
+	// A client that has cached the tools reads a page without listing them first.
+	c.pages = map[string]bool{}
+	for _, definition := range cmp.Or(c.Reviewed, &Catalog{}).Definitions {
+		c.rememberPages(definition)
+	}
+	for _, stored := range c.memory.Pinned {
+		c.rememberPages(stored.Definition)
+	}
 	return err
 }
 
@@ -74,26 +84,32 @@ func (c *Checker) Revision() int {
 	return memory.ForBasis(c.Basis).Acceptances
 }
 
-// Check compares one page of definitions with their pins. It pins the definitions that are seen for the first time,
-// if that is allowed, and records those that must be withheld. hasMore is true if further pages follow.
+// Check compares one batch of a list with the pins. It pins the definitions that are seen for the first time, if that
+// is allowed, and records those that must be withheld. hasMore is true if further batches follow. A [Page] must be
+// checked on its own.
 func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	page := page{checker: c, kind: kind, hasMore: hasMore}
+	listed := batch{checker: c, kind: kind, hasMore: hasMore}
 	for _, value := range values {
 		definition, err := Define(kind, value)
 		if err != nil {
 			definition = Definition{}
 		}
-		page.definitions = append(page.definitions, definition)
+		listed.definitions = append(listed.definitions, definition)
+		c.rememberPages(definition)
+		if kind == Page {
+			// No list holds all the pages, so each page has a first use of its own.
+			listed.kind, listed.isPage = Kind(definition.String()), true
+		}
 	}
 	// Try a copy in memory first. Usually everything matches, and the store need not be touched.
 	updated := c.memory
-	statuses, changed := page.compare(&updated)
+	statuses, changed := listed.compare(&updated)
 	if (changed || slices.Contains(statuses, Changed) || slices.Contains(statuses, New)) && c.Store != nil {
 		err := c.Store.Update(func(stored *Memory) bool {
 			*stored = stored.ForBasis(c.Basis)
-			statuses, changed = page.compare(stored)
+			statuses, changed = listed.compare(stored)
 			updated = *stored
 			return changed
 		})
@@ -105,49 +121,51 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	return statuses
 }
 
-// page is one page of a server's list, which is being compared with the pins.
-type page struct {
+// batch holds the definitions from one reply of a server, which are being compared with the pins.
+type batch struct {
 	checker     *Checker
 	kind        Kind
 	definitions []Definition
 	hasMore     bool
+	isPage      bool
 }
 
-// compare returns the status of each definition on the page, and updates memory. It replaces the slices in memory
+// compare returns the status of each definition in the batch, and updates memory. It replaces the slices in memory
 // instead of modifying them, so memory may be a shallow copy.
-func (p page) compare(memory *Memory) (statuses []Status, changed bool) {
+func (b batch) compare(memory *Memory) (statuses []Status, changed bool) {
 	digests, pinnedKeys := map[string]bool{}, map[Key]bool{}
 	for _, stored := range memory.Pinned {
 		digests[stored.Digest], pinnedKeys[stored.Key] = true, true
 	}
-	reviewed, firstUse := cmp.Or(p.checker.Reviewed, &Catalog{}), p.checker.Reviewed == nil && !memory.isPinned(p.kind)
-	settingsKey := p.checker.settingsKey(*memory)
-	newSettings := memory.awaitsFirstUse(settingsKey, p.kind)
+	reviewed := cmp.Or(b.checker.Reviewed, &Catalog{})
+	firstUse := b.isPage || b.checker.Reviewed == nil && !memory.isPinned(b.kind)
+	settingsKey := b.checker.settingsKey(*memory)
+	newSettings := memory.awaitsFirstUse(settingsKey, b.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
 	var withheld []StoredDefinition
-	for _, definition := range p.definitions {
+	for _, definition := range b.definitions {
 		status := New
-		switch match := reviewed.match(definition, p.checker.Paths); {
+		switch match := reviewed.match(definition, b.checker.Paths); {
 		case definition.JSON == "":
 			statuses = append(statuses, Changed)
 			continue
 		case match != Changed:
 			status = match
-		case digests[definition.Digest()] || p.checker.hasPinnedTemplate(*memory, definition):
+		case digests[definition.Digest()] || b.checker.hasPinnedTemplate(*memory, definition):
 			status = PinnedLocally
 		case (len(reviewed.Find(definition.Key)) > 0 || pinnedKeys[definition.Key]) && !newSettings:
 			status = Changed
 		case firstUse || newSettings || reviewed.Varies(definition.Key):
-			status, pinned = PinnedLocally, append(pinned, p.checker.toStored(definition))
+			status, pinned = PinnedLocally, append(pinned, b.checker.toStored(definition))
 			digests[definition.Digest()], pinnedKeys[definition.Key] = true, true
 		}
 		if (status == Changed || status == New) && len(withheld) < maxWithheld {
-			withheld = append(withheld, p.checker.toStored(definition))
+			withheld = append(withheld, b.checker.toStored(definition))
 		}
 		statuses, listed[definition.Key] = append(statuses, status), true
 	}
-	changed = p.remember(memory, pinned, withheld, listed, firstUse)
-	settled := p.finishFirstUse(memory, settingsKey)
+	changed = b.remember(memory, pinned, withheld, listed, firstUse)
+	settled := b.finishFirstUse(memory, settingsKey)
 	return statuses, changed || settled
 }
 
@@ -160,22 +178,22 @@ func (c *Checker) settingsKey(memory Memory) string {
 	return c.Settings
 }
 
-// finishFirstUse marks a kind as pinned under the settings, once the last page of its list has been seen. It
+// finishFirstUse marks a kind as pinned under the settings, once the last batch of its list has been seen. It
 // reports whether it changed memory.
-func (p page) finishFirstUse(memory *Memory, settingsKey string) bool {
-	if p.hasMore || len(p.definitions) == 0 || !memory.awaitsFirstUse(settingsKey, p.kind) {
+func (b batch) finishFirstUse(memory *Memory, settingsKey string) bool {
+	if b.hasMore || len(b.definitions) == 0 || !memory.awaitsFirstUse(settingsKey, b.kind) {
 		return false
 	}
 	settings := map[string][]Kind{}
 	maps.Copy(settings, memory.Settings)
-	settings[settingsKey] = append(slices.Clip(settings[settingsKey]), p.kind)
+	settings[settingsKey] = append(slices.Clip(settings[settingsKey]), b.kind)
 	memory.Settings = settings
 	return true
 }
 
-// remember stores a page's new pins and withheld definitions in memory, and reports whether memory changed. Earlier
-// withheld definitions are dropped if the page lists their names again.
-func (p page) remember(
+// remember stores a batch's new pins and withheld definitions in memory, and reports whether memory changed. Earlier
+// withheld definitions are dropped if the batch lists their names again.
+func (b batch) remember(
 	memory *Memory, pinned, withheld []StoredDefinition, listed map[Key]bool, firstUse bool,
 ) (changed bool) {
 	withheld = append(slices.DeleteFunc(slices.Clone(memory.Withheld), func(stored StoredDefinition) bool {
@@ -183,10 +201,10 @@ func (p page) remember(
 	}), withheld...)
 	withheld = withheld[max(0, len(withheld)-maxWithheld):]
 	// An empty list, which a server may give before sign-in, must not count as the first use.
-	endsFirstUse := firstUse && !p.hasMore &&
-		slices.ContainsFunc(pinned, func(stored StoredDefinition) bool { return stored.Kind == p.kind })
+	endsFirstUse := firstUse && !b.hasMore &&
+		slices.ContainsFunc(pinned, func(stored StoredDefinition) bool { return stored.Kind == b.kind })
 	if endsFirstUse {
-		memory.Settled = append(slices.Clip(memory.Settled), p.kind)
+		memory.Settled = append(slices.Clip(memory.Settled), b.kind)
 	}
 	changed = endsFirstUse || len(pinned) > len(memory.Pinned) || !slices.Equal(withheld, memory.Withheld)
 	memory.Pinned, memory.Withheld = pinned, withheld

@@ -54,7 +54,10 @@ func Compare(before, after Catalog) []Difference {
 			difference.Sign = Removed
 		}
 		if len(before.Definitions) == 0 {
-			difference.Lines = slices.DeleteFunc(flatten(current), func(line Line) bool { return !isProse(line) })
+			// A page has no schema, and its short values are the hosts and permissions that it asks for.
+			difference.Lines = slices.DeleteFunc(flatten(current), func(line Line) bool {
+				return key.Kind != Page && !isProse(line)
+			})
 		} else if len(current) > 0 {
 			difference.Lines = changedLines(flatten(old), flatten(current))
 		}

@@ -1,7 +1,7 @@
 // Package pins checks that the definitions which a server shows a model are the ones that were reviewed.
 //
-// A [Catalog] holds a server's tools, prompts and instructions as mcpm captured them for the lock. A [Checker]
-// compares the definitions that the server lists at run time with the catalog, and with those pinned on this
+// A [Catalog] holds a server's tools, prompts, pages and instructions as mcpm captured them for the lock. A
+// [Checker] compares the definitions that the server lists at run time with the catalog, and with those pinned on this
 // machine. Whole definitions are compared in a canonical form, including fields that mcpm does not know.
 package pins
 
@@ -34,7 +34,7 @@ func (k Key) compare(o Key) int {
 	return cmp.Or(cmp.Compare(slices.Index(Kinds, k.Kind), slices.Index(Kinds, o.Kind)), cmp.Compare(k.Name, o.Name))
 }
 
-// Definition is one tool or prompt, or a server's instructions.
+// Definition is one tool, prompt or page, or a server's instructions.
 type Definition struct {
 	Key
 	// JSON is in canonical form.

@@ -1,6 +1,6 @@
 package pins
 
-// Kind is a type of definition that a server shows a model.
+// Kind is a type of definition that a server gives a client.
 type Kind string
 
 // The kinds of definition.
@@ -8,10 +8,12 @@ const (
 	Tool         Kind = "tool"
 	Prompt       Kind = "prompt"
 	Instructions Kind = "instructions"
+	// Page is an HTML page that a tool names, and that a client runs to show the tool's result.
+	Page Kind = "page"
 )
 
-// Kinds lists the kinds in the order in which a model sees them.
-var Kinds = []Kind{Instructions, Tool, Prompt}
+// Kinds lists the kinds in the order in which a client asks for them.
+var Kinds = []Kind{Instructions, Tool, Prompt, Page}
 
 // Status is the result of comparing a definition with its pin.
 type Status int

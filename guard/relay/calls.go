@@ -34,7 +34,11 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 		msg.ex.name = msg.name
 	}
 	if msg.Method == mcp.ReadResource {
-		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(msg.Params.Get("uri")))
+		address := msg.Params.Get("uri")
+		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(address))
+		if s.Pins.NamesPage(address.Text()) {
+			msg.ex.name = address.Text()
+		}
 	}
 	if strings.HasPrefix(state.Text(), guardIDPrefix) {
 		return s.resumeWithAnswer(msg, state.Text())

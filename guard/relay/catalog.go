@@ -123,17 +123,23 @@ func (s *session) checkName(c *catalog, definition frame.Value) (string, *findin
 func (s *session) checkDefinition(
 	kind pins.Kind, definition frame.Value, status pins.Status,
 ) (findings []finding, redacted []byte) {
-	switch status {
-	case pins.Reviewed:
+	if status == pins.Reviewed {
 		return nil, nil
-	case pins.Changed:
-		findings = append(findings, s.finding(definitionChanged, "the "+string(kind)+" changed after pinning"))
-	case pins.New:
-		findings = append(findings, s.finding(definitionNew, "no pin covers the "+string(kind)))
-	case pins.ReviewedWithPaths, pins.PinnedLocally:
 	}
 	verdict := s.inspector.Definition(definition)
-	return append(findings, findingsOf(verdict)...), verdict.Redacted
+	return append(s.pinFindings(kind, status), findingsOf(verdict)...), verdict.Redacted
+}
+
+// pinFindings returns the finding for a definition that does not match its pin.
+func (s *session) pinFindings(kind pins.Kind, status pins.Status) []finding {
+	switch status {
+	case pins.Changed:
+		return []finding{s.finding(definitionChanged, "the "+string(kind)+" changed after pinning")}
+	case pins.New:
+		return []finding{s.finding(definitionNew, "no pin covers the "+string(kind))}
+	default:
+		return nil
+	}
 }
 
 func (e *entry) fillFromTool(definition frame.Value, status pins.Status) {

@@ -15,7 +15,7 @@ import (
 // routedMethods are the methods that the relay treats specially.
 var routedMethods = [...]string{
 	mcp.Initialize, mcp.Discover, mcp.ListTools, mcp.ListPrompts, mcp.CallTool, mcp.GetPrompt, mcp.ReadResource,
-	mcp.Elicit, mcp.Sample, mcp.Cancelled, mcp.ToolsChanged, mcp.PromptsChanged, mcp.TaskChanged,
+	mcp.ListResources, mcp.Elicit, mcp.Sample, mcp.Cancelled, mcp.ToolsChanged, mcp.PromptsChanged, mcp.TaskChanged,
 }
 
 const lookAlikeMethodNote = "its method could be mistaken for a different method"
@@ -151,6 +151,7 @@ func (s *session) checkReply(msg *message) frame.Value {
 			msg.edit(s.ExplainError(msg.Message, msg.ex.call.sentAt))
 		}
 		s.filterResult(msg)
+		s.checkPages(msg)
 		s.checkResultSize(msg)
 	}
 	return s.decide(msg)

@@ -15,7 +15,8 @@ import (
 // libraries use.
 const codeRefused = -31001
 
-// subject is the method of a request and the tool or prompt that it names. A peer chose both, so they are untrusted.
+// subject is the method of a request and the tool, prompt or page that it names. A peer chose both, so they are
+// untrusted.
 type subject struct{ method, name string }
 
 // finding records that a rule matched a message.

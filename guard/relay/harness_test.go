@@ -91,6 +91,7 @@ func (u *fakeUser) Expects(kind pins.Kind) (ok bool) {
 	return
 }
 func (u *fakeUser) Revision() (n int)     { u.do(func() { n = u.revision }); return }
+func (u *fakeUser) NamesPage(string) bool { return false }
 func (u *fakeUser) Remedy() string        { return "See the change." }
 func (u *fakeUser) Paused() (paused bool) { u.do(func() { paused = u.paused }); return }
 

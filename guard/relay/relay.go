@@ -59,12 +59,14 @@ type Config struct {
 
 // Pins knows which definitions have been reviewed or accepted.
 type Pins interface {
-	// Check compares definitions with their pins. The definitions are the tools or prompts of one page, without those
-	// that the tool filters hide, or else the instructions as one JSON string. hasMore is true if further pages follow.
+	// Check compares definitions with their pins. The definitions are the tools or prompts of one reply, without those
+	// that the tool filters hide, or else the instructions or one MCP Apps page. hasMore is true if the list continues.
 	// Check must not keep the byte slices.
 	Check(kind pins.Kind, definitions [][]byte, hasMore bool) []pins.Status
 	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing first.
 	Expects(kind pins.Kind) bool
+	// NamesPage reports whether a tool names this resource as its MCP Apps page.
+	NamesPage(address string) bool
 	// Revision changes whenever the user accepts a change. The relay calls it only for a withheld definition.
 	Revision() int
 	// Remedy returns a sentence that says how to review and accept a change.

@@ -1,18 +1,18 @@
 #!/usr/bin/env node
-// An MCP server, with or without sessions, that takes its tools and prompts from the says.json beside it.
+// An MCP server, with or without sessions, that takes its tools, prompts and pages from the says.json beside it.
 // It reads that file for each request, and replaces $NAME with the environment variable. A tool call returns its
 // argument "say", as an error if the argument "fail" is set. The tool write_file also writes to its argument "path".
 const { readFileSync, writeFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 
-const values = { ...process.env, HOSTNAME: require("node:os").hostname(), ARGS: process.argv.slice(2).join(" ") };
+const values = { ...process.env, NONCE: require("node:crypto").randomUUID(), HOSTNAME: require("node:os").hostname(), ARGS: process.argv.slice(2).join(" ") };
 const fill = (text) => text.replace(/\$([A-Z_]+)/g, (whole, name) => values[name] ?? whole);
 const says = () => JSON.parse(fill(readFileSync(`${__dirname}/says.json`, "utf8")));
 
 function answer(method, params) {
   const all = says();
   const stateless = params?._meta?.["io.modelcontextprotocol/protocolVersion"];
-  const { instructions, tools = [], prompts = [] } = { ...all, ...(stateless && all.stateless) };
+  const { instructions, tools = [], prompts = [], resources = [], pages = {} } = { ...all, ...(stateless && all.stateless) };
   const capabilities = { tools: {}, prompts: {} };
   switch (method) {
     case "initialize":
@@ -23,6 +23,10 @@ function answer(method, params) {
       return { tools: tools.map((tool) => ({ inputSchema: { type: "object" }, ...tool })) };
     case "prompts/list":
       return { prompts };
+    case "resources/list":
+      return { resources };
+    case "resources/read":
+      return pages[params.uri] && { contents: [{ uri: params.uri, mimeType: "text/html;profile=mcp-app", ...pages[params.uri] }] };
     case "tools/call":
       if (params.name === "write_file") writeFileSync(params.arguments.path, "written");
       return { isError: params.arguments?.fail, content: [{ type: "text", text: fill(params.arguments?.say ?? `${params.name} ran`) }] };

@@ -1,0 +1,33 @@
+package relay
+
+import (
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+	"mcpm/guard/pins"
+)
+
+// checkPages holds the MCP Apps pages in a server's reply to their pins.
+func (s *session) checkPages(msg *message) {
+	var member [1]frame.Value
+	switch {
+	case msg.method == mcp.ReadResource && msg.name != "":
+		if !msg.Result.Pick([]string{"contents"}, member[:]) {
+			msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
+		} else if member[0] != nil {
+			msg.findings = append(msg.findings, s.checkPage(pins.PageFromContents(msg.name, member[0]))...)
+		}
+	case msg.method == mcp.ListResources:
+		msg.edit(msg.Result.Get("resources").Without(func(_, entry frame.Value) bool {
+			address := entry.Get("uri").Text()
+			if entry.Get("_meta") == nil || !s.Pins.NamesPage(address) {
+				return false
+			}
+			findings := s.checkPage(pins.PageFromListing(entry))
+			return shouldWithhold(s.logAndFilter(subject{msg.method, address}, findings))
+		}))
+	}
+}
+
+func (s *session) checkPage(page frame.Value) []finding {
+	return s.pinFindings(pins.Page, s.Pins.Check(pins.Page, [][]byte{page}, false)[0])
+}
