@@ -138,7 +138,7 @@ func (b batch) compare(memory *Memory) (statuses []Status, changed bool) {
 		digests[stored.Digest], pinnedKeys[stored.Key] = true, true
 	}
 	reviewed := cmp.Or(b.checker.Reviewed, &Catalog{})
-	firstUse := b.isPage || b.checker.Reviewed == nil && !memory.isPinned(b.kind)
+	firstUse := b.isFirstUse(*memory)
 	settingsKey := b.checker.settingsKey(*memory)
 	newSettings := memory.awaitsFirstUse(settingsKey, b.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
@@ -167,6 +167,11 @@ func (b batch) compare(memory *Memory) (statuses []Status, changed bool) {
 	changed = b.remember(memory, pinned, withheld, listed, firstUse)
 	settled := b.finishFirstUse(memory, settingsKey)
 	return statuses, changed || settled
+}
+
+// isFirstUse reports whether a definition that has no pin may be pinned now.
+func (b batch) isFirstUse(memory Memory) bool {
+	return b.isPage || b.checker.Reviewed == nil && !memory.isPinned(b.kind)
 }
 
 // settingsKey names the settings that the server runs with but its capture did not have, or returns "" if there are

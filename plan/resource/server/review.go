@@ -39,8 +39,8 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		}
 		name := serverChange.Address.Name()
 		before, _ := serverChange.Before.(*Object)
-		r.Result.Changes[i].Wider = append(serverChange.Wider, listWidenings(cmp.Or(before, &Object{}), after,
-			r.Base.Record.Servers[name].SecretNames(), r.Desired.Record.Servers[name].SecretNames())...)
+		r.Result.Changes[i].Wider = slices.Concat(serverChange.Wider, listWidenings(cmp.Or(before, &Object{}), after,
+			r.Base.Record.Servers[name].SecretNames(), r.Desired.Record.Servers[name].SecretNames()))
 		// A pull request can put any date into a new pin, so the registry's date is shown.
 		server := r.Observed.Evidence[name]
 		if server.NewOrRechecked && server.Evidence != nil && !server.Evidence.TopRelease().At.IsZero() {
