@@ -63,7 +63,7 @@ func reviewReport(r *resource.Review, ref string) change.Report {
 	for _, c := range r.Result.Changes {
 		// Reasons describe an apply on one machine, so they are dropped, along with any change that had only reasons.
 		c.Reasons = nil
-		if !change.EqualJSON(c.Before, c.After) {
+		if !change.EqualJSON(c.Before, c.After) || len(c.Wider) > 0 {
 			changes = append(changes, c)
 		}
 	}

@@ -1,6 +1,7 @@
 package testscripts
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"mcpm/providers/source"
 	"mcpm/testscripts/npmregistry"
 	"mcpm/testscripts/ociregistry"
 	"mcpm/testscripts/pypiindex"
@@ -123,18 +125,26 @@ func changePyPI(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// image is the script command "image REPOSITORY TAG", which pushes an image to $IMAGES and sets $DIGEST. Its
-// options are by and note.
+// image is the script command "image REPOSITORY TAG", which pushes an image to $IMAGES and sets $DIGEST. The option
+// note changes its bytes. Each run with the option by adds a signature: a bundle, or with as:=legacy or as:=key one
+// in cosign's older format. The option to names another repository for the signature.
 func image(ts *testscript.TestScript, args []string) {
-	o, to := parseOptions(args[2:]), servicesOf(ts).images
-	digest := to.Push(args[0], args[1], ociregistry.Image{
+	o, images := parseOptions(args[2:]), servicesOf(ts).images
+	digest := images.Push(args[0], args[1], ociregistry.Image{
 		Files: map[string]string{"server": args[1] + o.values["note"]}, Entrypoint: []string{"/server"},
 	})
 	ts.Setenv("DIGEST", digest)
 	raw, err := hex.DecodeString(strings.TrimPrefix(digest, "sha256:"))
 	ts.Check(err)
-	bundle := o.bundle(ts, sigstore.Statement{Name: to.Host + "/" + args[0], Algorithm: "sha256", Digest: raw})
-	if bundle != nil {
-		to.Attach(args[0], digest, bundle)
+	statement := sigstore.Statement{Name: images.Host + "/" + args[0], Algorithm: "sha256", Digest: raw}
+	switch format := o.values["as"]; {
+	case format != "":
+		payload, annotations := servicesOf(ts).sigstore.SignLegacy(o.withSigner(ts, statement))
+		if format == "key" {
+			annotations = map[string]string{source.SignatureAnnotation: annotations[source.SignatureAnnotation]}
+		}
+		images.AttachLegacy(cmp.Or(o.values["to"], args[0]), digest, payload, annotations)
+	case o.values["by"] != "":
+		images.Attach(args[0], digest, o.bundle(ts, statement))
 	}
 }

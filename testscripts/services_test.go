@@ -2,6 +2,7 @@ package testscripts
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,6 +34,8 @@ type services struct {
 	hosted   *remoteserver.Server
 	issuer   *issuer.Server
 	receiver *otlpreceiver.Receiver
+	// privateSigstore is not in the trusted root that a script starts with.
+	privateSigstore *sigstore.Authority
 	// releases counts the script's releases, so that each gets a later date.
 	releases int
 }
@@ -44,7 +47,7 @@ func servicesOf(ts *testscript.TestScript) *services { return ts.Value(servicesK
 func startServices(env *testscript.Env) error {
 	s := &services{
 		pypi: pypiindex.Start(pypiindex.Options{}), images: ociregistry.Start(ociregistry.Options{}),
-		osv: osv.Start(), catalog: mcpregistry.Start(), sigstore: sigstore.New(),
+		osv: osv.Start(), catalog: mcpregistry.Start(), sigstore: sigstore.New(), privateSigstore: sigstore.NewPrivate(),
 	}
 	for _, stop := range []func(){s.pypi.Close, s.images.Close, s.osv.Close, s.catalog.Close} {
 		env.Defer(stop)
@@ -56,7 +59,9 @@ func startServices(env *testscript.Env) error {
 	env.Setenv("MCPM_REGISTRY_URL", s.catalog.URL)
 	env.Setenv("MCPM_TRUSTED_ROOT", filepath.Join(env.WorkDir, ".trusted_root.json"))
 	env.Setenv("TOMORROW", time.Now().AddDate(0, 0, 1).UTC().Format(time.DateOnly))
-	return os.WriteFile(env.Getenv("MCPM_TRUSTED_ROOT"), s.sigstore.TrustedRoot(), 0o644)
+	env.Setenv("PRIVATE_ROOT", filepath.Join(env.WorkDir, ".private_root.json"))
+	return errors.Join(os.WriteFile(env.Getenv("MCPM_TRUSTED_ROOT"), s.sigstore.TrustedRoot(), 0o644),
+		os.WriteFile(env.Getenv("PRIVATE_ROOT"), s.privateSigstore.TrustedRoot(), 0o644))
 }
 
 // options holds a script command's arguments. Arguments of the form key:=value are in values, and the others in
@@ -95,25 +100,36 @@ func (o options) releaseTime(ts *testscript.TestScript) time.Time {
 	}
 }
 
-// bundle signs a statement as the repository in by:=OWNER/REPOSITORY, or returns nil without that option. The
-// option subject:=NAME replaces the statement's subject.
+// bundle signs a statement as the repository in by:=OWNER/REPOSITORY, or returns nil without that option. With
+// authority:=private, the signature comes from the Sigstore whose root is in $PRIVATE_ROOT.
 func (o options) bundle(ts *testscript.TestScript, statement sigstore.Statement) []byte {
-	repository := o.values["by"]
-	if repository == "" {
+	if o.values["by"] == "" {
 		return nil
 	}
+	authority := servicesOf(ts).sigstore
+	if o.values["authority"] == "private" {
+		authority = servicesOf(ts).privateSigstore
+	}
+	bundle, err := authority.Sign(o.withSigner(ts, statement))
+	ts.Check(err)
+	return bundle
+}
+
+// withSigner fills in a statement from the options by, workflow, subject (its name) and signed (how long ago).
+func (o options) withSigner(ts *testscript.TestScript, statement sigstore.Statement) sigstore.Statement {
+	repository := o.values["by"]
 	owner, _, _ := strings.Cut(repository, "/")
-	statement.Name = cmp.Or(o.values["subject"], statement.Name)
+	ago, err := time.ParseDuration(cmp.Or(o.values["signed"], "0s"))
+	ts.Check(err)
+	statement.Name, statement.At = cmp.Or(o.values["subject"], statement.Name), time.Now().Add(-ago)
 	statement.Builder = lock.Builder{
 		Issuer:       sigstore.GitHub,
 		Repository:   "https://github.com/" + repository,
 		RepositoryID: fmt.Sprintf("%x", repository),
 		OwnerID:      fmt.Sprintf("%x", owner),
-		Workflow:     ".github/workflows/release.yml",
+		Workflow:     ".github/workflows/" + cmp.Or(o.values["workflow"], "release.yml"),
 	}
-	bundle, err := servicesOf(ts).sigstore.Sign(statement)
-	ts.Check(err)
-	return bundle
+	return statement
 }
 
 // advise is the script command "advise ID ECOSYSTEM PACKAGE VERSION [severity:=WORD] [fixed:=VERSION]", which

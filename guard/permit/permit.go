@@ -94,8 +94,17 @@ func CheckProvenance(
 ) []finding.Finding {
 	switch {
 	case provenance.State == lock.Absent && required:
+		problem := "is not signed"
+		if provenance.Signer != "" {
+			problem = "is " + provenance.Signer.String()
+		}
 		return []finding.Finding{newFinding(server, finding.Error, finding.ProvenanceRequired,
-			"is not signed, and the stack requires a verified builder", "Pin a version that has provenance")}
+			problem+", and the stack requires a verified builder", "Pin a version that has provenance")}
+	case provenance.Signer == lock.UnknownAuthority:
+		return []finding.Finding{newFinding(server, uncheckedSeverity, finding.ProvenanceUnchecked,
+			"has an unchecked builder, as it is "+provenance.Signer.String(),
+			`A private repository on GitHub signs like this. Save the output of "gh attestation trusted-root", name `+
+				`that file in MCPM_TRUSTED_ROOT and run "mcpm lock"`)}
 	case provenance.State != lock.Absent && (required || provenance.Builder.Known()):
 		problem := "has an unchecked builder, as the registry gives no provenance"
 		if provenance.Builder.Known() {

@@ -54,18 +54,19 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, Fai
 			continue
 		}
 		kept, request, err := r.choose(server.Name, *server.Package)
+		request.Prefer = provenance.Preference{Repository: server.Repository, Builders: r.lockedBuilders(server.Name)}
 		switch {
 		case err != nil:
 			failures[i] = err
 			continue
-		case kept != nil && (!r.Repair || kept.Pin.Provenance.State == lock.Verified || supply.IsRemote(kept.Pin)):
+		case kept != nil && (!r.Repair || hasFinalProvenance(kept.Pin, server) || supply.IsRemote(kept.Pin)):
 			results[i] = *kept
 			continue
 		}
 		// Servers with the same request and no earlier pin share one resolution.
 		key := server.Name
 		if kept == nil && request.Earlier == nil {
-			key = fmt.Sprint(request.Want, request.Before)
+			key = fmt.Sprint(request.Want, request.Before, request.Prefer)
 		}
 		if resolutions[key] == nil {
 			resolutions[key] = sync.OnceValues(func() (lock.Pinned, error) { return r.fetch(ctx, kept, request) })
@@ -89,11 +90,30 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, Fai
 	return set, failed
 }
 
+// hasFinalProvenance reports whether asking the registry again could not improve a pin. An image that the stack
+// expects from another builder may have that builder's signature too.
+func hasFinalProvenance(pin lock.Pin, server stack.Server) bool {
+	return pin.Provenance.State == lock.Verified &&
+		(!pin.IsImage() || server.Repository == "" || pin.Provenance.Builder.IsIn(server.Repository))
+}
+
+// lockedBuilders returns the builders in a server's pins. A server without a pin may be a removed one, renamed.
+func (r Resolver) lockedBuilders(server string) (builders []lock.Builder) {
+	earlier := r.Current.candidates[server]
+	if earlier == nil {
+		earlier = r.Current.removed
+	}
+	for _, old := range earlier {
+		builders = append(builders, old.Pin.Provenance.Builder)
+	}
+	return builders
+}
+
 func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.Request) (lock.Pinned, error) {
 	_, done := r.Track("resolving " + request.Want.Source.String())
 	defer done()
 	if kept != nil {
-		return r.Sources.AddProvenance(ctx, *kept)
+		return r.Sources.AddProvenance(ctx, *kept, request.Prefer)
 	}
 	return r.Sources.Resolve(ctx, request)
 }
@@ -104,7 +124,7 @@ func (r Resolver) finish(server string, resolve func() (lock.Pinned, error)) (lo
 	address := addr.Server(server)
 	pinned, err := resolve()
 	for _, old := range r.Current.candidates[server] {
-		pinned = supply.InheritProvenance(pinned, old.Pinned)
+		pinned = supply.Inherit(pinned, old.Pinned)
 	}
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return pinned, finding.Refusal(finding.DigestMismatch, address,

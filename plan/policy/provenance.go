@@ -23,7 +23,7 @@ func (c *checker) checkProvenance() {
 	current := cmp.Or(e.Proof.Value.Live, e.Pin.Provenance)
 	c.checkBuilderChange(current)
 	expected := c.declared.Repository
-	if expected != "" && current.State == lock.Verified && !strings.EqualFold(expected, current.Builder.Repository) {
+	if expected != "" && current.State == lock.Verified && !current.Builder.IsIn(expected) {
 		c.report(finding.Error, finding.UnexpectedBuilder,
 			fmt.Sprintf("was built by %s, but the stack expects %s", current.Builder,
 				strings.TrimPrefix(expected, "https://")),
@@ -36,7 +36,9 @@ func (c *checker) checkProvenance() {
 
 func (c *checker) reportUnverified(current lock.Provenance) {
 	required := c.policy.RequireProvenance || c.declared.Repository != ""
-	unchecked := errorIf(required || c.MustBeChecked && c.replacesSignedBytes())
+	// Anyone can make up an authority, so a new pin must not show a builder on the word of an unknown one.
+	unproven := c.Evidence.Pin.Provenance.State == lock.Verified && current.Signer == lock.UnknownAuthority
+	unchecked := errorIf(required || c.MustBeChecked && (unproven || c.replacesSignedBytes()))
 	switch why := c.Evidence.Proof.Unchecked; {
 	case why != "":
 		c.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
@@ -64,7 +66,10 @@ func (c *checker) checkBuilderChange(current lock.Provenance) {
 	pin := c.Evidence.Pin
 	earlier := append(slices.Clone(c.Replaces), pin)
 	index := slices.IndexFunc(earlier, func(old lock.Pin) bool {
-		return old.SamePackage(pin) && old.Provenance.Builder.Known() && !old.Provenance.Builder.Same(current.Builder)
+		// If several builders have signed the same bytes, the stack may choose another of them.
+		chosen := old.Digest == pin.Digest && current.State == lock.Verified && current.Builder.IsIn(c.declared.Repository)
+		return !chosen && old.SamePackage(pin) && old.Provenance.Builder.Known() &&
+			!old.Provenance.Builder.Same(current.Builder)
 	})
 	if index < 0 {
 		return
@@ -77,8 +82,11 @@ func (c *checker) checkBuilderChange(current lock.Provenance) {
 	const moved = ", or if the project has moved, set the server's repository to the new one"
 	switch {
 	case current.State == lock.Absent:
-		c.report(finding.Error, finding.ProvenanceRegression, "is no longer signed",
-			history+permit.OrWaive(finding.ProvenanceRegression))
+		problem := "is no longer signed"
+		if current.Signer != "" {
+			problem = "has lost its builder, and is " + current.Signer.String()
+		}
+		c.report(finding.Error, finding.ProvenanceRegression, problem, history+permit.OrWaive(finding.ProvenanceRegression))
 	case !current.Builder.Known():
 		// The lock was edited by hand, or was created from a mirror, which serves no provenance.
 		c.report(finding.Error, finding.ProvenanceRegression, "is locked without the builder that it had",

@@ -40,7 +40,15 @@ func (c *checker) checkReleaseAge() {
 	if c.policy.MinReleaseAge != nil {
 		remedy = fmt.Sprintf(`Wait, give a range and run "mcpm lock --upgrade %s" to settle on older releases`, c.address)
 	}
-	if len(fresh) == 1 && c.Evidence.TopRelease().At.IsZero() {
+	switch isImage, undated := c.Evidence.Pin.IsImage(), c.Evidence.TopRelease().At.IsZero(); {
+	case isImage && undated:
+		remedy = `The lock does not say when this image was first seen. Run "mcpm lock" to start its age from now`
+	case isImage && c.Evidence.Verified():
+		remedy = "An image ages from its signature. Wait, pin an older version"
+	case isImage:
+		remedy = "Without a verified signature, an image ages from when mcpm first saw its digest, and is new to the " +
+			"review that adds it. Wait, use a signed release"
+	case len(fresh) == 1 && undated:
 		remedy = "Neither its registry nor a signature says when it was released, so waiting does not help. " +
 			"Use a signed release"
 	}

@@ -19,11 +19,8 @@ func (s *Sources) ResolveModule(ctx context.Context, want stack.Package) (lock.P
 		return lock.Pinned{}, err
 	}
 	var signatures []provenance.Signature
-	for _, bundle := range attached.Bundles {
-		signatures = append(signatures, provenance.SignaturesIn(bundle)...)
-	}
-	for _, simple := range attached.Simple {
-		signatures = append(signatures, provenance.Signature{Payload: simple.Payload, Signature: simple.Signature})
+	for _, attachment := range attached {
+		signatures = append(signatures, provenance.SignaturesIn(attachment)...)
 	}
 	file, err := provenance.PackSignatures(signatures, pinned.Pin.Digest)
 	if file != nil {

@@ -170,18 +170,23 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 	} else if err != nil {
 		return proof, err
 	}
-	verified, signed, err := g.verify(ctx, kind, g.pinned, bundles)
+	prefer := provenance.Preference{Builders: []lock.Builder{claimed.Builder}}
+	result, err := g.verify(ctx, kind, g.pinned, bundles, prefer)
+	verified := result.Provenance
 	switch _, invalid := errors.AsType[*provenance.InvalidError](err); {
 	case invalid:
 		proof.Problem = firstLine(err)
 	case err != nil:
 		return proof, err
+	case verified.State == lock.Unavailable:
+		proof.Live = verified
+		proof.Live.Builder = claimed.Builder
 	case claimed.State != lock.Verified:
 		proof.Live = verified
-	case verified != claimed:
+	case verified.Builder != claimed.Builder, claimed.Commit != "" && verified.Commit != claimed.Commit:
 		proof.Problem = "its bundles do not name the builder that " + lock.FileName + " does"
 	default:
-		proof.SignedAt = signed
+		proof.SignedAt = result.SignedAt
 	}
 	return proof, nil
 }

@@ -2,7 +2,6 @@ package supply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -23,6 +22,8 @@ type Request struct {
 	// Earlier and Before are as in [source.Request].
 	Earlier []lock.Files
 	Before  time.Time
+	// Prefer chooses among the builders of an image that several have signed.
+	Prefer provenance.Preference
 }
 
 // Resolve pins a server, and records its release times and its builder. An invalid signature results in a
@@ -64,7 +65,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 		return lock.Pinned{}, err
 	}
 	pin.RegistryEntry = registryEntry
-	return s.AddProvenance(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
+	return s.AddProvenance(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras), request.Prefer)
 }
 
 // KeepsVersion reports whether pin satisfies want, apart from any change to the dependency overrides.
@@ -101,59 +102,6 @@ func remotePin(
 		RegistryEntry: registryEntry,
 	}
 	return withFiles(lock.Pinned{Pin: pin}, files), nil
-}
-
-// AddProvenance fetches and verifies the provenance of a pin's package, and returns the pin with the result.
-func (s *Sources) AddProvenance(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
-	kind, err := s.Kind(pinned.Pin)
-	if err != nil {
-		return lock.Pinned{}, err
-	}
-	bundles, err := kind.Bundles(ctx, pinned.Pin, pinned.Files)
-	if err == nil {
-		pinned.Pin.Provenance, _, err = s.verify(ctx, kind, pinned, bundles)
-	}
-	switch {
-	case errors.Is(err, source.ErrUnavailable):
-		pinned.Pin.Provenance = lock.Provenance{State: lock.Unavailable, Builder: pinned.Pin.Provenance.Builder}
-		return pinned, nil
-	case err != nil || pinned.Pin.Provenance.State != lock.Verified:
-		return pinned, err
-	}
-	packed, err := provenance.Pack(bundles)
-	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
-}
-
-func (s *Sources) verify(
-	ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte,
-) (lock.Provenance, time.Time, error) {
-	if len(bundles) == 0 {
-		return lock.Provenance{State: lock.Absent}, time.Time{}, nil
-	}
-	subjects, err := kind.Subjects(pinned.Pin, pinned.Files)
-	if err != nil {
-		return lock.Provenance{}, time.Time{}, err
-	}
-	return s.verifier.VerifyWithTime(ctx, bundles, subjects)
-}
-
-// InheritProvenance copies provenance from the previous pin if the registry no longer provides it, so that an
-// outage or a mirror never erases a verified builder.
-func InheritProvenance(next, previous lock.Pinned) lock.Pinned {
-	newPin, oldPin := next.Pin, previous.Pin
-	oldBundles, hasBundles := previous.Files[provenance.FileName]
-	sameBytes := newPin.Source == oldPin.Source && newPin.Version == oldPin.Version && newPin.Digest == oldPin.Digest
-	switch {
-	case !newPin.SamePackage(oldPin), newPin.Provenance.State == lock.Verified:
-	case sameBytes && oldPin.Provenance.State == lock.Verified && hasBundles:
-		next.Pin.Provenance = oldPin.Provenance
-		return withFiles(next, lock.Files{provenance.FileName: oldBundles})
-	case sameBytes && oldPin.Provenance.State == lock.Absent:
-		next.Pin.Provenance = oldPin.Provenance
-	case newPin.Provenance.State == lock.Unavailable:
-		next.Pin.Provenance.Builder = oldPin.Provenance.Builder
-	}
-	return next
 }
 
 // withFiles returns a copy of pinned with more files added.

@@ -53,6 +53,7 @@ type Sources struct {
 	advisories *advisories.Client
 	offline    bool
 	cache      cache
+	sightings  sightings
 	// gathered holds a func() (trust.Evidence, error) for each pin, so that equal pins are looked up only once.
 	gathered sync.Map
 	// osvFailure remembers that OSV was unreachable, so that the remaining servers do not wait for it too.
@@ -81,6 +82,7 @@ func New(cacheDir string, offline bool) *Sources {
 		verifier:   provenance.New(sigstore),
 		advisories: advisories.New(advisories.Options{URL: osvURL, CacheDir: cacheDir, Offline: offline}),
 		offline:    offline,
+		sightings:  sightings(filepath.Join(cacheDir, "images-seen")),
 		cache: cache{
 			dir:      filepath.Join(cacheDir, "evidence"),
 			services: []string{registryURL, osvURL, sigstore.RootFile, sigstore.TUFURL},

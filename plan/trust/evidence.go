@@ -38,7 +38,8 @@ type Proof struct {
 	Problem string `json:"problem,omitempty"`
 	// SignedAt is the time of the signature, which proves that the package existed by then.
 	SignedAt time.Time `json:"signed,omitzero"`
-	// Live is the provenance that the registry now offers for an unverified pin, or zero if it offers none.
+	// Live is the provenance that the registry now offers for an unverified pin, or zero if it offers none. For a
+	// verified pin, it is set only if this machine does not know the authority behind the locked bundles.
 	Live lock.Provenance `json:"live,omitzero"`
 }
 
@@ -123,15 +124,19 @@ type Withdrawal struct {
 
 // Verified reports whether the lock names a builder and the Sigstore bundles confirm that builder.
 func (e Evidence) Verified() bool {
-	return e.Pin.Provenance.State == lock.Verified && e.Proof.Checked() && e.Proof.Value.Problem == ""
+	proof := e.Proof.Value
+	return e.Pin.Provenance.State == lock.Verified && e.Proof.Checked() && proof.Problem == "" && proof.Live.State == ""
 }
 
-// TopRelease returns the release of the server's own package. If the registry gives no time, as for an image, the
-// time of the verified signature is used.
+// TopRelease returns the release of the server's own package. If the registry gives no time, the time of the verified
+// signature is used. An image is also at least as old as its date in the lock.
 func (e Evidence) TopRelease() Release {
 	top := e.Tree.Top
 	if top.At.IsZero() && e.Verified() {
 		top.At = e.Proof.Value.SignedAt
+	}
+	if seen := e.Pin.Released; e.Pin.IsImage() && !seen.IsZero() && (top.At.IsZero() || seen.Before(top.At)) {
+		top.At = seen
 	}
 	return top
 }

@@ -63,9 +63,11 @@ func award(name string, points int, earned bool, why, whyNot string) Point {
 func (e Evidence) whyUnverified() string {
 	switch state := e.Pin.Provenance.State; {
 	case state == lock.Absent:
-		return "unsigned"
+		return e.Pin.Provenance.Signer.String()
 	case e.Proof.Value.Problem != "":
 		return "invalid: " + e.Proof.Value.Problem
+	case e.Proof.Value.Live.Signer == lock.UnknownAuthority, e.Pin.Provenance.Signer == lock.UnknownAuthority:
+		return "unchecked: " + lock.UnknownAuthority.String()
 	case state == lock.Verified:
 		return "unchecked: " + e.Proof.Unchecked
 	}

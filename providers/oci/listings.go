@@ -6,11 +6,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/name"
-
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	"mcpm/spec/sorted"
 )
 
 const (
@@ -71,21 +68,12 @@ func (s *session) checkTagMoved(ctx context.Context, p pinnedImage) (*source.Dig
 	return &source.DigestError{Package: s.name + ":" + p.tag, Locked: p.digest, Got: digestOf(data)}, nil
 }
 
-// Subjects returns the locked manifest, under each spelling of its repository's name.
+// Subjects returns the locked manifest.
 func (s *Source) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return nil, err
 	}
-	repository, err := name.NewRepository(pinned.repository)
-	if err != nil {
-		return nil, invalidLockError(lock.FileName, err)
-	}
-	names := []string{pinned.repository, repository.Name()}
-	if repository.RegistryStr() == name.DefaultRegistry {
-		// Docker's own registry is also written with a shorter host name, or with no host.
-		names = append(names, strings.TrimPrefix(repository.Name(), "index."), repository.RepositoryStr())
-	}
 	digest, err := hex.DecodeString(strings.TrimPrefix(pinned.digest, digestPrefix))
-	return []source.Subject{{Names: sorted.Union(names), Algorithm: "sha256", Digest: digest}}, err
+	return []source.Subject{{Algorithm: "sha256", Digest: digest, IsImage: true}}, err
 }

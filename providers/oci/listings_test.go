@@ -43,7 +43,7 @@ func TestSubjects(t *testing.T) {
 	if err != nil || len(subjects) != 1 {
 		t.Fatalf("Subjects = %v, %v; want one subject", subjects, err)
 	}
-	equal(t, subjects[0].Names, []string{fx.Host + "/" + repo})
+	equal(t, subjects[0].IsImage, true)
 	equal(t, fmt.Sprintf("%s:%x", subjects[0].Algorithm, subjects[0].Digest), digest)
 }
 
@@ -74,9 +74,9 @@ func checkBundles(t *testing.T, fx *fixture) {
 		t.Errorf("unsigned: got %v, %v; want no bundle", found, err)
 	}
 
-	fx.Push(repo, strings.Replace(digest, ":", "-", 1)+".sig", serverImage("a legacy signature"))
+	fx.Push(repo, strings.Replace(digest, ":", "-", 1)+".sig", serverImage("not a signature"))
 	if found, err := bundles(); found != nil || err != nil {
-		t.Errorf("with a legacy signature: got %v, %v; want no bundle", found, err)
+		t.Errorf("with an image under the tag for signatures: got %v, %v; want no bundle", found, err)
 	}
 
 	fx.Attach(repo, digest, []byte("one"))
@@ -84,6 +84,15 @@ func checkBundles(t *testing.T, fx *fixture) {
 	found, err := bundles()
 	equal(t, err, nil)
 	equal(t, found, []string{"one", "two"})
+
+	fx.AttachAs(repo, digest, "application/cose", []byte("by Notation"))
+	fx.AttachLegacy(repo, digest, []byte("old"), map[string]string{"a": "b"})
+	found, err = bundles()
+	equal(t, err, nil)
+	equal(t, found, []string{
+		"one", "two", `{"layerType":"application/cose"}`,
+		`{"layerType":"` + source.SimpleSigningLayer + `","content":"b2xk","annotations":{"a":"b"}}`,
+	})
 }
 
 func TestOutageIsReportedAsUnavailable(t *testing.T) {

@@ -2,7 +2,6 @@ package oci
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,8 +17,6 @@ const (
 	moduleConfigType = "application/vnd.mcpm.module.config.v1+json"
 	moduleLayerType  = "application/vnd.mcpm.module.v1+hcl"
 	manifestFileName = "manifest.json"
-
-	signatureAnnotation = "dev.cosignproject.cosign/signature"
 )
 
 // ResolveModule pins the module that a tag points to now. The pin's files are the manifest and the module's text.
@@ -105,41 +102,8 @@ func (s *Source) ModuleListing(ctx context.Context, pin lock.Pin) (source.Listin
 	return listing, err
 }
 
-// Attached holds the unverified signatures that cosign has attached to a digest.
-type Attached struct {
-	Bundles [][]byte
-	// Simple holds the signatures in cosign's older "simple signing" format.
-	Simple []SimpleSignature
-}
-
-// SimpleSignature is a signature over a payload that names a digest.
-type SimpleSignature struct{ Payload, Signature []byte }
-
-// ModuleSignatures fetches every attachment that may be a signature of a module.
-func (s *Source) ModuleSignatures(ctx context.Context, pin lock.Pin) (attached Attached, err error) {
-	registry, err := s.open(ctx, strings.TrimPrefix(pin.Source, sourcePrefix))
-	if err != nil {
-		return Attached{}, err
-	}
-	attached.Bundles, err = registry.bundles(ctx, pin.Digest, s.cache)
-	if err != nil {
-		return Attached{}, err
-	}
-	data, err := registry.fetchUnverified(ctx, manifestsRoute, strings.Replace(pin.Digest, ":", "-", 1)+".sig")
-	if err != nil && !errors.Is(err, errNotFound) {
-		return Attached{}, err
-	}
-	listed, _ := parseManifest(data) // Data that is not a manifest has no layers, and so no signatures.
-	for _, layer := range listed.Layers[:min(len(listed.Layers), maxBundles)] {
-		signature, decodeErr := base64.StdEncoding.DecodeString(layer.Annotations[signatureAnnotation])
-		if decodeErr != nil {
-			continue
-		}
-		payload, err := registry.attachment(ctx, blobsRoute, layer.Digest.String(), s.cache)
-		if err != nil {
-			return Attached{}, err
-		}
-		attached.Simple = append(attached.Simple, SimpleSignature{payload, signature})
-	}
-	return attached, nil
+// ModuleSignatures fetches every attachment that may be a signature of a module, as [Source.Bundles] does for an
+// image.
+func (s *Source) ModuleSignatures(ctx context.Context, pin lock.Pin) ([][]byte, error) {
+	return s.signatures(ctx, strings.TrimPrefix(pin.Source, sourcePrefix), pin.Digest)
 }

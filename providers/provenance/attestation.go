@@ -3,6 +3,7 @@ package provenance
 import (
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 
 	intoto "github.com/in-toto/attestation/go/v1"
@@ -11,8 +12,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// cosignSignature is the predicate type of a plain cosign signature. It is the only kind of statement whose subject
-// may have a digest but no name.
+// cosignSignature is the predicate type of a plain cosign signature.
 const cosignSignature = "https://sigstore.dev/cosign/sign/v1"
 
 // builderPredicates are the kinds of statement whose signer built or released the subject.
@@ -33,6 +33,15 @@ type attestation struct {
 	signedAt time.Time
 }
 
+// simpleSigningStatement returns the statement that cosign 3 would sign in place of a "simple signing" payload.
+func simpleSigningStatement(payload []byte) *intoto.Statement {
+	algorithm, digest, _ := strings.Cut(simpleSigningDigest(payload), ":")
+	return &intoto.Statement{
+		PredicateType: cosignSignature,
+		Subject:       []*intoto.ResourceDescriptor{{Digest: map[string]string{algorithm: digest}}},
+	}
+}
+
 func (a attestation) namesBuilder() bool {
 	return a.builder != lock.Builder{} && slices.Contains(builderPredicates, a.statement.GetPredicateType())
 }
@@ -51,7 +60,7 @@ func (a attestation) namesFor(subject source.Subject) []string {
 
 func (a attestation) covers(subject source.Subject) bool {
 	return slices.ContainsFunc(a.namesFor(subject), func(name string) bool {
-		return slices.Contains(subject.Names, name) || name == "" && a.statement.GetPredicateType() == cosignSignature
+		return subject.IsImage || slices.Contains(subject.Names, name)
 	})
 }
 

@@ -22,7 +22,7 @@ func BenchmarkVerify50(b *testing.B) {
 	for b.Loop() {
 		verifier := New(options)
 		for range 50 {
-			if got, err := verifier.Verify(b.Context(), [][]byte{bundle}, subjects); got.State != lock.Verified {
+			if got, err := provenanceOf(b, verifier, [][]byte{bundle}, subjects); got.State != lock.Verified {
 				b.Fatalf("Verify = %+v, %v; want verified", got, err)
 			}
 		}

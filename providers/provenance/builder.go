@@ -26,6 +26,10 @@ func builderOf(claims certificate.Extensions) (builder lock.Builder, commit stri
 		repository, commit = repositoryPrefixes[gitHubIssuer]+claims.GithubWorkflowRepository, claims.GithubWorkflowSHA
 	}
 	prefix, trusted := repositoryPrefixes[claims.Issuer]
+	if strings.HasPrefix(claims.Issuer, gitHubIssuer+"/") {
+		// An enterprise on GitHub can have its own name added to the issuer.
+		prefix, trusted = repositoryPrefixes[gitHubIssuer], true
+	}
 	if name, hasPrefix := strings.CutPrefix(repository, prefix); !trusted || !hasPrefix || name == "" {
 		return lock.Builder{}, ""
 	}

@@ -25,33 +25,57 @@ func checkLimits(count, size int) error {
 	return nil
 }
 
-func parseAll(bundles [][]byte) ([]*bundle.Bundle, error) {
-	var size int
+// parsedBundle is a bundle, whichever format it was stored in.
+type parsedBundle struct {
+	*bundle.Bundle
+	// payload is what a "simple signing" signature signs. A bundle has only the digest of such a message.
+	payload []byte
+}
+
+func totalSize(bundles [][]byte) (size int) {
 	for _, data := range bundles {
 		size += len(data)
 	}
-	if err := checkLimits(len(bundles), size); err != nil {
+	return size
+}
+
+func parseAll(bundles [][]byte) (parsed []parsedBundle, err error) {
+	if err := checkLimits(len(bundles), totalSize(bundles)); err != nil {
 		return nil, err
 	}
-	parsed := make([]*bundle.Bundle, len(bundles))
+	parsed = make([]parsedBundle, len(bundles))
 	for i, data := range bundles {
-		parsed[i] = new(bundle.Bundle)
-		if err := parsed[i].UnmarshalJSON(data); err != nil {
-			return nil, invalidf("the provenance is not a Sigstore bundle that mcpm can read (%.200s)",
-				printable.Line(err.Error()))
+		parsed[i], err = parseBundle(data)
+		if err != nil {
+			return nil, err
 		}
+	}
+	return parsed, nil
+}
+
+func parseBundle(data []byte) (parsed parsedBundle, err error) {
+	if layer, ok := parseLayer(data); ok {
+		parsed.Bundle, err = bundleFromLayer(layer)
+		parsed.payload = layer.Content
+	} else {
+		parsed.Bundle = new(bundle.Bundle)
+		err = parsed.UnmarshalJSON(data)
+	}
+	if err != nil {
+		return parsedBundle{}, invalidf("the provenance is not a Sigstore bundle that mcpm can read (%.200s)",
+			printable.Line(err.Error()))
 	}
 	return parsed, nil
 }
 
 // isCertifiedStatement reports whether a bundle is a statement signed with a certificate. Other bundles are of no
 // use: a signature by a bare key names no builder, and a signature over bare bytes names no package.
-func isCertifiedStatement(b *bundle.Bundle) bool {
+func isCertifiedStatement(b parsedBundle) bool {
 	return b.GetDsseEnvelope() != nil && b.GetVerificationMaterial().GetPublicKey() == nil
 }
 
 // leafOf returns the bundle's signing certificate, or nil if it is missing or unreadable.
-func leafOf(b *bundle.Bundle) *x509.Certificate {
+func leafOf(b parsedBundle) *x509.Certificate {
 	content, err := b.VerificationContent()
 	if err != nil {
 		return nil

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sigstore/sigstore-go/pkg/bundle"
-
 	"mcpm/providers/disk"
 )
 
@@ -34,7 +32,7 @@ func Pack(bundles [][]byte) ([]byte, error) {
 	}
 	canonical := make([]json.RawMessage, len(parsed))
 	for i, b := range parsed {
-		canonical[i], err = canonicalJSON(b)
+		canonical[i], err = canonicalJSON(b, bundles[i])
 		if err != nil {
 			return nil, fmt.Errorf("writing %s: %w", FileName, err)
 		}
@@ -52,8 +50,12 @@ func Pack(bundles [][]byte) ([]byte, error) {
 	return data, nil
 }
 
-// canonicalJSON encodes a bundle with sorted keys, because protobuf guarantees no order.
-func canonicalJSON(b *bundle.Bundle) (json.RawMessage, error) {
+// canonicalJSON encodes a bundle with sorted keys, because protobuf guarantees no order. A signature that came as a
+// layer stays one, since a bundle would lack its payload.
+func canonicalJSON(b parsedBundle, original []byte) (json.RawMessage, error) {
+	if layer, ok := parseLayer(original); ok {
+		return json.Marshal(layer)
+	}
 	data, err := b.MarshalJSON()
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,15 +14,12 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
 
 // SignaturesFileName is the file in a module's lock folder that keeps its signatures.
 const SignaturesFileName = "signatures.json"
-
-// simpleSignatureType marks a plain signature in cosign's older format, as [cosignSignature] does in the newer
-// format. Other attestations by the same key, such as the result of a scan, do not approve a module.
-const simpleSignatureType = "cosign container image signature"
 
 // maxPayload is large enough for any statement about one digest.
 const maxPayload = 16 << 10
@@ -43,15 +41,22 @@ var signaturesFormat = disk.Format[signaturesFile]{
 	Name: "signatures file", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`,
 }
 
-// SignaturesIn returns the signatures in a Sigstore bundle, or nil if the data is not a bundle.
-func SignaturesIn(bundle []byte) (found []Signature) {
+// SignaturesIn returns the signatures in a Sigstore bundle or a [source.SignatureLayer], or nil if the data is neither.
+func SignaturesIn(data []byte) (found []Signature) {
+	if layer, ok := parseLayer(data); ok {
+		value, err := base64.StdEncoding.DecodeString(layer.Annotations[source.SignatureAnnotation])
+		if err != nil || layer.LayerType != source.SimpleSigningLayer {
+			return nil
+		}
+		return []Signature{{Payload: layer.Content, Signature: value}}
+	}
 	var parsed struct {
 		Envelope struct {
 			Signature
 			Signatures []Signature `json:"signatures"`
 		} `json:"dsseEnvelope"`
 	}
-	if json.Unmarshal(bundle, &parsed) != nil {
+	if json.Unmarshal(data, &parsed) != nil {
 		return nil
 	}
 	for _, item := range parsed.Envelope.Signatures {
@@ -105,12 +110,6 @@ func (s Signature) madeBy(key string) bool {
 func (s Signature) approves(digest string) bool {
 	type subject struct{ Digest struct{ SHA256 string } }
 	var payload struct {
-		Critical struct {
-			Type  string
-			Image struct {
-				Digest string `json:"docker-manifest-digest"`
-			}
-		}
 		PredicateType string
 		Subject       []subject
 	}
@@ -118,7 +117,7 @@ func (s Signature) approves(digest string) bool {
 		return false
 	}
 	if s.PayloadType == "" {
-		return payload.Critical.Type == simpleSignatureType && payload.Critical.Image.Digest == digest
+		return simpleSigningDigest(s.Payload) == digest
 	}
 	return payload.PredicateType == cosignSignature &&
 		slices.ContainsFunc(payload.Subject, func(item subject) bool { return "sha256:"+item.Digest.SHA256 == digest })

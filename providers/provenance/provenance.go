@@ -12,15 +12,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sigstore/sigstore-go/pkg/bundle"
-
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )
 
 // Options says where the trusted root comes from.
 type Options struct {
-	// RootFile, if set, is the trusted root, and TUF is not used.
+	// RootFile, if set, holds one or more trusted roots, and TUF is not used.
 	RootFile string
 	// CacheDir is the folder under which the trusted root and TUF's metadata are cached.
 	CacheDir string
@@ -54,32 +52,37 @@ func invalidf(format string, args ...any) error {
 	return &InvalidError{Reason: fmt.Sprintf(format, args...)}
 }
 
-// Verify returns the single builder whose statements cover every subject, by digest and by name. The state is
-// [lock.Absent] if some subject has no bundle that names a builder.
-//
-// An invalid bundle causes an [*InvalidError]. If no trusted root is available to verify a bundle, the error wraps
-// [source.ErrUnavailable].
-func (v *Verifier) Verify(ctx context.Context, bundles [][]byte, subjects []source.Subject) (lock.Provenance, error) {
-	found, _, err := v.VerifyWithTime(ctx, bundles, subjects)
-	return found, err
+// Result is what a release's signatures prove.
+type Result struct {
+	Provenance lock.Provenance
+	// SignedAt is a time at which the subjects provably existed, and Bundles holds the signatures that a lock needs to
+	// prove the builder again. Both are zero unless the builder is verified.
+	SignedAt time.Time
+	Bundles  [][]byte
 }
 
-// VerifyWithTime is like [Verifier.Verify], and also returns a time at which the subjects provably existed. The
-// time is zero unless they are verified.
-func (v *Verifier) VerifyWithTime(
-	ctx context.Context, bundles [][]byte, subjects []source.Subject,
-) (lock.Provenance, time.Time, error) {
+// Verify returns the single builder whose statements cover every subject, by digest and by name. The state is
+// [lock.Absent] if some subject has no bundle that names a builder. An image is matched by its digest alone, and may
+// have several builders, among which preference chooses.
+//
+// An invalid bundle causes an [*InvalidError], but for an image only if it has no other signature. If no trusted root
+// is available to verify a bundle, the error wraps [source.ErrUnavailable].
+func (v *Verifier) Verify(
+	ctx context.Context, bundles [][]byte, subjects []source.Subject, preference Preference,
+) (Result, error) {
+	if len(subjects) == 1 && subjects[0].IsImage {
+		return v.verifyImage(ctx, bundles, subjects[0], preference)
+	}
 	attestations, err := v.attestations(ctx, bundles)
 	if err != nil {
-		return lock.Provenance{}, time.Time{}, err
+		return Result{}, err
 	}
 	found, err := provenanceFrom(attestations, subjects)
 	if found.State != lock.Verified {
-		return found, time.Time{}, err
+		return Result{Provenance: found}, err
 	}
-	return found, slices.MaxFunc(attestations, func(a, b attestation) int {
-		return a.signedAt.Compare(b.signedAt)
-	}).signedAt, nil
+	last := slices.MaxFunc(attestations, func(a, b attestation) int { return a.signedAt.Compare(b.signedAt) })
+	return Result{Provenance: found, SignedAt: last.signedAt, Bundles: bundles}, nil
 }
 
 // attestations verifies each bundle, and returns the statements that name a builder.
@@ -106,7 +109,7 @@ func (v *Verifier) attestations(ctx context.Context, bundles [][]byte) ([]attest
 
 // verifyBundle verifies one bundle. If that fails, it retries with the newest root, so that an outdated root never
 // makes a bundle look invalid.
-func (v *Verifier) verifyBundle(ctx context.Context, b *bundle.Bundle) (attestation, error) {
+func (v *Verifier) verifyBundle(ctx context.Context, b parsedBundle) (attestation, error) {
 	trusted, err := v.roots.current(ctx)
 	if err != nil {
 		return attestation{}, err
@@ -119,7 +122,7 @@ func (v *Verifier) verifyBundle(ctx context.Context, b *bundle.Bundle) (attestat
 	switch {
 	case err == nil:
 		return newest.verifyBundle(b)
-	case errors.Is(err, source.ErrUnavailable) && trusted.knowsSigners(b):
+	case errors.Is(err, source.ErrUnavailable) && !errors.Is(verifyErr, errUnknownAuthority):
 		return attestation{}, verifyErr
 	}
 	return attestation{}, fmt.Errorf("the cached Sigstore root does not know who vouches for this bundle: %w", err)

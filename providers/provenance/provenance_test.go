@@ -51,6 +51,11 @@ func signed(authority *sigstore.Authority, name string, edits ...func(*sigstore.
 	return must(authority.Sign(statement))
 }
 
+func provenanceOf(t testing.TB, v *Verifier, bundles [][]byte, subjects []source.Subject) (lock.Provenance, error) {
+	result, err := v.Verify(t.Context(), bundles, subjects, Preference{})
+	return result.Provenance, err
+}
+
 func wantInvalid(t *testing.T, err error, reason string) {
 	t.Helper()
 	invalid, ok := errors.AsType[*InvalidError](err)
@@ -76,9 +81,6 @@ func TestVerify(t *testing.T) {
 	}{
 		"every file signed": {bundles: [][]byte{b, a}, want: verified},
 		"beside an SBOM":    {bundles: [][]byte{signed(authority, "a", sbom), a, b}, want: verified},
-		"by cosign": {
-			bundles: withB(func(s *statement) { s.PredicateType, s.Name = cosignSignature, "" }), want: verified,
-		},
 		"from two commits": {
 			bundles: withB(func(s *statement) { s.Commit = "decade" }),
 			want:    lock.Provenance{State: lock.Verified, Builder: acme},
@@ -111,7 +113,7 @@ func TestVerify(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got, err := verifier.Verify(t.Context(), c.bundles, []source.Subject{subject("a"), subject("b")})
+			got, err := provenanceOf(t, verifier, c.bundles, []source.Subject{subject("a"), subject("b")})
 			if c.invalid != "" {
 				wantInvalid(t, err, c.invalid)
 			} else if err != nil {

@@ -16,7 +16,7 @@ import (
 // wantState verifies a bundle for the subject "a", and checks the resulting state.
 func wantState(t *testing.T, verifier *Verifier, bundle []byte, want lock.ProvenanceState) {
 	t.Helper()
-	got, err := verifier.Verify(t.Context(), [][]byte{bundle}, []source.Subject{subject("a")})
+	got, err := provenanceOf(t, verifier, [][]byte{bundle}, []source.Subject{subject("a")})
 	if _, invalid := errors.AsType[*InvalidError](err); invalid {
 		got.State = lock.Invalid
 	} else if errors.Is(err, source.ErrUnavailable) {
@@ -57,7 +57,7 @@ func TestRootIsFetchedOnlyWhenNeeded(t *testing.T) {
 	wantState(t, p.newVerifier(), bundle, lock.Verified)
 	p.ageCache(t)
 	wantState(t, p.newOfflineVerifier(), bundle, lock.Verified)
-	got, err := p.newVerifier().Verify(t.Context(), nil, []source.Subject{subject("a")})
+	got, err := provenanceOf(t, p.newVerifier(), nil, []source.Subject{subject("a")})
 	if err != nil || got.State != lock.Absent {
 		t.Errorf("without a bundle: got %+v, %v; want absent", got, err)
 	}

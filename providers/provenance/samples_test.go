@@ -104,7 +104,7 @@ func TestRealSamplesVerify(t *testing.T) {
 		t.Run(s.file, func(t *testing.T) {
 			provenance, published := s.read(t)
 			stored := must(Unpack(must(Pack(append(published, provenance)))))
-			got, err := s.verifier().Verify(t.Context(), stored, s.subjects())
+			got, err := provenanceOf(t, s.verifier(), stored, s.subjects())
 			want := lock.Builder{
 				Issuer: sigstore.GitHub, Repository: "https://github.com/" + s.repository, RepositoryID: s.id,
 				OwnerID: got.Builder.OwnerID,
@@ -116,7 +116,7 @@ func TestRealSamplesVerify(t *testing.T) {
 				(want.OwnerID == "") != (s.id == "") {
 				t.Errorf("got %+v, %v, want %+v at %s", got, err, want, s.commit)
 			}
-			if got, err := s.verifier().Verify(t.Context(), published, s.subjects()); err != nil || got.State != lock.Absent {
+			if got, err := provenanceOf(t, s.verifier(), published, s.subjects()); err != nil || got.State != lock.Absent {
 				t.Errorf("without the provenance: got %+v, %v", got, err)
 			}
 		})
@@ -130,7 +130,7 @@ func TestRealSamplesFailWithOneByteChanged(t *testing.T) {
 			verifier, parsed := s.verifier(), must(parseAll([][]byte{provenance}))[0]
 			reject := func(bundle []byte, subjects []source.Subject, reason string) {
 				t.Helper()
-				_, err := verifier.Verify(t.Context(), [][]byte{bundle}, subjects)
+				_, err := provenanceOf(t, verifier, [][]byte{bundle}, subjects)
 				wantInvalid(t, err, reason)
 			}
 			envelope := parsed.GetDsseEnvelope()
@@ -154,6 +154,6 @@ func TestRealSamplesFailWithOneByteChanged(t *testing.T) {
 func TestStagingLogIsUnknownToThePublicRoot(t *testing.T) {
 	fromStaging := samples[len(samples)-1]
 	provenance, _ := fromStaging.read(t)
-	_, err := samples[0].verifier().Verify(t.Context(), [][]byte{provenance}, fromStaging.subjects())
+	_, err := provenanceOf(t, samples[0].verifier(), [][]byte{provenance}, fromStaging.subjects())
 	wantInvalid(t, err, "does not trust")
 }

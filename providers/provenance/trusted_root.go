@@ -3,68 +3,123 @@ package provenance
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
 	"slices"
 
-	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/verify"
 
 	"mcpm/spec/printable"
 )
 
-// trustedRoot is a Sigstore trusted root, with a verifier for it.
-type trustedRoot struct {
+var (
+	errUnknownAuthority = invalidf(
+		"the provenance comes from a log or certificate authority that the Sigstore root does not trust")
+	errNotLogged = invalidf("the provenance has no entry in its authority's transparency log")
+)
+
+// trustedRoot lists the Sigstore instances that mcpm trusts. They are kept apart, so that one instance's timestamp
+// cannot stand in for the log that another instance requires.
+type trustedRoot struct{ instances []instance }
+
+// instance is the certificate authorities, logs and timestamp authorities of one Sigstore, with a verifier for them.
+type instance struct {
 	root     *root.TrustedRoot
 	verifier *verify.Verifier
 }
 
+// parseTrustedRoot reads one trusted_root.json, or several in a row, as "gh attestation trusted-root" prints them.
 func parseTrustedRoot(data []byte) (*trustedRoot, error) {
+	trusted := new(trustedRoot)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for {
+		var document json.RawMessage
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) && len(trusted.instances) > 0 {
+			return trusted, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := parseInstance(document)
+		if err != nil {
+			return nil, err
+		}
+		trusted.instances = append(trusted.instances, parsed)
+	}
+}
+
+func parseInstance(data []byte) (instance, error) {
 	trusted, err := root.NewTrustedRootFromJSON(data)
 	if err != nil {
-		return nil, err
+		return instance{}, err
 	}
 	// The timestamp may come from a log or from a timestamp authority, because version 2 of the Rekor log provides no
-	// timestamp.
-	verifier, err := verify.NewVerifier(trusted,
-		verify.WithSignedCertificateTimestamps(1), verify.WithTransparencyLog(1), verify.WithObserverTimestamps(1))
-	if err != nil {
-		return nil, err
+	// timestamp. GitHub's Sigstore for private repositories has no logs at all, since they would be public.
+	options := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
+	if len(trusted.RekorLogs()) > 0 {
+		options = append(options, verify.WithTransparencyLog(1))
 	}
-	return &trustedRoot{root: trusted, verifier: verifier}, nil
+	if len(trusted.CTLogs()) > 0 {
+		options = append(options, verify.WithSignedCertificateTimestamps(1))
+	}
+	verifier, err := verify.NewVerifier(trusted, options...)
+	return instance{root: trusted, verifier: verifier}, err
+}
+
+// verifyBundle verifies a bundle with the instance that issued it.
+func (t *trustedRoot) verifyBundle(b parsedBundle) (attestation, error) {
+	failure := errUnknownAuthority
+	for _, candidate := range t.instances {
+		verified, err := candidate.verifyBundle(b)
+		switch {
+		case err == nil:
+			return verified, nil
+		case !candidate.knowsSigners(b):
+		case len(candidate.root.RekorLogs()) > 0 && len(b.GetVerificationMaterial().GetTlogEntries()) == 0:
+			failure = errNotLogged
+		default:
+			failure = invalidf("the provenance's signature is invalid (%.300s)", printable.Line(err.Error()))
+		}
+	}
+	return attestation{}, failure
 }
 
 // verifyBundle checks a bundle's signature, certificate and log entry. It leaves the signer's identity to
 // [builderOf] and the subjects to [attestation.covers], because the library's policy can neither discover an
 // identity nor compare a subject's name.
-func (t *trustedRoot) verifyBundle(b *bundle.Bundle) (attestation, error) {
-	result, err := t.verifier.Verify(b,
-		verify.NewPolicy(verify.WithoutArtifactUnsafe(), verify.WithoutIdentitiesUnsafe()))
-	switch {
-	case err != nil && !t.knowsSigners(b):
-		return attestation{}, invalidf(
-			"the provenance comes from a log or certificate authority that the Sigstore root does not trust")
-	case err != nil:
-		return attestation{}, invalidf("the provenance's signature is invalid (%.300s)", printable.Line(err.Error()))
+func (i instance) verifyBundle(b parsedBundle) (attestation, error) {
+	artifact := verify.WithoutArtifactUnsafe()
+	if b.GetDsseEnvelope() == nil {
+		artifact = verify.WithArtifact(bytes.NewReader(b.payload))
 	}
-	builder, commit := builderOf(result.Signature.Certificate.Extensions)
-	return attestation{
-		statement: result.Statement, builder: builder, commit: commit, signedAt: result.VerifiedTimestamps[0].Timestamp,
-	}, nil
+	result, err := i.verifier.Verify(b.Bundle, verify.NewPolicy(artifact, verify.WithoutIdentitiesUnsafe()))
+	if err != nil {
+		return attestation{}, err
+	}
+	verified := attestation{statement: result.Statement, signedAt: result.VerifiedTimestamps[0].Timestamp}
+	if b.GetDsseEnvelope() == nil {
+		verified.statement = simpleSigningStatement(b.payload)
+	}
+	verified.builder, verified.commit = builderOf(result.Signature.Certificate.Extensions)
+	return verified, nil
 }
 
-// knowsSigners reports whether the root has every log and authority that a bundle names.
-func (t *trustedRoot) knowsSigners(b *bundle.Bundle) bool {
+// knowsSigners reports whether the instance has every log and authority that a bundle names.
+func (i instance) knowsSigners(b parsedBundle) bool {
 	for _, entry := range b.GetVerificationMaterial().GetTlogEntries() {
-		if t.root.RekorLogs()[hex.EncodeToString(entry.GetLogId().GetKeyId())] == nil {
+		if i.root.RekorLogs()[hex.EncodeToString(entry.GetLogId().GetKeyId())] == nil {
 			return false
 		}
 	}
 	leaf := leafOf(b)
-	return leaf == nil || t.knowsAuthority(leaf.AuthorityKeyId)
+	return leaf == nil || i.knowsAuthority(leaf.AuthorityKeyId)
 }
 
-func (t *trustedRoot) knowsAuthority(keyID []byte) bool {
-	for _, authority := range t.root.FulcioCertificateAuthorities() {
+func (i instance) knowsAuthority(keyID []byte) bool {
+	for _, authority := range i.root.FulcioCertificateAuthorities() {
 		fulcio, ok := authority.(*root.FulcioCertificateAuthority)
 		if !ok {
 			continue

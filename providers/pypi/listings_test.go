@@ -89,8 +89,8 @@ func TestBundles(t *testing.T) {
 	verifier := provenance.New(provenance.Options{
 		RootFile: fx.write(filepath.Join(fx.home, "root.json"), string(authority.TrustedRoot())), Offline: true,
 	})
-	if proved, err := verifier.Verify(t.Context(), bundles, subjects); err != nil ||
-		proved.Builder.Repository != builder.Repository {
+	if proved, err := verifier.Verify(t.Context(), bundles, subjects, provenance.Preference{}); err != nil ||
+		proved.Provenance.Builder.Repository != builder.Repository {
 		t.Errorf("the provenance is %+v (%v)", proved, err)
 	}
 
@@ -131,12 +131,12 @@ func TestRealAttestations(t *testing.T) {
 			t.Fatal(err)
 		}
 		subjects := []source.Subject{{Names: []string{sample.subject}, Algorithm: "sha256", Digest: digest}}
-		proved, err := verifier.Verify(t.Context(), bundles, subjects)
-		if err != nil || proved.State != lock.Verified || proved.Builder.Repository != sample.repository {
+		proved, err := verifier.Verify(t.Context(), bundles, subjects, provenance.Preference{})
+		if err != nil || proved.Provenance.State != lock.Verified || proved.Provenance.Builder.Repository != sample.repository {
 			t.Errorf("%s proves %+v (%v)", sample.file, proved, err)
 		}
 		digest[0] ^= 1
-		_, err = verifier.Verify(t.Context(), bundles, subjects)
+		_, err = verifier.Verify(t.Context(), bundles, subjects, provenance.Preference{})
 		if _, invalid := errors.AsType[*provenance.InvalidError](err); !invalid {
 			t.Errorf("%s with one byte changed gives %v", sample.file, err)
 		}

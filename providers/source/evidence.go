@@ -27,7 +27,7 @@ type EvidenceSource interface {
 
 	// Bundles fetches the Sigstore bundles that say who built the server's own package. No bundles and no error means
 	// that the registry serves provenance but has none for this release. If that cannot be determined, the error
-	// wraps [ErrUnavailable].
+	// wraps [ErrUnavailable]. A signature of an image that is not a bundle is returned as a [SignatureLayer] in JSON.
 	Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error)
 }
 
@@ -58,7 +58,25 @@ type Subject struct {
 	// Algorithm is "sha256" or "sha512", and Digest the raw hash.
 	Algorithm string
 	Digest    []byte
+	// IsImage is true for a container image, which has no Names. An image keeps its signatures when it is copied to
+	// another name, and anyone who can push to its repository can add more of them.
+	IsImage bool
 }
+
+// SignatureLayer is a signature of an image in another format than a Sigstore bundle, such as the format that cosign
+// wrote before version 3. It is a layer of a manifest, whose annotations hold the certificate and the log entry.
+type SignatureLayer struct {
+	LayerType   string            `json:"layerType"`
+	Content     []byte            `json:"content,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// These are the types of cosign's layers, and the annotation that holds the signature of a [SimpleSigningLayer].
+const (
+	SimpleSigningLayer  = "application/vnd.dev.cosign.simplesigning.v1+json"
+	EnvelopeLayer       = "application/vnd.dsse.envelope.v1+json"
+	SignatureAnnotation = "dev.cosignproject.cosign/signature"
+)
 
 // ErrUnavailable is wrapped by the error for a service that could not be reached or gave no usable answer. Such an
 // error says nothing about a package.

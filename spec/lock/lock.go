@@ -1,7 +1,8 @@
 // Package lock defines the format of stack.lock.hcl and of the files in stack.lock.d.
 //
-// A lock has one canonical form, and holds nothing that differs between machines: no mirror's address, no local
-// path and no time of writing. The package converts between bytes and pins, and does no I/O.
+// A lock has one canonical form, and holds no mirror's address and no local path. The only value that depends on who
+// wrote it is the date of an image without a verified signature. The package converts between bytes and pins, and
+// does no I/O.
 //
 // The parser is written by hand because every command reads the lock, and HCL's parser takes ten times as long.
 package lock
@@ -39,7 +40,8 @@ type Pin struct {
 	Tag string `json:"tag,omitempty"`
 	// Digest is the hash of the server's own package, in its ecosystem's notation.
 	Digest string `json:"digest"`
-	// Released is zero if the registry does not say.
+	// Released is zero if the registry does not say. No registry dates an image, so for an image it is the time of
+	// its verified signature, or else the time when mcpm first saw its digest.
 	Released time.Time `json:"released,omitzero"`
 	// Bins maps the name of each program to its path inside the package.
 	Bins      map[string]string `json:"bins,omitempty"`
@@ -58,6 +60,9 @@ func (p Pin) Equal(other Pin) bool {
 		p.Released.Equal(other.Released) && p.RegistryEntry == other.RegistryEntry && p.Provenance == other.Provenance &&
 		maps.Equal(p.Bins, other.Bins) && maps.Equal(p.Overrides, other.Overrides) && maps.Equal(p.Files, other.Files)
 }
+
+// IsImage reports whether the pin is for a container image.
+func (p Pin) IsImage() bool { return strings.HasPrefix(p.Source, "oci:") }
 
 // SamePackage reports whether two pins are for the same package, however the stack spells it. For PyPI it ignores
 // case, punctuation and extras.

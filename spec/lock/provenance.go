@@ -9,13 +9,40 @@ type ProvenanceState string
 const (
 	// Verified means that a valid signature covers the locked bytes. It says who built them, not that they are safe.
 	Verified ProvenanceState = "verified"
-	// Absent means that the registry says that the release has no provenance.
+	// Absent means that the registry has no provenance that names a builder for the release.
 	Absent ProvenanceState = "absent"
-	// Unavailable means that the registry could not be asked, or serves no provenance at all.
+	// Unavailable means that the registry could not be asked or serves no provenance at all, or that no trusted root
+	// knows the authority that signed.
 	Unavailable ProvenanceState = "unavailable"
 	// Invalid means that a signature failed verification.
 	Invalid ProvenanceState = "invalid"
 )
+
+// Signer says what kind of signature an image has when none of its signatures proves a builder.
+type Signer string
+
+// These are the kinds of such signatures. None of them earns any trust.
+const (
+	// KeySigner is a plain key, which mcpm does not know and so cannot check.
+	KeySigner Signer = "key"
+	// OtherSigner is a person, a CI system that mcpm does not know, or a certificate that no log vouches for.
+	OtherSigner Signer = "other"
+	// UnknownAuthority is a Sigstore that the trusted root does not list, such as GitHub's for private repositories.
+	UnknownAuthority Signer = "unknown-authority"
+)
+
+// String describes the signature in a phrase that can follow "is".
+func (s Signer) String() string {
+	switch s {
+	case KeySigner:
+		return "signed with a key that mcpm does not check"
+	case OtherSigner:
+		return "signed in a way that proves no builder"
+	case UnknownAuthority:
+		return "signed under an authority that the trusted root does not list"
+	}
+	return "unsigned"
+}
 
 // Provenance records who built a pinned package.
 type Provenance struct {
@@ -24,6 +51,8 @@ type Provenance struct {
 	Builder Builder `json:"builder,omitzero"`
 	// Commit is the commit that the release was built from.
 	Commit string `json:"commit,omitempty"`
+	// Signer is set if an image is signed, but State is not Verified.
+	Signer Signer `json:"signer,omitempty"`
 }
 
 // Builder holds the parts of a signer's identity that stay the same between releases.
@@ -58,16 +87,30 @@ func (p *Provenance) fields() fields {
 		"owner_id":      &p.Builder.OwnerID,
 		"workflow":      &p.Builder.Workflow,
 		"commit":        &p.Commit,
+		"signer":        (*string)(&p.Signer),
 	}
 }
 
 func (p Provenance) isConsistent() bool {
-	return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} ||
-		p.State == Unavailable
+	switch p.Signer {
+	case "":
+		return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} ||
+			p.State == Unavailable
+	case KeySigner, OtherSigner:
+		return p.State == Absent && p.Builder == Builder{}
+	case UnknownAuthority:
+		return p.State == Unavailable
+	}
+	return false
 }
 
 // Known reports whether the builder is set.
 func (b Builder) Known() bool { return b.Repository != "" }
+
+// IsIn reports whether the builder is a workflow of the repository at a URL.
+func (b Builder) IsIn(repository string) bool {
+	return b.Known() && strings.EqualFold(b.Repository, repository)
+}
 
 // Same reports whether two releases come from the same builder. If both builders have IDs, the IDs are compared
 // instead of the repository's name. A renamed repository then matches, and a name that someone else has taken does

@@ -78,6 +78,18 @@ func (p Publisher) AttachAs(repo, digest, mediaType string, content []byte) {
 	check(remote.Write(p.repository(repo).Digest(must(artifact.Digest()).String()), artifact, p.options()...))
 }
 
+// AttachLegacy adds a signature to the tag under which cosign 2 keeps the signatures of a digest.
+func (p Publisher) AttachLegacy(repo, digest string, payload []byte, annotations map[string]string) {
+	tag := p.repository(repo).Tag(strings.Replace(digest, ":", "-", 1) + ".sig")
+	signatures, err := remote.Image(tag, p.options()...)
+	if err != nil {
+		signatures = blank(types.OCIConfigJSON)
+	}
+	layer := static.NewLayer(payload, "application/vnd.dev.cosign.simplesigning.v1+json")
+	signatures = must(mutate.Append(signatures, mutate.Addendum{Layer: layer, Annotations: annotations}))
+	check(remote.Write(tag, signatures, p.options()...))
+}
+
 // Delete removes a tag, or a manifest by its digest.
 func (p Publisher) Delete(repo, tagOrDigest string) {
 	var reference name.Reference = p.repository(repo).Tag(tagOrDigest)

@@ -2,12 +2,14 @@ package sigstore
 
 import (
 	"cmp"
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -17,6 +19,7 @@ const (
 	arcRepository   = 12
 	arcCommit       = 13
 	arcRepositoryID = 15
+	arcOwner        = 16
 	arcOwnerID      = 17
 	arcBuildConfig  = 18
 )
@@ -25,8 +28,8 @@ var oidCertificateTimestamps = asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 11129, 2,
 
 func selfSigned(key *ecdsa.PrivateKey) *x509.Certificate {
 	template := &x509.Certificate{
-		Subject:               pkix.Name{CommonName: "test authority"},
-		NotBefore:             time.Now().Add(-time.Hour),
+		Subject:               pkix.Name{CommonName: "test authority", Organization: []string{"Test"}},
+		NotBefore:             time.Now().AddDate(-1, 0, 0),
 		NotAfter:              time.Now().AddDate(1, 0, 0),
 		KeyUsage:              x509.KeyUsageCertSign,
 		IsCA:                  true,
@@ -37,14 +40,14 @@ func selfSigned(key *ecdsa.PrivateKey) *x509.Certificate {
 
 // issue creates a signing certificate. It builds the certificate twice, because the log signs a draft that lacks
 // the log's own timestamp.
-func (a *Authority) issue(statement Statement, key *ecdsa.PublicKey, now time.Time) ([]byte, error) {
+func (a *Authority) issue(statement Statement, key crypto.PublicKey, now time.Time) ([]byte, error) {
 	template, err := leafTemplate(statement, now)
 	if err != nil {
 		return nil, err
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key, a.key)
-	if err != nil {
-		return nil, err
+	if err != nil || a.timestamps != nil {
+		return der, err
 	}
 	draft, err := x509.ParseCertificate(der)
 	if err != nil {
@@ -79,6 +82,7 @@ func leafTemplate(statement Statement, now time.Time) (*x509.Certificate, error)
 	extend(template, arcRepository, builder.Repository)
 	extend(template, arcCommit, statement.Commit)
 	extend(template, arcRepositoryID, builder.RepositoryID)
+	extend(template, arcOwner, builder.Repository[:strings.LastIndex(builder.Repository, "/")])
 	extend(template, arcOwnerID, builder.OwnerID)
 	extend(template, arcBuildConfig, signer.String())
 	return template, nil

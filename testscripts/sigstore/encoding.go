@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"encoding/pem"
 )
 
 // object is a JSON object. Its keys are written sorted and its bytes as base64,
@@ -13,6 +14,10 @@ import (
 type object map[string]any
 
 func encode(value object) []byte { return must(json.Marshal(value)) }
+
+func certificatePEM(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+}
 
 func newKey() *ecdsa.PrivateKey { return must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) }
 

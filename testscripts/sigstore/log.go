@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/pem"
 	"fmt"
 	"slices"
 	"time"
@@ -57,7 +56,7 @@ func withLength(width int, data []byte) []byte {
 }
 
 // entryBody returns Rekor's record of a signed envelope.
-func entryBody(envelope, payload, signature, certificate []byte) []byte {
+func entryBody(envelope, payload, signature, verifierPEM []byte) []byte {
 	digest := func(data []byte) object {
 		return object{"algorithm": "sha256", "value": hex.EncodeToString(hash(data))}
 	}
@@ -65,24 +64,31 @@ func entryBody(envelope, payload, signature, certificate []byte) []byte {
 		"envelopeHash": digest(envelope),
 		"payloadHash":  digest(payload),
 		"signatures": []object{
-			{"signature": signature, "verifier": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})},
+			{"signature": signature, "verifier": verifierPEM},
 		},
 	}})
 }
 
+// entry returns what the log signs as its promise to include body.
+func (l log) entry(body []byte, now time.Time) object {
+	return object{"body": body, "integratedTime": now.Unix(), "logID": hex.EncodeToString(l.id()), "logIndex": 0}
+}
+
+// leafHash returns the hash of an entry, which is also the root hash of its tree.
+func leafHash(body []byte) []byte {
+	const leafPrefix = 0
+	return hash(append([]byte{leafPrefix}, body...))
+}
+
 // include returns a bundle's log entry for body, with an inclusion promise and an inclusion proof.
 func (l log) include(body []byte, now time.Time) object {
-	const leafPrefix = 0
-	rootHash := hash(append([]byte{leafPrefix}, body...))
-	promise := encode(object{
-		"body": body, "integratedTime": now.Unix(), "logID": hex.EncodeToString(l.id()), "logIndex": 0,
-	})
+	rootHash := leafHash(body)
 	return object{
 		"logId":             object{"keyId": l.id()},
 		"kindVersion":       object{"kind": "dsse", "version": "0.0.1"},
 		"integratedTime":    now.Unix(),
 		"canonicalizedBody": body,
-		"inclusionPromise":  object{"signedEntryTimestamp": sign(l.key, promise)},
+		"inclusionPromise":  object{"signedEntryTimestamp": sign(l.key, encode(l.entry(body, now)))},
 		"inclusionProof": object{
 			"treeSize": 1, "rootHash": rootHash, "checkpoint": object{"envelope": l.checkpoint(rootHash)},
 		},

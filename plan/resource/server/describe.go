@@ -17,7 +17,11 @@ func (o *Object) Describe(d *change.Description) {
 		stack.MCPRegistryKind+":"+o.RegistryEntry.Name+" "+o.RegistryEntry.Version)
 	if o.Provenance.State != "" {
 		const shortCommit = 12
-		d.Add("released", trust.FormatAge(o.Released, d.Now))
+		dated := "released"
+		if (lock.Pin{Source: o.Source}).IsImage() && o.Provenance.State != lock.Verified {
+			dated = "first seen"
+		}
+		d.Add(dated, trust.FormatAge(o.Released, d.Now))
 		d.Add("built by", describeBuilder(o.Provenance))
 		d.Add("commit", o.Provenance.Commit[:min(len(o.Provenance.Commit), shortCommit)])
 		d.AddDigest("digest", o.Digest)
@@ -73,10 +77,14 @@ func describeBuilder(provenance lock.Provenance) string {
 	switch {
 	case provenance.State == lock.Verified:
 		return provenance.Builder.String()
-	case provenance.State == lock.Absent:
+	case provenance.State == lock.Absent && provenance.Signer == "":
 		return "unsigned"
+	case provenance.State == lock.Absent:
+		return "unknown (" + provenance.Signer.String() + ")"
 	case provenance.Builder.Known():
 		return "unchecked (earlier " + provenance.Builder.String() + ")"
+	case provenance.Signer != "":
+		return "unchecked (" + provenance.Signer.String() + ")"
 	}
 	return "unchecked (no provenance was available)"
 }

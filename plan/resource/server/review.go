@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"mcpm/plan/pinning"
 	"mcpm/plan/resource"
 	"mcpm/plan/supply"
+	"mcpm/plan/trust"
 	"mcpm/spec/addr"
+	"mcpm/spec/lock"
 )
 
 // Review gathers fresh evidence about each pin that the base commit does not have, and lists the secrets and
@@ -25,6 +29,11 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	r.Observed.Evidence, err = requests.Gather(ctx, ws)
 	if err != nil {
 		return err
+	}
+	for _, server := range r.Observed.Evidence {
+		if e := server.Evidence; e != nil && server.NewOrRechecked && e.Pin.IsImage() {
+			e.Pin.Released = reviewedDate(e.Pin, r.Base.Pins, ws.Sources.Now)
+		}
 	}
 	k.appliedTools = r.Base.Catalogs
 	k.packages, err = changedPackages(ws, r.Base.Pins, r.Desired.Pins)
@@ -44,10 +53,27 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		// A pull request can put any date into a new pin, so the registry's date is shown.
 		server := r.Observed.Evidence[name]
 		if server.NewOrRechecked && server.Evidence != nil && !server.Evidence.TopRelease().At.IsZero() {
+			claimed := after.Released
 			after.Released = server.Evidence.TopRelease().At
+			if server.Evidence.Pin.IsImage() && !claimed.IsZero() && after.Released.Sub(claimed) > trust.FreshAge {
+				r.Result.Changes[i].Wider = append(r.Result.Changes[i].Wider,
+					"is dated "+trust.FormatAge(claimed, ws.Sources.Now)+" in the lock, which no review can confirm")
+			}
 		}
 	}
 	return nil
+}
+
+// reviewedDate returns the date that a review accepts for an image. A pull request can put any date into the lock and
+// no registry can refute it, so an image is only as old as the base commit says.
+func reviewedDate(image lock.Pin, base pinning.Set, now time.Time) time.Time {
+	date := now
+	for _, old := range base {
+		if seen := old.Pin.Released; old.Pin.Digest == image.Digest && !seen.IsZero() && seen.Before(date) {
+			date = seen
+		}
+	}
+	return date
 }
 
 func listWidenings(before, after *Object, hadSecrets, secrets []string) (widenings []string) {
