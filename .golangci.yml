@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [faults, real]
+  build-tags: [faults, real, wine]
   allow-parallel-runners: true
 
 linters:
@@ -47,14 +47,14 @@ linters:
         guard:
           files: ["${base-path}/guard/**", "!${base-path}/guard/launch/**", "!${base-path}/guard/grants/**", "!${base-path}/guard/local/**", "!${base-path}/guard/permit/**", "!$test"]
           list-mode: lax
-          allow: [mcpm/spec, mcpm/guard]
+          allow: [mcpm/spec, mcpm/guard, mcpm/providers/process]
           deny: [{ pkg: mcpm, desc: "the guard reaches storage only through its interfaces" }]
         launch:
           files: ["${base-path}/guard/launch/**", "${base-path}/guard/grants/**", "${base-path}/guard/local/**", "${base-path}/guard/permit/**", "!$test"]
           list-mode: lax
           allow: [mcpm/spec, mcpm/guard, mcpm/providers/state, mcpm/providers/store, mcpm/providers/secrets,
             mcpm/providers/disk, mcpm/providers/repo, mcpm/providers/managed, mcpm/providers/clients,
-            mcpm/providers/container, mcpm/providers/variables]
+            mcpm/providers/container, mcpm/providers/variables, mcpm/providers/process]
           deny: [{ pkg: mcpm, desc: "a launch uses no planner and no registry client" }]
         plan:
           files: ["${base-path}/plan/**", "!$test"]

@@ -9,11 +9,11 @@ import (
 
 	"mcpm/plan/change"
 	"mcpm/plan/workspace"
+	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
-	"mcpm/spec/remedy"
 )
 
 // maxParallelInstalls limits how many trees are unpacked at once.
@@ -54,9 +54,8 @@ func rescueReplaced(ws *workspace.Workspace, next state.Record) error {
 
 func rescueSavedFiles(home state.Home, server, tree string) error {
 	if _, err := home.Rescue(tree); err != nil {
-		return remedy.With(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w",
-			addr.Server(server), err),
-			"Check the free space and permissions of %s", home)
+		return disk.Advise(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w",
+			addr.Server(server), err))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/process"
 	"mcpm/providers/state"
 )
 
@@ -29,7 +30,7 @@ func unmetNodeRange(ctx context.Context, home state.Home, server state.Server) s
 	if err != nil {
 		return ""
 	}
-	output, _ := exec.CommandContext(ctx, server.Program, "--version").Output() // No output is no version.
+	output, _ := process.Output(exec.CommandContext(ctx, server.Program, "--version")) // No output is no version.
 	if version, err := semver.NewVersion(strings.TrimSpace(string(output))); err != nil || wanted.Check(version) {
 		return ""
 	}

@@ -134,5 +134,5 @@ func writeAtomically(dir, path string, mode os.FileMode, write func(*os.File) er
 	if err := temporary.Close(); err != nil {
 		return err
 	}
-	return os.Rename(temporary.Name(), path)
+	return disk.Move(temporary.Name(), path)
 }

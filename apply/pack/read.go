@@ -178,8 +178,7 @@ func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Read
 			`These are not the bytes that were reviewed, so they were not kept. `+
 				`Copy the pack again, or make a new one with "mcpm store pack".`)
 	case isFileError:
-		return remedy.With(fmt.Errorf("cannot unpack %s: %w", first.Name, err),
-			"Check the permissions and the free space, then try again")
+		return disk.Advise(fmt.Errorf("cannot unpack %s: %w", first.Name, err))
 	case err != nil:
 		return damagedError(r.origin, err)
 	}

@@ -101,8 +101,7 @@ func prepareDestination(ctx context.Context, ws *workspace.Workspace, destinatio
 			return errors.Join(write(file), file.Sync())
 		})
 		if err != nil {
-			return "", remedy.With(fmt.Errorf("cannot write %s: %w", destination, err),
-				"Check the folder's permissions and the free space, then try again")
+			return "", disk.Advise(fmt.Errorf("cannot write %s: %w", destination, err))
 		}
 		return destination, nil
 	}, nil

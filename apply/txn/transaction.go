@@ -200,8 +200,7 @@ func (t *transaction) removeEmptyDirs() {
 
 // WriteError returns the error for a file that could not be written, with advice for the user.
 func WriteError(path string, err error) error {
-	return remedy.With(fmt.Errorf("cannot write %s: %w", path, err),
-		"Check the folder's permissions and the free space, then try again")
+	return disk.Advise(fmt.Errorf("cannot write %s: %w", path, err))
 }
 
 func readOnlyError(path string) error {

@@ -2,7 +2,7 @@
 //
 // On Linux and macOS it tracks the server's process group. A process that leaves the group, such as a daemon,
 // survives, and so does a server whose relay is killed immediately after starting it. On Windows it uses a job
-// object, which no process can leave but which can only be killed, not asked to exit.
+// object, which can only be killed, not asked to exit.
 package child
 
 import (

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpm/guard/confine"
+	"mcpm/providers/process"
 	"mcpm/spec/addr"
 	"mcpm/spec/printable"
 )
@@ -59,7 +60,7 @@ func (c *runningContainer) watch(ctx context.Context, engine Process, log io.Wri
 		defer cancelKill()
 		kill := exec.CommandContext(killCtx, engine.Argv[0], "kill", c.name)
 		kill.Env, kill.Dir = engine.Env, engine.Dir
-		_ = kill.Run() // The container may have exited already.
+		_ = process.Run(kill) // The container may have exited already.
 	}()
 	return running, func() { cancel(); <-done }
 }

@@ -49,8 +49,7 @@ func (l launcher) leaseTree() (tree leasedTree, err error) {
 	tree.path = trees.Path(pkg.Tree)
 	if pkg.Image == "" {
 		if err := l.openCopy(&tree); err != nil {
-			return tree, remedy.With(fmt.Errorf("cannot prepare the files of %s: %w", l.address, err),
-				"Check the free space and permissions of %s", l.checkout.Home)
+			return tree, disk.Advise(fmt.Errorf("cannot prepare the files of %s: %w", l.address, err))
 		}
 	}
 	tree.path, err = disk.Resolve(tree.path)

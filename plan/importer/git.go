@@ -10,6 +10,7 @@ import (
 
 	"mcpm/plan/inventory"
 	"mcpm/providers/disk"
+	"mcpm/providers/process"
 	"mcpm/spec/credential"
 )
 
@@ -28,10 +29,10 @@ func (im *importer) readGitState(ctx context.Context) {
 		}
 		var file gitFile
 		if path, inside := disk.Within(im.ws.Repo.Top, e.File.Resolved); inside {
-			text, _ := im.git(ctx, "cat-file", "blob", ":0:"+filepath.ToSlash(path)).Output()
+			text, _ := process.Output(im.git(ctx, "cat-file", "blob", ":0:"+filepath.ToSlash(path)))
 			file.tracked = string(text)
 		}
-		file.ignored = im.git(ctx, "check-ignore", "--quiet", "--", e.File.Path).Run() == nil
+		file.ignored = process.Run(im.git(ctx, "check-ignore", "--quiet", "--", e.File.Path)) == nil
 		im.gitFiles[e.File.Path] = file
 	}
 }

@@ -4,6 +4,8 @@ package browser
 import (
 	"os/exec"
 	"runtime"
+
+	"mcpm/providers/process"
 )
 
 // Find returns a function that opens a URL in the user's browser, or nil if the session has no screen.
@@ -25,9 +27,11 @@ func Find(getenv func(string) string) func(url string) error {
 	}
 	return func(url string) error {
 		command := exec.Command(argv[0], append(argv[1:], url)...)
-		if err := command.Start(); err != nil {
+		tree, err := process.Start(command)
+		if err != nil {
 			return err
 		}
+		tree.Release()
 		return command.Process.Release()
 	}
 }

@@ -25,7 +25,7 @@ func overwrite(snapshot Snapshot, stagedPath, tag string) error {
 	if err := Stage(snapshot, snapshot.Data, Private, tag+beforeTag); err != nil {
 		return err
 	}
-	if err := os.Rename(stagedPath, StagedPath(snapshot.Path, tag+afterTag)); err != nil {
+	if err := Move(stagedPath, StagedPath(snapshot.Path, tag+afterTag)); err != nil {
 		return err
 	}
 	return errors.Join(writeInPlace(snapshot.Path, next.Data), repairOverwrite(snapshot.Path, tag))
@@ -34,7 +34,7 @@ func overwrite(snapshot Snapshot, stagedPath, tag string) error {
 const beforeTag, afterTag = "-before", "-after"
 
 func writeInPlace(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	file, err := openFile(path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}

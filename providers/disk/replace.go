@@ -25,7 +25,7 @@ func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	// The staged file is renamed before the swap. A file that still has the staged name after a crash is then known
 	// never to have replaced the original.
 	aside := asidePath(snapshot.Path, tag)
-	if err := os.Rename(StagedPath(snapshot.Path, tag), aside); err != nil {
+	if err := Move(StagedPath(snapshot.Path, tag), aside); err != nil {
 		return err
 	}
 	if snapshot.Exists && hasHardLinks(snapshot.info) {
@@ -42,8 +42,14 @@ func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	case errors.Is(err, syscall.EBUSY):
 		err = overwrite(snapshot, aside, tag)
 	case err != nil:
-		// Windows and some network drives cannot swap files, so a plain rename has to do.
-		err = os.Rename(aside, snapshot.Path)
+		// Windows and some network drives cannot swap files, so a check and a plain rename have to do. The check is
+		// repeated with the rename, because a program that has the file open may be writing it.
+		err = retryInUse(func() error {
+			if Exists(snapshot.Path) && (!snapshot.Exists || !snapshot.isUnchangedAt(snapshot.Path)) {
+				return ErrChanged
+			}
+			return os.Rename(aside, snapshot.Path)
+		}, snapshot.Path)
 	case snapshot.Exists && !snapshot.isUnchangedAt(aside):
 		err = exchange(aside, snapshot.Path)
 		if err == nil {
@@ -59,11 +65,11 @@ func RemoveIfUnchanged(snapshot Snapshot, tag string) error {
 		return err
 	}
 	aside := asidePath(snapshot.Path, tag)
-	err := os.Rename(snapshot.Path, aside)
+	err := Move(snapshot.Path, aside)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrChanged
 	} else if err == nil && !snapshot.isUnchangedAt(aside) {
-		err = os.Rename(aside, snapshot.Path)
+		err = Move(aside, snapshot.Path)
 		if err == nil {
 			err = ErrChanged
 		}

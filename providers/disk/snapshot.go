@@ -44,7 +44,7 @@ type Snapshot struct {
 func Read(path string) (Snapshot, error) {
 	now := time.Now()
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := openFile(path, os.O_RDONLY|syscall.O_NONBLOCK)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Snapshot{Path: path}, nil
 	}

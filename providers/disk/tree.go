@@ -24,5 +24,5 @@ func RemoveTree(tree string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.RemoveAll(tree)
+	return retryInUse(func() error { return os.RemoveAll(tree) }, tree)
 }

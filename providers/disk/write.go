@@ -90,7 +90,7 @@ func Rename(from, to string) error {
 	if err := checkpoint("rename", to); err != nil {
 		return err
 	}
-	if err := os.Rename(from, to); err != nil {
+	if err := Move(from, to); err != nil {
 		return err
 	}
 	syncDir(to)
@@ -105,7 +105,7 @@ func Remove(path string) error {
 	if err := checkpoint("remove", path); err != nil {
 		return err
 	}
-	if err := os.Remove(path); err != nil {
+	if err := retryInUse(func() error { return os.Remove(path) }, path); err != nil {
 		return err
 	}
 	syncDir(path)

@@ -99,7 +99,7 @@ func saveResponse(path string, response cachedResponse) error {
 	_, bodyErr := file.Write(response.body)
 	err = errors.Join(headErr, bodyErr, file.Close())
 	if err == nil {
-		err = os.Rename(file.Name(), path)
+		err = disk.Move(file.Name(), path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))

@@ -14,6 +14,7 @@ import (
 
 	"mcpm/providers/npm/npmrc"
 	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/process"
 	"mcpm/providers/variables"
 	"mcpm/spec/printable"
 )
@@ -62,8 +63,7 @@ func (p *scratchProject) write(name string, data []byte) error {
 // remove deletes the folder. A failure is ignored, because the leftovers are inside the cache.
 func (p *scratchProject) remove() { _ = os.RemoveAll(p.dir) }
 
-// run runs npm and returns its standard output. The arguments must be constants, because cmd.exe interprets them on
-// Windows. Pass anything else in env or in a file.
+// run runs npm and returns its standard output.
 func (p *scratchProject) run(ctx context.Context, env npmrc.Environ, arguments ...string) ([]byte, error) {
 	// Without --no-workspaces, npm would look above the folder for a workspace root.
 	command := exec.CommandContext(ctx, p.npm,
@@ -75,7 +75,7 @@ func (p *scratchProject) run(ctx context.Context, env npmrc.Environ, arguments .
 		"NODE_COMPILE_CACHE=" + filepath.Join(filepath.Dir(p.dir), "compiled"),
 	})
 	command.WaitDelay = time.Second
-	output, err := command.Output()
+	output, err := process.Output(command)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), runError(output, err))
 	}

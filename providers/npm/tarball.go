@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcpm/providers/disk"
 	"mcpm/providers/fetch"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
@@ -120,7 +121,7 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 	if err := file.Close(); err != nil {
 		return "", err
 	}
-	return digest, os.Rename(file.Name(), s.tarballPath(digest))
+	return digest, disk.Move(file.Name(), s.tarballPath(digest))
 }
 
 // fetchTarball writes a tarball to file. It tries the conventional URL first, which avoids fetching the packument.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpm/providers/container"
+	"mcpm/providers/process"
 	"mcpm/providers/variables"
 	"mcpm/spec/printable"
 )
@@ -48,7 +49,7 @@ func (e engine) run(ctx context.Context, input io.Reader, args ...string) (strin
 	command := exec.CommandContext(ctx, e.path, args...)
 	command.Env, command.WaitDelay = e.environ, outputWaitDelay
 	command.Stdin, command.Stdout, command.Stderr = input, &stdout, &stderr
-	err := command.Run()
+	err := process.Run(command)
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.String(), nil
 	}

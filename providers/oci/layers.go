@@ -89,7 +89,7 @@ func (s *session) saveLayer(ctx context.Context, layer v1.Descriptor, path strin
 	if err := errors.Join(s.downloadLayer(ctx, layer, staged), staged.Close()); err != nil {
 		return errors.Join(err, os.Remove(staged.Name()))
 	}
-	return os.Rename(staged.Name(), path)
+	return disk.Move(staged.Name(), path)
 }
 
 func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.Writer) error {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"mcpm/providers/disk"
 	"mcpm/providers/fetch"
 	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/pypi/pkgname"
@@ -108,7 +109,7 @@ func (s *Source) download(ctx context.Context, project string, w pkglock.Wheel) 
 	if err := partial.Close(); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), path)
+	return disk.Move(partial.Name(), path)
 }
 
 func (s *Source) fetchWheel(

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/providers/process"
 	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/variables"
 	"mcpm/spec/printable"
@@ -86,7 +87,7 @@ func (scratch scratchDir) run(ctx context.Context, program string, args ...strin
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir, command.Env, command.Stderr, command.WaitDelay = scratch.dir, scratch.environ, &stderr, time.Second
-	output, err := command.Output()
+	output, err := process.Output(command)
 	switch {
 	case err == nil:
 		return output, nil

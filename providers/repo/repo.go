@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/process"
 	"mcpm/spec/remedy"
 )
 
@@ -73,7 +74,7 @@ func (r Repo) Tracks(ctx context.Context, path string) (bool, error) {
 	git.Dir = filepath.Dir(path)
 	var stderr bytes.Buffer
 	git.Stderr = &stderr
-	listed, err := git.Output()
+	listed, err := process.Output(git)
 	if err != nil {
 		problem := fmt.Errorf("cannot ask git whether %s is committed: %w", path, err)
 		if message := strings.TrimSpace(stderr.String()); message != "" {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/process"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
@@ -23,7 +24,7 @@ func (r Repo) git(ctx context.Context, input io.Reader, args ...string) ([]byte,
 		append([]string{"-c", "core.fsmonitor=false", "--no-replace-objects"}, args...)...)
 	var stderr bytes.Buffer
 	git.Dir, git.Stdin, git.Stderr = r.Top, input, &stderr
-	output, err := git.Output()
+	output, err := process.Output(git)
 	if message := strings.TrimSpace(stderr.String()); err != nil && message != "" {
 		err = fmt.Errorf("git %s: %s", args[0], message)
 	}

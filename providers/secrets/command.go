@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/providers/process"
 	"mcpm/spec/remedy"
 )
 
@@ -24,7 +25,7 @@ func FromCommand(ctx context.Context, argv []string, dir string) (string, error)
 	// A password manager may leave an agent behind that holds the pipe open.
 	command.WaitDelay = time.Second
 
-	err := command.Run()
+	err := process.Run(command)
 	value := strings.TrimSuffix(strings.TrimSuffix(output.text.String(), "\n"), "\r")
 	switch {
 	case ctx.Err() != nil:

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"io/fs"
-	"os"
 
 	"mcpm/providers/disk"
 )
@@ -87,7 +86,7 @@ func (d treeDir) examineAndRecord() error {
 	m, err := d.examine()
 	switch {
 	case isAltered(err):
-		_ = os.Rename(d.manifest(), d.failedManifest())
+		_ = disk.Move(d.manifest(), d.failedManifest())
 	case err == nil && clockErr == nil:
 		_ = d.publish(m, since)
 	}

@@ -58,7 +58,7 @@ func (d treeDir) commit(files lock.Files) error {
 		return err
 	}
 	// The rename comes first because macOS will not rename a read-only folder.
-	if err := os.Rename(d.staging(), d.tree()); err != nil {
+	if err := disk.Move(d.staging(), d.tree()); err != nil {
 		return err
 	}
 	entries, err := seal(d.tree())

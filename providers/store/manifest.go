@@ -160,7 +160,7 @@ func (d treeDir) publish(m *manifest, since int64) error {
 	if err := writeDurably(d.nextManifest(), m.encode()); err != nil {
 		return err
 	}
-	if err := os.Rename(d.nextManifest(), d.manifest()); err != nil {
+	if err := disk.Move(d.nextManifest(), d.manifest()); err != nil {
 		return err
 	}
 	return removeIfPresent(d.failedManifest())

@@ -2,5 +2,5 @@ package judge
 
 import "os/exec"
 
-// killGroupOnCancel does nothing on Windows, where a timeout kills only the program itself.
+// killGroupOnCancel does nothing on Windows, where package process already kills them all.
 func killGroupOnCancel(*exec.Cmd) {}

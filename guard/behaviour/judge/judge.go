@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/providers/process"
 	"mcpm/spec/guarding"
 )
 
@@ -86,7 +87,7 @@ func (p *Program) Decide(ctx context.Context, c Case) (Ruling, error) {
 	// WaitDelay is needed because a child of the program may keep its output open.
 	command.Dir, command.Stdin, command.Stdout, command.WaitDelay = p.dir, &input, &output, 100*time.Millisecond
 	killGroupOnCancel(command)
-	if err := command.Run(); ctx.Err() != nil {
+	if err := process.Run(command); ctx.Err() != nil {
 		return Ruling{}, context.Cause(ctx)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return Ruling{}, err

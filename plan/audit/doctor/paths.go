@@ -10,6 +10,7 @@ import (
 
 	"mcpm/guard/child"
 	"mcpm/providers/clients"
+	"mcpm/providers/process"
 )
 
 // commandTimeout is how long a shell or a runtime may take to answer.
@@ -55,7 +56,7 @@ func outputOf(ctx context.Context, program string, args ...string) string {
 	// Detach the program, because an interactive shell would take over the terminal. Run it outside the project,
 	// because a shell or a version manager's shim could run the project's code.
 	command.SysProcAttr, command.Dir, command.WaitDelay = child.Detached(), os.TempDir(), time.Second
-	output, _ := command.Output()
+	output, _ := process.Output(command)
 	return string(output)
 }
 

@@ -15,9 +15,9 @@ import (
 	"mcpm/plan/resource"
 	"mcpm/plan/supply"
 	"mcpm/plan/workspace"
+	"mcpm/providers/disk"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
-	"mcpm/spec/remedy"
 	"mcpm/spec/sorted"
 )
 
@@ -130,8 +130,7 @@ func (r *evidenceRequest) gather(
 	defer done()
 	evidence, err := ws.Sources.Evidence(ctx, *r.pinned, r.freshness)
 	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
-		return policy.ServerEvidence{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err),
-			"Check that folder's permissions and the free space, then try again")
+		return policy.ServerEvidence{}, disk.Advise(fmt.Errorf("cannot check %s: %w", addr.Server(name), err))
 	}
 	if err != nil {
 		return policy.ServerEvidence{}, resource.DamagedLockError(name, err)

@@ -1,0 +1,120 @@
+package process
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Tree is a running program and its descendants. It is a job object, which Windows closes when this process ends.
+type Tree struct{ job windows.Handle }
+
+// A program that explicitly asks to start a child outside its job may do so, since it would otherwise fail.
+const (
+	releasedLimits = windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+	runningLimits  = releasedLimits | windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+)
+
+// Package os/exec closes the handle of a new process's thread, so the process has to be resumed as a whole.
+var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+
+// Start is like [exec.Cmd.Start]. The caller must call either [Tree.Release] or [Tree.Close], after any wait.
+func Start(command *exec.Cmd) (Tree, error) {
+	if command.SysProcAttr == nil {
+		command.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	if err := runBatchFileInCmd(command); err != nil {
+		return Tree{}, err
+	}
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return Tree{}, fmt.Errorf("creating its Windows job object: %w", err)
+	}
+	tree := Tree{job}
+	if command.Cancel != nil {
+		command.Cancel = tree.Kill
+	}
+	// The program starts suspended, so that it cannot start a child before it is in the job.
+	command.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED
+	if err := command.Start(); err != nil {
+		tree.Close()
+		return Tree{}, err
+	}
+	if err := tree.addAndResume(command.Process.Pid); err != nil {
+		_, _ = command.Process.Kill(), command.Wait()
+		tree.Close()
+		return Tree{}, fmt.Errorf("adding it to its Windows job object: %w", err)
+	}
+	return tree, nil
+}
+
+// runBatchFileInCmd changes a command that names a batch file, so that the file gets its arguments as they are.
+func runBatchFileInCmd(command *exec.Cmd) error {
+	path := command.Path
+	if !filepath.IsAbs(path) && command.Dir != "" {
+		path = filepath.Join(command.Dir, path)
+	}
+	// Package os/exec adds a missing extension only when it starts the command, and that may be a batch file's.
+	path, err := exec.LookPath(path)
+	if err != nil || !isBatchFile(path) {
+		return nil //nolint:nilerr // Starting the command reports a missing program.
+	}
+	system, err := windows.GetSystemDirectory()
+	if err != nil {
+		return err
+	}
+	path, err = filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	command.Path = filepath.Join(system, "cmd.exe")
+	command.Env = append(command.Environ(), percentVariable+"=%")
+	command.SysProcAttr.CmdLine, err = batchCommandLine(path, command.Args[1:])
+	return err
+}
+
+func (t Tree) addAndResume(pid int) error {
+	if err := t.setLimits(runningLimits); err != nil {
+		return err
+	}
+	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
+	process, err := windows.OpenProcess(access, false, uint32(pid))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	if err := windows.AssignProcessToJobObject(t.job, process); err != nil {
+		return err
+	}
+	if status, _, _ := resumeProcess.Call(uintptr(process)); status != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
+}
+
+func (t Tree) setLimits(flags uint32) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
+
+// killedStatus is the exit status that Unix shells report for a killed process.
+const killedStatus = 137
+
+// Kill ends all the processes.
+func (t Tree) Kill() error { return windows.TerminateJobObject(t.job, killedStatus) }
+
+// Close ends the processes that are left.
+func (t Tree) Close() { _ = windows.CloseHandle(t.job) }
+
+// Release lets the processes outlive this one.
+func (t Tree) Release() {
+	_ = t.setLimits(releasedLimits) // This cannot fail for an open job.
+	t.Close()
+}
