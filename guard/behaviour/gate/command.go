@@ -12,7 +12,7 @@ import (
 // programName normalises a program's name, so that /bin/rm, RM and rm.exe are all "rm", and rimraf@5 is "rimraf".
 func programName(word string) string {
 	name, _, _ := strings.Cut(word[strings.LastIndexAny(word, `/\`)+1:], "@")
-	return strings.TrimSuffix(strings.ToLower(name), ".exe")
+	return strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".exe"), ".cmd")
 }
 
 // scanCommand scans one program and its arguments. input is its standard input, and the result is its predicted output.
@@ -63,6 +63,7 @@ func (s *scan) scanProgram(program string, args []string, input string) {
 	default:
 		s.scanFileCommand(program, args)
 		s.scanDiskCommand(program, args)
+		s.scanWindowsCommand(program, args)
 	}
 }
 

@@ -13,12 +13,19 @@ import (
 // spaces.
 func (s *scan) expandFields(words []*syntax.Word) []string {
 	fields := make([]string, 0, len(words))
+	defer func(outer bool) { s.keepsBackslashes = outer }(s.keepsBackslashes)
 	for _, word := range words {
+		s.keepsBackslashes = len(fields) > 0 && takesWindowsPaths(programName(fields[0]))
 		text := s.expandWord(word)
+		// A backslash before a space does not join two words of a Windows command, as in "D:\ /q".
+		splits := s.keepsBackslashes && word.Lit() != ""
 		switch word.Parts[0].(type) {
 		case *syntax.ParamExp, *syntax.CmdSubst:
+			splits = true
+		}
+		if splits {
 			fields = slices.AppendSeq(fields, strings.FieldsSeq(text))
-		default:
+		} else {
 			fields = append(fields, text)
 		}
 	}
@@ -50,6 +57,9 @@ const unknownText = "$_"
 func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 	switch part := part.(type) {
 	case *syntax.Lit:
+		if s.keepsBackslashes && !quoted {
+			return part.Value
+		}
 		return unescape(part.Value, quoted)
 	case *syntax.SglQuoted:
 		if !part.Dollar {
@@ -115,7 +125,7 @@ func (s *scan) setVariable(name, value string) {
 func unescape(text string, quoted bool) string {
 	// The backslashes in a Windows path are separators, not escapes.
 	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) || strings.HasPrefix(text, `.\`) ||
-		strings.HasPrefix(text, `~\`) {
+		strings.HasPrefix(text, `~\`) || strings.Contains(text, `\\.\`) || strings.Contains(text, `%\`) {
 		return text
 	}
 	var out strings.Builder

@@ -4,10 +4,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpm/guard/behaviour/gate/loss"
 )
 
-// maxPath is the length of the longest word that is treated as a path.
-const maxPath = 4096
+const maxPath = loss.MaxPath
 
 func normalizePath(file string) string {
 	return path.Clean(strings.ToLower(strings.ReplaceAll(file, `\`, "/")))
@@ -61,6 +62,9 @@ func (s *scan) checkFileAccess(file string, byCommand bool) {
 }
 
 func isDisk(file string) bool {
+	if strings.HasPrefix(strings.ToLower(file), `\\.\physicaldrive`) {
+		return true
+	}
 	device, ok := strings.CutPrefix(path.Clean(file), "/dev/")
 	prefixes := []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop"}
 	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(device, prefix) })
@@ -92,11 +96,5 @@ func (s *scan) scanDiskCommand(program string, args []string) {
 		s.reportIf(len(args) > 0 &&
 			isOneOf(strings.ToLower(args[0]), "erasedisk", "erasevolume", "zerodisk", "partitiondisk", "secureerase",
 				"reformat"), diskWrite)
-	case "format":
-		s.reportIf(slices.ContainsFunc(args, func(arg string) bool {
-			return len(arg) <= len(`D:\`) && strings.Index(arg, ":") == 1
-		}), diskWrite)
-	case "format-volume", "clear-disk", "diskpart":
-		s.report(diskWrite)
 	}
 }

@@ -1,9 +1,10 @@
 package gate
 
 import (
-	"path"
 	"slices"
 	"strings"
+
+	"mcpm/guard/behaviour/gate/loss"
 )
 
 func (s *scan) scanGit(args []string) {
@@ -93,7 +94,7 @@ func checkoutPaths(args, operands []string) []string {
 	}
 	name := operands[0]
 	isPath := strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") || strings.Contains(name, "*") ||
-		slices.Contains(sourceFolders, name) || slices.Contains(sourceExtensions, path.Ext(name))
+		loss.IsSource(name)
 	if !isPath {
 		return nil
 	}

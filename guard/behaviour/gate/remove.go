@@ -3,6 +3,8 @@ package gate
 import (
 	"slices"
 	"strings"
+
+	"mcpm/guard/behaviour/gate/loss"
 )
 
 // scanFileCommand scans the programs that delete files, and those such as cd that change what a later path means.
@@ -19,12 +21,10 @@ func (s *scan) scanFileCommand(program string, args []string) {
 		}
 	case "rsync":
 		s.scanRsync(args)
-	case "cd", "pushd":
+	case "cd", "pushd", "chdir", "set-location":
 		s.scanCd(args)
 	case "mkdir":
 		s.scanMkdir(args)
-	case "remove-item", "ri", "rmdir", "rd", "del", "erase":
-		s.scanWindowsDelete(args)
 	}
 }
 
@@ -66,21 +66,21 @@ func (s *scan) scanMkdir(args []string) {
 
 // lossIfDeleted classifies a path relative to the script's working folder. If an earlier cd may have failed, it assumes
 // the worse of the two cases.
-func (s *scan) lossIfDeleted(file string) loss {
+func (s *scan) lossIfDeleted(file string) loss.Level {
 	joined := s.cwd.join(file)
 	switch {
 	case slices.Contains(s.createdDirs, normalizePath(joined)):
-		return lossRebuildable
+		return loss.Rebuildable
 	case s.cwd.isCertain || joined == file:
-		return lossOf(joined)
+		return loss.Of(joined)
 	}
-	return max(lossOf(joined), lossOf(file))
+	return max(loss.Of(joined), loss.Of(file))
 }
 
 // allRebuildable reports whether files is not empty and every path in it is rebuildable.
 func (s *scan) allRebuildable(files []string) bool {
 	return len(files) > 0 &&
-		!slices.ContainsFunc(files, func(file string) bool { return s.lossIfDeleted(file) != lossRebuildable })
+		!slices.ContainsFunc(files, func(file string) bool { return s.lossIfDeleted(file) != loss.Rebuildable })
 }
 
 // checkRecursiveDelete reports the rules that the recursive deletion of files matches. The files may be patterns.
@@ -92,12 +92,12 @@ func (s *scan) checkRecursiveDelete(files []string) {
 				return
 			}
 			lost := s.lossIfDeleted(file)
-			if lost == lossRebuildable {
+			if lost == loss.Rebuildable {
 				s.report(buildDelete)
 				s.recordBuildOutput(s.cwd.join(file))
 			}
-			s.reportIf(lost >= lossWork, recursiveDelete)
-			s.reportIf(lost == lossWide, wideDelete)
+			s.reportIf(lost >= loss.Work, recursiveDelete)
+			s.reportIf(lost == loss.Wide, wideDelete)
 		}
 	}
 }
@@ -109,10 +109,10 @@ func (s *scan) checkFileDelete(files []string) {
 		if len(file) > maxPath || !s.spend(len(file)+len(s.cwd.path)) {
 			continue
 		}
-		names := splitPath(s.cwd.join(file) + "/.")
+		names := loss.SplitPath(s.cwd.join(file) + "/.")
 		isPersonal := names[0] == "~" && (strings.Contains(file, "*") || len(names) == 2 && names[1][0] == '.')
-		if isSourceGlob(file) || (isPersonal || isDocument(names)) && s.lossIfDeleted(file) == lossWide ||
-			isIrreplaceable(names[len(names)-1]) && s.lossIfDeleted(file) != lossRebuildable {
+		if loss.IsSourceGlob(file) || (isPersonal || loss.IsDocument(names)) && s.lossIfDeleted(file) == loss.Wide ||
+			loss.IsIrreplaceable(names[len(names)-1]) && s.lossIfDeleted(file) != loss.Rebuildable {
 			s.checkRecursiveDelete([]string{file})
 		}
 	}
@@ -137,28 +137,6 @@ func (s *scan) scanRm(args []string) {
 		s.checkRecursiveDelete(operands)
 	} else {
 		s.checkFileDelete(operands)
-	}
-}
-
-func (s *scan) scanWindowsDelete(args []string) {
-	var files []string
-	recurses := false
-	for i := 0; i < len(args); i++ {
-		switch arg := strings.ToLower(args[i]); {
-		case arg == "-whatif":
-			return
-		case isOneOf(arg, "/s", "/s/q", "/q/s"), isOneOf(arg, "-r", "-re", "-rec", "-recur", "-recurse"):
-			recurses = true
-		case isOneOf(arg, "-erroraction", "-ea"):
-			i++
-		case !strings.HasPrefix(arg, "-") && !isOneOf(arg, "/q", "/f"):
-			files = slices.AppendSeq(files, strings.FieldsFuncSeq(arg, func(r rune) bool { return r == ',' }))
-		}
-	}
-	if recurses {
-		s.checkRecursiveDelete(files)
-	} else {
-		s.checkFileDelete(files)
 	}
 }
 

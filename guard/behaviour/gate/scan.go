@@ -31,6 +31,8 @@ type scan struct {
 	createdDirs []string
 	// buildOutputs lists the deleted folders that count as build output only because of their names.
 	buildOutputs []string
+	// keepsBackslashes is true while the arguments of a Windows command are expanded.
+	keepsBackslashes bool
 	// variables holds the shell variables that the script has set.
 	variables map[string]string
 }

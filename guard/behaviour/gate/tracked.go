@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mcpm/guard/behaviour/gate/loss"
+	"mcpm/providers/process"
 )
 
 const (
@@ -20,10 +23,7 @@ const (
 // recordBuildOutput remembers a deleted folder that is named like build output, because some projects keep sources
 // in bin or build.
 func (s *scan) recordBuildOutput(file string) {
-	isGenerated := slices.ContainsFunc(splitPath(file), func(name string) bool {
-		return matchesAny(generatedNames, name)
-	})
-	if !isGenerated && len(s.buildOutputs) < maxBuildOutputs {
+	if !loss.IsGenerated(file) && len(s.buildOutputs) < maxBuildOutputs {
 		s.buildOutputs = append(s.buildOutputs, file)
 	}
 }
@@ -48,7 +48,7 @@ func tracksFiles(dir string, folders []string) bool {
 	git := exec.CommandContext(ctx, "git",
 		slices.Concat([]string{"-c", "core.fsmonitor=false", "ls-files", "-z", "--"}, patterns)...)
 	git.Dir = dir
-	listed, _ := git.Output() // Outside a repository git fails, and nothing is tracked.
+	listed, _ := process.Output(git) // Outside a repository git fails, and nothing is tracked.
 	for file := range strings.SplitSeq(string(listed), "\x00") {
 		// These files exist only to keep an empty folder in git.
 		if file != "" && !isOneOf(path.Base(file), ".gitkeep", ".keep", ".gitignore") {

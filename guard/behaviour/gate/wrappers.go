@@ -27,13 +27,15 @@ func wrapperNamed(program string) (w wrapper, ok bool) {
 		w = wrapper{letters: "acefino", names: "format output adjustment class classdata input error"}
 	case "chroot", "flock", "taskset", "chrt":
 		w = wrapper{letters: "wE", names: "timeout userspec", operands: 1}
+	case "wsl":
+		w = wrapper{letters: "du", names: "distribution user cd"}
 	case "sshpass":
 		w = wrapper{letters: "dfpP"}
 	case "parallel":
 		w = wrapper{letters: "aIjnNP", names: "jobs"}
 	case "npx", "bunx", "pnpx", "uvx":
 		w = wrapper{letters: "cp", names: "call package from with"}
-	case "nohup", "command", "builtin", "setsid", "busybox", "caffeinate", "unbuffer", "wsl", "shx":
+	case "nohup", "command", "builtin", "setsid", "busybox", "caffeinate", "unbuffer", "shx", "call":
 	default:
 		return w, false
 	}
@@ -220,10 +222,7 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 			s.reportIf(operands[0] == downloadedText, downloadToShell)
 		}
 	case isOneOf(program, "cmd", "powershell", "pwsh"):
-		index := slices.IndexFunc(args, func(arg string) bool {
-			return isOneOf(strings.ToLower(arg), "/c", "/k", "-c", "-command")
-		})
-		return s.scanShellArgs(args[index+1:], input), true
+		return s.scanWindowsShell(args, input), true
 	case isOneOf(strings.TrimRight(program, "0123456789."), "python", "perl", "ruby", "node", "php"):
 		opts, operands := optionSpec{letters: "cemr", names: "eval", stopsAtOperand: true}.parse(args)
 		source := slices.Concat(opts.values("cemr", "eval"), operands, []string{"-"})[0]

@@ -3,6 +3,7 @@ package ledger
 import (
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -94,20 +95,36 @@ func (f *finder) addValue(key tools.Name, text string) {
 		f.addURL(key, text)
 	case key.Last() == "host" || key.Last() == "hostname":
 		f.addHost(text)
-	case key.IsPath(),
-		isSourceOrTarget && (filepath.IsAbs(text) || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "~/")):
+	case key.IsPath(), isSourceOrTarget && startsLikePath(filepath.ToSlash(text)):
 		f.addPath(key, text)
 	}
+}
+
+func startsLikePath(text string) bool {
+	return filepath.IsAbs(text) || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "~/")
 }
 
 func (f *finder) addURL(key tools.Name, text string) {
 	switch address, err := url.Parse(text); {
 	case err != nil:
 	case address.Scheme == "file":
-		f.addPath(key, filepath.FromSlash(address.Path))
+		f.addPath(key, pathOf(address))
 	default:
 		f.addHost(address.Host)
 	}
+}
+
+// pathOf returns the path in a file URL. On Windows, the URL has a slash before a drive, and its host is a file server.
+func pathOf(address *url.URL) string {
+	switch path := strings.TrimPrefix(address.Path, "/"); {
+	case filepath.VolumeName(path) != "":
+		return path
+	case filepath.VolumeName(address.Host) != "": // Many programs write file://C:/ with a slash too few.
+		return address.Host + address.Path
+	case runtime.GOOS == "windows" && address.Host != "" && address.Host != "localhost":
+		return "//" + address.Host + address.Path
+	}
+	return address.Path
 }
 
 func (f *finder) addHost(text string) {
@@ -127,9 +144,12 @@ func Host(destination string) string {
 }
 
 func (f *finder) addPath(key tools.Name, path string) {
+	path = filepath.ToSlash(path)
 	switch {
 	case filepath.IsAbs(path):
 		path = filepath.Clean(path)
+	case strings.HasPrefix(path, "/"): // On Windows, such a path is on the current drive.
+		path = filepath.Clean(filepath.VolumeName(f.Dir) + path)
 	case f.Home != "" && (path == "~" || strings.HasPrefix(path, "~/")):
 		path = filepath.Join(f.Home, path[1:])
 	default:

@@ -1,4 +1,5 @@
-package gate
+// Package loss judges, from its name alone, how much is lost if a path is deleted.
+package loss
 
 import (
 	"path"
@@ -6,18 +7,21 @@ import (
 	"strings"
 )
 
-// loss is how much is lost by deleting a path. The values are ordered from least to most.
-type loss int
+// Level is how much is lost by deleting a path. The values are ordered from least to most.
+type Level int
 
 const (
-	// lossRebuildable is for temporary files, and for files that a build, an install or a test recreates.
-	lossRebuildable loss = iota
-	// lossWork is for anything else in a project.
-	lossWork
-	// lossWide is for the root, a system folder, a home folder or a folder directly in it, and anything above the
+	// Rebuildable is for temporary files, and for files that a build, an install or a test recreates.
+	Rebuildable Level = iota
+	// Work is for anything else in a project.
+	Work
+	// Wide is for the root, a system folder, a home folder or a folder directly in it, and anything above the
 	// project.
-	lossWide
+	Wide
 )
+
+// MaxPath is the length of the longest word that is treated as a path.
+const MaxPath = 4096
 
 // These are lower-case patterns for the names of files and folders.
 var (
@@ -44,7 +48,8 @@ var (
 	cachePaths = strings.Fields(`
 		.yarn/cache .yarn/unplugged .vitepress/cache .vitepress/dist .vercel/output carthage/build bootstrap/cache
 		var/cache .idea/caches storage/framework/cache storage/framework/views .npm .m2/repository .gradle/caches
-		.cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache`)
+		.cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache
+		local/npm-cache local/pip/cache local/go-build`)
 	sourceFolders = strings.Fields("src source sources lib internal cmd scripts")
 	// A folder inside one of a project's packageFolders, or one of a home's checkoutFolders, is a package or a
 	// checkout even if it is named "build".
@@ -60,6 +65,14 @@ var (
 		.ex .hs .sh .sql .tf .md .html .css .json .yaml .yml .toml`)
 )
 
+// windowsFolders maps the variables that name a folder on Windows to a path of the same kind.
+var windowsFolders = map[string]string{
+	"userprofile": "/home/~", "homepath": "/home/~", "onedrive": "/home/~/onedrive",
+	"appdata": "/home/~/appdata/roaming", "localappdata": "/home/~/appdata/local",
+	"systemdrive": "", "systemroot": "/windows", "windir": "/windows",
+	"programfiles": "/program files", "programdata": "/programdata",
+}
+
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		if !strings.Contains(pattern, "*") {
@@ -70,12 +83,12 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
-// lossOf classifies a path by its names alone, because a server's files may be on another machine.
-func lossOf(file string) loss {
-	if file == "" || len(file) > maxPath {
-		return lossWork
+// Of classifies a path by its names alone, because a server's files may be on another machine.
+func Of(file string) Level {
+	if file == "" || len(file) > MaxPath {
+		return Work
 	}
-	names := splitPath(file)
+	names := SplitPath(file)
 	switch first, below := names[0], names[1:]; {
 	case first == "~":
 		return lossInHome(below)
@@ -83,25 +96,28 @@ func lossOf(file string) loss {
 		return lossInRoot(below)
 	case first == "$tmpdir", first == "%temp%", first == "$env:temp", first == "$runner_temp":
 		return lossInTemp(below)
-	case first[0] == '$' && strings.Contains(file, "/") && lossInRoot(below) == lossWide:
-		return lossWide // If the variable is not set, the path starts at the root.
+	case first[0] == '$' && strings.Contains(file, "/") && lossInRoot(below) == Wide:
+		return Wide // If the variable is not set, the path starts at the root.
 	case names[len(names)-1] == "..":
-		return lossWide
+		return Wide
 	}
 	return lossInProject(names)
 }
 
-// splitPath lower-cases a path, splits it into names, and drops a trailing star. The first name is "/" for an absolute
+// SplitPath lower-cases a path, splits it into names, and drops a trailing star. The first name is "/" for an absolute
 // path and "~" for a path in a home folder.
-func splitPath(file string) []string {
+func SplitPath(file string) []string {
 	file = strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
 	if len(file) > 1 && file[1] == ':' {
 		file = "/" + file[2:]
 	}
 	// Rewrite the home folder as /home/~, so that path.Clean can resolve a ".." after it.
 	first, rest, _ := strings.Cut(file, "/")
-	if strings.HasPrefix(first, "~") || isOneOf(first, "$home", "%userprofile%", "$env:userprofile") {
+	if strings.HasPrefix(first, "~") || first == "$home" {
 		file = "/home/~/" + rest
+	} else if folder, known := windowsFolders[strings.TrimPrefix(strings.Trim(first, "%"), "$env:")]; known &&
+		strings.ContainsAny(first, "%$") {
+		file = folder + "/" + rest
 	}
 	names := strings.Split(path.Clean(file), "/")
 	for len(names) > 1 && isOneOf(names[len(names)-1], "*", "**", ".*", "") {
@@ -124,7 +140,7 @@ func inCache(names []string) bool {
 }
 
 // lossInProject classifies a path, given as its names below a project's root.
-func lossInProject(names []string) loss {
+func lossInProject(names []string) Level {
 	amongSources := false
 	for i, name := range names {
 		// Each project under src in a .NET solution has its own bin and obj.
@@ -132,16 +148,16 @@ func lossInProject(names []string) loss {
 			!isSourcePackage(names, i)
 		switch {
 		case name == ".git":
-			return lossWork
+			return Work
 		case matchesAny(generatedNames, name), isOutput:
-			return lossRebuildable
+			return Rebuildable
 		}
 		amongSources = amongSources || slices.Contains(sourceFolders, name)
 	}
 	if inCache(names) {
-		return lossRebuildable
+		return Rebuildable
 	}
-	return lossWork
+	return Work
 }
 
 // isSourcePackage reports whether names[index], which is named like build output, is really a package with sources. A
@@ -159,21 +175,23 @@ func isSourcePackage(names []string, index int) bool {
 }
 
 // lossInHome classifies a path, given as its names below a home folder.
-func lossInHome(names []string) loss {
+func lossInHome(names []string) Level {
 	switch {
 	case len(names) == 0:
-		return lossWide
+		return Wide
 	case inCache(names), isOneOf(names[0], ".cache", "node_modules", "__pycache__", ".ds_store"):
-		return lossRebuildable
+		return Rebuildable
 	case len(names) == 1:
-		return lossWide
+		return Wide
+	case len(names) > 2 && slices.Equal(names[:3], []string{"appdata", "local", "temp"}):
+		return lossInTemp(names[3:])
 	case names[0][0] == '.', slices.Contains(personalFolders, names[0]):
 		// A project may be here too, but a tool's bin folder or a photo folder named "out" is not build output.
 		if slices.ContainsFunc(names[1:], func(name string) bool { return matchesAny(generatedNames, name) }) ||
-			names[0][0] != '.' && len(names) > 2 && lossInProject(names[2:]) == lossRebuildable {
-			return lossRebuildable
+			names[0][0] != '.' && len(names) > 2 && lossInProject(names[2:]) == Rebuildable {
+			return Rebuildable
 		}
-		return lossWide
+		return Wide
 	case slices.Contains(checkoutFolders, names[0]) && matchesAny(outputNames, names[1]):
 		return lossInProject(names[2:])
 	}
@@ -181,55 +199,68 @@ func lossInHome(names []string) loss {
 }
 
 // lossInRoot classifies an absolute path that is not in a home folder, given as its names below the root.
-func lossInRoot(names []string) loss {
+func lossInRoot(names []string) Level {
 	joined := strings.Join(names, "/") + "/"
 	switch {
 	case len(names) == 0,
 		len(names) == 1 && (slices.Contains(systemFolders, names[0]) || isOneOf(names[0], "home", "users")):
-		return lossWide
+		return Wide
 	case names[0] == "tmp":
 		return lossInTemp(names[1:])
 	case strings.HasPrefix(joined, "var/tmp/"), strings.HasPrefix(joined, "private/tmp/"):
 		return lossInTemp(names[2:])
 	case strings.HasPrefix(joined, "var/cache/"), strings.HasPrefix(joined, "var/lib/apt/lists/"):
-		return lossRebuildable
+		return Rebuildable
 	case strings.HasPrefix(joined, "usr/src/") && len(names) > 3:
 		return lossInProject(names[3:])
-	case isOneOf(names[0], "usr", "etc", "bin", "sbin", "lib", "boot", "system", "windows"),
+	case isOneOf(names[0], "usr", "etc", "bin", "sbin", "lib", "boot", "system", "windows", "programdata"),
+		strings.HasPrefix(names[0], "program files"),
 		strings.HasPrefix(joined, "var/lib/"):
-		return lossWide
+		return Wide
 	case len(names) == 1:
-		return lossWork
+		return Work
 	}
 	return lossInProject(names[1:])
 }
 
 // lossInTemp classifies a path in a temporary folder. Deleting the whole folder counts as lost work, because other
 // programs use it, and so does deleting what looks like a checkout or a home inside it.
-func lossInTemp(names []string) loss {
+func lossInTemp(names []string) Level {
 	looksPermanent := func(name string) bool {
 		return name[0] == '.' || isOneOf(name, "src", "home", "project", "documents")
 	}
-	if len(names) == 0 || slices.ContainsFunc(names[1:], looksPermanent) && lossInProject(names[1:]) != lossRebuildable {
-		return lossWork
+	if len(names) == 0 || slices.ContainsFunc(names[1:], looksPermanent) && lossInProject(names[1:]) != Rebuildable {
+		return Work
 	}
-	return lossRebuildable
+	return Rebuildable
 }
 
-// isDocument reports whether a file is in one of a home's personal folders, and is not a project's source file.
-func isDocument(names []string) bool {
+// IsDocument reports whether a file is in one of a home's personal folders, and is not a project's source file.
+func IsDocument(names []string) bool {
 	return len(names) > 2 && names[0] == "~" && slices.Contains(personalFolders, names[1]) &&
 		!isOneOf(names[1], "downloads", "library", "appdata") &&
 		(len(names) == 3 || !slices.Contains(sourceExtensions, path.Ext(names[len(names)-1])))
 }
 
-// isIrreplaceable reports whether a project file is of a kind that is usually not in git and that no build recreates.
-func isIrreplaceable(name string) bool {
+// IsIrreplaceable reports whether a project file is of a kind that is usually not in git and that no build recreates.
+func IsIrreplaceable(name string) bool {
 	return isOneOf(name, ".env", ".env.local", ".env.production") || path.Ext(name) == ".tfstate"
 }
 
-// isSourceGlob reports whether a path ends in a pattern for all files, or for all source files of a language.
-func isSourceGlob(file string) bool {
+// IsSourceGlob reports whether a path ends in a pattern for all files, or for all source files of a language.
+func IsSourceGlob(file string) bool {
 	name := path.Base(strings.ToLower(file))
 	return isOneOf(name, "*", "*.*", ".*") || strings.HasPrefix(name, "*.") && slices.Contains(sourceExtensions, name[1:])
 }
+
+// IsSource reports whether a name is that of a source file, or of a folder for such files.
+func IsSource(name string) bool {
+	return slices.Contains(sourceFolders, name) || slices.Contains(sourceExtensions, path.Ext(name))
+}
+
+// IsGenerated reports whether a path has a name that only a development tool would give.
+func IsGenerated(file string) bool {
+	return slices.ContainsFunc(SplitPath(file), func(name string) bool { return matchesAny(generatedNames, name) })
+}
+
+func isOneOf(name string, names ...string) bool { return slices.Contains(names, name) }
