@@ -75,6 +75,7 @@ func Add(ctx context.Context, ws *workspace.Workspace, options AddOptions) (AddR
 	if current, err := config.Evaluate(ctx, ws, file, a.Vars); err == nil {
 		a.target.Stack = current.Stack
 	}
+	a.makePathsPortable()
 	if err := a.completeFromRegistry(ctx); err != nil {
 		return AddResult{}, err
 	}
@@ -83,6 +84,21 @@ func Add(ctx context.Context, ws *workspace.Workspace, options AddOptions) (AddR
 	}
 	err = a.write(ctx, file)
 	return a.result, err
+}
+
+// makePathsPortable rewrites the paths that a Windows user has typed, so that the stack works on other systems too.
+func (a *adder) makePathsPortable() {
+	for _, words := range [][]string{a.Server.Command, a.Server.Args} {
+		for i, word := range words {
+			words[i] = disk.PortablePath(a.ws.Root(), word)
+		}
+	}
+	if len(a.Server.Command) > 0 {
+		a.Server.Command[0] = disk.PortableProgram(a.ws.Root(), a.Server.Command[0])
+	}
+	for name, value := range a.Server.Env {
+		a.Server.Env[name] = disk.PortablePath(a.ws.Root(), value)
+	}
 }
 
 func (a *adder) note(format string, args ...any) {

@@ -81,7 +81,7 @@ func (t *translator) translateCommand() {
 // program returns a command that makes mcpm start the same file as the client did. A client searches the entry's
 // PATH and working folder, whereas mcpm searches the user's PATH and the stack's folder.
 func (t *translator) program() stack.Text {
-	name := t.launch.Command
+	name := disk.PortableProgram(t.folder(), t.launch.Command)
 	if strings.HasPrefix(name, "~/") {
 		return stack.RefHome.Text() + t.textWithoutSecrets("command", name[1:])
 	}
@@ -147,7 +147,7 @@ func (t *translator) runner() runner.Runner {
 		}
 	}
 	return runner.Runner{
-		Launch: t.launch, Dir: t.im.resolve(cmp.Or(t.Cwd, stack.RefRoot.Text())), Environ: environ,
+		Launch: t.launch, Dir: t.folder(), Environ: environ,
 		Home: t.im.ws.Machine.Home, UserEnviron: t.im.Environ, ShortPath: t.im.shortPath,
 	}
 }

@@ -87,7 +87,11 @@ func (t *translator) translateReference(loc location, before, placeholder, after
 	}
 	ref := parseReference(placeholder)
 	_, setByEntry := t.launch.Env[ref.variable]
-	isShellSyntax := strings.HasPrefix(placeholder, "$") && ref.kinds.Has(clients.Braces|clients.BareNames)
+	isCmdSyntax := strings.HasPrefix(placeholder, "%")
+	if isCmdSyntax && t.inArguments && t.launch.Program() == "cmd" {
+		return t.leaveToCmd(placeholder, ref, setByEntry)
+	}
+	isShellSyntax := ref.kinds.Has(clients.Braces | clients.BareNames)
 	switch {
 	case t.inShellCommand && isShellSyntax:
 		if !setByEntry && t.pathFor(ref) == "" {
@@ -99,10 +103,23 @@ func (t *translator) translateReference(loc location, before, placeholder, after
 		return stack.Literal(placeholder)
 	case !t.isExpanded(placeholder, ref):
 		return t.keepUnexpanded(loc, placeholder, before+after == "", setByEntry)
+	case setByEntry && isCmdSyntax:
+		t.reject(fmt.Sprintf("cmd fills in %s from the entry's own variables; write the value into %s and import again",
+			ref.variable, loc.label))
+		return ""
 	case t.pathFor(ref) != "":
 		return t.pathFor(ref)
 	}
 	return t.secretFor(loc, ref, isCredentialPosition(loc, before, after))
+}
+
+// leaveToCmd handles %NAME% in a command that still starts cmd.exe. A server inherits no credential, so a variable that
+// holds one has to be passed on.
+func (t *translator) leaveToCmd(placeholder string, ref reference, setByEntry bool) stack.Text {
+	if !setByEntry && isVariableName(ref.variable) && holdsCredential(ref.variable, t.getenv(ref.variable), false) {
+		t.passVariables(ref.variable)
+	}
+	return stack.Literal(placeholder)
 }
 
 // isCredentialPosition reports whether a reference stands where a credential belongs: as a URL's password, after

@@ -1,7 +1,10 @@
 package importer
 
 import (
+	"cmp"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +13,7 @@ import (
 	"mcpm/plan/inventory"
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
+	"mcpm/providers/disk"
 	"mcpm/spec/credential"
 	"mcpm/spec/stack"
 )
@@ -107,7 +111,8 @@ const secretMarker = "\x00"
 
 // references matches every placeholder that some client, or cmd.exe, would expand.
 var references = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Za-z_]\w*|%[A-Za-z_]\w+%`)
+	return regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Za-z_]\w*|` +
+		`%[A-Za-z_]\w*(?i:\(x86\))?(?::~[-\d,]+|:[^%=]+=[^%]*)?%`)
 })
 
 // textWithoutSecrets translates a value for an attribute in which a stack allows no secret.
@@ -132,6 +137,9 @@ func (t *translator) text(loc location, value string) stack.Text {
 		return ""
 	case strings.HasPrefix(value, "mcpm:keychain:"): // getmcpm keeps the value in its own keychain.
 		return t.addSecret(secret{nameHint: loc.name, needsPrefix: loc.needsPrefix})
+	}
+	if !t.keepPaths && !t.inShellCommand && t.launch.Program() != "cmd" {
+		value = disk.PortablePath(t.folder(), value)
 	}
 	value = t.extractCredentials(loc, value)
 	var text stack.Text
@@ -187,7 +195,7 @@ func (t *translator) addSecret(s secret) stack.Text {
 func (t *translator) literal(s string) stack.Text {
 	root, home := t.im.ws.Root(), t.im.ws.Machine.Home
 	for start := range len(s) {
-		startsPath := start == 0 || strings.ContainsRune("=,: ", rune(s[start-1])) || strings.HasSuffix(s[:start], "://")
+		startsPath := start == 0 || strings.ContainsRune("=,:; ", rune(s[start-1])) || strings.HasSuffix(s[:start], "://")
 		if t.keepPaths || !startsPath {
 			continue
 		}
@@ -201,9 +209,12 @@ func (t *translator) literal(s string) stack.Text {
 	return stack.Literal(s)
 }
 
+// cutFolder returns the rest of s, if s starts with the path of the folder. On Windows, that path may be written in
+// another case or with slashes.
 func cutFolder(s, folder string) (rest string, inside bool) {
-	rest, inside = strings.CutPrefix(s, folder)
-	return rest, inside && len(folder) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:,`))
+	start, rest := s[:min(len(s), len(folder))], s[min(len(s), len(folder)):]
+	inside = start == folder || runtime.GOOS == "windows" && strings.EqualFold(filepath.FromSlash(start), folder)
+	return rest, inside && len(folder) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:;,`))
 }
 
 // appendPath joins two texts. Backslashes in a path that follows a reference become slashes, which work on every
@@ -217,6 +228,9 @@ func appendPath(text, rest stack.Text) stack.Text {
 	}
 	return text + rest
 }
+
+// folder returns the server's working folder on this machine.
+func (t *translator) folder() string { return t.im.resolve(cmp.Or(t.Cwd, stack.RefRoot.Text())) }
 
 // resolve expands the path references in a text for this checkout.
 func (im *importer) resolve(text stack.Text) string {
