@@ -165,7 +165,9 @@ func (a *Approved) isLauncherEntry(e Entry, expected DeclaredServer) bool {
 	env := maps.Clone(e.Entry.Env)
 	personal := e.File.Scope != stack.ScopeProject
 	if personal {
+		e.Entry = clients.WithoutWSL(e.Entry)
 		delete(env, state.HomeVariable)
+		delete(env, clients.WSLVariable)
 	}
 	program := launcher.Launch{Entry: e.Entry}
 	return (e.Entry.Command == "mcpm" || personal && program.Program() == "mcpm") && len(env) == 0 && e.Entry.URL == "" &&

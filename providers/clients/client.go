@@ -55,6 +55,8 @@ type scopeConfig struct {
 	sharedWith *Client
 	// documented is true if the vendor's documentation, source code or program confirms the locations.
 	documented bool
+	// synced is true if the client can copy the file to the user's other machines.
+	synced     bool
 	lockSuffix string
 	nextStep   string
 }
@@ -93,6 +95,9 @@ func (c *Client) Format(scope stack.Scope) *Format { return c.configFor(scope).f
 
 // NextStep says in one sentence what the user has to do before the client starts a newly written server.
 func (c *Client) NextStep(scope stack.Scope) string { return c.configFor(scope).nextStep }
+
+// Syncs reports whether the client can copy its file to the user's other machines.
+func (c *Client) Syncs(scope stack.Scope) bool { return c.configFor(scope).synced }
 
 // LockSuffix returns the suffix that, appended to the file's path, names the directory that the client creates as a
 // lock while it writes the file. It returns "" if the client takes no lock.

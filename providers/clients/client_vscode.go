@@ -14,6 +14,7 @@ var vsCode = Client{
 			{path: "APP/Code/User/settings.json", keyPath: []string{"mcp", "servers"}},
 		},
 		documented: true,
+		synced:     true,
 		format:     &vsCodeFormat,
 		envOverrides: []location{
 			{path: "$VSCODE_PORTABLE/user-data/User/mcp.json"},

@@ -24,6 +24,19 @@ func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
 	return choosePath(cfg.files, m.resolve)
 }
 
+// ProjectFiles returns the files under root from which the client takes servers, whichever scope mcpm writes to. They
+// need not exist.
+func (c *Client) ProjectFiles(root string) []string {
+	if !c.HasProjectScope() {
+		return nil
+	}
+	paths := []string{c.Locate(Machine{}, stack.ScopeProject, root)}
+	for _, p := range c.project.precedence {
+		paths = append(paths, filepath.Join(root, filepath.FromSlash(p.path)))
+	}
+	return paths
+}
+
 // FirstProjectFile returns the project file that the client prefers to all others under root. The file need not exist.
 func (c *Client) FirstProjectFile(root string) string {
 	return filepath.Join(root, filepath.FromSlash(c.project.files[0].path))

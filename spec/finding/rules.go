@@ -22,6 +22,7 @@ const (
 	EntryShadowed      Rule = "entry-shadowed"
 	FileRejected       Rule = "file-rejected"
 	StartFailed        Rule = "start-failed"
+	EntrySynced        Rule = "entry-synced"
 	EntryShared        Rule = "entry-shared"
 	FileReadOnly       Rule = "file-read-only"
 	InterruptedApply   Rule = "interrupted-apply"

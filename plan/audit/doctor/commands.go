@@ -24,6 +24,13 @@ import (
 // checkCommand checks that the entry is well formed, and that its client can find its program and interpreter.
 func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
 	c.checkKeys(entry)
+	// From WSL, mcpm cannot tell which programs a client on Windows finds.
+	if !c.Machine.BelongsToWindows(entry.File.Path) {
+		c.checkProgram(ctx, entry)
+	}
+}
+
+func (c checker) checkProgram(ctx context.Context, entry inventory.Entry) {
 	name := entry.Entry.Command
 	first, _, isLine := strings.Cut(name, " ")
 	if isLine && !strings.ContainsAny(first, `/\`) && findProgram(name, c.paths.shell) == "" {

@@ -63,6 +63,10 @@ const (
 // Parse removes the wrappers from an entry, and identifies the server that the entry starts.
 func Parse(entry clients.Entry) Launch {
 	const maxWrappers = 8
+	// Another program behind wsl.exe stays wrapped, because it would be a different program outside WSL.
+	if inner := clients.WithoutWSL(entry); programName(inner.Command) == string(MCPM) {
+		entry = inner
+	}
 	l := Launch{Entry: entry}
 	l.Args, l.Env = slices.Clone(entry.Args), map[string]string{}
 	maps.Copy(l.Env, entry.Env)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"mcpm/guard/remote/web"
 	"mcpm/plan/resource"
 	"mcpm/providers/clients"
+	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -30,10 +32,15 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 			continue
 		}
 		// Skipped clients are checked too, so that a stack's validity does not depend on which clients are installed.
-		value, ok := b.normalize(server, loc, b.entry(launch, loc))
+		entry := b.entry(launch, loc)
+		if loc.onWindows && entry.Command != "" {
+			entry = b.machine.ThroughWSL(entry)
+		}
+		value, ok := b.normalize(server, loc, entry)
 		if ok && pinned && loc.path != "" {
 			b.addEntry(server, loc, value)
 			b.noteWithheldSecrets(server, loc)
+			b.noteSyncedPaths(server, loc, value)
 		}
 	}
 	b.noteUnintendedReaders(server, locations)
@@ -89,7 +96,10 @@ func (b *binder) runEntry(server stack.Server, loc *location) clients.Entry {
 		PassEnv: sorted.Union(b.secretVariables(server), server.PassEnv),
 	}
 	if ws := b.Workspace; loc.scope == stack.ScopeUser {
-		entry.Command = ws.Executable
+		// A file that is copied between machines names mcpm as a project's file does, if that finds this program.
+		if !loc.client.Syncs(loc.scope) || loc.onWindows || !disk.SameFile(resource.LookPath(Command), ws.Executable) {
+			entry.Command = ws.Executable
+		}
 		if !b.RepoOnly && ws.Home != state.DefaultHome(b.machine.Home) {
 			env := map[string]string{state.HomeVariable: string(ws.Home)}
 			maps.Copy(env, entry.Env)
@@ -115,6 +125,7 @@ func runArgs(stackName, server string) []string { return []string{"run", stackNa
 
 // startsServer reports whether an entry calls "mcpm run" for this server of this stack.
 func startsServer(entry clients.Entry, stackName, server string) bool {
+	entry = clients.WithoutWSL(entry)
 	program := path.Base(strings.ReplaceAll(entry.Command, `\`, "/"))
 	return strings.TrimSuffix(program, ".exe") == Command && slices.Equal(entry.Args, runArgs(stackName, server))
 }
@@ -168,14 +179,36 @@ func (b *binder) noteWithheldSecrets(server stack.Server, loc *location) {
 	}
 }
 
+// noteSyncedPaths warns if an entry that works only on this machine is in a file that its client copies to others.
+func (b *binder) noteSyncedPaths(server stack.Server, loc *location, entry clients.Entry) {
+	if !loc.client.Syncs(loc.scope) || b.RepoOnly {
+		return
+	}
+	words := slices.AppendSeq(append([]string{entry.Command}, entry.Args...), maps.Values(entry.Env))
+	if at := slices.IndexFunc(words, filepath.IsAbs); at >= 0 {
+		b.AddFinding(finding.Warning, finding.EntrySynced, addr.Entry(loc.client.ID, server.EntryName),
+			fmt.Sprintf("the entry of %s has this machine's path %s, and the Settings Sync of %s copies it to your others",
+				addr.Server(server.Name), words[at], loc.client.Title),
+			`If you use Settings Sync, leave MCP servers out of it, or give the client scope = "project". `+
+				`An entry needs no path if mcpm is on the PATH and has its default home.`)
+	}
+}
+
+// noteUnintendedReaders warns about each client that is not to get the server, but reads a file that has its entry.
 func (b *binder) noteUnintendedReaders(server stack.Server, locations []*location) {
 	for _, loc := range locations {
-		entry, written := b.Record.Files[loc.path].Entries[server.EntryName]
-		if written && entry.ServerName(server.EntryName) == server.Name && !slices.Contains(entry.Clients, loc.client.ID) {
-			b.AddFinding(finding.Warning, finding.SharedFile, addr.Entry(loc.client.ID, server.EntryName),
-				fmt.Sprintf("%s will see %s too: it reads the same file as %s", loc.client.Title, addr.Server(server.Name),
-					addr.Client(entry.Clients[0])),
-				`To keep them apart, give the client that should have the server scope = "user".`)
+		if slices.Contains(server.Clients, loc.client.ID) || loc.path == "" && !b.RepoOnly {
+			continue
+		}
+		for _, path := range append(loc.client.ProjectFiles(b.Workspace.Root()), loc.path) {
+			entry, written := b.Record.Files[path].Entries[server.EntryName]
+			if written && entry.ServerName(server.EntryName) == server.Name {
+				b.AddFinding(finding.Warning, finding.SharedFile, addr.Entry(loc.client.ID, server.EntryName),
+					fmt.Sprintf("%s will see %s too: it reads the same file as %s", loc.client.Title,
+						addr.Server(server.Name), addr.Client(entry.Clients[0])),
+					`To keep them apart, give the client that should have the server scope = "user".`)
+				break
+			}
 		}
 	}
 }

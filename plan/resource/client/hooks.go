@@ -35,6 +35,11 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 	if !block.Hooks || loc.path == "" || b.RepoOnly && !inRepo {
 		return
 	}
+	if loc.onWindows {
+		b.Refuse(block.HooksRange, "Cannot write the hook of "+address.String(),
+			"The client runs on Windows, and mcpm in WSL. Remove hooks, or run both on the same system.")
+		return
+	}
 	path, err := b.Workspace.ResolveFile(client.LocateHooks(b.machine, block.Scope, b.Workspace.Root()), inRepo)
 	file, recorded := b.Record.Files[path]
 	if !recorded {

@@ -63,6 +63,8 @@ type location struct {
 	scope  stack.Scope
 	// path is empty for a client that is skipped on this machine.
 	path string
+	// onWindows is true if mcpm runs in WSL, and the client on Windows.
+	onWindows bool
 	// formatOwner is the location of the first client that reads the same file, which may be this location. The file
 	// is written in that client's format.
 	formatOwner *location
@@ -99,6 +101,7 @@ func (b *binder) locateAll() []*location {
 					addr.Client(owner.client.ID), addr.Client(client.ID), path))
 		}
 		loc.path = path
+		loc.onWindows = block.PathIsLocal && block.Scope == stack.ScopeUser && b.machine.BelongsToWindows(path)
 	}
 	return locations
 }
@@ -125,6 +128,12 @@ func (b *binder) locate(client *clients.Client, block stack.Client) (path string
 		return "", false
 	case inRepo || client.Installed(b.machine):
 		path = client.Locate(b.machine, block.Scope, b.Workspace.Root())
+	case client.WindowsFile(b.machine) != "":
+		b.AddFinding(finding.Info, finding.ClientNotInstalled, addr.Client(client.ID),
+			fmt.Sprintf("%s is skipped: %s is installed on Windows, but not in WSL", addr.Client(client.ID), client.Title),
+			fmt.Sprintf("To have it start the servers in WSL, put this into %s: client %q { path = %q }",
+				stack.LocalFileName, client.ID, client.WindowsFile(b.machine)))
+		return "", false
 	default:
 		b.AddFinding(finding.Info, finding.ClientNotInstalled, addr.Client(client.ID),
 			fmt.Sprintf("%s is skipped: %s is not installed here", addr.Client(client.ID), client.Title),
