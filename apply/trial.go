@@ -79,6 +79,12 @@ func (s *Session) tryServer(
 			`grant too. Or go back with "mcpm rollback".`,
 		Output: log.lastLines(),
 	}
+	if _, sandbox := record.ConfineOf(name); confine.RunsUnconfined(record.Servers[name], sandbox) {
+		found.Rule = finding.StartFailed
+		found.Message = fmt.Sprintf("%s does not start: %s", address, strings.ReplaceAll(err.Error(), "\n", ". "))
+		found.Remedy = `It runs unconfined here, so no grant would help. Check its command, arguments and variables, ` +
+			`or go back with "mcpm rollback".`
+	}
 	if failure, ok := errors.AsType[*probe.Failure](err); ok {
 		failure.Redact(process)
 		found.Output = append(found.Output, failure.Output...)

@@ -115,8 +115,8 @@ func (a *adder) engineDoubts(grants profile.Grants) []profile.Doubt {
 	if !strings.HasPrefix(a.packageSource(), "oci:") || container.CheckNetwork(patterns) == nil {
 		return nil
 	}
-	return []profile.Doubt{{Kind: profile.UnknownHost, Text: "Docker and Podman, which run an image on macOS and " +
-		"Windows, cannot limit it to its hosts (" + strings.Join(grants.Network, ", ") + ")"}}
+	return []profile.Doubt{{Kind: profile.UnknownHost, Text: "Docker and Podman, which run an image on macOS, " +
+		"cannot limit it to its hosts (" + strings.Join(grants.Network, ", ") + ")"}}
 }
 
 // obstacles returns the reasons why a server could not work in its sandbox even with the user's grants, and the flags
@@ -164,6 +164,9 @@ func (a *adder) addAgain() string {
 func (a *adder) addConfineBlock(grants profile.Grants) {
 	block, needed := a.target.ConfineBlock(a.Server.Name, grants)
 	catchAll, hasCatchAll := a.target.CatchAll()
+	if a.target.RequiresConfine() || hasCatchAll && !catchAll.Optional {
+		a.note("The stack requires its sandbox, so it does not start on Windows. A plan there lists the choices.")
+	}
 	if !needed {
 		a.note("It runs in the sandbox of %s, which already has its grants.", addr.Confine(catchAll.Name))
 		return
@@ -179,10 +182,10 @@ func (a *adder) addConfineBlock(grants profile.Grants) {
 func (a *adder) grantPaths(paths []string) []stack.Text {
 	texts := make([]stack.Text, len(paths))
 	for i, path := range paths {
-		if rest, inHome := strings.CutPrefix(path+"/", "~/"); inHome {
+		if rest, inHome := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); inHome {
 			path = filepath.Join(a.ws.Machine.Home, rest)
 		}
-		texts[i] = edit.ParseText(path)
+		texts[i] = edit.ParseText(filepath.ToSlash(path))
 		for _, folder := range []struct {
 			ref  stack.Ref
 			path string

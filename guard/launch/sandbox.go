@@ -30,7 +30,7 @@ var browserVariables = []string{"PLAYWRIGHT_MCP_SANDBOX=false", "PUPPETEER_DANGE
 func (l launcher) confine(ctx context.Context, process *Process) error {
 	name, block := l.record.ConfineOf(l.address.Name())
 	address := addr.Confine(name)
-	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.RunsUnderEngine(); {
+	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.ConfinedByEngine(); {
 	case name == "":
 		return nil
 	case unavailable && block.Optional:

@@ -69,12 +69,6 @@ func (t Target) CatchAll() (block stack.Confine, found bool) {
 	return stack.Confine{}, false
 }
 
-// RequiresConfine reports whether the stack's policy, or one that it inherits, refuses a server without a sandbox.
-func (t Target) RequiresConfine() bool {
-	return t.Policy.RequireConfine || slices.ContainsFunc(t.InheritedPolicies,
-		func(inherited stack.InheritedPolicy) bool { return inherited.Policy.RequireConfine })
-}
-
 // ConfineBlock returns the block that gives a server its grants. No block is needed if the catch-all block has them.
 // Otherwise the new block takes the server out of the catch-all block, and so keeps that block's restrictions.
 func (t Target) ConfineBlock(server string, grants Grants) (block edit.Block, needed bool) {

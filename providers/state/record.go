@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
+	"runtime"
 	"slices"
 
 	"mcpm/providers/clients"
@@ -159,6 +160,10 @@ type Package struct {
 func (s Server) NeedsTree() bool {
 	return s.Package != nil && s.Remote == nil && !s.Direct && !s.Disabled
 }
+
+// ConfinedByEngine reports whether Docker or Podman, rather than mcpm, would enforce the server's confine block. They
+// cannot on Windows, where neither the user nor the granted paths exist in a container.
+func (s Server) ConfinedByEngine() bool { return s.RunsUnderEngine() && runtime.GOOS != "windows" }
 
 // RunsUnderEngine reports whether Docker or Podman runs the server.
 func (s Server) RunsUnderEngine() bool {

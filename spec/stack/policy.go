@@ -109,3 +109,9 @@ func (s *Stack) Inherit(policies ...InheritedPolicy) {
 		s.InheritedPolicies, s.Policy = append(s.InheritedPolicies, inherited), s.Policy.TightenedBy(inherited.Policy)
 	}
 }
+
+// RequiresConfine reports whether the stack's policy, or one that it inherits, refuses a server without a sandbox.
+func (s *Stack) RequiresConfine() bool {
+	return s.Policy.RequireConfine || slices.ContainsFunc(s.InheritedPolicies,
+		func(inherited InheritedPolicy) bool { return inherited.Policy.RequireConfine })
+}

@@ -23,6 +23,8 @@ type proposer struct {
 	file    diag.File
 	// guarded holds the applied servers that have a guard, and whose calls are therefore recorded.
 	guarded map[string]report.Server
+	// requiresConfine is true if a policy refuses a server that can start without a sandbox.
+	requiresConfine bool
 }
 
 func (p proposer) propose(uses []report.ServerUse) string {

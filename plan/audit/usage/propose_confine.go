@@ -26,8 +26,8 @@ const maxGrants = 8
 // grants a path that holds secrets.
 func (p proposer) confineBlock(use report.ServerUse, server state.Server) string {
 	currentName, current := p.applied.ConfineOf(use.Name)
-	if currentName != "" && !edit.Declares(p.file, "confine", currentName) {
-		return "" // The block comes from a module, and a stack cannot replace it.
+	if currentName != "" && !p.canNarrow(currentName, server) {
+		return ""
 	}
 	name, advice := p.nameBlock("confine", currentName, current.Servers, use.Name)
 	block := edit.Block{Kind: "confine", Name: name}
@@ -71,10 +71,18 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	}
 	block.Set("write", edit.List(write, p.expression))
 	p.setNetwork(&block, use, server, currentName != "")
-	if current.Optional {
+	// As in "mcpm add", a new block lets the server start on a machine without a sandbox, unless a policy forbids that.
+	if current.Optional || currentName == "" && !p.requiresConfine {
 		block.Set("required", "false")
 	}
 	return commentLine(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"
+}
+
+// canNarrow reports whether a server's current block can be replaced by a narrower one. A stack cannot replace a block
+// from a module, and on a machine without a sandbox nothing has seen which hosts the server reaches.
+func (p proposer) canNarrow(name string, server state.Server) bool {
+	wasEnforced := confine.Level(p.applied.Confines[name].Level) != confine.None || server.ConfinedByEngine()
+	return wasEnforced && edit.Declares(p.file, "confine", name)
 }
 
 // readablePaths returns the paths that a server must read and that its sandbox tier does not already allow. Reads
@@ -213,5 +221,5 @@ func (p proposer) expression(path string) edit.Expression {
 			return edit.Text(base.Text() + stack.Literal(filepath.ToSlash(path[len(dir):])))
 		}
 	}
-	return edit.String(path)
+	return edit.String(filepath.ToSlash(path))
 }

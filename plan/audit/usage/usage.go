@@ -77,7 +77,12 @@ func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report
 		return Report{}, err
 	}
 	result.Exceptions = findExceptions(ctx, ws, file)
-	result.Proposal = proposer{ws: ws, applied: applied, file: file, guarded: scope.Servers}.propose(result.Servers)
+	const repair = false
+	current, err := config.EvaluateDefaults(ctx, file, config.ModuleResolver(ws, repair))
+	result.Proposal = proposer{
+		ws: ws, applied: applied, file: file, guarded: scope.Servers,
+		requiresConfine: err == nil && current.RequiresConfine(), // A report needs no valid stack.
+	}.propose(result.Servers)
 	return result, nil
 }
 

@@ -3,17 +3,28 @@ package confine
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"mcpm/guard/confine"
 	"mcpm/guard/grants"
 	"mcpm/plan/resource"
+	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/stack"
 )
 
 // noteGaps warns about each protection that this machine cannot provide for the named sandbox.
 func noteGaps(b *resource.Binding, name string) {
 	block, address, site := b.Record.Confines[name], addr.Confine(name), siteOf(b)
+	inOwnSandbox, usesEngine := howConfined(b.Record, block)
+	support := b.Workspace.SandboxSupport()
+	if support.Level == confine.None && len(inOwnSandbox) > 0 {
+		noteNoSandbox(b, address, inOwnSandbox, block.Optional)
+	}
+	if support.Level == confine.None && !usesEngine {
+		return // The grants have no effect here.
+	}
 	sandbox, missing, err := site.Sandbox(block)
 	if err != nil {
 		return // resolveGrants has reported the bad path.
@@ -30,42 +41,56 @@ func noteGaps(b *resource.Binding, name string) {
 				"Move that file out of the grant, or narrow the grant.")
 		}
 	}
-	var usesEngine, usesOwnSandbox bool
-	for _, name := range block.Servers {
-		server, recorded := b.Record.Servers[name]
-		usesEngine = usesEngine || server.RunsUnderEngine()
-		usesOwnSandbox = usesOwnSandbox || recorded && !server.Disabled && server.Remote == nil && !server.RunsUnderEngine()
-	}
 	if usesEngine {
 		noteEachGap(b, address, confine.EngineGaps(sandbox),
 			"Grant less, or use Linux with user namespaces, where an image needs no engine.")
 	}
-	if usesOwnSandbox {
-		noteSupport(b, address, sandbox, block.Optional)
+	switch {
+	case support.Level == confine.None || len(inOwnSandbox) == 0:
+	case support.CanEnforce(sandbox):
+		noteEachGap(b, address, support.Gaps(sandbox), cmp.Or(support.Remedy, "This is a limit of the system's sandbox."))
+	default:
+		b.AddFinding(finding.Warning, finding.ConfineUnavailable, address,
+			cannotStartMessage(address, inOwnSandbox, confine.CannotEnforce), confine.CannotEnforceRemedy+".")
 	}
 }
 
-// noteSupport warns if mcpm's own sandbox is missing on this machine, or is weaker than the block requires.
-func noteSupport(b *resource.Binding, address addr.Address, sandbox confine.Sandbox, optional bool) {
-	const (
-		cannotStart = "%s is not available on this machine, so its servers do not start: %s"
-		unconfined  = "%s does nothing here, and its servers run unconfined: %s"
-	)
-	unavailable := func(format, why, advice string) {
-		b.AddFinding(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf(format, address, why), advice)
+// howConfined returns the addresses of the block's servers that need mcpm's own sandbox, and reports whether Docker or
+// Podman confines any other.
+func howConfined(record state.Record, block state.Confine) (inOwnSandbox []string, usesEngine bool) {
+	for _, name := range block.Servers {
+		server, recorded := record.Servers[name]
+		usesEngine = usesEngine || server.ConfinedByEngine()
+		if recorded && !server.Disabled && server.Remote == nil && !server.ConfinedByEngine() {
+			inOwnSandbox = append(inOwnSandbox, addr.Server(name).String())
+		}
 	}
+	return inOwnSandbox, usesEngine
+}
+
+func cannotStartMessage(address addr.Address, servers []string, why string) string {
+	return fmt.Sprintf("%s is not available on this machine, so its servers do not start (%s): %s", address,
+		strings.Join(servers, ", "), why)
+}
+
+// noteNoSandbox says what becomes of a block's servers on a machine without a sandbox, and what the user can do.
+func noteNoSandbox(b *resource.Binding, address addr.Address, servers []string, optional bool) {
 	support := b.Workspace.SandboxSupport()
-	advice := cmp.Or(support.Remedy, "This is a limit of the system's sandbox.")
-	switch {
-	case !support.CanEnforce(sandbox):
-		unavailable(cannotStart, confine.CannotEnforce, confine.CannotEnforceRemedy+".")
-	case support.Level != confine.None:
-		noteEachGap(b, address, support.Gaps(sandbox), advice)
-	case optional:
-		unavailable(unconfined, support.Why, advice)
-	default:
-		unavailable(cannotStart, support.Why, advice+" With required = false they start unconfined.")
+	if optional {
+		b.AddFinding(finding.Warning, finding.ConfineUnavailable, address,
+			fmt.Sprintf("%s does nothing here, and its servers run unconfined (%s): %s", address,
+				strings.Join(servers, ", "), support.Why),
+			cmp.Or(support.Remedy, "The block allows that with required = false."))
+		return
 	}
+	edit := "required = false in " + address.String()
+	if b.Stack.RequiresConfine() {
+		edit += fmt.Sprintf(", and a waiver of %s for these servers,", finding.ConfineRequired)
+	}
+	b.AddFinding(finding.Warning, finding.ConfineUnavailable, address, cannotStartMessage(address, servers, support.Why),
+		strings.TrimSpace(fmt.Sprintf("%s With %s they start unconfined, only where there is no sandbox; "+
+			"your team's review shows that as wider. To do without a server, give it \"enabled = var.NAME\" and switch "+
+			"it off in %s.", support.Remedy, edit, stack.LocalFileName)))
 }
 
 func noteEachGap(b *resource.Binding, address addr.Address, gaps []confine.Gap, advice string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/guard/confine"
 	"mcpm/guard/grants"
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
@@ -19,12 +20,13 @@ import (
 func (*Kind) ReportStatus(s *resource.Status) error {
 	for _, found := range s.Findings {
 		block := s.Applied.Confines[found.Address.Name()]
-		if found.Rule != finding.ConfineUnavailable || block.Optional {
+		if found.Rule != finding.ConfineUnavailable || found.Address.Kind() != addr.KindConfine {
 			continue
 		}
 		for _, server := range block.Servers {
 			// A warning concerns mcpm's own sandbox, which a server under Docker or Podman does not use.
-			if found.Severity == finding.Error || !s.Applied.Servers[server].RunsUnderEngine() {
+			applied := s.Applied.Servers[server]
+			if found.Severity == finding.Error || !applied.ConfinedByEngine() && !RunsUnconfined(applied, block) {
 				s.Mark(change.CannotStart, addr.Server(server))
 			}
 		}
@@ -37,6 +39,12 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 		s.Findings = append(s.Findings, found...)
 	}
 	return nil
+}
+
+// RunsUnconfined reports whether a server starts without the sandbox of its block, because the machine has none and the
+// block does not require one.
+func RunsUnconfined(server state.Server, block state.Confine) bool {
+	return block.Optional && confine.Level(block.Level) == confine.None && !server.ConfinedByEngine()
 }
 
 // RefusalFindings returns a finding that lists what an applied server's sandbox has refused, and the lines that would

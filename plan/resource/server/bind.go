@@ -12,6 +12,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
 )
 
 // Bind fills in path.home, decides how each image runs, and finds each server's program.
@@ -41,6 +42,12 @@ func (*Kind) Bind(b *resource.Binding) {
 func bindPackage(b *resource.Binding, name string, server state.Server) *state.Package {
 	pkg := *server.Package
 	if pkg.Image == "" {
+		if len(pkg.Scripts) > 0 && !server.Disabled && !b.RepoOnly && b.Workspace.SandboxSupport().Level == confine.None {
+			b.AddFinding(finding.Warning, finding.ConfineUnavailable, addr.Server(name),
+				fmt.Sprintf("%s cannot be installed here, because its install scripts run only in a sandbox: %s",
+					addr.Server(name), b.Workspace.SandboxSupport().Why),
+				`Remove its allow_scripts, or give it "enabled = var.NAME" and switch it off in `+stack.LocalFileName+".")
+		}
 		return &pkg
 	}
 	sandboxName, sandbox := b.Record.ConfineOf(name)
@@ -49,7 +56,8 @@ func bindPackage(b *resource.Binding, name string, server state.Server) *state.P
 		return &pkg
 	}
 	pkg.EngineEnv = container.EngineEnv(os.Environ())
-	if err := container.CheckNetwork(sandbox.Network); err != nil && !server.Disabled {
+	server.Package = &pkg
+	if err := container.CheckNetwork(sandbox.Network); err != nil && !server.Disabled && server.ConfinedByEngine() {
 		problem, advice := remedy.Split(err)
 		b.AddFinding(finding.Error, finding.ConfineUnavailable, addr.Confine(sandboxName),
 			fmt.Sprintf("%s runs in a container under %s here: %s", addr.Server(name), pkg.Runtime, problem),
