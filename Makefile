@@ -12,6 +12,7 @@ CHECKERS := $(TOOLS)/checkers-$(shell echo $(CHECKER_VERSIONS) | cksum | cut -d'
 SERVER_PROGRAM_VERSIONS := nodejs=$(NODE_VERSION) python=3.11 uv mcp-server-fetch=2025.4.7 redis-server=8.8.0 mongodb=8.3.7
 SERVER_PROGRAMS := $(TOOLS)/server-programs-$(shell echo $(SERVER_PROGRAM_VERSIONS) | cksum | cut -d' ' -f1)
 COLLECTOR := $(TOOLS)/collector-$(shell cat testscripts/real/collector/* | cksum | cut -d' ' -f1)/collector
+WINE := $(TOOLS)/wine-$(shell cksum <testscripts/windows/install-wine.sh | cut -d' ' -f1)
 
 PREFIX ?= $(HOME)/.local
 # A release is a tag such as v1.2.0. Before the first, commits are counted.
@@ -34,7 +35,7 @@ export MCPM_TEST_COLLECTOR := $(COLLECTOR)
 export MCPM_TEST_RECORDINGS := $(TOOLS)/npm-recordings
 export MCPM_TEST_SERVER_PROGRAMS := $(SERVER_PROGRAMS)
 
-.PHONY: build share install dist demo test real-programs test-real test-servers lint bench fuzz
+.PHONY: build share install dist demo test real-programs test-real test-servers test-windows lint bench fuzz
 
 build:
 	go build -o bin/mcpm ./cmd/mcpm
@@ -84,6 +85,18 @@ lint: $(LINT)
 	GOOS=linux go vet ./...
 	GOOS=darwin go vet $(UNOPTIMISED) ./...
 	GOOS=windows go vet $(UNOPTIMISED) ./...
+
+# PACKAGES selects the unit tests. The flags are those of the lint, which has then compiled most of the packages.
+PACKAGES ?= ./apply/... ./cmd/... ./guard/... ./plan/... ./providers/... ./spec/...
+WITH_WINE := sh testscripts/windows/with-wine.sh $(WINE)
+test-windows: $(WINE)/installed
+	$(WITH_WINE) $(GO_TEST) -tags grpcnotrace,wine -count 1 -run TestWindows ./testscripts
+	$(WITH_WINE) $(if $(NOSKIP),go run -exec 'env GOOS=windows' ./testscripts/noskip,env GOOS=windows go test) \
+		$(UNOPTIMISED) -vet off -exec clean-wine $(PACKAGES)
+
+$(WINE)/installed:
+	sh testscripts/windows/install-wine.sh $(@D) $(TOOLS)/mamba
+	touch $@
 
 FUZZTIME ?= 10s
 FUZZ ?= Fuzz
