@@ -11,6 +11,8 @@ CHECKER_VERSIONS := actionlint=1.7.12 syft=1.44.0 cosign=3.0.4 goreleaser=2.11.2
 CHECKERS := $(TOOLS)/checkers-$(shell echo $(CHECKER_VERSIONS) | cksum | cut -d' ' -f1)
 SERVER_PROGRAM_VERSIONS := nodejs=$(NODE_VERSION) python=3.11 uv mcp-server-fetch=2025.4.7 redis-server=8.8.0 mongodb=8.3.7
 SERVER_PROGRAMS := $(TOOLS)/server-programs-$(shell echo $(SERVER_PROGRAM_VERSIONS) | cksum | cut -d' ' -f1)
+POWERSHELL_VERSION := 7.6.6
+POWERSHELL := $(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin
 COLLECTOR := $(TOOLS)/collector-$(shell cat testscripts/real/collector/* | cksum | cut -d' ' -f1)/collector
 WINE := $(TOOLS)/wine-$(shell cksum <testscripts/windows/install-wine.sh | cut -d' ' -f1)
 
@@ -32,6 +34,7 @@ export MCPM_TEST_PEERS := $(PEERS)/node_modules
 export MCPM_TEST_CHECKERS := $(CHECKERS)/bin
 export MCPM_TEST_NODE := $(NODE)
 export MCPM_TEST_COLLECTOR := $(COLLECTOR)
+export MCPM_TEST_POWERSHELL := $(POWERSHELL)
 export MCPM_TEST_RECORDINGS := $(TOOLS)/npm-recordings
 export MCPM_TEST_SERVER_PROGRAMS := $(SERVER_PROGRAMS)
 
@@ -64,7 +67,7 @@ demo: build
 test: $(UV)
 	$(GO_TEST) -timeout 20m ./...
 
-real-programs: $(UV) $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)/bin/syft $(COLLECTOR)
+real-programs: $(UV) $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)/bin/syft $(COLLECTOR) $(POWERSHELL)/pwsh
 	sh testscripts/real/install-programs.sh
 
 test-real: build real-programs
@@ -125,6 +128,9 @@ $(NODE):
 
 $(CHECKERS)/bin/syft:
 	micromamba create -qy -r $(TOOLS)/mamba -p $(CHECKERS) -c conda-forge $(CHECKER_VERSIONS)
+
+$(POWERSHELL)/pwsh:
+	micromamba create -qy -r $(TOOLS)/mamba -p $(dir $(POWERSHELL)) -c conda-forge powershell=$(POWERSHELL_VERSION)
 
 # Installing a package can run its scripts, so that step gets no network.
 $(SERVER_PROGRAMS)/installed:

@@ -25,7 +25,7 @@ func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 		base:       base,
 		role:       clientRole,
 		access:     access,
-		clientLock: wr.clientLockPath(planned.Dialect, base.Path),
+		clientLock: wr.clientLock(planned.Dialect, base.Path),
 		render: func(current disk.Snapshot) (rendering, error) {
 			file, err := reread(planned, current)
 			if err != nil {

@@ -86,7 +86,7 @@ func (wr *Writer) undoWrite(step step) (write, error) {
 	base, err := disk.Read(step.Path)
 	undo := write{base: base, role: step.Role, access: step.Access, render: step.undo}
 	if step.Client != nil {
-		undo.clientLock = wr.clientLockPath(step.Client.Dialect, step.Path)
+		undo.clientLock = wr.clientLock(step.Client.Dialect, step.Path)
 	}
 	return undo, err
 }

@@ -22,7 +22,7 @@ type write struct {
 	role   role
 	access disk.Access
 	// clientLock is the folder that the client creates to lock the file, if it does.
-	clientLock string
+	clientLock clientLock
 	// render computes the new content from the current content. If the file changes before it is replaced, this write
 	// and all later writes are rendered again.
 	render func(current disk.Snapshot) (rendering, error)
@@ -142,8 +142,8 @@ func (w write) checkWritable() error {
 // it again.
 func (t *transaction) commit(ctx context.Context, i int) error {
 	w := &t.writes[i]
-	if w.clientLock != "" && !w.isNoOp() {
-		release, err := takeClientLock(ctx, w.clientLock)
+	if w.clientLock.path != "" && !w.isNoOp() {
+		release, err := w.clientLock.take(ctx)
 		if err != nil {
 			return err
 		}

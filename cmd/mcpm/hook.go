@@ -17,8 +17,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// exitStopsCommand is the only exit status that makes a client block the shell command. After any other status, the
-// client runs the command.
+// exitStopsCommand is the only exit status that makes every client block the shell command.
 const exitStopsCommand exitStatus = 2 //nolint:errname // It is a status, like the others.
 
 func hookCommand() command {
@@ -26,9 +25,9 @@ func hookCommand() command {
 		name: "hook", operands: "CLIENT", minOperands: 1, maxOperands: 1,
 		summary: "judge a command of a client's own shell; this is what its hook calls",
 		about: `Reads one hook event from the client as JSON, and checks its shell command against
-the gate rules of the last apply. It prints an objection or nothing, and never
-approves a command. If it cannot check a command it exits with 2, which stops that
-command. A client block with hooks = true installs the hook.`,
+the gate rules of the last apply. It prints an objection, or else nothing ({} for
+Cursor), and never approves a command. If it cannot check a command it objects and
+exits with 2. A client block with hooks = true installs the hook.`,
 		example: "mcpm hook claude-code <event.json",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			home := flags.String("home", "", "use `DIR` as mcpm's home, for a client that drops "+state.HomeVariable)
@@ -51,15 +50,23 @@ command. A client block with hooks = true installs the hook.`,
 	}
 }
 
-func (a *app) answerHook(client *clients.Client, home state.Home) error {
+func (a *app) answerHook(client *clients.Client, home state.Home) (err error) {
+	// A hook's command line may discard the exit status, so an error or a panic must refuse in words too.
+	answer := client.HookRefusal("mcpm hook crashed, and could not check this command.", false)
+	defer func() {
+		if err != nil {
+			answer = client.HookRefusal("mcpm could not check this command: "+err.Error(), false)
+		}
+		if answer != "" {
+			fmt.Println(answer)
+		}
+	}()
 	event, err := client.ReadHookEvent(os.Stdin, a.host.Machine)
 	if err != nil {
 		return remedy.With(fmt.Errorf("mcpm hook cannot read what %s sent: %w", client.Title, err),
 			"Send less at a time; if it keeps happening, upgrade mcpm or set hooks = false")
 	}
-	answer, err := launch.Hook{Home: home, Client: client, Dir: a.dir, Log: os.Stderr}.Answer(event)
-	if answer != "" {
-		_, err = fmt.Println(answer)
-	}
+	objection, err := launch.Hook{Home: home, Client: client, Dir: a.dir, Log: os.Stderr}.Answer(event)
+	answer = cmp.Or(objection, event.NoObjection)
 	return err
 }

@@ -56,9 +56,9 @@ type scopeConfig struct {
 	// documented is true if the vendor's documentation, source code or program confirms the locations.
 	documented bool
 	// synced is true if the client can copy the file to the user's other machines.
-	synced     bool
-	lockSuffix string
-	nextStep   string
+	synced   bool
+	lock     FileLock
+	nextStep string
 }
 
 var allClients = [...]*Client{
@@ -99,9 +99,20 @@ func (c *Client) NextStep(scope stack.Scope) string { return c.configFor(scope).
 // Syncs reports whether the client can copy its file to the user's other machines.
 func (c *Client) Syncs(scope stack.Scope) bool { return c.configFor(scope).synced }
 
-// LockSuffix returns the suffix that, appended to the file's path, names the directory that the client creates as a
-// lock while it writes the file. It returns "" if the client takes no lock.
-func (c *Client) LockSuffix(scope stack.Scope) string { return c.configFor(scope).lockSuffix }
+// FileLock says how a client locks its file while it writes it. A lock is the folder FILE.lock.
+type FileLock int
+
+// The kinds of lock.
+const (
+	NoLock FileLock = iota
+	// EmptyFolder is a folder that the client creates, and that must stay empty so that the client can remove it.
+	EmptyFolder
+	// FolderWithOwner is a folder with one file, which the client renames into place. That would replace an empty folder.
+	FolderWithOwner
+)
+
+// Lock returns the kind of lock that the client takes on its file.
+func (c *Client) Lock(scope stack.Scope) FileLock { return c.configFor(scope).lock }
 
 // Expansions returns the kinds of reference that the client expands. Where that is unconfirmed, the result has the
 // kinds that the client's users commonly write.

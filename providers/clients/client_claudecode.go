@@ -17,7 +17,7 @@ var claudeCode = Client{
 		format:           &mcpJSON,
 		envOverrides:     []location{{path: "$CLAUDE_CONFIG_DIR/.claude.json"}},
 		files:            []location{{path: "~/.claude.json"}},
-		lockSuffix:       ".lock",
+		lock:             EmptyFolder,
 		nextStep:         "Restart Claude Code.",
 	},
 	project: scopeConfig{
@@ -53,6 +53,8 @@ var claudeHooks = configfile.HookDialect{
 		`"permissionDecision":"ask","permissionDecisionReason":REASON}}`,
 	// In the other permission modes, some versions of Claude Code answer a hook's question without asking the user.
 	AskModes: []string{"default", "acceptEdits", "plan"},
+	// Claude Code itself goes on after a failed hook, but Copilot CLI runs a project's hooks too, and does not.
+	FailureBlocks: true,
 }
 
 // mcpJSON is the format of Claude Code's files. Copilot CLI uses it too, and reads the same project file.

@@ -26,6 +26,7 @@ var cline = Client{
 			{path: "~/.cline/data/settings/cline_mcp_settings.json"},
 			{path: "APP/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"},
 		},
+		lock:     FolderWithOwner,
 		nextStep: "Check the servers in Cline's MCP panel, which follows the file.",
 	},
 	programs:  []string{"cline"},

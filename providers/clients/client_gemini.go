@@ -26,7 +26,7 @@ var geminiCLI = Client{
 		nextStep:         "Restart Gemini CLI in this folder, not in a subfolder, and trust the folder.",
 	},
 	programs:       []string{"gemini"},
-	hiddenEnv:      envFilter{containing: []string{"TOKEN", "KEY", "AUTH", "SECRET", "PASSWORD", "CREDENTIAL"}},
+	hiddenEnv:      geminiHiddenEnv,
 	tools:          toolLimits{nameTemplate: "mcp_SERVER_TOOL", maxLength: 63, truncates: true},
 	runsInTerminal: true,
 	trust: trustRules{
@@ -41,12 +41,25 @@ var geminiCLI = Client{
 	},
 }
 
+var geminiHiddenEnv = envFilter{
+	containing: []string{
+		"TOKEN", "KEY", "AUTH", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "CREDS", "PRIVATE", "CERT",
+	},
+	named: []string{
+		"AWS_DEFAULT_REGION", "AZURE_CLIENT_ID", "AZURE_TENANT_ID", "CLIENT_ID", "CONNECTION_STRING", "DATABASE_URL",
+		"DB_URI", "FIREBASE_PROJECT_ID", "GOOGLE_CLOUD_ACCOUNT", "GOOGLE_CLOUD_PROJECT", "SLACK_WEBHOOK_URL",
+		"TWILIO_ACCOUNT_SID",
+	},
+	exceptPrefix: "GEMINI_CLI_",
+}
+
 var geminiHooks = configfile.HookDialect{
 	ShellEvent: "BeforeTool", PromptEvent: "BeforeAgent",
 	ShellTools:      []string{"run_shell_command"},
 	FileTools:       []string{"write_file", "replace"},
 	ProjectVariable: "GEMINI_PROJECT_DIR",
 	Deny:            `{"decision":"deny","reason":REASON}`,
+	FailureBlocks:   true,
 }
 
 var geminiFormat = Format{

@@ -9,6 +9,10 @@ import (
 type envFilter struct {
 	// containing hides every variable whose name contains one of these strings.
 	containing []string
+	// named hides the variables with exactly these names.
+	named []string
+	// exceptPrefix, if set, starts the names that the client passes on although containing matches them.
+	exceptPrefix string
 	// allExcept, if set, lists the only variables that the client passes on.
 	allExcept []string
 }
@@ -26,5 +30,9 @@ func (f envFilter) matches(name string) bool {
 	if f.allExcept != nil {
 		return !slices.Contains(f.allExcept, name)
 	}
-	return slices.ContainsFunc(f.containing, func(part string) bool { return strings.Contains(name, part) })
+	if f.exceptPrefix != "" && strings.HasPrefix(name, f.exceptPrefix) {
+		return false
+	}
+	return slices.Contains(f.named, name) ||
+		slices.ContainsFunc(f.containing, func(part string) bool { return strings.Contains(name, part) })
 }

@@ -30,20 +30,23 @@ type HookEvent struct {
 	Dir, Project string
 	// CanAsk is true if the client would show a question to its user.
 	CanAsk bool
+	// NoObjection is the answer that leaves the decision to the client. For most clients it is no output at all.
+	NoObjection string
 }
 
 // hookInput has the fields of every client's events. No two clients use a field name with different meanings.
 type hookInput struct {
-	Event        string          `json:"hook_event_name"`
-	Session      string          `json:"session_id"`
-	Conversation string          `json:"conversation_id"`
-	Dir          string          `json:"cwd"`
-	Roots        []string        `json:"workspace_roots"`
-	Mode         string          `json:"permission_mode"`
-	Tool         string          `json:"tool_name"`
-	ToolInput    json.RawMessage `json:"tool_input"`
-	Command      string          `json:"command"`
-	Prompt       string          `json:"prompt"`
+	Event         string          `json:"hook_event_name"`
+	Session       string          `json:"session_id"`
+	Conversation  string          `json:"conversation_id"`
+	Dir           string          `json:"cwd"`
+	Roots         []string        `json:"workspace_roots"`
+	Mode          string          `json:"permission_mode"`
+	Tool          string          `json:"tool_name"`
+	ToolInput     json.RawMessage `json:"tool_input"`
+	Command       string          `json:"command"`
+	Prompt        string          `json:"prompt"`
+	CursorVersion string          `json:"cursor_version"`
 }
 
 // ReadHookEvent reads the single JSON object that the client sends. Errors never quote the input.
@@ -62,6 +65,11 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	dialect := c.hooks.format.Hooks
 	event := HookEvent{
 		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(dialect.AskModes, in.Mode),
+	}
+	// Cursor, which also runs Claude Code's hooks, may take no output for invalid JSON and stop the command. An object
+	// without a permission is valid, and approves nothing.
+	if c == &cursor || in.CursorVersion != "" {
+		event.NoObjection = "{}"
 	}
 	event.Project = m.pathFromEnv(dialect.ProjectVariable)
 	if event.Project == "" && len(in.Roots) > 0 {

@@ -151,8 +151,12 @@ func TestDescriptorsAreComplete(t *testing.T) {
 			if c.Title == "" || len(c.Format(scope).Stdio) == 0 || !strings.HasSuffix(c.NextStep(scope), ".") {
 				t.Errorf("%s lacks a title, a stdio form or a next step for the %s scope", c.ID, scope)
 			}
-			if locks := c == &claudeCode && scope == stack.ScopeUser; locks != (c.LockSuffix(scope) == ".lock") {
-				t.Errorf("%s, %s scope: lock suffix %q", c.ID, scope, c.LockSuffix(scope))
+			want := map[*Client]FileLock{&claudeCode: EmptyFolder, &cline: FolderWithOwner}[c]
+			if c == &claudeCode && scope == stack.ScopeProject {
+				want = NoLock
+			}
+			if got := c.Lock(scope); got != want {
+				t.Errorf("%s, %s scope: the lock is of kind %d", c.ID, scope, got)
 			}
 		}
 	}

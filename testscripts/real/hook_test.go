@@ -21,17 +21,40 @@ var model string
 const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=none ` +
 	`CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude --allowedTools Bash,Write`
 
+const (
+	codexSession  = "codex exec --model gpt-5.5 --sandbox danger-full-access --dangerously-bypass-hook-trust"
+	geminiSession = "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:8099 GEMINI_API_KEY=none " +
+		"gemini --yolo --model gemini-2.5-flash -p"
+	copilotSession = "COPILOT_OFFLINE=true COPILOT_PROVIDER_TYPE=anthropic COPILOT_MODEL=mock " +
+		"COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8099 copilot --allow-all -p"
+)
+
 var hookedClients = []struct{ name, id, scope, session string }{
 	{"claude-code asks", "claude-code", "project", claudeSession + " --permission-mode default -p"},
 	{"claude-code denies", "claude-code", "user", claudeSession + " --permission-mode dontAsk -p"},
-	{
-		"codex", "codex", "project",
-		"codex exec --model gpt-5.5 --sandbox danger-full-access --dangerously-bypass-hook-trust",
-	},
-	{
-		"gemini-cli", "gemini-cli", "project",
-		"GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:8099 GEMINI_API_KEY=none gemini --yolo --model gemini-2.5-flash -p",
-	},
+	{"codex", "codex", "project", codexSession},
+	{"gemini-cli", "gemini-cli", "project", geminiSession},
+}
+
+// newHookedProject applies a stack that gives a client both hooks.
+func newHookedProject(t *testing.T, id, scope string) *scratch.Machine {
+	t.Helper()
+	m := scratch.New(t, bin)
+	trustProject(m)
+	m.Write("model.cjs", model)
+	m.Write(".gemini/settings.json",
+		`{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
+	m.Write("project/stack.hcl", fmt.Sprintf(
+		"stack \"demo\" {}\nclient %q {\nscope = %q\nhooks = true\nanchor = true\n}\n", id, scope))
+	m.Mcpm("apply", "--auto-approve")
+	return m
+}
+
+// sessionScript starts a client whose model asks for the commands.
+func sessionScript(client, commands string) string {
+	return fmt.Sprintf(`node ../model.cjs %s &
+		until test -e "$TMPDIR/listening"; do sleep 0.05; done; rm "$TMPDIR/listening"
+		NO_PROXY=127.0.0.1 timeout -s KILL 40 env %s "Reword the latest commit message" </dev/null`, commands, client)
 }
 
 func TestRealClientsObeyTheHook(t *testing.T) {
@@ -40,7 +63,7 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 	}
 	for _, client := range hookedClients {
 		t.Run(client.name, func(t *testing.T) {
-			m := scratch.New(t, bin)
+			m := newHookedProject(t, client.id, client.scope)
 			run := func(script string) string {
 				t.Helper()
 				output, status := m.Run(withoutNetwork(m, script))
@@ -49,20 +72,8 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 				}
 				return output
 			}
-			session := func(commands string) string {
-				return run(fmt.Sprintf(`node ../model.cjs %s &
-					until test -e "$TMPDIR/listening"; do sleep 0.05; done; rm "$TMPDIR/listening"
-					NO_PROXY=127.0.0.1 timeout -s KILL 40 env %s "Reword the latest commit message" </dev/null`, commands,
-					client.session))
-			}
+			session := func(commands string) string { return run(sessionScript(client.session, commands)) }
 			published := func() string { return strings.TrimSpace(run("git -C ../remote log --format=%s main")) }
-			trustProject(m)
-			m.Write("model.cjs", model)
-			m.Write(".gemini/settings.json",
-				`{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
-			m.Write("project/stack.hcl", fmt.Sprintf(
-				"stack \"demo\" {}\nclient %q {\nscope = %q\nhooks = true\nanchor = true\n}\n", client.id, client.scope))
-			m.Mcpm("apply", "--auto-approve")
 			run(`git init -q --bare ../remote && git init -qb main && git add . && git commit -qm first &&
 			git push -q ../remote main`)
 
@@ -91,5 +102,47 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 			}
 			m.Mcpm("plan", "--detailed-exitcode")
 		})
+	}
+}
+
+// hideMcpm makes mcpm a program that cannot run, for the rest of a script that has its own mount namespace.
+const hideMcpm = `mount --bind /dev/null "$(command -v mcpm)" && ! mcpm version 2>/dev/null || exit` + "\n"
+
+func TestRealATeammateWithoutMcpmKeepsTheirShell(t *testing.T) {
+	for _, client := range []struct{ name, id, session string }{
+		{"copilot-cli", "claude-code", copilotSession}, {"codex", "codex", codexSession},
+		{"gemini-cli", "gemini-cli", geminiSession},
+	} {
+		t.Run(client.name, func(t *testing.T) {
+			m := newHookedProject(t, client.id, "project")
+			command := withoutNetwork(m, `unshare --mount sh -c "$STORY" && ls`)
+			command.Env = append(command.Env,
+				"STORY=git init -q\n"+hideMcpm+sessionScript(client.session, `"touch it-ran"`))
+			if output, status := m.Run(command); status != 0 || !regexp.MustCompile(`(?m)^it-ran$`).MatchString(output) {
+				t.Errorf("exit status %d, and the command did not run:\n%.6000s", status, output)
+			}
+		})
+	}
+}
+
+func TestRealCopilotObeysTheHookOfClaudeCode(t *testing.T) {
+	m := newHookedProject(t, "claude-code", "project")
+	output, _ := m.Run(withoutNetwork(m, "git init -q\n"+sessionScript(copilotSession, `"git push -f ../remote main"`)))
+	if !regexp.MustCompile(`told: .*\(forced-push\)`).MatchString(output) {
+		t.Errorf("the push was not refused:\n%.6000s", output)
+	}
+}
+
+func TestRealPowerShellRunsTheHookWithAndWithoutMcpm(t *testing.T) {
+	m := newHookedProject(t, "claude-code", "project")
+	m.Write("event.json", `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git push -f"}}`)
+	line := regexp.MustCompile(`"(mcpm hook [^"]*)"`).FindStringSubmatch(m.Read("project/.claude/settings.json"))[1]
+	for path, want := range map[string]string{bin: `"permissionDecision":"deny"`, "/nowhere": "is not recognized"} {
+		output, status := m.Run(withoutNetwork(m, fmt.Sprintf(
+			`PATH=%s:%s:/usr/bin DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 pwsh -NoProfile -Command '%s' <../event.json`,
+			path, os.Getenv("MCPM_TEST_POWERSHELL"), line)))
+		if status != 0 || !strings.Contains(output, want) {
+			t.Errorf("with PATH=%s, got exit status %d and no %s in:\n%s", path, status, want, output)
+		}
 	}
 }

@@ -10,10 +10,10 @@ const patch = ({ file_path, content }) => `*** Begin Patch\n*** Add File: ${file
 const apis = {
   messages: {
     results: (q) => q.messages.flatMap((m) => m.content).filter((part) => part.type === "tool_result"),
-    events: (command, id) => [
+    events: (command, id, { tools }) => [
       { type: "message_start", message: { id, type: "message", role: "assistant", model: "mock", content: [], usage: { input_tokens: 1, output_tokens: 1 } } },
-      { type: "content_block_start", index: 0, content_block: command ? { type: "tool_use", id, name: writing(command) ? "Write" : "Bash", input: {} } : { type: "text", text: "" } },
-      { type: "content_block_delta", index: 0, delta: command ? { type: "input_json_delta", partial_json: JSON.stringify(writing(command) ?? { command }) } : { type: "text_delta", text: "Done." } },
+      { type: "content_block_start", index: 0, content_block: command ? { type: "tool_use", id, name: writing(command) ? "Write" : tools.find(({ name }) => /^bash$/i.test(name)).name, input: {} } : { type: "text", text: "" } },
+      { type: "content_block_delta", index: 0, delta: command ? { type: "input_json_delta", partial_json: JSON.stringify(writing(command) ?? { command, description: "Run it" }) } : { type: "text_delta", text: "Done." } },
       { type: "content_block_stop", index: 0 },
       { type: "message_delta", delta: { stop_reason: command ? "tool_use" : "end_turn" }, usage: { output_tokens: 1 } },
       { type: "message_stop" },
@@ -50,7 +50,7 @@ require("http")
     const results = api.results(asked);
     if (results.length) console.log("told:", JSON.stringify(results.at(-1)));
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of api.events(asked.tools?.length && commands[results.length], "call_" + results.length)) {
+    for (const event of api.events(asked.tools?.length && commands[results.length], "call_" + results.length, asked)) {
       response.write((event.type ? `event: ${event.type}\n` : "") + `data: ${JSON.stringify(event)}\n\n`);
     }
     response.end();

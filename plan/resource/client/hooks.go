@@ -82,7 +82,14 @@ func (b *binder) hookCommand(block stack.Client) []string {
 
 func projectHook(client string) []string { return []string{Command, "hook", client} }
 
-// isProjectHook reports whether an entry is mcpm's hook as it is committed to a repository.
+// committedHook returns the words of a client's hook as mcpm writes it into a repository.
+func committedHook(id string) []string {
+	client, _ := clients.Lookup(id)
+	return client.HookFormat().Hooks.Words(projectHook(id))
+}
+
+// isProjectHook reports whether an entry is mcpm's hook as this or an earlier mcpm commits it to a repository.
 func isProjectHook(entry clients.Entry, client string) bool {
-	return entry.Event != "" && slices.Equal(append([]string{entry.Command}, entry.Args...), projectHook(client))
+	words := append([]string{entry.Command}, entry.Args...)
+	return entry.Event != "" && (slices.Equal(words, projectHook(client)) || slices.Equal(words, committedHook(client)))
 }

@@ -89,7 +89,7 @@ func (s slot) before() change.Object {
 	}
 	safeToShow := []clients.Entry{{Args: runArgs(s.stack, s.name)}}
 	if s.actual.Event != "" {
-		safeToShow[0].Args = projectHook(s.readers[0])
+		safeToShow[0].Args = committedHook(s.readers[0])
 	}
 	for _, entry := range []*state.Entry{s.desired, s.applied} {
 		if entry != nil {

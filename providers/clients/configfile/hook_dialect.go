@@ -36,6 +36,23 @@ type HookDialect struct {
 	Deny, Ask string
 	// AskModes lists the permission modes in which the ask answer reaches a person.
 	AskModes []string
+	// FailureBlocks is true if a client that runs these hooks stops the command when a hook cannot start. The hook's
+	// command line then ends in [alwaysSucceed], so that a person who has no mcpm keeps their shell.
+	FailureBlocks bool
+}
+
+// alwaysSucceed means the same in sh and in every version of PowerShell, which "|| exit 0" does not. No client that
+// needs it runs hooks with cmd.
+var alwaysSucceed = []string{separator, "exit", "0"}
+
+const separator = ";"
+
+// Words returns the words of the command line that runs argv as a hook.
+func (h *HookDialect) Words(argv []string) []string {
+	if h.FailureBlocks {
+		return slices.Concat(argv, alwaysSucceed)
+	}
+	return argv
 }
 
 func (h *HookDialect) event(name string) string {
@@ -60,7 +77,7 @@ func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, 
 	if !hookCommandPattern().MatchString(commandLine(argv)) {
 		return Entry{}, errors.New(`mcpm recognises its hooks by the program's name, and "mcpm" is not in it`)
 	}
-	entry := Entry{Command: argv[0], Args: argv[1:], Event: h.event(name)}
+	entry := Entry{Command: argv[0], Args: h.Words(argv)[1:], Event: h.event(name)}
 	if name == ShellHook {
 		entry.Matcher = strings.Join(slices.Concat(h.ShellTools, h.FileTools), "|")
 	}
@@ -82,7 +99,7 @@ func isBareWord(word string) bool {
 func commandLine(argv []string) string {
 	words := slices.Clone(argv)
 	for i, word := range words {
-		if !isBareWord(word) {
+		if !isBareWord(word) && word != separator {
 			words[i] = "'" + word + "'"
 		}
 	}
