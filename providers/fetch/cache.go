@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"mcpm/providers/disk"
@@ -17,34 +18,39 @@ import (
 // cacheFormat is part of every file's name, so that mcpm never reads a file in another version's format.
 const cacheFormat = 1
 
-// cache is a folder of responses. Each file holds a checksum, the ETag, a line feed and the body. Its modification
-// time is when the server last confirmed the response. The cache is only an optimisation, so a damaged file counts
-// as a miss and a failed write is ignored.
+// cache is a folder of responses. Each file holds a checksum, a line of [cachedResponse.head] and the body. Its
+// modification time is when the server last confirmed the response. The cache is only an optimisation, so a damaged
+// file counts as a miss and a failed write is ignored.
 type cache string
 
 // cachedResponse holds the parts of a response that the cache stores.
 type cachedResponse struct {
 	etag string
-	body []byte
+	// redirectedTo is the URL that answered, if that is not the one that was asked.
+	redirectedTo string
+	body         []byte
 }
 
-func (c *Client) fetchCached(ctx context.Context, request Request) ([]byte, error) {
+// head joins the ETag and the URL with a carriage return, which neither can contain.
+func (r cachedResponse) head() string { return strings.TrimSuffix(r.etag+"\r"+r.redirectedTo, "\r") }
+
+func (c *Client) fetchCached(ctx context.Context, request Request) (cachedResponse, error) {
 	path := c.cache.path(request)
 	cached, found := loadResponse(path, request.Limit)
 	if found && (c.sender.offline || isYoungerThan(path, request.MaxAge)) {
-		return cached.body, nil
+		return cached, nil
 	}
-	response, err := c.download(ctx, request, cached.etag)
+	response, err := c.download(ctx, request, cached)
 	switch status := Status(err); {
-	case found && (status == http.StatusNotModified || err == nil && response.equal(cached)):
+	case found && err == nil && response.equal(cached):
 		_ = os.Chtimes(path, time.Time{}, time.Now())
-		return cached.body, nil
+		return cached, nil
 	case err == nil:
 		_ = saveResponse(path, response)
 	case status == http.StatusNotFound, status == http.StatusGone:
 		_ = os.Remove(path)
 	}
-	return response.body, err
+	return response, err
 }
 
 // path returns the cache file for a request. Its name is a hash, because a URL may contain a credential.
@@ -63,12 +69,13 @@ func isYoungerThan(path string, maxAge time.Duration) bool {
 }
 
 func (r cachedResponse) equal(other cachedResponse) bool {
-	return r.etag == other.etag && bytes.Equal(r.body, other.body)
+	return r.head() == other.head() && bytes.Equal(r.body, other.body)
 }
 
 func (r cachedResponse) checksum() []byte {
 	hash := sha256.New()
-	fmt.Fprintln(hash, r.etag)
+	// An older mcpm would take the whole head for an ETag. It computes another checksum, and so skips the file.
+	fmt.Fprintf(hash, "%s\n%s", r.etag, r.redirectedTo)
 	hash.Write(r.body)
 	return hash.Sum(nil)
 }
@@ -78,8 +85,9 @@ func loadResponse(path string, limit int64) (cachedResponse, bool) {
 	if err != nil || len(data) < sha256.Size {
 		return cachedResponse{}, false
 	}
-	etag, body, _ := bytes.Cut(data[sha256.Size:], []byte("\n"))
-	cached := cachedResponse{etag: string(etag), body: body}
+	head, body, _ := bytes.Cut(data[sha256.Size:], []byte("\n"))
+	cached := cachedResponse{body: body}
+	cached.etag, cached.redirectedTo, _ = strings.Cut(string(head), "\r")
 	if int64(len(body)) > limit || !bytes.Equal(cached.checksum(), data[:sha256.Size]) {
 		return cachedResponse{}, false
 	}
@@ -95,7 +103,7 @@ func saveResponse(path string, response cachedResponse) error {
 	if err != nil {
 		return err
 	}
-	_, headErr := fmt.Fprintf(file, "%s%s\n", response.checksum(), response.etag)
+	_, headErr := fmt.Fprintf(file, "%s%s\n", response.checksum(), response.head())
 	_, bodyErr := file.Write(response.body)
 	err = errors.Join(headErr, bodyErr, file.Close())
 	if err == nil {

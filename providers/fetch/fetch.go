@@ -63,6 +63,8 @@ type Request struct {
 	// URL is sent without its user and password. Pass those as a [Credential].
 	URL    string
 	Accept string
+	// FallbackLogin, if set, is another URL on the same server. Its credential is sent if none covers URL.
+	FallbackLogin string
 	// Body, if set, is JSON to POST. The request must be safe to repeat.
 	Body []byte
 	// Limit is the largest size of the response in bytes, after decompression.
@@ -92,30 +94,49 @@ func (c *Client) Transport() http.RoundTripper { return c.sender }
 
 // Bytes returns the body of a 200 response. Any other response causes a [*StatusError].
 func (c *Client) Bytes(ctx context.Context, request Request) ([]byte, error) {
-	if request.MaxAge > 0 && c.cache != "" {
-		return c.fetchCached(ctx, request)
-	}
-	response, err := c.download(ctx, request, "")
-	return response.body, err
+	body, _, err := c.Page(ctx, request)
+	return body, err
 }
 
-func (c *Client) download(ctx context.Context, request Request, etag string) (cachedResponse, error) {
+// Page is like [Client.Bytes], and also returns the URL that answered after any redirects, which is the base of the
+// page's relative links.
+func (c *Client) Page(ctx context.Context, request Request) (body []byte, address string, err error) {
 	var response cachedResponse
-	err := c.do(ctx, request, etag, func(header http.Header, body io.Reader) (err error) {
-		response.etag = header.Get("ETag")
-		response.body, err = io.ReadAll(body)
+	if request.MaxAge > 0 && c.cache != "" {
+		response, err = c.fetchCached(ctx, request)
+	} else {
+		response, err = c.download(ctx, request, cachedResponse{})
+	}
+	return response.body, cmp.Or(response.redirectedTo, request.URL), err
+}
+
+// download returns the server's response, which has the content of cached if the server confirms that.
+func (c *Client) download(ctx context.Context, request Request, cached cachedResponse) (cachedResponse, error) {
+	var result cachedResponse
+	err := c.do(ctx, request, cached.etag, func(response *http.Response, body io.Reader) (err error) {
+		result = cachedResponse{etag: cached.etag, body: cached.body}
+		if final := response.Request; final.Response != nil {
+			// The user and the query may hold a credential, and play no part in resolving a link to a file.
+			address := *final.URL
+			address.User, address.RawQuery = nil, ""
+			result.redirectedTo = address.String()
+		}
+		if response.StatusCode == http.StatusOK {
+			result.etag = response.Header.Get("ETag")
+			result.body, err = io.ReadAll(body)
+		}
 		return err
 	})
-	return response, err
+	return result, err
 }
 
 // Stream passes the body of a 200 response to consume. Any other response causes a [*StatusError]. If the body is
 // interrupted, consume is called again with a new body, and must start from the beginning.
 func (c *Client) Stream(ctx context.Context, request Request, consume func(body io.Reader) error) error {
-	return c.do(ctx, request, "", func(_ http.Header, body io.Reader) error { return consume(body) })
+	return c.do(ctx, request, "", func(_ *http.Response, body io.Reader) error { return consume(body) })
 }
 
-type consumer func(header http.Header, body io.Reader) error
+type consumer func(response *http.Response, body io.Reader) error
 
 func (c *Client) do(ctx context.Context, request Request, etag string, consume consumer) error {
 	address, err := url.Parse(request.URL)
@@ -125,6 +146,9 @@ func (c *Client) do(ctx context.Context, request Request, etag string, consume c
 	}
 	address.User = nil
 	request.URL = address.String()
+	if fallback, err := url.Parse(request.FallbackLogin); err == nil && origin(fallback) == origin(address) {
+		ctx = context.WithValue(ctx, fallbackLoginKey{}, fallback)
+	}
 
 	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(request.Timeout, totalTimeout), errTimeout)
 	defer cancel()
@@ -151,12 +175,13 @@ func (c *Client) attempt(ctx context.Context, request Request, etag string, cons
 	}
 	defer response.Body.Close()
 	switch {
+	case response.StatusCode == http.StatusNotModified && etag != "":
 	case response.StatusCode != http.StatusOK:
 		return &StatusError{Code: response.StatusCode}
 	case response.ContentLength > request.Limit:
 		return &SizeError{Limit: request.Limit}
 	}
-	return consume(response.Header, &boundedBody{body: response.Body, limit: request.Limit})
+	return consume(response, &boundedBody{body: response.Body, limit: request.Limit})
 }
 
 func (r Request) toHTTP(ctx context.Context, etag string) (*http.Request, error) {

@@ -84,6 +84,29 @@ func TestCredentialsStayBelowTheirPrefix(t *testing.T) {
 // closedPortURL uses a port that the system never assigns. A port that was just released could go to another test.
 const closedPortURL = "http://127.0.0.1:1"
 
+func TestFallbackLoginStaysOnItsServer(t *testing.T) {
+	sayLogin := func(w http.ResponseWriter, r *http.Request) {
+		if to := r.URL.Query().Get("to"); to != "" {
+			http.Redirect(w, r, to, http.StatusFound)
+			return
+		}
+		_, _ = w.Write([]byte(r.Header.Get("Authorization")))
+	}
+	own, other := serve(t, sayLogin), serve(t, sayLogin)
+	client := newClient(t, Options{Credentials: []Credential{
+		{Prefix: mustParse(t, own+"/registry"), Authorization: "registry"},
+		{Prefix: mustParse(t, own+"/team"), Authorization: "team"},
+	}})
+	for address, want := range map[string]string{
+		own + "/files": "registry", own + "/team/files": "team", other + "/files": "", own + "/files?to=" + other: "",
+	} {
+		got, err := client.Bytes(t.Context(), Request{URL: address, FallbackLogin: own + "/registry/", Limit: 100})
+		if string(got) != want || err != nil {
+			t.Errorf("%s got the login %q (%v), want %q", address, got, err, want)
+		}
+	}
+}
+
 func TestErrorsHoldNoCredential(t *testing.T) {
 	refusing := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "s3cret", http.StatusForbidden) })
 	client := newClient(t, Options{

@@ -29,6 +29,9 @@ type route struct {
 	via *http.Transport
 }
 
+// fallbackLoginKey is the context key for the parsed [Request.FallbackLogin], which has the request's own origin.
+type fallbackLoginKey struct{}
+
 func newTransport(options Options) (*transport, error) {
 	roots, err := rootCAs(options)
 	if err != nil {
@@ -73,6 +76,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (t *transport) send(request *http.Request) (*http.Response, error) {
 	index := slices.IndexFunc(t.routes, func(r route) bool { return r.covers(request.URL) })
+	if fallback, ok := request.Context().Value(fallbackLoginKey{}).(*url.URL); ok && index < 0 {
+		index = slices.IndexFunc(t.routes, func(r route) bool { return r.covers(fallback) })
+	}
 	if index < 0 || changedOrigin(request) {
 		return t.anonymous.RoundTrip(request)
 	}

@@ -137,6 +137,7 @@ func TestProgram(t *testing.T) {
 		bin, entry, direct, message string
 	}{
 		{bins: map[string]string{"only": "o.js"}, entry: "o.js", direct: "@x/server@1.0.0"},
+		{bins: map[string]string{"long": "o.js", "short": "o.js"}, entry: "o.js", direct: "@x/server@1.0.0"},
 		{bins: several, entry: "s.js", direct: "@x/server@1.0.0"},
 		{bins: several, bin: "admin", entry: "bin/a.js", direct: "--package @x/server@1.0.0 admin"},
 		{bins: several, bin: "other", message: "one of: admin, server"},

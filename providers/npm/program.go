@@ -2,7 +2,9 @@ package npm
 
 import (
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"mcpm/spec/sorted"
@@ -13,8 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Program returns how to start the server. It picks the program that want.Bin names, or else the package's only
-// program, or else the program named like the package.
+// Program returns how to start the server. It picks the program that want.Bin names, or else the program named
+// like the package, or else the only file that the package's programs run, as npx does.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
@@ -57,10 +59,11 @@ func chooseBin(name string, bins map[string]string, wanted string) (string, erro
 
 // defaultBin returns the program to run when the stack names none, or "" if there is no obvious choice.
 func defaultBin(name string, bins map[string]string) string {
-	for bin := range bins {
-		if len(bins) == 1 || bin == path.Base(name) {
-			return bin
-		}
+	if _, named := bins[path.Base(name)]; named {
+		return path.Base(name)
+	}
+	if files := slices.Compact(slices.Collect(maps.Values(bins))); len(files) == 1 {
+		return sorted.Keys(bins)[0]
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -221,4 +222,24 @@ func TestOldRegistryWithTagsAndItsOwnPaths(t *testing.T) {
 	if _, ok := errors.AsType[*source.DigestError](err); !ok {
 		t.Errorf("got %v, want a digest error", err)
 	}
+}
+
+func TestTokenReachesTarballsOutsideTheRegistrysPath(t *testing.T) {
+	fx := newFixture(t, npmregistry.Options{GitLab: true, Token: "t0ken"})
+	address := fx.registry.URL + npmregistry.GitLabPath + "/"
+	fx.writeNpmrc("registry=http://127.0.0.1:1", "@acme:registry="+address,
+		strings.TrimPrefix(address, "http:")+":_authToken=t0ken")
+	fx.publishServer("@acme/server@1.0.0", "")
+	l := fx.resolve(npmPackage("@acme/server", ""))
+	fx.cache = t.TempDir()
+	fx.wantInstalled(fx.mustInstall(l), "node_modules/@acme/server", "1.0.0")
+
+	// The real npm agrees that these settings are enough.
+	project := t.TempDir()
+	npm := exec.Command("npm", "install", "--no-audit", "--no-update-notifier", "--prefix", project, "@acme/server")
+	npm.Env = fx.environ()
+	if output, err := npm.CombinedOutput(); err != nil {
+		t.Fatalf("npm: %v\n%s", err, output)
+	}
+	fx.wantInstalled(project, "node_modules/@acme/server", "1.0.0")
 }

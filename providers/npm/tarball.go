@@ -139,13 +139,14 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 	}
 	request := fetch.Request{URL: r.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
 	err = r.client.Stream(ctx, request, save)
-	if fetch.Status(err) != http.StatusNotFound {
+	if status := fetch.Status(err); status < http.StatusBadRequest || status >= http.StatusInternalServerError {
 		return r.withAdvice(p.Name, err)
 	}
 	m, err := s.manifest(ctx, p.Name, p.Version)
 	if err != nil {
 		return err
 	}
-	request.URL = m.Dist.Tarball
+	// GitLab keeps tarballs outside the registry's path. Like npm, mcpm sends the registry's token there too.
+	request.URL, request.FallbackLogin = m.Dist.Tarball, r.baseURL(p.Name)
 	return r.withAdvice(p.Name, r.client.Stream(ctx, request, save))
 }

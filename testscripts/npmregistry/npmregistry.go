@@ -20,6 +20,9 @@ import (
 // of proxies address the registry by this name.
 const ProxiedHost = "packages.test"
 
+// GitLabPath is the path of the registry under [Options.GitLab].
+const GitLabPath = "/api/v4/packages/npm"
+
 // Options configures a registry. The zero value gives a registry on plain HTTP that needs no token.
 type Options struct {
 	// Token, if set, is required of every request as a bearer token.
@@ -30,6 +33,9 @@ type Options struct {
 	SHA1Only bool
 	// UnusualTarballPaths serves tarballs at paths that a client can learn only from the package's metadata.
 	UnusualTarballPaths bool
+	// GitLab imitates GitLab's registry for a whole instance. The registry is below [GitLabPath], its tarballs are
+	// below the path of a project, and it answers 404 to a request without the token.
+	GitLab bool
 }
 
 // Registry serves the packages that were published to it.
@@ -79,7 +85,11 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 	}
 	r.log.add(line)
 	if r.options.Token != "" && authorization != "Bearer "+r.options.Token {
-		http.Error(w, `{"error":"authentication required"}`, http.StatusUnauthorized)
+		status := http.StatusUnauthorized
+		if r.options.GitLab {
+			status = http.StatusNotFound
+		}
+		http.Error(w, `{"error":"authentication required"}`, status)
 		return
 	}
 
@@ -109,7 +119,7 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 
 // document returns the JSON at a request's path, or nil if there is none.
 func (r *Registry) document(request *http.Request) ([]byte, error) {
-	location := request.URL.Path
+	location := strings.TrimPrefix(request.URL.Path, GitLabPath)
 	if name := strings.TrimPrefix(location, "/"); r.packages[name] != nil {
 		scheme, _, _ := strings.Cut(r.URL, ":")
 		return json.Marshal(r.packument(name, scheme+"://"+request.Host))

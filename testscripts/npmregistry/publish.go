@@ -104,6 +104,9 @@ func (r *Registry) Tamper(name, version string) {
 }
 
 func (r *Registry) tarballPath(name, version string) string {
+	if r.options.GitLab {
+		return "/api/v4/projects/7/packages/npm/" + name + "/-/" + name + "-" + version + ".tgz"
+	}
 	if r.options.UnusualTarballPaths {
 		return "/download/" + name + "/" + version
 	}
