@@ -97,12 +97,18 @@ def main():
 `
 
 // wheel is the script command "wheel NAME VERSION [REQUIREMENT]...", which releases a Python server. Its options
-// are age and by.
+// are age, by, extra (the name of one), script (the name of a second console script) and file (the name of a
+// script in .data/scripts).
 func wheel(ts *testscript.TestScript, args []string) {
 	o, pypi, name, version := parseOptions(args[2:]), servicesOf(ts).pypi, args[0], args[1]
+	scripts := map[string]string{name: name + ":main", cmp.Or(o.values["script"], name): name + ":main"}
+	files := map[string][]byte{name + ".py": []byte(pythonServer)}
+	if file := o.values["file"]; file != "" {
+		files[name+"-"+version+".data/scripts/"+file] = []byte("#!python\nimport " + name + "\n" + name + ".main()\n")
+	}
 	ts.Check(pypi.Publish(pypiindex.Release{
 		Name: name, Version: version, Requires: o.operands, Released: o.releaseTime(ts),
-		Scripts: map[string]string{name: name + ":main"}, Files: map[string][]byte{name + ".py": []byte(pythonServer)},
+		Extras: []string{o.values["extra"]}, Scripts: scripts, Files: files,
 	}))
 	file, digest := pypi.Wheel(name, version)
 	statement := sigstore.Statement{
@@ -113,13 +119,15 @@ func wheel(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// changePyPI is the script command "pypi tamper|yank NAME VERSION".
+// changePyPI is the script command "pypi tamper|yank NAME VERSION" or "pypi quarantine NAME".
 func changePyPI(ts *testscript.TestScript, args []string) {
 	switch pypi := servicesOf(ts).pypi; args[0] {
 	case "tamper":
 		pypi.Tamper(args[1], args[2])
 	case "yank":
 		pypi.Yank(args[1], args[2], "Broken")
+	case "quarantine":
+		pypi.SetStatus(args[1], "quarantined", "")
 	default:
 		ts.Fatalf("pypi cannot %s", args[0])
 	}

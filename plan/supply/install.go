@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mcpm/providers/oci"
+	"mcpm/providers/pypi"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
@@ -12,6 +13,15 @@ import (
 
 // Images returns the source of OCI images as its concrete type, for the methods that [Kind] lacks.
 func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
+
+// FindRuntime returns the interpreter and the tree for a package that the interpreter on the PATH cannot run. Both
+// are empty if that one will do, or if there is no other.
+func (s *Sources) FindRuntime(ctx context.Context, pinned lock.Pinned) (program, tree string) {
+	if python, ok := s.kinds[sourceOf(pinned.Pin).Kind].(*pypi.Source); ok {
+		return python.FindPython(ctx, pinned.Pin, pinned.Files)
+	}
+	return "", ""
+}
 
 // ImagePresent reports whether the container engine still has a server's image, which the user may have pruned. It
 // returns true for a server that uses no engine.

@@ -1,7 +1,9 @@
 package pypi
 
 import (
+	"cmp"
 	"context"
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -9,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/fetch"
@@ -53,7 +56,7 @@ func (s *Source) openWheel(ctx context.Context, project string, w pkglock.Wheel)
 	if s.offline {
 		return nil, 0, fmt.Errorf("%s is not in the cache: %w", w.Filename, source.ErrOffline)
 	}
-	if err := s.download(ctx, project, w); err != nil {
+	if _, err := s.download(ctx, project, w); err != nil {
 		return nil, 0, err
 	}
 	return s.openCached(w)
@@ -68,76 +71,98 @@ func (s *Source) openCached(w pkglock.Wheel) (*os.File, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	size, err := copyChecked(io.Discard, cached, w)
+	_, size, err := copyChecked(io.Discard, cached, w)
 	if err != nil {
 		return nil, 0, errors.Join(err, cached.Close())
 	}
 	return cached, size, nil
 }
 
-// copyChecked copies a wheel, and returns a [*source.DigestError] if the bytes do not have w's hash.
-func copyChecked(to io.Writer, from io.Reader, w pkglock.Wheel) (size int64, err error) {
+// copyChecked copies a wheel and returns it with the hash of its bytes. It returns a [*source.DigestError] if w has
+// another hash.
+func copyChecked(to io.Writer, from io.Reader, w pkglock.Wheel) (got pkglock.Wheel, size int64, err error) {
 	hash := sha256.New()
 	size, err = io.Copy(io.MultiWriter(to, hash), from)
-	if err != nil {
-		return 0, err
+	got = pkglock.Wheel{Filename: w.Filename, SHA256: hex.EncodeToString(hash.Sum(nil))}
+	if err == nil && w.SHA256 != "" && got != w {
+		err = &source.DigestError{Package: w.Filename, Locked: w.Digest(), Got: got.Digest()}
 	}
-	if got := (pkglock.Wheel{Filename: w.Filename, SHA256: hex.EncodeToString(hash.Sum(nil))}); got != w {
-		return 0, &source.DigestError{Package: w.Filename, Locked: w.Digest(), Got: got.Digest()}
-	}
-	return size, nil
+	return got, size, err
 }
 
-// download fetches a wheel, and stores it in the cache if its hash matches and it is safe to unpack.
-func (s *Source) download(ctx context.Context, project string, w pkglock.Wheel) error {
-	path := s.wheelPath(w)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+// withHashes returns a release in which every wheel has a SHA-256. It downloads the wheels for which the index
+// announces none.
+func (s *Source) withHashes(ctx context.Context, project string, r release) (hashed release, err error) {
+	hashed = slices.Clone(r)
+	for i, f := range r {
+		if f.SHA256 != "" {
+			continue
+		}
+		hashed[i].Wheel, err = s.hashed.Get(f.Filename, func() (pkglock.Wheel, error) {
+			return s.download(ctx, project, f.Wheel)
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), "partial-")
+	return hashed, nil
+}
+
+// download fetches a wheel, and stores it in the cache if its hash matches and it is safe to unpack. It returns the
+// wheel with its hash, which w may lack.
+func (s *Source) download(ctx context.Context, project string, w pkglock.Wheel) (pkglock.Wheel, error) {
+	dir := filepath.Dir(s.wheelPath(w))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return w, err
+	}
+	partial, err := os.CreateTemp(dir, "partial-")
 	if err != nil {
-		return err
+		return w, err
 	}
 	defer func() { _, _ = partial.Close(), os.Remove(partial.Name()) }()
-	size, err := s.fetchWheel(ctx, project, w, partial)
+	got, size, err := s.fetchWheel(ctx, project, w, partial)
 	if err != nil {
-		return err
+		return w, err
 	}
 	if _, err := wheelfile.Open(partial, size); err != nil {
-		return unusableWheelError(w, err)
+		return w, unusableWheelError(w, err)
 	}
 	if err := partial.Close(); err != nil {
-		return err
+		return w, err
 	}
-	return disk.Move(partial.Name(), path)
+	return got, disk.Move(partial.Name(), s.wheelPath(got))
 }
 
 func (s *Source) fetchWheel(
 	ctx context.Context, project string, w pkglock.Wheel, file *os.File,
-) (size int64, err error) {
+) (got pkglock.Wheel, size int64, err error) {
 	configured, err := s.connect(ctx)
 	if err != nil {
-		return 0, err
+		return w, 0, err
 	}
 	p, err := s.project(ctx, project)
 	if err != nil {
-		return 0, err
+		return w, 0, err
 	}
 	version, _ := pkgname.WheelVersion(project, w.Filename)
 	listed, found := p.release(version).find(w.Filename)
 	if !found {
-		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.Filename),
-			"Run \"mcpm lock --upgrade\" to pin the server anew")
+		return w, 0, cmp.Or(p.checkQuarantine(), remedy.With(fmt.Errorf("the index no longer has %s", w.Filename),
+			"Run \"mcpm lock --upgrade\" to pin the server anew"))
 	}
 	err = configured.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize},
 		func(body io.Reader) error {
 			if err := file.Truncate(0); err != nil {
 				return err
 			}
-			size, err = copyChecked(io.NewOffsetWriter(file, 0), body, w)
+			weak := md5.New()
+			got, size, err = copyChecked(io.MultiWriter(io.NewOffsetWriter(file, 0), weak), body, w)
+			if sum := hex.EncodeToString(weak.Sum(nil)); err == nil && w.SHA256 == "" && cmp.Or(listed.md5, sum) != sum {
+				return remedy.With(errors.New("its MD5 is not the one that the index announces"), "Check your index or mirror")
+			}
 			return err
 		})
-	return size, explainAccessError(err)
+	return got, size, explainAccessError(err)
 }
 
 // inspect returns a wheel's metadata and console scripts, read from the verified wheel itself.
@@ -156,7 +181,11 @@ func (s *Source) inspect(
 // The separate file is not verified. That is safe because Install reads the wheels themselves.
 func (s *Source) metadataOf(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error) {
 	if !f.hasMetadata {
-		meta, _, err := s.inspect(ctx, project, f.Wheel)
+		hashed, err := s.withHashes(ctx, project, release{f})
+		if err != nil {
+			return "", err
+		}
+		meta, _, err := s.inspect(ctx, project, hashed[0].Wheel)
 		return meta, err
 	}
 	address := *f.address

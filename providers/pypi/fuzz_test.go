@@ -1,7 +1,6 @@
 package pypi
 
 import (
-	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,14 +16,15 @@ func FuzzProjectPage(f *testing.F) {
 	f.Add(`{"files": [{"filename": "a-1.0-1-py3-none-any.whl", "url": "b", "hashes": {"sha256": "` + digest +
 		`"}, "yanked": "c"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		p, err := parseProject("a", &url.URL{Scheme: "https", Host: "example.com", Path: "/a/"}, []byte(text))
+		p, err := parseProject("a", "https://example.com/a/", []byte(text))
 		if err != nil {
 			return
 		}
 		for _, r := range p.releases {
 			for _, f := range r {
 				name := f.Filename
-				if filepath.Base(name) != name || strings.ContainsAny(name, " \\\r\n") || len(f.SHA256) != len(digest) {
+				if filepath.Base(name) != name || strings.ContainsAny(name, " \\\r\n") ||
+					f.SHA256 != "" && len(f.SHA256) != len(digest) {
 					t.Fatalf("%+v would go into a lock", f.Wheel)
 				}
 			}

@@ -135,7 +135,7 @@ func servePage(w http.ResponseWriter, project string, files []indexFile) error {
 	offers := make([]offeredFile, len(files))
 	for i, f := range files {
 		offers[i] = offeredFile{
-			Filename: f.Filename, URL: f.Filename, RequiresPython: f.requiresPython, Yanked: f.yanked.set,
+			Filename: f.Filename, URL: f.Filename, RequiresPython: f.requiresPython, Yanked: f.yanked.Set,
 			CoreMetadata: true,
 		}
 	}

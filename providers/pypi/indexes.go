@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpm/providers/fetch"
@@ -29,8 +30,15 @@ var errNoProject = errors.New("no index has a package")
 // indexes holds the user's package indexes and the client that reaches them.
 type indexes struct {
 	client *fetch.Client
-	// addresses is in search order. The URLs contain no credentials.
-	addresses []*url.URL
+	// addresses is in search order.
+	addresses []indexAddress
+}
+
+// indexAddress is the URL of an index, without credentials.
+type indexAddress struct {
+	*url.URL
+	// lacksProject holds the HTTP statuses with which the index says that it does not have a project.
+	lacksProject []int
 }
 
 func (s *Source) connect(ctx context.Context) (*indexes, error) {
@@ -57,8 +65,9 @@ func (s *Source) connect(ctx context.Context) (*indexes, error) {
 				return nil, err
 			}
 			address.User = nil
-			configured.addresses, options.Credentials = append(configured.addresses, address), append(options.Credentials,
-				logins...)
+			lacksProject := append([]int{http.StatusNotFound, http.StatusGone}, index.IgnoredStatuses()...)
+			configured.addresses = append(configured.addresses, indexAddress{address, lacksProject})
+			options.Credentials = append(options.Credentials, logins...)
 		}
 		configured.client, err = fetch.New(options)
 		return configured, err
@@ -107,11 +116,10 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 		}
 		var offlineErr error
 		for i, index := range configured.addresses {
-			address := index.JoinPath(name + "/")
-			page, err := configured.client.Bytes(ctx, fetch.Request{
-				URL: address.String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate,
+			page, address, err := configured.client.Page(ctx, fetch.Request{
+				URL: index.JoinPath(name + "/").String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate,
 			})
-			switch status := fetch.Status(err); {
+			switch {
 			case err == nil:
 				found, err := parseProject(name, address, page)
 				if err == nil {
@@ -120,7 +128,7 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 				return found, err
 			case errors.Is(err, source.ErrOffline):
 				offlineErr = err
-			case status != http.StatusNotFound && status != http.StatusGone:
+			case !slices.Contains(index.lacksProject, fetch.Status(err)):
 				return nil, explainAccessError(err)
 			}
 		}
@@ -141,9 +149,13 @@ func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error)
 }
 
 func explainAccessError(err error) error {
-	if status := fetch.Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return remedy.With(fmt.Errorf("%w: %w", source.ErrUnavailable, err),
-			"Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc")
+	advice := "Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc"
+	switch fetch.Status(err) {
+	case http.StatusForbidden:
+		advice += ". If the index answers like this for a package that it lacks, set its ignore-error-codes in uv.toml"
+		fallthrough
+	case http.StatusUnauthorized:
+		return remedy.With(fmt.Errorf("%w: %w", source.ErrUnavailable, err), "%s", advice)
 	}
 	return err
 }

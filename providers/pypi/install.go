@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,8 +17,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Install creates a virtual environment in dir for the Python on the PATH, and installs the locked wheels that this
-// platform needs. On failure it leaves dir empty.
+// Install creates a virtual environment in dir for a Python that is new enough, and installs the locked wheels that
+// this platform needs. On failure it leaves dir empty.
 func (s *Source) Install(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) error {
@@ -35,7 +34,7 @@ func (s *Source) Install(
 		progress = func(int, int) {}
 	}
 	i := &installer{source: s, tree: locked, root: root, progress: progress}
-	if err := s.withScratchDir(ctx, func(scratch scratchDir) error {
+	if err := s.withScratchDir(ctx, locked.Python, func(scratch scratchDir) error {
 		return i.install(ctx, scratch, pin, dir)
 	}); err != nil {
 		return errors.Join(err, os.RemoveAll(filepath.Join(dir, environmentDir)),
@@ -56,14 +55,11 @@ type installer struct {
 	mu         sync.Mutex
 	unpacked   wheelfile.Size
 	wheelsSent int
+	// scripts holds the locked scripts that the server's wheel for this platform has.
+	scripts wheelfile.Scripts
 }
 
 func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pin, dir string) error {
-	if scratch.python.version().Compare(i.tree.Python) < 0 {
-		problem := fmt.Errorf("%s needs Python %s or newer, but %s is %s",
-			i.root, i.tree.Python, scratch.python.Path, scratch.python.version())
-		return remedy.With(problem, "Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
-	}
 	serverPackage, _ := pkgname.ParseSource(pin.Source)
 	overrides, err := overrideLines(serverPackage, pin.Overrides)
 	if err != nil {
@@ -83,7 +79,7 @@ func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pi
 	if err := scratch.compileBytecode(ctx, environment); err != nil {
 		return err
 	}
-	return writeLaunchers(dir, scratch.python, i.tree.Scripts)
+	return writeLaunchers(dir, scratch.python, i.scripts)
 }
 
 // populate creates the environment and installs the wheels. uv follows the wheels' own requirements, so a
@@ -125,14 +121,21 @@ func (i *installer) metadata(ctx context.Context, project string, f indexFile) (
 	return i.source.metadataOf(ctx, project, f)
 }
 
-// checkScripts compares the console scripts in the lock with the scripts in the wheel, because the launchers are
-// written from the lock.
+// checkScripts compares the console scripts in the lock with the scripts in the wheel, so that an edited lock cannot
+// get a launcher for anything else.
 func (i *installer) checkScripts(ctx context.Context, w pkglock.Wheel) error {
 	_, scripts, err := i.source.inspect(ctx, i.root.Name, w)
-	if err == nil && !maps.Equal(scripts, i.tree.Scripts) {
+	if err != nil {
+		return err
+	}
+	confirmed, ok := scripts.Confirm(i.tree.Scripts)
+	if !ok {
 		return invalidLockError(pkglock.FileName, fmt.Errorf("its programs are not those in %s", w.Filename))
 	}
-	return err
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.scripts = confirmed
+	return nil
 }
 
 func (i *installer) send(ctx context.Context, project string, f indexFile, to io.Writer) error {

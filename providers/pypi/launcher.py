@@ -32,8 +32,30 @@ def enter_environment():
     site.main()
 
 
+def run_file(path):
+    """Runs a script that the wheel has as a file, which may be Python or any other program."""
+    if not os.path.exists(path):
+        path += ".exe"
+    with open(path, "rb") as file:
+        first, second = file.readline(256), file.readline(256)
+    # uv turns a "#!python" line into a shell preamble that Python reads as a string.
+    if first.startswith(b"#!") and (b"python" in first or second.startswith(b"'''exec'")):
+        import runpy
+
+        runpy.run_path(path, run_name="__main__")
+        return 0
+    if os.name != "nt":
+        os.execv(path, sys.argv)
+    # On Windows, exec would end this process while the program still runs.
+    import subprocess
+
+    return subprocess.call([path] + sys.argv[1:])
+
+
 def call_script():
     sys.argv[0] = os.path.join(os.path.dirname(sys.executable), SCRIPT)
+    if REFERENCE == "(file)":
+        return run_file(sys.argv[0])
     module, function = REFERENCE.split(":")
     __import__(module)
     target = sys.modules[module]

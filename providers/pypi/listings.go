@@ -5,12 +5,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/simple"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )
@@ -62,7 +62,7 @@ func (s *Source) listing(ctx context.Context, m pkglock.Member, isServer bool) (
 	}
 	listed := p.release(m.Version)
 	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
-	listing.Withdrawn, listing.Notice = p.status.withdrawal()
+	listing.Withdrawn, listing.Notice = withdrawal(p.status)
 	lockedWheels := listed.keepOnly(m.Wheels)
 	if len(lockedWheels) == 0 {
 		return listing, nil
@@ -78,14 +78,14 @@ func (s *Source) listing(ctx context.Context, m pkglock.Member, isServer bool) (
 	return listing, err
 }
 
-// withdrawal converts a PEP 792 project status to the fields of a [source.Listing].
-func (p projectStatus) withdrawal() (withdrawn, notice string) {
-	notice = strings.TrimSpace("The project is " + p.Status + ". " + p.Reason)
-	switch p.Status {
-	case "archived", "deprecated":
-		return "deprecated", notice
-	case "quarantined":
-		return "yanked", notice
+// withdrawal converts a PEP 792 project status to the fields of a [source.Listing]. A quarantined project has no
+// releases, so its listings are gone, and need only the notice.
+func withdrawal(status simple.Status) (withdrawn, notice string) {
+	switch {
+	case status.Status == "archived", status.Status == "deprecated":
+		return "deprecated", status.Sentence()
+	case status.IsQuarantined():
+		return "", status.Sentence()
 	}
 	return "", ""
 }

@@ -132,7 +132,8 @@ func TestRealAttestations(t *testing.T) {
 		}
 		subjects := []source.Subject{{Names: []string{sample.subject}, Algorithm: "sha256", Digest: digest}}
 		proved, err := verifier.Verify(t.Context(), bundles, subjects, provenance.Preference{})
-		if err != nil || proved.Provenance.State != lock.Verified || proved.Provenance.Builder.Repository != sample.repository {
+		if err != nil || proved.Provenance.State != lock.Verified ||
+			proved.Provenance.Builder.Repository != sample.repository {
 			t.Errorf("%s proves %+v (%v)", sample.file, proved, err)
 		}
 		digest[0] ^= 1

@@ -9,20 +9,21 @@ import (
 	"mcpm/spec/sorted"
 
 	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
-// Program returns how to start the server. It picks the console script that want.Bin names, or else the package's
-// only script, or else the script named like the package.
+// Program returns how to start the server. It picks the console script that want.Bin names, or else the script
+// named like the package, or else the package's only entry point or only script.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	serverPackage, _, err := pinnedPackage(pin)
 	if err != nil {
 		return source.Program{}, err
 	}
-	bin, err := chooseBin(serverPackage.Name, sorted.Keys(pin.Bins), want.Bin)
+	bin, err := chooseBin(serverPackage.Name, pin.Bins, want.Bin)
 	if err != nil {
 		return source.Program{}, err
 	}
@@ -35,7 +36,11 @@ func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, erro
 	}, nil
 }
 
-func chooseBin(name string, bins []string, wanted string) (string, error) {
+func chooseBin(name string, paths map[string]string, wanted string) (string, error) {
+	bins := sorted.Keys(paths)
+	entryPoints := slices.DeleteFunc(slices.Clone(bins), func(bin string) bool {
+		return paths[bin] == wheelfile.FileScript
+	})
 	sameName := slices.IndexFunc(bins, func(bin string) bool { return pkgname.Normalize(bin) == name })
 	choices := strings.Join(bins, ", ")
 	switch {
@@ -46,6 +51,8 @@ func chooseBin(name string, bins []string, wanted string) (string, error) {
 	case wanted != "":
 		return "", remedy.With(fmt.Errorf("%s has no program %q", name, wanted),
 			"Set the server's bin to one of: %s", choices)
+	case sameName < 0 && len(entryPoints) == 1:
+		return entryPoints[0], nil
 	case len(bins) > 1 && sameName < 0:
 		return "", remedy.With(fmt.Errorf("%s has several programs", name), "Set the server's bin to one of: %s", choices)
 	}

@@ -1,6 +1,7 @@
 package pypi
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -10,17 +11,20 @@ import (
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/simple"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
 
-// project holds the wheels that an index has under one name. It omits wheels without a SHA-256. It also omits
-// source distributions, because building them runs their code.
+// project holds the wheels that an index has under one name. mcpm uses no source distribution, because building one
+// runs its code.
 type project struct {
 	name   string
-	status projectStatus
+	status simple.Status
 	// releases is sorted with the newest version first.
 	releases []release
+	// sourceOnly holds a source distribution of each version that has no wheel, so that uv can say why it fails.
+	sourceOnly []indexFile
 	// fromExtraIndex is true if the project came from an index other than the default index.
 	fromExtraIndex bool
 	// servesProvenance is true if the index supports provenance, so a file for which it announces no provenance
@@ -31,33 +35,45 @@ type project struct {
 // release holds the wheels of one version, sorted by file name. It is never empty.
 type release []indexFile
 
-// indexFile is a wheel as its index describes it.
+// indexFile is a wheel as its index describes it. Its SHA256 is empty if the index announces none.
 type indexFile struct {
 	pkglock.Wheel
+	md5            string
 	version        pep440.Version
 	address        *url.URL
 	requiresPython string
 	// uploaded is zero if the index does not say.
 	uploaded time.Time
-	yanked   optionalField
+	yanked   simple.Optional
 	// hasMetadata is true if the index serves the wheel's METADATA as a separate file.
 	hasMetadata bool
 	// provenance is nil if the index announces none.
 	provenance *url.URL
 }
 
-func parseProject(name string, address *url.URL, data []byte) (*project, error) {
-	listed, err := parsePage(data)
+func parseProject(name, pageURL string, data []byte) (*project, error) {
+	address, err := url.Parse(pageURL)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := simple.Parse(data)
 	if err != nil {
 		return nil, remedy.With(
 			fmt.Errorf("%w: the page of %s on %s is malformed: %w", source.ErrUnavailable, name, address.Host, err),
 			"Check that uv's settings name a simple index")
 	}
 	p := &project{name: name, status: listed.Status}
+	if listed.Status.IsQuarantined() {
+		// An index must list no files for such a project, but a mirror may still have them.
+		return p, nil
+	}
+	if base, err := address.Parse(listed.Base); err == nil {
+		address = base
+	}
 	var files []indexFile
 	for _, entry := range listed.Files {
-		p.servesProvenance = p.servesProvenance || entry.Provenance.present
-		if f, ok := entry.wheelOf(name, address); ok {
+		p.servesProvenance = p.servesProvenance || entry.Provenance.Present
+		if f, ok := wheelOf(entry, name, address); ok {
 			files = append(files, f)
 		}
 	}
@@ -74,24 +90,38 @@ func parseProject(name string, address *url.URL, data []byte) (*project, error) 
 			p.releases = append(p.releases, release{f})
 		}
 	}
+	for _, entry := range listed.Files {
+		if version, ok := pkgname.SourceVersion(name, entry.Filename); ok && p.release(version) == nil {
+			p.sourceOnly = append(p.sourceOnly, indexFile{Wheel: pkglock.Wheel{Filename: entry.Filename}})
+		}
+	}
 	return p, nil
 }
 
-func (entry pageFile) wheelOf(project string, page *url.URL) (indexFile, bool) {
+// checkQuarantine returns an error if the index has quarantined the project.
+func (p *project) checkQuarantine() error {
+	if !p.status.IsQuarantined() {
+		return nil
+	}
+	return remedy.With(fmt.Errorf("the index has quarantined %s, as it does with suspected malware", p.name),
+		"Do not use it while the quarantine lasts. If it has run on this machine, change every secret that it could read")
+}
+
+func wheelOf(entry simple.File, project string, page *url.URL) (indexFile, bool) {
 	version, isWheel := pkgname.WheelVersion(project, entry.Filename)
 	address, err := page.Parse(entry.URL)
 	f := indexFile{
-		Wheel:   pkglock.Wheel{Filename: entry.Filename, SHA256: strings.ToLower(entry.Hashes.SHA256)},
-		version: version, address: address,
-		requiresPython: entry.RequiresPython, yanked: entry.Yanked, hasMetadata: entry.CoreMetadata.set,
+		Wheel: pkglock.Wheel{Filename: entry.Filename, SHA256: strings.ToLower(entry.Hashes.SHA256)},
+		md5:   strings.ToLower(entry.Hashes.MD5), version: version, address: address,
+		requiresPython: entry.RequiresPython, yanked: entry.Yanked, hasMetadata: entry.CoreMetadata.Set,
 	}
 	if uploaded, err := time.Parse(time.RFC3339, entry.UploadTime); err == nil {
 		f.uploaded = uploaded.UTC().Truncate(time.Second)
 	}
-	if entry.Provenance.text != "" {
-		f.provenance, _ = page.Parse(entry.Provenance.text)
+	if entry.Provenance.Text != "" {
+		f.provenance, _ = page.Parse(entry.Provenance.Text)
 	}
-	return f, isWheel && err == nil && pkgname.IsSHA256(f.SHA256)
+	return f, isWheel && err == nil && (f.SHA256 == "" || pkgname.IsSHA256(f.SHA256))
 }
 
 // release returns the wheels of a version, or nil if there are none.
@@ -113,11 +143,13 @@ func (r release) find(filename string) (indexFile, bool) {
 	return r[i], true
 }
 
-// keepOnly returns the files whose names are among the given wheels.
+// keepOnly returns the files whose names are among the given wheels. A file whose SHA-256 the index does not announce
+// gets the wheel's, which is checked when the file is downloaded.
 func (r release) keepOnly(wheels []pkglock.Wheel) release {
 	var matching release
 	for _, w := range wheels {
 		if f, ok := r.find(w.Filename); ok {
+			f.SHA256 = cmp.Or(f.SHA256, w.SHA256)
 			matching = append(matching, f)
 		}
 	}
@@ -149,8 +181,8 @@ func (r release) isOlder(limit time.Time) bool {
 // yanked reports whether any wheel is yanked, and returns the first reason.
 func (r release) yanked() (reason string, yanked bool) {
 	for _, f := range r {
-		if f.yanked.set {
-			return f.yanked.text, true
+		if f.yanked.Set {
+			return f.yanked.Text, true
 		}
 	}
 	return "", false
@@ -160,7 +192,7 @@ func (r release) yanked() (reason string, yanked bool) {
 // others. Adding or removing a single wheel is not a mismatch, because no locked bytes change.
 func (r release) mismatch(locked pkglock.Member) *source.DigestError {
 	for _, w := range locked.Wheels {
-		if f, ok := r.find(w.Filename); ok && f.Wheel != w {
+		if f, ok := r.find(w.Filename); ok && f.SHA256 != "" && f.Wheel != w {
 			return &source.DigestError{Package: w.Filename, Locked: w.Digest(), Got: f.Digest()}
 		}
 	}

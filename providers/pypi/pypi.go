@@ -1,7 +1,7 @@
 // Package pypi locks and installs wheels from Python package indexes without running any of their code.
 //
 // uv chooses the versions in a tree and creates the virtual environment. It talks only to a gateway inside this
-// process, so it holds no credential, sees no source distribution and unpacks only wheels that mcpm has checked.
+// process, so it holds no credential, gets no source distribution and unpacks only wheels that mcpm has checked.
 // mcpm writes the lock from the index's own records.
 package pypi
 
@@ -21,6 +21,7 @@ import (
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/source"
+	"mcpm/providers/variables"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
@@ -57,6 +58,7 @@ type Source struct {
 	downloadLocks memo.Mutexes
 	python        memo.Values[interpreter]
 	indexes       memo.Values[*indexes]
+	hashed        memo.Values[pkglock.Wheel]
 	projects      memo.Values[*project]
 }
 
@@ -68,10 +70,13 @@ var (
 // New returns a source. It does no I/O.
 func New(options Options) *Source {
 	return &Source{
-		cacheDir:     filepath.Join(options.CacheDir, "pypi"),
-		environ:      options.Environ,
-		offline:      options.Offline,
-		pythonStamp:  sync.OnceValue(func() string { return pythonStamp(options.Environ) }),
+		cacheDir: filepath.Join(options.CacheDir, "pypi"),
+		environ:  options.Environ,
+		offline:  options.Offline,
+		pythonStamp: sync.OnceValue(func() string {
+			program, _ := variables.Program(options.Environ, pythonName())
+			return pythonStamp(program)
+		}),
 		scratchLimit: semaphore.NewWeighted(parallelTrees),
 	}
 }
@@ -101,12 +106,15 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 }
 
 // TreeKey returns the name of the pin's folder in the store: the package's name, for readability, and a hash of
-// everything that affects the install, including the interpreter.
-func (s *Source) TreeKey(pin lock.Pin) string {
+// everything that affects the install, including the interpreter on the PATH. [Source.FindPython] gives the key for
+// another interpreter.
+func (s *Source) TreeKey(pin lock.Pin) string { return treeKeyFor(pin, s.pythonStamp()) }
+
+func treeKeyFor(pin lock.Pin, pythonStamp string) string {
 	const maxLabel = 40
 	serverPackage, _ := pkgname.ParseSource(pin.Source)
 	identity := fmt.Appendf(nil, "%d %s/%s %q %q %q %q %q %q %q", layoutVersion, runtime.GOOS, runtime.GOARCH,
-		s.pythonStamp(), pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[pkglock.FileName])
+		pythonStamp, pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[pkglock.FileName])
 	hash := sha256.Sum256(identity)
 	return fmt.Sprintf("pypi-%s-%x", serverPackage.Name[:min(len(serverPackage.Name), maxLabel)], hash[:16])
 }

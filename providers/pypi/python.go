@@ -3,14 +3,17 @@ package pypi
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
 	"mcpm/providers/pypi/pep440"
-	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/variables"
+	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
 
@@ -25,8 +28,10 @@ const compileScript = `import compileall, py_compile, sys
 compileall.compile_dir(sys.argv[1], stripdir=sys.argv[1], force=True, quiet=2, workers=0,
                        invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)`
 
-// interpreter describes the Python on the user's PATH, as reported by describeScript.
+// interpreter describes a Python, as reported by describeScript.
 type interpreter struct {
+	// foundByUV is the program's path, if it is not the Python on the PATH.
+	foundByUV string
 	// Path is the real program, even if the program on the PATH is a version manager's shim.
 	Path    string  `json:"path"`
 	Version []int64 `json:"version"`
@@ -45,12 +50,11 @@ func pythonName() string {
 // site-packages, and not write bytecode on import.
 func isolationFlags() []string { return []string{"-I", "-S", "-B"} }
 
-// pythonStamp identifies the interpreter on the PATH without starting it. It returns "" if there is none.
-func pythonStamp(e uvconfig.Environ) string {
-	program, found := variables.Program(e, pythonName())
-	if !found {
-		return ""
-	}
+// anyPython returns a minimum version that every Python 3 meets.
+func anyPython() pep440.Version { return pep440.Release(3) }
+
+// pythonStamp identifies an interpreter without starting it. It returns "" if program is empty.
+func pythonStamp(program string) string {
 	target, linkErr := filepath.EvalSymlinks(program)
 	info, statErr := os.Stat(program)
 	if linkErr != nil || statErr != nil {
@@ -59,20 +63,70 @@ func pythonStamp(e uvconfig.Environ) string {
 	return fmt.Sprint(target, " ", info.Size(), info.ModTime().Unix())
 }
 
-func (scratch scratchDir) describePython(ctx context.Context) (interpreter, error) {
-	program, found := variables.Program(scratch.environ, pythonName())
-	if !found {
-		return interpreter{}, remedy.With(fmt.Errorf("%s is not on the PATH", pythonName()),
-			"Install Python %s or newer, and try again", oldestPython())
+// FindPython returns the interpreter for a pin and the key of its tree for that interpreter, if uv has found one in
+// place of the Python on the PATH. Otherwise both are empty, and Install reports any problem.
+func (s *Source) FindPython(ctx context.Context, pin lock.Pin, files lock.Files) (program, treeKey string) {
+	locked, _, err := pinnedTree(pin, files)
+	if err == nil {
+		err = s.withScratchDir(ctx, locked.Python, func(scratch scratchDir) error {
+			program = scratch.python.foundByUV
+			return nil
+		})
 	}
+	if err != nil || program == "" {
+		return "", ""
+	}
+	return program, treeKeyFor(pin, pythonStamp(program))
+}
+
+// choosePython returns the Python on the PATH if it is new enough, or else one that uv finds. uv also knows the
+// Pythons that it has installed, and programs with names such as python3.13.
+func (s *Source) choosePython(ctx context.Context, scratch scratchDir, minimum pep440.Version) (interpreter, error) {
+	onPath, problem := s.python.Get("", func() (interpreter, error) {
+		program, found := variables.Program(scratch.environ, pythonName())
+		if !found {
+			return interpreter{}, fmt.Errorf("%s is not on the PATH", pythonName())
+		}
+		return scratch.describePython(ctx, program)
+	})
+	if problem == nil && onPath.version().Compare(minimum) >= 0 {
+		return onPath, nil
+	}
+	if problem == nil {
+		problem = fmt.Errorf("it needs Python %s or newer, but %s is %s", minimum, onPath.Path, onPath.version())
+	}
+	found, err := s.python.Get(minimum.String(), func() (interpreter, error) {
+		scratch.environ = slices.Concat(scratch.environ, s.environ.PythonSearchSettings())
+		output, err := scratch.uv(ctx, "python", "find", "--system", "--no-project", ">="+minimum.String())
+		if err != nil {
+			return interpreter{}, err
+		}
+		// uv reaches its Pythons through a linked folder, which a sandbox would not show. The program's own link is
+		// kept, because a package manager deletes its target in an upgrade.
+		folder, name := filepath.Split(strings.TrimSpace(string(output)))
+		folder, err = filepath.EvalSymlinks(folder)
+		if err != nil {
+			return interpreter{}, err
+		}
+		python, err := scratch.describePython(ctx, filepath.Join(folder, name))
+		python.foundByUV = filepath.Join(folder, name)
+		return python, err
+	})
+	if _, uvFoundNone := errors.AsType[programError](err); uvFoundNone {
+		err = remedy.With(fmt.Errorf("%w, and uv finds no other Python", problem),
+			`Run "uv python install", or put a newer %s first on the PATH, and try again`, pythonName())
+	}
+	return found, err
+}
+
+func (scratch scratchDir) describePython(ctx context.Context, program string) (interpreter, error) {
 	output, err := scratch.run(ctx, program, append(isolationFlags(), "-c", describeScript)...)
 	var python interpreter
 	if err == nil {
 		err = json.Unmarshal(output, &python)
 	}
 	if err != nil {
-		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %w", program, err),
-			"Put a working Python first on the PATH")
+		return interpreter{}, fmt.Errorf("asking %s for its version: %w", program, err)
 	}
 	return python, nil
 }

@@ -30,6 +30,10 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
+	chosen, err = s.withHashes(ctx, serverPackage.Name, chosen)
+	if err != nil {
+		return lock.Pin{}, nil, err
+	}
 	root := pkglock.Member{Name: serverPackage.Name, Version: chosen.version(), Wheels: chosen.wheels()}
 	resolved, err := r.resolveTree(ctx, root)
 	if err != nil {
@@ -62,7 +66,7 @@ func (r *resolver) chooseServerRelease(ctx context.Context) (release, error) {
 		return nil, err
 	}
 	if len(releases) == 0 {
-		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s with a SHA-256", r.serverPackage.Name),
+		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s", r.serverPackage.Name),
 			"mcpm builds no source distribution, since that runs its code: ask the publisher for a wheel")
 	}
 	fitting := slices.DeleteFunc(slices.Clone(releases), func(candidate release) bool {
@@ -113,7 +117,7 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 		}
 	}
 	t := pkglock.Tree{Python: minPython(meta.RequiresPython()), Scripts: scripts}
-	err = r.source.withScratchDir(ctx, func(scratch scratchDir) (err error) {
+	err = r.source.withScratchDir(ctx, anyPython(), func(scratch scratchDir) (err error) {
 		t.Python, t.Members, err = r.solve(ctx, scratch, root, t.Python)
 		return err
 	})
@@ -126,6 +130,10 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 			return pkglock.Tree{}, err
 		}
 		if err := r.history.checkDigestsUnchanged(m.Name, listed); err != nil {
+			return pkglock.Tree{}, err
+		}
+		listed, err = r.source.withHashes(ctx, m.Name, listed)
+		if err != nil {
 			return pkglock.Tree{}, err
 		}
 		t.Members[i].Version, t.Members[i].Wheels = listed.version(), listed.wheels()

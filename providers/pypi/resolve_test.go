@@ -145,7 +145,7 @@ func TestWhatCannotBeLocked(t *testing.T) {
 		app("3.0", "leaf @ git+"+elsewhere.URL+"/leaf.git"), app("4.0", "leaf @ file://"+fx.home), app("5.0", "absent"),
 		library("leaf", "1.0"), pypiindex.Release{Name: "built", Version: "1.0", SourceOnly: true})
 	for _, test := range []struct{ name, version, want string }{
-		{"app", "1.0", "no versions of built"},
+		{"app", "1.0", "built==1.0 has no usable wheels"},
 		{"app", "2.0", "as a URL dependency"},
 		{"app", "3.0", "as a URL dependency"},
 		{"app", "4.0", "as a URL dependency"},

@@ -64,6 +64,9 @@ func (r *resolver) releases(ctx context.Context, name string) ([]release, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkQuarantine(); err != nil {
+		return nil, err
+	}
 	releases := make([]release, len(p.releases))
 	for i, listed := range p.releases {
 		releases[i] = r.history.onlyLockedWheels(name, listed)
@@ -86,6 +89,9 @@ func (r *resolver) release(ctx context.Context, m pkglock.Member) (release, erro
 
 func (r *resolver) list(ctx context.Context, project string) ([]indexFile, error) {
 	releases, err := r.releases(ctx, project)
+	if err != nil {
+		return nil, err
+	}
 	files, lastSeen := slices.Concat(releases...), ""
 	for _, f := range files {
 		if f.requiresPython != lastSeen {
@@ -93,7 +99,11 @@ func (r *resolver) list(ctx context.Context, project string) ([]indexFile, error
 			r.recordMinPython(lastSeen)
 		}
 	}
-	return files, err
+	p, err := r.source.project(ctx, project)
+	if err != nil {
+		return nil, err
+	}
+	return append(files, p.sourceOnly...), nil
 }
 
 func (r *resolver) metadata(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mcpm/providers/process"
+	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/variables"
 	"mcpm/spec/printable"
@@ -26,8 +27,9 @@ type scratchDir struct {
 	python  interpreter
 }
 
-// withScratchDir creates a scratch folder, calls work with it, and removes it.
-func (s *Source) withScratchDir(ctx context.Context, work func(scratchDir) error) error {
+// withScratchDir creates a scratch folder with a Python of at least the given version, calls work with it, and
+// removes it.
+func (s *Source) withScratchDir(ctx context.Context, python pep440.Version, work func(scratchDir) error) error {
 	if err := s.scratchLimit.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -46,7 +48,7 @@ func (s *Source) withScratchDir(ctx context.Context, work func(scratchDir) error
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch.dir) }()
-	scratch.python, err = s.python.Get("", func() (interpreter, error) { return scratch.describePython(ctx) })
+	scratch.python, err = s.choosePython(ctx, scratch, python)
 	if err != nil {
 		return err
 	}

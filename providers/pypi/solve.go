@@ -52,8 +52,8 @@ func (r *resolver) solve(
 		python, hasNextPython = r.nextMinPython(python)
 	}
 	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, firstErr),
-		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set "+
-			"the server's overrides")
+		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, set "+
+			"the server's overrides, or build the missing wheel and put it on an index of your own")
 }
 
 // solveFor resolves the tree for one Python version. Whenever uv chooses a release that is too new, solveFor marks

@@ -1,6 +1,7 @@
 package pypiindex
 
 import (
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -22,7 +23,7 @@ func (f *file) path() string { return "/files/" + normalize(f.release.Name) + "/
 
 func (x *Index) serveJSON(w http.ResponseWriter, name string, p *project) {
 	files := []object{}
-	for _, f := range p.files {
+	for _, f := range p.offered() {
 		files = append(files, x.describe(f))
 	}
 	page := object{"meta": object{"api-version": "1.4"}, "name": name, "files": files}
@@ -65,8 +66,12 @@ func (x *Index) serveHTML(w http.ResponseWriter, name string, p *project) {
 			`<meta name="pypi:project-status" content="%s"><meta name="pypi:project-status-reason" content="%s">`,
 			p.status, html.EscapeString(p.reason))
 	}
-	for _, f := range p.files {
-		fmt.Fprintf(w, `<a href="%s#sha256=%x"`, f.path(), sha256.Sum256(f.content))
+	for _, f := range p.offered() {
+		hash := fmt.Sprintf("sha256=%x", sha256.Sum256(f.content))
+		if x.options.MD5Only {
+			hash = fmt.Sprintf("md5=%x", md5.Sum(f.content))
+		}
+		fmt.Fprintf(w, `<a href="%s#%s"`, f.path(), hash)
 		if f.yanked {
 			fmt.Fprintf(w, ` data-yanked="%s"`, html.EscapeString(f.yankReason))
 		}

@@ -3,6 +3,7 @@
 package pypiindex
 
 import (
+	"bytes"
 	"encoding/pem"
 	"log/slog"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Options configures an index. The zero value gives an index on plain HTTP that needs no login, and that serves
@@ -23,6 +25,10 @@ type Options struct {
 	HTMLOnly bool
 	// NoProvenance leaves out all mention of provenance, as mirrors do.
 	NoProvenance bool
+	// MD5Only announces an MD5 instead of a SHA-256 in HTML pages, as older private indexes do.
+	MD5Only bool
+	// Forbids answers 403 for a project that the index lacks, as an index in a storage bucket does.
+	Forbids bool
 }
 
 // Index serves the releases that were published to it. Its methods that take a
@@ -43,6 +49,14 @@ type Index struct {
 type project struct {
 	status, reason string
 	files          []*file
+}
+
+// offered returns the files that the index serves. PEP 792 allows none for a quarantined project.
+func (p *project) offered() []*file {
+	if p.status == "quarantined" {
+		return nil
+	}
+	return p.files
 }
 
 // Start returns a running, empty index.
@@ -104,10 +118,12 @@ func (x *Index) serve(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case x.options.Login != "" && user+":"+password != x.options.Login:
 		w.WriteHeader(http.StatusUnauthorized)
+	case p == nil && x.options.Forbids:
+		w.WriteHeader(http.StatusForbidden)
 	case p == nil:
 		w.WriteHeader(http.StatusNotFound)
 	case area != "simple":
-		p.serveFile(w, filename)
+		p.serveFile(w, request, filename)
 	case x.options.HTMLOnly || !strings.Contains(request.Header.Get("Accept"), jsonPageType):
 		x.serveHTML(w, name, p)
 	default:
@@ -115,13 +131,14 @@ func (x *Index) serve(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (p *project) serveFile(w http.ResponseWriter, filename string) {
-	for _, f := range p.files {
+func (p *project) serveFile(w http.ResponseWriter, request *http.Request, filename string) {
+	for _, f := range p.offered() {
 		parts := map[string][]byte{
 			f.name: f.content, f.name + ".metadata": f.metadata, f.name + ".provenance": f.provenance,
 		}
 		if content := parts[filename]; content != nil {
-			_, _ = w.Write(content)
+			// uv reads the metadata of a wheel with range requests, which real indexes answer.
+			http.ServeContent(w, request, "", time.Time{}, bytes.NewReader(content))
 			return
 		}
 	}

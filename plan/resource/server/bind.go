@@ -1,13 +1,16 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"mcpm/guard/confine"
 	"mcpm/plan/resource"
 	"mcpm/providers/container"
+	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -30,11 +33,26 @@ func (*Kind) Bind(b *resource.Binding) {
 			program = server.Command[0].String()
 		}
 		if program != "" && !server.Direct && !server.Disabled {
-			server.Program = b.FindProgram(addr.Server(name), program)
+			server.Program = findProgram(b, name, server.Package, program)
 		}
 		b.Record.Servers[name] = server
 		b.UpdateServer(name, func(s *state.Server) { s.Package, s.Program = server.Package, server.Program })
 	}
+}
+
+// findProgram returns the path of a server's program. If a package needs another interpreter than the one on the PATH,
+// it also gives the package the tree for that interpreter.
+func findProgram(b *resource.Binding, name string, pkg *state.Package, program string) string {
+	// A tree that is installed for the interpreter on the PATH shows that it will do, without starting it.
+	if pkg != nil && !disk.Exists(b.Workspace.Home.Store().Path(pkg.Tree)) {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		if other, tree := b.Sources.FindRuntime(ctx, b.Pins[name]); other != "" {
+			pkg.Tree = tree
+			return other
+		}
+	}
+	return b.FindProgram(addr.Server(name), program)
 }
 
 // bindPackage decides how an image runs. A confined image is unpacked if mcpm's own sandbox can run it, and any

@@ -85,3 +85,12 @@ func WheelVersion(project, filename string) (pep440.Version, bool) {
 
 // IsSHA256 reports whether text is a SHA-256 hash in lowercase hexadecimal.
 func IsSHA256(text string) bool { return len(text) == 64 && MadeOf(text, Digits+"abcdef") }
+
+// SourceVersion returns the version in the file name of one of the project's source distributions.
+func SourceVersion(project, filename string) (pep440.Version, bool) {
+	stem := strings.TrimSuffix(strings.TrimSuffix(filename, ".tar.gz"), ".zip")
+	dash := strings.LastIndexByte(stem, '-')
+	version, isVersion := pep440.Parse(stem[dash+1:])
+	return version, isVersion && stem != filename && dash > 0 && Normalize(stem[:dash]) == project &&
+		MadeOf(filename, Alphanumerics+Separators+"+!")
+}

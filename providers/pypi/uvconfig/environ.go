@@ -35,3 +35,15 @@ func (e Environ) WithoutSettings() Environ {
 			slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	})
 }
+
+// PythonSearchSettings returns the variables that tell uv where its Pythons are, and whether it may use them.
+func (e Environ) PythonSearchSettings() (settings Environ) {
+	for _, name := range []string{
+		"UV_PYTHON_INSTALL_DIR", "UV_PYTHON_PREFERENCE", "UV_MANAGED_PYTHON", "UV_NO_MANAGED_PYTHON",
+	} {
+		if value := variables.First(e, name); value != "" {
+			settings = append(settings, name+"="+value)
+		}
+	}
+	return settings
+}

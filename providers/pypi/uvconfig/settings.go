@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -42,6 +44,18 @@ type Index struct {
 	Default bool   `toml:"default"`
 	// Explicit is true for an index that serves only the packages that a project assigns to it.
 	Explicit bool `toml:"explicit"`
+	// IgnoreErrorCodes is nil if it is not set. See [Index.IgnoredStatuses].
+	IgnoreErrorCodes []int `toml:"ignore-error-codes"`
+}
+
+// IgnoredStatuses returns the HTTP statuses, besides 404, after which uv searches the next index. Unless the user
+// says otherwise, it knows that PyTorch's index answers 403 for a package that it lacks.
+func (index Index) IgnoredStatuses() []int {
+	address, err := url.Parse(index.URL)
+	if index.IgnoreErrorCodes == nil && err == nil && strings.HasSuffix("."+address.Hostname(), ".pytorch.org") {
+		return []int{http.StatusForbidden}
+	}
+	return index.IgnoreErrorCodes
 }
 
 // maxSettingsSize is small because the TOML decoder's time is quadratic in the number of keys.
@@ -130,7 +144,9 @@ func (s Settings) SearchOrder(e Environ) []Index {
 		switch {
 		case index.URL == "" || index.Name != "" && named[index.Name]:
 		case index.Default:
-			fallback = cmp.Or(fallback, index)
+			if fallback.URL == "" {
+				fallback = index
+			}
 		case !index.Explicit:
 			order = append(order, index)
 		}

@@ -76,7 +76,13 @@ func Open(content io.ReaderAt, size int64) (*Archive, error) {
 		return nil, err
 	}
 	a.Scripts, err = ParseScripts(string(entryPoints))
-	return a, err
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range a.files {
+		a.Scripts.addFile(f.Name)
+	}
+	return a, nil
 }
 
 // addFile checks a file and adds it to the archive. It records the file's path and parent folders in seenPaths.

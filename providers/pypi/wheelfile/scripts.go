@@ -2,13 +2,28 @@ package wheelfile
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"mcpm/providers/pypi/pkgname"
 )
 
-// Scripts maps the name of each console script to the function that it calls, as "module:function".
+// Scripts maps the name of each console script to the function that it calls, as "module:function", or to
+// [FileScript].
 type Scripts map[string]string
+
+// FileScript stands for a script that is a file in the wheel's .data/scripts folder, and not an entry point.
+const FileScript = "(file)"
+
+// addFile adds the script at a path of the wheel, if there is one. A program has the same name on every platform, and
+// an entry point of that name wins.
+func (s Scripts) addFile(path string) {
+	folder, name, _ := strings.Cut(path, "/scripts/")
+	name = strings.TrimSuffix(name, ".exe")
+	if strings.HasSuffix(folder, ".data") && !strings.Contains(folder, "/") && pkgname.IsName(name) && s[name] == "" {
+		s[name] = FileScript
+	}
+}
 
 // ParseScripts reads a wheel's entry_points.txt. It rejects a script whose name is a path, and skips other scripts
 // that mcpm could not start.
@@ -26,7 +41,7 @@ func ParseScripts(text string) (Scripts, error) {
 		case section == "console_scripts":
 			withoutExtras, _, _ := strings.Cut(value, "[")
 			name, reference := strings.TrimSpace(name), strings.Join(strings.Fields(withoutExtras), "")
-			if IsScript(name, reference) {
+			if reference != FileScript && IsScript(name, reference) {
 				found[name] = reference
 			}
 		}
@@ -34,10 +49,10 @@ func ParseScripts(text string) (Scripts, error) {
 	return found, nil
 }
 
-// IsScript reports whether name and reference, as "module:function", make a console script that mcpm can start.
+// IsScript reports whether name and reference make a console script that mcpm can start.
 func IsScript(name, reference string) bool {
 	module, function, _ := strings.Cut(reference, ":")
-	return pkgname.IsName(name) && isDottedName(module) && isDottedName(function)
+	return pkgname.IsName(name) && (reference == FileScript || isDottedName(module) && isDottedName(function))
 }
 
 func isDottedName(name string) bool {
@@ -57,4 +72,14 @@ func (s Scripts) Bins() map[string]string {
 		bins[name] = strings.Replace(reference, ":", "/", 1)
 	}
 	return bins
+}
+
+// Confirm returns the locked scripts that a wheel with these scripts has. Script files may differ between the wheels
+// of a release. ok is false if the entry points differ, or if no script is left.
+func (s Scripts) Confirm(locked Scripts) (common Scripts, ok bool) {
+	common = maps.Clone(s)
+	maps.DeleteFunc(common, func(name, reference string) bool { return reference == FileScript && locked[name] == "" })
+	wanted := maps.Clone(locked)
+	maps.DeleteFunc(wanted, func(name, reference string) bool { return reference == FileScript && s[name] == "" })
+	return common, len(common) > 0 && maps.Equal(common, wanted)
 }
