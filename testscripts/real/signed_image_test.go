@@ -35,7 +35,7 @@ func TestRealCosignSignsAnImage(t *testing.T) {
 			--fulcio-url http://127.0.0.1:5001 --rekor-url http://127.0.0.1:5001"
 		keyed="--yes --use-signing-config=false --tlog-upload=false --key $HOME/cosign.key"
 		old=--new-bundle-format=false slsa="--type slsaprovenance --predicate $HOME/provenance.json"
-	`
+	` + wrapInIndex
 	// The container engine does nothing, because only the lock matters.
 	m.mustRun(prelude + "cd; cosign generate-key-pair; mkdir engine; ln -s /bin/true engine/docker")
 	const builder, key = "github.com/acme/box (publish.yml)", "unknown (signed with a key"
@@ -43,6 +43,8 @@ func TestRealCosignSignsAnImage(t *testing.T) {
 		{"true", "unsigned"},
 		{"cosign sign $keyless $old", builder},
 		{"cosign attest $keyless $old $slsa", builder},
+		// GitHub's MCP server is signed like this: the index of its platforms, once for each tag.
+		{"signIndex() { index; cosign sign $keyless $old $1; cosign sign $keyless $old $1; }; signIndex", builder},
 		{"cosign sign $keyless", builder},
 		{"cosign sign $keyless $old --tlog-upload=false", "unknown (signed in a way"},
 		{"cosign sign $keyed $old", key},
@@ -56,6 +58,13 @@ func TestRealCosignSignsAnImage(t *testing.T) {
 			t.Errorf("after %s: want it built by %q\n%s", step.sign, step.want, output)
 		}
 	}
+
+	m.Write("project/stack.hcl", "stack \"demo\" {}\nserver \"box\" { source = \"oci:127.0.0.1:5000/mirror/box\" }\n")
+	output := m.mustRun(prelude + `rm -rf stack.lock.*
+		cosign copy 127.0.0.1:5000/acme/box1:latest 127.0.0.1:5000/mirror/box:latest; mcpm lock; mcpm verify`)
+	if !strings.Contains(output, "built by    "+builder) {
+		t.Errorf("want a mirror's copy to keep its builder\n%s", output)
+	}
 }
 
 // pushEmptyImage is the start of a shell command, which pushes an image without layers to the repository that follows.
@@ -68,3 +77,12 @@ const pushEmptyImage = `push() {
 	curl -fsS -X PUT -H "Content-Type: $kind.manifest.v1+json" "$api/manifests/latest" -d '{"schemaVersion": 2,
 		"layers": [], "config": {"mediaType": "'$kind'.config.v1+json", "digest": "'$digest'", "size": '${#config}'}}'
 }; push`
+
+// wrapInIndex defines a shell function, which replaces the image that was pushed last with an index that lists it.
+const wrapInIndex = `index() {
+	curl -fsS -H "Accept: $kind.manifest.v1+json" -o ~/manifest "$api/manifests/latest"
+	curl -fsS -X PUT -H "Content-Type: $kind.index.v1+json" "$api/manifests/latest" -d '{"schemaVersion": 2,
+		"manifests": [{"mediaType": "'$kind'.manifest.v1+json", "platform": {"os": "linux", "architecture": "amd64"},
+		"digest": "sha256:'$(sha256sum ~/manifest | cut -c-64)'", "size": '$(wc -c <~/manifest)'}]}'
+}
+`
