@@ -23,7 +23,7 @@ func (c *checker) checkRegistryEntry() {
 	const findOut = "Find out why before you trust it. Name the package itself as the source"
 	repointed := slices.IndexFunc(c.Replaces, func(old lock.Pin) bool {
 		viaChanged := c.declared.Via != "" && !strings.HasPrefix(old.Source, c.declared.Via+":")
-		return old.RegistryEntry.Name == pin.RegistryEntry.Name && old.Source != pin.Source && !viaChanged
+		return old.RegistryEntry.Name == pin.RegistryEntry.Name && !old.SamePackage(pin) && !viaChanged
 	})
 	switch {
 	case repointed >= 0:

@@ -1,7 +1,6 @@
 package supply
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -140,10 +139,13 @@ func compareOffers(locked registry.Offer, entry registry.Entry) (newTarget strin
 			return "nothing that mcpm can run", false
 		}
 	}
+	if current.IsLockedAs(locked) {
+		return "", false
+	}
 	if current.Target() != locked.Target() || current.Package.Version != locked.Package.Version {
 		return strings.TrimSpace(packageLabel(current.Target(), current.Package.Version)), false
 	}
-	return "", !bytes.Equal(current.Bytes(), locked.Bytes())
+	return "", true
 }
 
 // askProof verifies the pin's provenance. It does not trust the builder named in the lock, because anyone can edit

@@ -12,7 +12,12 @@ import (
 
 // BoundOffer is an offer with the user's values filled in.
 type BoundOffer struct {
-	Args []stack.Text
+	// Program is as in [Offer].
+	Program string
+	Args    []stack.Text
+	// Dropped holds the entry's runtime arguments that mcpm does not pass on, and Unset the optional bare flags that
+	// the stack has no input for.
+	Dropped, Unset []string
 	// Env also includes the variables that the stack sets.
 	Env map[string]stack.Text
 	// Remote and SecretHeaders are set for a remote offer, and the other fields are then empty.
@@ -37,7 +42,8 @@ func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (
 	if o.Remote != nil {
 		bound.Remote, bound.SecretHeaders = b.remote(env)
 	} else {
-		bound.Args, bound.Env = b.arguments(), b.environment(env)
+		bound.Args, bound.Unset = b.arguments()
+		bound.Program, bound.Dropped, bound.Env = o.Program, o.droppedArguments(), b.environment(env)
 	}
 	if len(b.problems) > 0 {
 		return BoundOffer{}, errors.New(strings.Join(b.problems, "\n"))
@@ -45,14 +51,20 @@ func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (
 	return bound, nil
 }
 
-func (b *binder) arguments() []stack.Text {
-	var args []stack.Text
+func (b *binder) arguments() (args []stack.Text, unset []string) {
 	for _, argument := range b.offer.Arguments {
+		switch _, given := b.inputs[argument.Name]; {
+		case given || !argument.Bare:
+		case argument.Required:
+			args = append(args, stack.Literal(argument.Flag))
+		default:
+			unset = append(unset, argument.Flag)
+		}
 		for _, value := range b.values(argument) {
 			args = append(args, argument.words(value)...)
 		}
 	}
-	return args
+	return args, unset
 }
 
 // words returns the command-line words for one value of the argument.

@@ -75,9 +75,14 @@ func (o Offer) flagHazard(flag, value string) string {
 
 // isOwnPackage reports whether spec names the offer's own package, optionally with extras and a version.
 func (o Offer) isOwnPackage(spec string) bool {
-	suffix, found := strings.CutPrefix(spec, o.Package.Source.Name)
+	name, _, _ := strings.Cut(o.Package.Source.Name, "[")
+	if o.Kind == KindPyPI {
+		separators := strings.NewReplacer("_", "-", ".", "-")
+		name, spec = separators.Replace(strings.ToLower(name)), separators.Replace(strings.ToLower(spec))
+	}
+	suffix, found := strings.CutPrefix(spec, name)
 	return found &&
-		(suffix == "" || strings.IndexAny(suffix, "@=[") == 0 && consistsOf(suffix, letters+digits+"@=[],._+-"))
+		(suffix == "" || strings.IndexAny(suffix, "@=[<>") == 0 && consistsOf(suffix, letters+digits+"@=[]<>,._+-"))
 }
 
 func engineHazard(flag, value string) string {

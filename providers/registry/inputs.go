@@ -80,7 +80,7 @@ func (p Parameter) inputs(isEnv bool) []Input {
 func (p Parameter) input(field Field) Input {
 	input := Input{
 		Name: field.Name, Description: field.Description, Default: field.Default, Choices: field.Choices,
-		Required: (field.Required || p.Required) && field.Default == "",
+		Required: (field.Required || p.Required) && field.Default == "" && !p.Bare,
 		Secret:   field.Secret || p.Secret && len(p.Variables) == 1,
 		Repeated: p.Repeated,
 	}

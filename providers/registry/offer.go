@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -30,11 +31,17 @@ type Offer struct {
 	Package stack.Package `json:"-"`
 	Remote  *Remote       `json:"remote,omitempty"`
 
+	// Program is the one of the package's programs that the entry starts, if it names one.
+	Program     string      `json:"program,omitempty"`
 	Arguments   []Parameter `json:"arguments,omitempty"`
 	Environment []Parameter `json:"environment,omitempty"`
 	// Ignored holds the arguments that the entry has for npx, uvx or docker.
 	// They could widen a sandbox or swap the package, so they are never passed on.
 	Ignored []string `json:"ignored,omitempty"`
+
+	// asFirstRead is the offer as the first versions of mcpm locked it: with every runtime argument ignored, and no
+	// bare flags. It is nil for a remote, and for an offer from a lock.
+	asFirstRead *Offer
 }
 
 // Remote is a server that is reached by URL.
@@ -51,6 +58,8 @@ type Parameter struct {
 	// Flag precedes the value of a named argument. If it ends in "=", the two form one word.
 	Flag     string `json:"flag,omitempty"`
 	Repeated bool   `json:"repeated,omitempty"`
+	// Bare is true for a flag that seems to take no value. If it is required, it is passed without asking the user.
+	Bare bool `json:"bare,omitempty"`
 	// Variables lists the variables that appear in Value as {name}, sorted by name.
 	Variables []Field `json:"variables,omitempty"`
 }
@@ -81,6 +90,18 @@ func (o Offer) Target() string {
 		}
 	}
 	return KindRemote + ":" + fillTemplate(o.Remote.URL.Value, presets).String()
+}
+
+// IsLockedAs reports whether an offer from a lock was made from the same entry as this one.
+func (o Offer) IsLockedAs(locked Offer) bool {
+	if first := o.asFirstRead; first != nil {
+		older := *first
+		older.Name, older.Version, older.Description, older.Repository = o.Name, o.Version, o.Description, o.Repository
+		if bytes.Equal(older.Bytes(), locked.Bytes()) {
+			return true
+		}
+	}
+	return bytes.Equal(o.Bytes(), locked.Bytes())
 }
 
 // Texts returns all of the offer's descriptions, sorted and without duplicates.

@@ -38,11 +38,17 @@ func (o Offer) check() error {
 
 func (o Offer) checkPackage() error {
 	name, version := o.Package.Source.Name, o.Package.Version
+	if o.Kind == KindPyPI {
+		// The extras are checked with the rest of the name when the package is resolved.
+		name = strings.NewReplacer("[", "", ",", "", "]", "").Replace(name)
+	}
 	switch {
 	case !isPackageKind(o.Kind) || o.Remote != nil:
 		return fmt.Errorf("its fields do not match the kind %q", o.Kind)
 	case !consistsOf(name, letters+digits+"@/:._~-") || strings.Contains(name, "//") || name[0] == '-':
 		return fmt.Errorf("its %s package has no valid name", o.Kind)
+	case o.Program != "" && !isProgramName(o.Program):
+		return errors.New("its program has no valid name")
 	case version != "" && !isVersion(version):
 		return fmt.Errorf("its %s package has no valid version", o.Kind)
 	case o.Kind == KindOCI && oci.CheckPackage(o.Package) != nil:

@@ -18,6 +18,7 @@ type publishedPackage struct {
 	Transport    struct {
 		Type string `json:"type"`
 	} `json:"transport"`
+	RuntimeHint          string           `json:"runtimeHint"`
 	RuntimeArguments     []publishedInput `json:"runtimeArguments"`
 	PackageArguments     []publishedInput `json:"packageArguments"`
 	EnvironmentVariables []publishedInput `json:"environmentVariables"`
@@ -35,10 +36,18 @@ func (p publishedPackage) offer() (Offer, error) {
 	for i, argument := range p.PackageArguments {
 		offer.Arguments = append(offer.Arguments, argument.argument(i+1))
 	}
-	variables, ignored := splitRuntimeArguments(p.RuntimeArguments)
-	offer.Ignored = ignored
+	variables, runtimeArguments := splitRuntimeArguments(p.RuntimeArguments)
+	offer.Ignored = commandLines(runtimeArguments)
 	offer.Environment = slices.DeleteFunc(namedParameters(slices.Concat(p.EnvironmentVariables, variables)),
 		func(variable Parameter) bool { return !isEnvName(variable.Name) && !variable.Required })
+	offer.asFirstRead = new(offer)
+	offer.asFirstRead.Arguments = slices.Clone(offer.Arguments)
+	for i := range offer.Arguments {
+		offer.asFirstRead.Arguments[i].Bare = false
+	}
+	if offer.Kind != KindOCI && slices.Contains([]string{"", "npx", "uvx"}, p.RuntimeHint) {
+		offer.readRunnerLine(runtimeArguments)
+	}
 	return offer, nil
 }
 

@@ -15,6 +15,7 @@ type publishedInput struct {
 	Name        string                    `json:"name"`
 	ValueHint   string                    `json:"valueHint"`
 	Description string                    `json:"description"`
+	Placeholder string                    `json:"placeholder"`
 	Format      string                    `json:"format"`
 	Value       scalar                    `json:"value"`
 	Default     scalar                    `json:"default"`
@@ -83,7 +84,15 @@ func (in publishedInput) argument(position int) Parameter {
 	}
 	argument := in.parameter(name)
 	argument.Flag, argument.Repeated = flag, in.IsRepeated
+	argument.Bare = flag != "" && !strings.HasSuffix(flag, "=") && in.takesNoValue()
 	return argument
+}
+
+// takesNoValue reports whether a named argument is a flag by itself. The format cannot say so. VS Code takes an
+// argument for one if nothing describes a value, and a flag that must be either true or false is one too.
+func (in publishedInput) takesNoValue() bool {
+	undescribed := in.Description+in.ValueHint+in.Placeholder+in.Format == "" && !in.IsSecret && !in.IsRepeated
+	return in.Value+in.Default == "" && len(in.Choices) == 0 && (undescribed || in.Format == "boolean" && in.IsRequired)
 }
 
 // withDashes adds a flag's leading dashes, which the schema requires but many records omit.

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// splitRuntimeArguments turns each "-e NAME[=value]" into a variable, and returns the other arguments as text.
-func splitRuntimeArguments(arguments []publishedInput) (variables []publishedInput, ignored []string) {
+// splitRuntimeArguments turns each "-e NAME[=value]" into a variable, and returns the other arguments.
+func splitRuntimeArguments(arguments []publishedInput) (variables, others []publishedInput) {
 	for i := 0; i < len(arguments); i++ {
 		argument := arguments[i]
 		text := argument.commandLine()
@@ -16,15 +16,23 @@ func splitRuntimeArguments(arguments []publishedInput) (variables []publishedInp
 			i++
 			argument = arguments[i]
 			text += " " + argument.commandLine()
+			argument.Type, argument.Value = "positional", scalar(text)
 		}
 		if name, value, ok := cutAssignment(text); ok {
 			argument.Name, argument.Value, argument.Default = name, scalar(value), ""
 			variables = append(variables, argument)
 		} else if text != "" {
-			ignored = append(ignored, text)
+			others = append(others, argument)
 		}
 	}
-	return variables, ignored
+	return variables, others
+}
+
+func commandLines(arguments []publishedInput) (lines []string) {
+	for _, argument := range arguments {
+		lines = append(lines, argument.commandLine())
+	}
+	return lines
 }
 
 // commandLine returns the argument as it would appear on a command line. Values for the user to fill in stay in braces.

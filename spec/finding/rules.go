@@ -5,6 +5,7 @@ type Rule string
 
 // These rules are about this machine.
 const (
+	ArgumentDropped    Rule = "argument-dropped"
 	ClientNotInstalled Rule = "client-not-installed"
 	ConfineGap         Rule = "confine-gap"
 	ConfineUnavailable Rule = "confine-unavailable"

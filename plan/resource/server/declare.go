@@ -1,16 +1,21 @@
 package server
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
+	"mcpm/guard/inspect"
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
 	"mcpm/providers/container"
+	"mcpm/providers/registry"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/credential"
+	"mcpm/spec/finding"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
@@ -57,12 +62,34 @@ func withRegistryEntry(d *resource.Declaration, server stack.Server) (stack.Serv
 			"Remove its args, pass_env, cwd and repository, which are for a package.")
 	}
 	server.Args, server.Env = slices.Concat(entry.Args, server.Args), entry.Env
+	pkg := *server.Package
+	pkg.Bin = cmp.Or(pkg.Bin, entry.Program)
+	server.Package = &pkg
+	noteOmittedArguments(d, server.Name, entry)
 	server.Remote, server.SecretHeaders = entry.Remote, entry.SecretHeaders
 	if entry.Remote == nil && server.Needed() {
 		d.Refuse(server.Range, address+" is a package in the MCP registry",
 			"Remove its tls_pin, resume and oauth, which are for a URL.")
 	}
 	return server, true
+}
+
+// noteOmittedArguments names the arguments of a registry entry that its server starts without.
+func noteOmittedArguments(d *resource.Declaration, name string, entry registry.BoundOffer) {
+	note := func(arguments []string, advice string) {
+		if len(arguments) == 0 {
+			return
+		}
+		listed := fmt.Sprintf("%.300q", credential.Hide("", strings.Join(arguments, " ")))
+		if why := inspect.Injection(listed); why != "" {
+			listed = "text that " + why
+		}
+		d.AddFinding(finding.Info, finding.ArgumentDropped, addr.Server(name),
+			fmt.Sprintf("%s starts without %s from its registry entry", addr.Server(name), listed), advice)
+	}
+	note(entry.Dropped, "mcpm passes no option to npx, uvx or docker, so a feature that needs one will not work. "+
+		"If the server depends on it, give the server a command instead of a source.")
+	note(entry.Unset, `To pass an optional flag, set it in inputs without its dashes, to "" if it takes no value.`)
 }
 
 // declare adds a server to the record, and returns the command that starts it without mcpm.
@@ -157,6 +184,7 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 	}
 	// Default values that do not fit the registry entry are not the user's mistake, so their diagnostics go to a copy.
 	scratch := *d
+	scratch.Findings, scratch.Diagnostics = nil, nil
 	block, _ = withRegistryEntry(&scratch, block)
 	server.Command, server.Args, server.Env, server.Cwd = block.Command, block.Args, block.Env, block.Cwd
 	server.Disabled = false
