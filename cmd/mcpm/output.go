@@ -132,7 +132,7 @@ func (a *app) printReport(report change.Report) error {
 		}
 		file, err := config.StackFile(ws)
 		path, _ := disk.Within(ws.Repo.Top, filepath.Join(ws.Root(), stack.FileName))
-		return errors.Join(err, printJSON(view.NewSARIF(report, filepath.ToSlash(path), stack.BlockLines(file))))
+		return errors.Join(err, printJSON(view.NewSARIF(report, filepath.ToSlash(path), file)))
 	default:
 		return printResult(a, report, view.Printer.Plan)
 	}

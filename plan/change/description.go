@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -123,6 +124,14 @@ func (d *Description) AddPolicy(settings stack.Policy) {
 	for _, rule := range settings.Waivable {
 		d.AddItems("waivable", string(rule))
 	}
+}
+
+// Transition returns "before → after", or only one of them if they are equal or the other is empty.
+func Transition(before, after string) string {
+	if before == "" || after == "" || before == after {
+		return cmp.Or(after, before)
+	}
+	return before + " → " + after
 }
 
 // QuoteAll applies [Quote] to each word of a command line, and joins the words.

@@ -31,6 +31,15 @@ type ThirdPartyCode interface {
 	Origin() string
 }
 
+// Summarized is an [Object] whose changes each get a row in the table at the top of a review.
+type Summarized interface {
+	// Row returns the cells for a change to or from this object.
+	Row(c Change) []Cell
+}
+
+// A Cell is one entry of a summary's row. Cells with the same heading share a column, whatever kind they come from.
+type Cell struct{ Heading, Text string }
+
 // UnmarshalJSON leaves Before and After undecoded, because only a resource's kind knows their type. The caller must
 // then call [Change.Decode].
 func (c *Change) UnmarshalJSON(data []byte) error {

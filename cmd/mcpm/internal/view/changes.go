@@ -69,7 +69,7 @@ func (p Printer) Changes(changes []change.Change) {
 		})
 		heading := []span{signs[c.Action], {bold, " " + c.Address.String()}}
 		for i := range after.Headline {
-			heading = append(heading, span{plain, "  " + transition(before.Headline[i], after.Headline[i])})
+			heading = append(heading, span{plain, "  " + change.Transition(before.Headline[i], after.Headline[i])})
 		}
 		p.line(heading...)
 		if c.Before != nil && c.After != nil {
@@ -89,13 +89,6 @@ func (p Printer) instance(instance resource.Instance) {
 	shown := p.describe(instance.Object)
 	p.line(span{bold, instance.Address.String()}, span{plain, "  " + shown.Headline[0] + "  " + shown.Headline[1]})
 	p.attributes(shown.Attributes)
-}
-
-func transition(before, after string) string {
-	if before == "" || after == "" || before == after {
-		return cmp.Or(after, before)
-	}
-	return before + " → " + after
 }
 
 func (p Printer) detail(sign span, label, text string) {

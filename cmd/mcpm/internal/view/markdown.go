@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// maxCodeSize limits the total size of the code blocks. The rest of a GitHub comment's 65,536 characters is left
-	// for the other text.
+	// maxCodeSize limits the total size of the table and the code blocks. The rest of a GitHub comment's 65,536
+	// characters is left for the other text.
 	maxCodeSize   = 60_000
 	maxLineLength = 2_000
 	// commentMarker starts every comment, so that a workflow can find and update its earlier comment.
 	commentMarker = "<!-- mcpm plan -->"
 )
 
-// Markdown prints a plan as one pull request comment. All text from a stack or a server goes into code blocks,
-// where it cannot become a link, an image or a mention. If the plan is too long, the least risky parts are dropped
-// first.
+// Markdown prints a plan as one pull request comment: a table, the errors, and then the detail in folded sections.
+// All text from a stack or a server is marked as code, so that it cannot become a link, an image or a mention. If the
+// plan is too long, the least risky parts are dropped first.
 func (p Printer) Markdown(report change.Report) {
 	var errorItems, noteItems, changes [][]string
 	for _, found := range slices.Backward(report.Findings) {
@@ -42,29 +42,36 @@ func (p Printer) Markdown(report change.Report) {
 	if len(errorItems) > 0 {
 		verdict = fmt.Sprintf("refused, with %s (%s)", Count(len(errorItems), "error"), verdict)
 	}
-	var page strings.Builder
-	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMarker, verdict)
+	table := summaryTable(report.Changes)
 	// Errors, notes and tool counts each get a limited share of the space, and the changes get the rest.
-	remaining := maxCodeSize
-	errors, notes := codeBlock(errorItems, "", remaining/4, &remaining), codeBlock(noteItems, "", remaining/6, &remaining)
-	sizeLines := p.linesOf(func(out Printer) { out.ContextSizes(report.Tools) })
-	sizes := codeBlock([][]string{sizeLines}, "", remaining/20, &remaining)
-	page.WriteString(errors + codeBlock(changes, "diff", remaining, &remaining))
-	if notes != "" {
-		fmt.Fprintf(&page, "\n**Warnings and notes**\n%s", notes)
-	}
+	space := codeSpace{remaining: maxCodeSize - len(table)}
+	errors := space.block(errorItems, "", space.remaining/4)
+	notes := space.block(noteItems, "", space.remaining/6)
+	var sizes string
 	if len(report.Changes) > 0 && len(report.Tools) > 0 {
-		page.WriteString(sizes)
+		sizeLines := p.linesOf(func(out Printer) { out.ContextSizes(report.Tools) })
+		sizes = space.block([][]string{sizeLines}, "", space.remaining/20)
 	}
-	fmt.Fprint(p.Out, page.String())
+	detail := space.block(changes, "diff", space.remaining) + sizes
+	fmt.Fprint(p.Out, commentMarker, "\n### mcpm plan: ", verdict, "\n", table, errors, space.warning(),
+		folded(Count(len(changes), "change")+" in full", detail),
+		folded(fmt.Sprintf("Warnings and notes (%d)", len(noteItems)), notes))
+}
+
+// folded returns a section that the reader can open, or "" if it would be empty.
+func folded(title, content string) string {
+	if content == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n<details>\n<summary>%s</summary>\n%s\n</details>\n", title, content)
 }
 
 // MarkdownFailure prints the comment for a plan that failed, which replaces the outdated comment of an earlier
 // plan.
 func (p Printer) MarkdownFailure(message string) {
-	remaining := maxCodeSize
-	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMarker,
-		codeBlock([][]string{p.linesOf(func(out Printer) { out.Error(message) })}, "", remaining, &remaining))
+	space := codeSpace{remaining: maxCodeSize}
+	block := space.block([][]string{p.linesOf(func(out Printer) { out.Error(message) })}, "", space.remaining)
+	fmt.Fprint(p.Out, commentMarker, "\n### mcpm plan: failed\n", block, space.warning())
 }
 
 // linesOf returns the lines that draw prints, without colour.
@@ -89,11 +96,13 @@ func asDiff(lines []string) []string {
 	return lines
 }
 
-// codeBlock returns a fenced block with as many lines of the items as fit in size bytes, and subtracts the bytes
-// used from *remaining. Space is reserved for later items, so that one long item cannot push the others out.
-func codeBlock(items [][]string, language string, size int, remaining *int) string {
+// codeSpace counts the bytes that are left for a comment's code blocks, and the lines that did not fit.
+type codeSpace struct{ remaining, omitted int }
+
+// block returns a fenced block with as many lines of the items as fit in size bytes. Space is reserved for later
+// items, so that one long item cannot push the others out.
+func (s *codeSpace) block(items [][]string, language string, size int) string {
 	var body strings.Builder
-	var omitted int
 	reserved := 0
 	for _, item := range items {
 		reserved += min(len(strings.Join(item, "\n")), size/len(items))
@@ -103,24 +112,29 @@ func codeBlock(items [][]string, language string, size int, remaining *int) stri
 		limit := max(size-reserved, min(size, body.Len()+size/20))
 		for i, line := range item {
 			if len(line) > maxLineLength {
-				line, omitted = strings.ToValidUTF8(line[:maxLineLength], "")+"…", omitted+1
+				line = strings.ToValidUTF8(line[:maxLineLength], "") + "…"
+				s.omitted++
 			}
 			if body.Len()+len(line) >= limit {
-				omitted += len(item) - i
+				s.omitted += len(item) - i
 				break
 			}
 			// Replace triple backticks, so that no line can close the fence.
 			body.WriteString(strings.ReplaceAll(line, "```", "'''") + "\n")
 		}
 	}
-	*remaining -= body.Len()
+	s.remaining -= body.Len()
 	if len(items) == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("\n```%s\n%s\n```\n", language, strings.TrimRight(body.String(), "\n"))
-	if omitted > 0 {
-		text += fmt.Sprintf("\n**%s cut or left out.** Read the whole plan in the job's log before you approve.\n",
-			Count(omitted, "line"))
+	return fmt.Sprintf("\n```%s\n%s\n```\n", language, strings.TrimRight(body.String(), "\n"))
+}
+
+// warning says how many lines did not fit, if any. It belongs outside the folded sections.
+func (s *codeSpace) warning() string {
+	if s.omitted == 0 {
+		return ""
 	}
-	return text
+	return fmt.Sprintf("\n**%s cut or left out.** Read the whole plan in the job's log before you approve.\n",
+		Count(s.omitted, "line"))
 }

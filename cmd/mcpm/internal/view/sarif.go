@@ -7,12 +7,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpm/plan/change"
 
 	"mcpm/spec/addr"
+	"mcpm/spec/diag"
 	"mcpm/spec/finding"
 	"mcpm/spec/printable"
+	"mcpm/spec/stack"
 )
 
 // SARIF is a log in the Static Analysis Results Interchange Format, version 2.1.0.
@@ -29,20 +32,37 @@ type sarifRun struct {
 			Rules []sarifRule `json:"rules"`
 		} `json:"driver"`
 	} `json:"tool"`
-	Results []sarifResult `json:"results"`
+	ColumnKind string        `json:"columnKind"`
+	Results    []sarifResult `json:"results"`
 }
 
 type sarifRule struct {
-	ID finding.Rule `json:"id"`
+	ID          finding.Rule `json:"id"`
+	Title       sarifText    `json:"shortDescription"`
+	Description sarifText    `json:"fullDescription"`
+	Help        sarifText    `json:"help"`
+}
+
+// newSARIFRule fills in every text that GitHub requires. What is wrong, and what to do, is in each result's message.
+func newSARIFRule(id finding.Rule) sarifRule {
+	rule := sarifRule{
+		ID: id, Title: sarifText{"MCP servers: " + strings.ReplaceAll(string(id), "-", " ")},
+		Description: sarifText{fmt.Sprintf("mcpm reports a finding of the rule %s.", id)},
+		Help:        sarifText{"The message says what to do. mcpm's docs/reference/findings.md describes the rule."},
+	}
+	if id == widerRule {
+		rule.Description.Text = "The change gives a server more access, or loosens a check."
+		rule.Help.Text = "Approve the change only if the server needs that."
+	}
+	return rule
 }
 
 type sarifResult struct {
-	Rule         finding.Rule       `json:"ruleId"`
-	Level        string             `json:"level"`
-	Message      sarifText          `json:"message"`
-	Locations    [1]sarifLocation   `json:"locations"`
-	Fingerprints map[string]string  `json:"partialFingerprints"`
-	Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	Rule         finding.Rule      `json:"ruleId"`
+	Level        string            `json:"level"`
+	Message      sarifText         `json:"message"`
+	Locations    [1]sarifLocation  `json:"locations"`
+	Fingerprints map[string]string `json:"partialFingerprints"`
 }
 
 type sarifText struct {
@@ -55,24 +75,23 @@ type sarifLocation struct {
 			URI string `json:"uri"`
 		} `json:"artifactLocation"`
 		Region struct {
-			Line int `json:"startLine"`
+			StartLine   int `json:"startLine"`
+			StartColumn int `json:"startColumn"`
+			EndLine     int `json:"endLine"`
+			EndColumn   int `json:"endColumn"`
 		} `json:"region"`
 	} `json:"physicalLocation"`
-}
-
-type sarifSuppression struct {
-	Kind          string `json:"kind"`
-	Justification string `json:"justification"`
 }
 
 // widerRule is the rule id for a change that widens what a server may do.
 const widerRule finding.Rule = "wider"
 
 // NewSARIF returns a log with a result for each finding, and for each change that widens what a server may do. A
-// result points at its block in the stack file. path is that file's path from the top of the repository, and lines
-// maps each block to its line number.
-func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
-	findings := slices.Clone(report.Findings)
+// result points at the first line of its block in the stack file, whose path from the top of the repository is path.
+// Waived findings are left out, because GitHub ignores suppressions and would show them as open alerts.
+func NewSARIF(report change.Report, path string, file diag.File) SARIF {
+	blockLines, lines := stack.BlockLines(file), strings.Split(string(file.Data), "\n")
+	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Waiver != nil })
 	slices.Reverse(findings)
 	for _, c := range report.Changes {
 		for _, widening := range c.Wider {
@@ -82,14 +101,14 @@ func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 			})
 		}
 	}
-	run := sarifRun{Results: []sarifResult{}}
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Rules = "mcpm", []sarifRule{}
 	// In a SARIF message, brackets would make a link and braces a placeholder.
 	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 	for _, found := range findings {
-		if !slices.Contains(driver.Rules, sarifRule{found.Rule}) {
-			driver.Rules = append(driver.Rules, sarifRule{found.Rule})
+		if !slices.Contains(driver.Rules, newSARIFRule(found.Rule)) {
+			driver.Rules = append(driver.Rules, newSARIFRule(found.Rule))
 		}
 		result := sarifResult{
 			Rule: found.Rule, Level: strings.Replace(string(found.Severity), string(finding.Info), "note", 1),
@@ -98,11 +117,11 @@ func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 				"mcpm/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(found.Rule)+found.Message))),
 			},
 		}
-		location := &result.Locations[0].Physical
-		location.Artifact.URI, location.Region.Line = (&url.URL{Path: path}).String(), lineOf(found, lines)
-		if found.Waiver != nil {
-			result.Suppressions = []sarifSuppression{{"inSource", printable.Line(advice(found))}}
-		}
+		location, line := &result.Locations[0].Physical, lineOf(found, blockLines)
+		location.Artifact.URI = (&url.URL{Path: path}).String()
+		region := &location.Region
+		region.StartLine, region.StartColumn = line, 1
+		region.EndLine, region.EndColumn = line, utf8.RuneCountInString(strings.TrimSuffix(lines[line-1], "\r"))+1
 		run.Results = append(run.Results, result)
 	}
 	return SARIF{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
