@@ -27,6 +27,7 @@ archives:
         info: &plain { owner: root, group: root, mode: 0644, mtime: "{{ .CommitDate }}" }
       - { src: README.md, info: *plain }
       - { src: docs, info: *plain }
+      - { src: .github/actions, info: *plain }
       - { src: bin/share, dst: share, info: *plain }
 
 nfpms:

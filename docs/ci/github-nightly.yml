@@ -1,3 +1,5 @@
+# Copy .github/actions/mcpm from mcpm's archive too, and fill in url and sha256.
+# The lines with stop-commands keep the runner from obeying text that a server wrote.
 name: mcpm nightly
 on:
   schedule:
@@ -12,24 +14,23 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Install mcpm
-        env:
-          MCPM_URL: ${{ vars.MCPM_URL }}
-          MCPM_SHA256: ${{ vars.MCPM_SHA256 }}
-        run: |
-          mkdir -p "$RUNNER_TEMP/bin"
-          curl -fsSL "$MCPM_URL" -o "$RUNNER_TEMP/bin/mcpm"
-          echo "$MCPM_SHA256  $RUNNER_TEMP/bin/mcpm" | sha256sum --check
-          chmod +x "$RUNNER_TEMP/bin/mcpm"
-          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
+      - uses: ./.github/actions/mcpm
+        with:
+          url: https://example.com/mcpm_VERSION_linux_amd64.tar.gz
+          sha256: DIGEST
       - name: The lock and the client files match the stack
-        run: mcpm plan --repo-only
+        run: |
+          exec 2>&1 && echo "::stop-commands::$(openssl rand -hex 16)"
+          mcpm plan --repo-only
       - name: No server is configured beside the stack
         if: ${{ !cancelled() }}
-        run: mcpm inventory
+        run: |
+          exec 2>&1 && echo "::stop-commands::$(openssl rand -hex 16)"
+          mcpm inventory
       - name: No new advisory, pulled release, expired exception or changed tool
         if: ${{ !cancelled() }}
         run: |
+          exec 2>&1 && echo "::stop-commands::$(openssl rand -hex 16)"
           status=0
           mcpm verify --probe --format json >"$RUNNER_TEMP/verify.json" || status=$?
           jq -r '.findings[] | "\(.severity) \(.rule): \(.message | @json)"' "$RUNNER_TEMP/verify.json"

@@ -1,3 +1,5 @@
+# Copy .github/actions/mcpm from mcpm's archive too, and fill in url and sha256.
+# The lines with stop-commands keep the runner from obeying text that a server wrote.
 name: mcpm upgrade
 on:
   schedule:
@@ -12,25 +14,21 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Install mcpm
-        env:
-          MCPM_URL: ${{ vars.MCPM_URL }}
-          MCPM_SHA256: ${{ vars.MCPM_SHA256 }}
-        run: |
-          mkdir -p "$RUNNER_TEMP/bin"
-          curl -fsSL "$MCPM_URL" -o "$RUNNER_TEMP/bin/mcpm"
-          echo "$MCPM_SHA256  $RUNNER_TEMP/bin/mcpm" | sha256sum --check
-          chmod +x "$RUNNER_TEMP/bin/mcpm"
-          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
+      - uses: ./.github/actions/mcpm
+        with:
+          url: https://example.com/mcpm_VERSION_linux_amd64.tar.gz
+          sha256: DIGEST
       # Text that the scan objects to is written with exit status 3, so that the pull request shows it.
       - name: Upgrade
-        run: mcpm lock --upgrade || { [ "$?" = 3 ] && ! git diff --quiet; }
+        run: |
+          exec 2>&1 && echo "::stop-commands::$(openssl rand -hex 16)"
+          mcpm lock --upgrade || { [ "$?" = 3 ] && ! git diff --quiet; }
       # A pull request that the job's own token opens would start no review.
       - name: Propose it
         env:
           TOKEN: ${{ secrets.MCPM_PROPOSER_TOKEN }}
         run: |
-          git add stack.lock.hcl stack.lock.d
+          git add 'stack.lock.*'
           git diff --cached --quiet && exit 0
           git -c user.name=mcpm -c user.email=mcpm@example.invalid commit -m "Upgrade the MCP servers"
           git -c http.extraheader="Authorization: Basic $(printf 'x-access-token:%s' "$TOKEN" | base64 -w0)" push --force origin HEAD:refs/heads/mcpm-upgrade

@@ -1,13 +1,17 @@
+# Fill in MCPM_URL and MCPM_SHA256.
 .mcpm:
   image: node:24
   variables:
     GIT_DEPTH: "0"
+    MCPM_URL: https://example.com/mcpm_VERSION_linux_amd64.tar.gz
+    MCPM_SHA256: DIGEST
   before_script:
     - command -v jq >/dev/null || { apt-get update -qq && apt-get install -y -qq jq; }
     - work=$(mktemp -d) && export PATH="$work:$PATH"
-    - curl -fsSL "$MCPM_URL" -o "$work/mcpm"
-    - echo "$MCPM_SHA256  $work/mcpm" | sha256sum --check
-    - chmod +x "$work/mcpm"
+    - command -v uv >/dev/null || { apt-get update -qq && apt-get install -y -qq pipx && PIPX_BIN_DIR="$work" pipx install uv==0.12.21; }
+    - curl -fsSL "$MCPM_URL" -o "$work/archive"
+    - echo "$MCPM_SHA256  $work/archive" | sha256sum --check
+    - tar -xzf "$work/archive" -C "$work" --strip-components 1
 
 mcpm-review:
   extends: .mcpm
@@ -54,7 +58,7 @@ mcpm-upgrade:
   script:
     - mcpm lock --upgrade || { [ "$?" = 3 ] && ! git diff --quiet; }
     - |
-      git add stack.lock.hcl stack.lock.d
+      git add 'stack.lock.*'
       git diff --cached --quiet && exit 0
       git -c user.name=mcpm -c user.email=mcpm@example.invalid commit -m "Upgrade the MCP servers"
       git -c http.extraheader="Authorization: Basic $(printf 'mcpm:%s' "$MCPM_PROPOSER_TOKEN" | base64 -w0)" \

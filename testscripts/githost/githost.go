@@ -1,21 +1,29 @@
-// Package githost imitates the parts of GitHub's and GitLab's APIs that the workflows in docs/ci use. It has one
-// pull request, and listens on loopback only.
+// Package githost imitates the parts of GitHub's and GitLab's APIs that the workflows in docs/ci use, and
+// the runners that run those workflows. It has one pull request, and listens on loopback only.
 package githost
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
-// Token is the access token that every request must carry.
-const Token = "fake-githost-token"
+const (
+	// Token is an access token that can read and write.
+	Token = "fake-githost-token"
+	// readOnlyToken is what a job gets if it may not write to pull requests.
+	readOnlyToken = "fake-read-only-token"
+)
 
 const (
-	botID            = 7
-	maxCommentLength = 65536
+	botID                        = 7
+	maxCommentLength             = 65536
+	defaultPageSize, maxPageSize = 30, 100
 )
 
 // Comment is a comment on the pull request. It has the fields of both APIs.
@@ -31,6 +39,8 @@ type author struct {
 	Login string `json:"login"`
 }
 
+var someone = author{ID: 1, Login: "someone"}
+
 // PullRequest is a pull request that a workflow has opened.
 type PullRequest struct{ Title, Head, Base string }
 
@@ -44,14 +54,13 @@ type Server struct {
 
 // Start returns a server on which another user has already posted a comment that looks like mcpm's.
 func Start() *Server {
-	someone := author{ID: 1, Login: "someone"}
 	s := &Server{
-		comments:     []Comment{{ID: 0, Body: "<!-- mcpm plan -->", User: someone, Author: someone}},
+		comments:     []Comment{{ID: 0, Body: "<!-- mcpm plan -->\n<!-- stack in . -->", User: someone, Author: someone}},
 		pullRequests: []PullRequest{},
 	}
 	routes := http.NewServeMux()
 	for _, list := range []string{"/repos/acme/web/issues/1/comments", "/projects/1/merge_requests/1/notes"} {
-		routes.HandleFunc("GET "+list, func(w http.ResponseWriter, _ *http.Request) { reply(w, s.comments) })
+		routes.HandleFunc("GET "+list, s.listComments)
 		routes.HandleFunc("POST "+list, s.comment)
 	}
 	routes.HandleFunc("PATCH /repos/acme/web/issues/comments/{id}", s.comment)
@@ -63,18 +72,39 @@ func Start() *Server {
 	routes.HandleFunc("POST /repos/acme/web/pulls", func(w http.ResponseWriter, r *http.Request) {
 		if pullRequest, ok := read[PullRequest](w, r); ok {
 			s.pullRequests = append(s.pullRequests, pullRequest)
+			w.WriteHeader(http.StatusCreated)
 		}
 	})
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if r.Header.Get("Authorization") != "Bearer "+Token && r.Header.Get("Private-Token") != Token {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
+		switch token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ") + r.Header.Get("Private-Token"); {
+		case token == readOnlyToken && r.Method != http.MethodGet:
+			http.Error(w, `{"message":"Resource not accessible by integration"}`, http.StatusForbidden)
+		case token == Token || token == readOnlyToken:
+			routes.ServeHTTP(w, r)
+		default:
+			http.Error(w, `{"message":"Bad credentials"}`, http.StatusUnauthorized)
 		}
-		routes.ServeHTTP(w, r)
 	}))
 	return s
+}
+
+// Discuss adds comments by another user.
+func (s *Server) Discuss(count int) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for range count {
+		s.comments = append(s.comments, Comment{ID: len(s.comments), Body: "Looks good.", User: someone, Author: someone})
+	}
+}
+
+func (s *Server) listComments(w http.ResponseWriter, r *http.Request) {
+	size, _ := strconv.Atoi(r.FormValue("per_page"))
+	page, _ := strconv.Atoi(r.FormValue("page"))
+	size = min(cmp.Or(size, defaultPageSize), maxPageSize)
+	rest := s.comments[min((max(page, 1)-1)*size, len(s.comments)):]
+	reply(w, rest[:min(size, len(rest))])
 }
 
 func (s *Server) comment(w http.ResponseWriter, r *http.Request) {
@@ -82,10 +112,11 @@ func (s *Server) comment(w http.ResponseWriter, r *http.Request) {
 	bot := author{ID: botID, Login: "github-actions[bot]"}
 	switch id, _ := strconv.Atoi(r.PathValue("id")); {
 	case !ok:
-	case len([]rune(comment.Body)) > maxCommentLength:
+	case strings.TrimSpace(comment.Body) == "", len([]rune(comment.Body)) > maxCommentLength:
 		w.WriteHeader(http.StatusUnprocessableEntity)
 	case r.Method == http.MethodPost:
 		s.comments = append(s.comments, Comment{ID: len(s.comments), Body: comment.Body, User: bot, Author: bot})
+		w.WriteHeader(http.StatusCreated)
 	case id < len(s.comments) && s.comments[id].User == bot:
 		s.comments[id].Body = comment.Body
 	default:
@@ -107,5 +138,6 @@ func reply[T any](w http.ResponseWriter, value T) { _ = json.NewEncoder(w).Encod
 func (s *Server) Posted() ([]Comment, []PullRequest) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return append([]Comment{}, s.comments[1:]...), append([]PullRequest{}, s.pullRequests...)
+	return slices.DeleteFunc(slices.Clone(s.comments), func(c Comment) bool { return c.User == someone }),
+		slices.Clone(s.pullRequests)
 }

@@ -34,6 +34,7 @@ func TestRealRelease(t *testing.T) {
 		mv ~/from-archive/mcpm ~/from-archive/bin
 		test "$(dpkg-deb --field *.deb Version)" = 1.2.3
 		dpkg-deb --extract *.deb ~/from-deb
+		mv *.tar.gz ~/release.tar.gz
 		rm -rf ~/clone`)
 
 	for prefix, version := range map[string]string{
@@ -53,6 +54,7 @@ func TestRealRelease(t *testing.T) {
 		})
 	}
 	t.Run("upgrade", func(t *testing.T) { testUpgrade(t, m.Home) })
+	t.Run("action", func(t *testing.T) { testAction(t, m.Home) })
 }
 
 // testUpgrade switches between two builds of mcpm. After each switch it starts the entries as their clients would.
