@@ -17,6 +17,11 @@ func FolderIDOf(path string) FolderID {
 	if err := windows.GetFileInformationByHandle(windows.Handle(folder.Fd()), &info); err != nil {
 		return FolderID{}
 	}
+	// A file system without creation times, such as Wine's, reports the time of the last write in their place. A folder
+	// that holds anything has been written to since it was created.
+	if info.CreationTime == info.LastWriteTime {
+		return FolderID{}
+	}
 	return FolderID{
 		Number: uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), Created: info.CreationTime.Nanoseconds(),
 	}
