@@ -42,9 +42,12 @@ func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	case errors.Is(err, syscall.EBUSY):
 		err = overwrite(snapshot, aside, tag)
 	case err != nil:
-		// Windows and some network drives cannot swap files, so a check and a plain rename have to do. The check is
-		// repeated with the rename, because a program that has the file open may be writing it.
+		// Windows and some network drives cannot swap files, so a check and a plain rename have to do. The check waits
+		// until no writer has the file open, because that writer could save and close it just before the rename.
 		err = retryInUse(func() error {
+			if err := checkNoWriter(snapshot.Path); err != nil {
+				return err
+			}
 			if Exists(snapshot.Path) && (!snapshot.Exists || !snapshot.isUnchangedAt(snapshot.Path)) {
 				return ErrChanged
 			}

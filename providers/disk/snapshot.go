@@ -35,8 +35,8 @@ type Snapshot struct {
 	Path string
 
 	info fs.FileInfo
-	// stampIsReliable is true if the file was old enough when it was read that any later write gets a different
-	// timestamp.
+	// stampIsReliable is true if any later write changes the stamp. The file must have been old enough when it was
+	// read, and the stamp must have a change time, which Windows lacks.
 	stampIsReliable bool
 }
 
@@ -66,10 +66,8 @@ func Read(path string) (Snapshot, error) {
 	if _, err := io.Copy(data, file); err != nil {
 		return Snapshot{}, err
 	}
-	modified := info.ModTime()
-	return Snapshot{
-		Content: Present(data.Bytes()), Path: path, info: info, stampIsReliable: now.Sub(modified) > clockTick(modified),
-	}, nil
+	reliable := StampOf(info).Changed != 0 && now.Sub(info.ModTime()) > clockTick(info.ModTime())
+	return Snapshot{Content: Present(data.Bytes()), Path: path, info: info, stampIsReliable: reliable}, nil
 }
 
 // clockTick returns an upper limit on the resolution of the clock that produced a file's timestamp.
