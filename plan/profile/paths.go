@@ -127,10 +127,11 @@ func (d *deriver) isProtected(resolved string) bool {
 // addBrowser grants the installation of a browser, unless it is in the system's folders.
 func (d *deriver) addBrowser(name string, program stack.Text) {
 	resolved := d.site.resolve(program)
-	switch {
-	case isSnap(resolved):
+	// A stack that is written on Windows may name the browser of a Linux machine.
+	switch slashed := filepath.ToSlash(resolved); {
+	case isSnap(slashed):
 		d.doubt(Unconfinable, "the browser in %s is a snap, which cannot start in a sandbox", name)
-	case resolved == "" || strings.HasPrefix(resolved, "/usr/") || strings.HasPrefix(resolved, "/opt/"):
+	case resolved == "" || strings.HasPrefix(slashed, "/usr/") || strings.HasPrefix(slashed, "/opt/"):
 	case filepath.Dir(resolved) == d.site.resolve(parent(program)):
 		d.Read = append(d.Read, parent(program))
 	default:

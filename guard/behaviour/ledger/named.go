@@ -101,7 +101,8 @@ func (f *finder) addValue(key tools.Name, text string) {
 }
 
 func startsLikePath(text string) bool {
-	return filepath.IsAbs(text) || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "~/")
+	return filepath.IsAbs(text) ||
+		strings.HasPrefix(text, "/") || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "~/")
 }
 
 func (f *finder) addURL(key tools.Name, text string) {
