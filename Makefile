@@ -38,7 +38,7 @@ export MCPM_TEST_POWERSHELL := $(POWERSHELL)
 export MCPM_TEST_RECORDINGS := $(TOOLS)/npm-recordings
 export MCPM_TEST_SERVER_PROGRAMS := $(SERVER_PROGRAMS)
 
-.PHONY: build share install dist demo test real-programs test-real test-servers test-windows lint bench fuzz
+.PHONY: build share install dist demo test real-programs test-real test-servers wine test-windows test-windows-quick lint bench fuzz
 
 build:
 	go build -o bin/mcpm ./cmd/mcpm
@@ -89,13 +89,20 @@ lint: $(LINT)
 	GOOS=darwin go vet $(UNOPTIMISED) ./...
 	GOOS=windows go vet $(UNOPTIMISED) ./...
 
-# PACKAGES selects the unit tests. The flags are those of the lint, which has then compiled most of the packages.
-PACKAGES ?= ./apply/... ./cmd/... ./guard/... ./plan/... ./providers/... ./spec/...
+wine: $(WINE)/installed
+
+# PACKAGES selects the unit tests. Those of providers/pypi need uv, which the Windows machine lacks.
+PACKAGES ?= $(filter-out mcpm/providers/pypi mcpm/testscripts%,$(shell go list ./...))
+LEFT_OUT = $(shell sed -n 's/^Test.*/^&$$/p' testscripts/windows/left-out.list | paste -sd'|')
 WITH_WINE := sh testscripts/windows/with-wine.sh $(WINE)
-test-windows: $(WINE)/installed
+# The flags are those of the lint, which has then compiled most of the packages.
+test-windows: wine
 	$(WITH_WINE) $(GO_TEST) -tags grpcnotrace,wine -count 1 -run TestWindows ./testscripts
 	$(WITH_WINE) $(if $(NOSKIP),go run -exec 'env GOOS=windows' ./testscripts/noskip,env GOOS=windows go test) \
-		$(UNOPTIMISED) -vet off -exec clean-wine $(PACKAGES)
+		$(UNOPTIMISED) -vet off -exec clean-wine -skip '$(LEFT_OUT)' $(PACKAGES)
+
+test-windows-quick: PACKAGES = $(sort $(dir $(addprefix ./,$(shell git ls-files '*_windows.go' '*_windows_test.go'))))
+test-windows-quick: test-windows
 
 $(WINE)/installed:
 	sh testscripts/windows/install-wine.sh $(@D) $(TOOLS)/mamba

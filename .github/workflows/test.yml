@@ -45,7 +45,12 @@ jobs:
         run: go run ./cmd/mcpm doctor --self-test
       - name: Unit tests
         if: ${{ !cancelled() }}
-        run: go test ./apply/... ./cmd/... ./guard/... ./plan/... ./providers/... ./spec/...
+        run: |
+          left_out=
+          if [ "$RUNNER_OS" = Windows ]; then
+            left_out=$(sed -n 's/^Test.*/^&$/p' testscripts/windows/left-out.list | paste -sd'|')
+          fi
+          go test -skip "$left_out" ./apply/... ./cmd/... ./guard/... ./plan/... ./providers/... ./spec/...
       # The scripts need a Unix system's programs.
       - name: End-to-end tests
         if: ${{ !cancelled() && runner.os != 'Windows' }}

@@ -1,7 +1,7 @@
 package clients
 
 import (
-	"slices"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,7 +18,7 @@ func TestTrustedFolders(t *testing.T) {
 		"// A comment.\n" + `{"trustedFolders": ["/a"]}`:                                         copilotTrustedFolders,
 	} {
 		for _, saved := range []string{text, diag.BOM + text} {
-			if got := folders([]byte(saved)); !slices.Equal(got, []string{"/a"}) {
+			if got := folders([]byte(saved)); len(got) != 1 || filepath.ToSlash(got[0]) != "/a" {
 				t.Errorf("%q trusts %q, want only /a", saved, got)
 			}
 		}

@@ -90,11 +90,12 @@ func (p *packageResult) add(e event) (finished bool) {
 	return false
 }
 
-// lastMessage returns the last message that a test logged, which for a skipped test is the reason.
+// lastMessage returns the last message that a test logged, which for a skipped test is the reason. Windows paths in it
+// get forward slashes.
 func lastMessage(output string) string {
 	messages := logPrefix.Split(output, -1)
 	message, _, _ := strings.Cut(messages[len(messages)-1], "--- SKIP")
-	return message
+	return strings.ReplaceAll(message, `\`, "/")
 }
 
 // text returns the output for a package, given the event that ended the package.

@@ -22,6 +22,7 @@ func TestReport(t *testing.T) {
 		"compile error":  {`missing()`, `(?s)undefined: missing.*FAIL\texample \[build failed\]`, false},
 		"optional data":  {`t.Skip("no samples in ../shared/data/x")`, `\Aok  \texample\t.*\n\z`, false},
 		"skip":           {`t.Skip("needs uv")`, `(?s)needs uv.*` + skipped, true},
+		"Windows path":   {`t.Skip("no samples in ..\\shared\\data")`, `\Aok  \texample\t.*\n\z`, false},
 		"silent skip":    {`t.Run("shared/data", func(t *testing.T) { t.SkipNow() })`, skipped, true},
 		"earlier log":    {`t.Log("read ../shared/data"); t.Skip("needs uv")`, skipped, true},
 		"script stops":   {`t.Log("\n> [!uv] stop\nstop\n")`, skipped, true},
