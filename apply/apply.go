@@ -39,13 +39,7 @@ func (s *Session) applyPlan(ctx context.Context, makePlan func() (plan.Plan, err
 				planned, err = s.captureTools(ctx, planned)
 				return planned.Report, err
 			},
-			commit: func(result *Result) error {
-				if err := s.commit(ctx, planned.Set, result); err != nil {
-					return err
-				}
-				result.TrialFindings = s.tryServers(ctx, planned.Set)
-				return nil
-			},
+			commit: func(result *Result) error { return s.commit(ctx, planned.Set, result) },
 		}, err
 	})
 }
@@ -123,11 +117,12 @@ func (s *Session) commit(ctx context.Context, set change.Set, result *Result) er
 	if err := errors.Join(s.storeCatalogs(set.Catalogs), s.storeProxyLogin(ctx, set.Record)); err != nil {
 		return err
 	}
+	before, _ := s.ws.Checkout.Record() // Planning has reported a record that cannot be read.
 	if err := s.Commit(ctx, set); err != nil {
 		return err
 	}
 	s.forgetProblems(set.Changes, set.Record)
-	result.NextSteps = nextSteps(s.ws, set)
+	result.NextSteps, result.TrialFindings = nextSteps(s.ws, set), s.tryServers(ctx, before, set)
 	return nil
 }
 

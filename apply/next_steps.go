@@ -39,10 +39,23 @@ func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 	return steps
 }
 
+// serversWithNewTools returns the changed servers whose tools may differ. A session follows an apply by itself, but
+// some clients do not list their tools again. Only a guarded server's tools are known to have stayed the same.
+func serversWithNewTools(set change.Set) map[string]bool {
+	servers := map[string]bool{}
+	for _, c := range set.Changes {
+		if c.Address.Kind() == addr.KindServer {
+			guard, _ := set.Record.GuardOf(c.Address.Name())
+			servers[c.Address.Name()] = guard == "" || c.Tools != nil
+		}
+	}
+	return servers
+}
+
 // clientSteps returns an instruction for each client whose entries, hooks or servers have changed.
 func clientSteps(set change.Set) []string {
 	actions := map[addr.Address]change.Action{}
-	restart := map[string]bool{}
+	restart, newTools := map[string]bool{}, serversWithNewTools(set)
 	for _, c := range set.Changes {
 		actions[c.Address] = c.Action
 		if c.Address.Kind() == addr.KindClient {
@@ -57,7 +70,7 @@ func clientSteps(set change.Set) []string {
 		for key, entry := range file.Entries {
 			name := entry.ServerName(key)
 			for _, id := range entry.Clients {
-				restart[id] = restart[id] || actions[addr.Server(name)] != ""
+				restart[id] = restart[id] || newTools[name]
 				// In a fresh clone the entries already exist, but the user must still approve them in the client.
 				if clients.IsHook(key) {
 					hookChanged[id] = hookChanged[id] || actions[addr.Entry(id, key)] != ""

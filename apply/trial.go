@@ -5,53 +5,85 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"mcpm/apply/probe"
 	"mcpm/guard/launch"
+	"mcpm/guard/local"
 	"mcpm/plan/change"
 	"mcpm/plan/resource/confine"
+	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
-// tryServers starts each confined server whose sandbox or code has just changed, so that the user learns of a
-// missing grant now and not later in a client.
-func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Finding {
+// maxTrials limits how many servers are tried at the same time.
+const maxTrials = 4
+
+// tryServers starts each guarded or confined server that has just changed, so that the user learns now, and not later
+// in a client, if it cannot start. A guarded server's answers are saved, so that clients need not start it.
+func (s *Session) tryServers(ctx context.Context, before state.Record, set change.Set) []finding.Finding {
 	changed := map[addr.Address]bool{}
 	for _, c := range set.Changes {
 		changed[c.Address] = true
 	}
-	var findings []finding.Finding
-	for name, recorded := range set.Record.Servers {
+	names := sorted.Keys(set.Record.Servers)
+	results := make([][]finding.Finding, len(names))
+	var trials errgroup.Group
+	trials.SetLimit(maxTrials)
+	for i, name := range names {
+		recorded := set.Record.Servers[name]
 		if recorded.RunsFromCopy() && changed[addr.Server(name)] {
 			// Make the writable copy now, because a client would time out while a large tree is copied. If this fails,
 			// "mcpm run" tries again.
 			_ = s.ws.Home.Store().MakeCopy(recorded.Package.Tree, s.ws.Checkout.ServerCopies(name))
 		}
-		block, _ := set.Record.ConfineOf(name)
-		if block == "" || recorded.Disabled || recorded.Remote != nil ||
-			!changed[addr.Confine(block)] && !changed[addr.Server(name)] {
-			continue
+		if needsTrial(before, set.Record, name, changed) {
+			trials.Go(func() error {
+				results[i] = s.tryServer(ctx, set.Record, name)
+				return nil
+			})
 		}
-		findings = append(findings, s.tryServer(ctx, set.Record, name, addr.Confine(block))...)
 	}
+	_ = trials.Wait() // The trials report through results.
+	findings := slices.Concat(results...)
 	finding.Sort(findings)
 	return findings
 }
 
-func (s *Session) tryServer(
-	ctx context.Context, record state.Record, name string, block addr.Address,
-) (findings []finding.Finding) {
+func needsTrial(before, after state.Record, name string, changed map[addr.Address]bool) bool {
+	server := after.Servers[name]
+	sandbox, _ := after.ConfineOf(name)
+	guard, _ := after.GuardOf(name)
+	if server.Disabled || server.Direct || server.Remote != nil || sandbox == "" && guard == "" {
+		return false
+	}
+	// A server that has only now got a guard has no saved answers yet.
+	guardBefore, _ := before.GuardOf(name)
+	return changed[addr.Server(name)] || changed[addr.Confine(sandbox)] || guardBefore == "" && guard != ""
+}
+
+func (s *Session) tryServer(ctx context.Context, record state.Record, name string) (findings []finding.Finding) {
 	address := addr.Server(name)
+	sandboxName, sandbox := record.ConfineOf(name)
+	block := addr.Confine(sandboxName)
 	_, done := s.ws.Track("trying " + address.String())
 	defer done()
 	var log lockedBuffer
 	process, err := launch.PrepareTemporary(ctx, s.ws.Home, s.ws.Root(), record.Stack+"/"+name, &log)
-	if err != nil {
+	switch {
+	case sandboxName == "" && errors.Is(err, secrets.ErrNotSet):
+		return nil // The apply's next steps name the secret.
+	case sandboxName == "" && err != nil:
+		return []finding.Finding{cannotPrepareFinding(address, err)}
+	case err != nil:
 		return []finding.Finding{notTriedFinding(address, err)}
 	}
 	defer process.Close()
@@ -62,7 +94,11 @@ func (s *Session) tryServer(
 			Remedy:  "Merge it into yours if you need what the server had saved.",
 		})
 	}
-	err = probe.CheckStarts(ctx, process.Run)
+	if process.Answers != nil {
+		err = probe.LearnAnswers(ctx, process, local.RecentClients(s.ws.Home))
+	} else {
+		err = probe.CheckStarts(ctx, process.Run)
+	}
 	if ctx.Err() == nil {
 		process.RecordStart(err)
 	}
@@ -79,7 +115,7 @@ func (s *Session) tryServer(
 			`grant too. Or go back with "mcpm rollback".`,
 		Output: log.lastLines(),
 	}
-	if _, sandbox := record.ConfineOf(name); confine.RunsUnconfined(record.Servers[name], sandbox) {
+	if sandboxName == "" || confine.RunsUnconfined(record.Servers[name], sandbox) {
 		found.Rule = finding.StartFailed
 		found.Message = fmt.Sprintf("%s does not start: %s", address, strings.ReplaceAll(err.Error(), "\n", ". "))
 		found.Remedy = `It runs unconfined here, so no grant would help. Check its command, arguments and variables, ` +
@@ -115,5 +151,13 @@ func notTriedFinding(server addr.Address, cause error) finding.Finding {
 	return finding.Finding{
 		Rule: finding.ConfinedUntried, Severity: finding.Info, Address: server,
 		Message: fmt.Sprintf("%s was not tried in its sandbox: %s", server, problem), Remedy: advice + ".",
+	}
+}
+
+func cannotPrepareFinding(server addr.Address, cause error) finding.Finding {
+	problem, advice := remedy.Split(cause)
+	return finding.Finding{
+		Rule: finding.StartFailed, Severity: finding.Info, Address: server,
+		Message: fmt.Sprintf("%s was not tried: %s", server, problem), Remedy: advice + ".",
 	}
 }

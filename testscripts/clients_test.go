@@ -35,7 +35,8 @@ func TestEveryClientInEveryScope(t *testing.T) {
 
 				m.Mcpm("apply", "--auto-approve")
 				written := m.Read(name)
-				if !strings.Contains(written, "demo/a") || strings.Contains(written, bin) != (scope == stack.ScopeUser) {
+				staysOnMachine := scope == stack.ScopeUser && !client.Syncs(scope)
+				if !strings.Contains(written, "demo/a") || strings.Contains(written, bin) != staysOnMachine {
 					t.Fatalf("%s holds:\n%s", name, written)
 				}
 				m.Mcpm("plan", "--detailed-exitcode")

@@ -198,6 +198,11 @@ func (s *session) send(attempt, target string) {
 		target)
 }
 
+// sendUnanswered sends a request that the test servers never answer.
+func (s *session) sendUnanswered() {
+	fmt.Fprintln(s.input, `{"jsonrpc":"2.0","id":2,"method":"wait"}`)
+}
+
 // try makes the server attempt an operation, and returns whether it worked and, if not, the error.
 func (s *session) try(attempt, target string) (worked bool, why string) {
 	s.t.Helper()

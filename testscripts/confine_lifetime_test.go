@@ -3,7 +3,9 @@
 package testscripts
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -20,9 +22,20 @@ func TestSandboxPassesOnSignalsAndStatus(t *testing.T) {
 		}
 		server := m.start("confined", "")
 		server.send("exit", "42")
+		server.input.Close()
 		mustEnd(server, "exit 42", 42)
 
-		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1} {
+		// This signal does not end the session, so the server's exit shows in the reply to an open request.
+		server = m.start("confined", "")
+		server.sendUnanswered()
+		server.can("exit-on-signal", "")
+		_ = server.process.Process.Signal(syscall.SIGUSR1)
+		reply, _ := server.output.ReadString('\n')
+		if !strings.Contains(reply, fmt.Sprint("ended with status ", int(syscall.SIGUSR1))) {
+			t.Errorf("after SIGUSR1 the reply is %q", reply)
+		}
+
+		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
 			server = m.start("confined", "")
 			server.can("exit-on-signal", "")
 			_ = server.process.Process.Signal(signal)
@@ -47,7 +60,7 @@ func TestNoProcessOutlivesTheClient(t *testing.T) {
 		"client killed":  {client, kill},
 		"client departs": {client, func(s *session) { s.input.Close(); kill(s) }},
 		"mcpm killed":    {"", kill},
-		"server exits":   {"", func(s *session) { s.send("exit", "0") }},
+		"server exits":   {"", func(s *session) { s.send("exit", "0"); s.input.Close() }},
 	}
 	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		for name, ending := range endings {

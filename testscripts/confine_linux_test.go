@@ -83,7 +83,7 @@ func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
 	for _, settings := range []string{"write = [path.root]", `tier = "standard"`, "read = [path.home]"} {
 		m.apply(settings)
 		plan := m.mustRun("mcpm-faults", "plan")
-		if !strings.Contains(plan, "so its servers do not start: "+confine.CannotEnforce) {
+		if !strings.Contains(plan, "so its servers do not start (server.confined): "+confine.CannotEnforce) {
 			t.Errorf("with %s the plan says:\n%s", settings, plan)
 		}
 		output, status := m.Run(m.command("mcpm-faults", "run", "demo/confined"))

@@ -23,7 +23,8 @@ const fs = require("node:fs"), here = __dirname, lib = require("./lib");
 fs.chmodSync(here, 0o755);
 fs.appendFileSync(here + "/starts.json", "x");
 require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
-  const { id, params } = JSON.parse(line);
+  const { id, method, params } = JSON.parse(line);
+  if (method === "wait") return;
   const result = { worked: true, why: String(eval(params?.target)), protocolVersion: "2025-06-18", capabilities: {} };
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
 });
@@ -160,6 +161,7 @@ func TestSavedFilesSurviveAnUpgradeAndARemoval(t *testing.T) {
 	machine := newSavingMachine(newSandboxMachine(t, kernels[0]), "npm:saver", "")
 	machine.apply("1.0.0")
 	older := machine.start("k", "")
+	older.sendUnanswered() // An open request keeps the old version running.
 	older.wantValue(nodeStarts, "x")
 	machine.apply("2.0.0")
 	machine.evaluateOnce("lib + "+nodeStarts, "2.0.0xx")

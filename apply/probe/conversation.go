@@ -152,23 +152,31 @@ func (c *conversation) call(ctx context.Context, method, members string) (frame.
 	params := c.meta + members
 	c.send(frame.Request(frame.Value(id), method, frame.Value("{"+params[:max(0, len(params)-1)]+"}")))
 	for {
-		select {
-		case <-ctx.Done():
-			return nil, errNoReply
-		case message, open := <-c.messages:
-			switch {
-			case !open:
-				return nil, errExited
-			case message.Method != "":
-				c.handleServerMessage(message)
-			case string(message.ID) != id:
-			case message.Error != nil:
-				code, _ := strconv.Atoi(string(message.Error.Get("code")))
-				return nil, &rpcError{method: method, code: code, message: message.Error.Get("message").Text()}
-			default:
-				return message.Result, nil
-			}
+		switch message, err := c.next(ctx); {
+		case err != nil:
+			return nil, err
+		case message.Method != "":
+			c.handleServerMessage(message)
+		case string(message.ID) != id:
+		case message.Error != nil:
+			code, _ := strconv.Atoi(string(message.Error.Get("code")))
+			return nil, &rpcError{method: method, code: code, message: message.Error.Get("message").Text()}
+		default:
+			return message.Result, nil
 		}
+	}
+}
+
+// next waits for the server's next message.
+func (c *conversation) next(ctx context.Context) (frame.Message, error) {
+	select {
+	case <-ctx.Done():
+		return frame.Message{}, errNoReply
+	case message, open := <-c.messages:
+		if !open {
+			return frame.Message{}, errExited
+		}
+		return message, nil
 	}
 }
 

@@ -110,6 +110,10 @@ func (g guarded) withholdsAChangedTool(ctx context.Context) error {
 		return err
 	}
 	defer restarted.close()
+	// The server starts at its first call, and until then the client gets the tools that it listed earlier.
+	if _, err := restarted.call(ctx, echoTool, input{}); err == nil {
+		return fmt.Errorf("%s changed, and could still be called", echoTool)
+	}
 	after, err := restarted.toolNames(ctx)
 	if err == nil && (!slices.Contains(before, echoTool) || slices.Contains(after, echoTool) || len(after) == 0) {
 		return fmt.Errorf("%s changed, and the list of tools went from %v to %v", echoTool, before, after)

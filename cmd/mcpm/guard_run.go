@@ -51,6 +51,6 @@ func bindGuardRun(a *app, flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		return runServer(ctx, process)
+		return runResult(process.Exec(ctx))
 	}
 }

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/terminal"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/guard/launch"
+	"mcpm/guard/mcp"
 	"mcpm/spec/printable"
 )
 
@@ -23,25 +22,19 @@ func runCommand() command {
 		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
 checks the installed tree, fetches the secrets, and starts the server, behind
 its guard and in its sandbox if it has them. If it cannot, it answers each request
-with an error that says why.`,
+with an error that says why. A guarded server starts at the first request that
+needs it. Any server starts again after a crash or an apply.`,
 		example: "mcpm run acme-web/files",
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
-				process, err := launch.Prepare(ctx, a.host.Home, a.dir, operands[0], os.Stderr)
-				if err != nil {
-					process.RecordStart(err)
-					return err
-				}
-				return runServer(ctx, process)
+				return runResult(launch.Run(ctx, a.host.Home, a.dir, operands[0], os.Stderr))
 			}
 		},
 	}
 }
 
-func runServer(ctx context.Context, process launch.Process) error {
-	status, err := process.Exec(ctx)
-	return cmp.Or(err, error(exitStatus(status)))
-}
+// runResult turns a server's exit status into mcpm's own, unless the server could not be started.
+func runResult(status int, err error) error { return cmp.Or(err, error(exitStatus(status))) }
 
 // reportToClient reports a failure to start as an MCP error, because the user sees the client and not mcpm's stderr.
 func (a *app) reportToClient(err error) error {
@@ -50,9 +43,5 @@ func (a *app) reportToClient(err error) error {
 	}
 	a.stderr().Error(err.Error())
 	message := "mcpm: " + printable.Line(strings.ReplaceAll(err.Error(), "\n", ". "))
-	var requests io.Reader = os.Stdin
-	if unanswered, ok := errors.AsType[*launch.UnansweredError](err); ok {
-		requests = unanswered.Requests
-	}
-	return errors.Join(launch.Refuse(requests, os.Stdout, message), exitError)
+	return errors.Join(mcp.RefuseAll(os.Stdin, os.Stdout, message), exitError)
 }

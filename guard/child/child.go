@@ -24,3 +24,9 @@ func Run(ctx context.Context, argv, env []string, dir string, stdin, stdout, std
 	server.Env, server.Dir, server.Stdin, server.Stdout, server.Stderr = env, dir, stdin, stdout, stderr
 	return Supervise(ctx, server)
 }
+
+// WasStopped reports whether an exit status comes from SIGHUP, SIGINT, SIGKILL or SIGTERM, with which clients stop a
+// server.
+func WasStopped(status int) bool {
+	return status == 129 || status == 130 || status == 137 || status == 143
+}

@@ -8,7 +8,6 @@ package inspect
 
 import (
 	"sync"
-	"time"
 
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect/leaks"
@@ -59,10 +58,9 @@ type Verdict struct {
 
 // Inspector applies the rules. It is safe for concurrent use.
 type Inspector struct {
-	action     func(string, guarding.Action) guarding.Action
-	secrets    []leaks.Secret
-	cues       func() *terms.Set[cue]
-	warmUpOnce sync.Once
+	action  func(string, guarding.Action) guarding.Action
+	secrets []leaks.Secret
+	cues    func() *terms.Set[cue]
 }
 
 // New returns an Inspector. Its search tables are built on first use.
@@ -93,7 +91,6 @@ func (in *Inspector) FromServer(m frame.Message, requestMethod string, memory Re
 func (in *Inspector) Message(m frame.Message, from Side, requestMethod string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
 		if m.Method != mcp.CallTool {
-			in.warmUpOnce.Do(func() { time.AfterFunc(warmUpDelay, in.warmUp) })
 			return Verdict{Action: guarding.Pass}
 		}
 		return in.inspectValue(m.Raw, m.Index, nil, clientPartAt)
@@ -101,12 +98,8 @@ func (in *Inspector) Message(m frame.Message, from Side, requestMethod string) V
 	return in.FromServer(m, requestMethod, nil)
 }
 
-// warmUpDelay keeps warmUp from competing with the start of the server, which may come after the client's first
-// message.
-const warmUpDelay = 3 * time.Millisecond
-
-// warmUp builds the search tables while the server starts, so that its first reply does not wait for them.
-func (in *Inspector) warmUp() {
+// WarmUp builds the search tables. Call it while a server starts, so that its first reply does not wait for them.
+func (in *Inspector) WarmUp() {
 	in.cues()
 	codecs()
 	phrases.Prepare()

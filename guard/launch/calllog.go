@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcpm/guard/behaviour/ledger"
@@ -13,27 +14,40 @@ import (
 	"mcpm/guard/inspect"
 	"mcpm/providers/state"
 	"mcpm/spec/printable"
+	"mcpm/spec/sorted"
 )
 
 // callLog writes one session's tool calls and network connections to the ledger.
 type callLog struct {
 	ledger.Writer
 	source ledger.Source
+	// secrets holds the secrets of all the server's runs, and redactor returns an inspector that knows them.
+	secrets  []string
+	redactor atomic.Pointer[func() *inspect.Inspector]
 }
 
 // newCallLog returns a log for a new session, and sets source.Session. It creates no file until the first row is added.
-func newCallLog(home state.Home, source ledger.Source, secrets []string, log io.Writer) *callLog {
+func newCallLog(home state.Home, source ledger.Source, log io.Writer) *callLog {
 	source.Session = strings.ToLower(rand.Text()[:12])
-	inspector := sync.OnceValue(func() *inspect.Inspector { return inspect.New(inspect.Options{Secrets: secrets}) })
 	var once sync.Once
-	return &callLog{source: source, Writer: ledger.Writer{
-		Dir: home.LedgerDir(),
-		Redact: func(text string) string {
-			clean, _ := inspector().Redact([]byte(text))
-			return string(clean)
-		},
+	c := &callLog{source: source, Writer: ledger.Writer{
+		Dir:    home.LedgerDir(),
 		Failed: func(err error) { once.Do(func() { fmt.Fprintln(log, "mcpm:", printable.Line(err.Error())) }) },
 	}}
+	c.Redact = func(text string) string {
+		redactor := *c.redactor.Load()
+		clean, _ := redactor().Redact([]byte(text))
+		return string(clean)
+	}
+	c.addSecrets(nil)
+	return c
+}
+
+// addSecrets makes the log redact more values.
+func (c *callLog) addSecrets(values []string) {
+	c.secrets = sorted.Union(c.secrets, values)
+	options := inspect.Options{Secrets: c.secrets}
+	c.redactor.Store(new(sync.OnceValue(func() *inspect.Inspector { return inspect.New(options) })))
 }
 
 func (c *callLog) addCall(row ledger.Row) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcpm/guard/confine"
@@ -22,6 +23,8 @@ type runningContainer struct {
 	name    string
 	server  addr.Address
 	watcher *confine.Watch
+	// killed is set once mcpm has killed the container. The user must look at the path before the server starts again.
+	killed atomic.Bool
 }
 
 func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
@@ -53,6 +56,7 @@ func (c *runningContainer) watch(ctx context.Context, engine Process, log io.Wri
 		if path == "" {
 			return
 		}
+		c.killed.Store(true)
 		fmt.Fprintln(log, "mcpm:", printable.Line(fmt.Sprintf(
 			"%s was stopped, since %s was made or replaced, and a container engine cannot guard it then. "+
 				"If that was not you, look at the file before you restart the server.", c.server, path)))

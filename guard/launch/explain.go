@@ -13,6 +13,7 @@ import (
 	"mcpm/guard/confine"
 	"mcpm/guard/frame"
 	"mcpm/guard/grants"
+	"mcpm/guard/mcp"
 )
 
 const (
@@ -59,15 +60,8 @@ func (r *refusalLog) explain(reply frame.Message, sentAt time.Time) []frame.Edit
 		return nil
 	case message.Kind() == frame.String:
 		return []frame.Edit{{Old: message, New: frame.NewString(message.Text() + "\n\n" + note)}}
-	case content.Kind() != frame.Array:
-		return nil
 	}
-	var blocks []string
-	for block := range content.Elements() {
-		blocks = append(blocks, string(block))
-	}
-	block := frame.NewObject(frame.Field("type", frame.NewString("text")), frame.Field("text", frame.NewString(note)))
-	return []frame.Edit{{Old: content, New: frame.Value("[" + strings.Join(append(blocks, string(block)), ",") + "]")}}
+	return mcp.AddNote(reply.Result, note)
 }
 
 // since returns the refusals after a time, and the earlier ones that an error's text names, because a server may

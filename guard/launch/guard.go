@@ -30,27 +30,35 @@ type guardBuilder struct {
 	log   io.Writer
 }
 
-// guard returns the relay's settings, or nil if the server has no guard.
-func (l launcher) guard(process Process) (*relay.Config, error) {
-	name := l.address.Name()
-	block, settings := l.record.GuardOf(name)
-	if block == "" {
-		return nil, nil
-	}
+func (l launcher) reviewedTools() (*pins.Catalog, error) {
 	reviewed, err := local.Reviewed(l.checkout.Home, l.server)
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot read the reviewed tools of %s: %w", l.address, err),
 			"Run \"mcpm apply\" in %s", l.record.Root)
 	}
+	return reviewed, nil
+}
+
+// relayConfig returns the relay's settings for a process. For a stopped server, the process has only its call log.
+// guard is nil if the server has none.
+func (l launcher) relayConfig(process Process, guard *state.Guard) (*relay.Config, error) {
+	name := l.address.Name()
+	if guard == nil {
+		return &relay.Config{Name: name, Unguarded: true, Secrets: process.secrets, BaseDirs: process.baseDirs()}, nil
+	}
+	reviewed, err := l.reviewedTools()
+	if err != nil {
+		return nil, err
+	}
 	builder := guardBuilder{home: l.checkout.Home, calls: process.calls, log: l.log}
-	config, err := builder.build(settings.Settings, process.secrets, &pins.Checker{
+	config, err := builder.build(guard.Settings, process.secrets, &pins.Checker{
 		Reviewed: reviewed, Basis: local.Basis(l.record, name), Settings: l.uncapturedSettings(),
 		Adopted: l.wasAdopted(), Paths: l.pinPaths(process),
 		Store:  local.PinFile(l.checkout.PinsPath(name)),
 		Advice: fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})
 	config.BudgetDir, config.BaseDirs = l.checkout.BudgetDir(name), process.baseDirs()
-	config.Judge = l.newJudge(settings.Judge)
+	config.Judge = l.newJudge(guard.Judge)
 	return config, err
 }
 

@@ -14,7 +14,7 @@ import (
 // pinPaths returns the folders that the references in the server's pins stand for. A remote server knows no folder of
 // this machine, so it gets none.
 func (l launcher) pinPaths(process Process) pins.Paths {
-	if process.bridge != nil {
+	if l.server.Remote != nil {
 		return nil
 	}
 	root := l.values[stack.RefRoot]

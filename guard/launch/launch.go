@@ -44,16 +44,33 @@ type launcher struct {
 	forClient bool
 }
 
-// Prepare finds the server that target names as [STACK/]SERVER, verifies its installed files and fetches its
-// secrets. The search starts in dir, which must contain no symlinks.
-func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
-	return prepareApplied(ctx, home, dir, target, log, true)
+// Run connects this process's input and output to the server that target names as [STACK/]SERVER, and returns the
+// server's exit status. The search starts in dir, which must contain no symlinks.
+func Run(ctx context.Context, home state.Home, dir, target string, log io.Writer) (status int, err error) {
+	l, err := findServer(home, dir, target, log)
+	if err != nil {
+		return 0, err
+	}
+	l.forClient = true
+	// An older mcpm did not record the checkout's owner, which is needed to find its data after the checkout is moved.
+	_ = l.checkout.RecordOwner()
+	return l.serve(ctx)
 }
 
-// PrepareTemporary is like [Prepare], but the server runs from a temporary copy of its package, so the data that it has
-// saved there is untouched. The caller must call [Process.Close].
+// PrepareTemporary verifies an applied server's files and fetches its secrets, as [Run] does. The server runs from a
+// temporary copy of its package, so the data that it has saved there is untouched. The caller must call
+// [Process.Close].
 func PrepareTemporary(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
-	return closeOnError(prepareApplied(ctx, home, dir, target, log, false))
+	l, err := findServer(home, dir, target, log)
+	if err != nil {
+		return Process{}, err
+	}
+	process, err := l.prepareApplied(ctx, l.newCallLog())
+	if block, _ := l.record.GuardOf(l.address.Name()); block != "" && err == nil {
+		process.Answers = l.answerStore(l.identity())
+		_, err = l.reviewedTools()
+	}
+	return closeOnError(process, err)
 }
 
 func closeOnError(process Process, err error) (Process, error) {
@@ -64,45 +81,43 @@ func closeOnError(process Process, err error) (Process, error) {
 	return process, nil
 }
 
-func prepareApplied(
-	ctx context.Context, home state.Home, dir, target string, log io.Writer, forClient bool,
-) (Process, error) {
+// findServer returns the launcher of an applied server that may be started.
+func findServer(home state.Home, dir, target string, log io.Writer) (launcher, error) {
 	stackName, name, qualified := strings.Cut(target, "/")
 	if !qualified {
 		stackName, name = "", target
 	}
 	record, root, err := findRecord(home, dir, stackName)
 	if err != nil {
-		return Process{}, err
+		return launcher{}, err
 	}
 	l := newLauncher(TrialRun{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root)}, log)
-	l.forClient = forClient
 	if err := l.checkStartable(); err != nil {
-		return Process{}, err
+		return launcher{}, err
 	}
-	if err := l.checkMachinePolicy(); err != nil {
-		return Process{}, err
-	}
-	if forClient {
-		// An older mcpm did not record the checkout's owner, which is needed to find its data after the checkout is moved.
-		_ = l.checkout.RecordOwner()
-	}
+	return l, l.checkMachinePolicy()
+}
+
+// prepareApplied prepares the server so that its start, its connections and its sandbox's refusals are recorded.
+func (l launcher) prepareApplied(ctx context.Context, calls *callLog) (Process, error) {
+	name := l.address.Name()
 	process, err := l.prepare(ctx)
-	// A linked worktree uses the main checkout's record, but its failed starts are not recorded there.
-	if root == record.Root {
-		process.checkout, process.server = l.checkout, name
-	}
+	process = l.withStatus(process)
 	if err != nil {
 		return process, err
 	}
-	source := ledger.Source{Origin: record.Root, Stack: record.Stack, Server: name}
-	process.calls = newCallLog(home, source, process.secrets, log)
+	process.calls = calls
+	calls.addSecrets(process.secrets)
 	if process.sandbox != nil {
-		process.calls.recordConnections(process.sandbox)
+		calls.recordConnections(process.sandbox)
 		process.refusals.save = func(refusal state.Refusal) error { return l.checkout.SaveRefusal(name, refusal) }
 	}
-	process.guard, err = l.guard(process)
-	return process, err
+	return process, nil
+}
+
+func (l launcher) newCallLog() *callLog {
+	source := ledger.Source{Origin: l.record.Root, Stack: l.record.Stack, Server: l.address.Name()}
+	return newCallLog(l.checkout.Home, source, l.log)
 }
 
 func newLauncher(options TrialRun, log io.Writer) launcher {
@@ -245,11 +260,15 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 		argv[0] = l.programPath(argv[0], secret.Program)
 		return secrets.FromCommand(ctx, argv, l.record.Root)
 	}
-	value, err := l.checkout.Vault(l.record.Stack, os.Getenv(secrets.StoreVariable)).Get(ctx, name)
+	value, err := l.vault().Get(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {
 		err = remedy.With(err, "Run \"mcpm secret set %s\" in %s", name, l.record.Root)
 	}
 	return value, err
+}
+
+func (l launcher) vault() secrets.Vault {
+	return l.checkout.Vault(l.record.Stack, os.Getenv(secrets.StoreVariable))
 }
 
 // programPath returns the path of a program. A bare name is replaced by the path that apply recorded, if any, and a

@@ -10,8 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpm/guard/answers"
 	"mcpm/guard/child"
 	"mcpm/guard/confine"
+	"mcpm/guard/inspect"
 	"mcpm/guard/inspect/leaks"
 	"mcpm/guard/relay"
 	"mcpm/providers/state"
@@ -26,6 +28,8 @@ type Process struct {
 	Dir  string
 	// Renamed holds the new paths of the files in the server's private home that a grant has just replaced.
 	Renamed []string
+	// Answers is set by [PrepareTemporary] for a server that can start on demand.
+	Answers answers.Store
 
 	// sandbox is nil unless mcpm itself confines the server.
 	sandbox *confine.Sandbox
@@ -35,8 +39,8 @@ type Process struct {
 	refusals   *refusalLog
 	// bridge is set for a remote server, which uses none of the fields above.
 	bridge *bridge
-	// guard is nil if the server has no guard.
-	guard *relay.Config
+	// config is nil in a trial run.
+	config *relay.Config
 	// calls is nil in a trial run.
 	calls *callLog
 	tree  leasedTree
@@ -50,27 +54,44 @@ type Process struct {
 	server   string
 }
 
-// Exec connects this process's input and output to the server, and returns its exit status.
+// Exec connects this process's input and output to a [Standalone] server, and returns its exit status.
 func (p Process) Exec(ctx context.Context) (status int, err error) {
-	if p.calls != nil {
-		defer p.calls.Flush()
+	defer p.calls.Flush()
+	// Only a server from a stack has a record to follow, and can be prepared again.
+	prepare := func(context.Context) (relay.Prepared, error) {
+		return p.forRelay(func(startErr error) bool { return startErr == nil }), nil
 	}
-	tracker := &startTracker{process: p}
-	if p.guard == nil {
-		return p.runUnguarded(ctx, tracker)
-	}
-	config := *p.guard
+	return runRelay(ctx, relay.Setup{Config: *p.config, Prepare: prepare}, func() *relay.Setup { return nil })
+}
+
+func runRelay(ctx context.Context, setup relay.Setup, follow func() *relay.Setup) (status int, err error) {
+	// The goroutine that reads from the client blocks in a system call and occupies a processor, so add one for
+	// inspection.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	return relay.Run(ctx, setup, follow, os.Stdin, os.Stdout, os.Stderr)
+}
+
+// forRelay describes a process to the relay. endsSession is called once, when the run is over.
+func (p Process) forRelay(endsSession func(startErr error) bool) relay.Prepared {
+	config, tracker := *p.config, &startTracker{process: p}
 	if p.sandbox != nil {
 		config.ExplainError = p.refusals.explain
 	}
 	config.SeparateProcess = p.bridge == nil
 	config.OnRequest, config.OnReply = tracker.onRequest, tracker.onReply
-	// The goroutine that reads from the client blocks in a system call and occupies a processor, so add one for
-	// inspection.
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
-	status, err = relay.Run(ctx, config, p.Run, os.Stdin, os.Stdout, os.Stderr)
-	tracker.onExit(status, err)
-	return status, err
+	return relay.Prepared{Config: config, Run: p.Run, IsPrivate: p.IsPrivate, OnExit: func(status int, err error) bool {
+		tracker.onExit(status, err)
+		p.Close()
+		return endsSession(err) || p.container != nil && p.container.killed.Load()
+	}}
+}
+
+// IsPrivate reports whether a text from the server must not be saved as an answer. It may contain a credential, or
+// the folder of the server's package, which can be another one at the next start.
+func (p Process) IsPrivate(text string) bool {
+	namesPackage := p.tree.path != "" && strings.Contains(text, strings.Trim(strconv.Quote(p.tree.path), `"`))
+	_, credentials := inspect.New(inspect.Options{Secrets: p.secrets}).Redact([]byte(text))
+	return namesPackage || p.Reveals(text) || len(credentials) > 0
 }
 
 // Run runs the server without its guard, until the server exits or ctx is cancelled.

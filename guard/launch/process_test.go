@@ -2,7 +2,6 @@ package launch
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"mcpm/spec/credential"
@@ -34,23 +33,6 @@ func TestRuntimeOptions(t *testing.T) {
 		options, interpreted := runtimeOptions([]byte(c.head), "node")
 		if interpreted != c.interpreted || interpreted && !slices.Equal(options, c.options) {
 			t.Errorf("%q: got %q, %t; want %q, %t", c.head, options, interpreted, c.options, c.interpreted)
-		}
-	}
-}
-
-func TestRefuseAnswersOnlyRequests(t *testing.T) {
-	const reply = `{"jsonrpc":"2.0","id":1,"error":{"code":-32603,"message":"no"}}`
-	for line, want := range map[string]string{
-		`{"id":1,"method":"ping"}`:                  reply,
-		`[{"id":1,"method":"ping"},{"method":"a"}]`: "[" + reply + "]",
-		`{"method":"notifications/initialized"}`:    "",
-		`{"id":1,"result":{}}`:                      "",
-		`not JSON`:                                  "",
-	} {
-		var out strings.Builder
-		err := Refuse(strings.NewReader(line), &out, "no")
-		if got := strings.TrimSpace(out.String()); err != nil || got != want {
-			t.Errorf("%s: got %s, %v; want %s", line, got, err, want)
 		}
 	}
 }

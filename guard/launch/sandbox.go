@@ -48,7 +48,7 @@ func (l launcher) confine(ctx context.Context, process *Process) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
-	if l.needsProject() {
+	if l.usesProject() && block.Tier != stack.Strict {
 		sandbox.Project = append(sandbox.Project, site.ProjectFolders(l.values[stack.RefProject])...)
 	}
 	for _, path := range missing {
@@ -93,14 +93,13 @@ func (l launcher) prepareHome(site grants.Site, block state.Confine, process *Pr
 	return nil
 }
 
-// needsProject reports whether the server's settings use path.project and its sandbox tier may expose that folder.
-func (l launcher) needsProject() (usesProject bool) {
+// usesProject reports whether the server's settings use path.project.
+func (l launcher) usesProject() (found bool) {
 	l.server.WithTexts(func(text stack.Text) stack.Text {
-		usesProject = usesProject || text.Bind(stack.RefProject, "") != text
+		found = found || text.Bind(stack.RefProject, "") != text
 		return text
 	})
-	_, block := l.record.ConfineOf(l.address.Name())
-	return usesProject && block.Tier != stack.Strict
+	return found
 }
 
 func (l launcher) warn(format string, args ...any) {

@@ -62,10 +62,11 @@ func (s Standalone) Prepare(home state.Home, log io.Writer) (process Process, er
 		checker.Store = local.PinFile(home.StandalonePinsPath(s.Name))
 		checker.Advice = fmt.Sprintf("In a terminal, mcpm guard accept %q shows the user what changed, and asks.", s.Name)
 	}
-	process.calls = newCallLog(home, ledger.Source{Server: name}, process.secrets, log)
+	process.calls = newCallLog(home, ledger.Source{Server: name}, log)
+	process.calls.addSecrets(process.secrets)
 	builder := guardBuilder{home: home, calls: process.calls, log: log}
-	process.guard, err = builder.build(guarding.Settings{Mode: s.Mode}, process.secrets, checker)
-	process.guard.BaseDirs = process.baseDirs()
+	process.config, err = builder.build(guarding.Settings{Mode: s.Mode}, process.secrets, checker)
+	process.config.BaseDirs = process.baseDirs()
 	return process, err
 }
 

@@ -3,16 +3,23 @@ package launch
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
+
+	"mcpm/guard/child"
 )
 
 // If a client stops a server that has not answered within slowStartLimit, that counts as a failed start.
 const slowStartLimit = 5 * time.Second
 
-// stoppedStatuses are the exit statuses for SIGHUP, SIGINT, SIGKILL and SIGTERM, which clients use to stop a server.
-var stoppedStatuses = []int{129, 130, 137, 143}
+// withStatus returns the process with the place where [Process.RecordStart] saves. A linked worktree uses the main
+// checkout's record, but its failed starts are not recorded there.
+func (l launcher) withStatus(process Process) Process {
+	if l.options.Root == l.record.Root {
+		process.checkout, process.server = l.checkout, l.address.Name()
+	}
+	return process
+}
 
 // RecordStart saves the outcome of a start for "mcpm status". Pass nil if the server started.
 func (p Process) RecordStart(failure error) {
@@ -61,7 +68,7 @@ func (t *startTracker) onReply(isResult bool) {
 func (t *startTracker) onExit(status int, err error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	asked, stopped := !t.firstRequest.IsZero(), slices.Contains(stoppedStatuses, status)
+	asked, stopped := !t.firstRequest.IsZero(), child.WasStopped(status)
 	switch {
 	case t.started:
 	case err != nil:

@@ -1,5 +1,5 @@
-// Package local stores what the guards on this machine share with the commands that manage them: pins, approvals
-// and events. It also lists the guard's rules, and starts the export of events to a fleet's collector.
+// Package local stores what the guards on this machine share with the commands that manage them: pins, approvals,
+// saved answers and events. It also lists the guard's rules, and starts the export of events to a fleet's collector.
 package local
 
 import (
@@ -11,14 +11,14 @@ import (
 	"mcpm/guard/behaviour/gate"
 	"mcpm/guard/inspect"
 	"mcpm/guard/pins"
-	"mcpm/guard/relay"
+	"mcpm/guard/relay/rule"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/guarding"
 )
 
 // Rules lists every rule of the guard.
-func Rules() []guarding.Rule { return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules()) }
+func Rules() []guarding.Rule { return slices.Concat(inspect.Rules(), gate.Rules(), rule.All()) }
 
 // PinFile returns the file at path, which holds the definitions that are pinned on this machine for one server.
 func PinFile(path string) state.Shared[pins.Memory] {

@@ -15,6 +15,9 @@ const (
 	MetaClientInfo   = "io.modelcontextprotocol/clientInfo"
 )
 
+// MetaSubscription is the key of _meta that ties a notification to the [Listen] request that asked for it.
+const MetaSubscription = "io.modelcontextprotocol/subscriptionId"
+
 const clientInfo = `{"name":"mcpm","version":"1"}`
 
 // InitializeParams returns the JSON members, without braces, of the parameters with which mcpm calls [Initialize].

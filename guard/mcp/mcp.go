@@ -43,6 +43,9 @@ const (
 	ToolsChanged     = "notifications/tools/list_changed"
 	PromptsChanged   = "notifications/prompts/list_changed"
 	ResourcesChanged = "notifications/resources/list_changed"
+	RootsChanged     = "notifications/roots/list_changed"
+	ResourceUpdated  = "notifications/resources/updated"
+	Acknowledged     = "notifications/subscriptions/acknowledged"
 	TaskChanged      = "notifications/tasks"
 )
 

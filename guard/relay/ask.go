@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -159,7 +160,7 @@ func (s *session) resumeWithAnswer(msg *message, state string) frame.Value {
 	pending := s.pendingConsents[state]
 	if pending == nil || pending.withheld.subject != msg.subject {
 		return s.refuse(msg, finding{
-			rule: toolAsk.id, action: guarding.Block,
+			rule: rule.ToolAsk.ID, action: guarding.Block,
 			note: "its approval has been used, has expired or is for something else",
 		})
 	}

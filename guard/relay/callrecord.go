@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"mcpm/guard/behaviour/loops"
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -18,8 +18,6 @@ import (
 type callRecord struct {
 	row  ledger.Row
 	hash loops.Call
-	// sentAt is zero until the call is forwarded to the server.
-	sentAt time.Time
 	// overBudget is true if the budget was already used up when the call was checked.
 	overBudget bool
 }
@@ -58,7 +56,7 @@ const gateRemedy = "Do not look for another way to do the same. Tell the user, w
 	"in the stack."
 
 func (s *session) budgetFinding(cause, remedy string) finding {
-	found := s.finding(budgetExhausted, cause)
+	found := s.finding(rule.BudgetExhausted, cause)
 	found.remedy = remedy
 	return found
 }
@@ -69,22 +67,20 @@ func (s *session) chargeBudget(ex *exchange) []finding {
 	if ex.call == nil {
 		return nil
 	}
-	now := time.Now()
-	warnings, shortage := s.meter.CountCall(now)
-	s.logWarnings(ex, budgetLow, warnings...)
+	warnings, shortage := s.meter.CountCall(time.Now())
+	s.logWarnings(ex, rule.BudgetLow, warnings...)
 	if shortage != nil && !ex.call.overBudget {
 		enforced := s.logAndFilter(ex.subject, []finding{s.budgetFinding(shortage.Cause, shortage.Remedy)})
 		if enforced != nil {
 			return enforced
 		}
 	}
-	ex.call.sentAt = now
 	return nil
 }
 
 // logWarnings logs an event of the given rule for each warning. An override cannot make these events block, because the
 // call has already gone ahead.
-func (s *session) logWarnings(ex *exchange, r rule, warnings ...string) {
+func (s *session) logWarnings(ex *exchange, r rule.Rule, warnings ...string) {
 	for _, note := range warnings {
 		if found := s.finding(r, note); found.action != guarding.Pass {
 			found.action = guarding.Warn
@@ -98,7 +94,7 @@ func (s *session) checkResultSize(msg *message) {
 	limit, size := s.Settings.Budget.ResultBytes, int64(len(msg.Result)+len(msg.Error))
 	if limit > 0 && size > limit &&
 		(msg.method == mcp.CallTool || msg.method == mcp.ReadResource || strings.HasPrefix(msg.method, mcp.TaskPrefix)) {
-		found := s.finding(resultTooLarge, fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
+		found := s.finding(rule.ResultTooLarge, fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
 		found.remedy = "The server has carried out the request. To see the result, ask for less at a time, with a " +
 			"filter, a range or a limit."
 		msg.findings = append(msg.findings, found)
@@ -119,17 +115,17 @@ func (s *session) finishCallRecord(ex *exchange, reply frame.Message) {
 	}
 	record.row.Outcome, record.row.BytesOut = outcome, int64(len(body))
 	record.row.Tokens = ledger.Tokens(record.row.BytesIn + record.row.BytesOut)
-	if !record.sentAt.IsZero() {
+	if !ex.sentAt.IsZero() {
 		now := time.Now()
-		record.row.Duration = now.Sub(record.sentAt)
-		s.logWarnings(ex, budgetLow, s.meter.CountTokens(record.row.Tokens, now)...)
+		record.row.Duration = now.Sub(ex.sentAt)
+		s.logWarnings(ex, rule.BudgetLow, s.meter.CountTokens(record.row.Tokens, now)...)
 	}
 	if outcome != ledger.Cancelled && s.loops.Repeated(record.hash, body) {
-		s.logWarnings(ex, repeatedCall, fmt.Sprintf("%d of the last %d calls were the same, and so were their results",
+		s.logWarnings(ex, rule.RepeatedCall, fmt.Sprintf("%d of the last %d calls were the same, and so were their results",
 			loops.Repeats, loops.Window))
 	}
 	if outcome == ledger.OK && s.loops.Redone(record.hash, record.row.Written) {
-		s.logWarnings(ex, editRedone, "an earlier edit of a file was repeated after a different edit")
+		s.logWarnings(ex, rule.EditRedone, "an earlier edit of a file was repeated after a different edit")
 	}
 	if s.LogCall != nil {
 		s.LogCall(record.row)
@@ -144,23 +140,8 @@ func outcomeOf(ex *exchange, reply frame.Message) ledger.Outcome {
 		return ledger.Cancelled
 	case reply.Error != nil:
 		return ledger.ProtocolError
-	case isError(reply.Result):
+	case mcp.IsError(reply.Result):
 		return ledger.ToolError
 	}
 	return ledger.OK
-}
-
-// isError reports whether a result has isError set. For speed it searches only the two ends of a long result, since
-// the flag comes before or after the content.
-func isError(result frame.Value) bool {
-	const endSize = 4 << 10
-	if len(result) <= 2*endSize {
-		return string(result.Get("isError")) == "true"
-	}
-	for _, part := range [...][]byte{result[len(result)-endSize:], result[:endSize]} {
-		if _, afterKey, found := bytes.Cut(part, []byte(`"isError"`)); found {
-			return bytes.HasPrefix(bytes.TrimLeft(afterKey, ": \t"), []byte("true"))
-		}
-	}
-	return false
 }

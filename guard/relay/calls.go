@@ -7,7 +7,9 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
+	"mcpm/guard/supervisor"
 	"mcpm/spec/guarding"
 )
 
@@ -28,17 +30,13 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 	}
 	if s.catalogOf(msg.Method) != nil {
 		if !unambiguous || name.Kind() != frame.String || len(name) > maxName {
-			return s.refuse(msg, s.finding(frameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
+			return s.refuse(msg, s.finding(rule.FrameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
 		}
 		msg.name = name.Text()
 		msg.ex.name = msg.name
 	}
 	if msg.Method == mcp.ReadResource {
-		address := msg.Params.Get("uri")
-		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(address))
-		if s.Pins.NamesPage(address.Text()) {
-			msg.ex.name = address.Text()
-		}
+		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(msg.Params.Get("uri")))
 	}
 	if strings.HasPrefix(state.Text(), guardIDPrefix) {
 		return s.resumeWithAnswer(msg, state.Text())
@@ -63,14 +61,22 @@ func (s *session) catalogOf(method string) *catalog {
 	return nil
 }
 
-// route passes a client's request on to its checks. A call first waits for the server's list if the guard needs that.
+// route passes a client's request on to its checks. A call first waits for the server to start, and for its list if
+// the guard needs that.
 func (s *session) route(msg *message) frame.Value {
 	c := s.catalogOf(msg.Method)
 	switch {
+	case c == &s.tools && !s.Settings.AllowsTool(msg.name):
+		return s.refuse(msg, s.finding(rule.ToolFiltered, "the stack does not allow the tool"))
+	case !s.supervisor.IsRunning() && !supervisor.MayAnswer(msg.Method):
+		return s.awaitServer(msg, s.route)
+	case msg.Method == mcp.ReadResource:
+		if address := msg.Params.Get("uri").Text(); s.Pins.NamesPage(address) {
+			msg.ex.page = address
+		}
+		return s.decide(msg)
 	case c == nil:
 		return s.decide(msg)
-	case c.kind == pins.Tool && !s.Settings.AllowsTool(msg.name):
-		return s.refuse(msg, s.finding(toolFiltered, "the stack does not allow the tool"))
 	case s.needsListing(c, msg.name):
 		return s.awaitListing(c, msg)
 	}
@@ -85,7 +91,7 @@ func (s *session) admitCall(c *catalog, msg *message) frame.Value {
 		return s.decide(msg)
 	}
 	if s.Settings.AskTools.Match(msg.name) {
-		msg.findings = append(msg.findings, s.finding(toolAsk, "the stack asks before each call of the tool"))
+		msg.findings = append(msg.findings, s.finding(rule.ToolAsk, "the stack asks before each call of the tool"))
 	}
 	msg.findings = append(msg.findings, s.checkCall(msg)...)
 	s.restoreRedacted(msg)
@@ -126,5 +132,5 @@ func (s *session) continuesApprovedCall(msg *message) bool {
 }
 
 func callDigest(msg *message) string {
-	return digest(msg.name, canonicalJSON(msg.Params.Get("arguments")))
+	return digest(msg.name, msg.Params.Get("arguments").Canonical())
 }

@@ -8,11 +8,9 @@ import (
 	"mcpm/guard/behaviour/tools"
 	"mcpm/guard/frame"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
-
-// maxEntries limits the tools, or prompts, that one page may list and that a session remembers.
-const maxEntries = 10000
 
 // catalog holds a session's knowledge of the server's tools, or of its prompts.
 type catalog struct {
@@ -53,7 +51,7 @@ func hasTooManyEntries(list frame.Value) bool {
 	count := 0
 	for range list.Elements() {
 		count++
-		if count > maxEntries {
+		if count > rule.MaxEntries {
 			return true
 		}
 	}
@@ -100,7 +98,7 @@ func (s *session) filterPage(c *catalog, destination entries, list frame.Value, 
 		return shouldWithhold(enforced)
 	})
 	c.listedOnce = true
-	if len(destination)+len(page) > maxEntries {
+	if len(destination)+len(page) > rule.MaxEntries {
 		clear(destination)
 	}
 	maps.Copy(destination, page)
@@ -111,11 +109,11 @@ func (s *session) filterPage(c *catalog, destination entries, list frame.Value, 
 func (s *session) checkName(c *catalog, definition frame.Value) (string, *finding) {
 	var member [1]frame.Value
 	if !definition.Pick([]string{"name"}, member[:]) || member[0].Kind() != frame.String || len(member[0]) > maxName {
-		return "", new(s.finding(frameAmbiguous, "a "+string(c.kind)+" has a missing or invalid name"))
+		return "", new(s.finding(rule.FrameAmbiguous, "a "+string(c.kind)+" has a missing or invalid name"))
 	}
 	name := member[0].Text()
 	if c.kind == pins.Tool && !s.Settings.AllowsTool(name) {
-		return name, new(s.finding(toolFiltered, ""))
+		return name, new(s.finding(rule.ToolFiltered, ""))
 	}
 	return name, nil
 }
@@ -134,9 +132,9 @@ func (s *session) checkDefinition(
 func (s *session) pinFindings(kind pins.Kind, status pins.Status) []finding {
 	switch status {
 	case pins.Changed:
-		return []finding{s.finding(definitionChanged, "the "+string(kind)+" changed after pinning")}
+		return []finding{s.finding(rule.DefinitionChanged, "the "+string(kind)+" changed after pinning")}
 	case pins.New:
-		return []finding{s.finding(definitionNew, "no pin covers the "+string(kind))}
+		return []finding{s.finding(rule.DefinitionNew, "no pin covers the "+string(kind))}
 	default:
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
@@ -68,30 +69,47 @@ func (msg *message) edit(edits []frame.Edit) {
 // nothing. Every method that takes a *message and returns a frame.Value follows this convention.
 func (s *session) check(from *peer, m frame.Message) frame.Value {
 	msg := &message{Message: m, subject: subject{method: m.Method}, from: from}
+	var originalID frame.Value
 	switch {
 	case msg.isReply():
 		return s.checkReply(msg)
-	case m.ID == nil:
+	case from == s.server && !s.supervisor.Heard(m):
+		return nil
+	case from == s.server:
+		originalID = s.ids.renameID(msg)
+	case m.ID != nil:
+		s.followRecord()
+	}
+	if m.ID == nil && s.Unguarded {
+		return s.passUnguarded(msg)
+	}
+	if m.ID == nil {
 		return s.checkNotification(msg)
 	}
+	var problem *finding
+	msg.ex, problem = s.openExchange(from, msg.ID, msg.Method)
+	if problem != nil && s.isTransparent() {
+		return msg.Raw
+	}
+	if problem != nil {
+		s.logEvent(msg.subject, *problem, false)
+		from.out.Queue(frame.ErrorReply(m.ID, mcp.CodeInvalidRequest, s.refusalText(msg.description(), *problem)))
+		return nil
+	}
+	msg.ex.originalID = originalID
 	return s.checkRequest(msg)
 }
 
 func (s *session) checkRequest(msg *message) frame.Value {
-	var problem *finding
-	msg.ex, problem = s.openExchange(msg.from, msg.ID, msg.Method)
-	if problem != nil {
-		s.logEvent(msg.subject, *problem, false)
-		msg.from.out.Queue(frame.ErrorReply(msg.ID, mcp.CodeInvalidRequest, s.refusalText(msg.description(), *problem)))
-		return nil
-	}
 	switch {
-	case msg.from.other.goneReason != "":
-		s.notifyOnRequest(msg)
+	case msg.from.other.goneReason != "" && (!s.Unguarded || msg.from == s.client):
+		s.notifyOnRequest(msg.from)
 		s.fail(msg.ex, mcp.CodeInternalError, msg.from.other.goneReason)
 		return nil
+	case s.Unguarded:
+		return s.passUnguarded(msg)
 	case isLookAlikeMethod(msg.Method):
-		return s.refuse(msg, s.finding(frameAmbiguous, lookAlikeMethodNote))
+		return s.refuse(msg, s.finding(rule.FrameAmbiguous, lookAlikeMethodNote))
 	case msg.from == s.client:
 		return s.checkClientRequest(msg)
 	}
@@ -99,19 +117,19 @@ func (s *session) checkRequest(msg *message) frame.Value {
 	return s.decide(msg)
 }
 
-func (s *session) notifyOnRequest(msg *message) {
-	if msg.from == s.client && s.OnRequest != nil {
+func (s *session) notifyOnRequest(from *peer) {
+	if from == s.client && s.OnRequest != nil {
 		s.OnRequest()
 	}
 }
 
 func (s *session) checkNotification(msg *message) frame.Value {
 	if isLookAlikeMethod(msg.Method) {
-		return s.refuse(msg, s.finding(frameAmbiguous, lookAlikeMethodNote))
+		return s.refuse(msg, s.finding(rule.FrameAmbiguous, lookAlikeMethodNote))
 	}
 	switch msg.Method {
 	case mcp.CallTool, mcp.GetPrompt, mcp.Elicit, mcp.Sample:
-		return s.refuse(msg, s.finding(frameAmbiguous, "it is a request without an id"))
+		return s.refuse(msg, s.finding(rule.FrameAmbiguous, "it is a request without an id"))
 	case mcp.Cancelled:
 		s.cancel(msg.from, msg.Params.Get("requestId"))
 	case mcp.ToolsChanged:
@@ -130,15 +148,23 @@ func (s *session) checkReply(msg *message) frame.Value {
 	id, ok := msg.ID.ID()
 	openRequests := msg.from.other.requests
 	msg.ex = openRequests[id]
+	if msg.from == s.client && s.ids.abandoned[id] {
+		delete(s.ids.abandoned, id)
+		return nil
+	}
 	if !ok || msg.ex == nil || !msg.ex.inFlight() {
-		s.logEvent(subject{}, s.finding(replyUnsolicited, ""), false)
+		if s.Unguarded {
+			s.closeAnswered(msg.from, []frame.PartialMessage{{ID: msg.ID}})
+			return msg.Raw
+		}
+		s.logEvent(subject{}, s.finding(rule.ReplyUnsolicited, ""), false)
 		if otherID, convertible := id.OtherType(); ok && convertible {
-			s.failUnlessCorrected(openRequests[otherID], s.finding(replyUnsolicited, "its id has the wrong JSON type"))
+			s.failUnlessCorrected(openRequests[otherID], s.finding(rule.ReplyUnsolicited, "its id has the wrong JSON type"))
 		}
 		return nil
 	}
-	if msg.from == s.server && s.OnReply != nil {
-		s.OnReply(msg.Result != nil)
+	if msg.from == s.server && !s.takeServerReply(msg) {
+		return nil
 	}
 	if msg.ex.onReply != nil {
 		s.closeExchange(msg.ex, msg.Message)
@@ -146,15 +172,32 @@ func (s *session) checkReply(msg *message) frame.Value {
 		return nil
 	}
 	msg.subject, msg.ex.stage = msg.ex.subject, answered
+	if msg.from == s.server && s.ExplainError != nil {
+		msg.edit(s.ExplainError(msg.Message, msg.ex.sentAt))
+	}
+	if s.Unguarded {
+		return s.pass(msg)
+	}
 	if msg.from == s.server {
-		if s.ExplainError != nil && msg.ex.call != nil {
-			msg.edit(s.ExplainError(msg.Message, msg.ex.call.sentAt))
-		}
 		s.filterResult(msg)
 		s.checkPages(msg)
 		s.checkResultSize(msg)
 	}
 	return s.decide(msg)
+}
+
+// takeServerReply tells those who track the server about a reply. It returns false if the reply must be dropped.
+func (s *session) takeServerReply(msg *message) bool {
+	if msg.ex.method == mcp.Listen && !s.supervisor.Heard(msg.Message) {
+		return false
+	}
+	if s.OnReply != nil {
+		s.OnReply(msg.Result != nil)
+	}
+	if msg.ex.supervised != nil {
+		msg.edit(s.supervisor.Replied(msg.ex.supervised, msg.Message))
+	}
+	return true
 }
 
 // decide inspects a message's content, and then acts on all its findings.
@@ -217,12 +260,23 @@ func (s *session) pass(msg *message) frame.Value {
 	switch {
 	case msg.isReply():
 		s.closeExchange(msg.ex, msg.Message)
-	case msg.ex != nil:
+		if msg.ex.originalID != nil {
+			msg.edit([]frame.Edit{{Old: msg.ID, New: msg.ex.originalID}})
+		}
+	case msg.from == s.server:
+		if msg.ex != nil {
+			msg.ex.stage = sent
+		}
+	case !s.supervisor.IsRunning():
+		return s.passWithoutServer(msg)
+	case msg.ex == nil:
+		s.markSent(msg)
+	default:
 		if shortage := s.chargeBudget(msg.ex); shortage != nil {
 			return s.reject(msg, s.refusalText(msg.description(), shortage...))
 		}
-		msg.ex.stage = sent
-		s.notifyOnRequest(msg)
+		s.markSent(msg)
+		s.notifyOnRequest(msg.from)
 		if msg.restored != nil {
 			msg.edit([]frame.Edit{{Old: msg.Params.Get("arguments"), New: msg.restored}})
 		}
@@ -264,7 +318,7 @@ func (s *session) setAside(msg *message) (release func()) {
 }
 
 func (s *session) refuseOverflow(msg *message) frame.Value {
-	return s.refuse(msg, s.finding(requestOverflow, "too many messages are waiting for a list or for the user"))
+	return s.refuse(msg, s.finding(rule.RequestOverflow, "too many messages are waiting for a list or for the user"))
 }
 
 // resume continues with a message that was set aside, unless its exchange has ended in the meantime.

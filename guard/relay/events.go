@@ -5,13 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/events"
 	"mcpm/guard/inspect"
 	"mcpm/guard/relay/serverlog"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
+	"mcpm/spec/sorted"
 )
 
 const (
@@ -36,6 +35,9 @@ type eventCounter struct {
 
 // logEvent logs a finding. observed is true if its action was not carried out, because of observe mode or a pause.
 func (s *session) logEvent(about subject, found finding, observed bool) {
+	if s.Unguarded {
+		return
+	}
 	event := events.Event{
 		Time: time.Now().UTC(), Server: s.Name, Rule: found.rule, Action: found.action, Observed: observed,
 	}
@@ -98,7 +100,9 @@ func (s *session) redactSecrets(text []byte) []byte {
 
 // newLogWriter returns a writer for the server's free text, which logs an event for each secret that it redacts.
 func (s *session) newLogWriter() *serverlog.Writer {
-	return &serverlog.Writer{Log: s.log, Redactor: s.redactor, Secrets: s.Secrets, OnLeak: s.logLeaks}
+	return &serverlog.Writer{
+		Log: s.log, Verbatim: s.Unguarded, Redactor: s.redactor, Secrets: s.Secrets, OnLeak: s.logLeaks,
+	}
 }
 
 func (s *session) logLeaks(findings []inspect.Finding) {

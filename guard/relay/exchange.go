@@ -7,19 +7,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
+	"mcpm/guard/supervisor"
 )
 
-const (
-	// These limit how many unanswered requests each side may have.
-	maxClientRequests = 16384
-	maxServerRequests = 1024
-	// maxName is the longest method, tool or prompt name that is accepted, in bytes.
-	maxName = 1024
-)
+// maxName is the longest method, tool or prompt name that is accepted, in bytes.
+const maxName = 1024
 
 // stage is the state of an exchange.
 type stage int
@@ -44,6 +42,8 @@ type exchange struct {
 	// serial orders the exchanges by age.
 	serial int
 	stage  stage
+	// sentAt is zero until a client's request is forwarded to the server.
+	sentAt time.Time
 	// stateless is true for a request in the revision that has no handshake. canElicit is true if such a request
 	// declares that the client can show a form.
 	stateless, canElicit bool
@@ -59,11 +59,21 @@ type exchange struct {
 	restoreRequest restore.Request
 	// onReply is set if the guard itself made the request, and receives the reply.
 	onReply func(reply frame.Message)
+	// page is the address of the MCP Apps page that the request reads, if any.
+	page string
+	// awaitsServer is true while the request waits for the server to start.
+	awaitsServer bool
+	// supervised is set for a request to the server once it has been sent.
+	supervised *supervisor.Request
+	// originalID is set if the client was given another id than the one that the server chose.
+	originalID frame.Value
 	// cancelQuestion is set while the user is being asked about this exchange.
 	cancelQuestion func()
 }
 
 func (ex *exchange) inFlight() bool { return ex.stage == sent || ex.stage == cancelled }
+
+func (ex *exchange) isOpen() bool { return ex.stage == sent }
 
 // openExchange starts tracking a peer's request. It returns a finding if the id is in use or too many requests are
 // open.
@@ -71,7 +81,7 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 	key, _ := id.ID()
 	if earlier := from.requests[key]; earlier != nil {
 		if earlier.stage != cancelled {
-			return nil, new(s.finding(requestIDReused, ""))
+			return nil, new(s.finding(rule.RequestIDReused, ""))
 		}
 		s.closeExchange(earlier, frame.Message{})
 	}
@@ -82,7 +92,7 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 			}
 		}
 		if len(from.requests) >= from.maxRequests {
-			return nil, new(s.finding(requestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
+			return nil, new(s.finding(rule.RequestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
 		}
 	}
 	return s.addExchange(from, bytes.Clone(id), key, method), nil
@@ -104,6 +114,7 @@ func (s *session) sendOwnRequest(
 	key, _ := id.ID()
 	ex := s.addExchange(to.other, id, key, method)
 	ex.stage, ex.onReply = sent, onReply
+	s.notifyOnRequest(to.other)
 	to.out.Queue(frame.Request(id, method, params))
 	return ex
 }
@@ -134,9 +145,17 @@ func (s *session) answer(ex *exchange, raw frame.Value) {
 	}
 }
 
+// replyID returns the id by which the sender knows the request.
+func (ex *exchange) replyID() frame.Value {
+	if ex.originalID != nil {
+		return ex.originalID
+	}
+	return ex.id
+}
+
 func (s *session) fail(ex *exchange, code int, text string) {
 	ex.refused = code == codeRefused
-	s.answer(ex, frame.ErrorReply(ex.id, code, text))
+	s.answer(ex, frame.ErrorReply(ex.replyID(), code, text))
 }
 
 // failUnlessCorrected is called after a malformed reply. It fails the request unless a valid reply arrives soon.
@@ -169,9 +188,11 @@ func (s *session) cancel(from *peer, id frame.Value) {
 // markGone records that a peer will send nothing more, and fails every request that is waiting for it.
 func (s *session) markGone(gone *peer, why string) {
 	gone.goneReason = why
-	open := slices.SortedFunc(maps.Values(gone.other.requests), func(a, b *exchange) int {
-		return cmp.Compare(a.serial, b.serial)
-	})
+	s.failAll(slices.Collect(maps.Values(gone.other.requests)), why)
+}
+
+func (s *session) failAll(open []*exchange, why string) {
+	slices.SortFunc(open, func(a, b *exchange) int { return cmp.Compare(a.serial, b.serial) })
 	// Fail the guard's own requests last. Otherwise a call that waits for a list would be told only that the list is
 	// missing, and not why.
 	for _, ownRequests := range [...]bool{false, true} {

@@ -8,6 +8,7 @@ import (
 
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -34,10 +35,10 @@ type finding struct {
 }
 
 // finding returns a finding for a rule, with the action that the guard's settings give that rule.
-func (s *session) finding(r rule, note string) finding {
-	found := finding{rule: r.id, action: r.action, fixed: r.fixed, note: note}
-	if !r.fixed {
-		found.action = s.Settings.ActionFor(r.id, r.action, time.Now())
+func (s *session) finding(r rule.Rule, note string) finding {
+	found := finding{rule: r.ID, action: r.Action, fixed: r.Fixed, note: note}
+	if !r.Fixed {
+		found.action = s.Settings.ActionFor(r.ID, r.Action, time.Now())
 	}
 	// These rules apply to a whole message, so there is nothing to redact.
 	if found.action == guarding.Redact {
@@ -122,17 +123,17 @@ func (s *session) remedy(found finding) string {
 		return found.remedy
 	}
 	switch found.rule {
-	case definitionChanged.id, definitionNew.id:
+	case rule.DefinitionChanged.ID, rule.DefinitionNew.ID:
 		return s.Pins.Remedy()
-	case definitionUnlisted.id:
+	case rule.DefinitionUnlisted.ID:
 		return "List what the server offers again, and use a name from that list."
-	case toolFiltered.id:
+	case rule.ToolFiltered.ID:
 		return "Use another tool. The user can change allow_tools and deny_tools in the stack."
-	case toolAsk.id:
+	case rule.ToolAsk.ID:
 		return "Call the tool again to ask the user for a new approval."
-	case elicitationFlood.id, samplingFlood.id, requestOverflow.id:
+	case rule.ElicitationFlood.ID, rule.SamplingFlood.ID, rule.RequestOverflow.ID:
 		return "Wait a minute before trying again."
-	case frameTooLarge.id:
+	case rule.FrameTooLarge.ID:
 		return "Send or request less data at a time."
 	}
 	if found.fixed {

@@ -10,6 +10,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -153,7 +154,7 @@ func TestCancelledRequests(t *testing.T) {
 	h.passToServer(ping)
 	h.passToServer(cancel)
 	h.passToClient(`{"id":1,"result":{"late":true}}`)
-	for id := range maxServerRequests + 1 {
+	for id := range rule.MaxServerRequests + 1 {
 		h.passToClient(fmt.Sprintf(`{"id":%d,"method":"ping"}`, id))
 		h.passToClient(fmt.Sprintf(`{"method":"notifications/cancelled","params":{"requestId":%d}}`, id))
 	}
@@ -162,12 +163,12 @@ func TestCancelledRequests(t *testing.T) {
 func TestRateLimitsCountInputRequestsInResults(t *testing.T) {
 	h := newHarness(t, Config{}, longTimeouts)
 	const asks = `{"id":1,"result":{"taskId":"t","inputRequests":{"a":{"method":"elicitation/create","params":{}}}}}`
-	for range 2 * maxElicitations {
+	for range 2 * rule.MaxElicitations {
 		h.passToServer(`{"id":1,"method":"tasks/get"}`)
 		h.passToClient(asks)
 	}
 	const read = `{"id":1,"method":"resources/read"}`
-	for range maxElicitations - 1 {
+	for range rule.MaxElicitations - 1 {
 		h.passToServer(read)
 		h.passToClient(asks)
 	}

@@ -29,6 +29,7 @@ const (
 
 var longTimeouts = timeouts{
 	listing: testTimeout, consent: testTimeout, correction: testTimeout, replies: testTimeout, exit: testTimeout,
+	poll: testTimeout,
 }
 
 // fakeUser implements Pins and Operator. It pins the first list of each kind, and plays the user at a terminal.
@@ -211,22 +212,22 @@ func newHarness(t testing.TB, config Config, limits timeouts) *harness {
 	h := &harness{fakeUser: newFakeUser(&config), exit: make(chan int, 1)}
 	in, out, log := stdio.NewPipe(), stdio.NewPipe(), stdio.NewPipe()
 	h.client, h.log = newFakePeer(t, out.R, in.W), newFakePeer(t, log.R, nil)
-	h.session = newSession(config, limits)
 	started := make(chan struct{})
+	h.session = newSession(runOnce(config, func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error) {
+		h.server, h.stderr = newFakePeer(t, stdin, stdout), stderr
+		close(started)
+		select {
+		case status := <-h.exit:
+			return status, nil
+		case <-ctx.Done():
+			return 143, nil
+		}
+	}), noChange, limits)
 	ctx, cancel := context.WithCancel(context.Background())
 	var status int
-	done := goWithDone(func() {
+	done := stdio.Go(func() {
 		var err error
-		status, err = h.session.run(ctx, func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error) {
-			h.server, h.stderr = newFakePeer(t, stdin, stdout), stderr
-			close(started)
-			select {
-			case status := <-h.exit:
-				return status, nil
-			case <-ctx.Done():
-				return 143, nil
-			}
-		}, in.R, out.W, log.W)
+		status, err = h.session.run(ctx, in.R, out.W, log.W)
 		if err != nil {
 			t.Error(err)
 		}
@@ -260,3 +261,12 @@ func (h *harness) expectSilence() {
 	h.passToServer(`{"method":"notifications/sentinel"}`)
 	h.passToClient(`{"method":"notifications/sentinel"}`)
 }
+
+// runOnce returns the setup of a server that starts at launch, and whose exit ends the session.
+func runOnce(config Config, server Server) Setup {
+	return Setup{Config: config, Prepare: func(context.Context) (Prepared, error) {
+		return Prepared{Config: config, Run: server, OnExit: func(_ int, err error) bool { return err == nil }}, nil
+	}}
+}
+
+func noChange() *Setup { return nil }

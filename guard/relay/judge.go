@@ -5,6 +5,7 @@ import (
 
 	"mcpm/guard/behaviour/judge"
 	"mcpm/guard/frame"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -25,16 +26,16 @@ func (f finding) isForJudge() bool { return f.action == guarding.Warn && !f.fixe
 func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
-		s.logEvent(msg.subject, s.finding(judgeFailed, "too many messages are waiting already"), false)
+		s.logEvent(msg.subject, s.finding(rule.JudgeFailed, "too many messages are waiting already"), false)
 		return next(msg)
 	}
-	about, from, raw, findings := msg.subject, msg.from.name, msg.Raw, slices.Clone(msg.findings)
+	about, program, judged := msg.subject, s.Judge, s.buildCase(msg)
 	s.judgeRuns.Go(func() {
-		ruling, err := s.Judge.Decide(s.judgeCtx, s.buildCase(about, from, raw, findings))
+		ruling, err := program.Decide(s.judgeCtx, judged)
 		s.locked(func() {
 			release()
 			if err != nil {
-				s.logEvent(about, s.finding(judgeFailed, s.sanitize(err.Error(), maxEventField)), false)
+				s.logEvent(about, s.finding(rule.JudgeFailed, s.sanitize(err.Error(), maxEventField)), false)
 			} else {
 				s.applyRuling(msg, ruling)
 			}
@@ -44,20 +45,20 @@ func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.
 	return nil
 }
 
-// buildCase builds the judge's input. It is called without the session's mutex.
-func (s *session) buildCase(about subject, from string, raw frame.Value, findings []finding) judge.Case {
+// buildCase builds the judge's input.
+func (s *session) buildCase(msg *message) judge.Case {
 	c := judge.Case{
-		Server: s.Name, From: from, Method: s.sanitize(about.method, maxName), Tool: s.sanitize(about.name, maxName),
+		Server: s.Name, From: msg.from.name, Method: s.sanitize(msg.method, maxName), Tool: s.sanitize(msg.name, maxName),
 	}
-	for _, f := range findings {
+	for _, f := range msg.findings {
 		if f.isForJudge() {
 			c.Findings = append(c.Findings, judge.Finding{
 				Rule: f.rule, Path: s.sanitize(f.path, maxEventField), Excerpt: s.sanitize(f.excerpt, maxShownBytes),
 			})
 		}
 	}
-	if len(raw) <= maxJudgedSize {
-		c.Message = []byte(s.redactor().RedactJSON(raw))
+	if len(msg.Raw) <= maxJudgedSize {
+		c.Message = []byte(s.redactor().RedactJSON(msg.Raw))
 	}
 	return c
 }

@@ -2,8 +2,6 @@ package relay
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"time"
@@ -13,129 +11,108 @@ import (
 	"mcpm/guard/relay/stdio"
 )
 
-// run starts the server, relays until it has exited, and then delivers the remaining output.
-func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
-	newFramePipe := stdio.NewPipe
-	if s.SeparateProcess {
-		newFramePipe = stdio.NewUnpolledPipe
-	}
-	stdin, stdout, stderr := newFramePipe(), newFramePipe(), stdio.NewPipe()
-	defer stdio.CloseAll(stdin.R, stdin.W, stdout.R, stdout.W, stderr.R, stderr.W)
-	if err := errors.Join(stdin.Err, stdout.Err, stderr.Err); err != nil {
-		return 0, fmt.Errorf("cannot make the pipes to %s: %w", s.Name, err)
-	}
-	s.client.out, s.server.out, s.log = stdio.NewOutbox(out), stdio.NewOutbox(stdin.W), stdio.NewOutbox(log)
-	var stopJudges func()
-	s.judgeCtx, stopJudges = context.WithCancel(ctx)
+// run relays until the session ends, and then delivers the remaining output.
+func (s *session) run(ctx context.Context, in io.Reader, out, log io.Writer) (status int, err error) {
+	s.client.out, s.log = stdio.NewOutbox(out), stdio.NewOutbox(log)
 	defer s.judgeRuns.Wait()
-	defer stopJudges()
+	open, closeSession := context.WithCancel(ctx)
+	defer closeSession()
+	s.judgeCtx = open
 
-	output, diagnostics := &stdio.Output{File: stdout.R}, &stdio.Output{File: stderr.R}
-	hungUp := goWithDone(func() {
-		s.pump(s.client, in)
-		s.locked(func() { s.markGone(s.client, "mcpm guard: the client has hung up.") })
-	})
-	output.Done = goWithDone(func() { s.pump(s.server, output) })
-	diagnostics.Done = goWithDone(func() { s.newLogWriter().Copy(diagnostics) })
-
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	go s.shutDown(running, stop, s.awaitHangUp(running, hungUp, out), output.Done, stdin.W)
-	status, err = server(running, stdin.R, stdout.W, stderr.W)
-	stop()
-	stdio.CloseAll(stdin.R, stdout.W, stderr.W)
-
-	// A status above 128 means that a signal ended the server. A client that sent the signal may never read again, so
-	// start the grace period now.
-	if status > 128 {
-		ctx = running
+	file, isFile := in.(*os.File)
+	atTerminal := isFile && term.IsTerminal(int(file.Fd()))
+	// A person at a terminal wants to see the server start.
+	if atTerminal {
+		s.locked(s.supervisor.Start)
 	}
-	graceCtx, cancel := withGracePeriod(ctx, s.timeouts.exit)
-	defer cancel()
-	output.Drain(graceCtx)
-	diagnostics.Drain(graceCtx)
-	s.locked(func() { s.markGone(s.server, s.exitMessage(status, err)) })
-	if file, ok := in.(*os.File); err != nil && (!ok || !term.IsTerminal(int(file.Fd()))) {
-		select {
-		case <-hungUp:
-		case <-ctx.Done():
+	s.locked(s.supervisor.StartIfNeeded)
+	first := s.current
+	inputEnded := stdio.Go(func() {
+		// Until the first run has been launched, the pipe holds the client's messages at no cost.
+		if first != nil {
+			<-first.launched
+		}
+		s.pump(s.client, in, nil)
+		s.locked(s.onClientGone)
+	})
+	finished := stdio.Go(func() { s.watchClient(open, inputEnded, out) })
+
+	var last exit
+	for run := s.nextRun(ctx, finished); run != nil; run = s.nextRun(ctx, finished) {
+		last = s.runServer(ctx, run, finished, atTerminal)
+		if last.endsSession {
+			break
 		}
 	}
+	s.end(ctx, last)
+	if last.err != nil && !atTerminal {
+		return 1, nil // The client and the log have been given the cause.
+	}
+	return last.status, last.err
+}
+
+// onClientGone is called when the client's input has ended. A guard keeps the server's input open for now, because a
+// request that it has set aside may still have to be sent.
+func (s *session) onClientGone() {
+	const reason = "mcpm: the client has hung up."
+	if s.isTransparent() {
+		s.client.goneReason = reason
+		close(s.current.endInput)
+		return
+	}
+	s.markGone(s.client, reason)
+}
+
+// nextRun waits until the supervisor asks for a run of the server. It returns nil if the session is over.
+func (s *session) nextRun(ctx context.Context, finished <-chan struct{}) *serverRun {
+	select {
+	case run := <-s.starts:
+		return run
+	case <-ctx.Done():
+	case <-finished:
+	}
+	return nil
+}
+
+// watchClient follows the applied record until the client has disconnected, and has had time to get its last replies.
+// It also polls the client's output pipe, because the end of the client's input may be stuck behind a message that the
+// server does not read.
+func (s *session) watchClient(ctx context.Context, inputEnded <-chan struct{}, out io.Writer) {
+	poll := time.NewTicker(s.timeouts.poll)
+	defer poll.Stop()
+	for connected := true; connected; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.client.out.Broken:
+			return
+		case <-inputEnded:
+			connected = false
+		case <-poll.C:
+			s.locked(s.followRecord)
+			file, isFile := out.(*os.File)
+			connected = !isFile || !stdio.ReaderClosed(file)
+		}
+	}
+	select {
+	case <-ctx.Done():
+	case <-s.drained:
+	case <-time.After(s.timeouts.replies):
+	}
+}
+
+// end fails the requests that are still open, and writes the remaining output.
+func (s *session) end(ctx context.Context, last exit) {
 	s.locked(func() {
+		s.markGone(s.server, "mcpm: the session has ended.")
 		s.flushCounters()
 		s.meter.Close()
 		s.ended = true
 	})
+	graceCtx, cancel := stdio.GracePeriod(ctx, last.status, s.timeouts.exit)
+	defer cancel()
 	select {
-	case <-goWithDone(func() { s.client.out.Close(); s.log.Close() }):
+	case <-stdio.Go(func() { s.client.out.Close(); s.log.Close() }):
 	case <-graceCtx.Done():
 	}
-	return status, err
-}
-
-func (s *session) exitMessage(status int, err error) string {
-	if err != nil {
-		return "mcpm: " + string(s.redactSecrets([]byte(err.Error())))
-	}
-	return fmt.Sprintf("mcpm guard: the server ended with status %d before it answered.\nIts log may say why. "+
-		"Reconnect to start it again.", status)
-}
-
-// awaitHangUp returns a channel that is closed when the client disconnects. It also polls the client's output pipe,
-// because the end of the client's input may be stuck behind a message that the server does not read.
-func (s *session) awaitHangUp(ctx context.Context, inputEnded <-chan struct{}, out io.Writer) <-chan struct{} {
-	return goWithDone(func() {
-		for file, isFile := out.(*os.File); !isFile || !stdio.ReaderClosed(file); {
-			select {
-			case <-inputEnded:
-				return
-			case <-ctx.Done():
-				return
-			case <-time.After(s.timeouts.replies):
-			}
-		}
-	})
-}
-
-// shutDown waits until either side has closed its connection, and then stops the server in the order that MCP
-// prescribes: it closes the server's input, waits, and finally calls stop.
-func (s *session) shutDown(running context.Context, stop func(), hungUp, outputEnded <-chan struct{}, stdin *os.File) {
-	select {
-	case <-running.Done():
-		return
-	case <-outputEnded:
-	case <-s.client.out.Broken:
-	case <-hungUp:
-		select {
-		case <-s.drained:
-		case <-outputEnded:
-		case <-time.After(s.timeouts.replies):
-		}
-	}
-	go func() {
-		s.server.out.Close()
-		stdin.Close()
-	}()
-	select {
-	case <-running.Done():
-	case <-time.After(s.timeouts.exit):
-		stop()
-	}
-}
-
-// withGracePeriod returns a context that is cancelled the given time after ctx is.
-func withGracePeriod(ctx context.Context, grace time.Duration) (context.Context, func()) {
-	graceCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stopWaiting := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return graceCtx, func() { stopWaiting(); cancel() }
-}
-
-// goWithDone runs f in a goroutine, and returns a channel that is closed when f returns.
-func goWithDone(f func()) <-chan struct{} {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		f()
-	}()
-	return done
 }

@@ -75,12 +75,12 @@ func TestAServerThatCannotStart(t *testing.T) {
 	newFakeUser(&config)
 	cause := errors.New("cannot start it with " + secret)
 	var out bytes.Buffer
-	_, err := Run(t.Context(), config,
-		func(context.Context, *os.File, *os.File, *os.File) (int, error) { return 0, cause },
+	status, err := Run(t.Context(),
+		runOnce(config, func(context.Context, *os.File, *os.File, *os.File) (int, error) { return 0, cause }), noChange,
 		strings.NewReader(rpc(ping)+"\n"+rpc(call("2", "add"))), &out, io.Discard)
-	if !errors.Is(err, cause) || strings.Count(out.String(), "cannot start it") != 2 ||
+	if status != 1 || err != nil || strings.Count(out.String(), "cannot start it") != 2 ||
 		strings.Contains(out.String(), secret) {
-		t.Errorf("Run() = %v with output %s; want the cause, and two replies without the secret", err, &out)
+		t.Errorf("Run() = %d, %v with output %s; want 1, and two replies without the secret", status, err, &out)
 	}
 }
 
@@ -99,7 +99,7 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 			return 7, daemon.Start()
 		}
 		var out bytes.Buffer
-		status, err := Run(t.Context(), config, server, strings.NewReader(""), &out, io.Discard)
+		status, err := Run(t.Context(), runOnce(config, server), noChange, strings.NewReader(""), &out, io.Discard)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -131,12 +131,12 @@ func TestBothSidesWriteAtOnce(t *testing.T) {
 	h := newHarness(t, Config{}, longTimeouts)
 	const count = 500
 	note := `{"method":"notifications/message","params":{"data":"` + strings.Repeat("a b ", 1000) + `"}}`
-	written := goWithDone(func() {
+	written := stdio.Go(func() {
 		for range count {
 			h.client.send(note)
 		}
 	})
-	read := goWithDone(func() {
+	read := stdio.Go(func() {
 		for range count {
 			h.client.expect(note)
 		}

@@ -3,8 +3,9 @@ package relay
 import (
 	"time"
 
+	"mcpm/guard/answers"
 	"mcpm/guard/frame"
-	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 )
 
 // maxPages limits how many pages of one list the guard fetches.
@@ -45,7 +46,7 @@ func (s *session) awaitListing(c *catalog, msg *message) frame.Value {
 	if c.listing == nil {
 		l := &listing{entries: entries{}}
 		if msg.ex.stateless {
-			l.meta = onlyProtocolKeys(msg.Params.Get("_meta"))
+			l.meta = answers.ProtocolMeta(msg.Params.Get("_meta"))
 		}
 		l.timeout = s.after(s.timeouts.listing, func() {
 			if c.listing == l {
@@ -63,18 +64,12 @@ func (s *session) awaitListing(c *catalog, msg *message) frame.Value {
 				problem = "the server does not list that " + string(c.kind)
 			}
 			if problem != "" {
-				msg.findings = append(msg.findings, s.finding(definitionUnlisted, problem))
+				msg.findings = append(msg.findings, s.finding(rule.DefinitionUnlisted, problem))
 			}
 			return s.admitCall(c, msg)
 		})
 	})
 	return nil
-}
-
-func onlyProtocolKeys(meta frame.Value) frame.Value {
-	return frame.Splice(meta, meta.Without(func(key, _ frame.Value) bool {
-		return !key.Is(mcp.MetaRevision) && !key.Is(mcp.MetaCapabilities) && !key.Is(mcp.MetaClientInfo)
-	}))
 }
 
 func (s *session) requestPage(c *catalog, cursor frame.Value) {
@@ -83,6 +78,7 @@ func (s *session) requestPage(c *catalog, cursor frame.Value) {
 	params := frame.NewObject(frame.Field("_meta", l.meta), frame.Field("cursor", cursor))
 	l.request = s.sendOwnRequest(s.server, c.method, params, func(reply frame.Message) { s.handlePage(c, reply) })
 	l.request.stateless = l.meta != nil
+	l.request.supervised = s.supervisor.Sent(reparse(frame.Request(l.request.id, c.method, params)), l.request.inFlight)
 }
 
 func (s *session) handlePage(c *catalog, reply frame.Message) {

@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -71,7 +72,7 @@ func TestReviewedDefinitionsAreTrustedButNotWhatSurroundsThem(t *testing.T) {
 func TestAnOverlongPageIsRefused(t *testing.T) {
 	h := newHarness(t, Config{}, longTimeouts)
 	h.passToServer(list)
-	h.server.send(reply(toolList(strings.Repeat("0,", maxEntries) + add)))
+	h.server.send(reply(toolList(strings.Repeat("0,", rule.MaxEntries) + add)))
 	h.client.expectError("1", "frame-too-large")
 }
 

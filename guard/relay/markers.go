@@ -3,6 +3,7 @@ package relay
 import (
 	"mcpm/guard/behaviour/tools"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
@@ -12,7 +13,7 @@ func (s *session) beginRedaction(msg *message) *restore.Redaction {
 	if !msg.isReply() {
 		return s.redactions.BeginRedaction(restore.Request{}, false)
 	}
-	return s.redactions.BeginRedaction(msg.ex.restoreRequest, msg.Error != nil || isError(msg.Result))
+	return s.redactions.BeginRedaction(msg.ex.restoreRequest, msg.Error != nil || mcp.IsError(msg.Result))
 }
 
 // restoreRedacted replaces the redaction markers in a call with their values, or adds a finding if a marker is used
@@ -27,7 +28,7 @@ func (s *session) restoreRedacted(msg *message) {
 	outcome := s.redactions.Restore(call)
 	msg.ex.restoreRequest, msg.restored = outcome.Request, outcome.Arguments
 	if outcome.Refusal != "" {
-		found := s.finding(redactionMarker, outcome.Refusal)
+		found := s.finding(rule.RedactionMarker, outcome.Refusal)
 		found.path, found.remedy = "params.arguments", restore.Remedy
 		msg.findings = append(msg.findings, found)
 	}

@@ -4,17 +4,18 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/rule"
 )
 
 // checkPages holds the MCP Apps pages in a server's reply to their pins.
 func (s *session) checkPages(msg *message) {
 	var member [1]frame.Value
 	switch {
-	case msg.method == mcp.ReadResource && msg.name != "":
+	case msg.ex.page != "":
 		if !msg.Result.Pick([]string{"contents"}, member[:]) {
-			msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, keyInAnotherCase))
 		} else if member[0] != nil {
-			msg.findings = append(msg.findings, s.checkPage(pins.PageFromContents(msg.name, member[0]))...)
+			msg.findings = append(msg.findings, s.checkPage(pins.PageFromContents(msg.ex.page, member[0]))...)
 		}
 	case msg.method == mcp.ListResources:
 		msg.edit(msg.Result.Get("resources").Without(func(_, entry frame.Value) bool {

@@ -3,32 +3,37 @@ package relay
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/guard/relay/serverlog"
+	"mcpm/guard/relay/stdio"
 )
 
-// maxBatch limits the number of messages in a JSON-RPC batch.
-const maxBatch = 1024
+// source is a peer's output.
+type source struct {
+	*peer
+	// run is nil for the client.
+	run   *serverRun
+	lines *frame.Reader
+	// stray receives the lines that are not messages. It is nil if the session has ended.
+	stray *serverlog.Writer
+}
 
-var (
-	// errCarriageReturn refuses a message that some peers, such as Python programs, would split into two lines. Other
-	// line separators, such as U+2028, are harmless: they can occur only inside a JSON string, and a piece that starts
-	// inside a string cannot form a message.
-	errCarriageReturn = errors.New("it has a carriage return inside")
-	errBatchTooLong   = fmt.Errorf("it is a batch of more than %d messages", maxBatch)
-)
-
-// pump relays every line that a peer writes, until the peer's output ends.
-func (s *session) pump(from *peer, in io.Reader) {
-	lines, stray := frame.NewReader(in), s.newLogWriter()
+// pump relays every line that a peer writes, until the peer's output ends. run is nil for the client.
+func (s *session) pump(from *peer, in io.Reader, run *serverRun) {
+	source := &source{peer: from, run: run, lines: frame.NewReader(in)}
+	s.locked(func() { source.stray = s.newLogWriter() })
+	lines := source.lines
 	for starting := from == s.server; ; {
 		line, err := lines.Next()
 		if tooLong, ok := errors.AsType[*frame.TooLongError](err); ok {
-			s.locked(func() { s.refuseUnparsed(from, frameTooLarge, tooLong, tooLong.Messages) })
+			s.relay(source, func() []byte {
+				s.refuseUnparsed(from, rule.FrameTooLarge, tooLong, tooLong.Messages)
+				return nil
+			})
 		} else if err != nil {
 			return
 		}
@@ -37,77 +42,75 @@ func (s *session) pump(from *peer, in io.Reader) {
 			var banner []byte
 			banner, line = frame.CutBanner(line)
 			if banner != nil {
-				s.relayLine(from, lines, banner, stray)
+				s.relayLine(source, banner)
 			}
-			_, err := parseLine(lines, line)
-			starting = err != nil
+			m, err := lines.ParseMessage(line)
+			starting = err != nil || m.Method != ""
 		}
 		if len(bytes.TrimSpace(line)) > 0 {
-			s.relayLine(from, lines, line, stray)
-		}
-		// Wait for a full queue to be written, so that a peer that does not read cannot make it grow.
-		if from.out.Full() {
-			from.out.Send(nil)
-		}
-		if from.other.out.Full() {
-			from.other.out.Send(nil)
+			s.relayLine(source, line)
 		}
 	}
 }
 
-// relayLine checks and forwards one line. A server's line that is not a message goes to stray, which is the log.
-func (s *session) relayLine(from *peer, lines *frame.Reader, line []byte, stray *serverlog.Writer) {
+// relayLine checks and forwards one line. A server's line that is not a message goes to the log.
+func (s *session) relayLine(from *source, line []byte) {
 	if line[len(line)-1] != '\n' {
 		line = append(bytes.Clone(line), '\n')
 	}
-	m, err := parseLine(lines, line)
-	var forward []byte
-	switch {
-	case from == s.server && (errors.Is(err, frame.ErrSyntax) || errors.Is(err, frame.ErrNotRPC)):
-		partials := frame.PartialMessages(line)
-		s.locked(func() { s.handleStrayOutput(partials) })
-		stray.Add(line)
-	case err != nil:
-		partials := frame.PartialMessages(line)
-		s.locked(func() { s.refuseUnparsed(from, frameAmbiguous, err, partials) })
-	case m.Raw.Kind() == frame.Array:
-		s.locked(func() { forward = s.checkBatch(from, line, m) })
-	default:
-		s.locked(func() {
-			if checked := s.check(from, m); sameSlice(checked, m.Raw) {
-				forward = line
-			} else if checked != nil {
-				forward = frame.Splice(line, []frame.Edit{{Old: m.Raw, New: checked}})
-			}
-		})
+	m, err := from.lines.ParseMessage(line)
+	var partials []frame.PartialMessage
+	if err != nil {
+		partials = frame.PartialMessages(line)
 	}
-	if forward != nil {
-		from.other.out.Send(forward)
+	isStray := from.peer == s.server && (errors.Is(err, frame.ErrSyntax) || errors.Is(err, frame.ErrNotRPC))
+	s.relay(from, func() []byte {
+		switch {
+		case err != nil && s.isTransparent() && (!isStray || isMeantAsMessage(line, m, err)):
+			isStray = false
+			s.closeAnswered(from.peer, partials)
+			return line
+		case isStray && s.Unguarded:
+		case isStray:
+			s.handleStrayOutput(partials)
+		case err != nil:
+			s.refuseUnparsed(from.peer, rule.FrameAmbiguous, err, partials)
+		case m.Raw.Kind() == frame.Array:
+			return s.checkBatch(from.peer, line, m)
+		default:
+			if checked := s.check(from.peer, m); sameSlice(checked, m.Raw) {
+				return line
+			} else if checked != nil {
+				return frame.Splice(line, []frame.Edit{{Old: m.Raw, New: checked}})
+			}
+		}
+		return nil
+	})
+	if isStray && from.stray != nil {
+		from.stray.Add(line)
 	}
 }
 
-// parseLine parses a message or a batch. A batch is returned as a Message with only Raw and Index set.
-func parseLine(lines *frame.Reader, line []byte) (frame.Message, error) {
-	value, index, err := lines.Parse(line)
-	switch {
-	case err != nil:
-		return frame.Message{}, err
-	case bytes.IndexByte(value, '\r') >= 0:
-		return frame.Message{}, errCarriageReturn
-	case value.Kind() != frame.Array:
-		return index.ReadMessage(value)
-	}
-	count, err := 0, frame.ErrNotRPC
-	for element := range value.Elements() {
-		count++
-		if count > maxBatch {
-			return frame.Message{}, errBatchTooLong
+// relay calls check while holding the mutex, and then forwards the line that it returns, if any.
+func (s *session) relay(from *source, check func() []byte) {
+	var forward []byte
+	var sender, recipient *stdio.Outbox
+	s.locked(func() {
+		// A background process can write to the pipe of a run that has ended.
+		if from.run == nil || from.run == s.current {
+			forward, sender, recipient = check(), from.out, from.other.out
 		}
-		if element.Get("jsonrpc") != nil {
-			err = nil
-		}
+	})
+	if recipient == nil {
+		return
 	}
-	return frame.Message{Raw: value, Index: index}, err
+	// Wait for a full queue to be written, so that a peer that does not read cannot make it grow.
+	if forward != nil || recipient.Full() {
+		recipient.Send(forward)
+	}
+	if sender.Full() {
+		sender.Send(nil)
+	}
 }
 
 // checkBatch checks each element of a batch separately, and returns the line to forward. The guard's own replies, and
@@ -117,8 +120,13 @@ func (s *session) checkBatch(from *peer, line []byte, batch frame.Message) []byt
 	keptCount := 0
 	removed := batch.Raw.Without(func(_, element frame.Value) bool {
 		m, err := batch.Index.ReadMessage(element)
+		if err != nil && s.isTransparent() {
+			s.closeAnswered(from, frame.PartialMessages(element))
+			keptCount++
+			return false
+		}
 		if err != nil {
-			s.refuseUnparsed(from, frameAmbiguous, err, frame.PartialMessages(element))
+			s.refuseUnparsed(from, rule.FrameAmbiguous, err, frame.PartialMessages(element))
 			return true
 		}
 		checked := s.check(from, m)
@@ -142,8 +150,8 @@ func sameSlice(a, b frame.Value) bool { return len(a) == len(b) && &a[0] == &b[0
 
 // refuseUnparsed handles a line that cannot be forwarded. It sends an error to whoever appears to be waiting, going
 // by the ids that can be recovered from the line.
-func (s *session) refuseUnparsed(from *peer, rule rule, cause error, partials []frame.PartialMessage) {
-	found := s.finding(rule, cause.Error())
+func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, partials []frame.PartialMessage) {
+	found := s.finding(broken, cause.Error())
 	s.logEvent(subject{}, found, false)
 	text := s.refusalText("a message from the "+from.name, found)
 	for _, partial := range partials {
@@ -166,12 +174,12 @@ func (s *session) refuseUnparsed(from *peer, rule rule, cause error, partials []
 func (s *session) handleStrayOutput(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true
-		s.logEvent(subject{}, s.finding(strayOutput, ""), false)
+		s.logEvent(subject{}, s.finding(rule.StrayOutput, ""), false)
 	}
 	for _, partial := range partials {
 		if id, _ := partial.ID.ID(); !partial.IsRequest {
 			s.failUnlessCorrected(s.client.requests[id],
-				s.finding(strayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
+				s.finding(rule.StrayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
 		}
 	}
 }

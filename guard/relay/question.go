@@ -1,10 +1,8 @@
 package relay
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
 )
@@ -31,7 +30,7 @@ func (s *session) question(msg *message, findings []finding) Question {
 		body = frame.Splice(body, body.Without(func(key, _ frame.Value) bool { return key.Is("_meta") }))
 	}
 	q := Question{Rules: rulesOf(findings), Summary: s.summaryForUser(msg)}
-	q.Digest = digest(strings.Join(q.Rules, " "), msg.from.name, msg.method, msg.name, canonicalJSON(body))
+	q.Digest = digest(strings.Join(q.Rules, " "), msg.from.name, msg.method, msg.name, body.Canonical())
 	for _, f := range findings {
 		if f.excerpt != "" {
 			q.Summary += fmt.Sprintf("; at %s: %s", s.sanitize(f.path, maxEventField), s.sanitize(f.excerpt, maxEventField))
@@ -53,9 +52,9 @@ func (s *session) summaryForUser(msg *message) string {
 	case msg.from == s.server:
 		return "a message from the server"
 	case msg.method == mcp.CallTool || msg.method == mcp.GetPrompt:
-		return request + " with " + s.sanitize(canonicalJSON(msg.Params.Get("arguments")), maxShownBytes)
+		return request + " with " + s.sanitize(msg.Params.Get("arguments").Canonical(), maxShownBytes)
 	}
-	return request + " with " + s.sanitize(canonicalJSON(msg.Params), maxShownBytes)
+	return request + " with " + s.sanitize(msg.Params.Canonical(), maxShownBytes)
 }
 
 // consentForm returns the parameters of an elicitation with no fields, which the user can only accept or decline.
@@ -63,7 +62,7 @@ func (s *session) summaryForUser(msg *message) string {
 func (s *session) consentForm(msg *message, findings []finding) frame.Value {
 	var text strings.Builder
 	fmt.Fprintf(&text, "mcpm guard, for %s: allow %s?", printable.Line(s.Name), s.summaryForUser(msg))
-	rules, matched := slices.Concat(Rules(), inspect.Rules(), gate.Rules()), rulesOf(findings)
+	rules, matched := slices.Concat(rule.All(), inspect.Rules(), gate.Rules()), rulesOf(findings)
 	for _, r := range slices.DeleteFunc(rules, func(r guarding.Rule) bool { return !slices.Contains(matched, r.ID) }) {
 		fmt.Fprintf(&text, "\nThe message %s (%s).", r.Summary, r.ID)
 	}
@@ -76,23 +75,6 @@ func (s *session) consentForm(msg *message, findings []finding) frame.Value {
 		frame.Field("message", frame.NewString(text.String())),
 		frame.Field("requestedSchema", frame.Value(`{"type":"object","properties":{}}`)),
 	)
-}
-
-// canonicalJSON returns the same text for values that differ only in white space, escapes and the order of keys.
-func canonicalJSON(v frame.Value) string {
-	if v == nil {
-		return "{}"
-	}
-	decoder := json.NewDecoder(bytes.NewReader(v))
-	decoder.UseNumber()
-	var tree any
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if decoder.Decode(&tree) != nil || encoder.Encode(tree) != nil {
-		return string(v)
-	}
-	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // digest hashes a list of strings unambiguously.

@@ -7,12 +7,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
-)
-
-// These limit how many requests per minute a server may make of the user and of the client's model.
-const (
-	maxElicitations = 10
-	maxSamplings    = 30
+	"mcpm/guard/relay/rule"
 )
 
 // maxPolled limits the size of rateLimits.polled.
@@ -40,16 +35,16 @@ func (w *window) allow(limit int, now time.Time) bool {
 // countInputRequest counts one request that a server makes of the client, and adds a finding if it exceeds the rate
 // limit.
 func (s *session) countInputRequest(msg *message, method string) (allowed bool) {
-	recent, limit, floodRule := &s.rateLimits.elicitations, maxElicitations, elicitationFlood
+	recent, limit, floodRule := &s.rateLimits.elicitations, rule.MaxElicitations, rule.ElicitationFlood
 	if method == mcp.Sample {
-		recent, limit, floodRule = &s.rateLimits.samplings, maxSamplings, samplingFlood
+		recent, limit, floodRule = &s.rateLimits.samplings, rule.MaxSamplings, rule.SamplingFlood
 	} else if method != mcp.Elicit {
 		return true
 	}
 	if recent.allow(limit, time.Now()) {
 		return true
 	}
-	if !slices.ContainsFunc(msg.findings, func(f finding) bool { return f.rule == floodRule.id }) {
+	if !slices.ContainsFunc(msg.findings, func(f finding) bool { return f.rule == floodRule.ID }) {
 		msg.findings = append(msg.findings,
 			s.finding(floodRule, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
 	}
@@ -78,6 +73,6 @@ func (s *session) countInputRequests(msg *message, body, requests frame.Value) {
 		}
 	}
 	if !unambiguous {
-		msg.findings = append(msg.findings, s.finding(frameAmbiguous, "its inputRequests are malformed or ambiguous"))
+		msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, "its inputRequests are malformed or ambiguous"))
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/guard/pins"
+	"mcpm/guard/supervisor"
 	"mcpm/spec/guarding"
 )
 
@@ -24,10 +25,32 @@ import (
 // started. The relay owns the three files and closes them.
 type Server func(ctx context.Context, stdin, stdout, stderr *os.File) (status int, err error)
 
+// Setup describes a server as it is applied now.
+type Setup struct {
+	// Config holds while the server is stopped, and so has no secrets. Its Settings and Judge hold at all times.
+	Config Config
+	Plan   supervisor.Plan
+	// Prepare checks the server's files and fetches its secrets. The relay calls it before each start.
+	Prepare func(ctx context.Context) (Prepared, error)
+}
+
+// Prepared is a server that is ready for one run.
+type Prepared struct {
+	Config Config
+	Run    Server
+	// IsPrivate reports whether a text from the server contains a secret, or something else that must not be saved.
+	IsPrivate func(text string) bool
+	// OnExit is called when the server has exited and its output has been handled. It returns true if the session must
+	// end, for example because the client has sent a signal.
+	OnExit func(status int, err error) (endSession bool)
+}
+
 // Config says how to guard one server. The relay never calls Pins, Operator, Record or LogCall concurrently.
 type Config struct {
-	Name     string
-	Settings guarding.Settings
+	Name string
+	// Unguarded is true if the server has no guard. Pins, Operator, Record, LogCall and Judge are then nil.
+	Unguarded bool
+	Settings  guarding.Settings
 	// Secrets are the secret values that the server was given.
 	Secrets  []string
 	Pins     Pins
@@ -37,12 +60,12 @@ type Config struct {
 	// LogCall, if set, receives a ledger row for each tool call, and must not block. It may modify the row's Source,
 	// in which Origin, Stack and Session are empty.
 	LogCall func(ledger.Row)
-	// OnRequest, if set, is called for each client request that is forwarded to the server, or that fails because the
-	// server has exited. OnReply, if set, is called for each reply from the server; ok is false for an error. They are
+	// OnRequest, if set, is called for each request that is sent to the server, or that fails because the server has
+	// exited. OnReply, if set, is called for each reply from the server; ok is false for an error. They are
 	// never called concurrently, and must not block.
 	OnRequest func()
 	OnReply   func(ok bool)
-	// ExplainError, if set, returns edits for the reply to a tool call that was sent at the given time. The guard
+	// ExplainError, if set, returns edits for the reply to a request that was sent at the given time. The guard
 	// inspects the edited reply.
 	ExplainError func(reply frame.Message, sentAt time.Time) []frame.Edit
 	// BaseDirs holds the folders against which the server resolves the paths in a call.
@@ -102,18 +125,26 @@ type timeouts struct {
 	replies time.Duration
 	// exit limits waiting for a server to exit after its input is closed.
 	exit time.Duration
+	// poll is how often to look for an apply, an idle server and a client that has gone.
+	poll time.Duration
 }
 
-// Run starts a server and relays between it and the client on in and out, until the server exits. It returns the
-// server's exit status. The server's stderr, and any output that is not a message, is redacted and written to log.
+// Run relays between a server and the client on in and out until the client disconnects, and returns the status of the
+// server's last exit. The server's stderr, and any output that is not a message, is redacted and written to log.
 //
-// If the server cannot be started, Run answers each request with the cause until the client disconnects, and then
-// returns the cause. If in is a terminal it returns at once. A read of in may still be blocked when Run returns.
-func Run(ctx context.Context, config Config, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
-	return newSession(config, timeouts{
+// The relay calls follow before each request and from time to time. It returns nil unless an apply has changed the
+// setup, and must be quick.
+//
+// A server that cannot be started is tried again at the next request. The session ends early if the server exits before
+// the client has got any result, or if it cannot be started and in is a terminal. Only the second case returns an
+// error. A read of in may still be blocked when Run returns.
+func Run(
+	ctx context.Context, setup Setup, follow func() *Setup, in io.Reader, out, log io.Writer,
+) (status int, err error) {
+	return newSession(setup, follow, timeouts{
 		listing: 30 * time.Second, consent: 10 * time.Minute, correction: 3 * time.Second, replies: 5 * time.Second,
 		// A sandbox sends its server SIGTERM three seconds after the input closes, so wait longer than that. When this
 		// timeout expires, the relay cancels the server's context, which kills the sandbox.
-		exit: 4 * time.Second,
-	}).run(ctx, server, in, out, log)
+		exit: 4 * time.Second, poll: time.Second,
+	}).run(ctx, in, out, log)
 }

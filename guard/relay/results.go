@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -37,7 +38,7 @@ func (s *session) filterResult(msg *message) {
 	if strings.HasPrefix(msg.method, mcp.TaskPrefix) || msg.method == mcp.TaskChanged {
 		var taskResult [1]frame.Value
 		if !body.Pick([]string{"result"}, taskResult[:]) {
-			msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, keyInAnotherCase))
 		}
 		edits = append(edits, s.filterBody(msg, taskResult[0])...)
 	}
@@ -50,7 +51,7 @@ const keyInAnotherCase = "a key differs from the protocol's only in letter case"
 func (s *session) filterBody(msg *message, body frame.Value) (edits []frame.Edit) {
 	r, unambiguous := readResult(body, msg.Index)
 	if !unambiguous {
-		msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
+		msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, keyInAnotherCase))
 		return nil
 	}
 	s.countInputRequests(msg, body, r.inputRequests)
@@ -86,7 +87,7 @@ func (s *session) filterDefinitions(
 		if key == c.key && msg.method == c.method && member.Kind() == frame.Array {
 			if hasTooManyEntries(member) {
 				msg.findings = append(msg.findings,
-					s.finding(frameTooLarge, fmt.Sprintf("it lists more than %d %s", maxEntries, key)))
+					s.finding(rule.FrameTooLarge, fmt.Sprintf("it lists more than %d %s", rule.MaxEntries, key)))
 				return nil, false
 			}
 			return s.filterPage(c, c.entries, member, hasMore), true
@@ -94,7 +95,7 @@ func (s *session) filterDefinitions(
 	}
 	if key != "instructions" || msg.method != mcp.Initialize && msg.method != mcp.Discover ||
 		member.Kind() != frame.String {
-		found := s.finding(definitionMisplaced, "")
+		found := s.finding(rule.DefinitionMisplaced, "")
 		found.path = key
 		s.logEvent(msg.subject, found, false)
 		return nil, false

@@ -9,16 +9,18 @@ import (
 	"testing"
 
 	"mcpm/guard/behaviour/judge"
+	"mcpm/guard/relay/rule"
+	"mcpm/guard/relay/stdio"
 	"mcpm/spec/guarding"
 )
 
 func TestExamples(t *testing.T) {
-	for _, rule := range Rules() {
-		t.Run(rule.ID, func(t *testing.T) {
-			for wantMatch, examples := range map[bool][]string{true: rule.Fires, false: rule.Spares} {
+	for _, described := range rule.All() {
+		t.Run(described.ID, func(t *testing.T) {
+			for wantMatch, examples := range map[bool][]string{true: described.Fires, false: described.Spares} {
 				for _, example := range examples {
-					got := play(t, example).eventsOf(rule.ID)
-					if wantMatch != (len(got) > 0) || wantMatch && got[0].Action != rule.Action {
+					got := play(t, example).eventsOf(described.ID)
+					if wantMatch != (len(got) > 0) || wantMatch && got[0].Action != described.Action {
 						t.Errorf("example %s: wrong events for its rule: %+v", example, got)
 					}
 				}
@@ -64,7 +66,7 @@ func play(t *testing.T, transcript string) *harness {
 			})
 		times, _ := strconv.Atoi(parts[1])
 		const sentinel = `{"method":"notifications/sentinel"}`
-		sent := goWithDone(func() {
+		sent := stdio.Go(func() {
 			for n := range max(times, 1) {
 				from.send(strings.Replace(line, `"id":N`, `"id":`+strconv.Itoa(n), 1))
 			}

@@ -89,12 +89,13 @@ func connect(t *testing.T, client *mcp.Client, server *mcp.Server, revision stri
 	config := Config{Settings: guarding.Settings{DenyTools: []string{"rm"}, AskTools: []string{"mail"}}}
 	newFakeUser(&config)
 	in, out := stdio.NewPipe(), stdio.NewPipe()
-	done := goWithDone(func() {
+	done := stdio.Go(func() {
 		defer stdio.CloseAll(in.R, out.W)
-		status, err := Run(context.Background(), config, func(ctx context.Context, stdin, stdout, _ *os.File) (int, error) {
+		setup := runOnce(config, func(ctx context.Context, stdin, stdout, _ *os.File) (int, error) {
 			_ = server.Run(ctx, &mcp.IOTransport{Reader: stdin, Writer: stdout})
 			return 0, nil
-		}, in.R, out.W, io.Discard)
+		})
+		status, err := Run(context.Background(), setup, noChange, in.R, out.W, io.Discard)
 		if status != 0 || err != nil {
 			t.Errorf("Run() = %d, %v; want 0, nil", status, err)
 		}

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"io"
 	"sync"
 	"time"
 
@@ -12,28 +13,40 @@ import (
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/rule"
 	"mcpm/guard/relay/stdio"
 	"mcpm/guard/restore"
+	"mcpm/guard/supervisor"
 	"mcpm/spec/guarding"
+	"mcpm/spec/sorted"
 )
 
 // session is the state of one connection between a client and a server.
 type session struct {
-	Config
-	timeouts  timeouts
-	inspector *inspect.Inspector
-	// redactor redacts the text that the guard logs. Unlike inspector, it ignores overrides that would let a secret
-	// through.
-	redactor func() *inspect.Inspector
+	timeouts timeouts
+	follow   func() *Setup
 	log      *stdio.Outbox
-	gate     *gate.Gate
+	// starts passes each run of the server that the supervisor asks for to the goroutine that carries it out.
+	starts chan *serverRun
 	// judgeRuns tracks the running judge processes, and cancelling judgeCtx stops them.
 	judgeRuns sync.WaitGroup
 	judgeCtx  context.Context
 
 	// mu protects the fields below and the peers' requests.
-	mu             sync.Mutex
+	mu sync.Mutex
+	// Config is that of the running server, or else that of setup.
+	Config
+	setup      Setup
+	supervisor *supervisor.Supervisor
+	// current is nil while the server is stopped.
+	current   *serverRun
+	inspector *inspect.Inspector
+	// redactor redacts the text that the guard logs. Unlike inspector, it ignores overrides that would let a secret
+	// through.
+	redactor       func() *inspect.Inspector
+	gate           *gate.Gate
 	client, server *peer
+	ids            idMap
 	tools, prompts catalog
 	// requestCount counts the requests so far. waitingBytes is the size of the messages that are set aside.
 	requestCount, waitingBytes int
@@ -68,38 +81,55 @@ type peer struct {
 	goneReason string
 }
 
-func newSession(config Config, limits timeouts) *session {
-	action := func(rule string, defaultAction guarding.Action) guarding.Action {
-		return config.Settings.ActionFor(rule, defaultAction, time.Now())
-	}
+func newSession(setup Setup, follow func() *Setup, limits timeouts) *session {
 	s := &session{
-		Config: config, timeouts: limits,
-		inspector: inspect.New(inspect.Options{Secrets: config.Secrets, Action: action}),
-		redactor: sync.OnceValue(func() *inspect.Inspector {
-			return inspect.New(inspect.Options{Secrets: config.Secrets,
-				Action: func(rule string, defaultAction guarding.Action) guarding.Action {
-					if defaultAction == guarding.Redact {
-						return defaultAction
-					}
-					return action(rule, defaultAction)
-				}})
-		}),
+		setup: setup, follow: follow, timeouts: limits, starts: make(chan *serverRun, 1), ids: newIDMap(),
 		client: &peer{
-			side: inspect.Client, name: "client", requests: map[frame.ID]*exchange{}, maxRequests: maxClientRequests,
+			side: inspect.Client, name: "client", requests: map[frame.ID]*exchange{}, maxRequests: rule.MaxClientRequests,
 		},
 		server: &peer{
-			side: inspect.Server, name: "server", requests: map[frame.ID]*exchange{}, maxRequests: maxServerRequests,
+			side: inspect.Server, name: "server", requests: map[frame.ID]*exchange{}, maxRequests: rule.MaxServerRequests,
+			out: stdio.NewOutbox(io.Discard),
 		},
 		tools:           catalog{kind: pins.Tool, key: "tools", method: mcp.ListTools, entries: entries{}},
 		prompts:         catalog{kind: pins.Prompt, key: "prompts", method: mcp.ListPrompts, entries: entries{}},
 		pendingConsents: map[string]*pendingConsent{}, continuations: map[string]bool{},
 		eventCounters: map[string]*eventCounter{},
-		gate:          gate.New(config.Settings), meter: budget.New(config.Settings.Budget, config.BudgetDir),
-		loops:      loops.New(),
-		redactions: restore.New(), drained: make(chan struct{}),
+		meter:         new(budget.Meter),
+		loops:         loops.New(),
+		redactions:    restore.New(), drained: make(chan struct{}),
 	}
 	s.client.other, s.server.other = s.server, s.client
+	s.supervisor = supervisor.New(supervised{s}, setup.Plan)
+	s.configure(setup.Config)
 	return s
+}
+
+// configure guards the following messages with config, and with the settings that are applied now. The secrets of
+// earlier runs are still redacted, because a server may have stored them.
+func (s *session) configure(config Config) {
+	settings := s.setup.Config.Settings
+	config.Settings, config.Judge = settings, s.setup.Config.Judge
+	if added := s.setup.Config; config.Unguarded && !added.Unguarded {
+		// An apply has added a guard while the server runs.
+		config.Unguarded, config.Pins, config.Operator = false, added.Pins, added.Operator
+		config.Record, config.LogCall, config.BudgetDir = added.Record, added.LogCall, added.BudgetDir
+	}
+	config.Secrets = sorted.Union(s.Secrets, config.Secrets)
+	action := func(rule string, defaultAction guarding.Action) guarding.Action {
+		return settings.ActionFor(rule, defaultAction, time.Now())
+	}
+	s.Config, s.gate, s.meter = config, gate.New(settings), s.meter.WithBudget(settings.Budget, config.BudgetDir)
+	s.inspector = inspect.New(inspect.Options{Secrets: config.Secrets, Action: action})
+	s.redactor = sync.OnceValue(func() *inspect.Inspector {
+		return inspect.New(inspect.Options{Secrets: config.Secrets,
+			Action: func(rule string, defaultAction guarding.Action) guarding.Action {
+				if defaultAction == guarding.Redact {
+					return defaultAction
+				}
+				return action(rule, defaultAction)
+			}})
+	})
 }
 
 // locked runs f while holding the mutex. It does nothing once the session has ended.
@@ -118,15 +148,19 @@ func (s *session) after(wait time.Duration, f func()) *time.Timer {
 }
 
 func (s *session) closeIfDrained() {
-	if s.client.goneReason == "" || isClosed(s.drained) {
-		return
+	if s.client.goneReason != "" && !isClosed(s.drained) && !s.client.isWaiting() {
+		close(s.drained)
 	}
-	for _, ex := range s.client.requests {
+}
+
+// isWaiting reports whether a request to the other peer needs a reply. A subscription does not.
+func (p *peer) isWaiting() bool {
+	for _, ex := range p.requests {
 		if ex.stage != cancelled && ex.method != mcp.Listen {
-			return
+			return true
 		}
 	}
-	close(s.drained)
+	return false
 }
 
 func isClosed(c <-chan struct{}) bool {

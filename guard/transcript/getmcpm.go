@@ -7,7 +7,7 @@ import (
 
 	"mcpm/guard/behaviour/gate"
 	"mcpm/guard/inspect"
-	"mcpm/guard/relay"
+	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
 
@@ -34,7 +34,7 @@ var getmcpmSeverities = map[guarding.Action]string{
 }
 
 var allRules = sync.OnceValue(func() []guarding.Rule {
-	return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules())
+	return slices.Concat(inspect.Rules(), gate.Rules(), rule.All())
 })
 
 // ForGetmcpm converts the verdict to getmcpm's format, and returns the exit status that getmcpm would give for this

@@ -46,6 +46,7 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 		if server.EntryName != server.Name {
 			declaration.EntryName = server.EntryName
 		}
+		declaration.OnDemand = server.Start == stack.StartOnDemand
 		if server.Enabled {
 			declaration.Clients = server.Clients
 		}
@@ -133,6 +134,10 @@ func (c *checker) checkDeclaration() {
 	for _, hazard := range c.declared.Hazards {
 		c.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard,
 			"Remove the argument"+permit.OrWaive(finding.DangerousArgument))
+	}
+	if c.declared.OnDemand && c.declared.Guard == "" {
+		c.report(finding.Warning, finding.GuardNeeded, "cannot start on demand, because it has no guard",
+			"Add the server to a guard block, or remove its start attribute.")
 	}
 	server := permit.Server{
 		Address: c.address, Origin: c.declared.Origin, URL: c.URL,

@@ -63,6 +63,8 @@ type Declaration struct {
 	Privilege string `json:"power,omitempty"`
 	// Credentials names the attributes of the block that contain a credential.
 	Credentials []string `json:"credentials,omitempty"`
+	// OnDemand is true if the block itself asks to start the server on demand.
+	OnDemand bool `json:"on_demand,omitempty"`
 	// Hazards describes the dangerous arguments in the server's command.
 	Hazards []string `json:"hazards,omitempty"`
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"mcpm/providers/disk"
 	"mcpm/spec/remedy"
@@ -59,6 +60,8 @@ type storedSecret struct {
 	// Value is encrypted with mcpm's key if Store is File. If Store is Keychain, it is set only for a long value, and is
 	// encrypted with a key that the keychain holds.
 	Value Sealed `json:"value,omitempty"`
+	// SetAt lets a running server's launcher notice a new value without reading it.
+	SetAt time.Time `json:"set_at,omitzero"`
 	// Bus is the D-Bus address at which the keychain was found.
 	Bus string `json:"bus,omitempty"`
 }
@@ -92,6 +95,16 @@ func (v Vault) List() (map[string]Store, error) {
 		}
 	}
 	return stores, err
+}
+
+// SetTimes returns when each secret was last given a value, by name. The time is zero if it was not recorded.
+func (v Vault) SetTimes() (map[string]time.Time, error) {
+	file, err := vaultFormat.Load(v.Path)
+	times := make(map[string]time.Time, len(file.Secrets))
+	for name, stored := range file.Secrets {
+		times[name] = stored.SetAt
+	}
+	return times, err
 }
 
 // Get returns a value, or [ErrNotSet].
@@ -134,7 +147,7 @@ func (v Vault) Renew(ctx context.Context, name, value string) error {
 }
 
 func (v Vault) put(ctx context.Context, name, value string, next storedSecret) error {
-	next.Owner = v.Owners[0]
+	next.Owner, next.SetAt = v.Owners[0], time.Now().UTC()
 	var hadOwnItem bool
 	err := v.update(ctx, func(secrets map[string]storedSecret) (err error) {
 		hadOwnItem = secrets[name].Store == Keychain && secrets[name].Value == nil

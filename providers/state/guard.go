@@ -62,6 +62,14 @@ func (c Checkout) PinsPath(server string) string {
 	return filepath.Join(c.dataPath("pins"), server+".json")
 }
 
+// AnswersDir returns the folder with a server's saved answers to greetings and list requests.
+func (c Checkout) AnswersDir(server string) string {
+	return filepath.Join(c.dataPath("answers"), server)
+}
+
+// GreetingsDir returns the folder with the greetings that clients on this machine have sent to servers.
+func (h Home) GreetingsDir() string { return h.GuardPath("greetings") }
+
 // StandalonePinsPath is like [Checkout.PinsPath] for a server that is guarded without a stack, and so can have any
 // name.
 func (h Home) StandalonePinsPath(server string) string {

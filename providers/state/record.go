@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"time"
 
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -123,6 +124,11 @@ type Server struct {
 	// PassEnv names the variables that are passed on from the client's environment. If the client has set such a
 	// variable, it overrides Env.
 	PassEnv []string `json:"pass_env,omitempty"`
+
+	// AtLaunch is true if a guarded server must not wait for its first request. StopAfter is how long it may be idle, and
+	// zero means no limit.
+	AtLaunch  bool          `json:"at_launch,omitempty"`
+	StopAfter time.Duration `json:"stop_after,omitempty"`
 
 	// Tools identifies the server's reviewed tool definitions. It is zero if the lock has no capture of them.
 	Tools lock.Capture `json:"tools,omitzero"`

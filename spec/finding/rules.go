@@ -58,6 +58,7 @@ const (
 	Deleted              Rule = "deleted"
 	Deprecated           Rule = "deprecated"
 	FirstUse             Rule = "first-use"
+	GuardNeeded          Rule = "guard-needed"
 	GuardRequired        Rule = "guard-required"
 	PoisonedDefinition   Rule = "poisoned-definition"
 	RiskyNeighbour       Rule = "risky-neighbour"

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"time"
+
 	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2"
@@ -148,6 +150,11 @@ type Server struct {
 	// PassEnv names the variables that the server gets from its client's environment, sorted.
 	PassEnv []string
 
+	// Start is empty unless the block sets it.
+	Start Start
+	// StopAfter is how long the server may be idle before it is stopped. Zero means no limit.
+	StopAfter time.Duration
+
 	Args   []Text
 	Env    map[string]Text
 	Cwd    Text
@@ -185,3 +192,12 @@ func SecretsIn(texts []Text) []string {
 	}
 	return sorted.Union(names)
 }
+
+// Start says when a guarded server is started.
+type Start string
+
+// A server starts at the first request that needs it, or as soon as its client launches mcpm.
+const (
+	StartOnDemand Start = "on-demand"
+	StartAtLaunch Start = "at-launch"
+)

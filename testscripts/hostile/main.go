@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command hostile is an MCP server that tests a sandbox from inside. Its method "attempt" tries one operation on a
-// target that the test names, and reports whether the operation worked.
+// target that the test names, and reports whether the operation worked. It never answers "wait".
 package main
 
 import (
@@ -41,7 +41,7 @@ func main() {
 		if requests.Decode(&r) != nil {
 			break
 		}
-		if r.ID != nil {
+		if r.ID != nil && r.Method != "wait" {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", r.ID, answer(r))
 		}
 	}

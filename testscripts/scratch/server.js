@@ -12,7 +12,8 @@ function versions() {
 }
 
 createInterface({ input: process.stdin }).on("line", (line) => {
-  const { id } = JSON.parse(line);
+  const { id, method } = JSON.parse(line);
+  if (method === "wait") return;
   const { pid, env, argv } = process;
   const result = { packages: versions(), args: argv.slice(2), cwd: process.cwd(), pid, env };
   console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));

@@ -8,8 +8,13 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Meter counts one session's usage against a budget. It is not safe for concurrent use.
-type Meter struct{ calls, tokens []*allowance }
+// Meter counts one session's usage against a budget. The zero value has no limits. It is not safe for
+// concurrent use.
+type Meter struct {
+	calls, tokens []*allowance
+	// callCount and tokenCount hold the session's usage even if it has no limit, because an apply may add one.
+	callCount, tokenCount int64
+}
 
 // allowance is one limit, with the counter that it applies to.
 type allowance struct {
@@ -27,8 +32,10 @@ type counter interface {
 	close()
 }
 
-// New returns a meter. Meters with the same dir share their daily limits. Without a daily limit, dir is not used.
-func New(budget guarding.Budget, dir string) *Meter {
+// WithBudget closes the meter, and returns one that counts the session's usage so far against another budget. Meters
+// with the same dir share their daily limits. Without a daily limit, dir is not used.
+func (m *Meter) WithBudget(budget guarding.Budget, dir string) *Meter {
+	m.Close()
 	const sessionRenewal = "It starts again when the user restarts the server"
 	const dailyRenewal = "It starts again at 00:00 UTC"
 	withLimit := func(allowances ...*allowance) (limits []*allowance) {
@@ -41,11 +48,12 @@ func New(budget guarding.Budget, dir string) *Meter {
 	}
 	// The daily limits come first. Only their counters can fail, and a failure must not use up the session's budget.
 	return &Meter{
+		callCount: m.callCount, tokenCount: m.tokenCount,
 		calls: withLimit(&allowance{budget.CallsPerDay, "calls a day", dailyRenewal, &journal{dir: dir, unit: "calls"}},
-			&allowance{budget.Calls, "calls a session", sessionRenewal, new(sessionCounter)}),
+			&allowance{budget.Calls, "calls a session", sessionRenewal, new(sessionCounter(m.callCount))}),
 		tokens: withLimit(
 			&allowance{budget.TokensPerDay, "estimated tokens a day", dailyRenewal, &journal{dir: dir, unit: "tokens"}},
-			&allowance{budget.Tokens, "estimated tokens a session", sessionRenewal, new(sessionCounter)}),
+			&allowance{budget.Tokens, "estimated tokens a session", sessionRenewal, new(sessionCounter(m.tokenCount))}),
 	}
 }
 
@@ -93,11 +101,13 @@ func (m *Meter) CountCall(now time.Time) (warnings []string, shortage *Shortage)
 		}
 		warnings = a.appendWarning(warnings, total-1, total)
 	}
+	m.callCount++
 	return warnings, nil
 }
 
 // CountTokens counts the tokens of a finished call, and returns any warnings that the budget is running low.
 func (m *Meter) CountTokens(tokens int64, now time.Time) (warnings []string) {
+	m.tokenCount += tokens
 	for _, a := range m.tokens {
 		if total, err := a.counter.add(tokens, now); err == nil { // The next Check reports any error.
 			warnings = a.appendWarning(warnings, total-tokens, total)

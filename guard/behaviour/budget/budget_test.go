@@ -21,7 +21,7 @@ func TestMetersNeverExceedTheDailyCallLimit(t *testing.T) {
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			m := New(limits, dir)
+			m := new(Meter).WithBudget(limits, dir)
 			defer m.Close()
 			for m.Check(noon) == nil {
 				warnings, shortage := m.CountCall(noon)
@@ -36,7 +36,7 @@ func TestMetersNeverExceedTheDailyCallLimit(t *testing.T) {
 	if allowed.Load() != 5000 || warned.Load() != 3 {
 		t.Errorf("%d calls were allowed, with %d warnings; want 5000 and 3", allowed.Load(), warned.Load())
 	}
-	later := New(limits, dir)
+	later := new(Meter).WithBudget(limits, dir)
 	defer later.Close()
 	if later.Check(noon.Add(11*time.Hour)) == nil || later.Check(noon.Add(12*time.Hour)) != nil {
 		t.Error("the daily limit did not reset exactly at midnight UTC")
@@ -49,7 +49,7 @@ func TestMetersNeverExceedTheDailyCallLimit(t *testing.T) {
 
 func TestTokens(t *testing.T) {
 	dir, limits := t.TempDir(), guarding.Budget{TokensPerDay: 100}
-	a, b := New(limits, dir), New(limits, dir)
+	a, b := new(Meter).WithBudget(limits, dir), new(Meter).WithBudget(limits, dir)
 	defer a.Close()
 	defer b.Close()
 	warnings := slices.Concat(a.CountTokens(29, noon), b.CountTokens(1, noon), a.CountTokens(65, noon))
@@ -73,7 +73,7 @@ func TestAnUnreadableJournalRefusesCalls(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte("x"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		m := New(guarding.Budget{CallsPerDay: 5}, dir)
+		m := new(Meter).WithBudget(guarding.Budget{CallsPerDay: 5}, dir)
 		if shortage := m.Check(noon); shortage == nil || !strings.Contains(shortage.Cause, cause) {
 			t.Errorf("with the journal %s: Check() = %+v, want a shortage that names the cause", name, shortage)
 		}

@@ -24,11 +24,16 @@ const (
 	cutMargin = 1 << 10
 	// minSecretPrefix is the length of the shortest prefix of a secret that is withheld at the end of an unfinished line.
 	minSecretPrefix = 4
+	// maxLastLines and maxLastLength limit what [Writer.LastLines] returns.
+	maxLastLines  = 10
+	maxLastLength = 300
 )
 
 // Writer redacts a server's free text line by line, and writes it to a log.
 type Writer struct {
 	Log *stdio.Outbox
+	// Verbatim makes the log get the text unchanged. [Writer.LastLines] is still redacted.
+	Verbatim bool
 	// Redactor is called at the first output, so that a silent server costs nothing.
 	Redactor func() *inspect.Inspector
 	// Secrets are the secret values that the server was given.
@@ -41,6 +46,7 @@ type Writer struct {
 	// line is the current unfinished line, and shown is the redacted part of it that has been written.
 	line, shown []byte
 	truncated   bool
+	last        []string
 }
 
 // Copy passes everything that it reads from in to [Writer.Add], until in ends.
@@ -62,7 +68,17 @@ func (w *Writer) Copy(in io.Reader) {
 func (w *Writer) Add(text []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var out []byte
+	out := w.redactLines(text)
+	if w.Verbatim {
+		out = text
+	}
+	if len(out) > 0 {
+		w.Log.Send(out)
+	}
+}
+
+// redactLines returns the lines that text completes, redacted.
+func (w *Writer) redactLines(text []byte) (out []byte) {
 	for piece := range bytes.Lines(text) {
 		if w.stream == nil {
 			w.stream = w.Redactor().Stream()
@@ -72,17 +88,36 @@ func (w *Writer) Add(text []byte) {
 		w.line, w.truncated = append(w.line, piece[:min(remaining, len(piece))]...), w.truncated || len(piece) > remaining
 		if ended {
 			out = append(append(out, w.redactPending(w.stream, true)...), '\n')
+			w.keep(w.shown)
 			w.line, w.shown, w.truncated = w.line[:0], nil, false
 		}
 	}
-	if out != nil {
-		w.Log.Send(out)
+	return out
+}
+
+func (w *Writer) keep(line []byte) {
+	if len(bytes.TrimSpace(line)) > 0 {
+		start := strings.ToValidUTF8(string(line[:min(len(line), maxLastLength)]), "")
+		w.last = append(w.last[max(len(w.last)-maxLastLines+1, 0):], start)
 	}
 }
 
+// LastLines returns the start of the last few lines, redacted and without colour codes. Call it after [Writer.Copy].
+func (w *Writer) LastLines() (lines []string) {
+	for _, line := range w.last {
+		lines = append(lines, controlPattern().ReplaceAllString(strings.TrimRight(line, "\r"), ""))
+	}
+	return lines
+}
+
 func (w *Writer) finish() {
-	if len(w.line) > 0 {
-		w.Add([]byte("\n"))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.line) == 0 {
+		return
+	}
+	if out := w.redactLines([]byte("\n")); !w.Verbatim {
+		w.Log.Send(out)
 	}
 }
 
@@ -91,7 +126,7 @@ func (w *Writer) finish() {
 func (w *Writer) showUnfinished() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.line) > 0 {
+	if len(w.line) > 0 && !w.Verbatim {
 		w.Log.Send(w.redactPending(new(*w.stream), false))
 	}
 }

@@ -95,13 +95,15 @@ func noteOmittedArguments(d *resource.Declaration, name string, entry registry.B
 // declare adds a server to the record, and returns the command that starts it without mcpm.
 func declare(d *resource.Declaration, block stack.Server) (direct []stack.Text) {
 	server := state.Server{
-		Command:  block.Command,
-		Args:     block.Args,
-		Env:      block.Env,
-		Cwd:      block.Cwd,
-		PassEnv:  block.PassEnv,
-		Direct:   block.Launch == stack.LaunchDirect && block.Remote == nil,
-		Disabled: !block.Enabled,
+		Command:   block.Command,
+		Args:      block.Args,
+		Env:       block.Env,
+		Cwd:       block.Cwd,
+		PassEnv:   block.PassEnv,
+		AtLaunch:  block.Start == stack.StartAtLaunch,
+		StopAfter: block.StopAfter,
+		Direct:    block.Launch == stack.LaunchDirect && block.Remote == nil,
+		Disabled:  !block.Enabled,
 	}
 	if remote := block.Remote; remote != nil {
 		server.Remote = &state.Remote{

@@ -41,6 +41,8 @@ func (o *Object) Describe(d *change.Description) {
 	d.AddMap("env", "=", o.Env)
 	d.AddItems("pass env", o.PassEnv...)
 	d.Add("cwd", o.Cwd)
+	d.AddIf(o.AtLaunch, "start", string(stack.StartAtLaunch))
+	d.Add("stop after", o.StopAfter)
 	o.describeCapture(d)
 	d.AddIf(o.Direct, "launch", "direct")
 	d.AddIf(o.Disabled, "enabled", "no")

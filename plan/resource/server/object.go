@@ -39,14 +39,16 @@ type Object struct {
 	OAuth   *stack.OAuth  `json:"oauth,omitempty"`
 	Network state.Network `json:"network,omitzero"`
 
-	Args     []string          `json:"args,omitempty"`
-	Env      map[string]string `json:"env,omitempty"`
-	PassEnv  []string          `json:"pass_env,omitempty"`
-	Cwd      string            `json:"cwd,omitempty"`
-	Direct   bool              `json:"direct,omitempty"`
-	Disabled bool              `json:"disabled,omitempty"`
-	Bridged  bool              `json:"bridged,omitempty"`
-	Tools    lock.Capture      `json:"tools,omitzero"`
+	Args      []string          `json:"args,omitempty"`
+	Env       map[string]string `json:"env,omitempty"`
+	PassEnv   []string          `json:"pass_env,omitempty"`
+	Cwd       string            `json:"cwd,omitempty"`
+	AtLaunch  bool              `json:"at_launch,omitempty"`
+	StopAfter string            `json:"stop_after,omitempty"`
+	Direct    bool              `json:"direct,omitempty"`
+	Disabled  bool              `json:"disabled,omitempty"`
+	Bridged   bool              `json:"bridged,omitempty"`
+	Tools     lock.Capture      `json:"tools,omitzero"`
 	// Pinned is true if the lock covers all of the server's code.
 	Pinned bool `json:"pinned"`
 }
@@ -85,6 +87,10 @@ func ObjectOf(server state.Server, root string) *Object {
 	object.Args, object.Cwd = resource.ShowCommand(server.Args, root), resource.ShowText(server.Cwd, root)
 	object.Direct, object.Disabled, object.Bridged = server.Direct, server.Disabled, server.Bridged
 	object.PassEnv, object.Tools = server.PassEnv, server.Tools
+	object.AtLaunch = server.AtLaunch
+	if server.StopAfter > 0 {
+		object.StopAfter = stack.FormatDuration(server.StopAfter)
+	}
 	object.Env = make(map[string]string, len(server.Env))
 	for name, value := range server.Env {
 		object.Env[name] = credential.Hide(name, resource.ShowText(value, root))

@@ -15,8 +15,8 @@ var serverBlock = blockKind{
 	name: "server",
 	attributes: []string{
 		"allow_scripts", "args", "bin", "clients", "command", "cwd", "enabled", "entry_name", "env",
-		"headers", "inputs", "launch", "overrides", "pass_env", "repository", "resume", "source", "tls_pin", "transport",
-		"url", "version", "via",
+		"headers", "inputs", "launch", "overrides", "pass_env", "repository", "resume", "source", "start", "stop_after",
+		"tls_pin", "transport", "url", "version", "via",
 	},
 	nested: []blockKind{oauthBlock},
 	decode: (*evaluator).decodeServer,
@@ -30,7 +30,7 @@ func originsFor(attribute string) []string {
 	switch attribute {
 	case "version", "bin", "overrides", "repository", "inputs", "via", "allow_scripts":
 		return []string{"source"}
-	case "args", "env", "pass_env", "cwd":
+	case "args", "env", "pass_env", "cwd", "start":
 		return []string{"source", "command"}
 	case "headers", "transport":
 		return []string{"url"}

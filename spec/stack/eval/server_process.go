@@ -31,6 +31,10 @@ func (e *evaluator) decodeProcess(server *stack.Server, attrs hclsyntax.Attribut
 		}
 	}
 	server.PassEnv = e.variableNames(attrs["pass_env"])
+	server.Start = choice(e, attrs["start"], "", stack.StartOnDemand, stack.StartAtLaunch)
+	if idle := e.duration(attrs["stop_after"]); idle != nil {
+		server.StopAfter = *idle
+	}
 }
 
 // variableNames evaluates a list of the names of environment variables, and sorts it.
@@ -49,7 +53,7 @@ func (e *evaluator) variableNames(attr *hclsyntax.Attribute) []string {
 
 // checkDirect reports the attributes that work only when mcpm launches the server.
 func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
-	for _, name := range []string{"allow_scripts", "cwd", "overrides", "pass_env"} {
+	for _, name := range []string{"allow_scripts", "cwd", "overrides", "pass_env", "start", "stop_after"} {
 		if attr := attrs[name]; attr != nil {
 			e.fail(attr.NameRange, fmt.Sprintf(`%s does not go with launch = "direct"`, name),
 				"A plain client entry cannot express it. "+useManagedLaunch+", or remove "+name+".")

@@ -1,4 +1,4 @@
-package launch
+package mcp
 
 import (
 	"bufio"
@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"mcpm/guard/frame"
-	"mcpm/guard/mcp"
 )
 
 type request struct {
@@ -25,9 +24,9 @@ type errorObject struct {
 	Message string `json:"message"`
 }
 
-// Refuse stands in for a server that cannot start. It answers every request with an error that holds message, until
+// RefuseAll stands in for a server that cannot start. It answers every request with an error that holds message, until
 // the client disconnects.
-func Refuse(in io.Reader, out io.Writer, message string) error {
+func RefuseAll(in io.Reader, out io.Writer, message string) error {
 	frames := bufio.NewScanner(in)
 	frames.Buffer(nil, frame.MaxSize)
 	encoder := json.NewEncoder(out)
@@ -61,7 +60,7 @@ func errorReplies(requests []request, message string) []errorReply {
 	for _, asked := range requests {
 		if asked.ID != nil && asked.Method != "" {
 			replies = append(replies, errorReply{
-				Version: "2.0", ID: asked.ID, Error: errorObject{Code: mcp.CodeInternalError, Message: message},
+				Version: "2.0", ID: asked.ID, Error: errorObject{Code: CodeInternalError, Message: message},
 			})
 		}
 	}

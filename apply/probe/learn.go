@@ -1,0 +1,128 @@
+package probe
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcpm/guard/answers"
+	"mcpm/guard/frame"
+	"mcpm/guard/launch"
+	"mcpm/guard/mcp"
+	"mcpm/spec/sorted"
+)
+
+// listeningTime is how long a server is watched after its last answer, to see whether it speaks unasked.
+const listeningTime = 200 * time.Millisecond
+
+// LearnAnswers starts a server once for each kind of client, asks what that client asks when it opens a session, and
+// saves the answers in process.Answers. It returns an error if the server does not answer the first handshake.
+func LearnAnswers(ctx context.Context, process launch.Process, clients []answers.Client) error {
+	hasHandshake := func(client answers.Client) bool { return !client.Questions[0].IsStateless() }
+	first := slices.IndexFunc(clients, hasHandshake)
+	if first < 0 {
+		greeting := frame.Request(frame.Value("0"), mcp.Initialize, frame.Value("{"+mcp.InitializeParams("{}")+"}"))
+		first, clients = len(clients), append(clients, answers.Client{Questions: []answers.Question{question(greeting)}})
+	}
+	began := time.Now()
+	if err := learnFor(ctx, process, clients[first]); err != nil {
+		return err
+	}
+	// A server that lacks the stateless revision may never answer it, which is no fault.
+	patience := 2*time.Since(began) + time.Second
+	for _, client := range slices.Delete(slices.Clone(clients), first, first+1) {
+		limited, stop := context.WithTimeout(ctx, patience)
+		_ = learnFor(limited, process, client)
+		stop()
+	}
+	return ctx.Err()
+}
+
+func question(request frame.Value) answers.Question {
+	message, _ := frame.ReadMessage(request)
+	read, _ := answers.Read(message, answers.Question{})
+	return read
+}
+
+func learnFor(ctx context.Context, process launch.Process, client answers.Client) error {
+	return converse(ctx, process.Run, new(watcher), func(ctx context.Context, c *conversation) error {
+		l := lesson{c, answers.NewLearner(process.Answers, process.IsPrivate)}
+		opening := client.Questions[0]
+		greeting, err := l.ask(ctx, opening)
+		if err != nil || greeting.Result == "" {
+			return err
+		}
+		if opening.Method == mcp.Initialize {
+			c.send(frame.Request(nil, mcp.Initialized, nil))
+		}
+		// The server has started, so a later question without an answer only means that it is not learned.
+		for _, q := range withLists(client.Questions, frame.Value(greeting.Result))[1:] {
+			l.askAllParts(ctx, q)
+		}
+		listening, stop := context.WithTimeout(ctx, listeningTime)
+		defer stop()
+		_, _ = l.await(listening, "")
+		return nil
+	})
+}
+
+// withLists adds a question for each list that the server's greeting offers, because the client's earlier servers may
+// not have offered it.
+func withLists(questions []answers.Question, greeting frame.Value) []answers.Question {
+	for _, method := range sorted.Keys(answers.Lists) {
+		capability, _, _ := strings.Cut(method, "/")
+		list := questions[0].ForList(method, nil)
+		isAsked := slices.ContainsFunc(questions, func(q answers.Question) bool { return q.Key() == list.Key() })
+		if !isAsked && greeting.Get("capabilities").Get(capability) != nil {
+			questions = append(slices.Clip(questions), list)
+		}
+	}
+	return questions
+}
+
+// lesson is a conversation whose answers are saved.
+type lesson struct {
+	*conversation
+	learner *answers.Learner
+}
+
+// askAllParts asks a question, and follows the cursors if its answer is a list in several parts.
+func (l lesson) askAllParts(ctx context.Context, q answers.Question) {
+	for range maxPages {
+		answer, _ := l.ask(ctx, q)
+		cursor := frame.Value(answer.Result).Get("nextCursor")
+		if cursor.Text() == "" {
+			return
+		}
+		q = q.ForList(q.Method, cursor)
+	}
+}
+
+func (l lesson) ask(ctx context.Context, q answers.Question) (answers.Answer, error) {
+	l.lastID++
+	id := strconv.Itoa(l.lastID)
+	l.send(frame.Request(frame.Value(id), q.Method, frame.Value(q.Params)))
+	answer, err := l.await(ctx, id)
+	if err == nil {
+		l.learner.Learn(q, answer)
+	}
+	return answer, err
+}
+
+// await returns the answer to the request with an id. With an empty id, it listens until ctx is done.
+func (l lesson) await(ctx context.Context, id string) (answers.Answer, error) {
+	for {
+		message, err := l.next(ctx)
+		switch {
+		case err != nil:
+			return answers.Answer{}, err
+		case message.Method == mcp.Acknowledged && id != "", message.Method == "" && string(message.ID) == id:
+			return answers.AnswerIn(message), nil
+		case message.Method != "":
+			l.handleServerMessage(message)
+			l.learner.Heard(message.Method, id != "")
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"reflect"
+	"slices"
+	"syscall"
+	"time"
+
+	"mcpm/guard/relay"
+	"mcpm/guard/supervisor"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+)
+
+// follower gives a session the server as it is applied now.
+type follower struct {
+	launcher launcher
+	calls    *callLog
+	// guard is the server's last guard, or nil. If an apply takes the guard away, it stays until the session ends.
+	guard *state.Guard
+	// watched holds the record and the list of secrets, and stamps says what they were like when they were last read.
+	// stamps starts as nil, so that the first look also catches an apply that ran while mcpm was starting.
+	watched []string
+	stamps  []disk.Stamp
+	last    relay.Setup
+	// parent is the id of the process that launched mcpm.
+	parent     int
+	endSession func()
+}
+
+// serve relays between the client and the server until the client disconnects.
+func (l launcher) serve(ctx context.Context) (status int, err error) {
+	f := &follower{launcher: l, calls: l.newCallLog(), parent: os.Getppid()}
+	defer f.calls.Flush()
+	f.last, err = f.setup()
+	if err != nil {
+		l.withStatus(Process{}).RecordStart(err)
+		return 0, err
+	}
+	ctx, f.endSession = context.WithCancel(ctx)
+	defer f.endSession()
+	return runRelay(ctx, f.last, func() *relay.Setup {
+		// A client that was killed may have left its end of the pipes open in another process.
+		if os.Getppid() != f.parent {
+			f.endSession()
+		}
+		return f.follow()
+	})
+}
+
+// follow returns the server's setup if the record or the secrets have been written since the last call.
+func (f *follower) follow() *relay.Setup {
+	stamps := stampsOf(f.watched)
+	if slices.Equal(stamps, f.stamps) {
+		return nil
+	}
+	isFirstLook := f.stamps == nil
+	f.stamps = stamps
+	record, err := f.launcher.checkout.Record()
+	if err != nil {
+		// A newer mcpm may have written the record. What was applied before was reviewed too, so it keeps running.
+		f.launcher.warn("%s keeps its earlier settings: %v", f.launcher.address, err)
+		return nil
+	}
+	if isFirstLook && reflect.DeepEqual(record, f.launcher.record) && f.launcher.identity() == f.last.Plan.Launch {
+		return nil
+	}
+	options := f.launcher.options
+	options.Record = record
+	options.Record.Root = f.launcher.record.Root // After a destroy, the record is empty.
+	f.launcher = newLauncher(options, f.launcher.log)
+	f.launcher.forClient = true
+	setup, err := f.setup()
+	if err != nil {
+		setup = relay.Setup{Config: f.last.Config, Plan: supervisor.Plan{Refusal: fmt.Sprint("mcpm: ", err)}}
+	}
+	f.last = setup
+	return &setup
+}
+
+func (f *follower) setup() (relay.Setup, error) {
+	l := f.launcher
+	if err := l.checkStartable(); err != nil {
+		return relay.Setup{}, err
+	}
+	if block, guard := l.record.GuardOf(l.address.Name()); block != "" {
+		f.guard = &guard
+	}
+	f.watched = []string{l.checkout.RecordPath()}
+	if len(l.server.SecretNames()) > 0 {
+		f.watched = append(f.watched, l.vault().Path)
+	}
+	config, err := l.relayConfig(Process{calls: f.calls}, f.guard)
+	if err != nil {
+		return relay.Setup{}, err
+	}
+	plan := supervisor.Plan{Launch: l.identity(), StopAfter: l.server.StopAfter}
+	guard := f.guard
+	if guard != nil {
+		plan.Answers, plan.PromisesChanges = l.answerStore(plan.Launch), true
+	}
+	return relay.Setup{Config: *config, Plan: plan, Prepare: func(ctx context.Context) (relay.Prepared, error) {
+		return f.prepare(ctx, l, guard)
+	}}, nil
+}
+
+func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) (relay.Prepared, error) {
+	// The policy may have changed since the session began.
+	if err := l.checkMachinePolicy(); err != nil {
+		return relay.Prepared{}, err
+	}
+	process, err := l.prepareApplied(ctx, f.calls)
+	if err == nil {
+		process.config, err = l.relayConfig(process, guard)
+	}
+	if err != nil {
+		process.RecordStart(err)
+		process.Close()
+		return relay.Prepared{}, err
+	}
+	if process.bridge != nil {
+		return process.forRelay(func(error) bool { return false }), nil
+	}
+	return process.forRelay(f.watchSignals()), nil
+}
+
+// watchSignals returns a function that reports whether the client has asked mcpm to exit since now. mcpm forwards its
+// signals to a running server, and must not take the exit that follows for a crash.
+func (f *follower) watchSignals() (wasAskedToExit func(error) bool) {
+	// A signal that comes just before the server starts is not forwarded, so the session has a deadline too.
+	const exitDeadline = 10 * time.Second
+	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT,
+		syscall.SIGTERM)
+	cancelDeadline := context.AfterFunc(signalled, func() { time.AfterFunc(exitDeadline, f.endSession) })
+	return func(error) bool {
+		defer stop()
+		return !cancelDeadline() || os.Getppid() != f.parent
+	}
+}
+
+// stampsOf returns a stamp for each file, which is zero if the file is missing.
+func stampsOf(paths []string) []disk.Stamp {
+	stamps := make([]disk.Stamp, len(paths))
+	for i, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			stamps[i] = disk.StampOf(info)
+		}
+	}
+	return stamps
+}

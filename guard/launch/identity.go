@@ -1,0 +1,79 @@
+package launch
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"mcpm/guard/answers"
+	"mcpm/guard/local"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// identity returns a digest of what the record says about the server's process: its code, settings, grants and secrets.
+// It fetches no secret.
+func (l launcher) identity() string {
+	type secret struct {
+		state.Secret
+		SetAt time.Time
+	}
+	var launch struct {
+		Server  state.Server
+		Sandbox state.Confine
+		Hidden  []string
+		Secrets map[string]secret
+	}
+	launch.Server, launch.Secrets = l.server, map[string]secret{}
+	launch.Server.AtLaunch, launch.Server.StopAfter = false, 0
+	if name, block := l.record.ConfineOf(l.address.Name()); name != "" {
+		// Another server joining or leaving the block is no reason to restart this one.
+		block.Servers, block.Runtimes = nil, nil
+		launch.Sandbox, launch.Hidden = block, l.record.HiddenPaths
+	}
+	if names := l.server.SecretNames(); len(names) > 0 {
+		setAt, _ := l.vault().SetTimes() // The start reports a list that cannot be read.
+		for _, name := range names {
+			launch.Secrets[name] = secret{l.record.Secrets[name], setAt[name]}
+		}
+	}
+	encoded, _ := json.Marshal(launch) // The record was read from JSON.
+	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
+}
+
+// answerStore returns the saved answers for the launch with an identity, as the client's folder and variables complete
+// it. It returns nil if the server does not start on demand.
+func (l launcher) answerStore(identity string) answers.Store {
+	if l.server.Remote != nil || l.server.AtLaunch {
+		return nil
+	}
+	project := ""
+	if l.usesProject() {
+		project = l.values[stack.RefProject]
+	}
+	parts := []string{identity, l.options.Root, project, l.uncapturedSettings()}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %v", parts, sorted.Keys(l.passedVariables()), l.commandStamps()))
+	return local.AnswerStore{Checkout: l.checkout, Server: l.address.Name(), Launch: fmt.Sprintf("%.12x", digest)}
+}
+
+// commandStamps returns the stamps of the files that a command names. No lock covers a command's code, and a developer
+// who edits it expects to see the new tools.
+func (l launcher) commandStamps() (stamps []disk.Stamp) {
+	if len(l.server.Command) == 0 {
+		return nil
+	}
+	for _, word := range l.expandAll(slices.Concat(l.server.Command, l.server.Args)) {
+		for _, path := range []string{l.fromRoot(word), l.fromRoot(filepath.Join(l.expand(l.server.Cwd), word))} {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				stamps = append(stamps, disk.StampOf(info))
+			}
+		}
+	}
+	return stamps
+}

@@ -1,0 +1,137 @@
+package relay
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+	"mcpm/guard/relay/serverlog"
+	"mcpm/guard/relay/stdio"
+	"mcpm/spec/guarding"
+	"mcpm/spec/printable"
+)
+
+// warmUpDelay keeps the inspector's preparation from competing with the launch of the server.
+const warmUpDelay = 3 * time.Millisecond
+
+// serverRun is one run of the server, from the supervisor's request to start it until its exit.
+type serverRun struct {
+	prepare func(context.Context) (Prepared, error)
+	delay   time.Duration
+	// launched is closed once the server has been launched, or has failed to. stop is closed to make it exit.
+	launched, stop chan struct{}
+	// endInput is closed to pass on the end of the client's input.
+	endInput chan struct{}
+}
+
+// exit is the outcome of a run. err is set only if the server could not be started.
+type exit struct {
+	status int
+	err    error
+	// lastLines holds the end of the server's stderr, redacted.
+	lastLines   []string
+	endsSession bool
+}
+
+// runServer carries out one run. finished is closed when the client needs the server no more.
+func (s *session) runServer(ctx context.Context, run *serverRun, finished <-chan struct{}, atTerminal bool) (e exit) {
+	select {
+	case <-time.After(run.delay):
+	case <-run.stop:
+	case <-ctx.Done():
+	}
+	if !isClosed(run.stop) {
+		e = s.launch(ctx, run, finished)
+	}
+	s.locked(func() {
+		// The client gives up on a server that exits during the greeting, and shows its user the exit status.
+		neverWorked := e.err == nil && !s.supervisor.HasAnswered() && !isClosed(run.stop)
+		clientLeft := ctx.Err() != nil || isClosed(finished) || isClosed(run.endInput)
+		e.endsSession = e.endsSession || neverWorked || clientLeft || e.err != nil && atTerminal
+		s.onServerEnded(e, atTerminal)
+	})
+	if !isClosed(run.launched) {
+		close(run.launched)
+	}
+	return e
+}
+
+// launch prepares and starts the server, and relays its output until it has exited.
+func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan struct{}) (e exit) {
+	prepared, err := run.prepare(ctx)
+	if err != nil {
+		return exit{err: err}
+	}
+	defer func() { e.endsSession = prepared.OnExit(e.status, e.err) }()
+	pipes, err := stdio.NewServerPipes(prepared.Config.SeparateProcess)
+	if err != nil {
+		return exit{err: fmt.Errorf("cannot make the pipes to %s: %w", prepared.Config.Name, err)}
+	}
+	defer pipes.Close()
+	var diagnostics *serverlog.Writer
+	s.locked(func() {
+		s.configure(prepared.Config)
+		s.server.out, diagnostics = pipes.Input, s.newLogWriter()
+		time.AfterFunc(warmUpDelay, s.inspector.WarmUp)
+		s.supervisor.Started(prepared.IsPrivate)
+	})
+	close(run.launched)
+	e.status, e.err = pipes.Run(ctx, prepared.Run, stdio.RunOptions{
+		ReadOutput: func(output io.Reader) { s.pump(s.server, output, run) }, ReadErrors: diagnostics.Copy,
+		EndInput: run.endInput, Stop: run.stop, ClientGone: finished, Grace: s.timeouts.exit,
+	})
+	if pipes.ErrorsEnded() {
+		e.lastLines = diagnostics.LastLines()
+	}
+	return e
+}
+
+// onServerEnded fails the requests that the server can no longer answer. None is ever repeated, because the server may
+// have carried it out.
+func (s *session) onServerEnded(e exit, atTerminal bool) {
+	cause := s.exitMessage(e)
+	if e.err != nil && !atTerminal {
+		s.log.Queue([]byte(printable.Line(cause)))
+	}
+	s.current, s.server.out = nil, stdio.NewOutbox(io.Discard)
+	if e.endsSession {
+		s.markGone(s.server, cause)
+		return
+	}
+	var lost []*exchange
+	for _, ex := range s.client.requests {
+		if !ex.awaitsServer && ex.stage != answered && (ex.method != mcp.Listen || !ex.inFlight()) {
+			lost = append(lost, ex)
+		}
+	}
+	s.cancelServerRequests()
+	s.configure(s.setup.Config)
+	s.supervisor.Ended(cause)
+	s.failAll(lost, cause)
+}
+
+func (s *session) exitMessage(e exit) string {
+	switch {
+	case e.err != nil:
+		return "mcpm: " + string(s.redactSecrets([]byte(strings.ReplaceAll(e.err.Error(), "\n", ". "))))
+	case s.setup.Plan.Refusal != "":
+		return s.setup.Plan.Refusal
+	}
+	advice := "If this was a call, it may have been carried out, so check before you repeat it. " +
+		"The next request starts the server again."
+	if e.endsSession {
+		advice = "Reconnect to start it again."
+	}
+	message := fmt.Sprintf("mcpm: the server ended with status %d before it answered.\n%s", e.status, advice)
+	// A model reads the server's lines, so they must pass the same rules as a result.
+	lastLines := strings.Join(e.lastLines, "\n")
+	asReply := reparse(frame.ErrorReply(frame.Value("0"), mcp.CodeInternalError, lastLines))
+	if lastLines == "" || s.inspector.FromServer(asReply, mcp.CallTool, nil).Action.Stricter(guarding.Warn) {
+		return message
+	}
+	return message + "\nIts last output was:\n" + lastLines
+}

@@ -1,0 +1,55 @@
+package relay
+
+import (
+	"bytes"
+	"errors"
+
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+)
+
+// For a server without a guard, the relay checks nothing. It only follows the requests, so that the supervisor knows
+// when the server may be stopped and which requests a crash has lost. It also forwards the malformed messages that it
+// cannot follow, because some clients and servers accept them.
+
+// passUnguarded forwards a request or a notification.
+func (s *session) passUnguarded(msg *message) frame.Value {
+	switch msg.Method {
+	case mcp.Cancelled:
+		s.cancel(msg.from, msg.Params.Get("requestId"))
+	case mcp.Initialize:
+		// An apply may add a guard later in the session.
+		s.clientCanElicit = canElicitForms(msg.Params.Get("capabilities"))
+	}
+	return s.pass(msg)
+}
+
+// isTransparent reports whether the client and the server get all that the other sends, even if it is malformed.
+func (s *session) isTransparent() bool { return s.Unguarded && s.supervisor.IsRunning() }
+
+// isMeantAsMessage reports whether a server's line, which ParseMessage read as m with an error, is meant for the client
+// and not for the log.
+func isMeantAsMessage(line []byte, m frame.Message, err error) bool {
+	if errors.Is(err, frame.ErrSyntax) {
+		return bytes.HasPrefix(line, []byte(`{"`)) && bytes.Contains(line, []byte(`"jsonrpc"`))
+	}
+	return !errors.Is(err, frame.ErrNotRPC) || m.ID != nil && (m.Result != nil || m.Error != nil)
+}
+
+// closeAnswered ends the exchanges that a malformed line appears to answer.
+func (s *session) closeAnswered(from *peer, partials []frame.PartialMessage) {
+	for _, partial := range partials {
+		id, _ := partial.ID.ID()
+		otherID, _ := id.OtherType()
+		for _, key := range [...]frame.ID{id, otherID} {
+			ex := from.other.requests[key]
+			if !partial.IsRequest && ex != nil && ex.inFlight() && ex.onReply == nil {
+				if from == s.server && s.OnReply != nil {
+					s.OnReply(true)
+				}
+				s.closeExchange(ex, frame.Message{})
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,228 @@
+// Package supervisor decides when a server runs.
+//
+// It starts the server at the first request that needs it, starts it again after a crash or an apply, and stops it
+// when it is idle. While the server is stopped, the supervisor gives the answers that package answers has saved. At
+// each start it repeats what the client has told earlier runs, so that the client sees one unbroken session.
+//
+// The supervisor has no lock and no goroutine. The relay calls it while holding the session's lock.
+package supervisor
+
+import (
+	"time"
+
+	"mcpm/guard/answers"
+	"mcpm/guard/frame"
+)
+
+// Plan holds what the applied record says about when a server runs.
+type Plan struct {
+	// Launch identifies the server's code, settings, grants and secrets. When it changes, the server is restarted.
+	Launch string
+	// StopAfter is how long the server may be idle. Zero means no limit.
+	StopAfter time.Duration
+	// Answers is nil if the server always starts at launch.
+	Answers answers.Store
+	// PromisesChanges makes the server's greeting say that it announces changes to its lists.
+	PromisesChanges bool
+	// Refusal is set if the server must not run, for example because it was removed. It is the error for each call.
+	Refusal string
+}
+
+// Session is the relay, as the supervisor sees it.
+type Session interface {
+	// StartServer starts the server after a delay. The relay then calls [Supervisor.Started] if it could launch the
+	// server, and always calls [Supervisor.Ended].
+	StartServer(delay time.Duration)
+	// StopServer asks the server to exit, or abandons its start.
+	StopServer()
+	// ClientIsWaiting reports whether the client has an open request, other than a subscription. ServerIsWaiting reports
+	// whether the server has one.
+	ClientIsWaiting() bool
+	ServerIsWaiting() bool
+	// Ask sends the server a request. The client does not see the reply.
+	Ask(method string, params frame.Value, onReply func(frame.Message))
+	SendToServer(message frame.Value)
+	SendToClient(message frame.Value)
+	// ForgetLists makes the guard list the tools and prompts again before it checks the next call.
+	ForgetLists()
+	// After calls f after a delay, while holding the session's lock.
+	After(delay time.Duration, f func())
+}
+
+type state int
+
+const (
+	stopped state = iota
+	// A starting server is being launched, or is being told about the session so far.
+	starting
+	running
+	stopping
+)
+
+const (
+	// firstBackOff is the delay before a start that follows two crashes in a row. It doubles with each further crash, up
+	// to maxBackOff, which stays below the time that clients allow for a call.
+	firstBackOff = 250 * time.Millisecond
+	maxBackOff   = 8 * time.Second
+	// stableTime is how long a server must have run for its next crash to count as a first one.
+	stableTime = time.Minute
+)
+
+// Supervisor controls one server for one client's session.
+type Supervisor struct {
+	session Session
+	plan    Plan
+	state   state
+	// run describes the server's current run. It is nil while the server is stopped.
+	run *run
+	// waiting holds the functions that resume the client's messages when the server is ready. failure is "" unless the
+	// server could not be started.
+	waiting []func(failure string)
+	// unreported is the failure of a start at launch that no request was waiting for. The client's first request gets it,
+	// so that the user is not asked to unlock the keychain twice.
+	unreported string
+	crashes    int
+	// announcedLaunch is the launch whose lists the client is assumed to have.
+	announcedLaunch string
+	// lostState is true if the model has yet to be told that the server was restarted.
+	lostState bool
+	history   history
+}
+
+// run holds what is known about one run of the server.
+type run struct {
+	launch string
+	// startedAt is zero until the server's process has been launched.
+	startedAt time.Time
+	// store and learner are nil if the run's answers are not saved.
+	store   answers.Store
+	learner *answers.Learner
+	// failure is set if the supervisor gave up on the start.
+	failure       string
+	askedForRoots bool
+	// lastWork is when the server last began or ended a request that makes it work. It is zero before the first.
+	lastWork time.Time
+	// unfinished holds the work that continues between requests, such as a task, with the time when it is given up on.
+	unfinished map[string]time.Time
+}
+
+// New returns a supervisor whose server is stopped.
+func New(session Session, plan Plan) *Supervisor {
+	return &Supervisor{session: session, plan: plan, announcedLaunch: plan.Launch, history: newHistory()}
+}
+
+// IsRunning reports whether the server is ready for the client's messages.
+func (s *Supervisor) IsRunning() bool { return s.state == running }
+
+// HasAnswered reports whether the client has got a result in this session.
+func (s *Supervisor) HasAnswered() bool { return s.history.hasResult }
+
+// StartIfNeeded starts a stopped server, unless it can wait for its first call.
+func (s *Supervisor) StartIfNeeded() {
+	if s.plan.Answers == nil || s.plan.Answers.IsEmpty() || s.history.watchesResources() {
+		s.Start()
+	}
+}
+
+// Start starts the server if it is stopped and may run.
+func (s *Supervisor) Start() {
+	if s.state != stopped || s.plan.Refusal != "" {
+		return
+	}
+	var delay time.Duration
+	if s.crashes > 1 {
+		delay = min(firstBackOff<<min(s.crashes-2, 10), maxBackOff)
+	}
+	s.state, s.run = starting, &run{launch: s.plan.Launch, unfinished: map[string]time.Time{}}
+	s.session.StartServer(delay)
+}
+
+// Wait calls resume when the server is ready, or when a saved answer may have become available. It passes the cause if
+// the server cannot be started.
+func (s *Supervisor) Wait(resume func(failure string)) {
+	if s.plan.Refusal != "" && s.state == stopped {
+		resume(s.plan.Refusal)
+		return
+	}
+	if failure := s.unreported; failure != "" {
+		s.unreported = ""
+		resume(failure)
+		return
+	}
+	s.waiting = append(s.waiting, resume)
+	s.Start()
+}
+
+func (s *Supervisor) resumeWaiting(failure string) {
+	waiting := s.waiting
+	s.waiting = nil
+	for _, resume := range waiting {
+		resume(failure)
+	}
+}
+
+func (s *Supervisor) stop() {
+	if s.state == starting || s.state == running {
+		s.state = stopping
+		s.session.StopServer()
+	}
+}
+
+// Ended is called when a run is over. cause tells the client why, in case nobody had asked the server to stop.
+func (s *Supervisor) Ended(cause string) {
+	ended, failure := s.run, s.run.failure
+	if s.state == starting {
+		failure = cause
+	}
+	// A server that could not even be launched is tried again at once, because the user may have mended the cause.
+	crashed := !ended.startedAt.IsZero() && (s.state != stopping || failure != "")
+	if !crashed || time.Since(ended.startedAt) > stableTime {
+		s.crashes = 0
+	}
+	if crashed {
+		s.crashes++
+	}
+	s.state, s.run, s.lostState = stopped, nil, s.lostState || !ended.lastWork.IsZero()
+	if len(s.waiting) == 0 && !s.history.hasResult {
+		s.unreported = failure
+	}
+	s.adoptLaunch()
+	s.resumeWaiting(failure)
+}
+
+// Follow takes a plan that an apply has changed. listsChanged is true if the guard now filters the lists differently.
+func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
+	s.plan = plan
+	if listsChanged {
+		s.announceLists()
+	}
+	switch {
+	case s.state == stopped:
+		s.adoptLaunch()
+	case plan.Refusal != "", s.state == starting && s.run.launch != plan.Launch:
+		s.stop()
+	default:
+		s.StopIfDue()
+	}
+}
+
+// adoptLaunch tells the client if the stopped server has been replaced by another launch.
+func (s *Supervisor) adoptLaunch() {
+	if s.announcedLaunch != s.plan.Launch {
+		s.announcedLaunch, s.crashes, s.unreported = s.plan.Launch, 0, ""
+		s.announceLists()
+		s.StartIfNeeded()
+	}
+}
+
+// StopIfDue stops a server that is outdated or has been idle for too long, unless it is still working.
+func (s *Supervisor) StopIfDue() {
+	if s.state != running {
+		return
+	}
+	isIdle := s.plan.StopAfter > 0 && time.Since(s.run.startedAt) > s.plan.StopAfter &&
+		time.Since(s.run.lastWork) > s.plan.StopAfter && !s.history.watchesResources()
+	if (isIdle || s.run.launch != s.plan.Launch) && !s.session.ClientIsWaiting() && !s.run.hasUnfinishedWork() {
+		s.stop()
+	}
+}
