@@ -83,7 +83,9 @@ func ProtocolMeta(meta frame.Value) frame.Value {
 }
 
 func clientDigest(opening string, revision, capabilities frame.Value) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(opening+revision.Canonical()+capabilities.Canonical())))
+	// A server may refuse a client that leaves its capabilities out, and accept one that has none.
+	text := fmt.Append(nil, opening, revision.Canonical(), capabilities.Canonical(), capabilities == nil)
+	return fmt.Sprintf("%.12x", sha256.Sum256(text))
 }
 
 // IsStateless reports whether the question belongs to the revision that has no handshake.
