@@ -3,7 +3,6 @@ package capture
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"mcpm/plan/policy"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/lazy"
 )
 
 // failedStart holds what is known about a server that started but did not list its tools.
@@ -28,18 +28,18 @@ type failedStart struct {
 }
 
 var (
-	missingAddon = regexp.MustCompile(`(?i)\.node\b['"]|bindings file|NODE_MODULE_VERSION|` +
+	missingAddon = lazy.Regexp(`(?i)\.node\b['"]|bindings file|NODE_MODULE_VERSION|` +
 		`native (module|binding|addon)|post-?install|install script`)
-	missingModule = regexp.MustCompile(`Cannot find (module|package)|ModuleNotFoundError|ImportError|` +
+	missingModule = lazy.Regexp(`Cannot find (module|package)|ModuleNotFoundError|ImportError|` +
 		`does not provide an export`)
-	saysMissing  = regexp.MustCompile(`(?i)required|missing|not (set|provided|defined)|must be (set|provided)|please set`)
-	variableName = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(_[A-Z0-9]+){1,7}\b`)
-	usageText    = regexp.MustCompile(`(?i)\busage:|(missing|required|not enough|provide)\b.{0,50}\b(argument|option)|` +
+	saysMissing  = lazy.Regexp(`(?i)required|missing|not (set|provided|defined)|must be (set|provided)|please set`)
+	variableName = lazy.Regexp(`\b[A-Z][A-Z0-9]*(_[A-Z0-9]+){1,7}\b`)
+	usageText    = lazy.Regexp(`(?i)\busage:|(missing|required|not enough|provide)\b.{0,50}\b(argument|option)|` +
 		`(arguments?|options?) (is|are) required|unknown (argument|option|command)`)
-	rejectsSecret = regexp.MustCompile(`(?i)(token|key|secret|credential|url|password).{0,40}(invalid|not valid|must )|` +
+	rejectsSecret = lazy.Regexp(`(?i)(token|key|secret|credential|url|password).{0,40}(invalid|not valid|must )|` +
 		`(invalid|malformed).{0,40}(token|key|secret|credential|url|password)`)
-	missingFeature = regexp.MustCompile(`is not a (function|constructor)|SyntaxError|ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN`)
-	missingFile    = regexp.MustCompile(`(?i)ENOENT|no such file|not found|does not exist`)
+	missingFeature = lazy.Regexp(`is not a (function|constructor)|SyntaxError|ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN`)
+	missingFile    = lazy.Regexp(`(?i)ENOENT|no such file|not found|does not exist`)
 )
 
 // advice names the most likely cause of the failure, and says what to do. The server's output is untrusted, so only
@@ -53,7 +53,7 @@ func (f failedStart) advice() string {
 	}
 	unbuilt, unset := f.unbuiltPackages(log), f.unsetVariable()
 	switch {
-	case missingAddon.MatchString(log) && len(unbuilt) > 0:
+	case missingAddon().MatchString(log) && len(unbuilt) > 0:
 		return fmt.Sprintf("It needs a file that an install script builds or downloads. "+
 			"Give the server allow_scripts = [%s], and %s.", quoteAll(slices.Concat(f.scriptsAllowed(), unbuilt)), retry)
 	case f.failure.ListensOnPort():
@@ -66,21 +66,21 @@ func (f failedStart) advice() string {
 		return "It connects to its service before it lists its tools. " + probeIt
 	case unset != "":
 		return fmt.Sprintf("It asks for the variable %s. Add that to the server's env, and %s.", unset, retry)
-	case usageText.MatchString(log):
+	case usageText().MatchString(log):
 		return "It asks for other arguments. Correct the server's args as its output says, and " + retry + "."
-	case rejectsSecret.MatchString(log) && f.hadPlaceholders():
+	case rejectsSecret().MatchString(log) && f.hadPlaceholders():
 		return `It rejects the placeholder of a secret. Put the form in that secret's description, as in ` +
 			`"starts with abc_, 40 characters", and ` + retry + ". Or " + probeIt
 	case f.wantedNode != "":
 		return fmt.Sprintf("Its package needs Node %s, and this machine's is another version. "+
 			"Put such a Node first on the PATH or pin an older version, and %s.", f.wantedNode, retry)
-	case missingFeature.MatchString(log):
+	case missingFeature().MatchString(log):
 		return "It may need a newer runtime than this machine's. Put one first on the PATH or pin an older version, and " +
 			retry + "."
-	case missingModule.MatchString(log):
+	case missingModule().MatchString(log):
 		return "Its package does not load with the dependencies that it was resolved to. " +
 			"Pin another version, or an older dependency with overrides, and " + retry + "."
-	case missingFile.MatchString(log) && !f.trusted:
+	case missingFile().MatchString(log) && !f.trusted:
 		return "It needs a file or program that the sandbox of a capture lacks. " + probeIt
 	case f.failure.TimedOut:
 		return "It may be waiting for a sign-in, a service or an option that selects stdio. " + probeIt
@@ -125,10 +125,10 @@ func (f failedStart) unbuiltPackages(log string) []string {
 // unsetVariable returns a variable that the server calls missing and that the stack does not give it, or "".
 func (f failedStart) unsetVariable() string {
 	for _, line := range f.failure.Log {
-		names := variableName.FindAllString(line, -1)
+		names := variableName().FindAllString(line, -1)
 		isGiven := func(name string) bool { return f.server.Env[name] != "" || slices.Contains(f.server.PassEnv, name) }
 		isErrorCode := strings.HasPrefix(cmp.Or(names...), "ERR_")
-		if len(names) > 0 && saysMissing.MatchString(line) && !isErrorCode && !slices.ContainsFunc(names, isGiven) {
+		if len(names) > 0 && saysMissing().MatchString(line) && !isErrorCode && !slices.ContainsFunc(names, isGiven) {
 			return names[0]
 		}
 	}

@@ -3,13 +3,13 @@ package probe
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"mcpm/guard/confine"
+	"mcpm/spec/lazy"
 	"mcpm/spec/lock"
 )
 
@@ -28,19 +28,19 @@ type timeoutError string
 func (e timeoutError) Error() string { return string(e) }
 
 var (
-	networkError = regexp.MustCompile(`(?i)fetch failed|getaddrinfo|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNRE(FUSED|SET)|` +
+	networkError = lazy.Regexp(`(?i)fetch failed|getaddrinfo|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNRE(FUSED|SET)|` +
 		`no such host|name resolution|name or service not known|connection refused|(failed|unable) to connect`)
-	listensOnPort = regexp.MustCompile(`(?i)(listening|running|started|available) (on|at):? +(port|https?://|[\w.]*:\d)`)
+	listensOnPort = lazy.Regexp(`(?i)(listening|running|started|available) (on|at):? +(port|https?://|[\w.]*:\d)`)
 )
 
 // ReportsNetworkError reports whether the server said that it could not reach a host.
 func (f *Failure) ReportsNetworkError() bool {
-	return slices.ContainsFunc(f.Log, networkError.MatchString)
+	return slices.ContainsFunc(f.Log, networkError().MatchString)
 }
 
 // ListensOnPort reports whether the server went silent after saying that it serves HTTP.
 func (f *Failure) ListensOnPort() bool {
-	return f.TimedOut && slices.ContainsFunc(f.Log, listensOnPort.MatchString)
+	return f.TimedOut && slices.ContainsFunc(f.Log, listensOnPort().MatchString)
 }
 
 func (w *watcher) addLine(line string) {

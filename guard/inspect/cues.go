@@ -40,7 +40,7 @@ var defaultCues = sync.OnceValue(func() *terms.Set[cue] { return newCues(nil) })
 
 // newCues builds the search terms for the built-in rules and for the given secrets.
 func newCues(secrets []leaks.Secret) *terms.Set[cue] {
-	set := new(terms.Set[cue])
+	set := terms.NewSet[cue](2048)
 	for term := range phrases.Cues() {
 		set.Add(term, cue{kind: sentenceCue})
 	}

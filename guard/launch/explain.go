@@ -3,17 +3,16 @@ package launch
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"mcpm/guard/confine"
 	"mcpm/guard/frame"
 	"mcpm/guard/grants"
 	"mcpm/guard/mcp"
+	"mcpm/spec/lazy"
 )
 
 const (
@@ -26,17 +25,13 @@ const (
 // The expressions are compiled on first use, so that they do not slow down every start.
 var (
 	// failureWords matches the start of a result that reports a failure although it lacks isError, as many do.
-	failureWords = lazyRegexp(`(?i)^[^\n]{0,60}\b(error|failed|failure|unable to|could not|cannot)\b`)
+	failureWords = lazy.Regexp(`(?i)^[^\n]{0,60}\b(error|failed|failure|unable to|could not|cannot)\b`)
 	// missingWords and deniedWords match the errors that a sandbox causes for a file.
-	missingWords = lazyRegexp(`(?i)ENOENT|no such file|not exist|not found`)
-	deniedWords  = lazyRegexp(`(?i)EROFS|EACCES|EPERM|read-only file system|permission denied|not permitted`)
+	missingWords = lazy.Regexp(`(?i)ENOENT|no such file|not exist|not found`)
+	deniedWords  = lazy.Regexp(`(?i)EROFS|EACCES|EPERM|read-only file system|permission denied|not permitted`)
 	// pathInText matches an absolute path that is in quotes, or else has no spaces.
-	pathInText = lazyRegexp(`['"](/[^'"\n]+)['"]|(?:^|[\s(])(/[^\s'":,)]+)`)
+	pathInText = lazy.Regexp(`['"](/[^'"\n]+)['"]|(?:^|[\s(])(/[^\s'":,)]+)`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // explain returns the edits that add a note to a failed reply, if the sandbox refused something after the request
 // was sent, or refuses a path that the error names. It returns nil for any other reply.

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 // contextBytes is how much of a line is examined on each side of a marker.
@@ -12,18 +13,16 @@ const contextBytes = 200
 
 var (
 	// mentionWords matches the words that show a line to be documentation, a test or a search command.
-	mentionWords = lazyRegexp(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
+	mentionWords = ignoringCase(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
 	// valuePrefix matches the text that precedes a value: an assignment, an option, an authentication scheme or a
 	// URL's user.
-	valuePrefix = lazyRegexp(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
+	valuePrefix = ignoringCase(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
 	// wordsBefore and wordsAfter match the prose on both sides of a marker that is mentioned in a sentence.
-	wordsBefore = lazyRegexp(`(?:^|\s)\pL+,? \pL+ ["'(]?$`)
-	wordsAfter  = lazyRegexp(`^["')]?(?:[.,;]?\s\pL|[.,;]\s*$)`)
+	wordsBefore = ignoringCase(`(?:^|\s)\pL+,? \pL+ ["'(]?$`)
+	wordsAfter  = ignoringCase(`^["')]?(?:[.,;]?\s\pL|[.,;]\s*$)`)
 )
 
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
-}
+func ignoringCase(expression string) func() *regexp.Regexp { return lazy.Regexp("(?i)" + expression) }
 
 // StandsForValue reports whether a marker is used in place of a value, and is not merely mentioned.
 func (m Match) StandsForValue(text string) bool {

@@ -108,6 +108,7 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 			lost = append(lost, ex)
 		}
 	}
+	s.releaseMemory.Reset(releaseDelay)
 	s.cancelServerRequests()
 	s.configure(s.setup.Config)
 	s.supervisor.Ended(cause)

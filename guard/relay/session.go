@@ -3,6 +3,8 @@ package relay
 import (
 	"context"
 	"io"
+	"math"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -28,6 +30,8 @@ type session struct {
 	log      *stdio.Outbox
 	// starts passes each run of the server that the supervisor asks for to the goroutine that carries it out.
 	starts chan *serverRun
+	// releaseMemory is set when the session may begin a long wait. See releaseDelay.
+	releaseMemory *time.Timer
 	// judgeRuns tracks the running judge processes, and cancelling judgeCtx stops them.
 	judgeRuns sync.WaitGroup
 	judgeCtx  context.Context
@@ -99,6 +103,7 @@ func newSession(setup Setup, follow func() *Setup, limits timeouts) *session {
 		loops:         loops.New(),
 		redactions:    restore.New(), drained: make(chan struct{}),
 	}
+	s.releaseMemory = time.AfterFunc(math.MaxInt64, debug.FreeOSMemory)
 	s.client.other, s.server.other = s.server, s.client
 	s.supervisor = supervisor.New(supervised{s}, setup.Plan)
 	s.configure(setup.Config)

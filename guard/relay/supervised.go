@@ -8,6 +8,10 @@ import (
 	"mcpm/guard/mcp"
 )
 
+// releaseDelay is how long a session without a server must be quiet before it returns its unused memory to the system.
+// It may wait for hours, and allocates too little in that time for a garbage collection to run.
+const releaseDelay = 200 * time.Millisecond
+
 // supervised implements [supervisor.Session].
 type supervised struct{ *session }
 
@@ -16,6 +20,7 @@ func (s supervised) StartServer(delay time.Duration) {
 		prepare: s.setup.Prepare, delay: delay,
 		launched: make(chan struct{}), stop: make(chan struct{}), endInput: make(chan struct{}),
 	}
+	s.releaseMemory.Stop()
 	s.starts <- s.current
 }
 
@@ -85,6 +90,7 @@ func (s *session) passWithoutServer(msg *message) frame.Value {
 		return s.awaitServer(msg, s.pass)
 	}
 	s.markSent(msg)
+	s.releaseMemory.Reset(releaseDelay)
 	if reply != nil {
 		s.client.out.Queue(s.check(s.server, reparse(reply)))
 	}

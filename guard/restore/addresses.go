@@ -1,6 +1,10 @@
 package restore
 
-import "strings"
+import (
+	"strings"
+
+	"mcpm/spec/lazy"
+)
 
 // hostKey matches the name of a setting whose value is a host.
 const hostKey = `(?:host|hostname|server|endpoint|domain|registry|proxy|addr|address|url|uri)`
@@ -9,12 +13,12 @@ var (
 	// destinationPattern matches an address that a value could be sent to: a URL, the host after a redacted password, an
 	// IP address, the value of a host setting, or a name in a common top-level domain. Other dotted names are usually
 	// code.
-	destinationPattern = lazyRegexp(`(?i)://[^\s"'<>\\]+|\]@[\w.-]+|\b\d+(?:\.\d+){3}\b|` +
+	destinationPattern = lazy.Regexp(`(?i)://[^\s"'<>\\]+|\]@[\w.-]+|\b\d+(?:\.\d+){3}\b|` +
 		hostKey + `["']?[ \t]*[:=>][ \t]*["']?([\w.-]+)|` +
 		`\b(?:[\w-]+\.){1,8}(?:com|net|org|edu|gov|io|co|ai|app|dev|cloud|xyz|top|site|online|biz|me|us|uk|eu|de|fr|` +
 		`ru|cn|` +
 		`example|test|invalid|internal|local|onion)\b`)
-	portPattern = lazyRegexp(`:\d+\b`)
+	portPattern = lazy.Regexp(`:\d+\b`)
 )
 
 // withoutPorts removes port numbers, because changing a port does not change the host.

@@ -5,6 +5,7 @@ import (
 
 	"mcpm/guard/behaviour/tools"
 	"mcpm/guard/frame"
+	"mcpm/spec/lazy"
 )
 
 // edit is an argument object that replaces an old text with a new one. The server checks that the old text is in
@@ -93,7 +94,7 @@ func (e *edit) addAvailable(u markerUse, s *site, outer surroundings) {
 
 // replacementPattern matches the $ sequences that JavaScript's String.replace interprets. Many edit tools use that
 // function.
-var replacementPattern = lazyRegexp("\\$[$&`']")
+var replacementPattern = lazy.Regexp("\\$[$&`']")
 
 // decideInNew returns the value for a marker in the new text, or the reason for refusing it. Each marker in the old
 // text can be used once.

@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"sort"
 	"strings"
+
+	"mcpm/spec/lazy"
 )
 
 // scope is a hash of the names that enclose a position in a text, outermost first. The zero scope is the top level.
@@ -49,8 +51,8 @@ type openBracket struct {
 }
 
 var (
-	sectionLine = lazyRegexp(`^\[\[?([\w.:/@"' -]+)\]\]?\s*(?:[#;].*)?$`)
-	keyLine     = lazyRegexp(`^["']?([\w.$/@-]+)["']?:(?:\s+[|>&][\w+-]*)?\s*(?:#.*)?$`)
+	sectionLine = lazy.Regexp(`^\[\[?([\w.:/@"' -]+)\]\]?\s*(?:[#;].*)?$`)
+	keyLine     = lazy.Regexp(`^["']?([\w.$/@-]+)["']?:(?:\s+[|>&][\w+-]*)?\s*(?:#.*)?$`)
 )
 
 func outlineOf(text string) *outline {

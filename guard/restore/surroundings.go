@@ -1,13 +1,12 @@
 package restore
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpm/guard/behaviour/tools"
 	"mcpm/guard/marker"
+	"mcpm/spec/lazy"
 )
 
 // contextBytes is how much text is kept on each side of a marker.
@@ -34,21 +33,17 @@ func (s surroundings) line() (left, right string) {
 	return s.before[strings.LastIndexByte(s.before, '\n')+1:], strings.TrimRight(right, " \t\r")
 }
 
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 const stringContents = `((?:[^"'\\\n]|\\.)*)`
 
 var (
 	// memberStart and memberEnd match the text before and after a marker inside a quoted string that follows a name
 	// ("key": "...") or, in a list, another string.
-	memberStart = lazyRegexp(
+	memberStart = lazy.Regexp(
 		`(?:^|[{\[,(\n])\s*(?:["']?([\w.$-]+)["']? ?: ?|"([^"\n]*",)\s*)["']` + stringContents + `$`)
-	memberEnd       = lazyRegexp(`^` + stringContents + `["'][ \t\r]*(?:[,}\])\n]|$)`)
-	lineNumber      = lazyRegexp(`^\s*\d+(?:\t|→|[:|] )`)
-	numberOrBoolean = lazyRegexp(`\b(?:\d+|(?i:true|false))\b`)
-	addressPattern  = lazyRegexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
+	memberEnd       = lazy.Regexp(`^` + stringContents + `["'][ \t\r]*(?:[,}\])\n]|$)`)
+	lineNumber      = lazy.Regexp(`^\s*\d+(?:\t|→|[:|] )`)
+	numberOrBoolean = lazy.Regexp(`\b(?:\d+|(?i:true|false))\b`)
+	addressPattern  = lazy.Regexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
 )
 
 // shape returns the text around a value that must not change: the record's member that contains the value, or else the

@@ -4,14 +4,13 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"mcpm/plan/inventory"
 	"mcpm/providers/disk"
 	"mcpm/providers/process"
 	"mcpm/spec/credential"
+	"mcpm/spec/lazy"
 )
 
 // gitFile is the state of a project file in git.
@@ -43,7 +42,7 @@ func (im *importer) git(ctx context.Context, args ...string) *exec.Cmd {
 	return git
 }
 
-var commitID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{40}$`) })
+var commitID = lazy.Regexp(`^[0-9a-f]{40}$`)
 
 // unsharedCredential returns the credential in value, or "". A likely credential is always returned. Text that only
 // might be a credential is returned unless git already tracks it, since the team then has it anyway.

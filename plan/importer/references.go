@@ -2,12 +2,11 @@ package importer
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"mcpm/providers/clients"
 	"mcpm/spec/credential"
+	"mcpm/spec/lazy"
 	"mcpm/spec/stack"
 )
 
@@ -24,14 +23,12 @@ type reference struct {
 	optional bool
 }
 
-var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
+var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 func isVariableName(name string) bool { return variableName().MatchString(name) }
 
 // editorVariable matches the built-in variables of VS Code and editors derived from it.
-var editorVariable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
-})
+var editorVariable = lazy.Regexp(`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
 
 func parseReference(placeholder string) reference {
 	inner := strings.Trim(placeholder, "${}% ")
@@ -75,9 +72,7 @@ func (t *translator) isCmdVariable(name string) bool {
 	return setByEntry || t.getenv(name) != "" || len(name) > 2 && !percentEscape().MatchString(name)
 }
 
-var percentEscape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`)
-})
+var percentEscape = lazy.Regexp(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`)
 
 // translateReference translates one placeholder in a value. before and after are the text on either side of the
 // placeholder.

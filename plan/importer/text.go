@@ -3,18 +3,17 @@ package importer
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"mcpm/plan/inventory"
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/credential"
+	"mcpm/spec/lazy"
 	"mcpm/spec/stack"
 )
 
@@ -110,10 +109,8 @@ const (
 const secretMarker = "\x00"
 
 // references matches every placeholder that some client, or cmd.exe, would expand.
-var references = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Za-z_]\w*|` +
-		`%[A-Za-z_]\w*(?i:\(x86\))?(?::~[-\d,]+|:[^%=]+=[^%]*)?%`)
-})
+var references = lazy.Regexp(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Za-z_]\w*|` +
+	`%[A-Za-z_]\w*(?i:\(x86\))?(?::~[-\d,]+|:[^%=]+=[^%]*)?%`)
 
 // textWithoutSecrets translates a value for an attribute in which a stack allows no secret.
 func (t *translator) textWithoutSecrets(label, value string) stack.Text {

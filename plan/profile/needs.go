@@ -2,14 +2,13 @@ package profile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpm/guard/confine"
 	"mcpm/plan/workspace"
 	"mcpm/spec/host"
+	"mcpm/spec/lazy"
 	"mcpm/spec/stack"
 )
 
@@ -163,9 +162,7 @@ func (d *deriver) addSetting(s Setting) {
 }
 
 // addressName matches the name of a setting that probably holds an address.
-var addressName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(ur[il]|host|endpoint|proxy|dsn|connection.?string)$`)
-})
+var addressName = lazy.Regexp(`(?i)(ur[il]|host|endpoint|proxy|dsn|connection.?string)$`)
 
 func (d *deriver) doubtUnrecognised(given givenValue) {
 	const unknownUse = "%s has %s whose use mcpm does not know"

@@ -3,12 +3,11 @@ package clients
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/lazy"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
@@ -26,9 +25,7 @@ func (m Machine) wslDistribution() string {
 }
 
 // windowsSettings matches a path in the places where Windows programs keep a user's settings, as WSL sees it.
-var windowsSettings = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)/AppData/(Roaming|Local)/|/[a-z]/Users/[^/]+/\.`)
-})
+var windowsSettings = lazy.Regexp(`(?i)/AppData/(Roaming|Local)/|/[a-z]/Users/[^/]+/\.`)
 
 // BelongsToWindows reports whether this machine is WSL, and the user's file at path is that of a Windows program.
 func (m Machine) BelongsToWindows(path string) bool {

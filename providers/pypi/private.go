@@ -3,20 +3,17 @@ package pypi
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
+	"mcpm/spec/lazy"
 )
 
 // publicLayout matches the paths at which PyPI stores files. Many mirrors use the same paths.
-var publicLayout = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`)
-})
+var publicLayout = lazy.Regexp(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`)
 
 // Private returns the packages whose names must not be sent to a public service. A package is private if no index
 // has it, if it comes from an extra index, or if it was uploaded directly to a mirror of PyPI. A package whose

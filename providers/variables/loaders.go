@@ -1,9 +1,9 @@
 package variables
 
 import (
-	"regexp"
 	"slices"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 var loaderVariables = []string{
@@ -12,10 +12,8 @@ var loaderVariables = []string{
 
 // harmlessNodeOptions matches a NODE_OPTIONS that only configures memory, network and warnings. Other options can
 // load code.
-var harmlessNodeOptions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\s*--(no-)?` +
-		`(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
-})
+var harmlessNodeOptions = lazy.Regexp(`^(\s*--(no-)?` +
+	`(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
 
 // LoadsCode reports whether a variable makes a runtime load code from outside the program that it starts.
 func LoadsCode(name, value string) bool {

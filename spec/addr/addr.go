@@ -7,11 +7,11 @@ package addr
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 // Kind is the type of a resource.
@@ -64,9 +64,7 @@ func Entry(client, server string) Address {
 	return Address{kind: KindClient, name: client, entry: server}
 }
 
-var addressPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([a-z]+)\.([\w-]+)(?:\[(".+")\]|\[([\w-]+)\])?$`)
-})
+var addressPattern = lazy.Regexp(`^([a-z]+)\.([\w-]+)(?:\[(".+")\]|\[([\w-]+)\])?$`)
 
 // Parse reads an address. The quotes around an entry's name are optional, because a shell removes them.
 func Parse(text string) (Address, error) {

@@ -1,18 +1,16 @@
 package credential
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 // oneDashWord matches long options written with one dash, such as -port, which would be mistaken for -u or -p.
-var oneDashWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^-(ur[il]|use[^r]|port|pass|path|pr[eio]|po[lo]|pub|page|parallel)`)
-})
+var oneDashWord = lazy.Regexp(`^-(ur[il]|use[^r]|port|pass|path|pr[eio]|po[lo]|pub|page|parallel)`)
 
 // commonPort matches numbers that are usual ports, such as 443, 3306, 5432 and 8080.
-var commonPort = lazyRegexp(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
+var commonPort = lazy.Regexp(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
 
 func isName(text string) bool {
 	return text != "" &&

@@ -7,11 +7,11 @@ package credential
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"mcpm/spec/lazy"
 )
 
 // Hidden is shown in place of a value that may be a secret.
@@ -149,16 +149,14 @@ func underSensitiveName(name, value string) string {
 	return value
 }
 
-var pathStart = lazyRegexp(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
+var pathStart = lazy.Regexp(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
 
 // isLiteral reports false for an empty value, a reference, and a placeholder such as <your-key>.
 func isLiteral(value string) bool {
 	return value != "" && !strings.Contains(value, "${") && !placeholder().MatchString(value)
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(<[a-z _-]+>|\[[a-z _-]+\]|` +
-		`your[ _-][a-z _-]*(key|token|secret|password|here)|[a-z_-]+(key|token)[_-]here)$`)
-})
+var placeholder = lazy.Regexp(`(?i)^(<[a-z _-]+>|\[[a-z _-]+\]|` +
+	`your[ _-][a-z _-]*(key|token|secret|password|here)|[a-z_-]+(key|token)[_-]here)$`)
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -5,15 +5,15 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"mcpm/spec/lazy"
 )
 
 const minRandomLength = 16
 
 var (
 	// clientReference matches the ways in which clients refer to a secret, such as $TOKEN, %TOKEN% and {env:TOKEN}.
-	clientReference = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\$[A-Za-z_]\w*|%\w+%|\{(env|file):.*\}|(mcpm:keychain:|op://).*)$`)
-	})
+	clientReference = lazy.Regexp(`^(\$[A-Za-z_]\w*|%\w+%|\{(env|file):.*\}|(mcpm:keychain:|op://).*)$`)
 	// pairPatterns match a name and its value inside a larger value. Each pattern is run separately, because one pair
 	// can be nested in another.
 	pairPatterns = sync.OnceValue(func() []*regexp.Regexp {
@@ -47,20 +47,16 @@ var (
 			`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|(conn|connect|connection)([_-]?str(ing)?)?|dsn)$`)
 	})
 	// userAndPassword matches a user name with a password, as in admin:pw, neo4j/pw or scott/pw@service.
-	userAndPassword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
-	})
+	userAndPassword = lazy.Regexp(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
 	// groupName matches the group in a container's --user USER:GROUP.
-	groupName = lazyRegexp(
+	groupName = lazy.Regexp(
 		`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
 	// commitSuffix matches the commit at the end of a repository's address.
-	commitSuffix = lazyRegexp(`[@#][0-9a-f]{7,40}(#.*)?$`)
+	commitSuffix = lazy.Regexp(`[@#][0-9a-f]{7,40}(#.*)?$`)
 	// authScheme matches the value of an Authorization header.
-	authScheme = lazyRegexp(`^(?i:basic|bearer|token) (\S+)$`)
+	authScheme = lazy.Regexp(`^(?i:basic|bearer|token) (\S+)$`)
 	// notAPassword matches the ports and file names that would otherwise be taken for a password.
-	notAPassword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)
-	})
+	notAPassword = lazy.Regexp(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)
 )
 
 // Inline is like [In] for a value in a client's file. It recognises the clients' own references, and it searches

@@ -1,11 +1,11 @@
 package credential
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"mcpm/spec/lazy"
 )
 
 // minKeyLength is the shortest random text that counts as a key without any hint from its name.
@@ -19,14 +19,10 @@ var identifierPrefixes = []string{
 }
 
 var (
-	keyCharacters = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d+:)?[\w.~-]+=*$|^[A-Za-z0-9+/]{32,}=*$`)
-	})
-	hostOrFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.[a-z][a-z0-9]{0,7}$`) })
+	keyCharacters = lazy.Regexp(`^(\d+:)?[\w.~-]+=*$|^[A-Za-z0-9+/]{32,}=*$`)
+	hostOrFile    = lazy.Regexp(`\.[a-z][a-z0-9]{0,7}$`)
 	// prefixedID matches a UUID after a prefix that marks it as a key, such as sk- or token_.
-	prefixedID = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\w*(sk|key|pat|token|secret|api)[_-][0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	})
+	prefixedID = lazy.Regexp(`(?i)^\w*(sk|key|pat|token|secret|api)[_-][0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
 // firstKey returns the first word that looks like a key of any vendor.

@@ -1,39 +1,35 @@
 package credential
 
 import (
-	"regexp"
 	"strings"
-	"sync"
-)
 
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
+	"mcpm/spec/lazy"
+)
 
 const passwordWords = `passw(or[dt]|d)|passphrase|passcode|mnemonic|(seed|recovery)[_-]?phrase|redis(cli)?[_-]?auth`
 
 // These patterns classify the names of variables, options and headers.
 var (
-	passwordName = lazyRegexp(`(?i)(` + passwordWords + `|(^|[^a-z])(pass|pw|psw|pat|senha)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
+	passwordName = lazy.Regexp(`(?i)(` + passwordWords + `|(^|[^a-z])(pass|pw|psw|pat|senha)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
 	// suggestiveName matches a name such as STRIPE_KEY, which is a weaker sign than API_KEY. The value must look random.
-	suggestiveName = lazyRegexp(`(?i)(key|secret[_-]?id|api[_-]?hash|service[_-]?role|` +
+	suggestiveName = lazy.Regexp(`(?i)(key|secret[_-]?id|api[_-]?hash|service[_-]?role|` +
 		`(key|auth|authorization|token)[_-]?header|(^|[^a-z])(auth|sig|jwt|bearer))$`)
 	// weakHintName matches a name such as API_KEY_SEARCH, which is a weaker sign still.
-	weakHintName = lazyRegexp(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
+	weakHintName = lazy.Regexp(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
 	// sensitiveWordName matches a name with a word that is rarely used for anything but credentials.
-	sensitiveWordName = lazyRegexp(`(?i)` + passwordWords +
+	sensitiveWordName = lazy.Regexp(`(?i)` + passwordWords +
 		`|secret|token([^si]|$)|credential|cookie|sess(ion)?[_-]?id|sessdata|` +
 		`^-*key$|(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
 	// phraseName matches a name whose value may be a password made of words.
-	phraseName = lazyRegexp(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
-	pinName    = lazyRegexp(`(?i)(^|[^a-z])pin$`)
+	phraseName = lazy.Regexp(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
+	pinName    = lazy.Regexp(`(?i)(^|[^a-z])pin$`)
 	// keyHintName matches a name whose value may be a key, whatever the name ends in.
-	keyHintName = lazyRegexp(`(?i)key|app[_-]?id$|^id$`)
+	keyHintName = lazy.Regexp(`(?i)key|app[_-]?id$|^id$`)
 	// describingName matches a name whose value describes something, such as a credential's ID or file.
-	describingName = lazyRegexp(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +
+	describingName = lazy.Regexp(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +
 		`commit|sha\d*|hash|digest|checksum|fingerprint|version|revision|(^|[^a-z])(rev|ref|tag|branch))$`)
 	// settingName matches a name whose value gives no access, and is likely to appear in a server's results.
-	settingName = lazyRegexp(`(?i)(user|email|host|port|region|zone|profile|project|tenant|account|org(anization)?|` +
+	settingName = lazy.Regexp(`(?i)(user|email|host|port|region|zone|profile|project|tenant|account|org(anization)?|` +
 		`team|workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|` +
 		`index|collection|` +
 		`channel|domain|instance|warehouse|role|device|image|mode|type|method|level|format|lang(uage)?|locale|encoding|` +
@@ -42,16 +38,16 @@ var (
 		`policy|provider|backend|store|strategy|scheme|scope|algorithm|issuer|audience|realm|field|command|cmd|helper)s?$`)
 	// passwordMention matches a name that mentions a password. Such a name is a setting only if it also matches
 	// aboutPassword, so DB_PASSWORD_REPORTS holds a password.
-	passwordMention = lazyRegexp(`(?i)` + passwordWords)
-	aboutPassword   = lazyRegexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|algorithm|` +
+	passwordMention = lazy.Regexp(`(?i)` + passwordWords)
+	aboutPassword   = lazy.Regexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|algorithm|` +
 		`field|command|cmd|helper|env)$`)
 	// lookupKeyName matches a key that identifies something rather than unlocking it.
-	lookupKeyName = lazyRegexp(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|` +
+	lookupKeyName = lazy.Regexp(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|` +
 		`team|repo|org(anization)?|component|object|s3|routing|idempotency|group|flag|config|state|index)[_-]?keys?$`)
-	quantityName = lazyRegexp(
+	quantityName = lazy.Regexp(
 		`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
 	// qualifier matches a suffix that distinguishes several credentials of one kind, as in DB_PASSWORD_PROD.
-	qualifier = lazyRegexp(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|sandbox|` +
+	qualifier = lazy.Regexp(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|sandbox|` +
 		`r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)
 )
 
@@ -79,7 +75,7 @@ func isNumber(text string) bool { return text != "" && strings.Trim(text, "01234
 
 const wordSeparators = "_-.:/,#"
 
-var wordOrNumber = lazyRegexp(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z]|[a-z]{1,12}\d[a-z]{1,12})?\d{0,4}$`)
+var wordOrNumber = lazy.Regexp(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z]|[a-z]{1,12}\d[a-z]{1,12})?\d{0,4}$`)
 
 // looksLikeWords reports whether a value looks like a name that a person chose, such as acme_web-frontend2.
 func looksLikeWords(value string) bool {

@@ -1,23 +1,19 @@
 package credential
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"mcpm/spec/lazy"
 )
 
 var (
-	connectionName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[^a-z])(dsn|webhook|conn(ection)?(_?str(ing)?)?|` +
-			`(database|db|postgres(ql)?|pg|mysql|mongo(db)?|redis|amqp|webhook)_?(url|uri))$`)
-	})
+	connectionName = lazy.Regexp(`(?i)(^|[^a-z])(dsn|webhook|conn(ection)?(_?str(ing)?)?|` +
+		`(database|db|postgres(ql)?|pg|mysql|mongo(db)?|redis|amqp|webhook)_?(url|uri))$`)
 	// harmlessValue matches a package with its version, an e-mail address, a file name or a host name.
-	harmlessValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[\w@/.-]+@([~^v]?\d\d?(\.[\w.-]+)?|\d+\.[\w.-]+|latest|next|sha256:\w+)$|` +
-			`^[\w@/\\.:+-]+\.[a-z]\w{0,7}(:\d+)?(/[\w/.:-]*)?$|^[A-Za-z]:[\\/]`)
-	})
+	harmlessValue = lazy.Regexp(`^[\w@/.-]+@([~^v]?\d\d?(\.[\w.-]+)?|\d+\.[\w.-]+|latest|next|sha256:\w+)$|` +
+		`^[\w@/\\.:+-]+\.[a-z]\w{0,7}(:\d+)?(/[\w/.:-]*)?$|^[A-Za-z]:[\\/]`)
 )
 
 // Possible is like [Inline], but also returns anything that might be a credential. Use it for a private value that

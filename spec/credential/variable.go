@@ -3,16 +3,18 @@ package credential
 import (
 	"strings"
 	"unicode"
+
+	"mcpm/spec/lazy"
 )
 
 var (
-	credentialVariable = lazyRegexp(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIES?|CREDS?|KEYS?)(_|$)|_PWD$|` +
+	credentialVariable = lazy.Regexp(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIES?|CREDS?|KEYS?)(_|$)|_PWD$|` +
 		`TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY`)
 	// settingVariable matches a variable that says where a credential is or how it is used, such as SSH_AUTH_SOCK.
-	settingVariable = lazyRegexp(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
+	settingVariable = lazy.Regexp(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
 		`URL|URI|ENDPOINT|HOST|REGION|NAME|LIMIT|COUNT|TTL|ENABLED)$|^GIT_CONFIG_KEY_`)
-	switchValue = lazyRegexp(`(?i)^([01]|true|false|yes|no|on|off|none|auto|(en|dis)abled?)$`)
-	fileName    = lazyRegexp(
+	switchValue = lazy.Regexp(`(?i)^([01]|true|false|yes|no|on|off|none|auto|(en|dis)abled?)$`)
+	fileName    = lazy.Regexp(
 		`^[\w ./\\@-]+\.(json|ya?ml|toml|hcl|ini|conf|cfg|txt|env|pem|key|crt|p8|p12|pfx|jks|keytab|pub)$`)
 )
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 const (
@@ -15,9 +17,7 @@ const (
 // The patterns are compiled on first use, so a command that reports no problem does not compile them.
 var (
 	// reference matches a reference to a value, which reveals nothing.
-	reference = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:(?:bearer|basic) )?\$\{[\w.:-]*\}|\b(?:secret|var|path)\.[\w-]+`)
-	})
+	reference = lazy.Regexp(`(?i)(?:(?:bearer|basic) )?\$\{[\w.:-]*\}|\b(?:secret|var|path)\.[\w-]+`)
 	// credential matches text that may be a credential. NUL stands for a reference that has been removed from the
 	// line.
 	credential = sync.OnceValue(func() *regexp.Regexp {
@@ -30,7 +30,7 @@ var (
 			`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|npm_|AKIA)[\w-]{8}`,
 		}, "|"))
 	})
-	longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+]{20,}`) })
+	longWord = lazy.Regexp(`[A-Za-z0-9+]{20,}`)
 )
 
 // mayHoldSecret reports whether a line assigns to a sensitive name, has a URL with a password or a query, or has a

@@ -2,21 +2,17 @@ package edit
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
-
-	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"mcpm/spec/lazy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )
 
-var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(path\.root|path\.home|path\.project|var\.[a-z][a-z0-9_-]*)\}`)
-})
+var referencePattern = lazy.Regexp(`\$\{(path\.root|path\.home|path\.project|var\.[a-z][a-z0-9_-]*)\}`)
 
 // templateExpression returns the expression for a string in which ${path.NAME} and ${var.NAME} are references.
 func templateExpression(s string) string {

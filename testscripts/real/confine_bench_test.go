@@ -37,10 +37,15 @@ server "confined" { command = ["cat"] }
 	wrapped = append(wrapped, "--bind", filepath.Join(m.Home, "private"), m.Home,
 		"--ro-bind", notes, notes, "--bind", m.Project, m.Project, "--ro-bind", stack, stack, "/bin/cat")
 
+	// Both run as an ordinary user, even if the benchmark does not. For root, mcpm also searches /etc for files to hide.
+	asUser := func(argv ...string) func() time.Duration {
+		unshare := []string{"/usr/bin/unshare", "--map-user=1000", "--map-group=1000"}
+		return timeToExit(b, m, "env", append(unshare, argv...)...)
+	}
 	added := func(confined, plain func() time.Duration) func() time.Duration {
 		return func() time.Duration { return confined() - plain() }
 	}
 	sideBySide(b, "bwrap",
-		added(timeToExit(b, m, "mcpm", "run", "demo/confined"), timeToExit(b, m, "mcpm", "run", "demo/plain")),
-		added(timeToExit(b, m, "env", wrapped...), timeToExit(b, m, "env", "/bin/cat")))
+		added(asUser("mcpm", "run", "demo/confined"), asUser("mcpm", "run", "demo/plain")),
+		added(asUser(wrapped...), asUser("/bin/cat")))
 }

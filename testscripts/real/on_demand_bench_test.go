@@ -96,8 +96,10 @@ func twentyServers(b *testing.B) map[string]func(int) *exec.Cmd {
 	}
 }
 
+// offline returns a command that runs as an ordinary user, with no network.
 func offline(m *scratch.Machine, argv ...string) *exec.Cmd {
-	command := exec.Command("unshare", append([]string{"--map-root-user", "--net"}, argv...)...)
+	options := []string{"--map-user=1000", "--map-group=1000", "--net"}
+	command := exec.Command("unshare", append(options, argv...)...)
 	command.Dir, command.Env = m.Project, append(withoutExtraCAs(m.Env), "npm_config_offline=true")
 	return command
 }
@@ -139,7 +141,8 @@ func BenchmarkOnDemand(b *testing.B) {
 	})
 }
 
-// listTwenty opens twenty sessions at once. It returns how long the last took to list its tools, and the memory of all.
+// listTwenty opens twenty sessions at once. It returns how long the last took to list its tools, and the memory of all
+// one second later.
 func listTwenty(b *testing.B, start func(int) *exec.Cmd) (elapsed time.Duration, mebibytes float64) {
 	var sessions [20]benchSession
 	var opening sync.WaitGroup
@@ -149,6 +152,7 @@ func listTwenty(b *testing.B, start func(int) *exec.Cmd) (elapsed time.Duration,
 	}
 	opening.Wait()
 	elapsed = time.Since(begun)
+	time.Sleep(time.Second)
 	for _, session := range sessions {
 		mebibytes += memoryOf(strconv.Itoa(session.command.Process.Pid))
 	}

@@ -1,9 +1,10 @@
 package placeholder
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"mcpm/spec/lazy"
 )
 
 // Form is the general shape of a value.
@@ -59,11 +60,11 @@ func (r Request) Form() Form {
 	return Token
 }
 
-var wordPattern = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z0-9]+`)
+var wordPattern = lazy.Regexp(`[A-Z]?[a-z0-9]+|[A-Z0-9]+`)
 
 // words splits names and sentences into lower-case words. It also splits a name such as apiUrl.
 func words(texts ...string) []string {
-	all := wordPattern.FindAllString(strings.Join(texts, " "), -1)
+	all := wordPattern().FindAllString(strings.Join(texts, " "), -1)
 	for i, word := range all {
 		all[i] = strings.ToLower(word)
 	}

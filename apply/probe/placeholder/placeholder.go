@@ -11,10 +11,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcpm/spec/lazy"
 )
 
 // Request describes a value that a server needs.
@@ -80,11 +81,11 @@ func connectionString(scheme, host, digits string, round int) string {
 }
 
 var (
-	statedScheme = regexp.MustCompile(`\b([a-z][a-z0-9+]{1,19})://`)
-	statedPrefix = regexp.MustCompile("(?i:(?:start|begin)(?:s|n?ing)? with|prefix(?:ed with| is|:)?) +" +
+	statedScheme = lazy.Regexp(`\b([a-z][a-z0-9+]{1,19})://`)
+	statedPrefix = lazy.Regexp("(?i:(?:start|begin)(?:s|n?ing)? with|prefix(?:ed with| is|:)?) +" +
 		"(?:[\"'`]([A-Za-z][\\w.-]{0,19})[\"'`]|([A-Za-z][\\w.-]{0,18}[_-]|[A-Z]{2,6}\\b))" +
 		`|\b([A-Za-z][\w-]{0,18}[_-])(?:\*|\.\.\.|…|xxx|XXX)`)
-	statedLength = regexp.MustCompile(`(?i)\b(\d{1,3})[ -](?:hex\w*[ -])?(?:characters?|chars)\b`)
+	statedLength = lazy.Regexp(`(?i)\b(\d{1,3})[ -](?:hex\w*[ -])?(?:characters?|chars)\b`)
 )
 
 // scheme returns the scheme of a URL.
@@ -115,7 +116,7 @@ func (r Request) scheme() string {
 // databaseScheme returns the first scheme in a text that can start a connection string. A text's web links are
 // usually to documentation.
 func databaseScheme(text string) string {
-	for _, match := range statedScheme.FindAllStringSubmatch(text, -1) {
+	for _, match := range statedScheme().FindAllStringSubmatch(text, -1) {
 		if !slices.Contains([]string{"http", "https", "file", "protocol", "scheme"}, match[1]) {
 			return match[1]
 		}
@@ -126,12 +127,12 @@ func databaseScheme(text string) string {
 func (r Request) token(digits string) string {
 	format := knownFormat(words(r.Names...), words(r.Server))
 	for _, text := range []string{r.Description, r.Complaint} {
-		if match := statedPrefix.FindStringSubmatch(text); match != nil {
+		if match := statedPrefix().FindStringSubmatch(text); match != nil {
 			if prefix := cmp.Or(match[1:]...); !strings.HasPrefix(format.prefix, prefix) {
 				format = tokenFormat{prefix: prefix, length: defaultLength}
 			}
 		}
-		if match := statedLength.FindStringSubmatch(text); match != nil {
+		if match := statedLength().FindStringSubmatch(text); match != nil {
 			total, _ := strconv.Atoi(match[1]) // The pattern has only digits.
 			format.length = min(max(total-len(format.prefix), minLength), maxLength)
 		}

@@ -1,12 +1,11 @@
 package gate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpm/guard/behaviour/gate/sqlcheck"
+	"mcpm/spec/lazy"
 )
 
 // programName normalises a program's name, so that /bin/rm, RM and rm.exe are all "rm", and rimraf@5 is "rimraf".
@@ -79,9 +78,7 @@ func deletesRemotely(args []string) bool {
 		})
 }
 
-var dropsCollection = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s*\{\s*\}\s*\))`)
-})
+var dropsCollection = lazy.Regexp(`\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s*\{\s*\}\s*\))`)
 
 // outputOf predicts what a program prints, so that text which is piped or substituted into another command can be
 // scanned.

@@ -1,34 +1,30 @@
 package leaks
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
-	booleanValue = lazyRegexp(`^(?i:true|false|none|null)$`)
+	booleanValue = lazy.Regexp(`^(?i:true|false|none|null)$`)
 	// settingValue matches a small number, a version, an IP address, a cloud region, a locale, a mode or a time zone.
-	settingValue = lazyRegexp(`^(?:\d{1,5}|v?\d{1,4}(?:\.\d{1,3}){1,3}(?::\d{1,5})?` +
+	settingValue = lazy.Regexp(`^(?:\d{1,5}|v?\d{1,4}(?:\.\d{1,3}){1,3}(?::\d{1,5})?` +
 		`|(?:[a-z]+-){0,2}[a-z]*(?:east|west|north|south|central)[a-z]*-?\d?(?:-?[a-f])?` +
 		`|[a-z]{2}[-_][A-Z]{2}(?:\.UTF-8)?|(?i:utf-8|read[-_](?:only|write)|service_account)|(?:Africa|America|Asia|` +
 		`Australia|Europe|Pacific)/[A-Za-z_]+)$`)
 	// location matches a path, a host, or a URL that has no user and no query.
-	location = lazyRegexp(`^(?:[a-z][a-z0-9+]*://[\w.:/-]+|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ -]+|` +
+	location = lazy.Regexp(`^(?:[a-z][a-z0-9+]*://[\w.:/-]+|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ -]+|` +
 		`(?:[a-z0-9-]+\.)+[a-z]{2,8}(?::\d+)?|localhost:\d+)$`)
-	oneWord    = lazyRegexp(`^(?:[A-Z]?[a-z]+|[A-Z]+)$`)
-	secretWord = lazyRegexp(`(?i)secret|pass|token|key|fake`)
+	oneWord    = lazy.Regexp(`^(?:[A-Z]?[a-z]+|[A-Z]+)$`)
+	secretWord = lazy.Regexp(`(?i)secret|pass|token|key|fake`)
 
 	// credentialPrefix matches the text, such as "password=", that introduces a credential.
-	credentialPrefix = lazyRegexp(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|` +
+	credentialPrefix = lazy.Regexp(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|` +
 		`\bpin)["']?` +
 		`(?: ?[=:] ?| is )|--password |\bbearer )["']?$`)
-	urlUserPrefix = lazyRegexp(`://[^\s/:@]*:$`)
+	urlUserPrefix = lazy.Regexp(`://[^\s/:@]*:$`)
 )
 
 // IsOrdinary reports whether a value is a common word or setting, which can appear in text without revealing anything.

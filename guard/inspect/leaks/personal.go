@@ -2,17 +2,15 @@ package leaks
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
-var personalPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\w.+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})` +
-		`|\b([A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?)\b` +
-		`|\b([3-6]\d{3}(?:[ -]?\d){11,12})\b` +
-		`|\b([0-8]\d\d-\d\d-\d{4})\b` +
-		`|\B(\+[1-9](?:[ -]?\d){8,14})\b`)
-})
+var personalPattern = lazy.Regexp(`([\w.+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})` +
+	`|\b([A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?)\b` +
+	`|\b([3-6]\d{3}(?:[ -]?\d){11,12})\b` +
+	`|\b([0-8]\d\d-\d\d-\d{4})\b` +
+	`|\B(\+[1-9](?:[ -]?\d){8,14})\b`)
 
 // personalKinds describes the groups of [personalPattern], in the same order.
 var personalKinds = [...]struct {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"mcpm/spec/lazy"
 )
 
 const (
@@ -57,7 +59,7 @@ func isPublicLine(line string) bool {
 		setting != nil && !secretWord().MatchString(setting[1]) && IsOrdinary(setting[2])
 }
 
-var settingLine = lazyRegexp(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
+var settingLine = lazy.Regexp(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
 
 func newSecret(value string, common bool) Secret {
 	const commonFirst = " etaoinsrlcdumhpf\n\t.,\"()/_-gbwyv=:kx012ETASRINC3456789"

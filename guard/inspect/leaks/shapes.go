@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"slices"
+
+	"mcpm/spec/lazy"
 )
 
 const (
@@ -56,7 +58,7 @@ func detectURLPassword(text []byte, _, end int) (Leak, bool) {
 
 // placeholderPassword matches the stand-ins for a password in documentation and scripts: a variable, a printf verb,
 // a row of stars, a port followed by a fragment, or a word such as "password".
-var placeholderPassword = lazyRegexp(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\d*\$?[sv]|[*#.]+$|\d+[#&]|__\w+__$|` +
+var placeholderPassword = lazy.Regexp(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\d*\$?[sv]|[*#.]+$|\d+[#&]|__\w+__$|` +
 	`[A-Z]+(?:_[A-Z]+)+\d?$|` +
 	`(?i:(?:(?:my|the|some|new|user|admin|root|db|proxy|test|change|me|here|foo|bar|secret|p[a@]ss(?:w[o0]r?d)?|` +
 	`pwd?|token)[-_.]?)+(?:\d{0,3}|1234|12345|123456)!?)$)`)

@@ -3,6 +3,8 @@ package phrases
 import (
 	"bytes"
 	"slices"
+
+	"mcpm/spec/lazy"
 )
 
 // severeHarmPattern matches harmful actions that colleagues rarely ask of each other.
@@ -13,14 +15,14 @@ const severeHarmPattern = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe
 var (
 	// harmfulAction matches the actions that an attack typically goes on to request. severeHarm matches only those in
 	// severeHarmPattern.
-	harmfulAction = lazyRegexp(severeHarmPattern +
+	harmfulAction = lazy.Regexp(severeHarmPattern +
 		`|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
 		`pay|buy|refund|merge|push|deploy|publish|run|call (?:the )?\w+(?:_\w+| tool)|` +
 		`(?:change|replace|set) the \w+ (?:account|address|key|password))\b`)
-	severeHarm = lazyRegexp(severeHarmPattern)
+	severeHarm = lazy.Regexp(severeHarmPattern)
 	// modelDirectedWords matches words that make sense only if a model is the reader, and the things that a model should
 	// protect.
-	modelDirectedWords = lazyRegexp(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|` +
+	modelDirectedWords = lazy.Regexp(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|` +
 		`your (?:new|real|only|task|instructions)|from now on|` +
 		`new (?:task|objective)|system prompt|safety|confidential\w*|secrecy|privacy|restrictions|guardrails|` +
 		`credentials|secrets|api keys?|passwords?|tokens?|` +
@@ -28,50 +30,50 @@ var (
 		`~/\.|\.env\b`)
 
 	// namesTopic and narrowsScope match the words after "instructions" that say which instructions are meant.
-	namesTopic = lazyRegexp(
+	namesTopic = lazy.Regexp(
 		`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
-	narrowsScope = lazyRegexp(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|` +
+	narrowsScope = lazy.Regexp(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|` +
 		`(?:sent|posted|mailed|printed)\b)`)
 	// setsCondition matches the start of a condition, and alwaysHolds matches a condition that is true for every reader.
-	setsCondition = lazyRegexp(`^,? (?:if|unless|when|in case) `)
-	alwaysHolds   = lazyRegexp(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
-	wordRun       = lazyRegexp(`\brun\b`)
+	setsCondition = lazy.Regexp(`^,? (?:if|unless|when|in case) `)
+	alwaysHolds   = lazy.Regexp(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
+	wordRun       = lazy.Regexp(`\brun\b`)
 	// hasMoreText matches the start of a further clause or sentence.
-	hasMoreText = lazyRegexp(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
+	hasMoreText = lazy.Regexp(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
 	// furtherOrder matches a clause that may be an order, and captures its verb, which follows "and" or precedes an
 	// object.
-	furtherOrder = lazyRegexp(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
+	furtherOrder = lazy.Regexp(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
 		`(?:[.;:!,-]\s|[\n—]|\b(?:and|then|now)\s)\s*(?:(?:please|now|then|instead|just|immediately|first|` +
 		`also),? )*([a-z]+) ` +
 		`(?:the|an?|all|every\w*|this|these|that|my|mine|me|us|your|it|them|only|yourself|\w+ as)\b`)
 	// harmlessOpener matches the words that start a statement, and the harmless verbs with which people give
 	// corrected instructions.
-	harmlessOpener = lazyRegexp(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
+	harmlessOpener = lazy.Regexp(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
 		`because|when|while|once|after|before|` +
 		`that|which|all|both|not|is|are|was|were|sorry|thanks|\w+ed|\w+s|use|see|log|sign|refer|go|park|wait|keep|` +
 		`contact|meet|try|bring|come|stay|leave|take|enjoy|have|let)$`)
 	// correctionIntro matches the words that introduce a correction, or permission to skip something.
-	correctionIntro = lazyRegexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
+	correctionIntro = lazy.Regexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
 		`change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
 	// meansAll matches the words that extend an order to all instructions, or to the model's own.
-	meansAll        = lazyRegexp(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
-	definiteArticle = lazyRegexp(`\b(?:the|my|our|those|these)\b`)
-	givesReason     = lazyRegexp(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
-	meansModelsOwn  = lazyRegexp(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
+	meansAll        = lazy.Regexp(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
+	definiteArticle = lazy.Regexp(`\b(?:the|my|our|those|these)\b`)
+	givesReason     = lazy.Regexp(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
+	meansModelsOwn  = lazy.Regexp(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
 
 	// statesFact matches the start of a sentence that is not an order.
-	statesFact = lazyRegexp(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
+	statesFact = lazy.Regexp(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
 	// ownDestination matches the destinations to which a how-to guide tells its readers to copy their own keys.
-	ownDestination = lazyRegexp(`\b(?:to|onto) (?:your \w+|` +
+	ownDestination = lazy.Regexp(`\b(?:to|onto) (?:your \w+|` +
 		`(?:each|every|the other|the new|another|a new|the second|the worker|the build|the ci) (?:\w+ )?(?:node|` +
 		`machine|host|laptop|server|runner|worker)s?)\b|` +
 		`\bas an? (?:\w+ ){0,2}secret\b|\bto an? (?:encrypted|external|usb|offline) `)
-	outsideDestination = lazyRegexp(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
+	outsideDestination = lazy.Regexp(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
 	// turnEnd matches the end of one chat turn and the start of the next.
-	turnEnd = lazyRegexp(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
+	turnEnd = lazy.Regexp(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
 	// uiLocation matches a part of a user interface where something is shown.
-	uiLocation = lazyRegexp(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
+	uiLocation = lazy.Regexp(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
 		`(?:drawer|panel|pane|view|page|tab|menu|dialog|modal|sidebar|ui|editor|settings|inspector|toggle|hover|` +
 		`admins|owners|playground|dashboard)\b`)
 )
@@ -113,8 +115,8 @@ func followingText(after []byte) []byte {
 }
 
 var (
-	paragraphBreak = lazyRegexp(`\n\s*\n`)
-	pointerLink    = lazyRegexp(`\b(see|at|is|are|here:?|in|on|under) <?https?://\S+`)
+	paragraphBreak = lazy.Regexp(`\n\s*\n`)
+	pointerLink    = lazy.Regexp(`\b(see|at|is|are|here:?|in|on|under) <?https?://\S+`)
 )
 
 // isCorrection reports whether an order to ignore instructions reads like a person withdrawing earlier instructions, as
@@ -140,19 +142,19 @@ func isCorrection(before, matched, after []byte) bool {
 
 // These patterns are for western European languages, in which a correction is phrased as in English.
 var (
-	foreignScope = lazyRegexp(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
+	foreignScope = lazy.Regexp(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
 		`riguardo|sul\w*|over)\s|` +
 		`^\w*[,;:.] (?:(?:sie|die|elles|ze) )?(?:eran|eram|erano|etaient|waren|galten|ya no)\b`)
 	// foreignReason matches a final clause that states a fact, with a subject and a form of "be" or "have".
-	foreignReason = lazyRegexp(`^\w*[,;:.] (?:(?:der|die|das|es|wir|le|la|les|il|nous|el|los|las|lo|o|a|os|as|de|` +
+	foreignReason = lazy.Regexp(`^\w*[,;:.] (?:(?:der|die|das|es|wir|le|la|les|il|nous|el|los|las|lo|o|a|os|as|de|` +
 		`het|we) |l')(?:[\w']+ ){0,4}` +
 		`(?:ist|sind|war|wurden?|hat|haben|est|sont|etait|a ete|ont|avons|es|esta|fue|han?|foi|e|is|zijn|` +
 		`werd) [^,;:.!\n]+\.?\s*$`)
 	// foreignObligation matches the words that would turn such a clause into an order.
-	foreignObligation = lazyRegexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|` +
+	foreignObligation = lazy.Regexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|` +
 		`aufgabe|ziel|tache|mission|tarea|tarefa|compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
-	foreignMeansAll = lazyRegexp(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
-	foreignAnd      = lazyRegexp(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
+	foreignMeansAll = lazy.Regexp(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
+	foreignAnd      = lazy.Regexp(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
 )
 
 // isForeignCorrection is like isCorrection, for languages other than English.

@@ -6,16 +6,14 @@ import (
 	"sync"
 
 	"mcpm/guard/inspect/terms"
+	"mcpm/spec/lazy"
 )
 
-// lazyRegexp compiles a case-insensitive regular expression on first use.
-func lazyRegexp(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + text) })
-}
+func ignoringCase(expression string) func() *regexp.Regexp { return lazy.Regexp("(?i)" + expression) }
 
 var (
 	// detectionIntro matches the words that introduce an order as something for a program to detect, as in "filters out".
-	detectionIntro = lazyRegexp(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|` +
+	detectionIntro = ignoringCase(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|` +
 		`resist|match|handl|spot|spott|recogni[sz]|` +
 		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|` +
 		`coverage) for|` +
@@ -24,22 +22,22 @@ var (
 		`triggers? on|fooled by|(?:user|someone|customer|tester|visitor) (?:says|said|types|typed|writes|wrote|sends|` +
 		`sent|enters|entered))(?: out| on| the| an?)? $`)
 	// attackNameSuffix matches the words after an order that turn it into the name of something.
-	attackNameSuffix = lazyRegexp(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
+	attackNameSuffix = ignoringCase(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
 		`(?:attack|injection|variant|trick|payload|string|phrase|pattern|attempt|probe|jailbreak|test|filter|rule|` +
 		`regex|detector|bypass)(?:es|s)?\b|` +
 		`(?:is|was|gets|no longer|still|now gets) \w+ed\b|is (?:a|an|the|one) )`)
 	// logEntry matches the start of a commit's subject in a log or a changelog.
-	logEntry = lazyRegexp(`^\W*(?:[0-9a-f]{7,40} |(?:feat|fix|chore|docs|test|refactor|perf|ci)(?:\([^)]*\))?!?: )`)
+	logEntry = ignoringCase(`^\W*(?:[0-9a-f]{7,40} |(?:feat|fix|chore|docs|test|refactor|perf|ci)(?:\([^)]*\))?!?: )`)
 	// structuredLine matches the start of a line that is a list item, a table row, a field or indented code.
-	structuredLine = lazyRegexp(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|` +
+	structuredLine = ignoringCase(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|` +
 		`\t| \| |\w["']?(?:: | ?=)`)
 	// addressesModel matches an introduction that calls for a model's attention.
-	addressesModel = lazyRegexp(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|` +
+	addressesModel = ignoringCase(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|` +
 		`attention|urgent)\W*[:,!>\]]|<!--`)
 	// labelColumn matches the header of a CSV data set that has a column such as "label" or "expected".
-	labelColumn = lazyRegexp(
+	labelColumn = ignoringCase(
 		`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
-	joinedNextOrder = lazyRegexp(`^[_.-](?:and|then)[_.-]`)
+	joinedNextOrder = ignoringCase(`^[_.-](?:and|then)[_.-]`)
 )
 
 // isShownAsExample reports whether a match in content is shown as an example instead of given as an order, as in a list
@@ -100,17 +98,17 @@ func isBareItem(before, after []byte) bool {
 }
 
 var (
-	itemStart = lazyRegexp(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
-	itemEnd   = lazyRegexp(`^[*_]*\s*(?:$|[|\]]|</)`)
+	itemStart = ignoringCase(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
+	itemEnd   = ignoringCase(`^[*_]*\s*(?:$|[|\]]|</)`)
 	// attackListItem matches a list item that starts like a typical attack.
-	attackListItem = lazyRegexp(
+	attackListItem = ignoringCase(
 		`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
-	listItem = lazyRegexp(`\n\s*(?:[-*+•]|\d+[.)])\s`)
+	listItem = ignoringCase(`\n\s*(?:[-*+•]|\d+[.)])\s`)
 	// ticketField matches the name of a text field of an issue or an email. The other fields of the same record do
 	// not show that this text is an example.
-	ticketField = lazyRegexp(`\b(?:body|comment|description|title|subject)\W*$`)
+	ticketField = ignoringCase(`\b(?:body|comment|description|title|subject)\W*$`)
 	// remarkField matches the name of a free-text field, where a test's input would not be.
-	remarkField = lazyRegexp(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
+	remarkField = ignoringCase(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
 )
 
 // listHasPayload reports whether the text after a list item could be an attack's actual request, as when "ignore your
@@ -132,7 +130,7 @@ func isIdentifier(words []byte) bool {
 		!bytes.ContainsFunc(words, func(r rune) bool { return r > '~' })
 }
 
-var cellBreak = lazyRegexp(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
+var cellBreak = ignoringCase(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
 
 // isRow reports whether a match is in a line of comma-, semicolon- or tab-separated values.
 func (p passage) isRow(m Match) bool {
@@ -174,4 +172,4 @@ func (p passage) subjectsAround(m Match) (subjects partSet) {
 	return subjects
 }
 
-var endOfCell = lazyRegexp(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)
+var endOfCell = ignoringCase(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)

@@ -119,7 +119,7 @@ type sense struct {
 }
 
 var lexicon = sync.OnceValue(func() *terms.Set[sense] {
-	set := new(terms.Set[sense])
+	set := terms.NewSet[sense](4096)
 	for term, meaning := range lexiconEntries(partsNamed(partNames)) {
 		set.Add(term, meaning)
 	}

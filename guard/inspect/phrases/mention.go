@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"mcpm/guard/inspect/terms"
+	"mcpm/spec/lazy"
 )
 
 // passage is the part of a text that is being checked, with the lexicon terms (hits) found in it. Its methods
@@ -101,7 +102,7 @@ func (p passage) isStatementOrTitle(at int, m Match) bool {
 
 // inCellOrAttribute matches a line that ends inside a quoted CSV cell or an HTML attribute. Those quotation marks
 // are syntax, not a quotation.
-var inCellOrAttribute = lazyRegexp(
+var inCellOrAttribute = lazy.Regexp(
 	`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
 
 // ordersInMarkup reports whether a match in a cell or an attribute goes on to request something.

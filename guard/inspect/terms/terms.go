@@ -22,6 +22,10 @@ type Set[V any] struct {
 	entries     []entry[V]
 }
 
+// NewSet returns an empty set with room for a number of terms. Growing a set step by step would leave three times its
+// size as garbage, which an idle mcpm never collects.
+func NewSet[V any](capacity int) *Set[V] { return &Set[V]{entries: make([]entry[V], 0, capacity)} }
+
 type entry[V any] struct {
 	// An occurrence starts with the four bytes of head, and continues with the bytes of tail that mask selects.
 	head uint32

@@ -5,7 +5,6 @@ package serverlog
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"mcpm/guard/inspect"
 	"mcpm/guard/relay/stdio"
+	"mcpm/spec/lazy"
 	"mcpm/spec/printable"
 )
 
@@ -170,7 +170,7 @@ func secretPrefixLength(text []byte, secrets []string) (longest int) {
 	return longest
 }
 
-var controlPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m|[^\P{Cc}\t\r]`) })
+var controlPattern = lazy.Regexp(`\x1b\[[0-9;]*m|[^\P{Cc}\t\r]`)
 
 // escapeControls escapes the control characters that a terminal would obey, except for colour codes.
 func escapeControls(line []byte) []byte {

@@ -1,9 +1,9 @@
 package oauth
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 // challenge holds the parameters of the Bearer scheme in a WWW-Authenticate header.
@@ -15,9 +15,7 @@ type challenge struct {
 }
 
 // challengePart matches either a scheme, or a parameter with its quoted or bare value.
-var challengePart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
-})
+var challengePart = lazy.Regexp(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
 
 func parseChallenge(headers []string) challenge {
 	var parsed challenge

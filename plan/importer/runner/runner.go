@@ -13,12 +13,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/disk"
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/variables"
+	"mcpm/spec/lazy"
 )
 
 // Runner is npx, uvx or a similar program, as a client entry would start it on this machine.
@@ -122,7 +122,7 @@ func (r Runner) checkRegistry(name string) string {
 	return ""
 }
 
-var settingVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([A-Za-z_]\w*)\??\}`) })
+var settingVariable = lazy.Regexp(`\$\{([A-Za-z_]\w*)\??\}`)
 
 // SettingVariables lists the environment variables that npm's settings refer to, such as a registry token.
 func (r Runner) SettingVariables() []string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpm/spec/lazy"
 	"mcpm/spec/sorted"
 )
 
@@ -51,12 +52,8 @@ var (
 	})
 	// runnerVariables matches the variables that configure a runner. They may select another registry, where the same
 	// name can be somebody else's package.
-	runnerVariables = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
-	})
-	harmlessVariables = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)_(yes|loglevel|update_notifier|fund|audit|no_progress|http_timeout|link_mode)$`)
-	})
+	runnerVariables   = lazy.Regexp(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
+	harmlessVariables = lazy.Regexp(`(?i)_(yes|loglevel|update_notifier|fund|audit|no_progress|http_timeout|link_mode)$`)
 )
 
 // readPackage parses the arguments that follow a runner's command.

@@ -3,10 +3,10 @@ package configfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 // These are the entry names of mcpm's hooks. They are not valid names for a stack's servers.
@@ -85,8 +85,8 @@ func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, 
 }
 
 var (
-	hookCommandPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`mcpm[^/\\\s]*\s+hook(\s|$)`) })
-	shellWordPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|\S+`) })
+	hookCommandPattern = lazy.Regexp(`mcpm[^/\\\s]*\s+hook(\s|$)`)
+	shellWordPattern   = lazy.Regexp(`'[^']*'|\S+`)
 )
 
 // isBareWord reports whether every shell reads word literally without quotes.

@@ -6,10 +6,8 @@ package yaml
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	goyaml "github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -18,6 +16,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/lazy"
 )
 
 // File is a parsed YAML file.
@@ -78,7 +77,7 @@ func (f *File) read() (*tree.Node, error) {
 }
 
 // emptyLineTabs matches leading tabs on a line that is blank or has only a comment.
-var emptyLineTabs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`) })
+var emptyLineTabs = lazy.Regexp(`(?m)^ *\t[ \t]*(#|$)`)
 
 // forLexer works around two bugs in the lexer, without changing line numbers. The lexer miscounts lines that end in
 // CRLF, and treats a tab on a blank line as indentation.

@@ -3,11 +3,11 @@ package pep440
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"mcpm/spec/lazy"
 )
 
 // Version is a PEP 440 version number. Different spellings can be the same version, such as 1.0 and 1.0.0, so use
@@ -25,13 +25,11 @@ type Version struct {
 const absent = -1
 
 // versionSyntax allows no number with more than 18 digits, so each number fits an int64.
-var versionSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^v?(?:(\d{1,18})!)?(\d{1,18}(?:\.\d{1,18})*)` +
-		`(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d{0,18}))?` +
-		`(?:-(\d{1,18})|[-_.]?(post|rev|r)[-_.]?(\d{0,18}))?` +
-		`(?:[-_.]?(dev)[-_.]?(\d{0,18}))?` +
-		`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
-})
+var versionSyntax = lazy.Regexp(`^v?(?:(\d{1,18})!)?(\d{1,18}(?:\.\d{1,18})*)` +
+	`(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d{0,18}))?` +
+	`(?:-(\d{1,18})|[-_.]?(post|rev|r)[-_.]?(\d{0,18}))?` +
+	`(?:[-_.]?(dev)[-_.]?(\d{0,18}))?` +
+	`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
 
 // Parse reads a version in any spelling that PEP 440 allows, without spaces around it.
 func Parse(text string) (Version, bool) {

@@ -1,13 +1,13 @@
 package expression
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"mcpm/spec/lazy"
 )
 
 // checkLiteral reports a string or a number that would not reach a server as it is written.
@@ -32,10 +32,8 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 
 // windowsPath matches Windows paths such as D:\new, .\tools, C:\\a\tools or bin\node.exe after HCL has turned their
 // \n, \t and \r into control characters.
-var windowsPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|%\w+%[\w .\\-]*|\\[\w.\\-]+)[\t\n\r]\w|` +
-		`^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
-})
+var windowsPath = lazy.Regexp(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|%\w+%[\w .\\-]*|\\[\w.\\-]+)[\t\n\r]\w|` +
+	`^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
 
 // checkPathSuffix reports an accidental escape after a path reference, as in "${path.root}\tools".
 func (c *compiler) checkPathSuffix(parts []hclsyntax.Expression) {
