@@ -119,7 +119,7 @@ fuzz:
 
 bench: $(PEERS)/installed $(NODE)
 	go test -p 1 -run '^$$' -bench . ./...
-	go test -tags grpcnotrace,real -run '^$$' -bench . -benchtime 20x -timeout 30m ./testscripts/real
+	go test -tags grpcnotrace,real -run '^$$' -bench . -benchtime 20x -timeout 1h ./testscripts/real
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
