@@ -21,6 +21,8 @@ const (
 	maxLine = 16 << 10
 )
 
+var errNotRotated = errors.New("the event of the guard was logged, but the log cannot be shortened")
+
 // Log appends events to a file. Any number of goroutines and processes may use it at once.
 type Log struct {
 	dir     string
@@ -38,6 +40,9 @@ func (l *Log) Add(event Event) error {
 	}
 	if err == nil {
 		err = l.add(append(line, '\n'))
+	}
+	if errors.Is(err, errNotRotated) {
+		return remedy.With(err, "Close any program that has the log open, and check that %s can be written to", l.dir)
 	}
 	if err != nil {
 		return remedy.With(fmt.Errorf("cannot log an event of the guard: %w", err),
@@ -57,10 +62,16 @@ func (l *Log) add(line []byte) error {
 	defer func() { _ = lock.Close() }()
 	path := filepath.Join(l.dir, logName)
 	size, err := appendLine(path, line)
-	if err != nil || size < int64(l.maxSize) {
+	// A rotation that failed is tried again only after another step of growth, so that a program that keeps the log
+	// open on Windows does not delay every event.
+	step := int64(l.maxSize / 8)
+	if err != nil || size < int64(l.maxSize) || size/step == (size-int64(len(line)))/step {
 		return err
 	}
-	return rotate(path, l.maxSize/2)
+	if err := rotate(path, l.maxSize/2); err != nil {
+		return fmt.Errorf("%w: %w", errNotRotated, err)
+	}
+	return nil
 }
 
 // appendLine appends a line and returns the file's new size. If a crash left the last line unfinished, it ends that

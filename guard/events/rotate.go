@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"mcpm/spec/guarding"
 )
 
@@ -67,7 +69,8 @@ func rotate(path string, size int) error {
 	if err := os.WriteFile(path+".new", rotated, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	// Windows refuses the rename while a reader has the log open, so this waits briefly for the reader.
+	return robustio.Rename(path+".new", path)
 }
 
 // summarise returns the text of the new log. For each kind and period, the lines that are marked as summarised are

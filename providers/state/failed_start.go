@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -45,9 +44,7 @@ func (c Checkout) ForgetFailedStarts(servers ...string) error {
 func removeEach(servers []string, pathOf func(server string) string) error {
 	var failures []error
 	for _, server := range servers {
-		if err := os.Remove(pathOf(server)); !errors.Is(err, os.ErrNotExist) {
-			failures = append(failures, err)
-		}
+		failures = append(failures, disk.Remove(pathOf(server)))
 	}
 	return errors.Join(failures...)
 }

@@ -43,7 +43,7 @@ func (c Copies) migrateInto(current treeDir, installed *manifest, aside *asideFo
 			return true, err
 		}
 	}
-	return true, removeIfPresent(current.linkedList())
+	return true, disk.Remove(current.linkedList())
 }
 
 func (d treeDir) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (err error) {

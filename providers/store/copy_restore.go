@@ -143,7 +143,7 @@ func (r *restorer) recreate(e *entry) error {
 	staged := path.Join(path.Dir(e.path), ".mcpm-"+rand.Text())
 	err := copyFile(e.pathIn(r.original.tree()), e.mode(), r.tree, staged)
 	if err == nil {
-		err = r.tree.Rename(staged, e.path)
+		err = renameBetween(r.tree, staged, r.tree, e.path)
 	}
 	if err != nil {
 		_ = r.tree.Remove(staged)

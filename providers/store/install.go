@@ -83,7 +83,7 @@ func (d treeDir) commit(files lock.Files) error {
 }
 
 func (d treeDir) uninstall() error {
-	if err := errors.Join(removeIfPresent(d.manifest()), removeIfPresent(d.failedManifest())); err != nil {
+	if err := errors.Join(disk.Remove(d.manifest()), disk.Remove(d.failedManifest())); err != nil {
 		return err
 	}
 	return disk.RemoveTree(d.tree())

@@ -163,7 +163,7 @@ func (d treeDir) publish(m *manifest, since int64) error {
 	if err := disk.Move(d.nextManifest(), d.manifest()); err != nil {
 		return err
 	}
-	return removeIfPresent(d.failedManifest())
+	return disk.Remove(d.failedManifest())
 }
 
 func writeDurably(name string, data []byte) error {

@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -129,13 +128,6 @@ func (d treeDir) lock() (unlock func(), err error) {
 func checkKey(key string) error {
 	if !filepath.IsLocal(key) || key != filepath.Base(key) || key == "." {
 		return fmt.Errorf("%q cannot name a tree in the store: it is not a folder name", key)
-	}
-	return nil
-}
-
-func removeIfPresent(name string) error {
-	if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
 	return nil
 }
