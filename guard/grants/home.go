@@ -27,18 +27,19 @@ func (s Site) isHomeState(path string) bool {
 	return inside && relative != "." && (strings.HasPrefix(relative, ".") || strings.HasPrefix(relative, "Library/"))
 }
 
+// standardFolders are the folders that programs expect in a home folder. A .NET program that finds none of them saves
+// its data in the current folder instead.
+var standardFolders = []string{".cache", ".config", ".local/share"}
+
 // LinkHome makes the grants inside the user's home folder appear at the same places in a server's private home, so
 // that the server finds them through HOME. If the server has its own file at such a place, LinkHome renames that file,
-// and returns the new path. It removes the links of earlier grants.
+// and returns the new path. It removes the links of earlier grants, and creates the standard folders.
 func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []string, err error) {
 	granted, implied := s.homeLinks(block)
 	// The list is next to the private home, where the server cannot change it.
 	listPath := privateHome + ".links"
 	earlier, _ := os.ReadFile(listPath) // The file is absent until there is a link.
 	names := slices.Concat(granted, implied)
-	if len(names)+len(earlier) == 0 {
-		return nil, nil
-	}
 	// The server controls this folder, so no symlink in it may be followed to the outside.
 	home, err := os.OpenRoot(privateHome)
 	if err != nil {
@@ -59,6 +60,9 @@ func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []strin
 		}
 	}
 	for _, name := range slices.DeleteFunc(slices.Clone(names), isCurrent) {
+		if slices.Contains(granted, name) {
+			removeEmptyStandardFolders(home, name)
+		}
 		if _, statErr := home.Lstat(name); statErr == nil && slices.Contains(granted, name) {
 			aside := name + time.Now().Format(".before-2006-01-02-150405")
 			err, renamed = errors.Join(err, home.Rename(name, aside)), append(renamed, filepath.Join(privateHome, aside))
@@ -69,10 +73,24 @@ func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []strin
 			err = errors.Join(err, linkErr)
 		}
 	}
+	for _, folder := range standardFolders {
+		_ = home.MkdirAll(folder, disk.Private.Dir) // This fails, as it should, if a grant is linked there.
+	}
 	if list := strings.Join(names, "\x00"); list != string(earlier) {
 		err = errors.Join(err, disk.Write(listPath, []byte(list), disk.Private))
 	}
 	return renamed, err
+}
+
+// removeEmptyStandardFolders removes the unused standard folders at or below name, which hold nothing worth keeping.
+func removeEmptyStandardFolders(home *os.Root, name string) {
+	for _, folder := range standardFolders {
+		for ; folder != "." && Covers([]string{name}, folder); folder = filepath.Dir(folder) {
+			if info, err := home.Lstat(folder); err == nil && info.IsDir() {
+				_ = home.Remove(folder) // This fails, as it should, if the folder is not empty.
+			}
+		}
+	}
 }
 
 // homeLinks returns the relative paths to link. implied holds the visible entries of a home folder that is granted as

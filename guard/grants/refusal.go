@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/edit"
+	"mcpm/spec/host"
 	"mcpm/spec/stack"
 )
 
@@ -29,6 +31,9 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 	case confine.RefusedHost:
 		explained.Action = "reaching " + refusal.Target
 		explained.Attribute, explained.Value = networkAttribute, stack.Literal(refusal.MissingHost)
+		if isMetadataService(refusal.MissingHost) {
+			explained.Action += " (take care: on a cloud machine, that address gives out the machine's credentials)"
+		}
 	case confine.RefusedByProxy, confine.Unreachable:
 		explained.Action = "reaching " + refusal.Target
 	case confine.RefusedProtected:
@@ -81,6 +86,15 @@ func (s Site) HomeGrant(file string) (attribute, path string) {
 }
 
 func (s Site) holdsCredentials(path string) bool { return Covers(s.Hidden(), path) }
+
+// isMetadataService reports whether a network pattern is an address at which a cloud serves a machine's credentials.
+// The clouds' libraries try it by themselves, so it turns up among the refusals of ordinary servers.
+func isMetadataService(pattern string) bool {
+	parsed, _ := host.Parse(pattern) // A pattern that cannot be parsed has no name, and so is no address.
+	address, _ := netip.ParseAddr(parsed.Name)
+	const amazonIPv6, alibaba = "fd00:ec2::254", "100.100.100.200"
+	return address.IsLinkLocalUnicast() || parsed.Name == amazonIPv6 || parsed.Name == alibaba
+}
 
 // asWritten returns a path as a stack would write it, so that it is right on every teammate's machine.
 func (s Site) asWritten(path string) stack.Text {

@@ -102,7 +102,7 @@ func (k *Kind) notePrivateHomes(c *resource.Comparison) {
 		case len(needed) > 0:
 			found.Severity, found.Message = finding.Warning, fmt.Sprintf("%s would be refused this by %s", address,
 				addr.Confine(name))
-			found.Remedy = fmt.Sprintf("If that is its data, put this into %s:", addr.Confine(name))
+			found.Remedy = fmt.Sprintf("If that is its data, put this into %s%s:", addr.Confine(name), sharedWith(block))
 			found.Lines = k.site.Lines(block, needed)
 			for _, refusal := range needed {
 				found.Output = append(found.Output, refusal.Action)

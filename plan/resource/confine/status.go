@@ -70,7 +70,16 @@ func RefusalFindings(ws *workspace.Workspace, applied state.Record, server strin
 	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: applied}
 	found.Lines = site.Lines(block, refusals)
 	if len(found.Lines) > 0 {
-		found.Remedy = fmt.Sprintf("If it needs that, put this into %s and apply:", addr.Confine(name))
+		found.Remedy = fmt.Sprintf("If it needs that, put this into %s and apply%s:", addr.Confine(name), sharedWith(block))
 	}
 	return []finding.Finding{found}, nil
+}
+
+// sharedWith continues the advice to widen a block, if that would widen the sandbox of other servers too.
+func sharedWith(block state.Confine) string {
+	if len(block.Servers) < 2 {
+		return ""
+	}
+	return fmt.Sprintf(". All %d servers of that block get it, unless you give this one a block of its own",
+		len(block.Servers))
 }
