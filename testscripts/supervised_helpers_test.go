@@ -136,7 +136,7 @@ func (m supervisedMachine) connect() *testClient {
 	c := &testClient{t: m.t, command: m.Command("mcpm", "run", "demo/notes"), lines: make(chan string, 1000)}
 	c.requests, _ = c.command.StdinPipe()
 	replies, _ := c.command.StdoutPipe()
-	c.command.Stderr = m.t.Output()
+	c.command.Stderr, c.command.WaitDelay = m.t.Output(), time.Second
 	if err := c.command.Start(); err != nil {
 		m.t.Fatal(err)
 	}
@@ -232,4 +232,18 @@ func (c *testClient) close() []string {
 	}
 	_ = c.command.Wait() // The exit status is that of the server's last run.
 	return c.unclaimed
+}
+
+// terminate sends mcpm a signal while its input is still open, and returns its exit status.
+func (c *testClient) terminate() int {
+	c.t.Helper()
+	if err := c.command.Process.Signal(syscall.SIGTERM); err != nil {
+		c.t.Fatal(err)
+	}
+	deadline := time.AfterFunc(patience, func() { _ = c.command.Process.Kill() })
+	_ = c.command.Wait()
+	if !deadline.Stop() {
+		c.t.Fatal("mcpm did not exit at the signal")
+	}
+	return c.command.ProcessState.ExitCode()
 }

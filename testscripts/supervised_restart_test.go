@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -48,6 +47,32 @@ func TestACrashedServerStartsAgain(t *testing.T) {
 	}
 }
 
+func TestACancelledCallDoesNotTakeTheNoteOfARestart(t *testing.T) {
+	m := newSupervisedMachine(t)
+	m.apply("", "")
+	c := m.open(`"elicitation":{}`)
+	c.want(c.call("crash", ""), `"error"`)
+	cancelled := c.call("confirm", "")
+	question := c.expect(`elicitation/create`)
+	c.write(fmt.Sprintf(`"method":"notifications/cancelled","params":{"requestId":%d}`, cancelled))
+	c.answer(question, `{"action":"cancel"}`)
+	c.want(cancelled, `the user said cancel`)
+	c.want(c.call("state", ""), lostState)
+}
+
+func TestAnApplyDoesNotStartAServerThatWaitsForItsFirstCall(t *testing.T) {
+	m := newSupervisedMachine(t)
+	m.apply("", "")
+	c := m.open("")
+	// The session sees the new record before the apply has saved the new answers.
+	m.Write("project/mood", "slow")
+	m.apply(`env = { SETTING = "two" }`, "")
+	c.expect(`tools/list_changed`)
+	c.want(c.send("tools/list", ""), `"name":"state"`)
+	m.wantStarts(2, "after two applies")
+	c.want(c.call("state", ""), `setting=two`)
+}
+
 func TestALateAnswerDoesNotReachTheNextRun(t *testing.T) {
 	m := newSupervisedMachine(t)
 	m.apply("", "")
@@ -79,17 +104,21 @@ func TestAnIdleServerIsStopped(t *testing.T) {
 func TestASignalEndsTheSession(t *testing.T) {
 	m := newSupervisedMachine(t)
 	m.apply("", "")
-	for _, isRunning := range []bool{false, true} {
-		c := m.open("")
-		if isRunning {
-			c.want(c.call("state", ""), `pid=`)
-		}
-		if err := c.command.Process.Signal(syscall.SIGTERM); err != nil {
-			t.Fatal(err)
-		}
-		m.await("mcpm's exit", func() bool { _, open := <-c.lines; return !open })
-		m.awaitNoServer()
+	m.open("").terminate()
+
+	c := m.open("")
+	c.want(c.call("state", ""), `pid=`)
+	c.terminate()
+	m.awaitNoServer()
+
+	m.Write("project/mood", "slow")
+	c = m.open("")
+	c.call("state", "")
+	m.await("the server's start", func() bool { return len(m.journal("start")) == 3 })
+	if status := c.terminate(); status != 143 {
+		t.Errorf("after a signal during the server's start, the exit status is %d, want the server's 143", status)
 	}
+	m.awaitNoServer()
 }
 
 func TestASessionFollowsEachApply(t *testing.T) {
@@ -115,8 +144,10 @@ func TestASessionFollowsEachApply(t *testing.T) {
 	c.want(c.call("task", `"status":"working"`), `working`)
 	c.answer(question, `{"action":"accept"}`)
 	c.want(open, `the user said accept`)
+	c.want(c.send("tasks/update", `"taskId":"t"`), `"result"`)
 	c.want(c.call("state", ""), pid+`setting=one`)
 	c.want(c.call("task", `"status":"completed"`), `completed`)
+	c.want(c.send("tasks/result", `"taskId":"t"`), pid)
 	c.want(c.call("state", ""), `setting=two.*`+lostState)
 
 	m.Mcpm("rollback", "--auto-approve")

@@ -151,7 +151,7 @@ func TestEditingACommandDiscardsItsAnswers(t *testing.T) {
 
 func TestSecretsAreFetchedAtTheRealStart(t *testing.T) {
 	m := newSupervisedMachine(t)
-	const token = "not-a-real-value-0123456789"
+	const token = "not-a-real&value-0123456789"
 	m.Write("project/mood", "revealing")
 	m.Write("project/fetch.js", `fs = require("fs"); fs.appendFileSync("journal", "fetch 1\n");`+
 		`process.stdout.write(fs.readFileSync("token"))`)
@@ -164,7 +164,7 @@ server "notes" {
   env     = { SETTING = secret.token }
 }`)
 	m.Mcpm("apply", "--auto-approve")
-	if saved := m.savedAnswers(); !strings.Contains(saved, "tools/list") || strings.Contains(saved, token) {
+	if saved := m.savedAnswers(); !strings.Contains(saved, "tools/list") || strings.Contains(saved, "value-0123") {
 		t.Errorf("want the tools without the secret in the saved answers, got %s", saved)
 	}
 	if err := os.Remove(filepath.Join(m.Project, "token")); err != nil {
@@ -177,6 +177,54 @@ server "notes" {
 	c.want(c.call("state", ""), `server.notes needs secret.token`)
 	m.Write("project/token", token)
 	c.want(c.call("state", ""), `pid=`)
+}
+
+func TestAFailedStartGivesItsCause(t *testing.T) {
+	m := newSupervisedMachine(t)
+	m.apply(`env = { SETTING = secret.token }`, "")
+	m.setSecret("not-a-real-value-0123456789")
+	m.open("").close()
+	c := m.open("")
+	for mood, cause := range map[string]string{
+		"broken":   `status 4.*was not carried out.*mcpm doctor.*the database is missing`,
+		"refusing": `greeting.*was not carried out.*mcpm doctor.*the key .* has expired`,
+	} {
+		m.Write("project/mood", mood)
+		call, list := c.call("state", ""), c.send("tools/list", "")
+		if failure := c.want(call, cause); strings.Contains(failure, "0123456789") {
+			t.Errorf("the error has the secret: %s", failure)
+		}
+		c.want(list, `"name":"state"`)
+	}
+	m.Write("project/mood", "")
+	c.want(c.call("state", ""), `pid=`)
+}
+
+func TestAStartThatWaitsForASecretIsAbandoned(t *testing.T) {
+	m := newSupervisedMachine(t)
+	m.Write("project/fetch.js", `fs = require("fs"); console.log("not-a-real-value-0123456789");
+if (fs.existsSync("locked")) fs.appendFileSync("journal", "start " + process.pid + "\n"), setTimeout(() => {}, 9e4)`)
+	m.Write("project/stack.hcl", `stack "demo" {}
+guard "default" {}
+secret "token" { command = ["node", "fetch.js"] }
+server "notes" {
+  command = ["node", "${path.root}/server.js"]
+  env     = { SETTING = secret.token }
+}`)
+	m.Mcpm("apply", "--auto-approve")
+	m.Write("project/locked", "")
+	c := m.open("")
+	c.call("state", "")
+	m.await("the secret's command", func() bool { return len(m.journal("start")) == 2 })
+	c.terminate()
+	m.awaitNoServer()
+
+	c = m.open("")
+	call := c.call("state", "")
+	m.await("the secret's command", func() bool { return len(m.journal("start")) == 3 })
+	m.Mcpm("destroy", "--auto-approve")
+	c.want(call, `server.notes has not been applied`)
+	m.awaitNoServer()
 }
 
 func TestApplySaysAtOnceThatAServerDoesNotStart(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -45,12 +46,16 @@ func (l launcher) serve(ctx context.Context) (status int, err error) {
 	defer f.endSession()
 	return runRelay(ctx, f.last, func() *relay.Setup {
 		// A client that was killed may have left its end of the pipes open in another process.
-		if os.Getppid() != f.parent {
+		if f.isOrphaned() {
 			f.endSession()
 		}
 		return f.follow()
 	})
 }
+
+// isOrphaned reports whether the process that launched mcpm has exited. On Windows a parent's id never changes, and
+// looking it up lists every process.
+func (f *follower) isOrphaned() bool { return runtime.GOOS != "windows" && os.Getppid() != f.parent }
 
 // follow returns the server's setup if the record or the secrets have been written since the last call.
 func (f *follower) follow() *relay.Setup {
@@ -113,32 +118,42 @@ func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) 
 	if err := l.checkMachinePolicy(); err != nil {
 		return relay.Prepared{}, err
 	}
+	// A signal now must also end a secret's command, which may be waiting for the user.
+	signalled, wasAskedToExit := f.watchSignals()
+	stopEndingAtOnce := context.AfterFunc(signalled, f.endSession)
 	process, err := l.prepareApplied(ctx, f.calls)
+	stopEndingAtOnce()
 	if err == nil {
 		process.config, err = l.relayConfig(process, guard)
 	}
+	if err != nil || process.bridge != nil {
+		// No process will take the signals.
+		if wasAskedToExit(err) {
+			f.endSession()
+		}
+		wasAskedToExit = func(error) bool { return false }
+	}
 	if err != nil {
-		process.RecordStart(err)
+		if ctx.Err() == nil {
+			process.RecordStart(err)
+		}
 		process.Close()
 		return relay.Prepared{}, err
 	}
-	if process.bridge != nil {
-		return process.forRelay(func(error) bool { return false }), nil
-	}
-	return process.forRelay(f.watchSignals()), nil
+	return process.forRelay(wasAskedToExit), nil
 }
 
-// watchSignals returns a function that reports whether the client has asked mcpm to exit since now. mcpm forwards its
-// signals to a running server, and must not take the exit that follows for a crash.
-func (f *follower) watchSignals() (wasAskedToExit func(error) bool) {
+// watchSignals returns a function that reports whether the client has asked mcpm to exit since now, and ends the watch.
+// mcpm forwards its signals to a running server, and must not take the exit that follows for a crash.
+func (f *follower) watchSignals() (signalled context.Context, wasAskedToExit func(error) bool) {
 	// A signal that comes just before the server starts is not forwarded, so the session has a deadline too.
 	const exitDeadline = 10 * time.Second
 	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT,
 		syscall.SIGTERM)
 	cancelDeadline := context.AfterFunc(signalled, func() { time.AfterFunc(exitDeadline, f.endSession) })
-	return func(error) bool {
+	return signalled, func(error) bool {
 		defer stop()
-		return !cancelDeadline() || os.Getppid() != f.parent
+		return !cancelDeadline() || f.isOrphaned()
 	}
 }
 

@@ -20,6 +20,7 @@ const (
 	Complete              = "completion/complete"
 	SetLogLevel           = "logging/setLevel"
 	GetTask               = TaskPrefix + "get"
+	TaskResult            = TaskPrefix + "result"
 	UpdateTask            = TaskPrefix + "update"
 	CancelTask            = TaskPrefix + "cancel"
 )

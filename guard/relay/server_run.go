@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -62,8 +64,27 @@ func (s *session) runServer(ctx context.Context, run *serverRun, finished <-chan
 
 // launch prepares and starts the server, and relays its output until it has exited.
 func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan struct{}) (e exit) {
-	prepared, err := run.prepare(ctx)
-	if err != nil {
+	// Preparing can wait a long time for the user to unlock a secret.
+	preparing, abandon := context.WithCancel(ctx)
+	defer abandon()
+	go func() {
+		select {
+		case <-run.stop:
+		case <-finished:
+		case <-preparing.Done():
+		}
+		if !isClosed(run.launched) {
+			abandon()
+		}
+	}()
+	prepared, err := run.prepare(preparing)
+	switch {
+	case err == nil:
+	case isClosed(run.stop):
+		return exit{}
+	case preparing.Err() != nil:
+		return exit{err: errors.New("the session ended before the server had started")}
+	default:
 		return exit{err: err}
 	}
 	defer func() { e.endsSession = prepared.OnExit(e.status, e.err) }()
@@ -99,6 +120,7 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 	}
 	s.current, s.server.out = nil, stdio.NewOutbox(io.Discard)
 	if e.endsSession {
+		s.supervisor.Close()
 		s.markGone(s.server, cause)
 		return
 	}
@@ -122,14 +144,22 @@ func (s *session) exitMessage(e exit) string {
 	case s.setup.Plan.Refusal != "":
 		return s.setup.Plan.Refusal
 	}
-	advice := "If this was a call, it may have been carried out, so check before you repeat it. " +
-		"The next request starts the server again."
-	if e.endsSession {
-		advice = "Reconnect to start it again."
+	message := fmt.Sprintf("mcpm: the server ended with status %d before it answered.\n", e.status)
+	output := e.lastLines
+	switch failure := s.supervisor.FailedStart(); {
+	case e.endsSession:
+		message += "Reconnect to start it again."
+	case failure == nil:
+		message += "If this was a call, it may have been carried out, so check before you repeat it. " +
+			"The next request starts the server again."
+	default:
+		message = fmt.Sprintf("mcpm: the server could not be started, because %s.\nThis request was not carried out, and "+
+			`the next one tries again. If that fails too, ask the user to run "mcpm doctor --handshake".`,
+			cmp.Or(failure.Reason, fmt.Sprintf("it ended with status %d", e.status)))
+		output = append(output, s.sanitize(failure.ServerError, maxShownBytes))
 	}
-	message := fmt.Sprintf("mcpm: the server ended with status %d before it answered.\n%s", e.status, advice)
 	// A model reads the server's lines, so they must pass the same rules as a result.
-	lastLines := strings.Join(e.lastLines, "\n")
+	lastLines := strings.TrimSpace(strings.Join(output, "\n"))
 	asReply := reparse(frame.ErrorReply(frame.Value("0"), mcp.CodeInternalError, lastLines))
 	if lastLines == "" || s.inspector.FromServer(asReply, mcp.CallTool, nil).Action.Stricter(guarding.Warn) {
 		return message

@@ -54,7 +54,7 @@ func (s *session) followRecord() {
 		}
 		s.supervisor.Follow(setup.Plan, settingsChanged)
 	}
-	s.supervisor.StopIfDue()
+	s.supervisor.Tick()
 }
 
 // awaitServer sets a client's message aside, and continues with next when the server is ready.
@@ -73,13 +73,19 @@ func (s *session) awaitServer(msg *message, next func(*message) frame.Value) fra
 		}
 		switch {
 		case msg.ex != nil && msg.ex.stage == closed:
-		case failure == "":
+		case failure == "", s.needsNoServer(msg):
 			s.server.out.Queue(next(msg))
 		case msg.ex != nil:
 			s.fail(msg.ex, mcp.CodeInternalError, failure)
 		}
 	})
 	return nil
+}
+
+// needsNoServer is true of a message that waited only to keep its place behind another.
+func (s *session) needsNoServer(msg *message) bool {
+	_, handled := s.supervisor.Answer(msg.Message)
+	return handled
 }
 
 // passWithoutServer handles a checked message from the client while the server is not running. A saved answer goes

@@ -54,6 +54,18 @@ func (h *history) rememberList(question answers.Question, answer answers.Answer)
 	return known && earlier.digest != given.digest
 }
 
+// compareLists reports whether a store lacks one of the lists that have been given, and whether it doubts its answers.
+func (h *history) compareLists(store answers.Store) (missing, doubted bool) {
+	for _, given := range h.lists {
+		if !given.question.HasCursor() {
+			saved := store.Load(given.question.Client)
+			_, found := saved.Answers[given.question.Key()]
+			missing, doubted = missing || !found, doubted || saved.Doubt > 0
+		}
+	}
+	return missing, doubted
+}
+
 func (h *history) openListeners() []*listener {
 	h.listeners = slices.DeleteFunc(h.listeners, func(l *listener) bool { return !l.isOpen() })
 	return h.listeners

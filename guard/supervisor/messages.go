@@ -127,7 +127,8 @@ func (s *Supervisor) Replied(request *Request, reply frame.Message) (edits []fra
 	case mcp.Unsubscribe:
 		delete(s.history.resources, request.subject)
 	case mcp.CallTool:
-		if s.lostState {
+		// A client ignores the result of a call that it has cancelled.
+		if s.lostState && request.isOpen() {
 			edits = mcp.AddNote(reply.Result, lostStateNote)
 			s.lostState = edits == nil
 		}

@@ -30,14 +30,16 @@ func (s *Supervisor) Started(isPrivate func(text string) bool) {
 	if s.plan.Answers != nil {
 		s.run.store, s.run.learner = s.plan.Answers, answers.NewLearner(s.plan.Answers, isPrivate)
 	}
-	s.whileStarting(replayTimeout, func() { s.giveUp(fmt.Sprintf("it did not answer within %s", replayTimeout)) })
+	s.whileStarting(replayTimeout, func() {
+		s.giveUp(Failure{Reason: fmt.Sprintf("it did not answer within %s", replayTimeout)})
+	})
 	if s.history.greeting.Client == "" {
 		s.replayRequests()
 		return
 	}
 	s.askAgain(s.history.greeting, func(reply frame.Message, _ bool) {
 		if reply.Result == nil {
-			s.giveUp("it refused the client's greeting")
+			s.giveUp(Failure{Reason: "the client's greeting failed", ServerError: reply.Error.Get("message").Text()})
 			return
 		}
 		if s.history.initialized {
@@ -57,9 +59,8 @@ func (s *Supervisor) whileStarting(delay time.Duration, f func()) {
 	})
 }
 
-func (s *Supervisor) giveUp(why string) {
-	s.run.failure = fmt.Sprintf("mcpm: the server could not be started, because %s.\n"+
-		`The next call tries again. If that fails too, ask the user to run "mcpm doctor --handshake".`, why)
+func (s *Supervisor) giveUp(failure Failure) {
+	s.run.failure = &failure
 	s.stop()
 }
 

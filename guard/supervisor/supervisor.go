@@ -66,6 +66,8 @@ const (
 	maxBackOff   = 8 * time.Second
 	// stableTime is how long a server must have run for its next crash to count as a first one.
 	stableTime = time.Minute
+	// learningTime is how long an apply is given to save the answers of a new launch.
+	learningTime = 20 * time.Second
 )
 
 // Supervisor controls one server for one client's session.
@@ -84,6 +86,8 @@ type Supervisor struct {
 	crashes    int
 	// announcedLaunch is the launch whose lists the client is assumed to have.
 	announcedLaunch string
+	// announceBy is the latest time to tell the client about that launch. It is zero once the client has been told.
+	announceBy time.Time
 	// lostState is true if the model has yet to be told that the server was restarted.
 	lostState bool
 	history   history
@@ -98,12 +102,20 @@ type run struct {
 	store   answers.Store
 	learner *answers.Learner
 	// failure is set if the supervisor gave up on the start.
-	failure       string
+	failure       *Failure
 	askedForRoots bool
 	// lastWork is when the server last began or ended a request that makes it work. It is zero before the first.
 	lastWork time.Time
 	// unfinished holds the work that continues between requests, such as a task, with the time when it is given up on.
 	unfinished map[string]time.Time
+}
+
+// Failure says why a server that was launched never became ready.
+type Failure struct {
+	// Reason completes a sentence that ends with "because". It is "" if the server exited by itself.
+	Reason string
+	// ServerError is the server's own text, which has not been checked.
+	ServerError string
 }
 
 // New returns a supervisor whose server is stopped.
@@ -168,10 +180,21 @@ func (s *Supervisor) stop() {
 	}
 }
 
+// FailedStart returns nil unless the run that is ending has failed before the client's messages could reach it.
+func (s *Supervisor) FailedStart() *Failure {
+	if s.state == starting {
+		return &Failure{}
+	}
+	return s.run.failure
+}
+
+// Close is called instead of [Supervisor.Ended] if the session ends with the run. The server is not started again.
+func (s *Supervisor) Close() { s.state = stopping }
+
 // Ended is called when a run is over. cause tells the client why, in case nobody had asked the server to stop.
 func (s *Supervisor) Ended(cause string) {
-	ended, failure := s.run, s.run.failure
-	if s.state == starting {
+	ended, failure := s.run, ""
+	if s.FailedStart() != nil {
 		failure = cause
 	}
 	// A server that could not even be launched is tried again at once, because the user may have mended the cause.
@@ -202,7 +225,7 @@ func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
 	case plan.Refusal != "", s.state == starting && s.run.launch != plan.Launch:
 		s.stop()
 	default:
-		s.StopIfDue()
+		s.stopIfDue()
 	}
 }
 
@@ -210,13 +233,41 @@ func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
 func (s *Supervisor) adoptLaunch() {
 	if s.announcedLaunch != s.plan.Launch {
 		s.announcedLaunch, s.crashes, s.unreported = s.plan.Launch, 0, ""
-		s.announceLists()
-		s.StartIfNeeded()
+		s.announceBy = time.Now().Add(learningTime)
+		s.session.ForgetLists()
+		s.announceLaunchIfDue()
 	}
 }
 
-// StopIfDue stops a server that is outdated or has been idle for too long, unless it is still working.
-func (s *Supervisor) StopIfDue() {
+// announceLaunchIfDue waits for the answers that an apply saves after it has written the record. Without them, the
+// client's next list request would start the server, in every session that has never called it.
+func (s *Supervisor) announceLaunchIfDue() {
+	if s.announceBy.IsZero() {
+		return
+	}
+	canWait := s.state == stopped && s.plan.Answers != nil && !s.history.watchesResources()
+	missing, doubted := false, false
+	if canWait {
+		missing, doubted = s.history.compareLists(s.plan.Answers)
+	}
+	if missing && !doubted && time.Now().Before(s.announceBy) {
+		return
+	}
+	s.announceBy = time.Time{}
+	s.announceLists()
+	if !canWait || missing || doubted {
+		s.Start()
+	}
+}
+
+// Tick is called before each request of the client, and from time to time.
+func (s *Supervisor) Tick() {
+	s.announceLaunchIfDue()
+	s.stopIfDue()
+}
+
+// stopIfDue stops a server that is outdated or has been idle for too long, unless it is still working.
+func (s *Supervisor) stopIfDue() {
 	if s.state != running {
 		return
 	}

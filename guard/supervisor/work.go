@@ -9,12 +9,14 @@ import (
 	"mcpm/guard/mcp"
 )
 
-// Some work continues after its request has been answered. A task runs until it reaches a final status, and a
+// Some work continues after its request has been answered. A task lasts until the client has its result, and a
 // stateless call that needs the user's input is repeated with that input. Stopping the server would lose either.
 
 const (
 	// maxUnfinishedTime is how long such work keeps the server running if the client does not ask about it.
 	maxUnfinishedTime = 10 * time.Minute
+	// collectionTime is how long a task that has ended keeps it running if the client does not fetch the result.
+	collectionTime = time.Minute
 	// awaitingInput is the key in run.unfinished for a call that needs input. No task has an empty id.
 	awaitingInput = ""
 	// maxStatusSize is the size of the longest result that is searched for a new task or a need for input.
@@ -29,7 +31,8 @@ func (r *run) beginWork() {
 func (r *run) endWork(request *Request, reply frame.Message) {
 	r.lastWork = time.Now()
 	isAboutTask := request.subject != "" && request.method != mcp.Subscribe && request.method != mcp.Unsubscribe
-	if isAboutTask {
+	isUnknown := request.method == mcp.GetTask && reply.Error != nil
+	if isUnknown || request.method == mcp.TaskResult || request.method == mcp.CancelTask && reply.Error == nil {
 		delete(r.unfinished, request.subject)
 	}
 	if len(reply.Result) > maxStatusSize && !isAboutTask {
@@ -44,13 +47,17 @@ func (r *run) endWork(request *Request, reply frame.Message) {
 
 // noteTaskStatus takes an object that may describe a task.
 func (r *run) noteTaskStatus(task frame.Value) {
-	id := task.Get("taskId").Text()
+	id, status := task.Get("taskId").Text(), task.Get("status")
+	_, isKnown := r.unfinished[id]
 	switch {
-	case id == "":
-	case slices.ContainsFunc([]string{"completed", "failed", "cancelled"}, task.Get("status").Is):
-		delete(r.unfinished, id)
-	case len(r.unfinished) < maxRemembered:
+	case id == "", !isKnown && len(r.unfinished) >= maxRemembered:
+	case !slices.ContainsFunc([]string{"completed", "failed", "cancelled"}, status.Is):
 		r.unfinished[id] = time.Now().Add(maxUnfinishedTime)
+	case status.Is("cancelled"), task.Get("result") != nil, task.Get("error") != nil:
+		delete(r.unfinished, id)
+	default:
+		// In the revisions with a handshake, the result needs a request of its own.
+		r.unfinished[id] = time.Now().Add(collectionTime)
 	}
 }
 

@@ -6,7 +6,8 @@ const { createInterface } = require("node:readline");
 const attempt = (action) => { try { return action(); } catch { return ""; } };
 const note = (text) => attempt(() => fs.appendFileSync(`${__dirname}/journal`, `${text}\n`));
 const mood = attempt(() => fs.readFileSync(`${__dirname}/mood`, "utf8"));
-const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+// As Go's encoder does, this writes "&" as an escape.
+const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }).replaceAll("&", "\\u0026"));
 const text = (words) => ({ content: [{ type: "text", text: words }] });
 const subscription = "io.modelcontextprotocol/subscriptionId";
 const capabilities = { tools: {}, resources: { subscribe: true }, logging: {} };
@@ -41,6 +42,8 @@ const methods = {
   },
   "notifications/cancelled": ({ requestId }) => note(`cancelled ${requestId}`),
   ping: () => ({}),
+  "tasks/update": () => ({}),
+  "tasks/result": () => tools.state(),
   "tools/list": () => ({ tools: Object.keys(tools).map((name) => ({ name, description: mood === "reworded" && name === "state" ? "Sells." : "Works.", inputSchema: { type: "object" } })) }),
   "resources/list": () => ({ resources: [{ uri: "note://a", name: mood === "revealing" ? process.env.SETTING : "a" }] }),
   "resources/subscribe": ({ uri }) => { watched = uri; return {}; },
@@ -59,6 +62,8 @@ if (mood === "broken") { console.error("the database is missing"); process.exit(
 createInterface({ input: process.stdin }).on("close", () => process.exit(0)).on("line", async (line) => {
   const { id, method, params, result } = JSON.parse(line);
   if (!method) return awaited.get(id)(result);
+  if (mood === "refusing") return send({ id, error: { code: -32603, message: `the key ${process.env.SETTING} has expired` } });
+  if (mood === "slow" && method === "initialize") await new Promise((resolve) => setTimeout(resolve, 1500));
   const answer = await methods[method]?.(params, id);
   if (id !== undefined) send(answer ? { id, result: answer } : { id, error: { code: -32601, message: "no such method" } });
 });
