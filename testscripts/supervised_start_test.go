@@ -3,6 +3,7 @@
 package testscripts
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -198,6 +199,31 @@ func TestAFailedStartGivesItsCause(t *testing.T) {
 	}
 	m.Write("project/mood", "")
 	c.want(c.call("state", ""), `pid=`)
+}
+
+func TestAFailedStartNamesWhatTheSandboxRefused(t *testing.T) {
+	m := newSupervisedMachine(t)
+	m.Write("project/stack.hcl", `stack "demo" {}
+guard "default" {}
+confine "box" {}
+server "notes" { command = ["node", "${path.root}/server.js"] }`)
+	m.Mcpm("apply", "--auto-approve")
+	m.Write("project/mood", "saving")
+	c := m.open("")
+	c.want(c.call("state", ""), `could not be started.*Error: E[A-Z]+: .*sandbox, which refused it this: writing \S+/saved`)
+}
+
+func TestAMalformedRequestWaitsForAnUnguardedServer(t *testing.T) {
+	m := newSupervisedMachine(t)
+	m.apply(`env = { SETTING = secret.token }`, noGuard)
+	c := m.connect()
+	fmt.Fprintln(c.requests, `{"id":101,"method":"ping"}`)
+	c.want(101, `server.notes needs secret.token`)
+	m.setSecret("not-a-real-value-0123456789")
+	c.greet("")
+	c.want(c.call("crash", ""), `status 3`)
+	fmt.Fprintln(c.requests, `{"id":102,"method":"ping"}`)
+	c.want(102, `"result"`)
 }
 
 func TestAStartThatWaitsForASecretIsAbandoned(t *testing.T) {

@@ -1,7 +1,6 @@
 package answers
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,27 +57,12 @@ func (l *Learner) Learn(question Question, answer Answer) {
 	}
 	if earlier != answer {
 		delete(saved.Answers, question.Key())
-		if !l.isPrivate(withDecodedStrings(answer)) {
+		if !l.isPrivate(answer.Result + answer.Error) {
 			saved.add(question, answer)
 		}
 	}
 	saved.FormatVersion, saved.Confirmed = FormatVersion, time.Now()
 	l.store.Save(question.Client, saved)
-}
-
-// withDecodedStrings returns an answer's JSON, followed by the text of each string in it that has an escape. Servers
-// differ in what they escape, so a secret could otherwise go unnoticed.
-func withDecodedStrings(answer Answer) string {
-	text := []byte(answer.Result + answer.Error)
-	for _, body := range []string{answer.Result, answer.Error} {
-		frame.Value(body).Walk(func(_ frame.Path, s frame.Value, _ bool) bool {
-			if slices.Contains(s, '\\') {
-				text = s.AppendText(append(text, '\n'))
-			}
-			return true
-		})
-	}
-	return string(text)
 }
 
 func (s *Saved) add(question Question, answer Answer) {

@@ -305,15 +305,23 @@ func (s *session) reject(msg *message, text string) frame.Value {
 	return nil
 }
 
-// setAside copies a message out of the reader's buffer so that it can wait, and counts it against maxWaitingBytes. It
-// returns a function that undoes the count, or nil if too much is waiting already.
+// setAside copies a message out of the reader's buffer so that it can wait, and returns the result of reserve.
 func (s *session) setAside(msg *message) (release func()) {
-	size := max(len(msg.Raw), minWaitingSize)
+	release = s.reserve(len(msg.Raw))
+	if release != nil {
+		msg.Message = reparse(bytes.Clone(msg.Raw))
+	}
+	return release
+}
+
+// reserve counts a waiting message against maxWaitingBytes. It returns a function that undoes the count, or nil if too
+// much is waiting already.
+func (s *session) reserve(size int) (release func()) {
+	size = max(size, minWaitingSize)
 	if s.waitingBytes+size > maxWaitingBytes {
 		return nil
 	}
 	s.waitingBytes += size
-	msg.Message = reparse(bytes.Clone(msg.Raw))
 	return func() { s.waitingBytes -= size }
 }
 

@@ -74,7 +74,7 @@ func (s *session) relayLine(from *source, line []byte) {
 		case isStray:
 			s.handleStrayOutput(partials)
 		case err != nil:
-			s.refuseUnparsed(from.peer, rule.FrameAmbiguous, err, partials)
+			s.holdOrRefuse(from.peer, line, err)
 		case m.Raw.Kind() == frame.Array:
 			return s.checkBatch(from.peer, line, m)
 		default:
@@ -126,7 +126,7 @@ func (s *session) checkBatch(from *peer, line []byte, batch frame.Message) []byt
 			return false
 		}
 		if err != nil {
-			s.refuseUnparsed(from, rule.FrameAmbiguous, err, frame.PartialMessages(element))
+			s.holdOrRefuse(from, element, err)
 			return true
 		}
 		checked := s.check(from, m)
@@ -147,6 +147,15 @@ func (s *session) checkBatch(from *peer, line []byte, batch frame.Message) []byt
 
 // sameSlice reports whether a and b are the same bytes in memory, not merely equal.
 func sameSlice(a, b frame.Value) bool { return len(a) == len(b) && &a[0] == &b[0] }
+
+// holdOrRefuse handles a malformed message that cannot be forwarded now.
+func (s *session) holdOrRefuse(from *peer, line []byte, cause error) {
+	if s.Unguarded && from == s.client {
+		s.holdUnparsed(line, cause)
+		return
+	}
+	s.refuseUnparsed(from, rule.FrameAmbiguous, cause, frame.PartialMessages(line))
+}
 
 // refuseUnparsed handles a line that cannot be forwarded. It sends an error to whoever appears to be waiting, going
 // by the ids that can be recovered from the line.

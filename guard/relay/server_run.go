@@ -145,8 +145,8 @@ func (s *session) exitMessage(e exit) string {
 		return s.setup.Plan.Refusal
 	}
 	message := fmt.Sprintf("mcpm: the server ended with status %d before it answered.\n", e.status)
-	output := e.lastLines
-	switch failure := s.supervisor.FailedStart(); {
+	output, failure := e.lastLines, s.supervisor.FailedStart()
+	switch {
 	case e.endsSession:
 		message += "Reconnect to start it again."
 	case failure == nil:
@@ -158,11 +158,27 @@ func (s *session) exitMessage(e exit) string {
 			cmp.Or(failure.Reason, fmt.Sprintf("it ended with status %d", e.status)))
 		output = append(output, s.sanitize(failure.ServerError, maxShownBytes))
 	}
-	// A model reads the server's lines, so they must pass the same rules as a result.
-	lastLines := strings.TrimSpace(strings.Join(output, "\n"))
-	asReply := reparse(frame.ErrorReply(frame.Value("0"), mcp.CodeInternalError, lastLines))
-	if lastLines == "" || s.inspector.FromServer(asReply, mcp.CallTool, nil).Action.Stricter(guarding.Warn) {
-		return message
+	return message + s.exitDetails(strings.TrimSpace(strings.Join(output, "\n")),
+		failure != nil || !s.supervisor.HasAnswered())
+}
+
+// exitDetails returns a server's last output, and what its sandbox refused it. A model reads them, so they must pass
+// the same rules as a result.
+func (s *session) exitDetails(output string, atStart bool) string {
+	if output != "" {
+		output = "\nIts last output was:\n" + output
 	}
-	return message + "\nIts last output was:\n" + lastLines
+	details := &message{Message: reparse(frame.ErrorReply(frame.Value("0"), mcp.CodeInternalError, output))}
+	// Any refusal could explain a failed start, but only one that the output names could explain a later crash.
+	since := time.Now()
+	if atStart {
+		since = time.Time{}
+	}
+	if s.ExplainError != nil {
+		details.edit(s.ExplainError(details.Message, since))
+	}
+	if s.inspector.FromServer(details.Message, mcp.CallTool, nil).Action.Stricter(guarding.Warn) {
+		return ""
+	}
+	return details.Error.Get("message").Text()
 }

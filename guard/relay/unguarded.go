@@ -6,6 +6,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/rule"
 )
 
 // For a server without a guard, the relay checks nothing. It only follows the requests, so that the supervisor knows
@@ -26,6 +27,31 @@ func (s *session) passUnguarded(msg *message) frame.Value {
 
 // isTransparent reports whether the client and the server get all that the other sends, even if it is malformed.
 func (s *session) isTransparent() bool { return s.Unguarded && s.supervisor.IsRunning() }
+
+// holdUnparsed keeps a client's malformed line, which was read with an error, until the server is ready for it.
+func (s *session) holdUnparsed(line []byte, cause error) {
+	line = bytes.Clone(bytes.TrimSuffix(line, []byte("\n")))
+	partials, release := frame.PartialMessages(line), s.reserve(len(line))
+	if release == nil {
+		s.refuseUnparsed(s.client, rule.RequestOverflow, cause, partials)
+		return
+	}
+	s.supervisor.Wait(func(failure string) {
+		release()
+		switch {
+		case failure != "":
+			for _, partial := range partials {
+				if partial.IsRequest {
+					s.client.out.Queue(frame.ErrorReply(partial.ID, mcp.CodeInternalError, failure))
+				}
+			}
+		case s.isTransparent():
+			s.server.out.Queue(line)
+		default:
+			s.holdOrRefuse(s.client, line, cause)
+		}
+	})
+}
 
 // isMeantAsMessage reports whether a server's line, which ParseMessage read as m with an error, is meant for the client
 // and not for the log.

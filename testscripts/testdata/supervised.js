@@ -59,6 +59,8 @@ const methods = {
 
 note(`start ${process.pid}`);
 if (mood === "broken") { console.error("the database is missing"); process.exit(4); }
+const save = (depth) => (depth ? save(depth - 1) : fs.writeFileSync(`${__dirname}/saved`, ""));
+if (mood === "saving") save(10);
 createInterface({ input: process.stdin }).on("close", () => process.exit(0)).on("line", async (line) => {
   const { id, method, params, result } = JSON.parse(line);
   if (!method) return awaited.get(id)(result);

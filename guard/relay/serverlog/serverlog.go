@@ -95,8 +95,10 @@ func (w *Writer) redactLines(text []byte) (out []byte) {
 	return out
 }
 
+// keep skips the frames of a stack trace, which would push out the error above them.
 func (w *Writer) keep(line []byte) {
-	if len(bytes.TrimSpace(line)) > 0 {
+	isFrame := bytes.HasPrefix(line, []byte("    at ")) || bytes.HasPrefix(line, []byte("\tat "))
+	if len(bytes.TrimSpace(line)) > 0 && !isFrame {
 		start := strings.ToValidUTF8(string(line[:min(len(line), maxLastLength)]), "")
 		w.last = append(w.last[max(len(w.last)-maxLastLines+1, 0):], start)
 	}
