@@ -11,8 +11,8 @@ type BudgetUse struct {
 	Server string `json:"server"`
 	// Limit is the name of the budget's attribute. A per-session limit is reported for the latest session.
 	Limit string `json:"limit"`
-	// Of is the value of the limit.
-	Of   int64 `json:"of"`
+	// Max is the value of the limit.
+	Max  int64 `json:"of"`
 	Used int64 `json:"used"`
 	// CallsLeft is nil if there are too few calls to estimate from.
 	CallsLeft *Interval `json:"calls_left"`
@@ -25,47 +25,47 @@ type Interval struct {
 	High     int64 `json:"high"`
 }
 
-// sessionUsage holds the usage of a server's latest session, and the sizes of the server's last calls.
-type sessionUsage struct {
-	id            string
-	calls, tokens int64
-	// others holds the calls and tokens of the other sessions, because the rows of concurrent sessions are interleaved.
-	others map[string][2]int64
-	// sizes is a ring buffer with the tokens of the last calls, and count is the number of calls ever added to it.
-	sizes [10]int64
-	count int
+// sessionTally adds up the calls of each of a server's sessions, whose rows in the ledger are interleaved.
+type sessionTally struct {
+	totals map[string]sessionTotal
+	// latest is the session that made the last call.
+	latest string
+	// recentTokens is a ring buffer with the tokens of the last calls, and totalCalls counts all that were added to it.
+	recentTokens [10]int64
+	totalCalls   int
 }
 
-func (s *sessionUsage) add(row *ledger.Row) {
-	if row.Session != s.id {
-		if s.others == nil {
-			s.others = map[string][2]int64{}
-		}
-		s.others[s.id] = [2]int64{s.calls, s.tokens}
-		s.id, s.calls, s.tokens = row.Session, s.others[row.Session][0], s.others[row.Session][1]
+type sessionTotal struct{ calls, tokens int64 }
+
+func (s *sessionTally) add(row *ledger.Row) {
+	if s.totals == nil {
+		s.totals = map[string]sessionTotal{}
 	}
-	s.calls, s.tokens, s.sizes[s.count%len(s.sizes)] = s.calls+1, s.tokens+row.Tokens, row.Tokens
-	s.count++
+	before := s.totals[row.Session]
+	s.totals[row.Session], s.latest = sessionTotal{before.calls + 1, before.tokens + row.Tokens}, row.Session
+	s.recentTokens[s.totalCalls%len(s.recentTokens)] = row.Tokens
+	s.totalCalls++
 }
 
 func (s *serverTally) budgetUses(applied Server) []BudgetUse {
-	budget := applied.Settings.Budget
+	budget, latest := applied.Settings.Budget, s.sessions.totals[s.sessions.latest]
+	recentTokens := s.sessions.recentTokens[:min(s.sessions.totalCalls, len(s.sessions.recentTokens))]
 	var uses []BudgetUse
 	for _, limit := range []struct {
 		BudgetUse
 		inTokens bool
 	}{
-		{BudgetUse{Limit: "calls", Of: budget.Calls, Used: s.sessions.calls}, false},
-		{BudgetUse{Limit: "tokens", Of: budget.Tokens, Used: s.sessions.tokens}, true},
-		{BudgetUse{Limit: "calls_per_day", Of: budget.CallsPerDay, Used: applied.CallsToday}, false},
-		{BudgetUse{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: applied.TokensToday}, true},
+		{BudgetUse{Limit: "calls", Max: budget.Calls, Used: latest.calls}, false},
+		{BudgetUse{Limit: "tokens", Max: budget.Tokens, Used: latest.tokens}, true},
+		{BudgetUse{Limit: "calls_per_day", Max: budget.CallsPerDay, Used: applied.CallsToday}, false},
+		{BudgetUse{Limit: "tokens_per_day", Max: budget.TokensPerDay, Used: applied.TokensToday}, true},
 	} {
-		remaining := max(0, limit.Of-limit.Used)
+		remaining := max(0, limit.Max-limit.Used)
 		limit.Server, limit.CallsLeft = s.name, &Interval{remaining, remaining, remaining}
 		if limit.inTokens && remaining > 0 {
-			limit.CallsLeft = estimateCalls(remaining, s.sessions.sizes[:min(s.sessions.count, len(s.sessions.sizes))])
+			limit.CallsLeft = estimateCalls(remaining, recentTokens)
 		}
-		if limit.Of > 0 {
+		if limit.Max > 0 {
 			uses = append(uses, limit.BudgetUse)
 		}
 	}

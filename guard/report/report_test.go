@@ -51,8 +51,8 @@ func TestSessionBudgetUsesTheLatestSession(t *testing.T) {
 	report := reportOf(t, scope, ledger.Row{Tokens: 1000}, ledger.Row{Source: other, Tokens: 3000},
 		ledger.Row{Outcome: ledger.Refused})
 	assertEqual(t, report.Budgets, []BudgetUse{
-		{Server: "s", Limit: "calls", Of: 5, Used: 1, CallsLeft: &Interval{4, 4, 4}},
-		{Server: "s", Limit: "tokens", Of: 203_000, Used: 3000, CallsLeft: &Interval{100, 2, 198}},
+		{Server: "s", Limit: "calls", Max: 5, Used: 1, CallsLeft: &Interval{4, 4, 4}},
+		{Server: "s", Limit: "tokens", Max: 203_000, Used: 3000, CallsLeft: &Interval{100, 2, 198}},
 	})
 }
 

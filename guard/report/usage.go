@@ -85,7 +85,7 @@ type serverTally struct {
 	days                                             map[int64]int64
 	read, written, hosts, reachedHosts, refusedHosts set
 	spikes                                           []Spike
-	sessions                                         sessionUsage
+	sessions                                         sessionTally
 }
 
 func newServerTally(name string) *serverTally {

@@ -28,7 +28,8 @@ var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 func isVariableName(name string) bool { return variableName().MatchString(name) }
 
 // editorVariable matches the built-in variables of VS Code and editors derived from it.
-var editorVariable = lazy.Regexp(`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
+var editorVariable = lazy.Regexp(
+	`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
 
 func parseReference(placeholder string) reference {
 	inner := strings.Trim(placeholder, "${}% ")

@@ -21,7 +21,8 @@ type placedPackage struct {
 	Link     bool   `json:"link"`
 }
 
-// layOut runs npm to decide which version goes in which folder. npm starts from the packages in seed.
+// layOut runs npm to decide which version goes in which folder. seed holds the packages of the lock file that
+// npm starts from, which it keeps where they still fit.
 func (g *gateway) layOut(
 	ctx context.Context, root pkglock.Requirements, seed map[string]seedEntry,
 ) (map[string]placedPackage, error) {
@@ -35,12 +36,12 @@ func (g *gateway) layOut(
 		return nil, err
 	}
 	defer project.remove()
-	start, err := pkglock.Encode(seed)
+	seedLock, err := pkglock.Encode(seed)
 	if err != nil {
 		return nil, err
 	}
 	token := fmt.Appendf(nil, "//%s/:_authToken=%s\n", g.host, g.token)
-	if err := errors.Join(project.write(pkglock.FileName, start), project.write("user.npmrc", token)); err != nil {
+	if err := errors.Join(project.write(pkglock.FileName, seedLock), project.write("user.npmrc", token)); err != nil {
 		return nil, err
 	}
 	_, err = project.run(ctx, g.environ(project), "install",
@@ -74,7 +75,8 @@ func (g *gateway) environ(p *scratchProject) npmrc.Environ {
 		npmrc.SettingPrefix + "git=" + p.path("no-git"),
 		npmrc.SettingPrefix + "script_shell=" + p.path("no-shell"),
 		npmrc.SettingPrefix + "allow_git=none",
-		// npm 12 treats the tarball of a package with bundled dependencies as a remote tarball.
+		// npm 12 treats the tarball of a package with bundled dependencies as a remote tarball, so those must be
+		// allowed. They still go through the gateway.
 		npmrc.SettingPrefix + "allow_remote=all",
 	})
 }

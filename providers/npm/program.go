@@ -16,7 +16,7 @@ import (
 )
 
 // Program returns how to start the server. It picks the program that want.Bin names, or else the program named
-// like the package, or else the only file that the package's programs run, as npx does.
+// like the package, or else, if all the package's bin entries point to one file, that file. npx does the same.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
@@ -27,15 +27,15 @@ func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, erro
 		return source.Program{}, err
 	}
 	spec := name + "@" + pin.Version
-	direct := []string{"npx", "-y", spec}
+	npxCommand := []string{"npx", "-y", spec}
 	if bin != defaultBin(name, pin.Bins) {
-		direct = []string{"npx", "-y", "--package", spec, bin}
+		npxCommand = []string{"npx", "-y", "--package", spec, bin}
 	}
 	return source.Program{
 		Runtime: "node",
 		Entry:   path.Join(pkglock.ChildKey(pkglock.RootKey, name), pin.Bins[bin]),
 		BinDir:  pkglock.BinDir(pkglock.RootKey),
-		Direct:  direct,
+		Direct:  npxCommand,
 	}, nil
 }
 

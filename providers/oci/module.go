@@ -29,21 +29,21 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	topManifest, err := registry.fetchManifest(ctx, chosen)
+	manifestJSON, err := registry.fetchManifest(ctx, chosen)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	layer, err := moduleLayer(topManifest)
+	layerDigest, err := moduleLayerDigest(manifestJSON)
 	if err != nil {
 		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is not a module: %w", registry.name, err),
 			"Publish one with \"mcpm module push\"")
 	}
-	text, err := registry.fetchByDigest(ctx, blobsRoute, layer, noCache)
+	text, err := registry.fetchByDigest(ctx, blobsRoute, layerDigest, noCache)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	chosen.digest = digestOf(topManifest)
-	pinned := lock.Pinned{Files: lock.Files{manifestFileName: topManifest, stack.ModuleFileName: text}}
+	chosen.digest = digestOf(manifestJSON)
+	pinned := lock.Pinned{Files: lock.Files{manifestFileName: manifestJSON, stack.ModuleFileName: text}}
 	pinned.Pin = lock.Pin{
 		Source: want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: pinned.Files.Digests(),
 	}
@@ -57,7 +57,7 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	return pinned, nil
 }
 
-func moduleLayer(data []byte) (digest string, err error) {
+func moduleLayerDigest(data []byte) (digest string, err error) {
 	switch m, err := parseManifest(data); {
 	case err != nil:
 		return "", err
@@ -72,9 +72,9 @@ func moduleLayer(data []byte) (digest string, err error) {
 
 // ModuleText returns a locked module's text, after checking it against the pin's digest. It does no I/O.
 func ModuleText(pinned lock.Pinned) ([]byte, error) {
-	topManifest, text := pinned.Files[manifestFileName], pinned.Files[stack.ModuleFileName]
-	layer, err := moduleLayer(topManifest)
-	if err != nil || lock.FileDigest(topManifest) != pinned.Pin.Digest || lock.FileDigest(text) != layer {
+	manifestJSON, text := pinned.Files[manifestFileName], pinned.Files[stack.ModuleFileName]
+	layerDigest, err := moduleLayerDigest(manifestJSON)
+	if err != nil || lock.FileDigest(manifestJSON) != pinned.Pin.Digest || lock.FileDigest(text) != layerDigest {
 		return nil, fmt.Errorf("%s does not match its digest", stack.ModuleFileName)
 	}
 	return text, nil

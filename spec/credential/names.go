@@ -39,16 +39,16 @@ var (
 	// passwordMention matches a name that mentions a password. Such a name is a setting only if it also matches
 	// aboutPassword, so DB_PASSWORD_REPORTS holds a password.
 	passwordMention = lazy.Regexp(`(?i)` + passwordWords)
-	aboutPassword   = lazy.Regexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|algorithm|` +
-		`field|command|cmd|helper|env)$`)
+	aboutPassword   = lazy.Regexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|` +
+		`algorithm|field|command|cmd|helper|env)$`)
 	// lookupKeyName matches a key that identifies something rather than unlocking it.
 	lookupKeyName = lazy.Regexp(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|` +
 		`team|repo|org(anization)?|component|object|s3|routing|idempotency|group|flag|config|state|index)[_-]?keys?$`)
 	quantityName = lazy.Regexp(
 		`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
 	// qualifier matches a suffix that distinguishes several credentials of one kind, as in DB_PASSWORD_PROD.
-	qualifier = lazy.Regexp(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|sandbox|` +
-		`r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)
+	qualifier = lazy.Regexp(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|` +
+		`sandbox|r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)
 )
 
 // IsCredentialName reports whether name is a typical name for a credential.

@@ -16,7 +16,7 @@ const (
 
 // The patterns are compiled on first use, so a command that reports no problem does not compile them.
 var (
-	// reference matches a reference to a value, which reveals nothing.
+	// reference matches ${NAME}, secret.NAME, var.NAME and path.NAME, which name a value without showing it.
 	reference = lazy.Regexp(`(?i)(?:(?:bearer|basic) )?\$\{[\w.:-]*\}|\b(?:secret|var|path)\.[\w-]+`)
 	// credential matches text that may be a credential. NUL stands for a reference that has been removed from the
 	// line.
@@ -34,8 +34,8 @@ var (
 )
 
 // mayHoldSecret reports whether a line assigns to a sensitive name, has a URL with a password or a query, or has a
-// random-looking word. When in doubt it reports true, because diagnostics end up in CI logs and a line number is
-// enough to find the problem.
+// random-looking word. A diagnostic gives such a line's number but not its text. When in doubt it reports true, because
+// diagnostics end up in CI logs.
 func mayHoldSecret(line string) bool {
 	line = reference().ReplaceAllLiteralString(line, "\x00")
 	hasDigit := func(word string) bool { return strings.ContainsAny(word, "0123456789") }

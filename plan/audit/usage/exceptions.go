@@ -26,19 +26,19 @@ type Exception struct {
 	Rule string `json:"rule"`
 	// Times counts the rule's waivers and overrides in the stack's history. Each renewal is counted.
 	Times int `json:"times"`
-	// Active is true if a waiver or an override is in force now.
+	// Active is true if a waiver or an override is in force now. Its JSON name was released, so it stays.
 	Active bool `json:"open"`
 }
 
-func findExceptions(ctx context.Context, ws *workspace.Workspace, current diag.File) []Exception {
+func findExceptions(ctx context.Context, ws *workspace.Workspace, stackFile diag.File) []Exception {
 	defaults := map[string]guarding.Action{}
 	for _, rule := range local.Rules() {
 		defaults[rule.ID] = rule.Action
 	}
 	found, counted := map[string]Exception{}, map[string]bool{}
 	history := ws.Repo.History(ctx, filepath.Join(ws.Root(), stack.FileName), maxRevisions)
-	for i, text := range slices.Concat([][]byte{current.Data}, history) {
-		note := func(rule, reason string, until time.Time, expired bool) {
+	for i, text := range slices.Concat([][]byte{stackFile.Data}, history) {
+		countException := func(rule, reason string, until time.Time, expired bool) {
 			exception := found[rule]
 			exception.Rule, exception.Active = rule, exception.Active || i == 0 && !expired
 			if key := fmt.Sprint(rule, reason, until); !counted[key] {
@@ -47,19 +47,19 @@ func findExceptions(ctx context.Context, ws *workspace.Workspace, current diag.F
 			}
 			found[rule] = exception
 		}
-		const repair = false
+		const replaceDamagedModules = false
 		cfg, err := config.EvaluateDefaults(ctx, diag.File{Name: stack.FileName, Data: text},
-			config.ModuleResolver(ws, repair))
+			config.ModuleResolver(ws, replaceDamagedModules))
 		if err != nil {
 			continue
 		}
 		for _, waiver := range cfg.Waivers {
-			note(string(waiver.Rule), waiver.Reason, waiver.Until, waiver.Expired(time.Now()))
+			countException(string(waiver.Rule), waiver.Reason, waiver.Until, waiver.Expired(time.Now()))
 		}
 		for _, guard := range cfg.Guards {
 			for rule, override := range guard.Overrides {
 				if defaults[rule].Stricter(override.Action) {
-					note(rule, override.Reason, override.Until, override.Expired(time.Now()))
+					countException(rule, override.Reason, override.Until, override.Expired(time.Now()))
 				}
 			}
 		}

@@ -154,10 +154,10 @@ func budgetSection(budgets []report.BudgetUse) section {
 		} else if interval != nil {
 			callsLeft = fmt.Sprintf("about %d (%d to %d)", interval.Estimate, interval.Low, interval.High)
 		}
-		used := fmt.Sprintf("%d of %d", budget.Used, budget.Of)
+		used := fmt.Sprintf("%d of %d", budget.Used, budget.Max)
 		part.Rows = append(part.Rows, []string{budget.Server, budget.Limit, used, callsLeft})
 		part.Charts[0].Bars = append(part.Charts[0].Bars, bar{
-			budget.Server + " " + budget.Limit, used, min(1, float64(budget.Used)/float64(budget.Of)),
+			budget.Server + " " + budget.Limit, used, min(1, float64(budget.Used)/float64(budget.Max)),
 		})
 	}
 	return part
