@@ -60,11 +60,21 @@ func Validate(ws *workspace.Workspace, cfg config.Config) error {
 // desired pins the selected resources, and returns the desired state.
 func (in inputs) desired(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
 	pinned, failures := in.pin(ctx, selected)
-	if err := failures.Err(); err != nil {
-		return resource.Desired{}, err
+	if len(failures) > 0 {
+		return resource.Desired{}, &unlockableError{failures, pinned}
 	}
 	return in.desiredFrom(pinned)
 }
+
+// unlockableError reports the servers that cannot be locked. others holds the pins of the rest.
+type unlockableError struct {
+	failures pinning.Failures
+	others   resource.Desired
+}
+
+func (e *unlockableError) Error() string { return e.failures.Err().Error() }
+
+func (e *unlockableError) Unwrap() []error { return e.failures.List() }
 
 // pin returns a desired state that has only the pins of the selected resources, and the servers that got no pin.
 func (in inputs) pin(ctx context.Context, selected resource.Selection) (resource.Desired, pinning.Failures) {

@@ -9,6 +9,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"mcpm/plan/change"
@@ -30,6 +31,8 @@ type Options struct {
 	Frozen bool
 	// Recheck compares installed files with their manifests, as an apply must do.
 	Recheck bool
+	// SkipUnlockable leaves out each server that cannot be locked, instead of failing. Such a plan is only for reading.
+	SkipUnlockable bool
 }
 
 // Plan is a set of changes, together with the desired and observed states that were compared.
@@ -37,6 +40,8 @@ type Plan struct {
 	change.Set
 	Desired  resource.Desired
 	Observed resource.Observed
+	// Skipped holds the servers that [Options.SkipUnlockable] has left out.
+	Skipped  pinning.Failures
 	selected resource.Selection
 	kinds    kinds
 }
@@ -58,6 +63,9 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, e
 		return Plan{}, mismatchError(frozenSuffix, problems)
 	}
 	desired, err := in.desiredForApply(ctx, selected)
+	if unlockable, ok := errors.AsType[*unlockableError](err); ok && options.SkipUnlockable && ctx.Err() == nil {
+		return in.planWithout(ctx, unlockable, selected)
+	}
 	if err != nil {
 		return Plan{}, err
 	}
@@ -66,6 +74,25 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, e
 		return Plan{}, mismatchError(frozenSuffix, problems)
 	}
 	return compare(ctx, ws, desired, in.resolver.Current, selected, options.Recheck)
+}
+
+// planWithout plans for the servers that could be locked.
+func (in inputs) planWithout(ctx context.Context, failed *unlockableError, selected resource.Selection) (Plan, error) {
+	skipped := map[addr.Address]bool{}
+	for name := range failed.failures {
+		skipped[addr.Server(name)] = true
+	}
+	selected.Except = in.withEntries(skipped)
+	desired, err := in.desiredFrom(failed.others)
+	if err != nil {
+		return Plan{}, errors.Join(failed, err)
+	}
+	planned, err := compare(ctx, in.ws, desired, in.resolver.Current, selected, false)
+	if err != nil {
+		return Plan{}, errors.Join(failed, err)
+	}
+	planned.Skipped = failed.failures
+	return planned, nil
 }
 
 // NewDestroy works out how to remove everything that was applied. It leaves the lock and the secrets' values alone,

@@ -62,15 +62,20 @@ func (in inputs) unlockedAddresses() map[addr.Address]bool {
 			unlocked[mismatch.Address] = true
 		}
 	}
-	if len(unlocked) == 0 {
-		return unlocked
+	return in.withEntries(unlocked)
+}
+
+// withEntries adds the entries of the resources in a set to it, and returns the set.
+func (in inputs) withEntries(set map[addr.Address]bool) map[addr.Address]bool {
+	if len(set) == 0 {
+		return set
 	}
 	for _, instance := range in.declareWithoutPins().Declared {
-		if unlocked[instance.Parent] {
-			unlocked[instance.Address] = true
+		if set[instance.Parent] {
+			set[instance.Address] = true
 		}
 	}
-	return unlocked
+	return set
 }
 
 // setConditions gives every declared resource its initial condition, and then overrides that for each change in the
