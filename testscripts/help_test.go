@@ -16,8 +16,7 @@ func TestHelpIsTheCommandReference(t *testing.T) {
 	const path, marker = "../docs/reference/commands.md", "<!-- From here on: go test ./testscripts -run Help " +
 		"-update -->\n"
 	m := scratch.New(t, bin)
-	_, list, _ := strings.Cut(m.Mcpm("--help"), "Commands:\n")
-	list, _, _ = strings.Cut(list, "\n\n")
+	list, _, _ := strings.Cut(m.Mcpm("--help"), "Example:\n")
 
 	var want strings.Builder
 	for _, match := range regexp.MustCompile(`(?m)^  (\S+(?: \S+)?)  `).FindAllStringSubmatch(list, -1) {

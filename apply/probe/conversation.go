@@ -191,6 +191,6 @@ func (c *conversation) handleServerMessage(message frame.Message) {
 	case message.Method == mcp.Ping:
 		c.send(frame.ResultReply(message.ID, frame.Value(`{}`)))
 	default:
-		c.send(frame.ErrorReply(message.ID, mcp.CodeMethodNotFound, "mcpm is only listing tools"))
+		c.send(frame.ErrorReply(message.ID, mcp.CodeMethodNotFound, "mcpm is not a client that can answer this"))
 	}
 }

@@ -13,19 +13,13 @@ import (
 	"mcpm/guard/relay"
 )
 
-// capabilities claims every client capability, because some servers offer a tool only if the client supports what
+// allCapabilities claims every client capability, because some servers offer a tool only if the client supports what
 // it needs.
-const capabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},"tools":{}},` +
+const allCapabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},"tools":{}},` +
 	`"elicitation":{"form":{},"url":{}},` +
 	`"tasks":{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}},` +
 	`"extensions":{"io.modelcontextprotocol/tasks":{},` +
 	`"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
-
-// These parameter lists end with a comma, as conversation.call expects.
-var (
-	initializeParams = mcp.InitializeParams(capabilities) + ","
-	statelessMeta    = mcp.StatelessParams(capabilities) + ","
-)
 
 const (
 	maxPages = 1000
@@ -57,7 +51,7 @@ type Listing struct {
 // CheckStarts checks that a server starts. It stops the server at the first reply, even if that reply is an error.
 func CheckStarts(ctx context.Context, server relay.Server) error {
 	return converse(ctx, server, new(watcher), func(ctx context.Context, c *conversation) error {
-		_, err := c.call(ctx, mcp.Initialize, initializeParams)
+		_, err := c.call(ctx, mcp.Initialize, mcp.InitializeParams(allCapabilities)+",")
 		if _, isRPCError := errors.AsType[*rpcError](err); isRPCError {
 			return nil
 		}
@@ -73,7 +67,7 @@ func List(ctx context.Context, server relay.Server, mode SessionMode) (Listing, 
 
 func list(ctx context.Context, server relay.Server, mode SessionMode, watched *watcher) (listing Listing, err error) {
 	err = converse(ctx, server, watched, func(ctx context.Context, c *conversation) error {
-		serverInfo, err := c.openSession(ctx, mode)
+		serverInfo, err := c.openSession(ctx, mode, allCapabilities)
 		if err != nil {
 			return err
 		}
@@ -93,17 +87,17 @@ func list(ctx context.Context, server relay.Server, mode SessionMode, watched *w
 	return listing, err
 }
 
-func (c *conversation) openSession(ctx context.Context, mode SessionMode) (frame.Value, error) {
+func (c *conversation) openSession(ctx context.Context, mode SessionMode, capabilities string) (frame.Value, error) {
 	var initializeErr error
 	if mode == Handshake {
-		serverInfo, err := c.call(ctx, mcp.Initialize, initializeParams)
+		serverInfo, err := c.call(ctx, mcp.Initialize, mcp.InitializeParams(capabilities)+",")
 		if _, isRPCError := errors.AsType[*rpcError](err); !isRPCError {
 			c.send(frame.Request(nil, mcp.Initialized, frame.Value("{}")))
 			return serverInfo, err
 		}
 		initializeErr = err
 	}
-	c.meta = statelessMeta
+	c.meta = mcp.StatelessParams(capabilities) + ","
 	serverInfo, err := c.call(ctx, mcp.Discover, "")
 	if err != nil && initializeErr != nil {
 		return nil, initializeErr
@@ -114,7 +108,7 @@ func (c *conversation) openSession(ctx context.Context, mode SessionMode) (frame
 func (c *conversation) maySupportStateless(ctx context.Context) bool {
 	ctx, stop := context.WithTimeout(ctx, discoverTimeout)
 	defer stop()
-	result, err := c.call(ctx, mcp.Discover, statelessMeta)
+	result, err := c.call(ctx, mcp.Discover, mcp.StatelessParams(allCapabilities)+",")
 	rpcErr, _ := errors.AsType[*rpcError](err)
 	return result.Get("supportedVersions") != nil || rpcErr != nil && rpcErr.code != mcp.CodeMethodNotFound
 }

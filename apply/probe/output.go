@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"io"
 	"strings"
+
+	"mcpm/guard/logs"
 )
 
 const (
@@ -36,7 +38,7 @@ func readLines(stream io.Reader, onLine func(string)) {
 // appendLine keeps the last limit lines. It skips the frames of a stack trace, which would push out the error above
 // them.
 func appendLine(lines []string, line string, limit int) []string {
-	if trimmed := strings.TrimSpace(line); trimmed == "" || strings.HasPrefix(line, "    at ") {
+	if trimmed := strings.TrimSpace(line); trimmed == "" || logs.IsStackFrame(line) {
 		return lines
 	}
 	return append(lines[max(0, len(lines)+1-limit):], line)

@@ -16,6 +16,8 @@ import (
 // watcher collects the signs of why a server does not answer, and decides how long to wait for it.
 type watcher struct {
 	waitsForSlowStart bool
+	// waitsForever is true if a person is watching, and can interrupt.
+	waitsForever bool
 
 	mutex        sync.Mutex
 	log          []string
@@ -72,6 +74,9 @@ func (w *watcher) failure(reason string) *Failure {
 
 // enforceTimeout calls stop with a [timeoutError] once the server has had its time, unless ctx ends first.
 func (w *watcher) enforceTimeout(ctx context.Context, stop context.CancelCauseFunc) {
+	if w.waitsForever {
+		return
+	}
 	started := time.Now()
 	for _, limit := range []time.Duration{answerTimeout, slowStartTimeout} {
 		select {

@@ -15,7 +15,7 @@ func addCommand() command {
 	return command{
 		name: "add", operands: "[NAME] [SOURCE[@VERSION] | URL] [-- ARG...]", minOperands: 1, maxOperands: -1,
 		summary: "add a server to the stack",
-		about: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
+		longHelp: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
 ${path.NAME} and ${var.NAME} in them are references, as in ${path.root}. An mcp:
@@ -30,11 +30,11 @@ mcpm add db npm:@modelcontextprotocol/server-postgres --network localhost:5432
 mcpm add mcp:io.github.upstash/context7
 mcpm add docs https://mcp.example.com/mcp --client cursor
 mcpm add local -- node '${path.root}/tools/server.js'`,
-		bind: bindAdd,
+		setUp: setUpAdd,
 	}
 }
 
-func bindAdd(a *app, flags *pflag.FlagSet) action {
+func setUpAdd(a *app, flags *pflag.FlagSet) action {
 	options := author.AddOptions{Server: edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}}
 	server := &options.Server
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")

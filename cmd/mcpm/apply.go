@@ -12,7 +12,7 @@ func applyCommand() command {
 	return command{
 		name: "apply", operands: "[FILE]", maxOperands: 1,
 		summary: "make every client match the stack",
-		about: `Shows the plan, asks, and carries it out: all clients change or none does.
+		longHelp: `Shows the plan, asks, and carries it out: all clients change or none does.
 Unless --frozen is given, it first locks any server that is not locked yet, shows
 that server's tools, and asks again. Installed packages are checked, and repaired
 if they were altered. A plan saved in FILE is applied without a question, and
@@ -20,11 +20,11 @@ refused if anything that it affects has changed since it was saved.
 Afterwards, each server whose sandbox is new or changed is started once, with
 its secrets, to check that it works.`,
 		example: "mcpm apply\nmcpm apply --frozen --auto-approve\nmcpm apply files.plan",
-		bind:    bindApply,
+		setUp:   setUpApply,
 	}
 }
 
-func bindApply(a *app, flags *pflag.FlagSet) action {
+func setUpApply(a *app, flags *pflag.FlagSet) action {
 	a.autoApproveFlag(flags)
 	options := a.planFlags(flags)
 	return func(ctx context.Context, operands []string) error {

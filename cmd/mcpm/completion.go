@@ -12,10 +12,10 @@ import (
 func completionCommand() command {
 	return command{
 		name: "completion", operands: "bash | zsh | fish", minOperands: 1, maxOperands: -1,
-		summary: "print a script that completes commands and flags",
-		about:   "Prints a script for the shell to load when it starts.",
-		example: "source <(mcpm completion bash)\nmcpm completion fish >~/.config/fish/completions/mcpm.fish",
-		bind: func(_ *app, flags *pflag.FlagSet) action {
+		summary:  "print a script that completes commands and flags",
+		longHelp: "Prints a script for the shell to load when it starts.",
+		example:  "source <(mcpm completion bash)\nmcpm completion fish >~/.config/fish/completions/mcpm.fish",
+		setUp: func(_ *app, flags *pflag.FlagSet) action {
 			wantsCandidates := flags.Bool("after", false, "print the candidates that complete the last operand")
 			flags.Lookup("after").Hidden = true
 			return func(_ context.Context, operands []string) error {

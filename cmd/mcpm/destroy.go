@@ -14,15 +14,15 @@ func destroyCommand() command {
 	return command{
 		name:    "destroy",
 		summary: "remove all that was applied from this checkout",
-		about: `Removes mcpm's entries from every client, and puts back those that it adopted.
+		longHelp: `Removes mcpm's entries from every client, and puts back those that it adopted.
 A file that nobody else has changed gets its original bytes back. The stack,
 the lock, the store and the secrets' values stay.`,
 		example: "mcpm destroy --auto-approve",
-		bind:    bindDestroy,
+		setUp:   setUpDestroy,
 	}
 }
 
-func bindDestroy(a *app, flags *pflag.FlagSet) action {
+func setUpDestroy(a *app, flags *pflag.FlagSet) action {
 	a.autoApproveFlag(flags)
 	flags.StringVar(&a.deletedCheckout, "gone", "",
 		"remove what was applied from `DIR`, a checkout that no longer exists")

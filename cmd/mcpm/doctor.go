@@ -16,7 +16,7 @@ func doctorCommand() command {
 	return command{
 		name:    "doctor",
 		summary: "explain why a server will not start",
-		about: `Checks every client's entries, in this folder and in your own files, and the stack
+		longHelp: `Checks every client's entries, in this folder and in your own files, and the stack
 if there is one. It exits 3 if it finds an error. --handshake starts every server,
 including those in this folder's files, so use it only in a folder that you trust.
 --fix applies the stack if the machine is out of date, writes absolute paths into
@@ -25,11 +25,11 @@ that a client refuses; "mcpm rollback" undoes it. --self-test instead proves the
 secret store, the guard and the sandbox with files of its own, and exits 3 if a
 check fails.`,
 		example: "mcpm doctor\nmcpm doctor --handshake\nmcpm doctor --fix\nmcpm doctor --self-test",
-		bind:    bindDoctor,
+		setUp:   setUpDoctor,
 	}
 }
 
-func bindDoctor(a *app, flags *pflag.FlagSet) action {
+func setUpDoctor(a *app, flags *pflag.FlagSet) action {
 	handshake := flags.Bool("handshake", false, "start each server and count its tools")
 	fix := flags.Bool("fix", false, "show what can be repaired, ask, and repair it")
 	selfTest := flags.Bool("self-test", false, "prove the secret store, the guard and the sandbox here")

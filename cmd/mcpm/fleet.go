@@ -25,23 +25,24 @@ func fleetCommand() command {
 	return command{
 		name:    "fleet",
 		summary: "report this machine to an OpenTelemetry collector",
-		about: `Sends what each checkout runs, and any applies, drift and guard events that are
+		longHelp: `Sends what each checkout runs, and any applies, drift and guard events that are
 still queued, and says whether they arrived. With MCPM_FLEET=on, this command
-and "mcpm apply" record the OTEL_ variables, and the machine exports from then
-on. MCPM_FLEET=off stops the export. Otherwise the OTEL_ variables are not read.`,
+and "mcpm apply" save the settings in the OTEL_ variables, and the machine exports
+from then on. They are read at no other time. MCPM_FLEET=off stops the export.`,
 		example: "MCPM_FLEET=on OTEL_EXPORTER_OTLP_ENDPOINT=https://otel.example.com mcpm fleet\nmcpm fleet",
-		bind:    bindFleet,
+		setUp:   setUpFleet,
 	}
 }
 
-func bindFleet(a *app, flags *pflag.FlagSet) action {
-	scope := flags.String("errand", "", "")
-	flags.Lookup("errand").Hidden = true
+func setUpFleet(a *app, flags *pflag.FlagSet) action {
+	// mcpm passes this flag when it starts itself to send in the background.
+	exportScope := flags.String("export-scope", "", "")
+	flags.Lookup("export-scope").Hidden = true
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) (err error) {
 		exporter := a.fleet()
-		if *scope != "" {
-			return exporter.RunSender(ctx, fleet.ExportScope(*scope))
+		if *exportScope != "" {
+			return exporter.RunSender(ctx, fleet.ExportScope(*exportScope))
 		}
 		report := fleetReport{FormatVersion: change.FormatVersion}
 		report.On, err = exporter.Enrol(ctx)

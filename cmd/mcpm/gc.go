@@ -16,16 +16,16 @@ func gcCommand() command {
 	return command{
 		name:    "gc",
 		summary: "free what no record, rollback or running server needs",
-		about: `Deletes the trees, archives and captured tools that no checkout on this machine
+		longHelp: `Deletes the trees, archives and captured tools that no checkout on this machine
 has applied or can roll back to, and that no server is running from; and cached
 answers and leftovers that are older than a day. If any record cannot be read,
 it deletes nothing. It needs no stack.`,
 		example: "mcpm gc --dry-run\nmcpm gc",
-		bind:    bindGC,
+		setUp:   setUpGC,
 	}
 }
 
-func bindGC(a *app, flags *pflag.FlagSet) action {
+func setUpGC(a *app, flags *pflag.FlagSet) action {
 	dryRun := flags.Bool("dry-run", false, "say what would be freed, and delete nothing")
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) error {

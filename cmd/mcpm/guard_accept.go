@@ -13,12 +13,12 @@ func guardAcceptCommand() command {
 	return command{
 		name: "guard accept", operands: "SERVER | CODE", minOperands: 1, maxOperands: 1,
 		summary: "let through what a guard holds back",
-		about: `For a server, shows the definitions that differ from their pins, asks, and pins them
+		longHelp: `For a server, shows the definitions that differ from their pins, asks, and pins them
 on this machine; "mcpm lock --probe" does that for the team. For the code in a
 refusal, shows the message, asks, and lets it through once. It needs a terminal,
 so that an agent does not run it by accident.`,
 		example: "mcpm guard accept files\nmcpm guard accept k3v7q2xa",
-		bind: func(a *app, _ *pflag.FlagSet) action {
+		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
 				if err := terminal.Require("guard accept"); err != nil {
 					return err

@@ -13,10 +13,10 @@ func guardEventsCommand() command {
 	return command{
 		name:    "guard events",
 		summary: "show what the guards on this machine have done",
-		about: `Prints the latest events, oldest first. An event says which rule matched and
+		longHelp: `Prints the latest events, oldest first. An event says which rule matched and
 where. It holds none of the message, and no secret.`,
 		example: "mcpm guard events\nmcpm guard events --server files --since 24h --format json",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var query local.Query
 			flags.StringVar(&query.Server, "server", "", "show only the events of the server `NAME`")
 			flags.StringVar(&query.Rule, "rule", "", "show only the events of `RULE`")

@@ -18,13 +18,13 @@ func guardInspectCommand() command {
 	return command{
 		name: "guard inspect", operands: "[FILE]", maxOperands: 1,
 		summary: "judge recorded JSON-RPC frames by the guard's rules",
-		about: `Reads frames from FILE or stdin, one a line, and writes one verdict a line as JSON.
+		longHelp: `Reads frames from FILE or stdin, one a line, and writes one verdict a line as JSON.
 Each frame is judged alone, so a result's kind is inferred from its fields.
 It exits 3 if any frame is blocked.
 With --json the fields and exit codes are getmcpm's: 2 if any frame is blocked,
 else 1 if any warns or cannot be read.`,
 		example: "mcpm guard inspect session.ndjson",
-		bind: func(_ *app, flags *pflag.FlagSet) action {
+		setUp: func(_ *app, flags *pflag.FlagSet) action {
 			getmcpm := flags.Bool("json", false, "use getmcpm's fields and exit codes")
 			return func(ctx context.Context, operands []string) (err error) {
 				in := os.Stdin

@@ -18,11 +18,11 @@ func guardPauseCommand() command {
 	return command{
 		name: "guard pause", operands: "--for LENGTH [SERVER]", maxOperands: 1,
 		summary: "make the guards only observe for a while",
-		about: `Until the time is up, every guard on this machine, or that of SERVER, logs what it
+		longHelp: `Until the time is up, every guard on this machine, or that of SERVER, logs what it
 finds and lets it pass. Tool filters still apply. It needs a terminal, so that an
 agent does not run it by accident. A length of 0 ends a pause.`,
 		example: "mcpm guard pause --for 10m files\nmcpm guard pause --for 0",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var duration time.Duration
 			durationFlag(flags, &duration, "for", "how long, as a `LENGTH` such as 10m; at most 24h")
 			return func(_ context.Context, operands []string) error {

@@ -13,10 +13,10 @@ func guardRulesCommand() command {
 	return command{
 		name: "guard rules", operands: "[RULE]", maxOperands: 1,
 		summary: "list the guard's rules",
-		about: `Prints each rule with its usual action and its category in the OWASP MCP Top 10.
+		longHelp: `Prints each rule with its usual action and its category in the OWASP MCP Top 10.
 For one rule it adds examples that match and that do not.`,
 		example: "mcpm guard rules\nmcpm guard rules credential-in-result",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			return func(_ context.Context, operands []string) error {
 				list, err := local.ListRules(operands)

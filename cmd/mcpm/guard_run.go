@@ -14,16 +14,16 @@ func guardRunCommand() command {
 	return command{
 		name: "guard run", operands: "[--server-name NAME] -- COMMAND...", minOperands: 1, maxOperands: -1, speaksMCP: true,
 		summary: "put a guard in front of any command, without a stack",
-		about: `Starts COMMAND and relays to it under the usual rules. With a name, the server's
+		longHelp: `Starts COMMAND and relays to it under the usual rules. With a name, the server's
 definitions are pinned at first use on this machine; without, for the session.
 It also takes the entries that getmcpm wrote, unless they rely on that tool's
 sandbox or keychain.`,
 		example: "mcpm guard run --server-name notes -- node notes-server.js",
-		bind:    bindGuardRun,
+		setUp:   setUpGuardRun,
 	}
 }
 
-func bindGuardRun(a *app, flags *pflag.FlagSet) action {
+func setUpGuardRun(a *app, flags *pflag.FlagSet) action {
 	var standalone launch.Standalone
 	var getmcpmEntry launch.GetmcpmEntry
 	flags.SetInterspersed(false)

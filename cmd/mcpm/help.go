@@ -27,16 +27,20 @@ func flagError(invocation string, flags *pflag.FlagSet, err error) error {
 func (c command) describe() manual.Command {
 	a := &app{}
 	flags := a.newFlags()
-	c.bind(a, flags)
+	c.setUp(a, flags)
 	return manual.Command{
-		Name: c.name, Operands: c.operands, Summary: c.summary, About: c.about, Example: c.example, Flags: flags,
+		Name: c.name, Operands: c.operands, Summary: c.summary, LongHelp: c.longHelp, Example: c.example, Flags: flags,
 	}
 }
 
 func describeCommands() []manual.Command {
 	var all []manual.Command
-	for _, c := range commands() {
-		all = append(all, c.describe())
+	for _, group := range commandGroups() {
+		for _, c := range group.commands {
+			described := c.describe()
+			described.Section = group.title
+			all = append(all, described)
+		}
 	}
 	return all
 }

@@ -24,12 +24,12 @@ func hookCommand() command {
 	return command{
 		name: "hook", operands: "CLIENT", minOperands: 1, maxOperands: 1,
 		summary: "judge a command of a client's own shell; this is what its hook calls",
-		about: `Reads one hook event from the client as JSON, and checks its shell command against
+		longHelp: `Reads one hook event from the client as JSON, and checks its shell command against
 the gate rules of the last apply. It prints an objection, or else nothing ({} for
 Cursor), and never approves a command. If it cannot check a command it objects and
 exits with 2. A client block with hooks = true installs the hook.`,
 		example: "mcpm hook claude-code <event.json",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			home := flags.String("home", "", "use `DIR` as mcpm's home, for a client that drops "+state.HomeVariable)
 			return func(_ context.Context, operands []string) error {
 				client, known := clients.Lookup(operands[0])

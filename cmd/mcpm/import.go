@@ -13,14 +13,14 @@ func importCommand() command {
 	return command{
 		name:    "import",
 		summary: "turn the servers that your clients have into a stack",
-		about: `Reads every client's files in the project, and getmcpm's mcpm.yaml. It writes
+		longHelp: `Reads every client's files in the project, and getmcpm's mcpm.yaml. It writes
 stack.hcl, or adds to it, and moves inline credentials into the secret store. An
 entry that would not work the same under mcpm is left alone, and listed with the
 reason. Servers in your own files stay personal, unless you ask for them or are
 outside any project. It starts no server and changes no client; the next apply
 replaces the old entries.`,
 		example: "mcpm import\nmcpm import --from cursor --dry-run\nmcpm import --include-home",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var options author.ImportOptions
 			flags.StringSliceVar(&options.From, "from", nil, "read only this `CLIENT`, or getmcpm; can be repeated")
 			flags.BoolVar(&options.IncludeHome, "include-home", false, "also import the servers in your own files")

@@ -15,13 +15,13 @@ func initCommand() command {
 	return command{
 		name: "init", operands: "[NAME]", maxOperands: 1,
 		summary: "write a first stack.hcl, with the clients that are installed",
-		about: `Writes stack.hcl in the current folder, with a block for each client that is
+		longHelp: `Writes stack.hcl in the current folder, with a block for each client that is
 installed, and a guard for every server. The stack is named after the folder
 unless NAME is given. In a git repository, stack.local.hcl is added to .gitignore.
 If the project has servers, it proposes a policy and sandboxes for them; "mcpm
 import" adds them.`,
 		example: "mcpm init acme-web",
-		bind: func(a *app, _ *pflag.FlagSet) action {
+		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
 				result, err := author.Init(ctx, a.host.At(a.dir), strings.Join(operands, ""))
 				if err != nil {

@@ -15,12 +15,12 @@ func inventoryCommand() command {
 	return command{
 		name:    "inventory",
 		summary: "list the servers that are configured, and those that are not approved",
-		about: `Reads the client files of this checkout, and lists every path that it considered
+		longHelp: `Reads the client files of this checkout, and lists every path that it considered
 and every server in them. The approved list is the stack, or --inventory. It needs
 no stack, writes nothing and opens no socket. It exits 3 if a server is not
 approved or holds a credential, and 1 if the approved list cannot be read.`,
 		example: "mcpm inventory --include-home\nmcpm inventory --inventory approved.yaml --format json",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var options configured.Options
 			flags.BoolVar(&options.IncludeHome, "include-home", false, "read your own client files too")
 			flags.StringArrayVar(&options.Configs, "config", nil, "read the client file at `PATH` too; can be repeated")

@@ -16,7 +16,7 @@ func lockCommand() command {
 	return command{
 		name: "lock", operands: "[--upgrade [ADDRESS...]] [--probe ADDRESS] [--target ADDRESS]", maxOperands: -1,
 		summary: "pin every server, its whole dependency tree and its tools",
-		about: `Writes stack.lock.hcl and stack.lock.d/. A pin that still fits the stack stays.
+		longHelp: `Writes stack.lock.hcl and stack.lock.d/. A pin that still fits the stack stays.
 A lock with merge markers or damaged files is repaired. Once the policy accepts
 the pins, each new or changed server is installed and asked for its tools, in a
 strict sandbox with no network and no secret. If the scan objects to the tools'
@@ -27,11 +27,11 @@ status is 1. A target whose tools were not captured whole is asked again.`,
 mcpm lock --upgrade server.files
 mcpm lock --probe server.github
 mcpm lock --target server.db`,
-		bind: bindLock,
+		setUp: setUpLock,
 	}
 }
 
-func bindLock(a *app, flags *pflag.FlagSet) action {
+func setUpLock(a *app, flags *pflag.FlagSet) action {
 	const everything = "all"
 	var options resource.LockOptions
 	flags.Func("upgrade", "upgrade all pins, or that of `ADDRESS`, within their ranges", func(value string) error {

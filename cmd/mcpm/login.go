@@ -21,12 +21,12 @@ func loginCommand() command {
 	return command{
 		name: "login", operands: "SERVER", minOperands: 1, maxOperands: 1,
 		summary: "sign in to a remote server, for every client",
-		about: `Signs in with OAuth and puts the tokens into the secret store. It opens a browser:
+		longHelp: `Signs in with OAuth and puts the tokens into the secret store. It opens a browser:
 the one that BROWSER names, or the system's. Over SSH, or with --no-browser, it
 shows a code to enter on another device, or an address to open there. In that case
 it asks for the address that the browser was redirected to.`,
 		example: "mcpm login docs\nmcpm login docs --no-browser",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			headless := flags.Bool("no-browser", false, "do not open a browser")
 			vars := varFlag(flags)
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {

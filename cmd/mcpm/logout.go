@@ -17,10 +17,10 @@ import (
 func logoutCommand() command {
 	return command{
 		name: "logout", operands: "SERVER", minOperands: 1, maxOperands: 1,
-		summary: "revoke and forget the sign-in to a remote server",
-		about:   `Asks the issuer to revoke the tokens, and forgets them even if it does not.`,
-		example: "mcpm logout docs",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		summary:  "revoke and forget the sign-in to a remote server",
+		longHelp: `Asks the issuer to revoke the tokens, and forgets them even if it does not.`,
+		example:  "mcpm logout docs",
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			vars := varFlag(flags)
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))

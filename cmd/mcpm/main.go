@@ -26,32 +26,58 @@ import (
 
 // command is one subcommand, with its help text.
 type command struct {
-	name, operands, summary, about, example string
+	name, operands, summary, longHelp, example string
 	// A negative maxOperands means no limit.
 	minOperands, maxOperands int
 	// speaksMCP is true if an MCP client is on stdin and stdout. Failures are then reported through the protocol, and
 	// a signal ends the process at once.
 	speaksMCP bool
-	// bind declares the command's flags and returns the function that runs the command.
-	bind func(a *app, flags *pflag.FlagSet) action
+	// setUp declares the command's flags and returns the function that runs the command.
+	setUp func(a *app, flags *pflag.FlagSet) action
 }
 
 type action func(ctx context.Context, operands []string) error
 
-func commands() []command {
-	return []command{
-		initCommand(), addCommand(), removeCommand(), importCommand(), fmtCommand(), validateCommand(), searchCommand(),
-		lockCommand(), planCommand(), applyCommand(), rollbackCommand(), destroyCommand(),
-		showCommand(), statusCommand(), verifyCommand(), whyCommand(), sbomCommand(), inventoryCommand(), doctorCommand(),
-		modulePushCommand(), storePackCommand(), storeUnpackCommand(), gcCommand(),
-		secretCommand(), loginCommand(), logoutCommand(), runCommand(),
-		guardRunCommand(), guardInspectCommand(), guardRulesCommand(), guardEventsCommand(), guardAcceptCommand(),
-		guardPauseCommand(),
-		reportCommand(), hookCommand(), serveCommand(), fleetCommand(), completionCommand(), manCommand(), versionCommand(),
+// commandGroup is one section of "mcpm --help".
+type commandGroup struct {
+	title    string
+	commands []command
+}
+
+func commandGroups() []commandGroup {
+	return []commandGroup{
+		{"Start here", []command{importCommand(), addCommand(), planCommand(), applyCommand(), statusCommand()}},
+		{"Change the stack", []command{
+			initCommand(), searchCommand(), removeCommand(), outdatedCommand(), lockCommand(), fmtCommand(),
+			validateCommand(),
+		}},
+		{"Change this machine", []command{
+			secretCommand(), loginCommand(), logoutCommand(), rollbackCommand(), destroyCommand(), gcCommand(),
+		}},
+		{"Look inside", []command{
+			callCommand(), logsCommand(), doctorCommand(), showCommand(), whyCommand(), reportCommand(),
+		}},
+		{"Work with the guard", []command{
+			guardEventsCommand(), guardAcceptCommand(), guardPauseCommand(), guardRulesCommand(), guardInspectCommand(),
+		}},
+		{"Audit and share", []command{
+			verifyCommand(), inventoryCommand(), sbomCommand(), fleetCommand(), modulePushCommand(), storePackCommand(),
+			storeUnpackCommand(),
+		}},
+		{"For clients to run", []command{runCommand(), guardRunCommand(), hookCommand(), serveCommand()}},
+		{"About mcpm", []command{completionCommand(), manCommand(), versionCommand()}},
 	}
 }
 
+func commands() (all []command) {
+	for _, group := range commandGroups() {
+		all = append(all, group.commands...)
+	}
+	return all
+}
+
 func main() {
+	// Each of these takes over and exits if mcpm started this process as its helper.
 	confine.Main()
 	selftest.Main()
 	// Most runs take milliseconds and use a few megabytes, so frequent garbage collection only wastes time.
@@ -104,7 +130,7 @@ func (a *app) dispatch(args []string) error {
 
 func (a *app) execute(c command, args []string) error {
 	flags := a.newFlags()
-	run := c.bind(a, flags)
+	run := c.setUp(a, flags)
 	if err := flags.Parse(args); err != nil {
 		return flagError("mcpm "+c.name, flags, err)
 	}

@@ -16,10 +16,10 @@ import (
 func manCommand() command {
 	return command{
 		name: "man", operands: "DIR", minOperands: 1, maxOperands: 1,
-		summary: "write the manual pages",
-		about:   "Writes mcpm.1, and a page for each command made from its help, into DIR.",
-		example: "mcpm man ~/.local/share/man/man1",
-		bind: func(*app, *pflag.FlagSet) action {
+		summary:  "write the manual pages",
+		longHelp: "Writes mcpm.1, and a page for each command made from its help, into DIR.",
+		example:  "mcpm man ~/.local/share/man/man1",
+		setUp: func(*app, *pflag.FlagSet) action {
 			return func(_ context.Context, operands []string) error {
 				dir, err := filepath.Abs(operands[0])
 				if err != nil {

@@ -12,11 +12,11 @@ func modulePushCommand() command {
 	return command{
 		name: "module push", operands: "[FOLDER] oci:REGISTRY/NAME:TAG", minOperands: 1, maxOperands: 2,
 		summary: "publish a module to an OCI registry",
-		about: `Checks the module.hcl in FOLDER, or in this folder, pushes it with what "docker
+		longHelp: `Checks the module.hcl in FOLDER, or in this folder, pushes it with what "docker
 login" has stored, and prints its address by digest, which is what cosign signs.
 A tag such as 1.2.0 that holds something else already is not replaced.`,
 		example: "mcpm module push ./org oci:registry.example.com/acme/mcp:1.2.0",
-		bind: func(a *app, _ *pflag.FlagSet) action {
+		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
 				dir := "."
 				if len(operands) > 1 {

@@ -17,14 +17,14 @@ func planCommand() command {
 	return command{
 		name:    "plan",
 		summary: "show what an apply would change, and why",
-		about: `Compares the stack and its lock with what was last applied and with what the
+		longHelp: `Compares the stack and its lock with what was last applied and with what the
 clients' files hold now. It writes nothing but its cache, and runs no server,
 no install script and no secret command. With --repo-only it reads only the
 repository, and refuses a lock or a committed client file that does not match
 the stack. --base does that too, and shows what has changed since a git ref.`,
 		example: "mcpm plan\nmcpm plan --frozen --detailed-exitcode --format json\nmcpm plan --target server.files " +
 			"--out files.plan\nmcpm plan --base origin/main --repo-only --format markdown",
-		bind: bindPlan,
+		setUp: setUpPlan,
 	}
 }
 
@@ -39,7 +39,7 @@ func (a *app) planFlags(flags *pflag.FlagSet, formats ...format) *plan.Options {
 	return options
 }
 
-func bindPlan(a *app, flags *pflag.FlagSet) action {
+func setUpPlan(a *app, flags *pflag.FlagSet) action {
 	out := flags.String("out", "", "save the plan in `FILE`, for \"mcpm apply FILE\"")
 	detailed := flags.Bool("detailed-exitcode", false, "exit 2 if there are changes")
 	base := flags.String("base", "", "compare with the git `REF`, riskiest first, and judge by its policy too")
@@ -58,8 +58,10 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		case review:
 			planned.Report, err = plan.Review(ctx, ws, *base)
 		default:
+			// A program that reads the output could take a partial plan for a whole one.
+			options.SkipUnlockable = a.format == textFormat
 			planned, err = plan.New(ctx, ws, *options)
-			if err == nil && len(options.Targets) == 0 {
+			if err == nil && len(options.Targets)+len(planned.Skipped) == 0 {
 				a.exporter().ExportDrift(ws, fleet.DriftOnly, fleet.Drift{
 					Drifted: planned.Pending(), Deviations: planned.Conditions(), Findings: planned.Findings,
 				})
@@ -67,6 +69,9 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		}
 		if err != nil {
 			return err
+		}
+		if len(planned.Skipped) > 0 {
+			return a.printPartialPlan(planned)
 		}
 		if err := a.printReport(planned.Report); err != nil {
 			return err
@@ -79,6 +84,16 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		}
 		return exitChanges
 	})
+}
+
+// printPartialPlan prints what the other servers would change, and returns the errors of those that were left out.
+func (a *app) printPartialPlan(planned plan.Plan) error {
+	if len(planned.Changes) > 0 {
+		a.stdout().Plan(planned.Report)
+		a.stdout().Println("")
+		a.stdout().Println("This plan leaves out the servers that cannot be locked.")
+	}
+	return planned.Skipped.Err()
 }
 
 func (a *app) savePlan(ws *workspace.Workspace, planned plan.Plan, name string) error {

@@ -18,11 +18,11 @@ func removeCommand() command {
 	return command{
 		name: "remove", operands: "NAME", minOperands: 1, maxOperands: 1,
 		summary: "remove a server from the stack",
-		about: `Removes a server block from stack.hcl, along with the confine, guard, waiver and
+		longHelp: `Removes a server block from stack.hcl, along with the confine, guard, waiver and
 empty secret blocks that only this server used. The rest of the file stays as it
 is. The clients keep the server until the next apply.`,
 		example: "mcpm remove files",
-		bind: func(a *app, _ *pflag.FlagSet) action {
+		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				name := strings.TrimPrefix(operands[0], "server.")
 				alsoRemoved, err := author.Remove(ctx, ws, name)

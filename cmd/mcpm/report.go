@@ -13,11 +13,11 @@ func reportCommand() command {
 	return command{
 		name:    "report",
 		summary: "show what agents have done, and the blocks that would allow only that",
-		about: `Sums up the guards' ledger and events for this checkout, or without an applied stack
+		longHelp: `Sums up the guards' ledger and events for this checkout, or without an applied stack
 for the machine: use, spikes, budgets, reliability, unused tools, paths and hosts, and
 the files that were written. It ends in guard and confine blocks to paste.`,
 		example: "mcpm report --since 7d\nmcpm report --format html --imports imports.txt >report.html",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var options usage.Options
 			durationFlag(flags, &options.Since, "since", "only the last `LENGTH` of time, such as 2h or 7d")
 			flags.StringVar(&options.Imports, "imports", "", "rank the written files by the edge list in `FILE`")

@@ -14,16 +14,16 @@ func rollbackCommand() command {
 	return command{
 		name:    "rollback",
 		summary: "undo the last apply on this machine",
-		about: `Puts the clients' entries, and what "mcpm run" starts, back to before the last
+		longHelp: `Puts the clients' entries, and what "mcpm run" starts, back to before the last
 apply or destroy. Whatever else has changed in those files stays. The stack and
 the lock are not touched, so the next apply makes the same changes again.
 After an interrupted apply, it undoes only that one.`,
 		example: "mcpm rollback",
-		bind:    bindRollback,
+		setUp:   setUpRollback,
 	}
 }
 
-func bindRollback(a *app, flags *pflag.FlagSet) action {
+func setUpRollback(a *app, flags *pflag.FlagSet) action {
 	a.autoApproveFlag(flags)
 	a.forRollback = true
 	a.formatFlag(flags)

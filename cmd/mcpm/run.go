@@ -19,13 +19,13 @@ func runCommand() command {
 	return command{
 		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, speaksMCP: true,
 		summary: "start a server; this is what clients call",
-		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
+		longHelp: `Starts a server as the last apply recorded it, whatever the stack says now. It
 checks the installed tree, fetches the secrets, and starts the server, behind
 its guard and in its sandbox if it has them. If it cannot, it answers each request
 with an error that says why. A guarded server starts at the first request that
 needs it. Any server starts again after a crash or an apply.`,
 		example: "mcpm run acme-web/files",
-		bind: func(a *app, _ *pflag.FlagSet) action {
+		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
 				return runResult(launch.Run(ctx, a.host.Home, a.dir, operands[0], os.Stderr))
 			}

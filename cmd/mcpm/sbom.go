@@ -15,11 +15,11 @@ func sbomCommand() command {
 	return command{
 		name:    "sbom",
 		summary: "print every locked package as CycloneDX",
-		about: `Prints a CycloneDX 1.6 document in JSON, from the stack and the lock alone. Each
+		longHelp: `Prints a CycloneDX 1.6 document in JSON, from the stack and the lock alone. Each
 server depends on all the packages of its tree. An image is one component, a
 command has none, and a URL is a service.`,
 		example: "mcpm sbom >sbom.cdx.json",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			flags.Lookup("format").Hidden = true
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {

@@ -14,10 +14,10 @@ func searchCommand() command {
 	return command{
 		name: "search", operands: "WORD", minOperands: 1, maxOperands: 1,
 		summary: "find servers in the MCP registry",
-		about: `Lists the servers whose names hold WORD, in the official MCP registry or the one
+		longHelp: `Lists the servers whose names hold WORD, in the official MCP registry or the one
 that MCPM_REGISTRY_URL names. It needs no stack.`,
 		example: "mcpm search github",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			limit := flags.Int("limit", 20, "list at most `N` servers")
 			a.formatFlag(flags)
 			return func(ctx context.Context, operands []string) error {

@@ -20,15 +20,15 @@ func secretCommand() command {
 	return command{
 		name: "secret", operands: "set NAME | list | rm NAME", minOperands: 1, maxOperands: -1,
 		summary: "store, list and remove the values of secrets",
-		about: `"set" asks for the value, or reads stdin without its final newline. The value
+		longHelp: `"set" asks for the value, or reads stdin without its final newline. The value
 goes into the OS keychain, or into an encrypted file where there is none, and
 belongs to this checkout alone. "list" never shows a value.`,
 		example: "mcpm secret set github_token\ngh auth token | mcpm secret set github_token\nmcpm secret list",
-		bind:    bindSecret,
+		setUp:   setUpSecret,
 	}
 }
 
-func bindSecret(a *app, flags *pflag.FlagSet) action {
+func setUpSecret(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
 	vars := varFlag(flags)
 	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {

@@ -15,10 +15,10 @@ func showCommand() command {
 	return command{
 		name: "show", operands: "[FILE]", maxOperands: 1,
 		summary: "show what was applied, or a saved plan",
-		about: `Prints what the last apply recorded for this checkout, which is what "mcpm run"
+		longHelp: `Prints what the last apply recorded for this checkout, which is what "mcpm run"
 starts. With FILE, prints that saved plan.`,
 		example: "mcpm show --format json\nmcpm show files.plan",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			return func(_ context.Context, operands []string) error {
 				if len(operands) > 0 {

@@ -17,14 +17,14 @@ func statusCommand() command {
 	return command{
 		name:    "status",
 		summary: "show each server against each client",
-		about: `Prints a row for each server: the version that runs here, its state in mcpm,
+		longHelp: `Prints a row for each server: the version that runs here, its state in mcpm,
 and the state of its entry in each client, then any tool that a guard holds back.
 An entry is "ok" only if its client would run it and the server's last start worked.
 It exits 2 if an apply would change anything, a tool is held back, an entry is
 shadowed or unreadable, or a start failed. It uses no network, except to tell a
 fleet that this machine has opted into.`,
 		example: "mcpm status",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			vars := varFlag(flags)
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {

@@ -20,16 +20,16 @@ func storePackCommand() command {
 	return command{
 		name: "store pack", operands: "DEST", minOperands: 1, maxOperands: 1,
 		summary: "pack all that the lock names, for a machine with no network",
-		about: `Writes every tarball, wheel and image that the lock names to DEST: a file, or
+		longHelp: `Writes every tarball, wheel and image that the lock names to DEST: a file, or
 oci:REGISTRY/NAME:TAG. It fetches what is not cached, and installs and runs
 nothing. The same lock and platforms give the same bytes. A pack holds no
 advisories, so run "mcpm verify" first.`,
 		example: "mcpm store pack acme.pack\nmcpm store pack --platform linux/amd64 oci:registry.example.com/team/pack:1",
-		bind:    bindStorePack,
+		setUp:   setUpStorePack,
 	}
 }
 
-func bindStorePack(a *app, flags *pflag.FlagSet) action {
+func setUpStorePack(a *app, flags *pflag.FlagSet) action {
 	var platforms []source.Platform
 	flags.Func("platform", "pack only for `OS/ARCH`, not for all; may be repeated", func(text string) error {
 		supported := source.Platforms()

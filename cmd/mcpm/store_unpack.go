@@ -19,16 +19,16 @@ func storeUnpackCommand() command {
 	return command{
 		name: "store unpack", operands: "SOURCE", minOperands: 1, maxOperands: 1,
 		summary: "copy the locked packages from a pack into the cache",
-		about: `Reads a pack from SOURCE: a file, or oci:REGISTRY/NAME with a tag or a digest.
+		longHelp: `Reads a pack from SOURCE: a file, or oci:REGISTRY/NAME with a tag or a digest.
 It keeps only the archives that this stack's lock names for this machine, and
 checks their hashes. "mcpm apply --frozen --offline" then needs no network.
 It exits 1 if the pack lacks something, and 3 if a hash does not match.`,
 		example: "mcpm store unpack acme.pack\nmcpm store unpack oci:registry.example.com/team/pack:1",
-		bind:    bindStoreUnpack,
+		setUp:   setUpStoreUnpack,
 	}
 }
 
-func bindStoreUnpack(a *app, flags *pflag.FlagSet) action {
+func setUpStoreUnpack(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
 	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 		return a.withSession(ctx, ws, func(session *apply.Session) error {

@@ -25,10 +25,10 @@ func validateCommand() command {
 	return command{
 		name:    "validate",
 		summary: "check the stack",
-		about: `Reports every mistake in the stack at once. It reads no client's file and does not
+		longHelp: `Reports every mistake in the stack at once. It reads no client's file and does not
 use the network, so a module from a registry must be locked first.`,
 		example: "mcpm validate --format json",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			vars := varFlag(flags)
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {

@@ -16,13 +16,13 @@ func verifyCommand() command {
 	return command{
 		name:    "verify",
 		summary: "check the lock against its sources, for CI",
-		about: `Asks the registries, the MCP registry and OSV about every pin, verifies the
+		longHelp: `Asks the registries, the MCP registry and OSV about every pin, verifies the
 provenance, checks the store, asks each URL for its tools, and judges it all by
 the policy. It needs no apply, and sends a secret only to a URL that was applied with
 that secret. It exits 0 if the lock holds, 3 if it is refused, and 1 if a service
 could not be reached.`,
 		example: "mcpm verify --format json\nmcpm verify --probe",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			probe := flags.Bool("probe", false, "start each local server in a sandbox, and compare its tools with the lock's")
 			a.offlineFlag(flags)
 			a.formatFlag(flags)

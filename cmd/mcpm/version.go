@@ -31,11 +31,11 @@ func version() string {
 
 func versionCommand() command {
 	return command{
-		name:    "version",
-		summary: "print mcpm's version",
-		about:   "Prints the release's version, or the version that Go gave a build from source.",
-		example: "mcpm version",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		name:     "version",
+		summary:  "print mcpm's version",
+		longHelp: "Prints the release's version, or the version that Go gave a build from source.",
+		example:  "mcpm version",
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			return func(context.Context, []string) error {
 				report := versionReport{

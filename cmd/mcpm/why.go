@@ -15,10 +15,10 @@ func whyCommand() command {
 	return command{
 		name: "why", operands: "SERVER | PACKAGE[@VERSION]", minOperands: 1, maxOperands: 1,
 		summary: "explain a server's trust score, or who brings in a package",
-		about: `For a server, shows what is locked, each point of its trust score and its
+		longHelp: `For a server, shows what is locked, each point of its trust score and its
 findings. For a package, lists the servers whose locked trees hold it.`,
 		example: "mcpm why files\nmcpm why zod@3.25.76",
-		bind: func(a *app, flags *pflag.FlagSet) action {
+		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.offlineFlag(flags)
 			a.formatFlag(flags)
 			vars := varFlag(flags)

@@ -136,11 +136,12 @@ func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) 
 	if err != nil {
 		if ctx.Err() == nil {
 			process.RecordStart(err)
+			l.logFile().CouldNotStart(process.Redact(err.Error()))
 		}
 		process.Close()
 		return relay.Prepared{}, err
 	}
-	return process.forRelay(wasAskedToExit), nil
+	return process.withLog(process.forRelay(wasAskedToExit), l.logFile()), nil
 }
 
 // watchSignals returns a function that reports whether the client has asked mcpm to exit since now, and ends the watch.

@@ -83,6 +83,18 @@ func closeOnError(process Process, err error) (Process, error) {
 
 // findServer returns the launcher of an applied server that may be started.
 func findServer(home state.Home, dir, target string, log io.Writer) (launcher, error) {
+	l, err := findApplied(home, dir, target, log)
+	if err == nil {
+		err = l.checkStartable()
+	}
+	if err != nil {
+		return launcher{}, err
+	}
+	return l, l.checkMachinePolicy()
+}
+
+// findApplied returns a launcher with the record that a target refers to. The record may lack the server.
+func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, error) {
 	stackName, name, qualified := strings.Cut(target, "/")
 	if !qualified {
 		stackName, name = "", target
@@ -91,11 +103,8 @@ func findServer(home state.Home, dir, target string, log io.Writer) (launcher, e
 	if err != nil {
 		return launcher{}, err
 	}
-	l := newLauncher(TrialRun{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root)}, log)
-	if err := l.checkStartable(); err != nil {
-		return launcher{}, err
-	}
-	return l, l.checkMachinePolicy()
+	options := TrialRun{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root)}
+	return newLauncher(options, log), nil
 }
 
 // prepareApplied prepares the server so that its start, its connections and its sandbox's refusals are recorded.

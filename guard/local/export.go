@@ -33,7 +33,7 @@ func StartExport(home state.Home, scope string, env []string) error {
 		return err
 	}
 	// The sender inherits this process's working folder, so that relative paths in its variables stay valid.
-	sender := exec.Command(self, "fleet", "--errand", scope)
+	sender := exec.Command(self, "fleet", "--export-scope", scope)
 	sender.Env = append(slices.Clone(env), state.HomeVariable+"="+string(home))
 	sender.SysProcAttr = child.Detached()
 	if err := sender.Start(); err != nil {

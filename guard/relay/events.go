@@ -102,6 +102,7 @@ func (s *session) redactSecrets(text []byte) []byte {
 func (s *session) newLogWriter() *serverlog.Writer {
 	return &serverlog.Writer{
 		Log: s.log, Verbatim: s.Unguarded, Redactor: s.redactor, Secrets: s.Secrets, OnLeak: s.logLeaks,
+		OnLines: s.OnLogLines,
 	}
 }
 

@@ -65,6 +65,8 @@ type Config struct {
 	// never called concurrently, and must not block.
 	OnRequest func()
 	OnReply   func(ok bool)
+	// OnLogLines, if set, receives the lines of the server's stderr and stray output, redacted.
+	OnLogLines func([]string)
 	// ExplainError, if set, returns edits for the reply to a request that was sent at the given time. The guard
 	// inspects the edited reply.
 	ExplainError func(reply frame.Message, sentAt time.Time) []frame.Edit

@@ -9,9 +9,9 @@ import (
 	"mcpm/guard/relay/rule"
 )
 
-// For a server without a guard, the relay checks nothing. It only follows the requests, so that the supervisor knows
+// For a server without a guard, the relay checks nothing. It only tracks the requests, so that the supervisor knows
 // when the server may be stopped and which requests a crash has lost. It also forwards the malformed messages that it
-// cannot follow, because some clients and servers accept them.
+// cannot track, because some clients and servers accept them.
 
 // passUnguarded forwards a request or a notification.
 func (s *session) passUnguarded(msg *message) frame.Value {
@@ -25,7 +25,8 @@ func (s *session) passUnguarded(msg *message) frame.Value {
 	return s.pass(msg)
 }
 
-// isTransparent reports whether the client and the server get all that the other sends, even if it is malformed.
+// isTransparent reports whether even malformed lines are forwarded. They are if there is no guard, and the server is
+// running to receive them.
 func (s *session) isTransparent() bool { return s.Unguarded && s.supervisor.IsRunning() }
 
 // holdUnparsed keeps a client's malformed line, which was read with an error, until the server is ready for it.
@@ -53,8 +54,8 @@ func (s *session) holdUnparsed(line []byte, cause error) {
 	})
 }
 
-// isMeantAsMessage reports whether a server's line, which ParseMessage read as m with an error, is meant for the client
-// and not for the log.
+// isMeantAsMessage reports whether a server's malformed line is meant for the client and not for the log. m and err are
+// the results of parsing it.
 func isMeantAsMessage(line []byte, m frame.Message, err error) bool {
 	if errors.Is(err, frame.ErrSyntax) {
 		return bytes.HasPrefix(line, []byte(`{"`)) && bytes.Contains(line, []byte(`"jsonrpc"`))
@@ -62,12 +63,12 @@ func isMeantAsMessage(line []byte, m frame.Message, err error) bool {
 	return !errors.Is(err, frame.ErrNotRPC) || m.ID != nil && (m.Result != nil || m.Error != nil)
 }
 
-// closeAnswered ends the exchanges that a malformed line appears to answer.
+// closeAnswered closes the open requests that a malformed line appears to answer.
 func (s *session) closeAnswered(from *peer, partials []frame.PartialMessage) {
 	for _, partial := range partials {
 		id, _ := partial.ID.ID()
-		otherID, _ := id.OtherType()
-		for _, key := range [...]frame.ID{id, otherID} {
+		retypedID, _ := id.OtherType() // Some servers answer the id 1 as "1".
+		for _, key := range [...]frame.ID{id, retypedID} {
 			ex := from.other.requests[key]
 			if !partial.IsRequest && ex != nil && ex.inFlight() && ex.onReply == nil {
 				if from == s.server && s.OnReply != nil {

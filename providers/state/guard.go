@@ -62,6 +62,11 @@ func (c Checkout) PinsPath(server string) string {
 	return filepath.Join(c.dataPath("pins"), server+".json")
 }
 
+// LogPath returns the file with a server's recent output.
+func (c Checkout) LogPath(server string) string {
+	return filepath.Join(c.locationPath("logs"), server+".jsonl")
+}
+
 // AnswersDir returns the folder with a server's saved answers to greetings and list requests.
 func (c Checkout) AnswersDir(server string) string {
 	return filepath.Join(c.dataPath("answers"), server)

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"mcpm/guard/inspect"
+	"mcpm/guard/logs"
 	"mcpm/guard/relay/stdio"
 	"mcpm/spec/lazy"
 	"mcpm/spec/printable"
@@ -40,6 +41,8 @@ type Writer struct {
 	Secrets []string
 	// OnLeak receives the findings of each finished line in which something was redacted.
 	OnLeak func([]inspect.Finding)
+	// OnLines, if set, receives the finished lines, redacted and without colour codes.
+	OnLines func([]string)
 
 	mu     sync.Mutex
 	stream *inspect.Stream
@@ -79,6 +82,7 @@ func (w *Writer) Add(text []byte) {
 
 // redactLines returns the lines that text completes, redacted.
 func (w *Writer) redactLines(text []byte) (out []byte) {
+	var lines []string
 	for piece := range bytes.Lines(text) {
 		if w.stream == nil {
 			w.stream = w.Redactor().Stream()
@@ -88,29 +92,38 @@ func (w *Writer) redactLines(text []byte) (out []byte) {
 		w.line, w.truncated = append(w.line, piece[:min(remaining, len(piece))]...), w.truncated || len(piece) > remaining
 		if ended {
 			out = append(append(out, w.redactPending(w.stream, true)...), '\n')
-			w.keep(w.shown)
+			if line := string(bytes.TrimRight(w.shown, "\r")); strings.TrimSpace(line) != "" {
+				lines = append(lines, withoutColours(line))
+			}
 			w.line, w.shown, w.truncated = w.line[:0], nil, false
 		}
+	}
+	for _, line := range lines {
+		w.keep(line)
+	}
+	if w.OnLines != nil && lines != nil {
+		w.OnLines(lines)
 	}
 	return out
 }
 
 // keep skips the frames of a stack trace, which would push out the error above them.
-func (w *Writer) keep(line []byte) {
-	isFrame := bytes.HasPrefix(line, []byte("    at ")) || bytes.HasPrefix(line, []byte("\tat "))
-	if len(bytes.TrimSpace(line)) > 0 && !isFrame {
-		start := strings.ToValidUTF8(string(line[:min(len(line), maxLastLength)]), "")
+func (w *Writer) keep(line string) {
+	if !logs.IsStackFrame(line) {
+		start := strings.ToValidUTF8(line[:min(len(line), maxLastLength)], "")
 		w.last = append(w.last[max(len(w.last)-maxLastLines+1, 0):], start)
 	}
 }
 
-// LastLines returns the start of the last few lines, redacted and without colour codes. Call it after [Writer.Copy].
-func (w *Writer) LastLines() (lines []string) {
-	for _, line := range w.last {
-		lines = append(lines, controlPattern().ReplaceAllString(strings.TrimRight(line, "\r"), ""))
+func withoutColours(line string) string {
+	if !strings.Contains(line, "\x1b") {
+		return line
 	}
-	return lines
+	return controlPattern().ReplaceAllString(line, "")
 }
+
+// LastLines returns the start of the last few lines, redacted and without colour codes. Call it after [Writer.Copy].
+func (w *Writer) LastLines() []string { return w.last }
 
 func (w *Writer) finish() {
 	w.mu.Lock()

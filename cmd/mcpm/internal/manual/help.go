@@ -10,8 +10,10 @@ import (
 
 // Command describes one command.
 type Command struct {
-	Name, Operands, Summary, About, Example string
-	Flags                                   *pflag.FlagSet
+	Name, Operands, Summary, LongHelp, Example string
+	Flags                                      *pflag.FlagSet
+	// Section is the title under which the overview lists the command.
+	Section string
 }
 
 const purpose = "keeps the MCP servers of your AI clients as stack.hcl says they should be"
@@ -20,8 +22,13 @@ const purpose = "keeps the MCP servers of your AI clients as stack.hcl says they
 func Overview(all []Command) string {
 	var text strings.Builder
 	text.WriteString("mcpm " + purpose + ".\n\n")
-	text.WriteString("Usage: mcpm [-C DIR] COMMAND\n\nCommands:\n")
-	text.WriteString(summaries(all, ""))
+	text.WriteString("Usage: mcpm [-C DIR] COMMAND\n")
+	for i, c := range all {
+		if i == 0 || all[i-1].Section != c.Section {
+			text.WriteString("\n" + c.Section + ":\n")
+		}
+		text.WriteString(summaries(all[i:i+1], ""))
+	}
 	text.WriteString(`
 The stack is the nearest stack.hcl at or above DIR, or the current folder.
 "mcpm COMMAND --help" explains a command.
@@ -58,7 +65,7 @@ func (c Command) Usage() string {
 // Help returns the text of "mcpm COMMAND --help".
 func (c Command) Help() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\n%s\n", c.Usage(), c.About)
+	fmt.Fprintf(&text, "%s\n\n%s\n", c.Usage(), c.LongHelp)
 	heading := "\nFlags:\n"
 	describeFlags(c.Flags, func(flagText, usage string) {
 		fmt.Fprintf(&text, "%s  %-21s %s\n", heading, flagText, usage)

@@ -33,7 +33,7 @@ func (c Command) pageName() string { return "mcpm-" + strings.ReplaceAll(c.Name,
 
 func (c Command) page() *manPage {
 	page := newManPage(c.pageName(), c.Summary, strings.TrimPrefix(c.Usage(), "Usage: "))
-	page.section("DESCRIPTION", c.About)
+	page.section("DESCRIPTION", c.LongHelp)
 	heading := ".SH OPTIONS\n"
 	describeFlags(c.Flags, func(flagText, usage string) {
 		page.WriteString(heading)

@@ -1,0 +1,121 @@
+// Package outdated implements "mcpm outdated", which compares each locked server with its newer releases.
+package outdated
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/supply"
+	"mcpm/plan/workspace"
+	"mcpm/providers/advisories"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
+)
+
+// maxParallel limits how many servers are looked up at once.
+const maxParallel = 4
+
+// Report has a row for each server that has a source.
+type Report struct {
+	FormatVersion int   `json:"format_version"`
+	Servers       []Row `json:"servers"`
+}
+
+// Row compares one server's releases.
+type Row struct {
+	Address addr.Address `json:"address"`
+	Locked  Release      `json:"locked"`
+	// InRange is the newest release that the server's version attribute allows, and Newest is the newest of all.
+	InRange Release `json:"in_range"`
+	Newest  Release `json:"newest"`
+}
+
+// Release describes one version of a server, together with its dependencies.
+type Release struct {
+	Version  string    `json:"version,omitempty"`
+	Digest   string    `json:"digest,omitempty"`
+	Released time.Time `json:"released,omitzero"`
+	// Advisories is nil if they could not be checked.
+	Advisories []advisories.Advisory `json:"advisories"`
+	// Unchecked says why the release could not be looked up. The other fields are then empty.
+	Unchecked string `json:"unchecked,omitempty"`
+}
+
+// Check asks the registries for each server's newer releases. It changes nothing but the cache.
+func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Report, error) {
+	desired, err := plan.DesiredFromLock(ctx, ws, vars)
+	if err != nil {
+		return Report{}, err
+	}
+	var servers []stack.Server
+	for _, server := range desired.Stack.Servers {
+		if server.Package != nil {
+			servers = append(servers, server)
+		}
+	}
+	report := Report{change.FormatVersion, make([]Row, len(servers))}
+	var group errgroup.Group
+	group.SetLimit(maxParallel)
+	for i, server := range servers {
+		group.Go(func() error {
+			report.Servers[i] = compare(ctx, ws, server, desired.Pins[server.Name])
+			return ctx.Err()
+		})
+	}
+	return report, group.Wait()
+}
+
+// Complete reports whether every release could be looked up.
+func (r Report) Complete() bool {
+	for _, row := range r.Servers {
+		if row.Locked.Unchecked+row.InRange.Unchecked+row.Newest.Unchecked != "" {
+			return false
+		}
+	}
+	return true
+}
+
+func compare(ctx context.Context, ws *workspace.Workspace, server stack.Server, locked lock.Pinned) Row {
+	row := Row{Address: addr.Server(server.Name)}
+	_, done := ws.Track("checking " + row.Address.String())
+	defer done()
+	row.Locked = describe(ctx, ws, locked)
+	newest := func(want stack.Package) Release {
+		pinned, err := ws.Sources.Resolve(ctx, supply.Request{Want: want})
+		if err != nil {
+			return unchecked(err)
+		}
+		return describe(ctx, ws, pinned)
+	}
+	want := *server.Package
+	row.InRange = newest(want)
+	row.Newest = row.InRange
+	if want.Version != "" {
+		want.Version = ""
+		row.Newest = newest(want)
+	}
+	return row
+}
+
+func describe(ctx context.Context, ws *workspace.Workspace, pinned lock.Pinned) Release {
+	evidence, err := ws.Sources.Evidence(ctx, pinned, supply.PreferLive)
+	if err != nil {
+		return unchecked(err)
+	}
+	release := Release{Version: pinned.Pin.Version, Digest: pinned.Pin.Digest, Released: evidence.TopRelease().At}
+	if evidence.Advisories.Checked() {
+		release.Advisories = append([]advisories.Advisory{}, evidence.Advisories.Value...)
+	}
+	return release
+}
+
+func unchecked(cause error) Release {
+	problem, _ := remedy.Split(cause)
+	return Release{Unchecked: problem}
+}
