@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -119,4 +120,24 @@ func TestAServerCannotReachAFileThatIsBeingSaved(t *testing.T) {
 			t.Errorf("the stack is now %q (%v)", m.Read("project/stack.hcl"), err)
 		}
 	})
+}
+
+// Playwright takes a browser's old lock file for a live one if the process id in it exists.
+func TestRunsOfASandboxDoNotShareProcessIDs(t *testing.T) {
+	t.Parallel()
+	machine := newSavingMachine(newSandboxMachine(t, kernels[0]), "npm:saver", `confine "c" {}`)
+	machine.apply("1.0.0")
+	var ids []int
+	for range 4 {
+		server := machine.start("k", "")
+		_, text := server.try("eval", "process.pid")
+		id, _ := strconv.Atoi(text)
+		ids = append(ids, id)
+		server.input.Close()
+		server.wait()
+	}
+	// Without mcpm's help, the ids differ only by the few threads that happen to start first.
+	if slices.Max(ids)-slices.Min(ids) < 20 {
+		t.Errorf("the runs had the process ids %v", ids)
+	}
 }

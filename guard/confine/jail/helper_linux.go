@@ -4,8 +4,10 @@ import (
 	"encoding/gob"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -72,10 +74,20 @@ func (p *Plan) prepare(parent channel) error {
 	if p.Hostname != "" {
 		_ = unix.Sethostname([]byte(p.Hostname)) // A container may forbid this, and security does not depend on it.
 	}
+	skipProcessIDs()
 	if err := openNetwork(p.Listeners, parent); err != nil {
 		return err
 	}
 	return enterRoot(p.Mounts)
+}
+
+// skipProcessIDs makes the sandbox's process ids start at a random number. Otherwise every run would use the same ids,
+// and a lock file that a killed browser left behind would seem to belong to a process that is still running. A
+// container may forbid this.
+func skipProcessIDs() {
+	const lowestLimit = 32768 // This is the default of pid_max on a small machine.
+	last := strconv.Itoa(1000 + rand.IntN(lowestLimit-2000))
+	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(last), 0)
 }
 
 // launch restricts one thread and starts the program from it, so the program inherits the restrictions. The thread
