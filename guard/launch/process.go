@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mcpm/guard/answers"
 	"mcpm/guard/child"
@@ -65,14 +66,16 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 }
 
 func runRelay(ctx context.Context, setup relay.Setup, follow func() *relay.Setup) (status int, err error) {
-	// The goroutine that reads from the client blocks in a system call and occupies a processor, so add one for
-	// inspection.
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	return relay.Run(ctx, setup, follow, os.Stdin, os.Stdout, os.Stderr)
 }
 
+// addProcessor makes up for the goroutine that reads from the client, which blocks in a system call and occupies a
+// processor. Each processor costs memory, so this waits until a server starts.
+var addProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
+
 // forRelay describes a process to the relay. endsSession is called once, when the run is over.
 func (p Process) forRelay(endsSession func(startErr error) bool) relay.Prepared {
+	addProcessor()
 	config, tracker := *p.config, &startTracker{process: p}
 	if p.sandbox != nil {
 		config.ExplainError = p.refusals.explain
