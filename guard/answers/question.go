@@ -54,9 +54,11 @@ func Covers(method string) bool {
 // Read returns the question that a client's request asks, if it is one. greeting is the session's [mcp.Initialize]
 // question, and is zero if the session has none.
 func Read(request frame.Message, greeting Question) (_ Question, ok bool) {
+	if !Covers(request.Method) || request.ID == nil {
+		return Question{}, false
+	}
 	// A client that subscribes to a resource expects the server to watch it.
-	watchesResources := len(request.Params.Get("notifications").Get("resourceSubscriptions")) > len("[]")
-	if !Covers(request.Method) || request.ID == nil || watchesResources {
+	if len(request.Params.Get("notifications").Get("resourceSubscriptions")) > len("[]") {
 		return Question{}, false
 	}
 	params := frame.NewObject()
