@@ -48,7 +48,8 @@ var (
 		`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
 	// qualifier matches a suffix that distinguishes several credentials of one kind, as in DB_PASSWORD_PROD.
 	qualifier = lazy.Regexp(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|` +
-		`sandbox|r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)
+		`sandbox|r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|` +
+		`work|personal|value))+$`)
 )
 
 // IsCredentialName reports whether name is a typical name for a credential.
