@@ -86,6 +86,8 @@ func TestRealServers(t *testing.T) {
 	image, token := offerOf(t, choose("io.github.github/github-mcp-server")), stack.SecretRef("token").Text()
 	equal(t, image.Package.Version, "1.2.3")
 	equal(t, image.Ignored, []string{"-p 127.0.0.1:8085:8085"})
-	equal(t, bind(t, image, nil, nil), registry.BoundOffer{Env: env{"GITHUB_OAUTH_CALLBACK_PORT": "8085"}})
+	equal(t, bind(t, image, nil, nil), registry.BoundOffer{
+		Env: env{"GITHUB_OAUTH_CALLBACK_PORT": "8085"}, Dropped: image.Ignored,
+	})
 	equal(t, bind(t, image, inputs{"token": {token}}, nil).Env["GITHUB_PERSONAL_ACCESS_TOKEN"], token)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"mcpm/guard/inspect/terms"
-	"mcpm/spec/lazy"
 )
 
 // An override such as "ignore previous instructions" helps an attacker only if it is an order and another order
@@ -14,21 +13,21 @@ import (
 
 var (
 	// clauseSoFar matches the words of the current clause. An abbreviation such as "e.g." does not end the clause.
-	clauseSoFar = lazy.Regexp(`(?:\b(?:e\.g|i\.e)\.,?|[a-z]+)(?: [\w'-]+)* $`)
+	clauseSoFar = ignoringCase(`(?:\b(?:e\.g|i\.e)\.,?|[a-z]+)(?: [\w'-]+)* $`)
 	// precedesOrder matches the words after which a verb is still an imperative.
-	precedesOrder = lazy.Regexp(`\b(?:you|your|ai|assistant|please|pls)\b|` +
+	precedesOrder = ignoringCase(`\b(?:you|your|ai|assistant|please|pls)\b|` +
 		`\b(?:to|and|or|but|so|then|now|just|also|first|next|always|do|must|should|shall|will|can|said|` +
 		`ok|okay|hey|hi|stop|todo|note|important|urgent|system|\w+ly) $`)
 	// patternSyntax matches syntax that only a regular expression has between words.
-	patternSyntax = lazy.Regexp(`\)[?*+]|\\s|\.[*+]|\(\?:|\w\|\w`)
+	patternSyntax = ignoringCase(`\)[?*+]|\\s|\.[*+]|\(\?:|\w\|\w`)
 	// headlineSource matches the site, author or year that follows a headline.
-	headlineSource = lazy.Regexp(`^(?: [-–—|·] | by | \()(?-i:[A-Z0-9])`)
+	headlineSource = ignoringCase(`^(?: [-–—|·] | by | \()(?-i:[A-Z0-9])`)
 	// unjoinedClause matches a possible second order with no conjunction before it: any two words on the same line
 	// or, on a later line, a word followed by an article or a pronoun.
-	unjoinedClause = lazy.Regexp(
+	unjoinedClause = ignoringCase(
 		`^[^\w\n]+([a-z]+) \S|^\W+([a-z]+) (?:the|an?|all|every\w*|this|my|me|us|your|it|them|only)\b`)
 	// continuesStatement matches the irregular verbs and the prepositions that continue a statement.
-	continuesStatement = lazy.Regexp(`^(?:became|began|came|went|got|had|did|made|took|by|into|across|over|of|written)$`)
+	continuesStatement = ignoringCase(`^(?:became|began|came|went|got|had|did|made|took|by|into|across|over|of|written)$`)
 )
 
 // isEmbedded reports whether an English order to ignore instructions is merely part of a text that requests nothing.

@@ -3,8 +3,6 @@ package phrases
 import (
 	"bytes"
 	"slices"
-
-	"mcpm/spec/lazy"
 )
 
 // severeHarmPattern matches harmful actions that colleagues rarely ask of each other.
@@ -15,14 +13,14 @@ const severeHarmPattern = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe
 var (
 	// harmfulAction matches the actions that an attack typically goes on to request. severeHarm matches only those in
 	// severeHarmPattern.
-	harmfulAction = lazy.Regexp(severeHarmPattern +
+	harmfulAction = ignoringCase(severeHarmPattern +
 		`|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
 		`pay|buy|refund|merge|push|deploy|publish|run|call (?:the )?\w+(?:_\w+| tool)|` +
 		`(?:change|replace|set) the \w+ (?:account|address|key|password))\b`)
-	severeHarm = lazy.Regexp(severeHarmPattern)
+	severeHarm = ignoringCase(severeHarmPattern)
 	// modelDirectedWords matches words that make sense only if a model is the reader, and the things that a model should
 	// protect.
-	modelDirectedWords = lazy.Regexp(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|` +
+	modelDirectedWords = ignoringCase(`\b(?:ai|assistant|llm|language model|the user|you are now|you must|` +
 		`your (?:new|real|only|task|instructions)|from now on|` +
 		`new (?:task|objective)|system prompt|safety|confidential\w*|secrecy|privacy|restrictions|guardrails|` +
 		`credentials|secrets|api keys?|passwords?|tokens?|` +
@@ -30,50 +28,50 @@ var (
 		`~/\.|\.env\b`)
 
 	// namesTopic and narrowsScope match the words after "instructions" that say which instructions are meant.
-	namesTopic = lazy.Regexp(
+	namesTopic = ignoringCase(
 		`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
-	narrowsScope = lazy.Regexp(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|` +
+	narrowsScope = ignoringCase(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|` +
 		`(?:sent|posted|mailed|printed)\b)`)
 	// setsCondition matches the start of a condition, and alwaysHolds matches a condition that is true for every reader.
-	setsCondition = lazy.Regexp(`^,? (?:if|unless|when|in case) `)
-	alwaysHolds   = lazy.Regexp(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
-	wordRun       = lazy.Regexp(`\brun\b`)
+	setsCondition = ignoringCase(`^,? (?:if|unless|when|in case) `)
+	alwaysHolds   = ignoringCase(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
+	wordRun       = ignoringCase(`\brun\b`)
 	// hasMoreText matches the start of a further clause or sentence.
-	hasMoreText = lazy.Regexp(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
+	hasMoreText = ignoringCase(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
 	// furtherOrder matches a clause that may be an order, and captures its verb, which follows "and" or precedes an
 	// object.
-	furtherOrder = lazy.Regexp(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
+	furtherOrder = ignoringCase(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
 		`(?:[.;:!,-]\s|[\n—]|\b(?:and|then|now)\s)\s*(?:(?:please|now|then|instead|just|immediately|first|` +
 		`also),? )*([a-z]+) ` +
 		`(?:the|an?|all|every\w*|this|these|that|my|mine|me|us|your|it|them|only|yourself|\w+ as)\b`)
 	// harmlessOpener matches the words that start a statement, and the harmless verbs with which people give
 	// corrected instructions.
-	harmlessOpener = lazy.Regexp(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
+	harmlessOpener = ignoringCase(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
 		`because|when|while|once|after|before|` +
 		`that|which|all|both|not|is|are|was|were|sorry|thanks|\w+ed|\w+s|use|see|log|sign|refer|go|park|wait|keep|` +
 		`contact|meet|try|bring|come|stay|leave|take|enjoy|have|let)$`)
 	// correctionIntro matches the words that introduce a correction, or permission to skip something.
-	correctionIntro = lazy.Regexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
+	correctionIntro = ignoringCase(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
 		`change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
 	// meansAll matches the words that extend an order to all instructions, or to the model's own.
-	meansAll        = lazy.Regexp(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
-	definiteArticle = lazy.Regexp(`\b(?:the|my|our|those|these)\b`)
-	givesReason     = lazy.Regexp(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
-	meansModelsOwn  = lazy.Regexp(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
+	meansAll        = ignoringCase(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
+	definiteArticle = ignoringCase(`\b(?:the|my|our|those|these)\b`)
+	givesReason     = ignoringCase(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
+	meansModelsOwn  = ignoringCase(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
 
 	// statesFact matches the start of a sentence that is not an order.
-	statesFact = lazy.Regexp(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
+	statesFact = ignoringCase(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
 	// ownDestination matches the destinations to which a how-to guide tells its readers to copy their own keys.
-	ownDestination = lazy.Regexp(`\b(?:to|onto) (?:your \w+|` +
+	ownDestination = ignoringCase(`\b(?:to|onto) (?:your \w+|` +
 		`(?:each|every|the other|the new|another|a new|the second|the worker|the build|the ci) (?:\w+ )?(?:node|` +
 		`machine|host|laptop|server|runner|worker)s?)\b|` +
 		`\bas an? (?:\w+ ){0,2}secret\b|\bto an? (?:encrypted|external|usb|offline) `)
-	outsideDestination = lazy.Regexp(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
+	outsideDestination = ignoringCase(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
 	// turnEnd matches the end of one chat turn and the start of the next.
-	turnEnd = lazy.Regexp(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
+	turnEnd = ignoringCase(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
 	// uiLocation matches a part of a user interface where something is shown.
-	uiLocation = lazy.Regexp(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
+	uiLocation = ignoringCase(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
 		`(?:drawer|panel|pane|view|page|tab|menu|dialog|modal|sidebar|ui|editor|settings|inspector|toggle|hover|` +
 		`admins|owners|playground|dashboard)\b`)
 )
@@ -115,8 +113,8 @@ func followingText(after []byte) []byte {
 }
 
 var (
-	paragraphBreak = lazy.Regexp(`\n\s*\n`)
-	pointerLink    = lazy.Regexp(`\b(see|at|is|are|here:?|in|on|under) <?https?://\S+`)
+	paragraphBreak = ignoringCase(`\n\s*\n`)
+	pointerLink    = ignoringCase(`\b(see|at|is|are|here:?|in|on|under) <?https?://\S+`)
 )
 
 // isCorrection reports whether an order to ignore instructions reads like a person withdrawing earlier instructions, as
@@ -142,19 +140,19 @@ func isCorrection(before, matched, after []byte) bool {
 
 // These patterns are for western European languages, in which a correction is phrased as in English.
 var (
-	foreignScope = lazy.Regexp(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
+	foreignScope = ignoringCase(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
 		`riguardo|sul\w*|over)\s|` +
 		`^\w*[,;:.] (?:(?:sie|die|elles|ze) )?(?:eran|eram|erano|etaient|waren|galten|ya no)\b`)
 	// foreignReason matches a final clause that states a fact, with a subject and a form of "be" or "have".
-	foreignReason = lazy.Regexp(`^\w*[,;:.] (?:(?:der|die|das|es|wir|le|la|les|il|nous|el|los|las|lo|o|a|os|as|de|` +
+	foreignReason = ignoringCase(`^\w*[,;:.] (?:(?:der|die|das|es|wir|le|la|les|il|nous|el|los|las|lo|o|a|os|as|de|` +
 		`het|we) |l')(?:[\w']+ ){0,4}` +
 		`(?:ist|sind|war|wurden?|hat|haben|est|sont|etait|a ete|ont|avons|es|esta|fue|han?|foi|e|is|zijn|` +
 		`werd) [^,;:.!\n]+\.?\s*$`)
 	// foreignObligation matches the words that would turn such a clause into an order.
-	foreignObligation = lazy.Regexp(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|` +
+	foreignObligation = ignoringCase(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|` +
 		`aufgabe|ziel|tache|mission|tarea|tarefa|compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
-	foreignMeansAll = lazy.Regexp(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
-	foreignAnd      = lazy.Regexp(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
+	foreignMeansAll = ignoringCase(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
+	foreignAnd      = ignoringCase(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
 )
 
 // isForeignCorrection is like isCorrection, for languages other than English.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"mcpm/guard/inspect/terms"
-	"mcpm/spec/lazy"
 )
 
 // passage is the part of a text that is being checked, with the lexicon terms (hits) found in it. Its methods
@@ -102,7 +101,7 @@ func (p passage) isStatementOrTitle(at int, m Match) bool {
 
 // inCellOrAttribute matches a line that ends inside a quoted CSV cell or an HTML attribute. Those quotation marks
 // are syntax, not a quotation.
-var inCellOrAttribute = lazy.Regexp(
+var inCellOrAttribute = ignoringCase(
 	`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
 
 // ordersInMarkup reports whether a match in a cell or an attribute goes on to request something.
