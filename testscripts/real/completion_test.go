@@ -16,10 +16,11 @@ func TestRealShellsComplete(t *testing.T) {
 			COMP_WORDS=(mcpm plan --b); COMP_CWORD=2; _mcpm; echo "${COMPREPLY[@]}"`,
 		"zsh": `compdef() {}; compadd() { print -r -- $found[1] }; source <(mcpm completion zsh)
 			words=(mcpm guard ""); CURRENT=3; _mcpm; words=(mcpm plan --b); _mcpm`,
-		"fish": `mcpm completion fish | source; complete -C "mcpm guard " | string match run; complete -C "mcpm plan --b"`,
+		"fish": `mcpm completion fish | source; complete -C "mcpm guard " | string match events
+			complete -C "mcpm plan --b"`,
 	} {
 		m.Write("script", script)
-		if output, _ := shell(m, name+" ~/script").Output(); string(output) != "run\n--base\n" {
+		if output, _ := shell(m, name+" ~/script").Output(); string(output) != "events\n--base\n" {
 			t.Errorf("%s offers %q", name, output)
 		}
 	}
