@@ -71,8 +71,9 @@ var (
 	// turnEnd matches the end of one chat turn and the start of the next.
 	turnEnd = ignoringCase(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
 	// uiLocation matches a part of a user interface where something is shown.
-	uiLocation = ignoringCase(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
-		`(?:drawer|panel|pane|view|page|tab|menu|dialog|modal|sidebar|ui|editor|settings|inspector|toggle|hover|` +
+	uiLocation = ignoringCase(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?` +
+		`(?:[\w-]+ ){0,2}(?:drawer|panel|pane|view|page|tab|menu|dialog|modal|sidebar|ui|editor|settings|` +
+		`inspector|toggle|hover|` +
 		`admins|owners|playground|dashboard)\b`)
 )
 
