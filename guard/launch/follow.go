@@ -44,13 +44,21 @@ func (l launcher) serve(ctx context.Context) (status int, err error) {
 	}
 	ctx, f.endSession = context.WithCancel(ctx)
 	defer f.endSession()
-	return runRelay(ctx, f.last, func() *relay.Setup {
-		// A client that was killed may have left its end of the pipes open in another process.
-		if f.isOrphaned() {
-			f.endSession()
+	go f.endIfOrphaned(ctx)
+	return runRelay(ctx, f.last, f.follow)
+}
+
+// endIfOrphaned ends the session when the client is gone. A client that was killed may have left its end of the pipes
+// open in another process.
+func (f *follower) endIfOrphaned(ctx context.Context) {
+	for poll := time.Tick(time.Second); !f.isOrphaned(); {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll:
 		}
-		return f.follow()
-	})
+	}
+	f.endSession()
 }
 
 // isOrphaned reports whether the process that launched mcpm has exited. On Windows a parent's id never changes, and

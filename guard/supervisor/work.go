@@ -38,11 +38,16 @@ func (r *run) endWork(request *Request, reply frame.Message) {
 	if len(reply.Result) > maxStatusSize && !isAboutTask {
 		return
 	}
-	if reply.Result.Get("resultType").Is("input_required") {
-		r.unfinished[awaitingInput] = time.Now().Add(maxUnfinishedTime)
+	for key, member := range reply.Result.Members() {
+		switch {
+		case key.Is("resultType") && member.Is("input_required"):
+			r.unfinished[awaitingInput] = time.Now().Add(maxUnfinishedTime)
+		case key.Is("taskId"):
+			r.noteTaskStatus(reply.Result)
+		case key.Is("task"):
+			r.noteTaskStatus(member)
+		}
 	}
-	r.noteTaskStatus(reply.Result)
-	r.noteTaskStatus(reply.Result.Get("task"))
 }
 
 // noteTaskStatus takes an object that may describe a task.
