@@ -17,6 +17,8 @@ import (
 type Withheld struct {
 	Server   string
 	Question *approval.Question
+	// Excerpts shows where the question's rules matched.
+	Excerpts []string
 	Changes  []pins.Difference
 	Accept   func() error
 	// SuccessMessage is the sentence to print once Accept has succeeded.
@@ -33,12 +35,14 @@ func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
 	}
 	for _, question := range approvals.Unexpired(time.Now()).Questions {
 		if question.Code == subject {
+			excerpts, err := openExcerpts(host, question)
 			return Withheld{
-				Server: question.Server, Question: &question, Accept: func() error { return approval.Approve(file, subject) },
+				Excerpts: excerpts,
+				Server:   question.Server, Question: &question, Accept: func() error { return approval.Approve(file, subject) },
 				SuccessMessage: fmt.Sprintf(
 					"Approved. The same message is let through once, within %.0f minutes; have the agent try again.",
 					approval.Lifetime.Minutes()),
-			}, nil
+			}, err
 		}
 	}
 	name := strings.TrimPrefix(subject, "server.")
@@ -55,6 +59,14 @@ func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
 			approval.Lifetime.Minutes())
 	}
 	return Withheld{Server: name, Changes: withheld.Changes, Accept: withheld.Accept, SuccessMessage: message}, err
+}
+
+func openExcerpts(host workspace.Host, question approval.Question) ([]string, error) {
+	if question.Excerpts == nil {
+		return nil, nil
+	}
+	text, err := host.Home.Key().Open(question.Excerpts)
+	return strings.Split(string(text), "\n"), err
 }
 
 func withheldInStack(host workspace.Host, dir, name string) (local.Withheld, error) {

@@ -21,7 +21,11 @@ import (
 // Apply makes this machine match the stack.
 func (s *Session) Apply(ctx context.Context, options plan.Options) (Result, error) {
 	options.Recheck = true
-	return s.applyPlan(ctx, func() (plan.Plan, error) { return plan.New(ctx, s.ws, options) })
+	result, err := s.applyPlan(ctx, func() (plan.Plan, error) { return plan.New(ctx, s.ws, options) })
+	if err == nil && result.Applied && len(options.Targets) == 0 {
+		s.ws.Checkout.NoteMatch(true)
+	}
+	return result, err
 }
 
 // ApplySaved applies a saved plan without asking, unless it is stale. With frozen, it refuses to change the lock.

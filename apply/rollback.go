@@ -30,6 +30,7 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			if err := s.CommitRollback(ctx, rollback); err != nil {
 				return err
 			}
+			s.ws.Checkout.NoteMatch(false)
 			s.forgetProblems(report.Changes, rollback.Earlier)
 			if len(rollback.Current.Files)+len(rollback.Earlier.Files) > 0 {
 				result.NextSteps = []string{"Restart the clients that are running."}

@@ -80,7 +80,8 @@ func call(ts *testscript.TestScript, negated bool, args []string) {
 
 // talk is the script command "talk STEP... -- ARG...". It runs mcpm as a client does, and sends one request for
 // each step, waiting for each reply. A step is METHOD, TOOL(ARGUMENTS) for a tool call, a resource's URI to read
-// it, or OLD=>NEW to edit says.json between requests. A step that starts with @ is a stateless request.
+// it, OLD=>NEW to edit says.json between requests, or !SCRIPT to run a shell script between them. A step that starts
+// with @ is a stateless request.
 func talk(ts *testscript.TestScript, args []string) {
 	steps, args := args[:slices.Index(args, "--")], args[slices.Index(args, "--")+1:]
 	command := exec.Command(filepath.Join(bin, "mcpm"), args...)
@@ -93,6 +94,14 @@ func talk(ts *testscript.TestScript, args []string) {
 	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
 	lines := bufio.NewScanner(replies)
 	for id, step := range steps {
+		if script, isScript := strings.CutPrefix(step, "!"); isScript {
+			shell := exec.Command("/bin/sh", "-c", script)
+			shell.Dir, shell.Env = command.Dir, append(command.Env, "PATH="+ts.Getenv("PATH"), "STATE="+ts.Getenv("STATE"))
+			if output, err := shell.CombinedOutput(); err != nil {
+				ts.Fatalf("%s: %v\n%s", script, err, output)
+			}
+			continue
+		}
 		if old, next, edits := strings.Cut(step, "=>"); edits {
 			replace(ts, []string{"says.json", old, next})
 			continue

@@ -49,9 +49,11 @@ type Question struct {
 	Origin string `json:"origin,omitempty"`
 	Server string `json:"server"`
 	// Digest, Rules and Summary are as in [relay.Question].
-	Digest   string    `json:"digest"`
-	Rules    []string  `json:"rules"`
-	Summary  string    `json:"summary"`
+	Digest  string   `json:"digest"`
+	Rules   []string `json:"rules"`
+	Summary string   `json:"summary"`
+	// Excerpts holds the question's excerpts, one on each line, encrypted.
+	Excerpts []byte    `json:"excerpts,omitempty"`
 	Until    time.Time `json:"until"`
 	Approved bool      `json:"approved,omitempty"`
 }
@@ -111,6 +113,8 @@ func Approve(store Store, code string) error {
 type Client struct {
 	Store          Store
 	Origin, Server string
+	// Encrypt is needed only for questions that have excerpts.
+	Encrypt func([]byte) ([]byte, error)
 	// Failed is called if the store cannot be updated.
 	Failed func(error)
 }
@@ -134,7 +138,7 @@ func (c Client) Approved(question relay.Question) (ok bool, code string) {
 			code = strings.ToLower(rand.Text()[:codeLength])
 			approvals.Questions = append(approvals.Questions[max(0, len(approvals.Questions)+1-maxQuestions):], Question{
 				Code: code, Origin: c.Origin, Server: c.Server, Digest: question.Digest, Rules: question.Rules,
-				Summary: question.Summary, Until: now.Add(Lifetime),
+				Summary: question.Summary, Excerpts: c.encrypted(question.Excerpts), Until: now.Add(Lifetime),
 			})
 			return true
 		}
@@ -148,4 +152,15 @@ func (c Client) Approved(question relay.Question) (ok bool, code string) {
 		c.Failed(err)
 	}
 	return ok && err == nil, code
+}
+
+func (c Client) encrypted(excerpts []string) []byte {
+	if len(excerpts) == 0 || c.Encrypt == nil {
+		return nil
+	}
+	data, err := c.Encrypt([]byte(strings.Join(excerpts, "\n")))
+	if err != nil {
+		c.Failed(err)
+	}
+	return data
 }

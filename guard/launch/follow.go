@@ -42,6 +42,7 @@ func (l launcher) serve(ctx context.Context) (status int, err error) {
 		l.withStatus(Process{}).RecordStart(err)
 		return 0, err
 	}
+	l.remindToApply()
 	ctx, f.endSession = context.WithCancel(ctx)
 	defer f.endSession()
 	go f.endIfOrphaned(ctx)

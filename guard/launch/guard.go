@@ -101,6 +101,7 @@ func (b guardBuilder) build(
 		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.addCall,
 		Operator: approval.Client{
 			Store: local.ApprovalFile(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
+			Encrypt: func(text []byte) ([]byte, error) { return b.home.Key().Seal(text) },
 		},
 		Record: func(event events.Event) {
 			event.Stack, event.Server = source.Stack, source.Server

@@ -1,6 +1,6 @@
 // Package launch starts a server exactly as the last apply recorded it.
 //
-// It reads neither the stack's settings nor the lock, so a git pull does not change what runs. It downloads
+// It takes no setting from the stack or the lock, so a git pull does not change what runs. It downloads
 // nothing, and writes only protocol messages to stdout. It must not import the planner, and a test checks that.
 package launch
 

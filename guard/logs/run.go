@@ -71,3 +71,6 @@ func (r *Run) Exited(status int, failed bool) {
 func (f File) CouldNotStart(cause string) {
 	f.append(false, "could not start: "+strings.ReplaceAll(cause, "\n", ". "))
 }
+
+// Note adds a line of mcpm's own.
+func (f File) Note(text string) { f.append(false, text) }

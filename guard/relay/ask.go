@@ -22,8 +22,7 @@ const (
 
 // ask seeks the user's consent to a message. It asks through the client if the client supports elicitation. Otherwise
 // it refuses the message until the user approves it at a terminal.
-func (s *session) ask(msg *message, findings []finding) frame.Value {
-	q := s.question(msg, findings)
+func (s *session) ask(msg *message, q Question, findings []finding) frame.Value {
 	switch {
 	case msg.approved == q.Digest:
 		return s.passWithConsent(msg, findings)

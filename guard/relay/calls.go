@@ -94,6 +94,9 @@ func (s *session) admitCall(c *catalog, msg *message) frame.Value {
 		msg.findings = append(msg.findings, s.finding(rule.ToolAsk, "the stack asks before each call of the tool"))
 	}
 	msg.findings = append(msg.findings, s.checkCall(msg)...)
+	if s.deliverApproved(msg) {
+		return nil
+	}
 	s.restoreRedacted(msg)
 	needsConsent := func(f finding) bool { return f.action == guarding.Ask }
 	if slices.ContainsFunc(msg.findings, needsConsent) && s.continuesApprovedCall(msg) {

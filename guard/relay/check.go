@@ -214,8 +214,15 @@ func (s *session) decide(msg *message) frame.Value {
 // act blocks, redacts, asks about or forwards a message. redacted is the inspector's redacted version, or nil.
 func (s *session) act(msg *message, redacted []byte) frame.Value {
 	enforced := s.logAndFilter(msg.subject, msg.findings)
-	if blocking := withAction(enforced, guarding.Block); blocking != nil {
+	blocking := withAction(enforced, guarding.Block)
+	if blocking != nil && !s.canBeApproved(msg, blocking) {
 		return s.reject(msg, s.refusalText(msg.description(), blocking...))
+	}
+	asking := withAction(enforced, guarding.Ask)
+	var q Question
+	if blocking != nil || asking != nil {
+		// The question comes before the redaction, because a marker differs from one session to the next.
+		q = s.question(msg, slices.Concat(blocking, asking))
 	}
 	if redacted != nil && slices.ContainsFunc(enforced, func(f finding) bool { return !f.fixed }) {
 		msg.Message = reparse(redacted)
@@ -225,8 +232,11 @@ func (s *session) act(msg *message, redacted []byte) frame.Value {
 	if msg.redaction != nil {
 		msg.redaction.Commit(msg.Result)
 	}
-	if asking := withAction(enforced, guarding.Ask); asking != nil {
-		return s.ask(msg, asking)
+	if blocking != nil {
+		return s.refuseResult(msg, q, blocking)
+	}
+	if asking != nil {
+		return s.ask(msg, q, asking)
 	}
 	return s.pass(msg)
 }

@@ -33,7 +33,8 @@ func (s *session) question(msg *message, findings []finding) Question {
 	q.Digest = digest(strings.Join(q.Rules, " "), msg.from.name, msg.method, msg.name, body.Canonical())
 	for _, f := range findings {
 		if f.excerpt != "" {
-			q.Summary += fmt.Sprintf("; at %s: %s", s.sanitize(f.path, maxEventField), s.sanitize(f.excerpt, maxEventField))
+			q.Excerpts = append(q.Excerpts,
+				fmt.Sprintf("at %s: %s", s.sanitize(f.path, maxEventField), s.sanitize(f.excerpt, maxEventField)))
 		}
 	}
 	return q

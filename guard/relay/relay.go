@@ -115,6 +115,9 @@ type Question struct {
 	Rules  []string
 	// Summary is one line of limited length, which is redacted and safe to print.
 	Summary string
+	// Excerpts holds the places where rules matched, each as such a line. They are a peer's text, so they must not be
+	// stored where an agent could read them.
+	Excerpts []string
 }
 
 // timeouts says how long a session waits.

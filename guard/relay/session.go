@@ -58,6 +58,8 @@ type session struct {
 	clientCanElicit bool
 	// pendingConsents holds the open questions of the stateless revision, keyed by requestState.
 	pendingConsents map[string]*pendingConsent
+	// refused is the last result that the guard has refused, or nil.
+	refused *refusedResult
 	// continuations holds a digest for each approved call that the client may repeat to answer the server's request for
 	// input.
 	continuations     map[string]bool

@@ -16,7 +16,9 @@ import (
 
 // At returns the workspace whose root is dir, which must have its symlinks resolved.
 func (h Host) At(dir string) *Workspace {
+	personalRoot, err := h.personalRoot()
 	return &Workspace{
+		Personal:       err == nil && dir == personalRoot,
 		Host:           h,
 		Checkout:       state.Checkout{Home: h.Home, Root: dir},
 		Repo:           repo.Enclosing(dir),
@@ -42,7 +44,7 @@ func (h Host) find(dir string, forRollback bool) (*Workspace, error) {
 		}
 	}
 	return nil, remedy.With(fmt.Errorf("there is no %s in %s or above it", stack.FileName, dir),
-		"Run \"mcpm init\" to make one, or name its folder with -C")
+		"Run \"mcpm init\" to make one, or name its folder with -C. For your personal stack, add -g")
 }
 
 // FindOrRepo is for the commands that need no stack. It returns the workspace of the nearest stack, or else of the

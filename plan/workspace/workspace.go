@@ -32,6 +32,8 @@ type Host struct {
 // Workspace is one checkout on one machine.
 type Workspace struct {
 	Host
+	// Personal is true for the user's own stack, whose servers follow the user into every project.
+	Personal bool
 	Checkout state.Checkout
 	Repo     repo.Repo
 	Sources  *supply.Sources

@@ -26,8 +26,9 @@ type (
 
 // These are the entry names of mcpm's hooks.
 const (
-	ShellHook  = configfile.ShellHook
-	PromptHook = configfile.PromptHook
+	ShellHook   = configfile.ShellHook
+	PromptHook  = configfile.PromptHook
+	SessionHook = configfile.SessionHook
 )
 
 // ErrNoURL is wrapped by the error for a URL server that a client's format cannot express.

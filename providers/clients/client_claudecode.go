@@ -43,7 +43,7 @@ var claudeCode = Client{
 }
 
 var claudeHooks = configfile.HookDialect{
-	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit",
+	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart",
 	ShellTools:      []string{"Bash", "PowerShell", "Monitor"},
 	FileTools:       []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 	ProjectVariable: "CLAUDE_PROJECT_DIR",
@@ -51,6 +51,7 @@ var claudeHooks = configfile.HookDialect{
 		`"permissionDecision":"deny","permissionDecisionReason":REASON}}`,
 	Ask: `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
 		`"permissionDecision":"ask","permissionDecisionReason":REASON}}`,
+	Notice: `{"systemMessage":REASON}`,
 	// In the other permission modes, some versions of Claude Code answer a hook's question without asking the user.
 	AskModes: []string{"default", "acceptEdits", "plan"},
 	// Claude Code itself goes on after a failed hook, but Copilot CLI runs a project's hooks too, and does not.

@@ -39,10 +39,11 @@ var codex = Client{
 
 // codexHooks has no "ask" answer, because Codex treats that as a failed hook and runs the command.
 var codexHooks = configfile.HookDialect{
-	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit",
+	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart",
 	ShellTools: []string{"Bash"},
 	FileTools:  []string{"apply_patch"},
 	Deny:       claudeHooks.Deny,
+	Notice:     claudeHooks.Notice,
 }
 
 var codexFormat = Format{

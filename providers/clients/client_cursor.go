@@ -33,10 +33,12 @@ var cursor = Client{
 }
 
 var cursorHooks = configfile.HookDialect{
-	ShellEvent: "beforeShellExecution", PromptEvent: "beforeSubmitPrompt",
+	ShellEvent: "beforeShellExecution", PromptEvent: "beforeSubmitPrompt", SessionEvent: "sessionStart",
 	Flat:            true,
 	ProjectVariable: "CURSOR_PROJECT_DIR",
 	Deny:            `{"permission":"deny","user_message":REASON,"agent_message":REASON}`,
+	// Cursor shows its user nothing from this event, so the model has to pass the notice on.
+	Notice: `{"additional_context":REASON}`,
 }
 
 var cursorFormat = Format{

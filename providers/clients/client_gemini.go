@@ -54,11 +54,12 @@ var geminiHiddenEnv = envFilter{
 }
 
 var geminiHooks = configfile.HookDialect{
-	ShellEvent: "BeforeTool", PromptEvent: "BeforeAgent",
+	ShellEvent: "BeforeTool", PromptEvent: "BeforeAgent", SessionEvent: "SessionStart",
 	ShellTools:      []string{"run_shell_command"},
 	FileTools:       []string{"write_file", "replace"},
 	ProjectVariable: "GEMINI_PROJECT_DIR",
 	Deny:            `{"decision":"deny","reason":REASON}`,
+	Notice:          claudeHooks.Notice,
 	FailureBlocks:   true,
 }
 

@@ -19,7 +19,7 @@ const MaxHookInput = 8 << 20
 
 // HookEvent is an event that a client sends to a hook.
 type HookEvent struct {
-	// Hook is [ShellHook] or [PromptHook]. It is empty for an event that mcpm ignores.
+	// Hook is [ShellHook], [PromptHook] or [SessionHook]. It is empty for an event that mcpm ignores.
 	Hook string
 	// Text is the command or the prompt.
 	Text string
@@ -46,6 +46,7 @@ type hookInput struct {
 	ToolInput     json.RawMessage `json:"tool_input"`
 	Command       string          `json:"command"`
 	Prompt        string          `json:"prompt"`
+	Source        string          `json:"source"`
 	CursorVersion string          `json:"cursor_version"`
 }
 
@@ -78,6 +79,8 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	switch {
 	case in.Event == dialect.PromptEvent:
 		event.Hook, event.Text = PromptHook, in.Prompt
+	case in.Event == dialect.SessionEvent && in.Source != "compact" && in.Source != "clear":
+		event.Hook = SessionHook
 	case in.Event != dialect.ShellEvent:
 	case len(dialect.ShellTools) == 0:
 		event.Hook, event.Text = ShellHook, in.Command
@@ -102,6 +105,13 @@ func (c *Client) HookRefusal(reason string, ask bool) string {
 	if ask {
 		answer = cmp.Or(c.hooks.format.Hooks.Ask, answer)
 	}
-	quoted, _ := json.Marshal(reason) //nolint:errchkjson // Encoding a string cannot fail.
-	return strings.ReplaceAll(answer, "REASON", string(quoted))
+	return fillAnswer(answer, reason)
+}
+
+// HookNotice returns the answer that shows the user a line at the start of a session.
+func (c *Client) HookNotice(line string) string { return fillAnswer(c.hooks.format.Hooks.Notice, line) }
+
+func fillAnswer(template, text string) string {
+	quoted, _ := json.Marshal(text) //nolint:errchkjson // Encoding a string cannot fail.
+	return strings.ReplaceAll(template, "REASON", string(quoted))
 }

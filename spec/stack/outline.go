@@ -44,3 +44,15 @@ func NameOf(data []byte) string {
 	}
 	return ""
 }
+
+// Words returns the tokens of a file without its comments and line breaks. Two files with the same words mean the same.
+func Words(data []byte) (words []string) {
+	text := diag.File{Data: data[:min(len(data), syntax.MaxFileSize)]}.Text()
+	tokens, _ := hclsyntax.LexConfig(text, FileName, hcl.InitialPos)
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
+			words = append(words, string(token.Bytes))
+		}
+	}
+	return words
+}

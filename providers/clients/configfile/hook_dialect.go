@@ -15,14 +15,18 @@ const (
 	ShellHook = "hook:shell"
 	// PromptHook runs when the user sends a prompt.
 	PromptHook = "hook:prompt"
+	// SessionHook runs when a session starts.
+	SessionHook = "hook:session"
 )
 
+var hookNames = []string{ShellHook, PromptHook, SessionHook}
+
 // IsHook reports whether an entry's name is that of a hook.
-func IsHook(name string) bool { return name == ShellHook || name == PromptHook }
+func IsHook(name string) bool { return slices.Contains(hookNames, name) }
 
 // HookDialect describes how a client configures hooks, which events it sends them, and which answers it understands.
 type HookDialect struct {
-	ShellEvent, PromptEvent string
+	ShellEvent, PromptEvent, SessionEvent string
 	// ShellTools names the tools that run shell commands. It is empty if the event fires only for shell commands.
 	ShellTools []string
 	// FileTools names the tools that write files. The hook checks their input, so that the placeholder for a redacted
@@ -32,8 +36,8 @@ type HookDialect struct {
 	Flat bool
 	// ProjectVariable names the environment variable with the folder that the client was started in.
 	ProjectVariable string
-	// Deny and Ask are templates for the hook's answers. REASON stands for a JSON string.
-	Deny, Ask string
+	// Deny, Ask and Notice are templates for the hook's answers. REASON stands for a JSON string.
+	Deny, Ask, Notice string
 	// AskModes lists the permission modes in which the ask answer reaches a person.
 	AskModes []string
 	// FailureBlocks is true if a client that runs these hooks stops the command when a hook cannot start. The hook's
@@ -56,8 +60,11 @@ func (h *HookDialect) Words(argv []string) []string {
 }
 
 func (h *HookDialect) event(name string) string {
-	if name == PromptHook {
+	switch name {
+	case PromptHook:
 		return h.PromptEvent
+	case SessionHook:
+		return h.SessionEvent
 	}
 	return h.ShellEvent
 }

@@ -69,7 +69,7 @@ func (d *Document) Hooks() map[string]Entry {
 		return nil
 	}
 	hooks := map[string]Entry{}
-	for _, name := range []string{ShellHook, PromptHook} {
+	for _, name := range hookNames {
 		if slots := view.hookSlots(name); len(slots) > 0 {
 			hooks[name] = d.format.Hooks.read(name, slots[0])
 		}

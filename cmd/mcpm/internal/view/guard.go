@@ -77,5 +77,8 @@ func (p Printer) Withheld(withheld apply.Withheld) {
 		p.detail(unchanged, "rules", strings.Join(question.Rules, ", "))
 		p.detail(unchanged, "message", question.Summary)
 	}
+	for _, excerpt := range withheld.Excerpts {
+		p.detail(unchanged, "matched", excerpt)
+	}
 	p.definitions(withheld.Changes)
 }

@@ -1,0 +1,85 @@
+package relay
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/guard/behaviour/loops"
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+)
+
+// maxCompleteHash is the size of the longest arguments that a call's hash covers in full.
+const maxCompleteHash = 8 << 10
+
+// refusedResult is a tool's result that the guard has refused. The guard keeps it so that, if the user approves, the
+// client gets exactly the text that was approved, and the tool does not run twice.
+type refusedResult struct {
+	call     loops.Call
+	reply    *message
+	question Question
+	findings []finding
+	discard  func()
+}
+
+// canBeApproved reports whether the user may let a blocked message through once. That holds for the content that a
+// client has asked for, unless a rule that cannot be overridden has blocked it.
+func (s *session) canBeApproved(msg *message, blocking []finding) bool {
+	isContent := slices.Contains([]string{mcp.CallTool, mcp.GetPrompt, mcp.ReadResource}, msg.method) ||
+		strings.HasPrefix(msg.method, mcp.TaskPrefix)
+	return isContent && msg.isReply() && msg.from == s.server &&
+		!slices.ContainsFunc(blocking, func(f finding) bool { return f.fixed })
+}
+
+// refuseResult refuses a reply with a code for its approval, unless the user has approved the same reply.
+func (s *session) refuseResult(msg *message, q Question, blocking []finding) frame.Value {
+	approved, code := s.Operator.Approved(q)
+	if approved {
+		return s.passWithConsent(msg, blocking)
+	}
+	if call := msg.ex.call; call != nil && call.row.BytesIn <= maxCompleteHash {
+		s.keepResult(&refusedResult{call: call.hash, reply: new(*msg), question: q, findings: blocking})
+	}
+	return s.reject(msg, s.refusalText(msg.description(), blocking...)+fmt.Sprintf(
+		"\nTo let this result through once, the user can run \"mcpm guard accept %s\" before you try again.", code))
+}
+
+// keepResult replaces the result that the session keeps. One is enough, since an agent stops to ask its user.
+func (s *session) keepResult(kept *refusedResult) {
+	if s.refused != nil {
+		s.refused.discard()
+	}
+	release := s.setAside(kept.reply)
+	if release == nil {
+		return
+	}
+	s.refused = kept
+	expiry := s.after(s.timeouts.consent, func() {
+		if s.refused == kept {
+			kept.discard()
+		}
+	})
+	kept.discard = func() {
+		s.refused = nil
+		expiry.Stop()
+		release()
+	}
+}
+
+// deliverApproved answers a repeated call with its kept result, and reports whether the user had approved that.
+func (s *session) deliverApproved(msg *message) bool {
+	kept := s.refused
+	if kept == nil || kept.call != msg.ex.call.hash {
+		return false
+	}
+	kept.discard()
+	if approved, _ := s.Operator.Approved(kept.question); !approved {
+		return false
+	}
+	msg.ex.call = nil // The ledger has the call that ran.
+	kept.reply.ex = msg.ex
+	kept.reply.edit([]frame.Edit{{Old: kept.reply.ID, New: msg.ID}})
+	s.client.out.Queue(s.passWithConsent(kept.reply, kept.findings))
+	return true
+}

@@ -1,0 +1,53 @@
+package state
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+
+	"mcpm/providers/disk"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// lastMatch identifies the stack's files as they were when this machine last matched them. It lets a launch tell that a
+// pull has changed the stack, without evaluating anything.
+type lastMatch struct {
+	disk.Versioned
+	// Digest is empty if the machine is known not to match any version of the files.
+	Digest string `json:"digest"`
+}
+
+var lastMatchFormat = disk.Format[lastMatch]{Name: "note of the applied stack", Version: 1, Remedy: "Delete it"}
+
+func (c Checkout) lastMatchPath() string { return c.locationPath("last_match.json") }
+
+func (c Checkout) stackDigest() string {
+	read := func(name string) []byte {
+		file, _ := disk.Read(filepath.Join(c.Root, name)) // A file that cannot be read counts as empty.
+		return file.Data
+	}
+	text := fmt.Appendf(nil, "%q %q %s", stack.Words(read(stack.FileName)), stack.Words(read(stack.LocalFileName)),
+		bytes.Fields(read(lock.FileName)))
+	return fmt.Sprintf("%.16x", sha256.Sum256(text))
+}
+
+// NoteMatch records whether this machine matches the stack's files as they are now.
+func (c Checkout) NoteMatch(matches bool) {
+	next := lastMatch{Versioned: lastMatchFormat.Current()}
+	if matches {
+		next.Digest = c.stackDigest()
+	}
+	if last, _ := lastMatchFormat.Load(c.lastMatchPath()); last != next && disk.Exists(c.RecordPath()) {
+		_ = lastMatchFormat.Save(c.lastMatchPath(), next) // Without the note, the user only misses a reminder.
+	}
+}
+
+// StackChanged reports whether the stack's files differ, in more than comments and layout, from those that this machine
+// last matched. known is false if that was never recorded.
+func (c Checkout) StackChanged() (changed, known bool) {
+	last, err := lastMatchFormat.Load(c.lastMatchPath())
+	known = err == nil && last.Version() > 0
+	return known && last.Digest != c.stackDigest(), known
+}
