@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"os"
 
+	"mcpm/guard/broker"
 	"mcpm/guard/confine/egress"
 	"mcpm/spec/host"
 	"mcpm/spec/stack"
@@ -88,6 +89,8 @@ type Sandbox struct {
 	// Upstream and Roots are the machine's proxy and certificate authorities, as in [egress.Config].
 	Upstream egress.Upstream
 	Roots    func() (*x509.CertPool, error)
+	// Broker, if set, takes the connections to the hosts of the program's brokered secrets.
+	Broker *broker.Broker
 	// OnRefused, if set, is called for each refusal that the system can detect, and OnConnected for each network
 	// connection that is allowed. Both may be called concurrently. The program waits while they run.
 	OnRefused   func(Refusal)

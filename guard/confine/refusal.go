@@ -11,6 +11,8 @@ const (
 	RefusedHost RefusalKind = "host"
 	// RefusedByProxy is a listed host that could not be reached through the machine's proxy.
 	RefusedByProxy RefusalKind = "proxy"
+	// RefusedByBroker is a request to a secret's host that got no secret.
+	RefusedByBroker RefusalKind = "broker"
 	// Unreachable is a listed host that could not be reached. The program sees only a connection that is reset.
 	Unreachable RefusalKind = "unreachable"
 	// RefusedRead and RefusedWrite are paths outside the grants.
@@ -43,13 +45,16 @@ func (s Sandbox) report(refusal Refusal) {
 
 func (s Sandbox) newGate() *egress.Gate {
 	return egress.New(egress.Config{
-		Patterns: s.Network, Upstream: s.Upstream, Roots: s.Roots, OnConnected: s.OnConnected,
+		Patterns: s.Network, Upstream: s.Upstream, Roots: s.Roots, Broker: s.Broker, OnConnected: s.OnConnected,
 		OnFailure: func(failure egress.Failure) {
 			refusal := Refusal{Kind: Unreachable, Target: failure.Destination, Why: failure.Why, MissingHost: failure.Missing}
-			if failure.Missing != "" {
+			switch {
+			case failure.Missing != "":
 				refusal.Kind = RefusedHost
-			} else if failure.AtProxy {
+			case failure.AtProxy:
 				refusal.Kind = RefusedByProxy
+			case failure.AtBroker:
+				refusal.Kind = RefusedByBroker
 			}
 			s.report(refusal)
 		},

@@ -36,6 +36,8 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 		}
 	case confine.RefusedByProxy, confine.Unreachable:
 		explained.Action = "reaching " + refusal.Target
+	case confine.RefusedByBroker:
+		explained.Action = "using a secret at " + refusal.Target
 	case confine.RefusedProtected:
 		explained.Action = "changing " + path + ", which decides what runs outside the sandbox"
 	case confine.RefusedSocket:

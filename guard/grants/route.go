@@ -26,6 +26,9 @@ var bundleVariables = []string{
 	"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "AWS_CA_BUNDLE",
 }
 
+// nodeVariable names a file that adds to the authorities that Node has built in.
+const nodeVariable = "NODE_EXTRA_CA_CERTS"
+
 // AddRoute gives a sandbox the proxy and the certificate authorities that were recorded for its block. It returns the
 // variables that make programs trust those authorities.
 func (s Site) AddRoute(ctx context.Context, sandbox *confine.Sandbox, block state.Confine) (env []string, err error) {
@@ -39,28 +42,38 @@ func (s Site) AddRoute(ctx context.Context, sandbox *confine.Sandbox, block stat
 	if extra == nil || err != nil {
 		return nil, err
 	}
+	return trust(sandbox, extra, s.storeBundle)
+}
+
+// trust returns the variables with which programs trust extra authorities as well as the system's. It calls store for
+// each file that they name, and makes that file readable in the sandbox.
+func trust(sandbox *confine.Sandbox, extra []byte, store func([]byte) (string, error)) (env []string, err error) {
 	var system []byte
 	for _, path := range systemBundles {
 		if system == nil {
 			system, _ = os.ReadFile(path) // Each system has only some of these files.
 		}
 	}
-	extraPath, err := s.storeBundle(extra)
+	extraPath, err := store(extra)
 	if err != nil {
 		return nil, err
 	}
-	bundlePath, err := s.storeBundle(append(extra, system...))
+	bundlePath, err := store(append(extra, system...))
 	sandbox.Own = append(sandbox.Own, extraPath, bundlePath)
-	env = []string{"NODE_EXTRA_CA_CERTS=" + extraPath}
+	env = []string{nodeVariable + "=" + extraPath}
 	for _, name := range bundleVariables {
 		env = append(env, name+"="+bundlePath)
 	}
 	return env, err
 }
 
+func bundleName(certificates []byte) string {
+	return fmt.Sprintf("%.16x.pem", sha256.Sum256(certificates))
+}
+
 // storeBundle saves certificates in mcpm's home under their digest, and returns the path with symlinks resolved.
 func (s Site) storeBundle(certificates []byte) (string, error) {
-	path := filepath.Join(s.Home.AuthoritiesDir(), fmt.Sprintf("%.16x.pem", sha256.Sum256(certificates)))
+	path := filepath.Join(s.Home.AuthoritiesDir(), bundleName(certificates))
 	if !disk.Exists(path) {
 		if err := disk.Write(path, certificates, disk.Private); err != nil {
 			return "", err

@@ -40,7 +40,12 @@ func (l launcher) identity() string {
 	if names := l.server.SecretNames(); len(names) > 0 {
 		setAt, _ := l.vault().SetTimes() // The start reports a list that cannot be read.
 		for _, name := range names {
-			launch.Secrets[name] = secret{l.record.Secrets[name], setAt[name]}
+			at, isSet := setAt[name]
+			// A broker fetches a new value by itself, so the server need not restart for one.
+			if isSet && l.server.Remote == nil && l.record.Secrets[name].IsBrokered() {
+				at = time.Unix(0, 0).UTC()
+			}
+			launch.Secrets[name] = secret{l.record.Secrets[name], at}
 		}
 	}
 	encoded, _ := json.Marshal(launch) // The record was read from JSON.

@@ -144,6 +144,9 @@ func newLauncher(options TrialRun, log io.Writer) launcher {
 }
 
 func (l launcher) prepare(ctx context.Context) (process Process, err error) {
+	if err := l.checkBrokering(); err != nil {
+		return process, err
+	}
 	if l.server.Remote != nil {
 		process.secrets, err = l.fetchSecrets(ctx)
 		if err == nil {
@@ -193,12 +196,18 @@ func (l launcher) fetchSecrets(ctx context.Context) (values []string, err error)
 
 // completeProcess sets the process's arguments, environment and working folder.
 func (l launcher) completeProcess(process *Process) (err error) {
+	passed := l.passedVariables()
+	if err := l.startBroker(process, passed); err != nil {
+		return err
+	}
 	args, declared := l.expandAll(l.server.Args), make(map[string]string, len(l.server.Env))
 	for name, value := range l.server.Env {
 		declared[name] = l.expand(value)
 	}
-	passed := l.passedVariables()
 	maps.Copy(declared, passed)
+	if err := l.trustBroker(process, declared); err != nil {
+		return err
+	}
 	process.secrets = append(process.secrets, credentialsIn(passed)...)
 	switch pkg := l.server.Package; {
 	case pkg != nil && pkg.Unpacked:

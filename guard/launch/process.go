@@ -14,6 +14,7 @@ import (
 	"mcpm/guard/answers"
 	"mcpm/guard/child"
 	"mcpm/guard/confine"
+	"mcpm/guard/grants"
 	"mcpm/guard/inspect"
 	"mcpm/guard/inspect/leaks"
 	"mcpm/guard/relay"
@@ -34,10 +35,13 @@ type Process struct {
 
 	// sandbox is nil unless mcpm itself confines the server.
 	sandbox *confine.Sandbox
-	// sandboxEnv holds the variables that the sandbox adds, and refusals what it has refused. They are used only if
-	// sandbox is set.
+	// site is where the sandbox is built, sandboxEnv holds the variables that it adds, and refusals what it has refused.
+	// They are used only if sandbox is set.
+	site       grants.Site
 	sandboxEnv []string
 	refusals   *refusalLog
+	// authorityDir, if set, holds the certificate of the sandbox's broker.
+	authorityDir string
 	// bridge is set for a remote server, which uses none of the fields above.
 	bridge *bridge
 	// config is nil in a trial run.

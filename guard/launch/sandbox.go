@@ -59,7 +59,7 @@ func (l launcher) confine(ctx context.Context, process *Process) error {
 		return fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
 	process.sandboxEnv = append(process.sandboxEnv, browserVariables...)
-	process.sandbox, process.refusals = &sandbox, l.newRefusalLog(site, address, block)
+	process.site, process.sandbox, process.refusals = site, &sandbox, l.newRefusalLog(site, address, block)
 	sandbox.FakeHost = l.options.FakeHost
 	if l.options.ServerHome != "" {
 		// A trial run can write only to temporary folders, so nothing needs protecting.

@@ -21,9 +21,6 @@ type leasedTree struct {
 	scratch string
 }
 
-// Close releases the process's files in mcpm's home. Call it once the process has exited, or if it will not be run.
-func (p Process) Close() { p.tree.release() }
-
 func (t leasedTree) release() {
 	t.lease.Release()
 	t.copy.Release()

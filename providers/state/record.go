@@ -18,7 +18,7 @@ import (
 // RecordFormat describes the file in which a [Record] is stored.
 var RecordFormat = disk.Format[Record]{
 	Name:    "applied record",
-	Version: 3,
+	Version: 4,
 	Remedy:  `Delete it and run "mcpm apply" in its checkout`,
 }
 
@@ -100,6 +100,7 @@ type Secret struct {
 	Program string `json:"program,omitempty"`
 	// Unredacted is true if the guard is not given the value, and so does not redact it.
 	Unredacted bool `json:"unredacted,omitempty"`
+	stack.Brokering
 }
 
 // Stored reports whether the value is kept in the vault, where "mcpm secret set" puts it.

@@ -6,6 +6,8 @@ type Rule string
 // These rules are about this machine.
 const (
 	ArgumentDropped    Rule = "argument-dropped"
+	BrokerUnavailable  Rule = "broker-unavailable"
+	BrokerUnreachable  Rule = "broker-unreachable"
 	ClientNotInstalled Rule = "client-not-installed"
 	ConfineGap         Rule = "confine-gap"
 	ConfineUnavailable Rule = "confine-unavailable"

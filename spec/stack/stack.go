@@ -77,6 +77,7 @@ type Secret struct {
 	// Unredacted is true if the value may appear in a server's results. The secret then serves only to keep the value
 	// out of the stack.
 	Unredacted bool
+	Brokering
 }
 
 // Launch says whether a client's entry starts mcpm or the server itself.

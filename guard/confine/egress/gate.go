@@ -15,6 +15,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"mcpm/guard/broker"
 	"mcpm/spec/host"
 	"mcpm/spec/remedy"
 )
@@ -26,6 +27,8 @@ type Config struct {
 	Upstream Upstream
 	// Roots, if set, returns the certificate authorities for the TLS connections that the gate makes itself.
 	Roots func() (*x509.CertPool, error)
+	// Broker, if set, takes the allowed connections to the hosts that it handles. It connects through the gate too.
+	Broker *broker.Broker
 	// OnFailure and OnConnected are called for each attempt to connect, possibly from several goroutines at once.
 	OnFailure   func(Failure)
 	OnConnected func(destination string)
@@ -47,13 +50,15 @@ type Failure struct {
 	Why string
 	// Missing is the pattern that would allow the connection. It is empty if the allow-list is not the cause.
 	Missing string
-	// AtProxy is true if the machine's proxy is the cause.
-	AtProxy bool
+	// AtProxy is true if the machine's proxy is the cause, and AtBroker if the broker is.
+	AtProxy, AtBroker bool
 }
 
 // Gate connects to the hosts that its patterns allow, and to no others.
 type Gate struct {
 	Config
+	// brokered is nil if there is no broker.
+	brokered *broker.Proxy
 	names    addressBook
 	resolver resolver
 	dial     func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
@@ -77,7 +82,37 @@ func New(config Config) *Gate {
 	dial := func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", address.String())
 	}
-	return &Gate{Config: config, resolver: net.DefaultResolver, dial: dial}
+	g := &Gate{Config: config, resolver: net.DefaultResolver, dial: dial}
+	if config.Broker != nil {
+		g.brokered = config.Broker.Proxy(broker.Route{
+			Dial: g.connectTo, Roots: config.Roots,
+			OnRefused: func(to host.Pattern, why string) {
+				g.OnFailure(Failure{Destination: to.String(), Why: why, AtBroker: true})
+			},
+		})
+	}
+	return g
+}
+
+// brokeredNames returns the names under which the broker takes a connection to a destination, if it does. One that the
+// patterns do not allow is refused in the usual way.
+func (g *Gate) brokeredNames(to host.Pattern) []host.Pattern {
+	names := []host.Pattern{to}
+	// Unlike any other name, localhost gets no address of its own.
+	if address, _ := netip.ParseAddr(to.Name); slices.Contains(loopback, address) {
+		names = append(names, host.Pattern{Name: localhost, Port: to.Port})
+	}
+	return slices.DeleteFunc(names, func(name host.Pattern) bool {
+		return g.brokered == nil || !g.brokered.Handles(name) || !g.lists(name)
+	})
+}
+
+func (g *Gate) lists(to host.Pattern) bool {
+	listed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
+	if to.Local() {
+		return len(g.allowed(literalAddresses(to.Name), to.Port, listed)) > 0
+	}
+	return listed
 }
 
 // Destination returns the host and port that a program means by an address.
@@ -88,11 +123,7 @@ func (g *Gate) Destination(address netip.AddrPort) host.Pattern {
 // Check returns an error, and reports the failure, unless the patterns allow a destination. A name that passes can
 // still be refused later, if it resolves to a private address.
 func (g *Gate) Check(to host.Pattern) error {
-	listed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
-	if to.Local() {
-		listed = len(g.allowed(literalAddresses(to.Name), to.Port, listed)) > 0
-	}
-	if listed {
+	if g.lists(to) {
 		return nil
 	}
 	// A name without a port allows both web ports, and is what people write.

@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"crypto/tls"
@@ -11,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"time"
 )
 
@@ -92,11 +94,21 @@ type proxy struct {
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch {
+	to, _ := parseDestination(r.URL.Host) // No broker handles the zero value.
+	if r.URL.Scheme == "https" {
+		to.Port = cmp.Or(to.Port, httpsPort)
+	}
+	switch isBrokered := to.Port != 0 && !to.Wildcard() && slices.Contains(p.gate.brokeredNames(to), to); {
 	case !p.authorized(r):
 		w.Header().Set("Proxy-Authenticate", `Basic realm="mcpm"`)
 		http.Error(w, "mcpm: this proxy serves one sandbox\nSend the credential that is in HTTPS_PROXY.",
 			http.StatusProxyAuthRequired)
+	case isBrokered && r.Method == http.MethodConnect:
+		if inside := openTunnel(w); inside != nil {
+			p.gate.brokered.Serve(inside, to)
+		}
+	case isBrokered && r.URL.Scheme == "https":
+		p.gate.brokered.Forward(w, r, to)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	case r.URL.IsAbs():
@@ -121,19 +133,38 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer func() { _ = outside.Close() }()
-	inside, buffered, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		writeError(w, err)
-		return
-	}
-	defer func() { _ = inside.Close() }()
-	if _, err := fmt.Fprint(inside, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
-		return
-	}
-	if _, err := io.CopyN(outside, buffered, int64(buffered.Reader.Buffered())); err == nil {
+	if inside := openTunnel(w); inside != nil {
+		defer func() { _ = inside.Close() }()
 		copyBothWays(inside, outside)
 	}
 }
+
+// openTunnel accepts a CONNECT request and returns its connection, or nil if that fails.
+func openTunnel(w http.ResponseWriter) net.Conn {
+	inside, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		writeError(w, err)
+		return nil
+	}
+	if _, err := fmt.Fprint(inside, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+		_ = inside.Close()
+		return nil
+	}
+	if size := buffered.Reader.Buffered(); size > 0 {
+		return eagerConn{inside, io.MultiReader(io.LimitReader(buffered, int64(size)), inside)}
+	}
+	return inside
+}
+
+// eagerConn is the connection of a client that did not wait for the answer to its CONNECT. reader starts with what it
+// has sent already.
+type eagerConn struct {
+	net.Conn
+	reader io.Reader
+}
+
+func (c eagerConn) Read(buffer []byte) (int, error) { return c.reader.Read(buffer) }
+func (c eagerConn) CloseWrite() error               { return c.Conn.(*net.TCPConn).CloseWrite() }
 
 func writeError(w http.ResponseWriter, err error) {
 	status := http.StatusBadGateway

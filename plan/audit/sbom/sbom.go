@@ -33,7 +33,7 @@ func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) 
 	graph := []cyclonedx.Dependency{{Ref: root, Dependencies: &[]string{}}}
 	packages := map[string]cyclonedx.Component{}
 	for _, name := range sorted.Keys(desired.Record.Servers) {
-		object, ref := server.ObjectOf(desired.Record.Servers[name], desired.Record.Root), addr.Server(name).String()
+		object, ref := server.ObjectOf(desired.Record, name, desired.Record.Root), addr.Server(name).String()
 		*graph[0].Dependencies = append(*graph[0].Dependencies, ref)
 		if object.URL != "" {
 			services = append(services, cyclonedx.Service{

@@ -69,7 +69,7 @@ func Explain(
 		return Explanation{}, err
 	}
 	explanation.Server = &resource.Instance{
-		Address: address, Object: server.ObjectOf(desired.Record.Servers[name], ws.Root()),
+		Address: address, Object: server.ObjectOf(desired.Record, name, ws.Root()),
 	}
 	if pinEvidence := evidence[name].Evidence; pinEvidence != nil {
 		explanation.Trust = new(pinEvidence.Score(ws.Sources.Now))

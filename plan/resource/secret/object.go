@@ -4,6 +4,7 @@ import (
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
 	"mcpm/providers/state"
+	"mcpm/spec/stack"
 )
 
 // From is the source of a secret's value.
@@ -24,6 +25,7 @@ type Object struct {
 	Program     string   `json:"program,omitempty"`
 	Description string   `json:"description,omitempty"`
 	Unredacted  bool     `json:"unredacted,omitempty"`
+	stack.Brokering
 }
 
 func newObject(secret state.Secret, root string) change.Object {
@@ -34,6 +36,7 @@ func newObject(secret state.Secret, root string) change.Object {
 		Program:     secret.Program,
 		Description: secret.Description,
 		Unredacted:  secret.Unredacted,
+		Brokering:   secret.Brokering,
 	}
 }
 
@@ -54,5 +57,9 @@ func (o *Object) Describe(d *change.Description) {
 	d.Add("env", o.Env)
 	d.Add("command", change.QuoteAll(o.Command))
 	d.Add("program", d.ShortPath(o.Program))
+	for _, to := range o.Hosts {
+		d.AddItems("brokered to", to.String())
+	}
+	d.Add("header", o.Header)
 	d.AddIf(o.Unredacted, "redact", "false")
 }

@@ -18,7 +18,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
+// Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer], [resource.Widener] and
+// [resource.StatusReporter].
 type Kind struct {
 	// stored maps each secret that has a value to the store that holds it.
 	stored map[string]secrets.Store
@@ -35,6 +36,7 @@ func (*Kind) Declare(d *resource.Declaration) {
 func recordOf(block stack.Secret) state.Secret {
 	return state.Secret{
 		Description: block.Description, Env: block.Env, Command: block.Command, Unredacted: block.Unredacted,
+		Brokering: block.Brokering,
 	}
 }
 
@@ -52,11 +54,12 @@ func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 	return err
 }
 
-// Diff also checks that each server in the next record has its secrets.
+// Diff also checks that each server in the next record has its secrets, and that they can be brokered.
 func (k *Kind) Diff(c *resource.Comparison) {
-	for _, secretChange := range diff(c) {
+	for _, secretChange := range k.diff(c) {
 		c.Add(secretChange)
 	}
+	c.Result.Findings = append(c.Result.Findings, brokeringFindings(c)...)
 	missing := map[string]bool{}
 	for serverName, server := range c.Result.Record.Servers {
 		for _, name := range server.SecretNames() {
@@ -75,20 +78,30 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 }
 
-func diff(c *resource.Comparison) []change.Change {
+func (k *Kind) diff(c *resource.Comparison) []change.Change {
 	secretsOf := func(record state.Record) map[string]state.Secret { return record.Secrets }
-	return resource.DiffMap(c, addr.Secret, secretsOf, newObject)
+	changes := resource.DiffMap(c, addr.Secret, secretsOf, newObject)
+	for i := range changes {
+		changes[i].Wider = k.Wider(c.Observed.Applied, c.Result.Record, changes[i].Address.Name())
+	}
+	return changes
 }
 
-// Review marks a secret as wider if it gets a new source, or is no longer redacted.
-func (*Kind) Review(_ context.Context, r *resource.Review) error {
-	for _, secretChange := range diff(r.Comparison) {
+// Review also marks a secret as wider if it is new and has hosts, gets a new source, or is no longer redacted.
+func (k *Kind) Review(_ context.Context, r *resource.Review) error {
+	for _, secretChange := range k.diff(r.Comparison) {
 		if after, ok := secretChange.After.(*Object); ok {
-			before, _ := secretChange.Before.(*Object)
-			secretChange.Wider = listWidenings(cmp.Or(before, &Object{}), after)
+			before, existed := secretChange.Before.(*Object)
+			secretChange.Wider = append(secretChange.Wider, listWidenings(cmp.Or(before, &Object{}), after)...)
+			for _, to := range after.Hosts {
+				if !existed {
+					secretChange.Wider = append(secretChange.Wider, sentTo(to))
+				}
+			}
 		}
 		r.Add(secretChange)
 	}
+	r.Findings = append(r.Findings, brokeringFindings(r.Comparison)...)
 	return nil
 }
 

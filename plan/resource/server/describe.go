@@ -6,7 +6,9 @@ import (
 
 	"mcpm/plan/change"
 	"mcpm/plan/trust"
+	"mcpm/spec/addr"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -40,12 +42,23 @@ func (o *Object) Describe(d *change.Description) {
 	d.Add("args", change.QuoteAll(o.Args))
 	d.AddMap("env", "=", o.Env)
 	d.AddItems("pass env", o.PassEnv...)
+	o.describeSecrets(d)
 	d.Add("cwd", o.Cwd)
 	d.AddIf(o.AtLaunch, "start", string(stack.StartAtLaunch))
 	d.Add("stop after", o.StopAfter)
 	o.describeCapture(d)
 	d.AddIf(o.Direct, "launch", "direct")
 	d.AddIf(o.Disabled, "enabled", "no")
+}
+
+func (o *Object) describeSecrets(d *change.Description) {
+	for _, name := range sorted.Keys(o.Secrets) {
+		if secret := addr.Secret(name).String(); o.Secrets[name].IsBrokered() {
+			d.AddKeyed("brokered", secret+" to ", o.Secrets[name].HostList())
+		} else {
+			d.AddItems("holds", secret)
+		}
+	}
 }
 
 func (o *Object) describeBridge(d *change.Description) {

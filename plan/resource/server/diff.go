@@ -36,7 +36,8 @@ func (k *Kind) diff(c *resource.Comparison, name string) {
 	oldPin, hadPin := c.NextLock.Pins[name]
 	_, hadCapture := c.NextLock.Captures[name]
 	reasons := slices.Concat(planPin(c, name), k.planInstall(c, name, desired, applied))
-	differs := isDesired != isApplied || len(reasons) > 0 || !change.EqualJSON(desired, applied)
+	differs := isDesired != isApplied || len(reasons) > 0 || !change.EqualJSON(desired, applied) ||
+		!change.EqualJSON(secretsOf(c.Desired.Record, name), secretsOf(c.Observed.Applied, name))
 	reasons = slices.Compact(slices.Concat(reasons, planCapture(c, name, differs),
 		k.planToolsFile(c, name, desired, applied)))
 	if !differs && len(reasons) == 0 {
@@ -44,10 +45,10 @@ func (k *Kind) diff(c *resource.Comparison, name string) {
 	}
 	serverChange := change.Change{Address: addr.Server(name), Reasons: reasons}
 	if isDesired {
-		serverChange.After = ObjectOf(desired, c.Result.Record.Root)
+		serverChange.After = ObjectOf(c.Desired.Record, name, c.Result.Record.Root)
 	}
 	if isApplied {
-		serverChange.Before = ObjectOf(applied, c.Result.Record.Root)
+		serverChange.Before = ObjectOf(c.Observed.Applied, name, c.Result.Record.Root)
 	} else if (hadPin || hadCapture) && !isDesired {
 		serverChange.Before, serverChange.Reasons = pinObject(oldPin.Pin), append(serverChange.Reasons, change.NeverApplied)
 	}

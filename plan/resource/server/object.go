@@ -49,6 +49,8 @@ type Object struct {
 	Disabled  bool              `json:"disabled,omitempty"`
 	Bridged   bool              `json:"bridged,omitempty"`
 	Tools     lock.Capture      `json:"tools,omitzero"`
+	// Secrets has each secret that the server uses, by name. The server holds the value of one that has no hosts.
+	Secrets map[string]stack.Brokering `json:"secrets,omitempty"`
 	// Pinned is true if the lock covers all of the server's code.
 	Pinned bool `json:"pinned"`
 }
@@ -67,8 +69,18 @@ func pinObject(pin lock.Pin) *Object {
 	}
 }
 
+// secretsOf returns the secrets of a recorded server, and where each is brokered to.
+func secretsOf(record state.Record, server string) map[string]stack.Brokering {
+	secrets := map[string]stack.Brokering{}
+	for _, name := range record.Servers[server].SecretNames() {
+		secrets[name] = record.Secrets[name].Brokering
+	}
+	return secrets
+}
+
 // ObjectOf returns the object for a recorded server.
-func ObjectOf(server state.Server, root string) *Object {
+func ObjectOf(record state.Record, name, root string) *Object {
+	server := record.Servers[name]
 	object := &Object{}
 	if pkg := server.Package; pkg != nil {
 		object = pinObject(pkg.Pin)
@@ -87,7 +99,7 @@ func ObjectOf(server state.Server, root string) *Object {
 	object.Args, object.Cwd = resource.ShowCommand(server.Args, root), resource.ShowText(server.Cwd, root)
 	object.Direct, object.Disabled, object.Bridged = server.Direct, server.Disabled, server.Bridged
 	object.PassEnv, object.Tools = server.PassEnv, server.Tools
-	object.AtLaunch = server.AtLaunch
+	object.AtLaunch, object.Secrets = server.AtLaunch, secretsOf(record, name)
 	if server.StopAfter > 0 {
 		object.StopAfter = stack.FormatDuration(server.StopAfter)
 	}

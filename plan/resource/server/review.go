@@ -12,6 +12,7 @@ import (
 	"mcpm/plan/trust"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 )
 
 // Review gathers fresh evidence about each pin that the base commit does not have, and lists the secrets and
@@ -48,8 +49,7 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		}
 		name := serverChange.Address.Name()
 		before, _ := serverChange.Before.(*Object)
-		r.Result.Changes[i].Wider = slices.Concat(serverChange.Wider, listWidenings(cmp.Or(before, &Object{}), after,
-			r.Base.Record.Servers[name].SecretNames(), r.Desired.Record.Servers[name].SecretNames()))
+		r.Result.Changes[i].Wider = slices.Concat(serverChange.Wider, listWidenings(cmp.Or(before, &Object{}), after))
 		// A pull request can put any date into a new pin, so the registry's date is shown.
 		server := r.Observed.Evidence[name]
 		if server.NewOrRechecked && server.Evidence != nil && !server.Evidence.TopRelease().At.IsZero() {
@@ -76,10 +76,14 @@ func reviewedDate(image lock.Pin, base pinning.Set, now time.Time) time.Time {
 	return date
 }
 
-func listWidenings(before, after *Object, hadSecrets, secrets []string) (widenings []string) {
+func listWidenings(before, after *Object) (widenings []string) {
 	otherCode := before.URL != after.URL || before.Source != after.Source || !slices.Equal(before.Command, after.Command)
-	for _, secret := range secrets {
-		if otherCode || !slices.Contains(hadSecrets, secret) {
+	for _, secret := range sorted.Keys(after.Secrets) {
+		switch _, had := before.Secrets[secret]; {
+		case had && !otherCode:
+		case after.Secrets[secret].IsBrokered():
+			widenings = append(widenings, "can use "+addr.Secret(secret).String()+" at "+after.Secrets[secret].HostList())
+		default:
 			widenings = append(widenings, "is given "+addr.Secret(secret).String())
 		}
 	}

@@ -28,7 +28,7 @@ type Kind struct {
 func (*Kind) List(record state.Record) []resource.Instance {
 	var all []resource.Instance
 	for name, server := range record.Servers {
-		object := ObjectOf(server, record.Root)
+		object := ObjectOf(record, name, record.Root)
 		all = append(all, resource.Instance{
 			Address: addr.Server(name), Object: object, Version: object.Version,
 			Uses: resource.Addresses(addr.Secret, server.SecretNames()),

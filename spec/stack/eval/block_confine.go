@@ -56,7 +56,7 @@ func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
 	for _, text := range texts {
 		pattern, err := host.Parse(text.String())
 		if err != nil {
-			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of network is not a host", len(patterns)+1),
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a host", len(patterns)+1, attr.Name),
 				capitalise(asSentence(err)))
 		}
 		patterns = append(patterns, pattern)

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/stack"
@@ -8,7 +10,7 @@ import (
 
 var secretBlock = blockKind{
 	name:       "secret",
-	attributes: []string{"command", "description", "env", "redact"},
+	attributes: []string{"command", "description", "env", "header", "hosts", "redact"},
 	decode:     (*evaluator).decodeSecret,
 }
 
@@ -28,5 +30,39 @@ func (e *evaluator) decodeSecret(block *hclsyntax.Block) {
 	if attrs["env"] != nil && attrs["command"] != nil {
 		e.fail(attrs["command"].NameRange, "A secret has one source", "Keep either env or command.")
 	}
+	secret.Brokering = e.brokering(attrs)
+	if e.handsOver(secret.Name) {
+		secret.Brokering = stack.Brokering{}
+	}
 	e.stack.Secrets = append(e.stack.Secrets, secret)
+}
+
+func (e *evaluator) brokering(attrs hclsyntax.Attributes) stack.Brokering {
+	problemsBefore := len(e.problems)
+	brokering := stack.Brokering{Hosts: e.hosts(attrs["hosts"])}
+	// An empty list could be read as "nowhere", and must not hand the value over.
+	if attrs["hosts"] != nil && !brokering.IsBrokered() && len(e.problems) == problemsBefore {
+		e.fail(attrs["hosts"].Expr.Range(), "The list of hosts is empty",
+			"Name the hosts that may get the value. To give it to the servers themselves, remove hosts.")
+	}
+	for _, pattern := range brokering.Hosts {
+		if err := stack.CheckSecretHost(pattern); err != nil {
+			e.fail(attrs["hosts"].Expr.Range(), fmt.Sprintf("A secret cannot go to %q", pattern), capitalise(asSentence(err)))
+		}
+	}
+	if name, ok := e.string(attrs["header"]); ok {
+		brokering.Header = name
+		if err := stack.CheckSecretHeader(name); err != nil {
+			e.fail(attrs["header"].Expr.Range(), "This header cannot carry a secret", capitalise(asSentence(err)))
+		} else if attrs["hosts"] == nil {
+			e.fail(attrs["header"].NameRange, "A header needs hosts", "Add the hosts that may get the value in it.")
+		}
+	}
+	return brokering
+}
+
+// handsOver reports whether the local file switches off the brokering of a secret.
+func (e *evaluator) handsOver(secret string) bool {
+	block := e.local.secrets[secret]
+	return block != nil && block.Body.Attributes["brokered"] != nil && !e.bool(block.Body.Attributes["brokered"], allow())
 }

@@ -1,0 +1,85 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"mcpm/guard/broker"
+	"mcpm/guard/grants"
+	"mcpm/spec/stack"
+)
+
+// checkBrokering makes sure that a server never gets a brokered value for want of a broker.
+func (l launcher) checkBrokering() error {
+	problems := grants.CheckBrokering(l.record, l.address.Name())
+	if len(problems) == 0 || l.options.Placeholders != nil || l.options.Anonymous {
+		return nil
+	}
+	return problems[0]
+}
+
+// startBroker moves the values of the brokered secrets from l.values into a broker, and leaves their placeholders. It
+// also takes those values out of passed, where the client's environment has them under another name.
+func (l launcher) startBroker(process *Process, passed map[string]string) (err error) {
+	var brokered []broker.Secret
+	for _, name := range l.server.SecretNames() {
+		if secret := l.record.Secrets[name]; secret.IsBrokered() && l.options.Placeholders == nil {
+			brokered = append(brokered, broker.Secret{
+				Name: name, Brokering: secret.Brokering, Value: l.values[stack.SecretRef(name)],
+				Fetch:      func(ctx context.Context) (string, error) { return l.secret(ctx, name) },
+				HasChanged: l.watchVault(name),
+			})
+		}
+	}
+	if brokered == nil {
+		return nil
+	}
+	sandbox := process.sandbox
+	sandbox.Broker, err = broker.New(l.record.Root, brokered)
+	if err != nil {
+		return fmt.Errorf("%s cannot start: %w", l.address, err)
+	}
+	for _, secret := range brokered {
+		placeholder := sandbox.Broker.Placeholders()[secret.Name]
+		// A placeholder is redacted like a value, so that a definition which quotes it has the same pin everywhere.
+		l.values[stack.SecretRef(secret.Name)], process.secrets = placeholder, append(process.secrets, placeholder)
+		for name, value := range passed {
+			passed[name] = strings.ReplaceAll(value, secret.Value, placeholder)
+		}
+		files := process.site.FilesWithValue(l.record.Secrets[secret.Name], secret.Value)
+		sandbox.Hidden = slices.Concat(sandbox.Hidden, files)
+	}
+	return nil
+}
+
+// watchVault returns a function that reports whether the vault has been written since its last call, and true at its
+// first. It returns nil for a secret that is not stored.
+func (l launcher) watchVault(secret string) func() bool {
+	if !l.record.Secrets[secret].Stored() {
+		return nil
+	}
+	watched, last := []string{l.vault().Path}, stampsOf(nil)
+	return func() bool {
+		before := last
+		last = stampsOf(watched)
+		return !slices.Equal(before, last)
+	}
+}
+
+// trustBroker adds the variables with which the server trusts its broker, if it has one.
+func (l launcher) trustBroker(process *Process, declared map[string]string) (err error) {
+	if process.sandbox != nil && process.sandbox.Broker != nil {
+		_, block := l.record.ConfineOf(l.address.Name())
+		process.authorityDir, err = process.site.TrustBroker(process.sandbox, block.Route, declared)
+	}
+	return err
+}
+
+// Close releases the process's files in mcpm's home. Call it once the process has exited, or if it will not be run.
+func (p Process) Close() {
+	p.tree.release()
+	_ = os.RemoveAll(p.authorityDir) // A later start deletes anything that is left.
+}
