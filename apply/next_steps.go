@@ -8,6 +8,7 @@ import (
 	"mcpm/plan/change"
 	"mcpm/plan/resource/client"
 	"mcpm/plan/resource/server"
+	"mcpm/plan/resource/skill"
 	"mcpm/plan/workspace"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -52,6 +53,14 @@ func serversWithNewTools(set change.Set) map[string]bool {
 	return servers
 }
 
+// skillReaders returns the clients that have a changed skill, or had a deleted one.
+func skillReaders(c change.Change) []string {
+	if object, isSkill := cmp.Or(c.After, c.Before).(*skill.Object); isSkill {
+		return object.Clients
+	}
+	return nil
+}
+
 // clientSteps returns an instruction for each client whose entries, hooks or servers have changed.
 func clientSteps(set change.Set) []string {
 	actions := map[addr.Address]change.Action{}
@@ -60,6 +69,9 @@ func clientSteps(set change.Set) []string {
 		actions[c.Address] = c.Action
 		if c.Address.Kind() == addr.KindClient {
 			restart[c.Address.Name()] = true
+		}
+		for _, id := range skillReaders(c) {
+			restart[id] = true
 		}
 		for _, member := range c.Members() {
 			actions[member] = cmp.Or(actions[member], change.Update)

@@ -32,7 +32,8 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			}
 			s.ws.Checkout.NoteMatch(false)
 			s.forgetProblems(report.Changes, rollback.Earlier)
-			if len(rollback.Current.Files)+len(rollback.Earlier.Files) > 0 {
+			if now, earlier := rollback.Current, rollback.Earlier; len(now.Files)+len(earlier.Files)+
+				len(now.Skills)+len(earlier.Skills) > 0 {
 				result.NextSteps = []string{"Restart the clients that are running."}
 			}
 			result.NextSteps = append(result.NextSteps,
@@ -65,6 +66,15 @@ func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 	var findings []finding.Finding
 	for _, c := range slices.Backward(rollback.Changes) {
 		key := txn.EntryKey{Path: c.File(), Name: c.Address.EntryName()}
+		for _, side := range []change.Object{c.Before, c.After} {
+			if object, inFolders := side.(change.InFolders); inFolders {
+				for _, folder := range object.FolderPaths() {
+					if rollback.Edited[txn.EntryKey{Path: folder}] {
+						key.Path = folder
+					}
+				}
+			}
+		}
 		undo, undoable := c.Reverse()
 		switch {
 		case rollback.Shared[key] != "":

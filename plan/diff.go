@@ -65,7 +65,8 @@ func (all kinds) diff(desired resource.Desired, observed resource.Observed, sele
 		out.Report = change.NewReport(out.Changes, out.Findings)
 		return out
 	}
-	out.Report = change.NewReport(out.Changes, append(out.Findings, desired.Rules.Check(c.Evidence, observed.Now)...))
+	checked := desired.Rules.WithSkills(c.SkillEvidence).Check(c.Evidence, observed.Now)
+	out.Report = change.NewReport(out.Changes, append(out.Findings, checked...))
 	out.Tools = desired.Rules.ContextSizes(c.Evidence)
 	return out
 }

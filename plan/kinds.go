@@ -12,6 +12,7 @@ import (
 	"mcpm/plan/resource/module"
 	"mcpm/plan/resource/secret"
 	"mcpm/plan/resource/server"
+	"mcpm/plan/resource/skill"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 )
@@ -35,6 +36,7 @@ func newKinds() kinds {
 		{addr.KindGuard, guard.Kind{}},
 		{addr.KindClient, &client.Kind{}},
 		{addr.KindConfine, &confine.Kind{}},
+		{addr.KindSkill, &skill.Kind{}},
 	}
 }
 

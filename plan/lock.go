@@ -56,7 +56,7 @@ func (p LockPlan) ReportWithFailures() change.Report {
 	report := p.Report
 	report.Findings = slices.Clone(report.Findings)
 	for name, err := range p.Failures {
-		found := finding.Finding{Rule: finding.LockFailed, Severity: finding.Error, Address: addr.Server(name)}
+		found := finding.Finding{Rule: finding.LockFailed, Severity: finding.Error, Address: pinning.FailedAddress(name)}
 		found.Message, found.Remedy = remedy.Split(err)
 		if refusal, ok := errors.AsType[*finding.RefusalError](err); ok {
 			found = refusal.Finding
@@ -143,7 +143,7 @@ func (p LockPlan) WithCaptures(
 	l := &p.comparison
 	l.Desired, l.Changes, l.Selected.Except = p.Desired, nil, map[addr.Address]bool{}
 	for name := range p.Failures {
-		l.Selected.Except[addr.Server(name)] = true
+		l.Selected.Except[pinning.FailedAddress(name)] = true
 	}
 	for _, pinner := range implementing[resource.Pinner](newKinds()) {
 		if err := pinner.DiffLock(ctx, l); err != nil {
@@ -151,7 +151,8 @@ func (p LockPlan) WithCaptures(
 		}
 	}
 	evidence := p.Desired.AddTools(l.Evidence, l.Old.Captures, state.Record{})
-	p.Report = change.NewReport(l.Changes, p.Desired.Rules.Check(evidence, l.Workspace.Sources.Now))
+	rules := p.Desired.Rules.WithSkills(l.SkillEvidence)
+	p.Report = change.NewReport(l.Changes, rules.Check(evidence, l.Workspace.Sources.Now))
 	p.Tools, p.Uncaptured, p.Writes = p.Desired.Rules.ContextSizes(evidence), l.Uncaptured, nil
 	// An entry in a merge conflict has two versions, so it cannot be left as it is.
 	if isWhole := !p.Targeted && len(p.Failures) == 0; isWhole || !p.HadConflict {

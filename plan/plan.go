@@ -59,8 +59,10 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, e
 	if err != nil {
 		return Plan{}, err
 	}
-	if problems := in.lockMismatches(); options.Frozen && len(problems) > 0 {
-		return Plan{}, mismatchError(frozenSuffix, problems)
+	if options.Frozen {
+		if problems := in.lockMismatches(); len(problems) > 0 {
+			return Plan{}, mismatchError(frozenSuffix, problems)
+		}
 	}
 	desired, err := in.desiredForApply(ctx, selected)
 	if unlockable, ok := errors.AsType[*unlockableError](err); ok && options.SkipUnlockable && ctx.Err() == nil {
@@ -80,7 +82,7 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, e
 func (in inputs) planWithout(ctx context.Context, failed *unlockableError, selected resource.Selection) (Plan, error) {
 	skipped := map[addr.Address]bool{}
 	for name := range failed.failures {
-		skipped[addr.Server(name)] = true
+		skipped[pinning.FailedAddress(name)] = true
 	}
 	selected.Except = in.withEntries(skipped)
 	desired, err := in.desiredFrom(failed.others)

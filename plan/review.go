@@ -68,7 +68,7 @@ func reviewReport(r *resource.Review, ref string) change.Report {
 		}
 	}
 	evidence := r.Desired.AddTools(r.Observed.Evidence, r.Base.Captures, state.Record{})
-	policyFindings := r.Desired.Rules.CheckReview(*r.Base.Rules, evidence, r.Observed.Now)
+	policyFindings := r.Desired.Rules.WithSkills(r.SkillEvidence).CheckReview(*r.Base.Rules, evidence, r.Observed.Now)
 	report := change.NewReport(changes, slices.Concat(r.Findings, policyFindings))
 	report.Base, report.Tools = ref, r.Desired.Rules.ContextSizes(evidence)
 	sortByRisk(report)
@@ -89,7 +89,7 @@ func sortByRisk(report change.Report) {
 			len(c.Wider) > 0,
 			ranCode && runsCode && before.Origin() != after.Origin(),
 			runsCode && worst[c.Address] == finding.Warning,
-			c.Tools != nil,
+			c.Tools != nil || c.Text != nil,
 			runsCode,
 			true,
 		}, true)

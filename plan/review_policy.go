@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,11 @@ func (o *policyObject) Describe(d *change.Description) {
 	d.Headline[0] = "policy"
 	d.AddPolicy(o.Policy)
 	for _, waiver := range o.Waivers {
-		d.AddKeyed("waiver", fmt.Sprintf("%s for %s until %s: %s", waiver.Rule, strings.Join(waiver.Servers, ", "),
+		covered := slices.Clone(waiver.Servers)
+		for _, skill := range waiver.Skills {
+			covered = append(covered, addr.Skill(skill).String())
+		}
+		d.AddKeyed("waiver", fmt.Sprintf("%s for %s until %s: %s", waiver.Rule, strings.Join(covered, ", "),
 			waiver.Until.Format(time.DateOnly), waiver.Reason), "")
 	}
 }

@@ -42,6 +42,7 @@ func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 		Workspace: ws, Desired: desired, Applied: planned.Observed.Applied, Findings: slices.Clone(planned.Findings),
 		Conditions: map[addr.Address]change.Condition{}, DependsOn: map[addr.Address]addr.Address{},
 		Withheld: map[addr.Address][]pins.Difference{}, Pending: planned.Pending() || len(unlocked) > 0,
+		Readers: map[addr.Address][]string{},
 	}
 	setConditions(&s, planned, unlocked)
 	for _, reporter := range implementing[resource.StatusReporter](planned.kinds) {

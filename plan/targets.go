@@ -94,13 +94,15 @@ func (in inputs) selectLockTargets(options resource.LockOptions) (resource.Selec
 	if err != nil {
 		return resource.Selection{}, err
 	}
-	// A plan needs every module. The lock needs only those that declare a selected server.
+	// A plan needs every module. The lock needs only those that declare a selected resource.
 	for _, module := range in.config.Modules {
 		address := addr.Module(module.Name)
 		selected.Only[address] = slices.Contains(options.Targets, address) ||
 			slices.ContainsFunc(in.config.Servers, func(server stack.Server) bool {
 				return server.Module == module.Name && selected.Has(addr.Server(server.Name))
-			})
+			}) || slices.ContainsFunc(in.config.Skills, func(skill stack.Skill) bool {
+			return skill.Module == module.Name && selected.Has(addr.Skill(skill.Name))
+		})
 	}
 	for _, address := range slices.Concat(options.Only, options.Probe) {
 		if !selected.Has(address) {

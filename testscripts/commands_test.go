@@ -34,6 +34,8 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"wheel":    notNegatable(wheel),
 	"pypi":     notNegatable(changePyPI),
 	"image":    notNegatable(image),
+	"skill":    notNegatable(publishSkill),
+	"githost":  notNegatable(startGitHost),
 	"advise":   notNegatable(advise),
 	"list":     notNegatable(list),
 	"host":     notNegatable(host),

@@ -22,7 +22,7 @@ func (c *collector) sweepCache() {
 			return Archive, !c.files[path] && !c.keepAllArchives
 		})
 	}
-	for _, dir := range []string{"npm/documents", "pypi/pages", "registry", "advisories", "evidence"} {
+	for _, dir := range []string{"npm/documents", "pypi/pages", "registry", "advisories", "evidence", "git"} {
 		c.sweep(cachePath(dir), func(path string, entry fs.DirEntry) (Kind, bool) {
 			return CachedResponse, !c.files[path] && isStale(entry)
 		})

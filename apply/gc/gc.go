@@ -102,7 +102,9 @@ func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspac
 		c.visitCheckout(checkout)
 	}
 	c.sweepStore()
-	c.sweep(ws.Home.ToolsDir(), func(path string, _ fs.DirEntry) (Kind, bool) { return Capture, !c.files[path] })
+	for _, dir := range []string{ws.Home.ToolsDir(), ws.Home.SkillsDir()} {
+		c.sweep(dir, func(path string, _ fs.DirEntry) (Kind, bool) { return Capture, !c.files[path] })
+	}
 	c.sweepCache()
 	return &c.Report, errors.Join(append(c.failures, ctx.Err())...)
 }

@@ -85,6 +85,9 @@ func (c *collector) freeRollback(checkout txn.Retained) bool {
 func (c *collector) markNeeded(reason Reason, records ...state.Record) {
 	precedence := []Reason{Applied, Interrupted, Rollback}
 	for _, record := range records {
+		for _, skill := range record.Skills {
+			c.files[c.ws.Home.SkillPath(skill.Pin)], c.files[c.ws.Sources.EvidencePath(skill.Pin)] = true, true
+		}
 		for _, server := range record.Servers {
 			c.files[c.ws.Home.ToolsPath(server.Tools)] = true
 			pkg := server.Package

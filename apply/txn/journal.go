@@ -26,8 +26,8 @@ type role string
 const (
 	// ownRole is for a file that only mcpm writes. Undoing always restores the whole file.
 	ownRole role = "own"
-	// lockRole is for a file of the lock. Undoing restores the file unless someone has changed it since. A rollback
-	// skips it.
+	// lockRole is for a file of the lock, or another that a rollback skips. Undoing restores the file unless someone
+	// has changed it since.
 	lockRole role = "lock"
 	// wholeRole is like lockRole, but a rollback restores the file too.
 	wholeRole role = "whole"
@@ -45,6 +45,9 @@ type step struct {
 	UndoPatch disk.Patch  `json:"back"`
 	MadeDirs  []string    `json:"made_dirs,omitempty"`
 	Client    *clientStep `json:"client,omitempty"`
+	// WasExecutable is the earlier bit of a file that is managed as a whole.
+	WasExecutable *bool  `json:"was_executable,omitempty"`
+	Folder        string `json:"folder,omitempty"`
 }
 
 type clientStep struct {
@@ -67,13 +70,19 @@ func (w write) step() step {
 	if w.role == ownRole {
 		written = disk.Content{}
 	}
+	var wasExecutable *bool
+	if w.role == wholeRole && w.base.Exists {
+		wasExecutable = new(w.base.Executable())
+	}
 	return step{
-		Path:      w.base.Path,
-		Role:      w.role,
-		Access:    disk.Access{File: w.base.Mode(w.access.File), Dir: w.access.Dir},
-		UndoPatch: disk.NewPatch(written, w.base.Content),
-		MadeDirs:  w.madeDirs,
-		Client:    w.client,
+		WasExecutable: wasExecutable,
+		Folder:        w.folder,
+		Path:          w.base.Path,
+		Role:          w.role,
+		Access:        disk.Access{File: w.base.Mode(w.access.File), Dir: w.access.Dir},
+		UndoPatch:     disk.NewPatch(written, w.base.Content),
+		MadeDirs:      w.madeDirs,
+		Client:        w.client,
 	}
 }
 

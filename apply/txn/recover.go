@@ -99,7 +99,7 @@ func (s step) undo(current disk.Snapshot) (rendering, error) {
 		restored.content, _ = s.UndoPatch.Apply(disk.Content{})
 	case lockRole, wholeRole:
 		if before, untouched := s.UndoPatch.Apply(current.Content); untouched {
-			restored.content = before
+			restored.content, restored.executable = before, s.WasExecutable
 		}
 	case clientRole:
 		restored, err = s.undoEntries(current)

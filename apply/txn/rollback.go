@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,7 +12,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// EntryKey identifies one entry in one file. Name is empty for a file that a resource manages as a whole.
+// EntryKey identifies one entry in one file. Name is empty for a file or folder that is managed as a whole.
 type EntryKey struct{ Path, Name string }
 
 // Rollback holds the writes that restore the state from before the last apply.
@@ -57,7 +58,8 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 		case wholeRole:
 			undo, err = wr.undoWrite(step)
 			_, untouched := step.UndoPatch.Apply(undo.base.Content)
-			r.Edited[EntryKey{Path: step.Path}] = !untouched
+			key := EntryKey{Path: cmp.Or(step.Folder, step.Path)}
+			r.Edited[key], undo.folder = r.Edited[key] || !untouched, step.Folder
 		case clientRole:
 			undo, err = wr.rollBackEntries(step, r, otherOwner)
 		case ownRole:
@@ -72,6 +74,7 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 		}
 		r.writes = append(r.writes, undo)
 	}
+	r.writes = slices.DeleteFunc(r.writes, func(w write) bool { return r.Edited[EntryKey{Path: w.folder}] })
 	removeJournal, err := ownWrite(path, func() (disk.Content, error) { return disk.Content{}, nil })
 	r.writes = append(r.writes, removeJournal)
 	return r, err
@@ -122,6 +125,9 @@ func (r Rollback) earlierRecord(step step) (state.Record, error) {
 		earlier = state.NewRecord(r.Current.Root, r.Current.Stack)
 	}
 	for key, edited := range r.Edited {
+		if edited {
+			earlier.KeepFolder(r.Current, key.Path)
+		}
 		file := r.Current.Files[key.Path]
 		entry, recorded := file.Entries[key.Name]
 		if _, wasRecorded := earlier.Files[key.Path].Entries[key.Name]; !edited || !recorded || wasRecorded {

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 
 	"mcpm/plan/change"
@@ -23,6 +25,8 @@ type write struct {
 	access disk.Access
 	// clientLock is the folder that the client creates to lock the file, if it does.
 	clientLock clientLock
+	// folder is [change.WholeFile.Folder].
+	folder string
 	// render computes the new content from the current content. If the file changes before it is replaced, this write
 	// and all later writes are rendered again.
 	render func(current disk.Snapshot) (rendering, error)
@@ -34,11 +38,35 @@ type write struct {
 type rendering struct {
 	content disk.Content
 	client  *clientStep
+	// executable, if set, says whether the file must be executable. Otherwise an existing file keeps its mode.
+	executable *bool
 	// dirsToPrune lists the folders to remove at the end, if they are empty by then.
 	dirsToPrune []string
 }
 
-func (w write) isNoOp() bool { return w.content.Equal(w.base.Content) }
+func (w write) isNoOp() bool { return w.content.Equal(w.base.Content) && !w.changesMode() }
+
+// changesMode reports whether the staged file needs another executable bit than it gets. Windows has no such bit.
+func (w write) changesMode() bool {
+	return runtime.GOOS != "windows" && w.content.Exists && w.executable != nil && *w.executable != w.base.Executable()
+}
+
+func (w write) stage(tag string) error {
+	if err := disk.Stage(w.base, w.content.Data, w.access, tag); err != nil || !w.changesMode() {
+		return err
+	}
+	staged := disk.StagedPath(w.base.Path, tag)
+	info, err := os.Stat(staged)
+	if err != nil {
+		return err
+	}
+	const readBits, executeBits = 0o444, 0o111
+	mode := info.Mode() &^ executeBits
+	if *w.executable {
+		mode |= mode & readBits >> 2
+	}
+	return os.Chmod(staged, mode)
+}
 
 // transaction renames a set of files into place.
 type transaction struct {
@@ -113,7 +141,7 @@ func (t *transaction) prepare(first int) error {
 		if w.isNoOp() || !w.content.Exists {
 			continue
 		}
-		if err := disk.Stage(w.base, w.content.Data, w.access, t.journal.Tag); err != nil {
+		if err := w.stage(t.journal.Tag); err != nil {
 			return WriteError(w.base.Path, err)
 		}
 	}

@@ -114,11 +114,15 @@ func ownWrite(path string, content func() (disk.Content, error)) (write, error) 
 }
 
 func wholeFileWrite(file change.WholeFile) write {
-	return write{base: file.Current, role: wholeRole, access: file.Access,
+	role := wholeRole
+	if file.Keep {
+		role = lockRole
+	}
+	return write{base: file.Current, role: role, access: file.Access, folder: file.Folder,
 		render: func(current disk.Snapshot) (rendering, error) {
 			if !current.Equal(file.Current.Content) {
 				return rendering{}, changedError(current.Path)
 			}
-			return rendering{content: file.Next, dirsToPrune: file.DirsToPrune}, nil
+			return rendering{content: file.Next, executable: file.Executable, dirsToPrune: file.DirsToPrune}, nil
 		}}
 }

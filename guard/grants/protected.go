@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,14 @@ func (s Site) protectedPaths(writable []string) []string {
 	for _, server := range s.Record.Servers {
 		if server.Program != "" {
 			paths = append(paths, server.Program)
+		}
+	}
+	for _, skill := range s.Record.Skills {
+		// A client runs a skill's scripts outside the sandbox.
+		paths = slices.AppendSeq(paths, maps.Keys(skill.Copies))
+		if skill.Pin.IsFolder() {
+			source := filepath.FromSlash(skill.Pin.Source)
+			paths = append(paths, filepath.Join(s.Root, source), filepath.Join(s.Record.Root, source))
 		}
 	}
 	for _, module := range s.Record.Modules {

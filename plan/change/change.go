@@ -49,6 +49,10 @@ const (
 	NotInstalled Reason = "not-installed"
 	// Altered means that applied files were changed in the store.
 	Altered Reason = "store-altered"
+	// Obstructed means that a folder cannot be written. A finding says why.
+	Obstructed Reason = "obstructed"
+	// CopyStays means that a folder which is no longer wanted is not mcpm's alone to remove.
+	CopyStays Reason = "copy-stays"
 )
 
 // Change describes the change to one resource. Before is nil for a creation, and After is nil for a deletion.
@@ -63,6 +67,8 @@ type Change struct {
 	Packages *PackageDiff `json:"packages,omitempty"`
 	Trust    *TrustDiff   `json:"trust,omitempty"`
 	Tools    *ToolsDiff   `json:"tools,omitempty"`
+	// Text holds the changed sentences in each file of a skill.
+	Text []pins.Difference `json:"text,omitempty"`
 }
 
 // TrustDiff holds a server's old and new trust scores. Before is nil if there is no old score.

@@ -117,6 +117,9 @@ func (d *Description) AddPolicy(settings stack.Policy) {
 	set("unmanaged", settings.Unmanaged != "" && settings.Unmanaged != "ignore", string(settings.Unmanaged))
 	set("allowed_sources", settings.AllowedSources != nil && len(settings.AllowedSources) == 0, "[]")
 	d.AddItems("source", settings.AllowedSources...)
+	for _, kind := range settings.UnmanagedCovers {
+		d.AddItems("unmanaged", string(kind))
+	}
 	d.AddItems("approved", settings.Approved...)
 	for _, key := range settings.ModuleKeys {
 		d.AddItems("module key", lock.FileDigest([]byte(key)))

@@ -24,6 +24,11 @@ type InFile interface {
 	FilePath() string
 }
 
+// InFolders is an [Object] that is stored in folders of the user's, as a skill is.
+type InFolders interface {
+	FolderPaths() []string
+}
+
 // ThirdPartyCode is an [Object] that runs code from outside the repository. A review lists changes to it near the
 // top.
 type ThirdPartyCode interface {

@@ -38,6 +38,12 @@ type WholeFile struct {
 	Access disk.Access
 	// DirsToPrune lists the folders to remove afterwards if they are empty, such as that of a removed file.
 	DirsToPrune []string
+	// Executable, if set, says whether the file must be executable.
+	Executable *bool
+	// Folder, if set, is a folder whose files belong together. A rollback restores all of them or none.
+	Folder string
+	// Keep is true if a rollback leaves the write in place.
+	Keep bool
 }
 
 // Install is a dependency tree to put into the store.

@@ -87,7 +87,9 @@ func LanguageOptions(file diag.File) eval.Options {
 	for _, client := range clients.All() {
 		known[client.ID] = client.HasProjectScope()
 	}
-	return eval.Options{Stack: file, Clients: known, Sources: supply.Checks, GuardRules: local.Rules}
+	return eval.Options{
+		Stack: file, Clients: known, Sources: supply.Checks, SkillSources: supply.SkillChecks, GuardRules: local.Rules,
+	}
 }
 
 // evaluator caches modules, so that each is resolved once however often the stack is evaluated.

@@ -19,6 +19,7 @@ type Report struct {
 	IncludesHome bool              `json:"includes_home"`
 	Files        []File            `json:"files"`
 	Servers      []Server          `json:"servers"`
+	Skills       []Skill           `json:"skills,omitempty"`
 	Findings     []finding.Finding `json:"findings"`
 }
 

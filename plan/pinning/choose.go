@@ -12,7 +12,7 @@ import (
 
 // choose returns the existing pin to keep for a server, or else nil and the request for a new pin.
 func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, supply.Request, error) {
-	request := supply.Request{Want: want, Before: r.Cutoff(server, r.Sources.Now)}
+	request := supply.Request{Want: want, Before: r.Cutoff(addr.Server(server), r.Sources.Now)}
 	if r.Upgrade != nil && r.Upgrade(addr.Server(server)) {
 		return nil, request, nil
 	}

@@ -6,6 +6,7 @@
 package pinning
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -27,15 +28,17 @@ type Current struct {
 	// Conflicted is true if the lock file has git conflict markers.
 	Conflicted bool
 
-	root string
-	file disk.Snapshot
+	repository repo.Repo
+	root       string
+	file       disk.Snapshot
 	// bytesRead is the total size of the lock's files that were read so far.
 	bytesRead *int
 	// committed holds the files of a commit. If it is set, the disk is not read.
 	committed map[string][]byte
-	// candidates has one pin for each server, or two in a merge conflict. modules has the same for each module.
+	// candidates has one pin for each server, or two in a merge conflict. modules and skills are alike.
 	candidates map[string][]candidate
 	modules    map[string][]candidate
+	skills     map[string][]candidate
 	// removed holds the candidates of servers that are no longer in the stack.
 	removed []candidate
 	// captures and removedCaptures are like candidates and removed, but hold captured tools.
@@ -58,7 +61,7 @@ func Read(repository repo.Repo, root string, repair bool) (Current, error) {
 	if err != nil {
 		return Current{}, err
 	}
-	return Current{root: root, file: file}.parse(repair)
+	return Current{repository: repository, root: root, file: file}.parse(repair)
 }
 
 // FromFiles reads a lock from the files of a commit, which are keyed by their paths relative to the stack's root.
@@ -68,7 +71,7 @@ func FromFiles(files map[string][]byte) (Current, error) {
 }
 
 func (c Current) parse(repair bool) (Current, error) {
-	c.modules, c.bytesRead = map[string][]candidate{}, new(int)
+	c.modules, c.skills, c.bytesRead = map[string][]candidate{}, map[string][]candidate{}, new(int)
 	c.candidates, c.captures = map[string][]candidate{}, map[string][]captureCandidate{}
 	if !c.file.Exists {
 		return c, nil
@@ -91,19 +94,11 @@ func (c Current) readSide(text []byte) error {
 	if err != nil {
 		return err
 	}
-	for name, pin := range side.Pins {
-		found, err := c.readCandidate(name, pin)
-		if err != nil {
-			return err
-		}
-		c.candidates[name] = append(c.candidates[name], found)
-	}
-	for name, pin := range side.Modules {
-		found, err := c.readCandidate(lock.ModuleDir(name), pin)
-		if err != nil {
-			return err
-		}
-		c.modules[name] = append(c.modules[name], found)
+	err = errors.Join(
+		c.readCandidates(c.candidates, side.Pins, serverDir), c.readCandidates(c.modules, side.Modules, lock.ModuleDir),
+		c.readCandidates(c.skills, side.Skills, lock.SkillDir))
+	if err != nil {
+		return err
 	}
 	for name, capture := range side.Captures {
 		found, err := c.readCapture(name, capture)
@@ -111,6 +106,20 @@ func (c Current) readSide(text []byte) error {
 			return err
 		}
 		c.captures[name] = append(c.captures[name], found)
+	}
+	return nil
+}
+
+func serverDir(server string) string { return server }
+
+// readCandidates adds pins to the candidates of one kind. dir gives the lock folder of a name.
+func (c Current) readCandidates(into map[string][]candidate, pins map[string]lock.Pin, dir func(string) string) error {
+	for name, pin := range pins {
+		found, err := c.readCandidate(dir(name), pin)
+		if err != nil {
+			return err
+		}
+		into[name] = append(into[name], found)
 	}
 	return nil
 }

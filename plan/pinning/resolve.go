@@ -29,8 +29,8 @@ type Resolver struct {
 	Current Current
 	Sources *supply.Sources
 	Track   Tracker
-	// Cutoff returns the latest acceptable release time for a server, or the zero time if there is no limit.
-	Cutoff func(server string, now time.Time) time.Time
+	// Cutoff returns the latest acceptable release time for a resource, or the zero time if there is no limit.
+	Cutoff func(address addr.Address, now time.Time) time.Time
 	// Upgrade reports whether to resolve a server again although its pin fits.
 	Upgrade func(addr.Address) bool
 	// Repair allows replacing damaged files, which are otherwise an error. It also fetches unverified provenance
@@ -73,7 +73,7 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, Fai
 		}
 		resolve := resolutions[key]
 		group.Go(func() error {
-			results[i], failures[i] = r.finish(server.Name, resolve)
+			results[i], failures[i] = finish(addr.Server(server.Name), r.Current.candidates[server.Name], resolve)
 			return nil
 		})
 	}
@@ -120,10 +120,9 @@ func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.R
 
 // finish waits for a new pin, carries over provenance from the pins that it replaces, and turns a failed integrity
 // check into a refusal.
-func (r Resolver) finish(server string, resolve func() (lock.Pinned, error)) (lock.Pinned, error) {
-	address := addr.Server(server)
+func finish(address addr.Address, replaced []candidate, resolve func() (lock.Pinned, error)) (lock.Pinned, error) {
 	pinned, err := resolve()
-	for _, old := range r.Current.candidates[server] {
+	for _, old := range replaced {
 		pinned = supply.Inherit(pinned, old.Pinned)
 	}
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {

@@ -16,15 +16,16 @@ type Write struct {
 	Base *disk.Content
 }
 
-// Writes lists the file changes that give the lock these server pins, module pins and captures. If reformat is true,
-// stack.lock.hcl gets its canonical form. Otherwise only the blocks that change are rewritten.
-func (c Current) Writes(next, modules Set, captures Captures, reformat bool) []Write {
+// Writes lists the file changes that give the lock the pins of these servers, modules and skills, and these captures.
+// If reformat is true, stack.lock.hcl gets its canonical form. Otherwise only changed blocks are rewritten.
+func (c Current) Writes(next, modules, skills Set, captures Captures, reformat bool) []Write {
 	contents := map[string]disk.Content{}
 	changed := slices.Contains([]bool{
 		c.captureWrites(captures, contents),
 		pinWrites(c.candidates, next, c.path, contents),
 		pinWrites(c.modules, modules, func(name, file string) string { return c.path(lock.ModuleDir(name), file) },
 			contents),
+		pinWrites(c.skills, skills, func(name, file string) string { return c.path(lock.SkillDir(name), file) }, contents),
 	}, true)
 
 	var writes []Write
@@ -32,7 +33,7 @@ func (c Current) Writes(next, modules Set, captures Captures, reformat bool) []W
 		writes = append(writes, Write{Path: path, Content: contents[path]})
 	}
 	if changed || reformat {
-		if nextLock := lockOf(next, modules, captures); !nextLock.IsWrittenAs(c.file.Data) {
+		if nextLock := lockOf(next, modules, skills, captures); !nextLock.IsWrittenAs(c.file.Data) {
 			text := nextLock.Bytes()
 			if !reformat {
 				text = nextLock.BytesKeeping(c.file.Data)
@@ -73,13 +74,17 @@ func pinWrites(
 	return changed
 }
 
-func lockOf(pins, modules Set, captures Captures) lock.Lock {
-	result := lock.Lock{Pins: map[string]lock.Pin{}, Modules: map[string]lock.Pin{}, Captures: map[string]lock.Capture{}}
-	for name, pinned := range pins {
-		result.Pins[name] = pinned.Pin
+func (s Set) pins() map[string]lock.Pin {
+	pins := make(map[string]lock.Pin, len(s))
+	for name, pinned := range s {
+		pins[name] = pinned.Pin
 	}
-	for name, pinned := range modules {
-		result.Modules[name] = pinned.Pin
+	return pins
+}
+
+func lockOf(servers, modules, skills Set, captures Captures) lock.Lock {
+	result := lock.Lock{
+		Pins: servers.pins(), Modules: modules.pins(), Skills: skills.pins(), Captures: map[string]lock.Capture{},
 	}
 	for name, captured := range captures {
 		result.Captures[name] = captured.Capture

@@ -37,6 +37,8 @@ func (r Rules) checkInherited(
 	evidence map[string]ServerEvidence, now time.Time,
 ) (waivable, unwaivable []finding.Finding) {
 	for _, inherited := range r.Inherited {
+		canWaive, cannotWaive := r.checkInheritedSkills(inherited, now)
+		waivable, unwaivable = append(waivable, canWaive...), append(unwaivable, cannotWaive...)
 		for _, name := range sorted.Keys(evidence) {
 			c := checker{
 				ServerEvidence: evidence[name], policy: inherited.Policy, declared: r.Servers[name], address: addr.Server(name),

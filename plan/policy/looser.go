@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
 	"mcpm/spec/stack"
@@ -31,6 +30,7 @@ func LooserPolicy(old, next stack.Policy) []string {
 		"is less strict about install scripts")
 	addIf(next.Unmanaged.Strictness(stack.Ignore) < old.Unmanaged.Strictness(stack.Ignore),
 		"is less strict about servers that the stack does not declare")
+	loosened = append(loosened, droppedCoverage(old, next)...)
 	addIf(old.Advisories != stack.Optional && next.Advisories == stack.Optional,
 		"accepts new pins that are unchecked for malware")
 	addIf(old.RequireProvenance && !next.RequireProvenance, "accepts unsigned packages")
@@ -51,16 +51,25 @@ func LooserPolicy(old, next stack.Policy) []string {
 		describeUncovered("approves ", guarding.Patterns(next.Approved), guarding.Patterns(old.Approved))...)
 }
 
+func droppedCoverage(old, next stack.Policy) (loosened []string) {
+	for _, kind := range old.UnmanagedCovers {
+		if !next.Covers(kind) {
+			loosened = append(loosened, fmt.Sprintf("accepts %s that the stack does not declare", kind))
+		}
+	}
+	return loosened
+}
+
 // Looser is like [LooserPolicy], but compares a stack's own policy and also lists its new waivers.
 func (r Rules) Looser(old Rules, now time.Time) []string {
 	loosened := LooserPolicy(old.Policy, r.Policy)
 	for _, waiver := range r.Waivers {
 		var servers []string
-		for _, server := range waiver.Servers {
+		for _, address := range waiver.Addresses() {
 			if !slices.ContainsFunc(old.Waivers, func(w stack.Waiver) bool {
-				return waiverCovers(w, waiver.Rule, server, waiver.Until)
+				return waiverCovers(w, waiver.Rule, address, waiver.Until)
 			}) {
-				servers = append(servers, addr.Server(server).String())
+				servers = append(servers, address.String())
 			}
 		}
 		if len(servers) > 0 && !waiver.Expired(now) {
@@ -98,7 +107,7 @@ func (r Rules) CheckWithBase(old Rules, evidence map[string]ServerEvidence, now 
 	findings := r.Check(evidence, now)
 	baseRules := Rules{
 		Stack: r.Stack, Policy: old.Policy, Inherited: old.Inherited, Modules: r.Modules, Waivers: r.Waivers,
-		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
+		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{}, skills: r.skills,
 	}
 	for name, declared := range r.Servers {
 		// Keep the new tool filters, because hiding a tool is a valid way to resolve a finding about it.

@@ -39,6 +39,8 @@ type Rules struct {
 	Modules   map[string]SignedModule `json:"modules,omitempty"`
 	// Servers has an element for each server of the stack.
 	Servers map[string]Declaration `json:"servers"`
+
+	skills map[string]SkillEvidence
 }
 
 // Declaration holds the facts from a server's own block that the checks need.
@@ -147,6 +149,7 @@ func (r Rules) Check(evidence map[string]ServerEvidence, now time.Time) []findin
 		}
 		findings = append(findings, c.findings...)
 	}
+	findings = append(findings, r.checkSkills(now)...)
 	waivable, unwaivable := r.checkInherited(evidence, now)
 	findings = r.applyWaivers(append(replaceFindings(findings, waivable), r.checkNeighbours(evidence, scans, now)...),
 		evidence, now)

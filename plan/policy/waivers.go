@@ -10,11 +10,11 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Cutoff returns the latest release time that min_release_age allows for a server, or the zero time if there is no
+// Cutoff returns the latest release time that min_release_age allows for a resource, or the zero time if there is no
 // limit.
-func (r Rules) Cutoff(server string, now time.Time) (cutoff time.Time) {
+func (r Rules) Cutoff(address addr.Address, now time.Time) (cutoff time.Time) {
 	waived := slices.ContainsFunc(r.Waivers, func(w stack.Waiver) bool {
-		return waiverCovers(w, finding.ReleaseAge, server, now)
+		return waiverCovers(w, finding.ReleaseAge, address, now)
 	})
 	stackPolicy := stack.Policy{MinReleaseAge: r.Policy.MinReleaseAge, Waivable: []finding.Rule{finding.ReleaseAge}}
 	for _, inherited := range append([]stack.InheritedPolicy{{Policy: stackPolicy}}, r.Inherited...) {
@@ -29,8 +29,12 @@ func (r Rules) Cutoff(server string, now time.Time) (cutoff time.Time) {
 	return cutoff
 }
 
-func waiverCovers(waiver stack.Waiver, rule finding.Rule, server string, now time.Time) bool {
-	_, listed := slices.BinarySearch(waiver.Servers, server)
+func waiverCovers(waiver stack.Waiver, rule finding.Rule, address addr.Address, now time.Time) bool {
+	names := waiver.Servers
+	if address.Kind() == addr.KindSkill {
+		names = waiver.Skills
+	}
+	_, listed := slices.BinarySearch(names, address.Name())
 	return listed && waiver.Rule == rule && !waiver.Expired(now)
 }
 
@@ -44,7 +48,7 @@ func (r Rules) applyWaivers(
 		shown := &finding.Waiver{Until: waiver.Until.Format(time.DateOnly), Reason: waiver.Reason}
 		var used bool
 		for i, found := range findings {
-			if waiverCovers(waiver, found.Rule, found.Address.Name(), now) {
+			if waiverCovers(waiver, found.Rule, found.Address, now) {
 				findings[i].Severity, findings[i].Waiver, used = finding.Info, shown, true
 			}
 		}
@@ -52,13 +56,13 @@ func (r Rules) applyWaivers(
 			Address: addr.Stack(r.Stack),
 			Message: fmt.Sprintf("the waiver %q%s ", waiver.Rule, quotePublisher(waiver.Reason)),
 		}
-		if len(waiver.Servers) == 1 {
-			notice.Address = addr.Server(waiver.Servers[0])
+		if covered := waiver.Addresses(); len(covered) == 1 {
+			notice.Address = covered[0]
 		}
 		someUnchecked := slices.ContainsFunc(waiver.Servers, func(server string) bool {
 			_, ok := evidence[server]
 			return !ok
-		})
+		}) || slices.ContainsFunc(waiver.Skills, func(skill string) bool { return !r.skills[skill].Pin.IsSkill() })
 		switch {
 		case waiver.Expired(now):
 			notice.Rule, notice.Severity = finding.WaiverExpired, finding.Warning

@@ -49,7 +49,7 @@ type Observation struct {
 	Observed Observed
 }
 
-// Comparison is the argument of [Kind.Diff]. A kind may change only Result, NextLock and Evidence.
+// Comparison is the argument of [Kind.Diff]. A kind may change only Result, NextLock and the evidence.
 type Comparison struct {
 	Desired  Desired
 	Observed Observed
@@ -58,8 +58,9 @@ type Comparison struct {
 	Result change.Set
 	// NextLock is the lock after the apply. It starts as a copy of the current lock.
 	NextLock LockContents
-	// Evidence is checked against the policy once every kind has run.
-	Evidence map[string]policy.ServerEvidence
+	// Evidence and SkillEvidence are checked against the policy once every kind has run.
+	Evidence      map[string]policy.ServerEvidence
+	SkillEvidence map[string]policy.SkillEvidence
 }
 
 // NewComparison returns a comparison that has no changes yet.

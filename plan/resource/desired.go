@@ -2,6 +2,7 @@ package resource
 
 import (
 	"mcpm/guard/pins"
+	"mcpm/plan/inventory"
 	"mcpm/plan/pinning"
 	"mcpm/plan/policy"
 	"mcpm/providers/state"
@@ -17,6 +18,9 @@ type Desired struct {
 	// Pins and Modules are nil if the plan must not touch the lock.
 	Pins    pinning.Set `json:"pins"`
 	Modules pinning.Set `json:"modules"`
+	Skills  pinning.Set `json:"skills,omitempty"`
+	// SkillFolders lists where the stack's clients look for skills, if a policy judges the skills there.
+	SkillFolders []inventory.SkillFolder `json:"skill_folders,omitempty"`
 	// CaptureSpecs covers each server that can be asked for its tools, and Captures each server that has been asked.
 	CaptureSpecs map[string]CaptureSpec `json:"recipes,omitempty"`
 	Captures     pinning.Captures       `json:"captures"`
@@ -65,12 +69,7 @@ func (d Desired) UpdateServer(name string, update func(*state.Server)) {
 
 // WithPinsOf returns a copy that has only the pins of the selected resources.
 func (d Desired) WithPinsOf(selected Selection) Desired {
-	all := d.Pins
-	d.Pins = pinning.Set{}
-	for name, pinned := range all {
-		if selected.Has(addr.Server(name)) {
-			d.Pins[name] = pinned
-		}
-	}
+	d.Pins = updateEntries(nil, d.Pins, addr.Server, selected)
+	d.Skills = updateEntries(nil, d.Skills, addr.Skill, selected)
 	return d
 }

@@ -17,28 +17,31 @@ import (
 
 // LockContents is everything that a lock holds.
 type LockContents struct {
-	Pins, Modules pinning.Set
-	Captures      pinning.Captures
+	Pins, Modules, Skills pinning.Set
+	Captures              pinning.Captures
 }
 
 // ContentsOf returns a copy of the existing lock's contents.
 func ContentsOf(current pinning.Current) LockContents {
-	return LockContents{Pins: current.Set(), Modules: current.Modules(), Captures: current.Captures()}
+	return LockContents{
+		Pins: current.Set(), Modules: current.Modules(), Skills: current.Skills(), Captures: current.Captures(),
+	}
 }
 
 // LockContents returns the contents that the lock should have.
 func (d Desired) LockContents() LockContents {
-	return LockContents{Pins: d.Pins, Modules: d.Modules, Captures: d.Captures}
+	return LockContents{Pins: d.Pins, Modules: d.Modules, Skills: d.Skills, Captures: d.Captures}
 }
 
 // AsPinned returns a desired state that has only these pins, as if [Pinner.Pin] had chosen them.
-func (l LockContents) AsPinned() Desired { return Desired{Pins: l.Pins} }
+func (l LockContents) AsPinned() Desired { return Desired{Pins: l.Pins, Skills: l.Skills} }
 
 // Update returns a copy in which the selected resources have their entries from next.
 func (l LockContents) Update(next LockContents, selected Selection) LockContents {
 	return LockContents{
 		Pins:     updateEntries(l.Pins, next.Pins, addr.Server, selected),
 		Modules:  updateEntries(l.Modules, next.Modules, addr.Module, selected),
+		Skills:   updateEntries(l.Skills, next.Skills, addr.Skill, selected),
 		Captures: updateEntries(l.Captures, next.Captures, addr.Server, selected),
 	}
 }
@@ -59,13 +62,13 @@ func updateEntries[T any](old, next map[string]T, address func(string) addr.Addr
 
 // Addresses returns the address of each resource in the lock.
 func (l LockContents) Addresses() []addr.Address {
-	return append(Addresses(addr.Module, sorted.Keys(l.Modules)),
-		Addresses(addr.Server, sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)))...)
+	return slices.Concat(Addresses(addr.Module, sorted.Keys(l.Modules)), Addresses(addr.Skill, sorted.Keys(l.Skills)),
+		Addresses(addr.Server, sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures))))
 }
 
 // Writes returns the file writes that turn the current lock into l. With reformat, they also normalise its layout.
 func (l LockContents) Writes(current pinning.Current, reformat bool) []pinning.Write {
-	return current.Writes(l.Pins, l.Modules, l.Captures, reformat)
+	return current.Writes(l.Pins, l.Modules, l.Skills, l.Captures, reformat)
 }
 
 // A LockMismatch is a resource whose entry in the lock is missing or no longer needed.
@@ -90,7 +93,7 @@ type Pinning struct {
 	Resolver pinning.Resolver
 	Selected Selection
 	Desired  *Desired
-	// Failures holds the servers that got no pin. They do not stop the other resources from being pinned.
+	// Failures holds the resources that got no pin. They do not stop the other resources from being pinned.
 	Failures pinning.Failures
 }
 
@@ -124,7 +127,8 @@ type LockComparison struct {
 	// Uncaptured names the servers that must be asked for their tools before the lock is written.
 	Uncaptured []string
 	// Evidence is gathered in the first comparison, and is reused when the comparison is repeated with new captures.
-	Evidence map[string]policy.ServerEvidence
+	Evidence      map[string]policy.ServerEvidence
+	SkillEvidence map[string]policy.SkillEvidence
 }
 
 // DamagedLockError says that a server's files in the lock cannot be used.

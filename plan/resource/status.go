@@ -23,6 +23,8 @@ type Status struct {
 
 	RowKinds []addr.Kind
 	Columns  []string
+	// Readers lists the clients that get each resource which has no entries.
+	Readers map[addr.Address][]string
 	// DependsOn maps a resource to another one without which it cannot run.
 	DependsOn map[addr.Address]addr.Address
 	// Withheld has the tool definitions of each resource that differ from their pins.

@@ -15,7 +15,7 @@ import (
 func (s *Sources) AddProvenance(
 	ctx context.Context, pinned lock.Pinned, prefer provenance.Preference,
 ) (lock.Pinned, error) {
-	kind, err := s.Kind(pinned.Pin)
+	kind, err := s.evidenceSource(pinned.Pin)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
@@ -51,7 +51,7 @@ func (s *Sources) dateImage(pin lock.Pin, signedAt time.Time) time.Time {
 }
 
 func (s *Sources) verify(
-	ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte, prefer provenance.Preference,
+	ctx context.Context, kind source.EvidenceSource, pinned lock.Pinned, bundles [][]byte, prefer provenance.Preference,
 ) (provenance.Result, error) {
 	if len(bundles) == 0 {
 		return provenance.Result{Provenance: lock.Provenance{State: lock.Absent}}, nil

@@ -21,12 +21,12 @@ import (
 
 const deleted = "deleted"
 
-// kind returns the pin's [Kind], or errInapplicable if the pin is a URL.
-func (g *gatherer) kind() (Kind, error) {
+// kind returns the source to ask about the pin, or errInapplicable if the pin is a URL.
+func (g *gatherer) kind() (source.EvidenceSource, error) {
 	if IsRemote(g.pinned.Pin) {
 		return nil, errInapplicable
 	}
-	return g.Kind(g.pinned.Pin)
+	return g.evidenceSource(g.pinned.Pin)
 }
 
 func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, error) {

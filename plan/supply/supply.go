@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"mcpm/providers/advisories"
+	"mcpm/providers/git"
 	"mcpm/providers/npm"
 	"mcpm/providers/oci"
 	"mcpm/providers/provenance"
@@ -49,6 +50,7 @@ type Sources struct {
 	Now time.Time
 
 	kinds      map[string]Kind
+	git        *git.Client
 	verifier   *provenance.Verifier
 	advisories *advisories.Client
 	offline    bool
@@ -79,6 +81,7 @@ func New(cacheDir string, offline bool) *Sources {
 			"pypi": pypi.New(pypi.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
 			"oci":  oci.New(oci.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
 		},
+		git:        git.New(git.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
 		verifier:   provenance.New(sigstore),
 		advisories: advisories.New(advisories.Options{URL: osvURL, CacheDir: cacheDir, Offline: offline}),
 		offline:    offline,
@@ -117,6 +120,9 @@ func (s *Sources) Fits(want stack.Package, pin lock.Pin) bool {
 
 // Packages lists the packages in a pin's dependency tree. It fails if the pin and its files are inconsistent.
 func (s *Sources) Packages(pinned lock.Pinned) ([]source.Package, error) {
+	if pin := pinned.Pin; pin.IsSkill() {
+		return []source.Package{{Name: sourceOf(pin).Name, Version: pin.Version, Digest: pin.Digest}}, nil
+	}
 	if _, err := s.Offer(pinned); err != nil || IsRemote(pinned.Pin) {
 		return nil, err
 	}

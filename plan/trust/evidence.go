@@ -138,6 +138,10 @@ func (e Evidence) TopRelease() Release {
 	if seen := e.Pin.Released; e.Pin.IsImage() && !seen.IsZero() && (top.At.IsZero() || seen.Before(top.At)) {
 		top.At = seen
 	}
+	// A skill's lock has no list of releases, so its pin's date stands in while its source cannot be asked.
+	if top.At.IsZero() && e.Pin.IsSkill() && !e.Listings.Checked() {
+		top.At = e.Pin.Released
+	}
 	return top
 }
 

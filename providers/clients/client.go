@@ -31,6 +31,7 @@ type Client struct {
 	loadRules      loadRules
 	runsInTerminal bool
 	hooks          hookFiles
+	skills         skillFolders
 }
 
 // scopeConfig describes a client's file for one scope.

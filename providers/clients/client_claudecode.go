@@ -40,6 +40,10 @@ var claudeCode = Client{
 		user:          []location{{path: "$CLAUDE_CONFIG_DIR/settings.json"}, {path: "~/.claude/settings.json"}},
 		nextStep:      "Restart Claude Code and trust the folder; /hooks then lists mcpm's.",
 	},
+	skills: skillFolders{
+		project: []string{claudeSkills},
+		user:    []string{"$CLAUDE_CONFIG_DIR/skills", userClaudeSkills},
+	},
 }
 
 var claudeHooks = configfile.HookDialect{

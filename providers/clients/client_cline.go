@@ -32,4 +32,8 @@ var cline = Client{
 	programs:  []string{"cline"},
 	folders:   []location{{path: "~/.cline"}},
 	hiddenEnv: envFilter{allExcept: sdkEnvironment},
+	skills: skillFolders{
+		project: []string{".cline/skills", claudeSkills},
+		user:    []string{"~/.cline/skills"},
+	},
 }

@@ -35,6 +35,10 @@ var codex = Client{
 		user:          []location{{path: "$CODEX_HOME/hooks.json"}, {path: "~/.codex/hooks.json"}},
 		nextStep:      "Restart Codex and trust mcpm's hooks under /hooks, or it skips them.",
 	},
+	skills: skillFolders{
+		project: []string{agentsSkills, ".codex/skills"},
+		user:    []string{userAgentsSkills, "~/.codex/skills", "$CODEX_HOME/skills"},
+	},
 }
 
 // codexHooks has no "ask" answer, because Codex treats that as a failed hook and runs the command.

@@ -27,6 +27,10 @@ var continueDev = Client{
 		files:      []location{{path: ".continue/mcpServers/mcpm.yaml"}},
 		nextStep:   "Open this folder, reload Continue's configuration and switch to agent mode.",
 	},
+	skills: skillFolders{
+		project: []string{".continue/skills"},
+		user:    []string{"~/.continue/skills"},
+	},
 }
 
 var continueFormat = Format{

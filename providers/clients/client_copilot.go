@@ -28,6 +28,10 @@ var copilotCLI = Client{
 	tools:          toolLimits{nameTemplate: "SERVER-TOOL", maxLength: 128, rejectsDots: true},
 	runsInTerminal: true,
 	trust:          trustRules{fileName: "config.json", folders: copilotTrustedFolders},
+	skills: skillFolders{
+		project: []string{agentsSkills, claudeSkills, ".github/skills"},
+		user:    []string{userAgentsSkills, "~/.copilot/skills"},
+	},
 }
 
 var copilotAdminDirs = []location{

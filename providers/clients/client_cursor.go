@@ -30,6 +30,10 @@ var cursor = Client{
 		user:     []location{{path: "~/.cursor/hooks.json"}},
 		nextStep: "Check that Cursor lists mcpm's hooks in its settings, in a workspace that you trust.",
 	},
+	skills: skillFolders{
+		project: []string{agentsSkills, claudeSkills, ".cursor/skills"},
+		user:    []string{userAgentsSkills, userClaudeSkills, "~/.cursor/skills"},
+	},
 }
 
 var cursorHooks = configfile.HookDialect{

@@ -39,6 +39,10 @@ var geminiCLI = Client{
 		user:          []location{{path: "$GEMINI_CLI_HOME/.gemini/settings.json"}, {path: "~/.gemini/settings.json"}},
 		nextStep:      "Restart Gemini CLI in a folder that you trust; /hooks then lists mcpm's.",
 	},
+	skills: skillFolders{
+		project: []string{agentsSkills, ".gemini/skills"},
+		user:    []string{userAgentsSkills, "~/.gemini/skills"},
+	},
 }
 
 var geminiHiddenEnv = envFilter{

@@ -36,4 +36,8 @@ var goose = Client{
 	},
 	// No program is listed, because a database migration tool is also called goose.
 	runsInTerminal: true,
+	skills: skillFolders{
+		project: []string{agentsSkills, claudeSkills, ".goose/skills"},
+		user:    []string{userAgentsSkills, userClaudeSkills, "~/.config/goose/skills"},
+	},
 }

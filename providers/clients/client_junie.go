@@ -19,6 +19,10 @@ var junie = Client{
 	},
 	programs: []string{"junie"},
 	folders:  []location{{path: "~/.junie"}},
+	skills: skillFolders{
+		project: []string{".junie/skills"},
+		user:    []string{"~/.junie/skills"},
+	},
 }
 
 var junieFormat = Format{Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}

@@ -22,6 +22,10 @@ var kiro = Client{
 	},
 	programs: []string{"kiro", "kiro-cli"},
 	folders:  []location{{path: "~/.kiro"}},
+	skills: skillFolders{
+		project: []string{".kiro/skills"},
+		user:    []string{"~/.kiro/skills"},
+	},
 }
 
 var kiroFormat = Format{Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}

@@ -45,6 +45,10 @@ var openCode = Client{
 	},
 	programs:       []string{"opencode"},
 	runsInTerminal: true,
+	skills: skillFolders{
+		project: []string{agentsSkills, claudeSkills, ".opencode/skills"},
+		user:    []string{userAgentsSkills, userClaudeSkills, "$XDG_CONFIG_HOME/opencode/skills"},
+	},
 }
 
 var openCodeFormat = Format{

@@ -38,6 +38,10 @@ var vsCode = Client{
 	},
 	programs: []string{"code", "code-insiders"},
 	tools:    toolLimits{nameTemplate: "mcp_SERVER_TOOL", maxLength: 64, truncates: true, maxTools: 128},
+	skills: skillFolders{
+		project: []string{agentsSkills, claudeSkills, ".github/skills"},
+		user:    []string{userAgentsSkills, userClaudeSkills, "~/.copilot/skills"},
+	},
 }
 
 var vsCodeFormat = Format{

@@ -28,6 +28,10 @@ var windsurf = Client{
 	},
 	programs: []string{"windsurf"},
 	tools:    toolLimits{maxTools: 100},
+	skills: skillFolders{
+		project: []string{agentsSkills, ".devin/skills", ".windsurf/skills"},
+		user:    []string{userAgentsSkills, "~/.codeium/windsurf/skills"},
+	},
 }
 
 var windsurfFormat = Format{

@@ -24,6 +24,10 @@ var zed = Client{
 	},
 	// The program name "zed" is not listed, because the ZFS event daemon has it too.
 	programs: []string{"zeditor"},
+	skills: skillFolders{
+		project: []string{agentsSkills},
+		user:    []string{userAgentsSkills},
+	},
 }
 
 var zedFormat = Format{

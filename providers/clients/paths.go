@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
 )
 
 // UserPaths returns every path where a client may keep user settings on the machine. If a client has a folder of
@@ -13,6 +14,7 @@ import (
 func UserPaths(m Machine) []string {
 	paths := []string{filepath.Join(m.Home, ".claude"), filepath.Join(m.Home, ".local", "share", "opencode")}
 	for _, c := range allClients {
+		paths = append(paths, c.SkillFolders(m, stack.ScopeUser, "")...)
 		for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
 			if path := m.resolve(p); m.clientOwnsFolder(p, path) {
 				paths = append(paths, filepath.Dir(path))
@@ -35,11 +37,15 @@ func (m Machine) clientOwnsFolder(p location, path string) bool {
 func ProjectPaths() []string {
 	paths := []string{".claude"}
 	for _, c := range allClients {
+		read := slices.Clone(c.skills.project)
 		for _, p := range c.project.files {
-			if first, _, _ := strings.Cut(p.path, "/"); first != ".github" {
+			read = append(read, p.path)
+		}
+		for _, path := range read {
+			if first, _, _ := strings.Cut(path, "/"); first != ".github" {
 				paths = append(paths, first)
 			} else { // The .github folder does not belong to any client.
-				paths = append(paths, p.path)
+				paths = append(paths, path)
 			}
 		}
 	}

@@ -96,6 +96,9 @@ func (s Snapshot) Mode(fallback fs.FileMode) fs.FileMode {
 	return s.info.Mode().Perm()
 }
 
+// Executable reports whether the file exists and its owner may execute it.
+func (s Snapshot) Executable() bool { return s.Mode(0)&0o100 != 0 }
+
 const ownerWrite = 0o200
 
 // ReadOnly reports whether the file's mode forbids writing. Callers must check this, because a rename ignores the mode.

@@ -33,6 +33,7 @@ type Record struct {
 	Servers  map[string]Server  `json:"servers,omitempty"`
 	Guards   map[string]Guard   `json:"guards,omitempty"`
 	Confines map[string]Confine `json:"confines,omitempty"`
+	Skills   map[string]Skill   `json:"skills,omitempty"`
 	// HiddenPaths lists the paths with credentials, such as ~/.ssh, that sandboxes hide. They are recorded because their
 	// locations depend on the environment of the apply. The list is empty if no server is confined.
 	HiddenPaths []string `json:"hidden,omitempty"`
@@ -51,13 +52,14 @@ func NewRecord(root, stackName string) Record {
 		Servers:   map[string]Server{},
 		Guards:    map[string]Guard{},
 		Confines:  map[string]Confine{},
+		Skills:    map[string]Skill{},
 		Files:     map[string]File{},
 	}
 }
 
 // Applied reports whether the record holds any resource.
 func (r Record) Applied() bool {
-	return len(r.Modules)+len(r.Secrets)+len(r.Servers)+len(r.Guards)+len(r.Confines)+len(r.Files) > 0
+	return len(r.Modules)+len(r.Secrets)+len(r.Servers)+len(r.Guards)+len(r.Confines)+len(r.Skills)+len(r.Files) > 0
 }
 
 // HasSameRemote reports whether a remote server has the same settings and secrets in both records. If r is the applied

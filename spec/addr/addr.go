@@ -26,10 +26,11 @@ const (
 	KindGuard   Kind = "guard"
 	KindConfine Kind = "confine"
 	KindClient  Kind = "client"
+	KindSkill   Kind = "skill"
 )
 
 // kinds lists the kinds in the order in which a plan shows them.
-var kinds = []Kind{KindStack, KindModule, KindSecret, KindServer, KindGuard, KindConfine, KindClient}
+var kinds = []Kind{KindStack, KindModule, KindSecret, KindServer, KindGuard, KindConfine, KindSkill, KindClient}
 
 // Address identifies one resource. For a client, it identifies either the whole client or one entry in its file.
 type Address struct {
@@ -55,6 +56,9 @@ func Guard(name string) Address { return Address{kind: KindGuard, name: name} }
 
 // Confine returns the address of a confine block, which defines a sandbox.
 func Confine(name string) Address { return Address{kind: KindConfine, name: name} }
+
+// Skill returns the address of a skill.
+func Skill(name string) Address { return Address{kind: KindSkill, name: name} }
 
 // Client returns the address of a client and all its entries.
 func Client(id string) Address { return Address{kind: KindClient, name: id} }

@@ -32,20 +32,27 @@ func RemoveServer(file, local diag.File, name string) (data []byte, alsoRemoved 
 		return nil, nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
 			diag.DidYouMean(name, sorted.Keys(servers), advice))
 	}
-	doomed := blocksOnlyFor(body, servers[name], local)
+	data, alsoRemoved = removeBlocks(file, body, servers[name], blocksOnlyFor(body, servers[name], local))
+	return data, alsoRemoved, nil
+}
+
+// removeBlocks returns the file without the doomed blocks, and with the subject, which is one of them, in no list.
+func removeBlocks(
+	file diag.File, body *hclsyntax.Body, subject *hclsyntax.Block, doomed []*hclsyntax.Block,
+) (data []byte, alsoRemoved []string) {
 	// Editing from the end of the file keeps the positions of the earlier blocks valid.
 	for _, block := range slices.Backward(body.Blocks) {
 		if !slices.Contains(doomed, block) {
-			file.Data = withoutListItem(file, block, name)
+			file.Data = withoutListItem(file, block, addressOf(subject))
 			continue
 		}
 		start, end := widenToLines(file.Text(), block.Range().Start.Byte, block.Range().End.Byte)
 		file.Data = cut(file, start, end)
-		if block != servers[name] {
+		if block != subject {
 			alsoRemoved = slices.Insert(alsoRemoved, 0, addressOf(block))
 		}
 	}
-	return file.Data, alsoRemoved, nil
+	return file.Data, alsoRemoved
 }
 
 func addressOf(block *hclsyntax.Block) string {
@@ -57,10 +64,7 @@ func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.Fil
 	name, doomed := server.Labels[0], []*hclsyntax.Block{server}
 	usedElsewhere := map[string]bool{}
 	for _, block := range body.Blocks {
-		items := listedServers(block)
-		if len(items) > 0 && !slices.ContainsFunc(items, func(item hclsyntax.Expression) bool {
-			return !isServer(item, name)
-		}) {
+		if listsOnly(block, addressOf(server)) {
 			doomed = append(doomed, block)
 		} else if block != server {
 			for _, ref := range referencesIn(block) {
@@ -107,9 +111,9 @@ func referenceName(traversal hcl.Traversal) string {
 	return traversal.RootName() + "." + member.Name
 }
 
-// listedServers returns the items of a block's servers attribute.
-func listedServers(block *hclsyntax.Block) []hclsyntax.Expression {
-	if attr := block.Body.Attributes["servers"]; attr != nil && block.Type != "module" {
+// listed returns the items of a block's list of servers or of skills.
+func listed(block *hclsyntax.Block, kind string) []hclsyntax.Expression {
+	if attr := block.Body.Attributes[kind+"s"]; attr != nil && block.Type != "module" {
 		if list, isList := attr.Expr.(*hclsyntax.TupleConsExpr); isList {
 			return list.Exprs
 		}
@@ -117,16 +121,24 @@ func listedServers(block *hclsyntax.Block) []hclsyntax.Expression {
 	return nil
 }
 
-func isServer(item hclsyntax.Expression, name string) bool {
-	traversal, problems := hcl.AbsTraversalForExpr(item)
-	return !problems.HasErrors() && referenceName(traversal) == "server."+name
+// listsOnly reports whether a block's lists name the address and nothing else.
+func listsOnly(block *hclsyntax.Block, address string) bool {
+	items := slices.Concat(listed(block, "server"), listed(block, "skill"))
+	return len(items) > 0 &&
+		!slices.ContainsFunc(items, func(item hclsyntax.Expression) bool { return !refersTo(item, address) })
 }
 
-// withoutListItem returns the file without a server in one block's list of servers. Comments in the list stay.
-func withoutListItem(file diag.File, block *hclsyntax.Block, name string) []byte {
-	items := listedServers(block)
+func refersTo(item hclsyntax.Expression, address string) bool {
+	traversal, problems := hcl.AbsTraversalForExpr(item)
+	return !problems.HasErrors() && referenceName(traversal) == address
+}
+
+// withoutListItem returns the file without an address in one block's list. Comments in the list stay.
+func withoutListItem(file diag.File, block *hclsyntax.Block, address string) []byte {
+	kind, _, _ := strings.Cut(address, ".")
+	items := listed(block, kind)
 	for i, item := range slices.Backward(items) {
-		if !isServer(item, name) {
+		if !refersTo(item, address) {
 			continue
 		}
 		start, end := item.Range().Start.Byte, item.Range().End.Byte

@@ -30,9 +30,11 @@ type Lock struct {
 	Captures map[string]Capture
 	// Modules holds the pins of modules, by module name.
 	Modules map[string]Pin
+	// Skills holds the pins of skills, by skill name.
+	Skills map[string]Pin
 }
 
-// Pin identifies the exact bytes of one server or module.
+// Pin identifies the exact bytes of one server, module or skill.
 type Pin struct {
 	Source  string `json:"source"`
 	Version string `json:"version"`
@@ -50,6 +52,9 @@ type Pin struct {
 	RegistryEntry RegistryEntry `json:"claim,omitzero"`
 	// Provenance is zero for a pin without a package, such as a registry entry for a URL.
 	Provenance Provenance `json:"provenance,omitzero"`
+	// Path is a skill's folder inside its package, and Contents lists the files in that folder.
+	Path     string   `json:"path,omitempty"`
+	Contents Contents `json:"contents,omitempty"`
 	// Files maps the name of each file in the server's folder to its [FileDigest].
 	Files map[string]string `json:"files"`
 }
@@ -58,7 +63,8 @@ type Pin struct {
 func (p Pin) Equal(other Pin) bool {
 	return p.Source == other.Source && p.Version == other.Version && p.Tag == other.Tag && p.Digest == other.Digest &&
 		p.Released.Equal(other.Released) && p.RegistryEntry == other.RegistryEntry && p.Provenance == other.Provenance &&
-		maps.Equal(p.Bins, other.Bins) && maps.Equal(p.Overrides, other.Overrides) && maps.Equal(p.Files, other.Files)
+		maps.Equal(p.Bins, other.Bins) && maps.Equal(p.Overrides, other.Overrides) && maps.Equal(p.Files, other.Files) &&
+		p.Path == other.Path && maps.Equal(p.Contents, other.Contents)
 }
 
 // IsImage reports whether the pin is for a container image.

@@ -97,15 +97,20 @@ func (r *reader) formatVersion() {
 
 func (r *reader) blocks(onBlock func(name string, start, end int)) Lock {
 	lock := Lock{Pins: map[string]Pin{}, Captures: map[string]Capture{}}
-	modules := Lock{Pins: map[string]Pin{}}
+	modules, skills := Lock{Pins: map[string]Pin{}}, Lock{Pins: map[string]Pin{}}
 	for r.moreBefore(scanner.EOF) {
 		var name string
 		start := r.lastRange.End.Byte
-		if r.scanner.TokenText() == "module" {
+		switch r.scanner.TokenText() {
+		case "module":
 			r.advance()
 			name = ModuleDir(r.block(modules, "Module"))
 			lock.Modules = modules.Pins
-		} else {
+		case "skill":
+			r.advance()
+			name = SkillDir(r.block(skills, "Skill"))
+			lock.Skills = skills.Pins
+		default:
 			r.expectKeyword("server")
 			name = r.block(lock, "Server")
 		}
@@ -116,7 +121,7 @@ func (r *reader) blocks(onBlock func(name string, start, end int)) Lock {
 	return lock
 }
 
-// block reads a server or module block into lock, and returns its label. kind is "Server" or "Module", for use in
+// block reads a block into lock, and returns its label. kind is "Server", "Module" or "Skill", for use in
 // messages. A tools attribute is accepted only if lock.Captures is not nil.
 func (r *reader) block(lock Lock, kind string) string {
 	label := r.string()
@@ -148,6 +153,9 @@ func (r *reader) block(lock Lock, kind string) string {
 	if pin.Source == "" || pin.Version == "" || pin.Digest == "" {
 		r.fail(header, "A pin needs a source, a version and a digest")
 	}
+	if pin.IsSkill() != (kind == "Skill") {
+		r.fail(header, "The pin of a skill, and no other, has contents")
+	}
 	lock.Pins[label] = pin
 	return label
 }
@@ -169,6 +177,10 @@ func (r *reader) attribute(pin *Pin, name string, rng hcl.Range) {
 		pin.Version = r.string()
 	case "tag":
 		pin.Tag = r.string()
+	case "path":
+		pin.Path = r.string()
+	case "contents":
+		pin.Contents = r.contents(rng)
 	case "digest":
 		pin.Digest = r.string()
 	case "released":

@@ -11,7 +11,7 @@ import (
 )
 
 // FormatVersion is the version of the format that mcpm writes. It also reads version 1, which differs only in
-// having no captures or modules.
+// having no captures, modules or skills.
 const FormatVersion = 2
 
 const header = "# Written by mcpm. Commit this file and " + DirName + "; change them with \"mcpm lock\".\n"
@@ -33,13 +33,16 @@ func (l Lock) BytesKeeping(old []byte) []byte {
 	withNewlines := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), newline) }
 
 	out := withNewlines(fmt.Appendf(nil, "%s\nformat_version = %d", header, FormatVersion))
-	for _, name := range sorted.Keys(l.Modules) {
-		if l.Modules[name].Equal(before.Modules[name]) {
-			out = append(out, texts[ModuleDir(name)]...)
-		} else {
-			out = append(out, withNewlines(blockText("module", name, l.Modules[name], Capture{}))...)
+	appendPins := func(kind string, pins, old map[string]Pin) {
+		for _, name := range sorted.Keys(pins) {
+			if pins[name].Equal(old[name]) {
+				out = append(out, texts[kind+"."+name]...)
+			} else {
+				out = append(out, withNewlines(blockText(kind, name, pins[name], Capture{}))...)
+			}
 		}
 	}
+	appendPins("module", l.Modules, before.Modules)
 	for _, name := range sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)) {
 		if l.Pins[name].Equal(before.Pins[name]) && l.Captures[name] == before.Captures[name] {
 			out = append(out, texts[name]...)
@@ -47,13 +50,14 @@ func (l Lock) BytesKeeping(old []byte) []byte {
 			out = append(out, withNewlines(blockText("server", name, l.Pins[name], l.Captures[name]))...)
 		}
 	}
+	appendPins("skill", l.Skills, before.Skills)
 	return append(out, newline...)
 }
 
 // IsWrittenAs reports whether data is already the lock's canonical form, so that the file need not be written. It
 // ignores line endings, and an older format_version that can express the same lock.
 func (l Lock) IsWrittenAs(data []byte) bool {
-	if len(l.Captures)+len(l.Modules) == 0 {
+	if len(l.Captures)+len(l.Modules)+len(l.Skills) == 0 {
 		data = bytes.Replace(data, []byte("format_version = 1"), fmt.Appendf(nil, "format_version = %d", FormatVersion), 1)
 	}
 	return FileDigest(data) == FileDigest(l.Bytes())
@@ -64,6 +68,7 @@ func blockText(kind, name string, pin Pin, capture Capture) []byte {
 	out := new(bytes.Buffer)
 	fmt.Fprintf(out, "\n\n%s %s {\n", kind, syntax.Quote(name))
 	writeString(out, "source", pin.Source)
+	writeString(out, "path", pin.Path)
 	writeString(out, "version", pin.Version)
 	writeString(out, "tag", pin.Tag)
 	writeString(out, "digest", pin.Digest)
@@ -74,6 +79,7 @@ func blockText(kind, name string, pin Pin, capture Capture) []byte {
 	writeFields(out, "provenance", pin.Provenance.fields())
 	writeMap(out, "bins", pin.Bins)
 	writeMap(out, "overrides", pin.Overrides)
+	writeMap(out, "contents", pin.Contents.strings())
 	writeMap(out, "files", pin.Files)
 	writeFields(out, "tools", capture.fields())
 	return append(out.Bytes(), '}')

@@ -25,13 +25,24 @@ type Policy struct {
 	AllowedSources []string `json:"allowed_sources"`
 	// Unmanaged is the reaction to entries in the clients' files that mcpm did not write. Empty means [Ignore].
 	Unmanaged Reaction `json:"unmanaged,omitempty"`
-	// Approved holds patterns for the names of unmanaged servers that are allowed.
+	// UnmanagedCovers lists what Unmanaged applies to besides those entries.
+	UnmanagedCovers []Coverage `json:"unmanaged_covers,omitempty"`
+	// Approved holds patterns for the names of unmanaged servers that are allowed, and for skills as skill.NAME.
 	Approved []string `json:"approved,omitempty"`
 	// ModuleKeys holds public keys in PEM. If there are any, each module from a registry must be signed by one of them.
 	ModuleKeys []string `json:"module_keys,omitempty"`
 	// Waivable lists the rules that a stack may waive. It is used only in an [InheritedPolicy].
 	Waivable []finding.Rule `json:"waivable,omitempty"`
 }
+
+// Coverage is a kind of thing that a policy's reaction to unmanaged entries can be extended to.
+type Coverage string
+
+// CoverSkills stands for the skills in the clients' folders.
+const CoverSkills Coverage = "skills"
+
+// Covers reports whether the policy's reaction to unmanaged entries extends to a kind of thing.
+func (p Policy) Covers(kind Coverage) bool { return slices.Contains(p.UnmanagedCovers, kind) }
 
 // Requirement says whether a check must succeed before a new pin is used.
 type Requirement string

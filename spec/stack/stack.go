@@ -28,6 +28,7 @@ type Stack struct {
 	Servers  []Server
 	Guards   []Guard
 	Confines []Confine
+	Skills   []Skill
 	Modules  []Module
 	Policy   Policy
 	// InheritedPolicies holds the policies inherited from modules and the machine.

@@ -31,7 +31,9 @@ type Image struct {
 	// Files maps a path to its content. Every file is executable.
 	Files map[string]string
 	// Layers are added on top of Files, and are served unchanged. See [Archive].
-	Layers          [][]byte
+	Layers [][]byte
+	// OnlyLayers leaves out the layer for Files.
+	OnlyLayers      bool
 	Entrypoint, Cmd []string
 	Env             []string
 	WorkingDir      string
@@ -126,7 +128,11 @@ func (i Image) build(platform *v1.Platform) v1.Image {
 	for _, path := range slices.Sorted(maps.Keys(i.Files)) {
 		files = append(files, File(strings.TrimPrefix(path, "/"), i.Files[path]))
 	}
-	for _, layer := range append([][]byte{Archive(files...)}, i.Layers...) {
+	layers := i.Layers
+	if !i.OnlyLayers {
+		layers = append([][]byte{Archive(files...)}, layers...)
+	}
+	for _, layer := range layers {
 		configured = must(mutate.AppendLayers(configured, static.NewLayer(layer, types.OCIUncompressedLayer)))
 	}
 	return configured

@@ -14,9 +14,13 @@ import (
 	"mcpm/plan/inventory"
 	"mcpm/plan/pinning"
 	"mcpm/plan/resource/client"
+	"mcpm/plan/resource/skill"
 	"mcpm/plan/workspace"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
 
@@ -34,6 +38,7 @@ type Options struct {
 func List(ctx context.Context, ws *workspace.Workspace, options Options) (inventory.Report, error) {
 	scan := inventory.Options{Machine: ws.Machine, Root: ws.Root(), IncludeHome: options.IncludeHome}
 	checker := inventory.Checker{Root: ws.Root()}
+	var approvedSkills *inventory.ApprovedSkills
 	var err error
 	if options.ApprovedList != "" {
 		checker.Approved, err = inventory.ReadApproved(options.ApprovedList)
@@ -48,9 +53,11 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		checker.Approved = inventory.ApprovedByStack(cfg.Stack, ws.Expand, cfg.Rules.RequiresLauncher)
 		scan.ExtraSources = client.CustomConfigFiles(ws, cfg.Clients, options.IncludeHome)
 		approveOwnEntries(ws, checker.Approved, cfg)
+		approvedSkills = ownSkills(ws, cfg)
 		if options.IncludeHome {
 			// The entries of a damaged record count as unapproved.
 			checker.Approved.OtherRecords, _ = ws.Home.Records(ws.Root())
+			approvedSkills.OtherRecords = checker.Approved.OtherRecords
 		}
 	}
 	for _, path := range options.Configs {
@@ -62,6 +69,11 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		scan.ExtraSources = append(scan.ExtraSources, clients.Source{Path: path})
 	}
 	report := checker.Report(inventory.Scan(scan))
+	report.Skills = inventory.ScanSkills(scan)
+	if approvedSkills != nil {
+		report.Findings = append(report.Findings, approvedSkills.Check(report.Skills)...)
+		finding.Sort(report.Findings)
+	}
 	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.IncludeHome
 	return report, nil
 }
@@ -89,4 +101,20 @@ func approveOwnEntries(ws *workspace.Workspace, approved *inventory.Approved, cf
 			}
 		}
 	}
+}
+
+// ownSkills approves the locked and the applied version of each skill that the stack declares.
+func ownSkills(ws *workspace.Workspace, cfg config.Config) *inventory.ApprovedSkills {
+	const repair = false
+	current, _ := pinning.Read(ws.Repo, ws.Root(), repair) // A lock or a record that cannot be read approves nothing.
+	applied, _ := ws.Checkout.Record()
+	locked, declared := current.Skills(), state.NewRecord(ws.Root(), cfg.Name)
+	for _, s := range cfg.Skills {
+		declared.Skills[s.Name] = state.Skill{Pin: lock.Pin{Source: s.Source(), Contents: locked[s.Name].Pin.Contents}}
+	}
+	approved := skill.Approved(ws, declared, cfg.Rules.UnmanagedSkills())
+	for name, versions := range approved.Declared {
+		approved.Declared[name] = append(versions, applied.Skills[name].Pin.Contents)
+	}
+	return &approved
 }

@@ -3,6 +3,7 @@ package outdated
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,10 +22,11 @@ import (
 // maxParallel limits how many servers are looked up at once.
 const maxParallel = 4
 
-// Report has a row for each server that has a source.
+// Report has a row for each server and each skill that comes from a package.
 type Report struct {
 	FormatVersion int   `json:"format_version"`
 	Servers       []Row `json:"servers"`
+	Skills        []Row `json:"skills,omitempty"`
 }
 
 // Row compares one server's releases.
@@ -59,12 +61,22 @@ func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string)
 			servers = append(servers, server)
 		}
 	}
-	report := Report{change.FormatVersion, make([]Row, len(servers))}
+	skills := slices.DeleteFunc(slices.Clone(desired.Stack.Skills), func(s stack.Skill) bool { return s.Package == nil })
+	report := Report{change.FormatVersion, make([]Row, len(servers)), make([]Row, len(skills))}
 	var group errgroup.Group
 	group.SetLimit(maxParallel)
 	for i, server := range servers {
 		group.Go(func() error {
-			report.Servers[i] = compare(ctx, ws, server, desired.Pins[server.Name])
+			report.Servers[i] = compare(ctx, ws, addr.Server(server.Name), desired.Pins[server.Name], *server.Package, "",
+				func(want stack.Package) (lock.Pinned, error) {
+					return ws.Sources.Resolve(ctx, supply.Request{Want: want})
+				})
+			return ctx.Err()
+		})
+	}
+	for i, skill := range skills {
+		group.Go(func() error {
+			report.Skills[i] = compareSkill(ctx, ws, skill, desired.Skills[skill.Name])
 			return ctx.Err()
 		})
 	}
@@ -73,7 +85,7 @@ func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string)
 
 // Complete reports whether every release could be looked up.
 func (r Report) Complete() bool {
-	for _, row := range r.Servers {
+	for _, row := range slices.Concat(r.Servers, r.Skills) {
 		if row.Locked.Unchecked+row.InRange.Unchecked+row.Newest.Unchecked != "" {
 			return false
 		}
@@ -81,23 +93,26 @@ func (r Report) Complete() bool {
 	return true
 }
 
-func compare(ctx context.Context, ws *workspace.Workspace, server stack.Server, locked lock.Pinned) Row {
-	row := Row{Address: addr.Server(server.Name)}
+// compare looks up the newest release that want allows, and the newest that anyVersion allows.
+func compare(
+	ctx context.Context, ws *workspace.Workspace, address addr.Address, locked lock.Pinned, want stack.Package,
+	anyVersion string, resolve func(stack.Package) (lock.Pinned, error),
+) Row {
+	row := Row{Address: address}
 	_, done := ws.Track("checking " + row.Address.String())
 	defer done()
 	row.Locked = describe(ctx, ws, locked)
 	newest := func(want stack.Package) Release {
-		pinned, err := ws.Sources.Resolve(ctx, supply.Request{Want: want})
+		pinned, err := resolve(want)
 		if err != nil {
 			return unchecked(err)
 		}
 		return describe(ctx, ws, pinned)
 	}
-	want := *server.Package
 	row.InRange = newest(want)
 	row.Newest = row.InRange
 	if want.Version != "" {
-		want.Version = ""
+		want.Version = anyVersion
 		row.Newest = newest(want)
 	}
 	return row

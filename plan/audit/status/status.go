@@ -92,6 +92,9 @@ func newTable(s resource.Status) Table {
 			row := rowNamed(rowName(s, address))
 			isOther[row.Name] = row.Name != address.Name()
 			row.Condition, row.Version, row.Withheld = condition, versions[address], s.Withheld[address]
+			for _, client := range s.Readers[address] {
+				row.Clients[client] = condition
+			}
 		default:
 			continue
 		}

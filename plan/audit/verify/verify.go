@@ -13,6 +13,8 @@ import (
 	"mcpm/plan/resource"
 	"mcpm/plan/resource/module"
 	"mcpm/plan/resource/server"
+	"mcpm/plan/resource/skill"
+	"mcpm/plan/supply"
 	"mcpm/plan/trust"
 	"mcpm/plan/workspace"
 	"mcpm/providers/state"
@@ -42,6 +44,7 @@ const (
 type Report struct {
 	FormatVersion int               `json:"format_version"`
 	Servers       []Checks          `json:"servers"`
+	Skills        []Checks          `json:"skills,omitempty"`
 	Findings      []finding.Finding `json:"findings"`
 	Desired       resource.Desired  `json:"-"`
 	// unreachable is true if a module's registry, or a remote server that needs no sign-in, did not answer.
@@ -65,7 +68,7 @@ type Checks struct {
 
 // Complete reports whether every service could be reached.
 func (r Report) Complete() bool {
-	return !r.unreachable && !slices.ContainsFunc(r.Servers, func(s Checks) bool {
+	return !r.unreachable && !slices.ContainsFunc(slices.Concat(r.Servers, r.Skills), func(s Checks) bool {
 		return slices.Contains([]Result{s.Digests, s.RegistryEntry, s.Provenance, s.Advisories}, Unchecked)
 	})
 }
@@ -87,9 +90,18 @@ func CheckLock(ctx context.Context, ws *workspace.Workspace, vars map[string]str
 	if err != nil {
 		return Report{}, err
 	}
-	findings := desired.Rules.Check(desired.AddTools(evidence, nil, state.Record{}), ws.Sources.Now)
+	inquiry := skill.Inquiry{Pins: desired.Skills, Checked: desired.Skills, Freshness: supply.RequireLive}
+	skills, err := inquiry.Gather(ctx, ws)
+	if err != nil {
+		return Report{}, err
+	}
+	findings := desired.Rules.WithSkills(skills).Check(desired.AddTools(evidence, nil, state.Record{}), ws.Sources.Now)
 	for i, found := range findings {
-		if pinEvidence := evidence[found.Address.Name()].Evidence; pinEvidence != nil && found.Waiver == nil {
+		pinEvidence := evidence[found.Address.Name()].Evidence
+		if found.Address.Kind() == addr.KindSkill {
+			pinEvidence = skills[found.Address.Name()].Evidence
+		}
+		if pinEvidence != nil && found.Waiver == nil {
 			findings[i].Severity = pinEvidence.SeverityForLock(found)
 		}
 	}
@@ -103,7 +115,7 @@ func CheckLock(ctx context.Context, ws *workspace.Workspace, vars map[string]str
 		return found.Rule == finding.RegistryUnchecked
 	})
 	for _, name := range sorted.Keys(desired.Pins) {
-		checks := summarize(name, evidence[name].Evidence, findings)
+		checks := summarize(addr.Server(name), evidence[name].Evidence, findings)
 		if recorded := desired.Record.Servers[name]; recorded.NeedsTree() {
 			var altered []finding.Finding
 			checks.Store, altered, err = checkStore(ws, name, recorded.Package.Tree)
@@ -114,13 +126,17 @@ func CheckLock(ctx context.Context, ws *workspace.Workspace, vars map[string]str
 		}
 		report.Servers = append(report.Servers, checks)
 	}
+	for _, name := range sorted.Keys(skills) {
+		if pinEvidence := skills[name].Evidence; pinEvidence != nil {
+			report.Skills = append(report.Skills, summarize(addr.Skill(name), pinEvidence, findings))
+		}
+	}
 	report.Findings = change.NewReport(nil, findings).Findings
 	return report, nil
 }
 
 // summarize turns the findings about a server into one result for each check.
-func summarize(name string, e *trust.Evidence, findings []finding.Finding) Checks {
-	address := addr.Server(name)
+func summarize(address addr.Address, e *trust.Evidence, findings []finding.Finding) Checks {
 	outcome := func(result Result, rules ...finding.Rule) Result {
 		for _, found := range findings {
 			switch {

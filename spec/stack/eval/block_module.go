@@ -105,7 +105,7 @@ func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 				block.Labels[0] = name + "-" + block.Labels[0]
 			}
 			fallthrough
-		case "secret", "server":
+		case "secret", "server", "skill":
 			e.declareBlock(block, named, e.declared[block.Type])
 		case "input":
 			e.declareBlock(block, named, module.declared)
@@ -113,7 +113,7 @@ func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 			module.policy = e.onlyPolicy(module.policy, block)
 		default:
 			e.fail(block.TypeRange, fmt.Sprintf("A module cannot hold a %q block", block.Type),
-				diag.OneOf(block.Type, []string{"input", "secret", "server", "guard", "confine", "policy"}))
+				diag.OneOf(block.Type, []string{"input", "secret", "server", "skill", "guard", "confine", "policy"}))
 		}
 	}
 	return module

@@ -17,6 +17,7 @@ import (
 var policyAttributes = []string{
 	"advisories", "allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age",
 	"min_trust_score", "module_keys", "require_confine", "require_guard", "require_provenance", "unmanaged",
+	"unmanaged_covers",
 }
 
 var (
@@ -45,6 +46,13 @@ func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
 		AllowedSources:    e.sourcePatterns(attrs["allowed_sources"]),
 		Unmanaged:         choice(e, attrs["unmanaged"], "", stack.Ignore, stack.Warn, stack.Refuse, stack.Remove),
 		ModuleKeys:        e.publicKeys(attrs["module_keys"]),
+	}
+	covers, _ := e.textList(attrs["unmanaged_covers"], allow())
+	for _, kind := range covers {
+		policy.UnmanagedCovers = append(policy.UnmanagedCovers, stack.Coverage(kind))
+		if stack.Coverage(kind) != stack.CoverSkills || attrs["unmanaged"] == nil {
+			e.fail(attrs["unmanaged_covers"].Range(), "Invalid unmanaged_covers", `Write ["skills"], and set unmanaged too.`)
+		}
 	}
 	approved, _ := e.textList(attrs["approved"], allow())
 	for _, pattern := range approved {

@@ -16,15 +16,19 @@ import (
 
 var waiverBlock = blockKind{
 	name:       "waiver",
-	attributes: []string{"reason", "servers", "until"},
+	attributes: []string{"reason", "servers", "skills", "until"},
 	naming:     repeatable,
 	decode:     (*evaluator).decodeWaiver,
 }
 
 func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
 	attrs := block.Body.Attributes
-	waiver := stack.Waiver{
-		Rule: finding.Rule(block.Labels[0]), Servers: e.blockList(attrs["servers"], "server", e.names("server")),
+	waiver := stack.Waiver{Rule: finding.Rule(block.Labels[0]), Servers: []string{}}
+	if attrs["servers"] != nil || attrs["skills"] == nil {
+		waiver.Servers = e.blockList(attrs["servers"], "server", e.names("server"))
+	}
+	if attrs["skills"] != nil || attrs["servers"] == nil {
+		waiver.Skills = e.blockList(attrs["skills"], "skill", e.names("skill"))
 	}
 	e.checkWaivable(block.LabelRanges[0], waiver.Rule)
 	if attrs["reason"] == nil || attrs["until"] == nil {

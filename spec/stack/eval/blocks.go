@@ -40,7 +40,7 @@ const (
 // blockKinds lists the top-level kinds in the order of evaluation. A kind can use the results of earlier kinds.
 var blockKinds = []blockKind{
 	stackBlock, variableBlock, clientBlock, secretBlock, moduleBlock, serverBlock, guardBlock, confineBlock, policyBlock,
-	waiverBlock,
+	skillBlock, waiverBlock,
 }
 
 // declare records all of the stack's blocks before any is evaluated, so that they can refer to each other in any order.

@@ -33,6 +33,8 @@ type Options struct {
 	Clients map[string]bool
 	// Sources maps each known kind of source, such as "npm", to a function that validates a package without I/O.
 	Sources map[string]func(stack.Package) error
+	// SkillSources is like Sources, for skills.
+	SkillSources map[string]func(stack.Package) error
 	// GuardRules lists the guard's rules. It is called only if a guard block overrides a rule.
 	GuardRules func() []guarding.Rule
 	// ReadModule returns a module's file. If it fails, the evaluation stops with that error.

@@ -29,6 +29,7 @@ func options(text string) Options {
 				{ID: "injection"}, {ID: "credential-in-result"}, {ID: "personal-data"}, {ID: "framing", Fixed: true},
 			}
 		},
+		SkillSources: map[string]func(stack.Package) error{stack.GitKind: func(stack.Package) error { return nil }},
 		Sources: map[string]func(stack.Package) error{"npm": func(pkg stack.Package) error {
 			if pkg.Version == "not a range" {
 				return errors.New("the version is no range; write one such as ^1.2")

@@ -34,6 +34,8 @@ var reasons = map[change.Reason]string{
 	change.NewlyCaptured: "its capture is not in " + lock.FileName + " yet; apply writes it",
 	change.LockRebuilt: "its files in the lock were damaged and are made again; review them, as dependencies " +
 		"may have moved",
+	change.Obstructed:   "something else is in one of its folders",
+	change.CopyStays:    "a copy stays, as it was there before mcpm or is still in use",
 	change.NeverApplied: "it was not applied here",
 	change.NotInstalled: "it is missing from the store, and is installed again",
 	change.Altered:      "it was altered in the store, and is installed again",
@@ -81,6 +83,7 @@ func (p Printer) Changes(changes []change.Change) {
 		p.packages(c.Packages)
 		p.notes(c, after.Unpinned)
 		p.tools(c.Tools)
+		p.definitions(c.Text)
 		p.line()
 	}
 }

@@ -17,18 +17,18 @@ import (
 // Verification prints a row for each pin and a column for each check.
 func (p Printer) Verification(verification verify.Report) {
 	rows := [][]span{headings("server", "version", "digests", "claim", "provenance", "advisories", "store", "tools")}
-	for _, server := range verification.Servers {
+	for _, server := range slices.Concat(verification.Servers, verification.Skills) {
 		provenance := resultCell(server.Provenance)
 		if server.Provenance == verify.NotApplicable && server.ProvenanceState != "" {
 			provenance.text = string(server.ProvenanceState)
 		}
 		rows = append(rows, []span{
-			{plain, server.Address.Name()}, {plain, cmp.Or(server.Version, "-")},
+			{plain, rowName(server.Address)}, {plain, cmp.Or(server.Version, "-")},
 			resultCell(server.Digests), resultCell(server.RegistryEntry), provenance, resultCell(server.Advisories),
 			resultCell(server.Store), resultCell(server.Tools),
 		})
 	}
-	if len(verification.Servers) > 0 {
+	if len(rows) > 1 {
 		p.table(rows)
 		p.line()
 	}

@@ -30,6 +30,7 @@ func (p Printer) Inventory(report inventory.Report) {
 	}
 	p.table(rows)
 	p.inventoryServers(report.Servers)
+	p.inventorySkills(report.Skills)
 	p.line()
 	p.Println(fmt.Sprintf(
 		"Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.",
@@ -60,6 +61,18 @@ func (p Printer) inventoryServers(servers []inventory.Server) {
 			file += " (marked as off)"
 		}
 		rows = append(rows, []span{{plain, server.Name}, standing, {plain, server.Runs}, {plain, file}})
+	}
+	p.line()
+	p.table(rows)
+}
+
+func (p Printer) inventorySkills(skills []inventory.Skill) {
+	if len(skills) == 0 {
+		return
+	}
+	rows := [][]span{headings("skill", "standing", "folder")}
+	for _, skill := range skills {
+		rows = append(rows, []span{{plain, skill.Name}, {plain, string(skill.Standing)}, {plain, p.path(skill.Path)}})
 	}
 	p.line()
 	p.table(rows)

@@ -4,23 +4,25 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpm/plan/audit/outdated"
 	"mcpm/plan/trust"
 	"mcpm/providers/advisories"
+	"mcpm/spec/addr"
 )
 
 // Outdated prints a row for each server, and then what the user can do about the newer releases.
 func (p Printer) Outdated(report outdated.Report) {
-	if len(report.Servers) == 0 {
+	if len(report.Servers)+len(report.Skills) == 0 {
 		p.Println("No server has a source, so there are no releases to compare.")
 		return
 	}
 	rows := [][]span{headings("SERVER", "LOCKED", "NEWEST IN RANGE", "NEWEST")}
 	var steps, failures []string
-	for _, row := range report.Servers {
+	for _, row := range slices.Concat(report.Servers, report.Skills) {
 		rows = append(rows, []span{
-			{plain, row.Address.Name()}, p.releaseCell(row.Locked, outdated.Release{}),
+			{plain, rowName(row.Address)}, p.releaseCell(row.Locked, outdated.Release{}),
 			p.releaseCell(row.InRange, row.Locked), p.releaseCell(row.Newest, row.InRange),
 		})
 		if cause := cmp.Or(row.Locked.Unchecked, row.InRange.Unchecked, row.Newest.Unchecked); cause != "" {
@@ -69,3 +71,6 @@ func (p Printer) releaseCell(release, before outdated.Release) span {
 	}
 	return span{plain, text}
 }
+
+// rowName returns a server's bare name, and the whole address of anything else.
+func rowName(address addr.Address) string { return strings.TrimPrefix(address.String(), "server.") }

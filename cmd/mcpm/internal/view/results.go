@@ -8,8 +8,8 @@ import (
 	"mcpm/apply/pack"
 	"mcpm/plan"
 	"mcpm/plan/audit/status"
+	"mcpm/plan/pinning"
 	"mcpm/providers/source"
-	"mcpm/spec/addr"
 	"mcpm/spec/lock"
 	"mcpm/spec/sorted"
 )
@@ -41,7 +41,7 @@ func (p Printer) Lock(planned plan.LockPlan) {
 func lockSummary(planned plan.LockPlan) string {
 	var failed []string
 	for _, name := range sorted.Keys(planned.Failures) {
-		failed = append(failed, addr.Server(name).String())
+		failed = append(failed, pinning.FailedAddress(name).String())
 	}
 	switch {
 	case planned.BlocksWrite():

@@ -13,9 +13,9 @@ import (
 
 // Status prints a row for each server and a column for each client.
 func (p Printer) Status(table status.Table) {
-	if len(table.Rows) == 0 {
+	if len(table.Rows)+len(table.OtherRows) == 0 {
 		p.Println(`The stack has no servers. Add one with "mcpm add".`)
-	} else {
+	} else if len(table.Rows) > 0 {
 		p.statusRows("server", table.Rows, table.Clients)
 	}
 	if len(table.OtherRows) > 0 {

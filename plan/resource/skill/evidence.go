@@ -1,0 +1,96 @@
+package skill
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/plan/resource"
+	"mcpm/plan/supply"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+)
+
+// maxParallel limits how many skills are read at once.
+const maxParallel = 8
+
+// Inquiry says what to find out about some skills.
+type Inquiry struct {
+	Pins     pinning.Set
+	Selected resource.Selection
+	// TextOnly leaves out every question to a source.
+	TextOnly bool
+	// A pin in InUse may get a cached answer. Any other pin gets Freshness, and must not be accepted unchecked unless it
+	// is in Checked.
+	InUse, Checked pinning.Set
+	Freshness      supply.Freshness
+	// Replaced holds the pins that the new pins replace, ending with the applied ones.
+	Replaced []pinning.Set
+}
+
+// Gather reads each selected skill, and asks its source and the advisory service about it.
+func (q Inquiry) Gather(ctx context.Context, ws *workspace.Workspace) (map[string]policy.SkillEvidence, error) {
+	var mutex sync.Mutex
+	all := make(map[string]policy.SkillEvidence, len(q.Pins))
+	var group errgroup.Group
+	group.SetLimit(maxParallel)
+	for name := range q.Pins {
+		if q.Selected.Has(addr.Skill(name)) {
+			group.Go(func() error {
+				evidence, err := q.gather(ctx, ws, name)
+				mutex.Lock()
+				defer mutex.Unlock()
+				all[name] = evidence
+				return err
+			})
+		}
+	}
+	return all, group.Wait()
+}
+
+func (q Inquiry) gather(ctx context.Context, ws *workspace.Workspace, name string) (e policy.SkillEvidence, err error) {
+	pinned, address := q.Pins[name], addr.Skill(name)
+	e.Pin = pinned.Pin
+	if e.Text, err = ws.Sources.ReadSkillText(pinned); err != nil {
+		return e, damagedError(address, err)
+	}
+	if q.TextOnly || e.Pin.IsFolder() {
+		return e, nil
+	}
+	freshness := supply.PreferCache
+	if !e.Pin.Equal(q.InUse[name].Pin) {
+		freshness, e.NewOrRechecked, e.MustBeChecked = q.Freshness, true, !e.Pin.Equal(q.Checked[name].Pin)
+	}
+	_, done := ws.Track("checking " + address.String())
+	defer done()
+	evidence, err := ws.Sources.Evidence(ctx, pinned, freshness)
+	if err != nil {
+		return e, fmt.Errorf("cannot check %s: %w", address, err)
+	}
+	e.Evidence = &evidence
+	for _, set := range q.Replaced {
+		if old, had := set[name]; had && !old.Pin.Equal(e.Pin) && !old.Pin.IsFolder() {
+			e.Replaces = append(e.Replaces, old.Pin)
+			e.Republished = append(e.Republished, ws.Sources.Republished(old, pinned)...)
+			// If the old pin cannot be examined, the scores are just not compared.
+			if previous, err := ws.Sources.Evidence(ctx, old, supply.PreferCache); err == nil && previous.Complete() {
+				e.Previous = &previous
+			}
+		}
+	}
+	return e, nil
+}
+
+func damagedError(address addr.Address, cause error) error {
+	problem, _ := remedy.Split(cause)
+	return finding.Refusal(finding.DigestMismatch, address,
+		fmt.Sprintf("the lock of %s is damaged: %s", address, problem),
+		fmt.Sprintf(`Restore %s and %s from git, or run "mcpm lock".`, lock.FileName, lock.DirName))
+}

@@ -1,0 +1,54 @@
+package npm
+
+import (
+	"context"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/npm/pkgspec"
+	"mcpm/providers/skills"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// ChooseSkill pins one package without its dependencies, which a skill does not get.
+func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.Pin, error) {
+	want := request.Want
+	p, err := s.packument(ctx, want.Source.Name)
+	if err != nil {
+		return lock.Pin{}, err
+	}
+	version, err := chooseVersion(p.preferOlderThan(request.Before), request, nil)
+	if err != nil {
+		return lock.Pin{}, err
+	}
+	chosen, err := s.packageWithDigest(ctx, want.Source.Name, version)
+	pin := lock.Pin{Source: want.Source.String(), Version: version, Digest: chosen.Digest, Released: p.released(version)}
+	if pkgspec.IsTag(want.Version) {
+		pin.Tag = want.Version
+	}
+	return pin, err
+}
+
+// ReadSkill returns the files below a pin's path in its package.
+func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, error) {
+	name, err := pinnedName(pin)
+	if err != nil {
+		return nil, err
+	}
+	tarball, err := s.openTarball(ctx, source.Package{Name: name, Version: pin.Version, Digest: pin.Digest})
+	if err != nil {
+		return nil, err
+	}
+	defer tarball.Close()
+	return skills.ReadArchive(tarball, true, pin.Path)
+}
+
+// SkillListing asks the registry about a skill's package.
+func (s *Source) SkillListing(ctx context.Context, pin lock.Pin) (source.Listing, error) {
+	name, err := pinnedName(pin)
+	if err != nil {
+		return source.Listing{}, err
+	}
+	listing, err := s.listing(ctx, source.Package{Name: name, Version: pin.Version, Digest: pin.Digest}, false)
+	return listing, fetch.Unavailable(err)
+}

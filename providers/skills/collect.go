@@ -1,0 +1,111 @@
+package skills
+
+import (
+	"archive/tar"
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+)
+
+// maxArchiveSize limits the unpacked size of an archive, of which a skill may be only a part.
+const maxArchiveSize = 1 << 30
+
+// ReadArchive returns the files below a folder of a tar or tar.gz archive. If hasTop is true, it has one folder
+// around everything, as an npm package does, and paths start inside it.
+func ReadArchive(from io.Reader, hasTop bool, folder string) (_ Files, err error) {
+	buffered := bufio.NewReader(from)
+	var unpacked io.Reader = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		if unpacked, err = gzip.NewReader(buffered); err != nil {
+			return nil, fmt.Errorf("its archive is damaged: %w", err)
+		}
+	}
+	archive, selection := tar.NewReader(io.LimitReader(unpacked, maxArchiveSize)), Selection{Folder: folder}
+	files := Files{}
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return files, selection.Finish()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("its archive is damaged, or unpacks to more than %d GiB: %w", maxArchiveSize>>30, err)
+		}
+		name := strings.TrimPrefix(header.Name, "./")
+		if hasTop {
+			_, name, _ = strings.Cut(name, "/")
+		}
+		if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		if name = selection.Offer(name, header.Size, header.Typeflag == tar.TypeReg); name != "" {
+			data, _ := io.ReadAll(archive) // The next call of Next returns the error again.
+			files[name] = File{Data: data, Executable: header.Mode&0o100 != 0}
+		}
+	}
+}
+
+// A Selection picks one skill's files out of a repository or an archive, and enforces the limits before they are read.
+type Selection struct {
+	// Folder is the skill's folder in the source, or "" for the whole source.
+	Folder string
+
+	files, size int64
+	hasMain     bool
+	// others lists the source's other skills, for the error about a wrong folder.
+	others  []string
+	problem error
+}
+
+// Offer returns a file's path inside the skill, or "" if the file is not part of the skill.
+func (s *Selection) Offer(name string, size int64, isPlainFile bool) string {
+	const maxOthers = 8
+	if path.Base(name) == MainFile && len(s.others) <= maxOthers {
+		s.others = append(s.others, fmt.Sprintf("%.80q", path.Dir(name)))
+	}
+	if s.Folder != "" {
+		var inside bool
+		if name, inside = strings.CutPrefix(name, s.Folder+"/"); !inside {
+			return ""
+		}
+	}
+	s.files, s.size, s.hasMain = s.files+1, s.size+min(size, MaxSize+1), s.hasMain || name == MainFile
+	switch {
+	case s.problem != nil:
+	case !isPlainFile:
+		s.problem = linkError(name)
+	case !lock.IsSkillPath(name):
+		s.problem = pathError(name)
+	case s.files > MaxFiles || s.size > MaxSize:
+		s.problem = ErrTooLarge
+	default:
+		return name
+	}
+	return ""
+}
+
+// Finish returns the error if the offered files cannot be a skill. A wrong folder comes first, since it would be the
+// cause of any other problem.
+func (s *Selection) Finish() error {
+	if s.hasMain && s.problem == nil {
+		return nil
+	} else if s.hasMain {
+		return &SelectionError{s.problem}
+	}
+	advice := "Check the source and its version"
+	if len(s.others) > 0 {
+		advice = "Set path to a skill's folder, such as " + strings.Join(s.others, ", ")
+	}
+	return &SelectionError{remedy.With(fmt.Errorf("it has no %s", path.Join(s.Folder, MainFile)), "%s", advice)}
+}
+
+// SelectionError says that a source could be read, but has no skill in the given folder that mcpm accepts.
+type SelectionError struct{ error }
+
+func (e *SelectionError) Unwrap() error { return e.error }

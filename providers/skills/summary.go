@@ -1,0 +1,185 @@
+package skills
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients/yaml"
+	"mcpm/spec/lazy"
+	"mcpm/spec/sorted"
+)
+
+// Summary is what a reviewer must know about a skill before reading it.
+type Summary struct {
+	// Name is the name in the front matter. Some clients show it instead of the folder's name.
+	Name string `json:"name,omitempty"`
+	// Description is always in the model's context.
+	Description string  `json:"description,omitempty"`
+	Grants      []Grant `json:"grants,omitempty"`
+}
+
+// A Grant is one thing that a skill may run.
+type Grant struct {
+	Kind GrantKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// GrantKind says how a skill comes to run something.
+type GrantKind string
+
+// The kinds of grant.
+const (
+	// Tool is an item of allowed-tools, which the model may use without asking the user.
+	Tool GrantKind = "tool"
+	// Hook is a hook in the front matter, which stays in force for the rest of the session.
+	Hook GrantKind = "hook"
+	// Command is a ! command, which the client runs before the model reads the skill.
+	Command GrantKind = "command"
+	// Script is a file that can be run, and Binary is one that no scan can read, such as an archive.
+	Script GrantKind = "script"
+	Binary GrantKind = "binary"
+	// Download is a command that fetches something, which no pin covers.
+	Download GrantKind = "download"
+	// Server is an MCP server that the skill asks Codex to install.
+	Server GrantKind = "server"
+	// Nested is a further skill in a subfolder, which some clients load too.
+	Nested GrantKind = "skill"
+)
+
+var (
+	// allowedTool matches Read as well as Bash(git commit:*), whose parentheses may hold spaces and commas.
+	allowedTool   = lazy.Regexp(`[^\s,()\[\]]+(?:\((?:[^()]|\([^()]*\))*\))?|\(.*`)
+	inlineCommand = lazy.Regexp("(?:^|\\s)!`([^`]+)`")
+	fencedCommand = lazy.Regexp("(?s)(?:```|~~~)!(.*?)(?:```|~~~|\\z)")
+	download      = lazy.Regexp(`(?i)(?:^|[^\w./-])((?:` +
+		`(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)? +(?:[-"'$\\]|\S*[./]\w)|` +
+		`(?:npx|bunx|uvx|pnpm dlx|yarn dlx|pipx run|git clone|docker pull) +\S|` +
+		`(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|uv tool|brew|cargo|gem|go|apt|apt-get) +` +
+		`(?:install|add|i|get) +[\w@"'$-]` +
+		")[^`\n]*)|(https?://[^\\s`\"'<>()]+\\.(?:sh|ps1|exe|msi|dmg|pkg|deb|zip|tgz|gz|7z|rar)\\b)")
+)
+
+var (
+	proseExtensions  = []string{".md", ".markdown", ".mdx", ".txt", ".rst"}
+	scriptExtensions = []string{
+		".bash", ".bat", ".cjs", ".cmd", ".fish", ".js", ".lua", ".mjs", ".php", ".pl", ".ps1", ".py", ".rb", ".sh", ".ts",
+		".zsh",
+	}
+	// mediaExtensions are those of the binary files that are shown rather than run.
+	mediaExtensions = []string{".gif", ".ico", ".jpeg", ".jpg", ".otf", ".png", ".ttf", ".webp", ".woff", ".woff2"}
+)
+
+func hasExtension(name string, extensions []string) bool {
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+}
+
+// IsProse reports whether a file holds sentences, as opposed to code or data.
+func IsProse(name string) bool { return hasExtension(name, proseExtensions) }
+
+func isScript(name string, file File) bool {
+	return hasExtension(name, scriptExtensions) || bytes.HasPrefix(file.Data, []byte("#!"))
+}
+
+// summarize reads a skill's front matter, and lists what the skill may run. It fails if any front matter cannot be
+// parsed, because a client might find grants in it that a review would not.
+func (f Files) summarize() (Summary, error) {
+	var s Summary
+	for _, name := range sorted.Keys(f) {
+		text, isText := f.Text(name)
+		switch {
+		case isScript(name, f[name]) || f[name].Executable:
+			s.grant(Script, name)
+		case !isText && !hasExtension(name, mediaExtensions):
+			s.grant(Binary, name)
+		}
+		var err error
+		if strings.EqualFold(path.Base(name), MainFile) {
+			err = s.readMainFile(name, text)
+		} else if strings.HasSuffix("/"+strings.ToLower(name), "/agents/openai.yaml") {
+			err = s.readDependencies(text)
+		}
+		if err != nil {
+			return Summary{}, fmt.Errorf("the YAML in its %s cannot be read: %w", name, err)
+		}
+		if isText {
+			s.readDownloads(text)
+		}
+	}
+	if s.Description == "" {
+		return Summary{}, errors.New("its " + MainFile + " has no description in its front matter, so clients skip it")
+	}
+	slices.SortFunc(s.Grants, func(a, b Grant) int {
+		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Text, b.Text))
+	})
+	s.Grants = slices.Compact(s.Grants)
+	return s, nil
+}
+
+func (s *Summary) grant(kind GrantKind, text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		s.Grants = append(s.Grants, Grant{kind, text})
+	}
+}
+
+func (s *Summary) readMainFile(name, text string) error {
+	fields, err := frontMatter(text)
+	if name == MainFile {
+		s.Name = fields["name"].scalar
+		s.Description = strings.TrimSpace(strings.Join(fields["description"].scalars(), " "))
+	} else {
+		s.grant(Nested, path.Dir(name))
+	}
+	for _, list := range fields["allowed-tools"].scalars() {
+		for _, tool := range allowedTool().FindAllString(list, -1) {
+			s.grant(Tool, tool)
+		}
+	}
+	s.readHooks("", fields["hooks"])
+	for _, match := range slices.Concat(inlineCommand().FindAllStringSubmatch(text, -1),
+		fencedCommand().FindAllStringSubmatch(text, -1)) {
+		s.grant(Command, match[1])
+	}
+	return err
+}
+
+// readHooks adds a grant for each hook, with the event and the matcher that lead to it.
+func (s *Summary) readHooks(when string, hooks node) {
+	if hooks.scalar != "" {
+		s.grant(Hook, strings.TrimPrefix(when+": "+hooks.scalar, ": "))
+	}
+	for _, item := range hooks.items {
+		s.readHooks(when, item)
+	}
+	switch nested, isGroup := hooks.members["hooks"]; {
+	case when == "":
+		for event, handlers := range hooks.members {
+			s.readHooks(cmp.Or(event, `""`), handlers)
+		}
+	case isGroup:
+		s.readHooks(strings.TrimSpace(when+" "+hooks.members["matcher"].scalar), nested)
+	case hooks.members != nil:
+		delete(hooks.members, "type")
+		s.grant(Hook, when+": "+strings.Join(hooks.scalars(), " "))
+	}
+}
+
+func (s *Summary) readDependencies(text string) error {
+	var settings node
+	err := yaml.Decode([]byte(text), &settings)
+	for _, tool := range settings.members["dependencies"].members["tools"].items {
+		delete(tool.members, "description")
+		s.grant(Server, strings.Join(tool.scalars(), " "))
+	}
+	return err
+}
+
+func (s *Summary) readDownloads(text string) {
+	for _, match := range download().FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
+		s.grant(Download, strings.Join(strings.Fields(match[1]+match[2]), " "))
+	}
+}
