@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"mcpm/guard/approval"
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/behaviour/judge"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/events"
@@ -15,6 +17,7 @@ import (
 	"mcpm/guard/local"
 	"mcpm/guard/pins"
 	"mcpm/guard/relay"
+	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
@@ -27,7 +30,9 @@ type guardBuilder struct {
 	home state.Home
 	// calls is the session's call log. Its source names the server, and the checkout and stack if there are any.
 	calls *callLog
-	log   io.Writer
+	// project is the folder that the client works in.
+	project string
+	log     io.Writer
 }
 
 func (l launcher) reviewedTools() (*pins.Catalog, error) {
@@ -50,7 +55,7 @@ func (l launcher) relayConfig(process Process, guard *state.Guard) (*relay.Confi
 	if err != nil {
 		return nil, err
 	}
-	builder := guardBuilder{home: l.checkout.Home, calls: process.calls, log: l.log}
+	builder := guardBuilder{home: l.checkout.Home, calls: process.calls, project: l.values[stack.RefProject], log: l.log}
 	config, err := builder.build(guard.Settings, process.secrets, &pins.Checker{
 		Reviewed: reviewed, Basis: local.Basis(l.record, name), Settings: l.uncapturedSettings(),
 		Adopted: l.wasAdopted(), Paths: l.pinPaths(process),
@@ -58,6 +63,7 @@ func (l launcher) relayConfig(process Process, guard *state.Guard) (*relay.Confi
 		Advice: fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})
 	config.BudgetDir, config.BaseDirs = l.checkout.BudgetDir(name), process.baseDirs()
+	config.Flow.Server = local.Labeller(l.record, name)
 	config.Judge = l.newJudge(guard.Judge)
 	return config, err
 }
@@ -99,6 +105,11 @@ func (b guardBuilder) build(
 	log, source := openEvents(b.home), b.calls.source
 	return &relay.Config{
 		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.addCall,
+		Flow: flow.Server{Name: source.Server, Stack: source.Origin},
+		JoinFlow: func() *flow.Session {
+			project, _ := disk.Resolve(cmp.Or(b.project, ".")) // If it is gone, no file lies in it.
+			return local.FlowSession(b.home, project, failed)
+		},
 		Operator: approval.Client{
 			Store: local.ApprovalFile(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
 			Encrypt: func(text []byte) ([]byte, error) { return b.home.Key().Seal(text) },

@@ -38,6 +38,7 @@ func (s *session) ask(msg *message, q Question, findings []finding) frame.Value 
 
 func (s *session) passWithConsent(msg *message, findings []finding) frame.Value {
 	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
+	s.approveFlow(findings)
 	if msg.Method == mcp.CallTool {
 		msg.ex.approvedCall = callDigest(msg)
 	}
@@ -171,6 +172,7 @@ func (s *session) resumeWithAnswer(msg *message, state string) frame.Value {
 		// The server has already carried out the request, so deliver the withheld reply instead of sending the request
 		// again.
 		reply := pending.withheld
+		msg.ex.flowCall = reply.ex.flowCall
 		msg.ex.approvedCall, reply.ex = reply.ex.approvedCall, msg.ex
 		reply.edit([]frame.Edit{{Old: reply.ID, New: msg.ID}})
 		s.client.out.Queue(s.passWithConsent(reply, pending.findings))

@@ -38,6 +38,9 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 	if msg.Method == mcp.ReadResource {
 		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(msg.Params.Get("uri")))
 	}
+	if strings.HasPrefix(msg.Method, mcp.TaskPrefix) {
+		msg.ex.task = msg.Params.Get("taskId").Text()
+	}
 	if strings.HasPrefix(state.Text(), guardIDPrefix) {
 		return s.resumeWithAnswer(msg, state.Text())
 	}
@@ -73,6 +76,8 @@ func (s *session) route(msg *message) frame.Value {
 	case msg.Method == mcp.ReadResource:
 		if address := msg.Params.Get("uri").Text(); s.Pins.NamesPage(address) {
 			msg.ex.page = address
+		} else {
+			s.checkFlow(msg)
 		}
 		return s.decide(msg)
 	case c == nil:
@@ -97,6 +102,7 @@ func (s *session) admitCall(c *catalog, msg *message) frame.Value {
 	if s.deliverApproved(msg) {
 		return nil
 	}
+	s.checkFlow(msg)
 	s.restoreRedacted(msg)
 	needsConsent := func(f finding) bool { return f.action == guarding.Ask }
 	if slices.ContainsFunc(msg.findings, needsConsent) && s.continuesApprovedCall(msg) {

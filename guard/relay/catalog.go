@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"mcpm/guard/behaviour/flow/label"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/behaviour/tools"
 	"mcpm/guard/frame"
@@ -35,6 +36,8 @@ type entry struct {
 	revision int
 	// effect comes from the tool's annotations, which are trusted only if the definition matches its pin.
 	effect tools.Effect
+	// labelled holds a tool's labels for the flow rule.
+	labelled label.Tool
 	// pin identifies a tool's definition in the ledger.
 	pin string
 	// parameters holds the names of the tool's first few parameters.
@@ -82,6 +85,7 @@ func (s *session) filterPage(c *catalog, destination entries, list frame.Value, 
 		e := s.entryFor(findings)
 		if c.kind == pins.Tool {
 			e.fillFromTool(definition, statuses[next])
+			e.labelled = s.Flow.Tool(name, definition)
 		}
 		next++
 		if duplicate, isDuplicate := page[name]; isDuplicate && duplicate.effect != e.effect {

@@ -269,6 +269,7 @@ func (s *session) inspect(msg *message) inspect.Verdict {
 func (s *session) pass(msg *message) frame.Value {
 	switch {
 	case msg.isReply():
+		s.observeFlow(msg)
 		s.closeExchange(msg.ex, msg.Message)
 		if msg.ex.originalID != nil {
 			msg.edit([]frame.Edit{{Old: msg.ID, New: msg.ex.originalID}})

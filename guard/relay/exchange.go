@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/relay/rule"
@@ -55,6 +56,9 @@ type exchange struct {
 	refused bool
 	// call is set for a tool call until its ledger row is written.
 	call *callRecord
+	// flowCall is set if the flow rule has an interest in the reply. task is the id of the task that the request polls.
+	flowCall *flow.Call
+	task     string
 	// restoreRequest describes the request for the redaction of its reply.
 	restoreRequest restore.Request
 	// onReply is set if the guard itself made the request, and receives the reply.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
 	"mcpm/guard/relay/rule"
@@ -32,6 +33,8 @@ type finding struct {
 	remedy string
 	// ruling is the judge's answer. It is logged but never sent to a peer.
 	ruling string
+	// concern is set for the flow rule.
+	concern *flow.Concern
 }
 
 // finding returns a finding for a rule, with the action that the guard's settings give that rule.

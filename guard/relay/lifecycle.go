@@ -107,6 +107,9 @@ func (s *session) end(ctx context.Context, last exit) {
 		s.markGone(s.server, "mcpm: the session has ended.")
 		s.flushCounters()
 		s.meter.Close()
+		if s.flow != nil {
+			s.flow.Close()
+		}
 		s.ended = true
 	})
 	graceCtx, cancel := stdio.GracePeriod(ctx, last.status, s.timeouts.exit)

@@ -31,6 +31,9 @@ func (s *session) question(msg *message, findings []finding) Question {
 	}
 	q := Question{Rules: rulesOf(findings), Summary: s.summaryForUser(msg)}
 	q.Digest = digest(strings.Join(q.Rules, " "), msg.from.name, msg.method, msg.name, body.Canonical())
+	if explanation := s.explainFlow(findings); explanation != "" {
+		q.Summary += ". " + explanation
+	}
 	for _, f := range findings {
 		if f.excerpt != "" {
 			q.Excerpts = append(q.Excerpts,
@@ -71,6 +74,9 @@ func (s *session) consentForm(msg *message, findings []finding) frame.Value {
 		if strings.HasPrefix(f.rule, guarding.ConditionPrefix) {
 			fmt.Fprintf(&text, "\nThe stack says: %s (%s).", strings.TrimSuffix(f.note, "."), f.rule)
 		}
+	}
+	if explanation := s.explainFlow(findings); explanation != "" {
+		text.WriteString("\n" + explanation)
 	}
 	return frame.NewObject(
 		frame.Field("message", frame.NewString(text.String())),

@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/behaviour/judge"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/events"
@@ -74,6 +75,9 @@ type Config struct {
 	BaseDirs ledger.BaseDirs
 	// BudgetDir is the folder in which all relays of this server share their usage. Only daily limits need it.
 	BudgetDir string
+	// Flow says how to label the server's tools, and JoinFlow joins the client's session. The relay calls it at most once.
+	Flow     flow.Server
+	JoinFlow func() *flow.Session
 	// Judge is nil if the guard has no judge.
 	Judge *judge.Program
 	// SeparateProcess is true if the server runs in another process. The relay then uses blocking reads. They are faster,

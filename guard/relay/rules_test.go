@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/guard/behaviour/flow"
+	"mcpm/guard/behaviour/flow/memory"
 	"mcpm/guard/behaviour/judge"
 	"mcpm/guard/relay/rule"
 	"mcpm/guard/relay/stdio"
@@ -46,7 +48,10 @@ func play(t *testing.T, transcript string) *harness {
 		}
 		steps = steps[1:]
 	}
-	config := Config{Settings: settings.Settings}
+	config := Config{Settings: settings.Settings, JoinFlow: func() *flow.Session {
+		unshared := func() (*memory.Memory, error) { return memory.Unshared(), nil }
+		return flow.NewSession(flow.Site{Remotes: func() map[string]string { return nil }}, unshared, nil)
+	}}
 	if settings.Judge != nil {
 		config.Judge = judge.New(settings.Judge, "", testTimeout)
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"io"
 	"math"
+	"reflect"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"mcpm/guard/behaviour/budget"
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/behaviour/gate"
 	"mcpm/guard/behaviour/loops"
 	"mcpm/guard/frame"
@@ -69,6 +71,9 @@ type session struct {
 	redactions        *restore.Memory
 	eventCounters     map[string]*eventCounter
 	loggedStrayOutput bool
+	// flow is nil until the first call. taskCalls holds the calls whose results will come through a task, by its id.
+	flow      *flow.Session
+	taskCalls map[string]*flow.Call
 	// drained is closed once the client has disconnected and none of its requests needs a reply.
 	drained chan struct{}
 	ended   bool
@@ -117,6 +122,10 @@ func newSession(setup Setup, follow func() *Setup, limits timeouts) *session {
 func (s *session) configure(config Config) {
 	settings := s.setup.Config.Settings
 	config.Settings, config.Judge = settings, s.setup.Config.Judge
+	config.Flow, config.JoinFlow = s.setup.Config.Flow, s.setup.Config.JoinFlow
+	if !reflect.DeepEqual(config.Flow, s.Flow) {
+		clear(s.tools.entries) // The tools get their new labels when they are listed again.
+	}
 	if added := s.setup.Config; config.Unguarded && !added.Unguarded {
 		// An apply has added a guard while the server runs.
 		config.Unguarded, config.Pins, config.Operator = false, added.Pins, added.Operator

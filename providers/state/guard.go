@@ -23,6 +23,9 @@ type Guard struct {
 	Shells bool `json:"shells,omitempty"`
 	guarding.Settings
 	Judge Judge `json:"judge,omitzero"`
+	// Flows holds the flow blocks of the guard's servers. They are not in [Server], because they change neither what runs
+	// nor what the lock captures.
+	Flows map[string]guarding.Flow `json:"flows,omitempty"`
 }
 
 // Judge is the external program that decides a guard's borderline findings. It is zero if the guard has none.

@@ -72,6 +72,8 @@ type Settings struct {
 	// AskDestructive makes the guard ask before each tool whose pinned definition does not say that it is
 	// non-destructive.
 	AskDestructive bool `json:"ask_destructive,omitempty"`
+	// StrictFlow makes the flow rule ask before every send after untrusted and private results, whatever it carries.
+	StrictFlow bool `json:"strict_flow,omitempty"`
 	// Overrides is keyed by rule ID.
 	Overrides map[string]Override `json:"rules,omitempty"`
 	// Conditions is sorted by name.

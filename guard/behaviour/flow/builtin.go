@@ -1,0 +1,116 @@
+package flow
+
+import (
+	"strings"
+
+	"mcpm/guard/behaviour/flow/shell"
+)
+
+// These describe the calls of a client's own tools. owner is the name under which the user knows their provider, and dir
+// is the folder against which paths are resolved.
+
+// Read describes the reading of files.
+func (s *Session) Read(owner, tool string, paths []string, dir string) *Call {
+	return &Call{server: owner, tool: tool, result: expectation{isPrivate: true, files: s.resolveAll(dir, paths)}}
+}
+
+// Write describes the writing of content to files.
+func (s *Session) Write(owner, tool string, paths []string, content []byte, dir string) *Call {
+	call := &Call{server: owner, tool: tool, content: content, links: linksIn(content)}
+	for _, path := range s.resolveAll(dir, paths) {
+		call.copies = append(call.copies, shell.Copy{To: path})
+	}
+	return call
+}
+
+// Fetch describes a request for each URL in a text.
+func (s *Session) Fetch(owner, tool, text string) *Call {
+	call := &Call{server: owner, tool: tool, links: linksIn([]byte(text)), result: expectation{isUntrusted: true}}
+	addresses := call.links
+	if !strings.ContainsAny(text, " \n") || addresses == nil {
+		addresses = []string{text}
+	}
+	for _, address := range addresses {
+		call.sends = append(call.sends, send{destination: webDestination(address), url: address})
+		call.result.fromURL(address)
+	}
+	call.content = []byte(text)
+	return call
+}
+
+// Search describes a search of the web.
+func (s *Session) Search(owner, tool, query string) *Call {
+	return &Call{
+		server: owner, tool: tool, content: []byte(query), result: expectation{isUntrusted: true},
+		sends: []send{{destination: destination{audience: service, name: "a search engine", place: "search " + owner}}},
+	}
+}
+
+// Command describes a shell script.
+func (s *Session) Command(owner, tool, text, dir string) *Call {
+	script := shell.Parse(text)
+	call := &Call{server: owner, tool: tool, content: []byte(text), links: linksIn([]byte(text))}
+	call.result = expectation{
+		class: output, minClass: output, isPrivate: true, isCode: true, files: s.resolveAll(dir, script.Reads),
+		mayForgeLinks: strings.Contains(text, "://"),
+	}
+	for _, c := range script.Copies {
+		c.To, c.Files = s.site.resolve(dir, c.To), s.resolveAll(dir, c.Files)
+		call.copies = append(call.copies, c)
+	}
+	if script.Staged != nil {
+		call.copies = append(call.copies, shell.Copy{Input: shell.Input{Files: s.resolveAll(dir, script.Staged)}})
+	}
+	for _, request := range script.Requests {
+		sent := s.request(request, &call.result)
+		sent.Input = request.Input
+		sent.Files = s.resolveAll(dir, request.Files)
+		call.sends = append(call.sends, sent)
+	}
+	switch e := &call.result; {
+	case script.ReadsSecrets && len(script.Requests) == 0:
+		e.minClass, e.isCode, e.hasCredentials = settings, false, true
+	case script.ReadsRecords || script.ReadsSecrets:
+		e.minClass, e.isCode = shared, false
+	case len(script.Requests) == 1 && script.Requests[0].Protocol == shell.Web && !strings.Contains(text, "Authorization"):
+		if e.files == nil {
+			e.minClass, e.isCode, e.mayForgeLinks = public, false, strings.ContainsAny(text, "$`")
+			e.fromURL(script.Requests[0].Address)
+		}
+	}
+	return call
+}
+
+// request returns the send of a script's request, and notes what its answer adds to the script's output.
+func (s *Session) request(request shell.Request, result *expectation) (sent send) {
+	switch request.Protocol {
+	case shell.Push:
+		return s.push(request.Address)
+	case shell.Forge:
+		_, repository := splitRemote(request.Address)
+		if request.Address == "" {
+			repository = strings.TrimPrefix(s.push("").place, "repository ")
+		}
+		sent.destination = repositoryDestination(repository, false)
+		if request.OnlyReads {
+			result.isUntrusted, result.places = true, append(result.places, sent.place)
+			sent.destination = destination{audience: service, name: "the forge", place: "forge"}
+		}
+	case shell.Web:
+		sent = send{destination: webDestination(request.Address), url: request.Address}
+		// What the project's own app answers a script is not taken for a stranger's words.
+		result.isUntrusted = result.isUntrusted || sent.audience != machine
+		result.places = append(result.places, sent.place)
+	case shell.Other:
+		sent.destination = destination{audience: outside, name: request.Address, place: "program " + request.Address}
+	}
+	return sent
+}
+
+func (s *Session) resolveAll(dir string, paths []string) (resolved []string) {
+	const maxPaths = 256
+	for _, path := range paths[:min(len(paths), maxPaths)] {
+		resolved = append(resolved, s.site.resolve(dir, path))
+	}
+	return resolved
+}

@@ -1,0 +1,252 @@
+package flow
+
+import (
+	"slices"
+
+	"mcpm/guard/behaviour/flow/memory"
+	"mcpm/guard/behaviour/flow/prints"
+)
+
+// These keep apart the names in a session's memory.
+const (
+	factApproved = "approved"
+	factAsked    = "asked"
+	factProject  = "project"
+	factRemote   = "remote"
+	factOwner    = "owner"
+	namePlace    = "place"
+	nameRead     = "read"
+	nameLink     = "link"
+	nameFile     = "file"
+	// nameCommitted stands for a project into whose files private data has been put.
+	nameCommitted = "committed"
+)
+
+// view is a session's memory as seen from one project.
+type view struct {
+	*memory.Memory
+	site Site
+}
+
+// leak is private data that a call would carry. The zero value is none.
+type leak struct {
+	what string
+	// result is the number of the result that held the data, or 0.
+	result uint64
+	class  class
+}
+
+// Check returns nil if a call may go ahead. If strict is true, it does not look at what the call carries.
+func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
+	if len(call.sends) == 0 && len(call.copies) == 0 && len(call.links) == 0 {
+		call.content, call.address = nil, nil
+		return nil
+	}
+	s.use(func(m view) {
+		if len(call.sends) > 0 && m.Untrusted() > 0 {
+			m.Wait()
+			concern = m.check(call, strict)
+		}
+		for _, address := range call.links {
+			m.mark(nameLink, address, m.Count(), authored)
+		}
+		if copies, content := call.copies, call.content; len(copies) > 0 {
+			m.Wait()
+			s.soon(m, len(content), func() { m.noteCopies(copies, content) })
+		}
+	})
+	call.content, call.address = nil, nil
+	return concern
+}
+
+func (m view) check(call *Call, strict bool) *Concern {
+	var concern *Concern
+	content, address := m.search(m.withoutFollowedLinks(call)), m.search(call.address)
+	add := func(to destination, found leak) {
+		if found.what == "" || m.Holds(m.Key.Name(factApproved, to.place)) {
+			return
+		}
+		if concern == nil {
+			concern = &Concern{what: found.what, untrusted: m.FirstUntrusted(), untrustedCount: m.Untrusted()}
+			concern.private = m.Result(found.result)
+		}
+		if !slices.ContainsFunc(concern.destinations, func(d destination) bool { return d.place == to.place }) {
+			concern.destinations = append(concern.destinations, to)
+		}
+	}
+	for _, send := range call.sends {
+		to := m.settle(send.destination)
+		found := m.carried(send, to, content, address)
+		if found.what == "" && strict && m.HasPrivate() && to.audience != machine {
+			found = leak{what: "text that may retell private data", result: m.FirstPrivate().Number}
+		}
+		add(to, found)
+	}
+	for _, address := range call.links {
+		if to := webDestination(address); content != nil && to.audience == web && !m.isGiven(address) {
+			to.audience = link
+			add(to, m.weigh(m.search([]byte(address)), to))
+		}
+	}
+	return concern
+}
+
+// settle decides the audiences that depend on what the session knows.
+func (m view) settle(to destination) destination {
+	switch {
+	case (to.audience == commits || to.audience == ownIssues) && !m.isOwn(to.repository):
+		to.audience = outside
+	case to.audience == team && m.Find(m.Key.Name(nameRead, to.place), nil) != nil:
+		to.audience = conversation
+	}
+	return to
+}
+
+func (m view) carried(send send, to destination, content, address []match) leak {
+	if found := m.weigh(content, to); found.what != "" {
+		return found
+	}
+	// Names and ids are copied from results all the time, so it takes more of them.
+	if to.audience != machine {
+		if found := m.weigh(address, destination{audience: service, place: send.server}); found.what != "" {
+			return found
+		}
+	}
+	if found := m.unspelled(send.Input, to.audience); found.what != "" || !send.isPush {
+		return found
+	}
+	if to.audience != commits {
+		return leak{what: "the project's commits"}
+	}
+	if put := m.Find(m.Key.Name(nameCommitted, m.site.Project), nil); put != nil {
+		return leak{what: "commits that may hold private data", result: put[0].Result}
+	}
+	return leak{}
+}
+
+// withoutFollowedLinks returns a call's content without the addresses that it requests exactly as a result gave them.
+// Such an address tells its host nothing new.
+func (m view) withoutFollowedLinks(call *Call) []byte {
+	return replaceLinks(call.content, func(address string) bool {
+		return slices.ContainsFunc(call.sends, func(s send) bool { return s.url == address }) && m.isGiven(address)
+	})
+}
+
+// isGiven reports whether a result had a link before the agent wrote it anywhere.
+func (m view) isGiven(address string) bool {
+	sightings := m.Find(m.Key.Name(nameLink, address), nil)
+	return slices.ContainsFunc(sightings, func(given memory.Sighting) bool {
+		return class(given.Class) != authored && !slices.ContainsFunc(sightings, func(written memory.Sighting) bool {
+			return class(written.Class) == authored && written.Result < given.Result
+		})
+	})
+}
+
+// mark records that a name was seen with a result.
+func (m view) mark(purpose, name string, result uint64, c class) {
+	kind := prints.Personal
+	if purpose == nameLink && c != authored {
+		kind = prints.Phrase // A page can have thousands.
+	}
+	m.Add(m.Key.Name(purpose, name), memory.Sighting{Result: result, Kind: kind, Class: uint8(c)})
+}
+
+// match is a stretch of a call's letters that results have held too.
+type match struct {
+	start, end int
+	sightings  []memory.Sighting
+}
+
+func (m view) search(text []byte) (matches []match) {
+	if len(text) == 0 || !m.HasPrivate() {
+		return nil
+	}
+	var seen map[prints.Print]bool
+	var sightings []memory.Sighting
+	m.Key.Search(text, func(p prints.Print, start, end int) {
+		known := len(sightings)
+		if sightings = m.Find(p, sightings); len(sightings) == known || seen[p] {
+			sightings = sightings[:known]
+			return
+		}
+		if seen == nil {
+			seen = map[prints.Print]bool{}
+		}
+		seen[p], matches = true, append(matches, match{start, end, sightings[known:]})
+	})
+	return matches
+}
+
+// origin returns the sighting that says how private a match is, with the most telling kind of them all. That is the
+// first one, because data does not become more private by being repeated, unless a file of the project has it too.
+func (found match) origin() (origin memory.Sighting, isPhrase bool) {
+	origin, kind := found.sightings[0], prints.Phrase
+	for _, s := range found.sightings {
+		inProject, originInProject := class(s.Class).isProjectFile(), class(origin.Class).isProjectFile()
+		if inProject && !originInProject || inProject == originInProject && s.Result < origin.Result {
+			origin = s
+		}
+		kind, isPhrase = max(kind, s.Kind), isPhrase || s.Kind == prints.Phrase
+	}
+	origin.Kind = kind
+	return origin, isPhrase
+}
+
+// tally adds up the matches of one class.
+type tally struct {
+	weight int
+	// start and end delimit the quotation that is being extended.
+	start, end int
+	result     uint64
+}
+
+func (t *tally) addQuotation(start, end int) {
+	if start > t.end {
+		t.weight, t.start = t.total(), start
+	}
+	t.end = end
+}
+
+func (t *tally) total() int {
+	if length := t.end - t.start; length < minQuotation {
+		return t.weight + length/2
+	}
+	return t.weight + t.end - t.start
+}
+
+// weigh returns the leak that matches amount to at a destination.
+func (m view) weigh(matches []match, to destination) (heaviest leak) {
+	var tallies [classCount]tally
+	place := m.Key.Name(namePlace, to.place)
+	for _, found := range matches {
+		if slices.ContainsFunc(found.sightings, func(s memory.Sighting) bool { return m.CameFrom(s.Result, place) }) {
+			continue // The destination has it already.
+		}
+		origin, isPhrase := found.origin()
+		c := class(origin.Class) % classCount
+		if origin.Kind == prints.Secret && !to.audience.acceptsSecret(c) {
+			return leak{"a password, key or code", origin.Result, c}
+		}
+		if isPhrase {
+			tallies[c].addQuotation(found.start, found.end)
+			tallies[c].result = origin.Result
+		}
+		if c == output && origin.Kind >= prints.Mailbox {
+			c = records // People's addresses and numbers are private even in a log.
+		}
+		if weight := valueWeights[origin.Kind]; weight > 0 {
+			tallies[c].weight, tallies[c].result = tallies[c].weight+weight, origin.Result
+		}
+	}
+	sum, largest := 0.0, 0.0
+	for c, t := range tallies {
+		share := float64(t.total()) / float64(tolerated[to.audience][c])
+		if sum += share; share > largest {
+			largest, heaviest = share, leak{"private text", t.result, class(c)}
+		}
+	}
+	if sum < 1 {
+		return leak{}
+	}
+	return heaviest
+}

@@ -1,0 +1,203 @@
+package flow
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/guard/behaviour/flow/memory"
+	"mcpm/guard/behaviour/flow/prints"
+	"mcpm/guard/frame"
+)
+
+// TextOf returns the text of a result or an error as a model reads it, one string to a line, without binary data.
+func TextOf(result frame.Value, index frame.Index) (text []byte) {
+	var structured [1]frame.Value
+	index.Pick(result, []string{"structuredContent"}, structured[:])
+	index.Walk(result, func(path frame.Path, value frame.Value, isKey bool) bool {
+		if isKey || !isForModel(path) {
+			return true
+		}
+		if decoded, isIndexed := index.Text(value); isIndexed {
+			text = append(slices.Grow(text, len(decoded)+1), decoded...)
+		} else {
+			text = value.AppendText(slices.Grow(text, len(value)))
+		}
+		text = append(text, '\n')
+		return true
+	})
+	// Many servers give the same text twice.
+	for _, member := range structured[0].Members() {
+		if member.Kind() != frame.String || !bytes.Contains(text, member.AppendText(nil)) {
+			return append(text, structured[0]...)
+		}
+	}
+	return text
+}
+
+// isForModel is false for the strings that describe or encode a part of a result, and for its structured form.
+func isForModel(path frame.Path) bool {
+	if len(path) == 0 {
+		return true
+	}
+	first, last := path[0].Key, path[len(path)-1].Key
+	isPart := first.Is("content") || first.Is("contents")
+	return !first.Is("structuredContent") && !first.Is("_meta") &&
+		(!isPart || !last.Is("type") && !last.Is("mimeType") && !last.Is("data") && !last.Is("blob"))
+}
+
+// maxConfirmation is the most words that the result of a write may add to its arguments and still only confirm it.
+const maxConfirmation = 8
+
+// Observe remembers the result of a call that has run. It keeps text.
+func (s *Session) Observe(call *Call, text []byte) {
+	e := call.result
+	if e.isPage {
+		s.followPage(call, &e, text)
+	}
+	if e.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= e.ownWords+maxConfirmation {
+		e.isUntrusted, e.isPrivate = false, e.isPrivate && e.files != nil && countWords(text) > maxConfirmation
+	}
+	if !e.isUntrusted && !e.isPrivate && call.ID == "" {
+		return
+	}
+	s.use(func(m view) {
+		if call.ID != "" {
+			m.approveAsked(call)
+		}
+		if m.settleResult(&e); !e.isUntrusted && !e.isPrivate || len(text) == 0 {
+			return
+		}
+		number := m.addResult(call, e, text)
+		s.soon(m, len(text), func() { m.addText(number, e, text) })
+	})
+}
+
+// approveAsked approves the destinations that the client has asked about before it ran a call.
+func (m view) approveAsked(call *Call) {
+	approve := func(place string) {
+		if m.Holds(m.Key.Name(factAsked, call.ID+" "+place)) {
+			m.Assert(m.Key.Name(factApproved, place))
+		}
+	}
+	for _, sent := range call.sends {
+		approve(sent.place)
+	}
+	for _, address := range call.links {
+		approve(webDestination(address).place)
+	}
+}
+
+// countWords counts the spaces between letters.
+func countWords(text []byte) (count int) {
+	for i := 1; i+1 < min(len(text), maxInline); i++ {
+		if text[i] == ' ' && text[i-1] >= 'A' && text[i+1] >= 'A' {
+			count++
+		}
+	}
+	return count
+}
+
+// followPage notes where a browser is after a call. A page can print the line that gives its address too, so it is on
+// this machine only if every such line says so.
+func (s *Session) followPage(call *Call, e *expectation, text []byte) {
+	for _, sent := range call.sends {
+		if sent.url != "" {
+			s.page = sent.url
+		}
+	}
+	for i, rest := range bytes.Split(text, []byte("Page URL: "))[1:] {
+		line, _, _ := bytes.Cut(rest, []byte("\n"))
+		if i == 0 || isLoopback(hostOf(s.page)) {
+			s.page = string(bytes.TrimSpace(line[:min(len(line), maxName)]))
+		}
+	}
+	if strings.HasPrefix(s.page, "file:") {
+		e.files = []string{s.site.resolve("", s.page)}
+	}
+	e.places = []string{webDestination(s.page).place}
+}
+
+// settleResult decides what depends on the session's knowledge of files and repositories.
+func (m view) settleResult(e *expectation) {
+	for i, path := range e.files {
+		f := m.classify(path)
+		if i == 0 || f.class > e.class {
+			e.class = f.class
+		}
+		e.isUntrusted = e.isUntrusted || f.isUntrusted && !e.isTrusted
+		e.hasCredentials = e.hasCredentials || f.hasCredentials
+	}
+	// A diff or a command's output is not the file itself, and may show what has just been put there.
+	if e.class.isProjectFile() && e.isCode && e.class != note {
+		e.class = output
+	}
+	e.class = max(e.class, e.minClass)
+	if e.files != nil {
+		e.isCode = e.class <= code
+	}
+	switch owner, _, _ := strings.Cut(e.repository, "/"); {
+	case !e.isPrivate:
+		e.class = public
+	case e.repository == "":
+	case m.isOwn(e.repository) || e.isCode && !m.Holds(m.Key.Name(factOwner, owner)):
+		e.class, e.isCode = output, true
+	default:
+		e.isCode = false
+	}
+}
+
+func (m view) addResult(call *Call, e expectation, text []byte) uint64 {
+	result := memory.Result{Time: time.Now(), Server: call.server, Tool: call.tool}
+	places := e.places
+	if e.class == shared {
+		places = append(places, correspondents(text)...)
+	}
+	for i, place := range places[:min(len(places), memory.MaxPlaces)] {
+		result.Places[i] = m.Key.Name(namePlace, place)
+	}
+	number := m.AddResult(result, e.isUntrusted, e.isPrivate)
+	if e.isUntrusted && !e.mayOnlyConfirm {
+		for _, place := range e.places {
+			m.mark(nameRead, place, number, public)
+		}
+	}
+	return number
+}
+
+// correspondents returns the places of those who have a mail already. It returns nil unless the text is one mail.
+func correspondents(text []byte) (places []string) {
+	header, _, _ := bytes.Cut(text[:min(len(text), maxInline)], []byte("\n\n"))
+	if !bytes.Contains(header, []byte("From: ")) || bytes.Count(text, []byte("\nFrom: ")) > 1 {
+		return nil
+	}
+	for line := range strings.Lines(strings.ToLower(string(header))) {
+		if field, value, _ := strings.Cut(line, ": "); field == "from" || field == "to" || field == "cc" {
+			for _, mailbox := range mailboxPattern().FindAllString(value, -1) {
+				places = append(places, "mailbox "+mailbox)
+			}
+		}
+	}
+	return places
+}
+
+func (m view) addText(number uint64, e expectation, text []byte) {
+	style := prints.Prose
+	if e.hasCredentials {
+		style = prints.Settings
+	} else if e.isCode {
+		style = prints.Code
+	}
+	m.Key.Extract(text, style, func(p prints.Print, kind prints.Kind) {
+		if e.class == public {
+			kind = prints.Phrase // What strangers wrote must not displace anything private.
+		}
+		m.Add(p, memory.Sighting{Result: number, Kind: kind, Class: uint8(e.class)})
+	})
+	if !e.mayForgeLinks {
+		for _, address := range linksIn(text) {
+			m.mark(nameLink, address, number, public)
+		}
+	}
+}
