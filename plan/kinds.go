@@ -33,7 +33,7 @@ func newKinds() kinds {
 		{addr.KindModule, module.Kind{}},
 		{addr.KindServer, &server.Kind{}},
 		{addr.KindSecret, &secret.Kind{}},
-		{addr.KindGuard, guard.Kind{}},
+		{addr.KindGuard, &guard.Kind{}},
 		{addr.KindClient, &client.Kind{}},
 		{addr.KindConfine, &confine.Kind{}},
 		{addr.KindSkill, &skill.Kind{}},

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/guard/marker"
@@ -17,11 +18,14 @@ const editTool = "edit"
 
 // CheckEdit objects if a client's own file tool would write a redaction marker. A hook cannot restore the value,
 // because only the relay that issued the marker knows it.
-func (g Guard) CheckEdit(input []byte, now time.Time) *Objection {
-	if !writesMarker(input) {
-		return nil
+func (g Guard) CheckEdit(input []byte, call *flow.Call, now time.Time) *Objection {
+	if writesMarker(input) {
+		return g.refuseMarker("edit", editTool, now)
 	}
-	return g.refuseMarker("edit", editTool, now)
+	if call != nil {
+		g.Flow.Check(call, false) // An edit sends nothing, but the session notes what the file will hold.
+	}
+	return nil
 }
 
 func writesMarker(input []byte) bool {

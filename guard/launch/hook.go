@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcpm/guard/approval"
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/behaviour/prompts"
 	"mcpm/guard/events"
@@ -38,11 +39,8 @@ type Hook struct {
 // could not be checked.
 func (h Hook) Answer(event clients.HookEvent) (string, error) {
 	switch event.Hook {
-	case clients.ShellHook:
-		if event.Edit != nil {
-			return h.checkEdit(event), nil
-		}
-		return h.checkCommand(event)
+	case clients.ShellHook, clients.ResultHook:
+		return h.answerTool(event)
 	case clients.PromptHook:
 		if err := h.recordPrompt(event); err != nil {
 			h.warn(err)
@@ -70,25 +68,60 @@ func (h Hook) guard(record state.Record) hook.Guard {
 	}
 }
 
-func (h Hook) checkEdit(event clients.HookEvent) string {
-	record, _ := h.findRecord(event) // The record only names the stack in the log; no setting changes the answer.
-	objection := h.guard(record).CheckEdit(event.Edit, time.Now())
-	if objection == nil {
-		return ""
-	}
-	return h.Client.HookRefusal(objection.Reason, false)
-}
-
-func (h Hook) checkCommand(event clients.HookEvent) (string, error) {
+// answerTool checks a call of one of the client's own tools, or takes note of its result.
+func (h Hook) answerTool(event clients.HookEvent) (string, error) {
 	record, err := h.findRecord(event)
-	if err != nil {
+	if err != nil && event.Hook == clients.ShellHook && event.Tool.Kind != clients.EditTool {
 		return "", err
 	}
-	now := time.Now()
-	objection := h.guard(record).CheckCommand(hook.Command{
-		Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), CanAsk: event.CanAsk,
-	}, now)
+	now, guard := time.Now(), h.guard(record)
+	command := hook.Command{
+		Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), Tool: event.Tool.Name, CanAsk: event.CanAsk,
+	}
+	// A hook that merely arrived with a git pull collects no data.
+	if record.HasHook(h.Client.ID, clients.ShellHook) && hook.FollowsFlow(guard.Settings, now) {
+		project, _ := disk.Resolve(cmp.Or(event.Project, command.Dir)) // The search for the record has done the same.
+		guard.Flow = local.FlowSession(h.Home, project, h.warn)
+		defer guard.Flow.Close()
+		command.Call = h.describe(guard.Flow, event, command.Dir)
+	}
+	var objection *hook.Objection
+	switch {
+	case event.Hook == clients.ResultHook:
+		if command.Call != nil {
+			guard.Observe(command, event.Tool.Result)
+		}
+	case event.Tool.Kind == clients.EditTool:
+		objection = guard.CheckEdit(event.Tool.Input, command.Call, now)
+	case event.Tool.Kind == clients.ShellTool:
+		command.Tool = hook.Tool
+		objection = guard.CheckCommand(command, now)
+		h.logCommand(record, event, objection, now)
+	default:
+		objection = guard.CheckRequest(command, now)
+	}
+	if objection == nil {
+		return "", nil
+	}
+	return h.Client.HookRefusal(objection.Reason, objection.Ask), nil
+}
 
+func (h Hook) describe(session *flow.Session, event clients.HookEvent, dir string) *flow.Call {
+	switch tool := event.Tool; tool.Kind {
+	case clients.ShellTool:
+		return session.Command(h.Client.ID, tool.Name, event.Text, dir)
+	case clients.EditTool:
+		return session.Write(h.Client.ID, tool.Name, tool.Paths, tool.Input, dir)
+	case clients.FetchTool:
+		return session.Fetch(h.Client.ID, tool.Name, event.Text)
+	case clients.SearchTool:
+		return session.Search(h.Client.ID, tool.Name, event.Text)
+	default:
+		return session.Read(h.Client.ID, tool.Name, tool.Paths, dir)
+	}
+}
+
+func (h Hook) logCommand(record state.Record, event clients.HookEvent, objection *hook.Objection, now time.Time) {
 	size := int64(len(event.Text))
 	row := ledger.Row{Time: now, Outcome: ledger.Unknown, BytesIn: size, Tokens: ledger.Tokens(size),
 		Source: &ledger.Source{
@@ -101,10 +134,6 @@ func (h Hook) checkCommand(event clients.HookEvent) (string, error) {
 	rows := ledger.Writer{Dir: h.Home.LedgerDir(), Failed: h.warn}
 	rows.Add(row)
 	rows.Flush()
-	if objection == nil {
-		return "", nil
-	}
-	return h.Client.HookRefusal(objection.Reason, objection.Ask), nil
 }
 
 // recordPrompt stores the hashed words of the user's prompt. It stores nothing unless the applied record has the

@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
@@ -22,23 +23,24 @@ const (
 
 // ask seeks the user's consent to a message. It asks through the client if the client supports elicitation. Otherwise
 // it refuses the message until the user approves it at a terminal.
-func (s *session) ask(msg *message, q Question, findings []finding) frame.Value {
+func (s *session) ask(msg *message, q Question, matched []findings.Finding) frame.Value {
 	switch {
 	case msg.approved == q.Digest:
-		return s.passWithConsent(msg, findings)
+		return s.passWithConsent(msg, matched)
 	case msg.ex == nil || s.client.goneReason != "":
 	case msg.ex.canElicit &&
-		(msg.method == mcp.CallTool || msg.method == mcp.GetPrompt || msg.method == mcp.ReadResource):
-		return s.askInResult(msg, q, findings)
-	case s.clientCanElicit && !msg.ex.stateless && msg.method != mcp.Initialize:
-		return s.askInRequest(msg, q, findings)
+		(msg.Request == mcp.CallTool || msg.Request == mcp.GetPrompt || msg.Request == mcp.ReadResource):
+		return s.askInResult(msg, q, matched)
+	case s.clientCanElicit && !msg.ex.stateless && msg.Request != mcp.Initialize:
+		return s.askInRequest(msg, q, matched)
 	}
-	return s.askOperator(msg, q, findings)
+	return s.askOperator(msg, q, matched)
 }
 
-func (s *session) passWithConsent(msg *message, findings []finding) frame.Value {
-	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
-	s.approveFlow(findings)
+func (s *session) passWithConsent(msg *message, matched []findings.Finding) frame.Value {
+	approval := findings.Finding{Rule: matched[0].Rule, Action: guarding.Pass, Note: events.ApprovedNote}
+	s.report.Log(msg.Subject, approval, false)
+	s.flows.Approve(matched)
 	if msg.Method == mcp.CallTool {
 		msg.ex.approvedCall = callDigest(msg)
 	}
@@ -46,10 +48,10 @@ func (s *session) passWithConsent(msg *message, findings []finding) frame.Value 
 }
 
 // decline refuses a message that the user was asked about and did not approve.
-func (s *session) decline(msg *message, findings []finding, why string) frame.Value {
-	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
+func (s *session) decline(msg *message, matched []findings.Finding, why string) frame.Value {
+	s.report.Log(msg.Subject, findings.Finding{Rule: matched[0].Rule, Action: guarding.Block, Note: why}, false)
 	return s.reject(msg, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
-		msg.description(), strings.Join(rulesOf(findings), ", "), why))
+		msg.description(), strings.Join(findings.Rules(matched), ", "), why))
 }
 
 // These are the reasons that decline gives.
@@ -59,14 +61,14 @@ const (
 )
 
 // askOperator passes a message that the user has approved at a terminal, and otherwise says how to approve it.
-func (s *session) askOperator(msg *message, q Question, findings []finding) frame.Value {
+func (s *session) askOperator(msg *message, q Question, matched []findings.Finding) frame.Value {
 	approved, code := s.Operator.Approved(q)
 	if approved {
-		return s.passWithConsent(msg, findings)
+		return s.passWithConsent(msg, matched)
 	}
 	cause := ""
-	if first := findings[0]; first.remedy != "" {
-		cause = strings.TrimSuffix(first.note, ".") + ", so "
+	if first := matched[0]; first.Remedy != "" {
+		cause = strings.TrimSuffix(first.Note, ".") + ", so "
 	}
 	return s.reject(msg, fmt.Sprintf("mcpm guard held %s (%s): %sit needs the user's approval.\n"+
 		`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, msg.description(),
@@ -75,26 +77,27 @@ func (s *session) askOperator(msg *message, q Question, findings []finding) fram
 
 // askInRequest sends the client an elicitation request, as the revisions with a handshake allow, and holds the
 // message until the answer comes.
-func (s *session) askInRequest(msg *message, q Question, findings []finding) frame.Value {
+func (s *session) askInRequest(msg *message, q Question, matched []findings.Finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
-	request := s.sendOwnRequest(s.client, mcp.Elicit, s.consentForm(msg, findings), func(reply frame.Message) {
+	form := s.report.ConsentForm(msg.described(), matched)
+	request := s.sendOwnRequest(s.client, mcp.Elicit, form, func(reply frame.Message) {
 		s.resume(msg, func(msg *message) frame.Value {
 			msg.ex.cancelQuestion()
 			switch {
 			case reply.Result == nil:
-				return s.askOperator(msg, q, findings)
+				return s.askOperator(msg, q, matched)
 			case reply.Result.Get("action").Is("accept"):
-				return s.passWithConsent(msg, findings)
+				return s.passWithConsent(msg, matched)
 			}
-			return s.decline(msg, findings, reasonDeclined)
+			return s.decline(msg, matched, reasonDeclined)
 		})
 	})
 	timeout := s.after(s.timeouts.consent, func() {
 		if request.stage != closed {
-			s.resume(msg, func(msg *message) frame.Value { return s.decline(msg, findings, reasonUnanswered) })
+			s.resume(msg, func(msg *message) frame.Value { return s.decline(msg, matched, reasonUnanswered) })
 		}
 	})
 	msg.ex.cancelQuestion = func() {
@@ -115,18 +118,18 @@ type pendingConsent struct {
 	// withheld is the request or reply that the question is about.
 	withheld *message
 	digest   string
-	findings []finding
+	findings []findings.Finding
 	discard  func()
 }
 
 // askInResult replies with an input_required result, which is how the stateless revision asks the user a question.
-func (s *session) askInResult(msg *message, q Question, findings []finding) frame.Value {
+func (s *session) askInResult(msg *message, q Question, matched []findings.Finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
 	state := guardIDPrefix + rand.Text()
-	pending := &pendingConsent{withheld: msg, digest: q.Digest, findings: findings}
+	pending := &pendingConsent{withheld: msg, digest: q.Digest, findings: matched}
 	expiry := s.after(s.timeouts.consent, func() {
 		if s.pendingConsents[state] == pending {
 			pending.discard()
@@ -144,7 +147,7 @@ func (s *session) askInResult(msg *message, q Question, findings []finding) fram
 		s.finishCallRecord(msg.ex, msg.Message)
 	}
 	msg.ex.call = nil
-	form := s.consentForm(msg, findings).With(frame.Field("mode", frame.NewString("form")))
+	form := s.report.ConsentForm(msg.described(), matched).With(frame.Field("mode", frame.NewString("form")))
 	request := frame.NewObject(frame.Field("method", frame.NewString(mcp.Elicit)), frame.Field("params", form))
 	s.answer(msg.ex, frame.ResultReply(msg.ex.id, frame.NewObject(
 		frame.Field("resultType", frame.NewString(inputRequired)),
@@ -158,10 +161,10 @@ func (s *session) askInResult(msg *message, q Question, findings []finding) fram
 // only for the method and name that it was issued for.
 func (s *session) resumeWithAnswer(msg *message, state string) frame.Value {
 	pending := s.pendingConsents[state]
-	if pending == nil || pending.withheld.subject != msg.subject {
-		return s.refuse(msg, finding{
-			rule: rule.ToolAsk.ID, action: guarding.Block,
-			note: "its approval has been used, has expired or is for something else",
+	if pending == nil || pending.withheld.Subject != msg.Subject {
+		return s.refuse(msg, findings.Finding{
+			Rule: rule.ToolAsk.ID, Action: guarding.Block,
+			Note: "its approval has been used, has expired or is for something else",
 		})
 	}
 	pending.discard()

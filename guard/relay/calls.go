@@ -7,6 +7,7 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
 	"mcpm/guard/supervisor"
@@ -29,17 +30,17 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 		s.clientCanElicit = canElicitForms(msg.Params.Get("capabilities"))
 	}
 	if s.catalogOf(msg.Method) != nil {
-		if !unambiguous || name.Kind() != frame.String || len(name) > maxName {
-			return s.refuse(msg, s.finding(rule.FrameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
+		if !unambiguous || name.Kind() != frame.String || len(name) > findings.MaxName {
+			return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
 		}
-		msg.name = name.Text()
-		msg.ex.name = msg.name
+		msg.Name = name.Text()
+		msg.ex.Name = msg.Name
 	}
 	if msg.Method == mcp.ReadResource {
 		msg.ex.restoreRequest = restore.ReadOnlyRequest(restore.ResourceRead(msg.Params.Get("uri")))
 	}
 	if strings.HasPrefix(msg.Method, mcp.TaskPrefix) {
-		msg.ex.task = msg.Params.Get("taskId").Text()
+		msg.ex.flowCall = s.flows.CallOf(msg.Params.Get("taskId").Text())
 	}
 	if strings.HasPrefix(state.Text(), guardIDPrefix) {
 		return s.resumeWithAnswer(msg, state.Text())
@@ -54,7 +55,7 @@ func canElicitForms(capabilities frame.Value) bool {
 }
 
 // catalogOf returns the catalog in which a method's name parameter is looked up, or nil.
-func (s *session) catalogOf(method string) *catalog {
+func (s *session) catalogOf(method string) *definitions {
 	switch method {
 	case mcp.CallTool:
 		return &s.tools
@@ -69,20 +70,21 @@ func (s *session) catalogOf(method string) *catalog {
 func (s *session) route(msg *message) frame.Value {
 	c := s.catalogOf(msg.Method)
 	switch {
-	case c == &s.tools && !s.Settings.AllowsTool(msg.name):
-		return s.refuse(msg, s.finding(rule.ToolFiltered, "the stack does not allow the tool"))
+	case c == &s.tools && !s.Settings.AllowsTool(msg.Name):
+		return s.refuse(msg, s.report.Find(rule.ToolFiltered, "the stack does not allow the tool"))
 	case !s.supervisor.IsRunning() && !supervisor.MayAnswer(msg.Method):
 		return s.awaitServer(msg, s.route)
 	case msg.Method == mcp.ReadResource:
 		if address := msg.Params.Get("uri").Text(); s.Pins.NamesPage(address) {
 			msg.ex.page = address
 		} else {
-			s.checkFlow(msg)
+			msg.followFlow(s.flows.CheckResource(msg.Params.Get("uri")))
 		}
 		return s.decide(msg)
 	case c == nil:
 		return s.decide(msg)
-	case s.needsListing(c, msg.name):
+	case c.listing != nil || s.checker().NeedsListing(&c.Catalog, msg.Name):
+		// A call also waits behind earlier calls, so that they stay in order.
 		return s.awaitListing(c, msg)
 	}
 	return s.admitCall(c, msg)
@@ -90,21 +92,23 @@ func (s *session) route(msg *message) frame.Value {
 
 // admitCall decides whether a tool call or a prompt request reaches the server. A new check that should stop a
 // call, or ask the user about it, adds its finding here.
-func (s *session) admitCall(c *catalog, msg *message) frame.Value {
-	msg.findings = append(msg.findings, c.entries[msg.name].objections...)
-	if c.kind != pins.Tool {
+func (s *session) admitCall(c *definitions, msg *message) frame.Value {
+	msg.findings = append(msg.findings, c.Entries[msg.Name].Objections...)
+	if c.Kind != pins.Tool {
 		return s.decide(msg)
 	}
-	if s.Settings.AskTools.Match(msg.name) {
-		msg.findings = append(msg.findings, s.finding(rule.ToolAsk, "the stack asks before each call of the tool"))
+	if s.Settings.AskTools.Match(msg.Name) {
+		msg.findings = append(msg.findings, s.report.Find(rule.ToolAsk, "the stack asks before each call of the tool"))
 	}
-	msg.findings = append(msg.findings, s.checkCall(msg)...)
+	tool, arguments := c.Entries[msg.Name], msg.Params.Get("arguments")
+	s.beginCallRecord(msg)
+	msg.findings = append(msg.findings, s.accounts.Check(msg.ex.call, tool, arguments)...)
+	msg.followFlow(s.flows.CheckCall(msg.Name, tool.Labelled, arguments))
 	if s.deliverApproved(msg) {
 		return nil
 	}
-	s.checkFlow(msg)
 	s.restoreRedacted(msg)
-	needsConsent := func(f finding) bool { return f.action == guarding.Ask }
+	needsConsent := func(f findings.Finding) bool { return f.Action == guarding.Ask }
 	if slices.ContainsFunc(msg.findings, needsConsent) && s.continuesApprovedCall(msg) {
 		msg.findings = slices.DeleteFunc(msg.findings, needsConsent)
 	}
@@ -119,7 +123,7 @@ func (s *session) onCallEnded(ex *exchange, reply frame.Message) {
 		if len(s.continuations) == maxContinuations {
 			clear(s.continuations)
 		}
-		s.continuations[digest(ex.approvedCall, reply.Result.Get("requestState").Text())] = true
+		s.continuations[findings.Digest(ex.approvedCall, reply.Result.Get("requestState").Text())] = true
 	}
 }
 
@@ -131,7 +135,7 @@ func (s *session) continuesApprovedCall(msg *message) bool {
 		return false
 	}
 	call := callDigest(msg)
-	key := digest(call, state.Text())
+	key := findings.Digest(call, state.Text())
 	if !s.continuations[key] {
 		return false
 	}
@@ -141,5 +145,17 @@ func (s *session) continuesApprovedCall(msg *message) bool {
 }
 
 func callDigest(msg *message) string {
-	return digest(msg.name, msg.Params.Get("arguments").Canonical())
+	return findings.Digest(msg.Name, msg.Params.Get("arguments").Canonical())
+}
+
+func (s *session) beginCallRecord(msg *message) {
+	msg.ex.call = s.accounts.Begin(msg.Subject, s.tools.Entries[msg.Name], msg.Params.Get("arguments"))
+}
+
+// finishCallRecord writes the ledger's row for an exchange, unless it is no tool call or has its row already.
+func (s *session) finishCallRecord(ex *exchange, reply frame.Message) {
+	if call := ex.call; call != nil {
+		ex.call = nil
+		s.accounts.Finish(call, reply, ex.sentAt, ex.refused)
+	}
 }

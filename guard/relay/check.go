@@ -3,33 +3,17 @@ package relay
 import (
 	"bytes"
 	"slices"
-	"strings"
 
+	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/findings"
+	"mcpm/guard/relay/limits"
 	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
-
-// routedMethods are the methods that the relay treats specially.
-var routedMethods = [...]string{
-	mcp.Initialize, mcp.Discover, mcp.ListTools, mcp.ListPrompts, mcp.CallTool, mcp.GetPrompt, mcp.ReadResource,
-	mcp.ListResources, mcp.Elicit, mcp.Sample, mcp.Cancelled, mcp.ToolsChanged, mcp.PromptsChanged, mcp.TaskChanged,
-}
-
-const lookAlikeMethodNote = "its method could be mistaken for a different method"
-
-// isLookAlikeMethod reports whether a lenient peer could read method as one of the routedMethods although the relay
-// does not, for example because of its case.
-func isLookAlikeMethod(method string) bool {
-	trimmed := strings.TrimSpace(method)
-	return len(method) > maxName || strings.ContainsRune(method, 0) ||
-		slices.ContainsFunc(routedMethods[:], func(known string) bool {
-			return known != method && strings.EqualFold(known, trimmed)
-		})
-}
 
 // maxWaitingBytes limits the total size of the messages that are set aside. Each counts as at least minWaitingSize
 // bytes.
@@ -41,12 +25,12 @@ const (
 // message is a JSON-RPC message on its way through the relay, with the findings about it so far.
 type message struct {
 	frame.Message
-	// subject describes the request, even if this message is the reply.
-	subject
+	// Subject describes the request, even if this message is the reply.
+	findings.Subject
 	from *peer
 	// ex is the exchange that the message starts or answers. It is nil for a notification.
 	ex       *exchange
-	findings []finding
+	findings []findings.Finding
 	// inspectedKey names the member of the result, such as "tools", whose definitions have been inspected already.
 	inspectedKey string
 	// approved is the digest of a question that the user has approved.
@@ -59,6 +43,16 @@ type message struct {
 
 func (msg *message) isReply() bool { return msg.Method == "" }
 
+func (msg *message) described() findings.Message {
+	return findings.Message{Message: msg.Message, Subject: msg.Subject, FromServer: msg.from.side == inspect.Server}
+}
+
+func (msg *message) description() string { return msg.described().Description() }
+
+func (msg *message) followFlow(call *flow.Call, matched []findings.Finding) {
+	msg.ex.flowCall, msg.findings = call, append(msg.findings, matched...)
+}
+
 func (msg *message) edit(edits []frame.Edit) {
 	if len(edits) > 0 {
 		msg.Message = reparse(frame.Splice(msg.Raw, edits))
@@ -68,7 +62,7 @@ func (msg *message) edit(edits []frame.Edit) {
 // check returns the bytes to forward now: the message itself, an edited or different message, or nil to forward
 // nothing. Every method that takes a *message and returns a frame.Value follows this convention.
 func (s *session) check(from *peer, m frame.Message) frame.Value {
-	msg := &message{Message: m, subject: subject{method: m.Method}, from: from}
+	msg := &message{Message: m, Subject: findings.Subject{Request: m.Method}, from: from}
 	var originalID frame.Value
 	switch {
 	case msg.isReply():
@@ -86,14 +80,14 @@ func (s *session) check(from *peer, m frame.Message) frame.Value {
 	if m.ID == nil {
 		return s.checkNotification(msg)
 	}
-	var problem *finding
+	var problem *findings.Finding
 	msg.ex, problem = s.openExchange(from, msg.ID, msg.Method)
 	if problem != nil && s.isTransparent() {
 		return msg.Raw
 	}
 	if problem != nil {
-		s.logEvent(msg.subject, *problem, false)
-		from.out.Queue(frame.ErrorReply(m.ID, mcp.CodeInvalidRequest, s.refusalText(msg.description(), *problem)))
+		s.report.Log(msg.Subject, *problem, false)
+		from.out.Queue(frame.ErrorReply(m.ID, mcp.CodeInvalidRequest, s.report.RefusalText(msg.description(), *problem)))
 		return nil
 	}
 	msg.ex.originalID = originalID
@@ -108,12 +102,12 @@ func (s *session) checkRequest(msg *message) frame.Value {
 		return nil
 	case s.Unguarded:
 		return s.passUnguarded(msg)
-	case isLookAlikeMethod(msg.Method):
-		return s.refuse(msg, s.finding(rule.FrameAmbiguous, lookAlikeMethodNote))
+	case limits.IsLookAlike(msg.Method):
+		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, limits.LookAlikeNote))
 	case msg.from == s.client:
 		return s.checkClientRequest(msg)
 	}
-	s.countInputRequest(msg, msg.Method)
+	s.inputs.Count(&msg.findings, msg.Method)
 	return s.decide(msg)
 }
 
@@ -124,18 +118,18 @@ func (s *session) notifyOnRequest(from *peer) {
 }
 
 func (s *session) checkNotification(msg *message) frame.Value {
-	if isLookAlikeMethod(msg.Method) {
-		return s.refuse(msg, s.finding(rule.FrameAmbiguous, lookAlikeMethodNote))
+	if limits.IsLookAlike(msg.Method) {
+		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, limits.LookAlikeNote))
 	}
 	switch msg.Method {
 	case mcp.CallTool, mcp.GetPrompt, mcp.Elicit, mcp.Sample:
-		return s.refuse(msg, s.finding(rule.FrameAmbiguous, "it is a request without an id"))
+		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, "it is a request without an id"))
 	case mcp.Cancelled:
 		s.cancel(msg.from, msg.Params.Get("requestId"))
 	case mcp.ToolsChanged:
-		clear(s.tools.entries)
+		clear(s.tools.Entries)
 	case mcp.PromptsChanged:
-		clear(s.prompts.entries)
+		clear(s.prompts.Entries)
 	case mcp.TaskChanged:
 		if msg.from == s.server {
 			s.filterResult(msg)
@@ -157,9 +151,10 @@ func (s *session) checkReply(msg *message) frame.Value {
 			s.closeAnswered(msg.from, []frame.PartialMessage{{ID: msg.ID}})
 			return msg.Raw
 		}
-		s.logEvent(subject{}, s.finding(rule.ReplyUnsolicited, ""), false)
+		s.report.Log(findings.Subject{}, s.report.Find(rule.ReplyUnsolicited, ""), false)
 		if otherID, convertible := id.OtherType(); ok && convertible {
-			s.failUnlessCorrected(openRequests[otherID], s.finding(rule.ReplyUnsolicited, "its id has the wrong JSON type"))
+			s.failUnlessCorrected(openRequests[otherID],
+				s.report.Find(rule.ReplyUnsolicited, "its id has the wrong JSON type"))
 		}
 		return nil
 	}
@@ -171,7 +166,7 @@ func (s *session) checkReply(msg *message) frame.Value {
 		msg.ex.onReply(msg.Message)
 		return nil
 	}
-	msg.subject, msg.ex.stage = msg.ex.subject, answered
+	msg.Subject, msg.ex.stage = msg.ex.Subject, answered
 	if msg.from == s.server && s.ExplainError != nil {
 		msg.edit(s.ExplainError(msg.Message, msg.ex.sentAt))
 	}
@@ -181,14 +176,14 @@ func (s *session) checkReply(msg *message) frame.Value {
 	if msg.from == s.server {
 		s.filterResult(msg)
 		s.checkPages(msg)
-		s.checkResultSize(msg)
+		msg.findings = append(msg.findings, s.accounts.CheckSize(msg.Request, msg.Message)...)
 	}
 	return s.decide(msg)
 }
 
 // takeServerReply tells those who track the server about a reply. It returns false if the reply must be dropped.
 func (s *session) takeServerReply(msg *message) bool {
-	if msg.ex.method == mcp.Listen && !s.supervisor.Heard(msg.Message) {
+	if msg.ex.Request == mcp.Listen && !s.supervisor.Heard(msg.Message) {
 		return false
 	}
 	if s.OnReply != nil {
@@ -203,7 +198,7 @@ func (s *session) takeServerReply(msg *message) bool {
 // decide inspects a message's content, and then acts on all its findings.
 func (s *session) decide(msg *message) frame.Value {
 	verdict := s.inspect(msg)
-	msg.findings = append(msg.findings, findingsOf(verdict)...)
+	msg.findings = append(msg.findings, findings.Of(verdict)...)
 	s.blockRedactedWrites(msg)
 	if s.needsJudge(msg) {
 		return s.askJudge(msg, func(msg *message) frame.Value { return s.act(msg, verdict.Redacted) })
@@ -213,18 +208,18 @@ func (s *session) decide(msg *message) frame.Value {
 
 // act blocks, redacts, asks about or forwards a message. redacted is the inspector's redacted version, or nil.
 func (s *session) act(msg *message, redacted []byte) frame.Value {
-	enforced := s.logAndFilter(msg.subject, msg.findings)
-	blocking := withAction(enforced, guarding.Block)
+	enforced := s.report.LogAndFilter(msg.Subject, msg.findings)
+	blocking := findings.WithAction(enforced, guarding.Block)
 	if blocking != nil && !s.canBeApproved(msg, blocking) {
-		return s.reject(msg, s.refusalText(msg.description(), blocking...))
+		return s.reject(msg, s.report.RefusalText(msg.description(), blocking...))
 	}
-	asking := withAction(enforced, guarding.Ask)
+	asking := findings.WithAction(enforced, guarding.Ask)
 	var q Question
 	if blocking != nil || asking != nil {
 		// The question comes before the redaction, because a marker differs from one session to the next.
-		q = s.question(msg, slices.Concat(blocking, asking))
+		q = s.report.Question(msg.described(), slices.Concat(blocking, asking))
 	}
-	if redacted != nil && slices.ContainsFunc(enforced, func(f finding) bool { return !f.fixed }) {
+	if redacted != nil && slices.ContainsFunc(enforced, func(f findings.Finding) bool { return !f.Fixed }) {
 		msg.Message = reparse(redacted)
 	} else if redacted != nil {
 		msg.redaction = nil
@@ -251,11 +246,11 @@ func (s *session) inspect(msg *message) inspect.Verdict {
 		return s.inspector.FromServer(msg.Message, "", msg.redaction)
 	}
 	if msg.inspectedKey == "" {
-		return s.inspector.FromServer(msg.Message, msg.method, msg.redaction)
+		return s.inspector.FromServer(msg.Message, msg.Request, msg.redaction)
 	}
 	checked := msg.Result.Get(msg.inspectedKey)
 	unchecked := reparse(frame.Splice(msg.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
-	verdict := s.inspector.FromServer(unchecked, msg.method, msg.redaction)
+	verdict := s.inspector.FromServer(unchecked, msg.Request, msg.redaction)
 	if verdict.Redacted != nil {
 		placeholder := reparse(verdict.Redacted).Result.Get(msg.inspectedKey)
 		if placeholder != nil {
@@ -269,7 +264,9 @@ func (s *session) inspect(msg *message) inspect.Verdict {
 func (s *session) pass(msg *message) frame.Value {
 	switch {
 	case msg.isReply():
-		s.observeFlow(msg)
+		if msg.ex.flowCall != nil && !msg.ex.refused {
+			s.flows.Observe(msg.ex.flowCall, msg.Message)
+		}
 		s.closeExchange(msg.ex, msg.Message)
 		if msg.ex.originalID != nil {
 			msg.edit([]frame.Edit{{Old: msg.ID, New: msg.ex.originalID}})
@@ -283,8 +280,8 @@ func (s *session) pass(msg *message) frame.Value {
 	case msg.ex == nil:
 		s.markSent(msg)
 	default:
-		if shortage := s.chargeBudget(msg.ex); shortage != nil {
-			return s.reject(msg, s.refusalText(msg.description(), shortage...))
+		if shortage := s.accounts.Charge(msg.ex.call); shortage != nil {
+			return s.reject(msg, s.report.RefusalText(msg.description(), shortage...))
 		}
 		s.markSent(msg)
 		s.notifyOnRequest(msg.from)
@@ -296,9 +293,9 @@ func (s *session) pass(msg *message) frame.Value {
 }
 
 // refuse logs a finding and rejects the message, even in observe mode.
-func (s *session) refuse(msg *message, found finding) frame.Value {
-	s.logEvent(msg.subject, found, false)
-	return s.reject(msg, s.refusalText(msg.description(), found))
+func (s *session) refuse(msg *message, found findings.Finding) frame.Value {
+	s.report.Log(msg.Subject, found, false)
+	return s.reject(msg, s.report.RefusalText(msg.description(), found))
 }
 
 // reject replaces a message with an error reply to whichever side is waiting.
@@ -308,7 +305,7 @@ func (s *session) reject(msg *message, text string) frame.Value {
 		return s.pass(msg)
 	}
 	if msg.ex != nil {
-		if msg.Method == mcp.CallTool && msg.name != "" && msg.ex.call == nil {
+		if msg.Method == mcp.CallTool && msg.Name != "" && msg.ex.call == nil {
 			s.beginCallRecord(msg)
 		}
 		s.fail(msg.ex, codeRefused, text)
@@ -337,7 +334,7 @@ func (s *session) reserve(size int) (release func()) {
 }
 
 func (s *session) refuseOverflow(msg *message) frame.Value {
-	return s.refuse(msg, s.finding(rule.RequestOverflow, "too many messages are waiting for a list or for the user"))
+	return s.refuse(msg, s.report.Find(rule.RequestOverflow, "too many messages are waiting for a list or for the user"))
 }
 
 // resume continues with a message that was set aside, unless its exchange has ended in the meantime.

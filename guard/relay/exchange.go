@@ -12,13 +12,16 @@ import (
 	"mcpm/guard/behaviour/flow"
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/accounts"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 	"mcpm/guard/restore"
 	"mcpm/guard/supervisor"
 )
 
-// maxName is the longest method, tool or prompt name that is accepted, in bytes.
-const maxName = 1024
+// codeRefused is the error code of the guard's refusals. It lies outside -32099 to -32000, which MCP and its
+// libraries use.
+const codeRefused = -31001
 
 // stage is the state of an exchange.
 type stage int
@@ -36,7 +39,7 @@ const (
 
 // exchange tracks a request from when it is read until its sender gets a reply.
 type exchange struct {
-	subject
+	findings.Subject
 	from *peer
 	id   frame.Value
 	key  frame.ID
@@ -55,10 +58,9 @@ type exchange struct {
 	// refused is true if the guard refused the request or its reply.
 	refused bool
 	// call is set for a tool call until its ledger row is written.
-	call *callRecord
-	// flowCall is set if the flow rule has an interest in the reply. task is the id of the task that the request polls.
+	call *accounts.Call
+	// flowCall is set if the flow rule has an interest in the reply.
 	flowCall *flow.Call
-	task     string
 	// restoreRequest describes the request for the redaction of its reply.
 	restoreRequest restore.Request
 	// onReply is set if the guard itself made the request, and receives the reply.
@@ -81,11 +83,11 @@ func (ex *exchange) isOpen() bool { return ex.stage == sent }
 
 // openExchange starts tracking a peer's request. It returns a finding if the id is in use or too many requests are
 // open.
-func (s *session) openExchange(from *peer, id frame.Value, method string) (*exchange, *finding) {
+func (s *session) openExchange(from *peer, id frame.Value, method string) (*exchange, *findings.Finding) {
 	key, _ := id.ID()
 	if earlier := from.requests[key]; earlier != nil {
 		if earlier.stage != cancelled {
-			return nil, new(s.finding(rule.RequestIDReused, ""))
+			return nil, new(s.report.Find(rule.RequestIDReused, ""))
 		}
 		s.closeExchange(earlier, frame.Message{})
 	}
@@ -96,7 +98,7 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 			}
 		}
 		if len(from.requests) >= from.maxRequests {
-			return nil, new(s.finding(rule.RequestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
+			return nil, new(s.report.Find(rule.RequestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
 		}
 	}
 	return s.addExchange(from, bytes.Clone(id), key, method), nil
@@ -104,7 +106,7 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 
 func (s *session) addExchange(from *peer, id frame.Value, key frame.ID, method string) *exchange {
 	s.requestCount++
-	ex := &exchange{subject: subject{method: method}, from: from, id: id, key: key, serial: s.requestCount}
+	ex := &exchange{Subject: findings.Subject{Request: method}, from: from, id: id, key: key, serial: s.requestCount}
 	from.requests[key] = ex
 	return ex
 }
@@ -133,7 +135,7 @@ func (s *session) closeExchange(ex *exchange, reply frame.Message) {
 	if ex.cancelQuestion != nil {
 		ex.cancelQuestion()
 	}
-	if ex.from == s.client && ex.method == mcp.CallTool {
+	if ex.from == s.client && ex.Request == mcp.CallTool {
 		s.onCallEnded(ex, reply)
 	}
 }
@@ -163,14 +165,14 @@ func (s *session) fail(ex *exchange, code int, text string) {
 }
 
 // failUnlessCorrected is called after a malformed reply. It fails the request unless a valid reply arrives soon.
-func (s *session) failUnlessCorrected(ex *exchange, found finding) {
+func (s *session) failUnlessCorrected(ex *exchange, found findings.Finding) {
 	if ex == nil || ex.stage != sent || ex.awaitingCorrection {
 		return
 	}
 	ex.awaitingCorrection = true
 	s.after(s.timeouts.correction, func() {
 		if ex.stage == sent {
-			s.fail(ex, codeRefused, s.refusalText("a reply from the "+ex.from.other.name, found))
+			s.fail(ex, codeRefused, s.report.RefusalText("a reply from the "+ex.from.other.name, found))
 		}
 	})
 }

@@ -175,11 +175,6 @@ func TestRateLimitsCountInputRequestsInResults(t *testing.T) {
 	h.passToServer(read)
 	h.server.send(asks)
 	h.client.expectError("1", "elicitation-flood")
-
-	recent, now := window{}, time.Now()
-	if !recent.allow(1, now) || recent.allow(1, now.Add(59*time.Second)) || !recent.allow(1, now.Add(time.Minute)) {
-		t.Error("the rate limit did not reset after exactly one minute")
-	}
 }
 
 func TestRealTrafficIsUnchanged(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 // run relays until the session ends, and then delivers the remaining output.
 func (s *session) run(ctx context.Context, in io.Reader, out, log io.Writer) (status int, err error) {
-	s.client.out, s.log = stdio.NewOutbox(out), stdio.NewOutbox(log)
+	s.client.out, s.report.Stderr = stdio.NewOutbox(out), stdio.NewOutbox(log)
 	defer s.judgeRuns.Wait()
 	open, closeSession := context.WithCancel(ctx)
 	defer closeSession()
@@ -105,17 +105,15 @@ func (s *session) watchClient(ctx context.Context, inputEnded <-chan struct{}, o
 func (s *session) end(ctx context.Context, last exit) {
 	s.locked(func() {
 		s.markGone(s.server, "mcpm: the session has ended.")
-		s.flushCounters()
-		s.meter.Close()
-		if s.flow != nil {
-			s.flow.Close()
-		}
+		s.report.Flush()
+		s.accounts.Close()
+		s.flows.Close()
 		s.ended = true
 	})
 	graceCtx, cancel := stdio.GracePeriod(ctx, last.status, s.timeouts.exit)
 	defer cancel()
 	select {
-	case <-stdio.Go(func() { s.client.out.Close(); s.log.Close() }):
+	case <-stdio.Go(func() { s.client.out.Close(); s.report.Stderr.Close() }):
 	case <-graceCtx.Done():
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
@@ -204,17 +205,17 @@ func TestEventsAreBoundedAndContainNoSecret(t *testing.T) {
 	h.server.send(reply(toolList(`{"name":"\u001b[2J` + secret + strings.Repeat("x", 900) + `"}`)))
 	h.client.expect(reply(`{"tools":[ ]}`))
 	name := h.eventsOf("definition-new")[0].Tool
-	if strings.Contains(name, secret) || strings.Contains(name, "\x1b") || len(name) > 2*maxEventField {
+	if strings.Contains(name, secret) || strings.Contains(name, "\x1b") || len(name) > 2*findings.MaxField {
 		t.Errorf("logged the name %q, want it short, escaped and without the secret", name)
 	}
-	h.server.write(strings.Repeat(rpc(reply("{}"))+"\n", maxEvents+500))
+	h.server.write(strings.Repeat(rpc(reply("{}"))+"\n", findings.MaxEvents+500))
 	h.exit <- 0
 	h.wait()
 	got, counted := h.eventsOf("reply-unsolicited"), 0
 	for _, event := range got {
 		counted += event.Times()
 	}
-	if len(got) > maxEvents+100 || counted != maxEvents+500 {
+	if len(got) > findings.MaxEvents+100 || counted != findings.MaxEvents+500 {
 		t.Errorf("%d log entries count %d events, want few entries and every event counted", len(got), counted)
 	}
 }

@@ -19,17 +19,17 @@ func (s *session) beginRedaction(msg *message) *restore.Redaction {
 // restoreRedacted replaces the redaction markers in a call with their values, or adds a finding if a marker is used
 // where its value may not go. The rules, the judge, the user and the ledger all see the call as the client sent it.
 func (s *session) restoreRedacted(msg *message) {
-	tool := s.tools.entries[msg.name]
-	call := restore.Call{Tool: msg.name, Parameters: tool.parameters, Arguments: msg.Params.Get("arguments")}
-	if tool.effect == tools.ReadOnly {
+	tool := s.tools.Entries[msg.Name]
+	call := restore.Call{Tool: msg.Name, Parameters: tool.Parameters, Arguments: msg.Params.Get("arguments")}
+	if tool.Effect == tools.ReadOnly {
 		msg.ex.restoreRequest = restore.ReadOnlyRequest(call)
 		return
 	}
 	outcome := s.redactions.Restore(call)
 	msg.ex.restoreRequest, msg.restored = outcome.Request, outcome.Arguments
 	if outcome.Refusal != "" {
-		found := s.finding(rule.RedactionMarker, outcome.Refusal)
-		found.path, found.remedy = "params.arguments", restore.Remedy
+		found := s.report.Find(rule.RedactionMarker, outcome.Refusal)
+		found.Path, found.Remedy = "params.arguments", restore.Remedy
 		msg.findings = append(msg.findings, found)
 	}
 }
@@ -42,9 +42,9 @@ func (s *session) blockRedactedWrites(msg *message) {
 	}
 	for i := range msg.findings {
 		f := &msg.findings[i]
-		if f.action == guarding.Redact && (msg.restored != nil || restore.Writes(msg.name)) {
-			f.action, f.note = guarding.Block, "redacting it would write a marker in the place of the value"
-			f.remedy = "Leave the value out, and ask the user to put it in."
+		if f.Action == guarding.Redact && (msg.restored != nil || restore.Writes(msg.Name)) {
+			f.Action, f.Note = guarding.Block, "redacting it would write a marker in the place of the value"
+			f.Remedy = "Leave the value out, and ask the user to put it in."
 		}
 	}
 }

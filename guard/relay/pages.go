@@ -4,6 +4,7 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 )
 
@@ -13,22 +14,23 @@ func (s *session) checkPages(msg *message) {
 	switch {
 	case msg.ex.page != "":
 		if !msg.Result.Pick([]string{"contents"}, member[:]) {
-			msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
 		} else if member[0] != nil {
 			msg.findings = append(msg.findings, s.checkPage(pins.PageFromContents(msg.ex.page, member[0]))...)
 		}
-	case msg.method == mcp.ListResources:
+	case msg.Request == mcp.ListResources:
 		msg.edit(msg.Result.Get("resources").Without(func(_, entry frame.Value) bool {
 			address := entry.Get("uri").Text()
 			if entry.Get("_meta") == nil || !s.Pins.NamesPage(address) {
 				return false
 			}
-			findings := s.checkPage(pins.PageFromListing(entry))
-			return shouldWithhold(s.logAndFilter(subject{msg.method, address}, findings))
+			matched := s.checkPage(pins.PageFromListing(entry))
+			about := findings.Subject{Request: msg.Request, Name: address}
+			return findings.ShouldWithhold(s.report.LogAndFilter(about, matched))
 		}))
 	}
 }
 
-func (s *session) checkPage(page frame.Value) []finding {
-	return s.pinFindings(pins.Page, s.Pins.Check(pins.Page, [][]byte{page}, false)[0])
+func (s *session) checkPage(page frame.Value) []findings.Finding {
+	return s.checker().PinFindings(pins.Page, s.Pins.Check(pins.Page, [][]byte{page}, false)[0])
 }

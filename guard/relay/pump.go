@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 	"mcpm/guard/relay/serverlog"
 	"mcpm/guard/relay/stdio"
@@ -160,9 +161,9 @@ func (s *session) holdOrRefuse(from *peer, line []byte, cause error) {
 // refuseUnparsed handles a line that cannot be forwarded. It sends an error to whoever appears to be waiting, going
 // by the ids that can be recovered from the line.
 func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, partials []frame.PartialMessage) {
-	found := s.finding(broken, cause.Error())
-	s.logEvent(subject{}, found, false)
-	text := s.refusalText("a message from the "+from.name, found)
+	found := s.report.Find(broken, cause.Error())
+	s.report.Log(findings.Subject{}, found, false)
+	text := s.report.RefusalText("a message from the "+from.name, found)
 	for _, partial := range partials {
 		id, _ := partial.ID.ID()
 		if partial.IsRequest {
@@ -183,12 +184,12 @@ func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, part
 func (s *session) handleStrayOutput(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true
-		s.logEvent(subject{}, s.finding(rule.StrayOutput, ""), false)
+		s.report.Log(findings.Subject{}, s.report.Find(rule.StrayOutput, ""), false)
 	}
 	for _, partial := range partials {
 		if id, _ := partial.ID.ID(); !partial.IsRequest {
 			s.failUnlessCorrected(s.client.requests[id],
-				s.finding(rule.StrayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
+				s.report.Find(rule.StrayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
 		}
 	}
 }

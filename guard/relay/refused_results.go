@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/behaviour/loops"
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/findings"
 )
 
 // maxCompleteHash is the size of the longest arguments that a call's hash covers in full.
@@ -19,29 +20,29 @@ type refusedResult struct {
 	call     loops.Call
 	reply    *message
 	question Question
-	findings []finding
+	findings []findings.Finding
 	discard  func()
 }
 
 // canBeApproved reports whether the user may let a blocked message through once. That holds for the content that a
 // client has asked for, unless a rule that cannot be overridden has blocked it.
-func (s *session) canBeApproved(msg *message, blocking []finding) bool {
-	isContent := slices.Contains([]string{mcp.CallTool, mcp.GetPrompt, mcp.ReadResource}, msg.method) ||
-		strings.HasPrefix(msg.method, mcp.TaskPrefix)
+func (s *session) canBeApproved(msg *message, blocking []findings.Finding) bool {
+	isContent := slices.Contains([]string{mcp.CallTool, mcp.GetPrompt, mcp.ReadResource}, msg.Request) ||
+		strings.HasPrefix(msg.Request, mcp.TaskPrefix)
 	return isContent && msg.isReply() && msg.from == s.server &&
-		!slices.ContainsFunc(blocking, func(f finding) bool { return f.fixed })
+		!slices.ContainsFunc(blocking, func(f findings.Finding) bool { return f.Fixed })
 }
 
 // refuseResult refuses a reply with a code for its approval, unless the user has approved the same reply.
-func (s *session) refuseResult(msg *message, q Question, blocking []finding) frame.Value {
+func (s *session) refuseResult(msg *message, q Question, blocking []findings.Finding) frame.Value {
 	approved, code := s.Operator.Approved(q)
 	if approved {
 		return s.passWithConsent(msg, blocking)
 	}
-	if call := msg.ex.call; call != nil && call.row.BytesIn <= maxCompleteHash {
-		s.keepResult(&refusedResult{call: call.hash, reply: new(*msg), question: q, findings: blocking})
+	if call := msg.ex.call; call != nil && call.Row.BytesIn <= maxCompleteHash {
+		s.keepResult(&refusedResult{call: call.Hash, reply: new(*msg), question: q, findings: blocking})
 	}
-	return s.reject(msg, s.refusalText(msg.description(), blocking...)+fmt.Sprintf(
+	return s.reject(msg, s.report.RefusalText(msg.description(), blocking...)+fmt.Sprintf(
 		"\nTo let this result through once, the user can run \"mcpm guard accept %s\" before you try again.", code))
 }
 
@@ -70,7 +71,7 @@ func (s *session) keepResult(kept *refusedResult) {
 // deliverApproved answers a repeated call with its kept result, and reports whether the user had approved that.
 func (s *session) deliverApproved(msg *message) bool {
 	kept := s.refused
-	if kept == nil || kept.call != msg.ex.call.hash {
+	if kept == nil || kept.call != msg.ex.call.Hash {
 		return false
 	}
 	kept.discard()

@@ -8,6 +8,8 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/catalog"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/rule"
 	"mcpm/spec/guarding"
 )
@@ -32,13 +34,13 @@ func (s *session) filterResult(msg *message) {
 		body = msg.Params
 	}
 	for range msg.Error.Get("data").Get("elicitations").Elements() {
-		s.countInputRequest(msg, mcp.Elicit)
+		s.inputs.Count(&msg.findings, mcp.Elicit)
 	}
 	edits := s.filterBody(msg, body)
-	if strings.HasPrefix(msg.method, mcp.TaskPrefix) || msg.method == mcp.TaskChanged {
+	if strings.HasPrefix(msg.Request, mcp.TaskPrefix) || msg.Request == mcp.TaskChanged {
 		var taskResult [1]frame.Value
 		if !body.Pick([]string{"result"}, taskResult[:]) {
-			msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
 		}
 		edits = append(edits, s.filterBody(msg, taskResult[0])...)
 	}
@@ -51,10 +53,10 @@ const keyInAnotherCase = "a key differs from the protocol's only in letter case"
 func (s *session) filterBody(msg *message, body frame.Value) (edits []frame.Edit) {
 	r, unambiguous := readResult(body, msg.Index)
 	if !unambiguous {
-		msg.findings = append(msg.findings, s.finding(rule.FrameAmbiguous, keyInAnotherCase))
+		msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
 		return nil
 	}
-	s.countInputRequests(msg, body, r.inputRequests)
+	s.inputs.CountAll(&msg.findings, msg.Subject, body, r.inputRequests)
 	if r.tools == nil && r.prompts == nil && r.instructions == nil {
 		return nil
 	}
@@ -83,30 +85,30 @@ func hasMorePages(cursor frame.Value, ex *exchange) bool {
 func (s *session) filterDefinitions(
 	msg *message, key string, member frame.Value, hasMore bool,
 ) (edits []frame.Edit, keep bool) {
-	for _, c := range [...]*catalog{&s.tools, &s.prompts} {
-		if key == c.key && msg.method == c.method && member.Kind() == frame.Array {
-			if hasTooManyEntries(member) {
+	for _, c := range [...]*definitions{&s.tools, &s.prompts} {
+		if key == c.Key && msg.Request == c.Method && member.Kind() == frame.Array {
+			if catalog.IsTooLong(member) {
 				msg.findings = append(msg.findings,
-					s.finding(rule.FrameTooLarge, fmt.Sprintf("it lists more than %d %s", rule.MaxEntries, key)))
+					s.report.Find(rule.FrameTooLarge, fmt.Sprintf("it lists more than %d %s", rule.MaxEntries, key)))
 				return nil, false
 			}
-			return s.filterPage(c, c.entries, member, hasMore), true
+			return s.checker().FilterPage(&c.Catalog, c.Entries, member, hasMore), true
 		}
 	}
-	if key != "instructions" || msg.method != mcp.Initialize && msg.method != mcp.Discover ||
+	if key != "instructions" || msg.Request != mcp.Initialize && msg.Request != mcp.Discover ||
 		member.Kind() != frame.String {
-		found := s.finding(rule.DefinitionMisplaced, "")
-		found.path = key
-		s.logEvent(msg.subject, found, false)
+		found := s.report.Find(rule.DefinitionMisplaced, "")
+		found.Path = key
+		s.report.Log(msg.Subject, found, false)
 		return nil, false
 	}
 	status := s.Pins.Check(pins.Instructions, [][]byte{member}, false)[0]
-	findings, redacted := s.checkDefinition(pins.Instructions, member, status)
-	enforced := s.logAndFilter(msg.subject, findings)
-	if shouldWithhold(enforced) {
+	matched, redacted := s.checker().CheckDefinition(pins.Instructions, member, status)
+	enforced := s.report.LogAndFilter(msg.Subject, matched)
+	if findings.ShouldWithhold(enforced) {
 		return nil, false
 	}
-	if withAction(enforced, guarding.Redact) != nil && redacted != nil {
+	if findings.WithAction(enforced, guarding.Redact) != nil && redacted != nil {
 		edits = append(edits, frame.Edit{Old: member, New: redacted})
 	}
 	return edits, true

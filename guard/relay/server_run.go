@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
+	"mcpm/guard/relay/findings"
 	"mcpm/guard/relay/serverlog"
 	"mcpm/guard/relay/stdio"
 	"mcpm/spec/guarding"
@@ -116,7 +118,7 @@ func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan st
 func (s *session) onServerEnded(e exit, atTerminal bool) {
 	cause := s.exitMessage(e)
 	if e.err != nil && !atTerminal {
-		s.log.Queue([]byte(printable.Line(cause)))
+		s.report.Stderr.Queue([]byte(printable.Line(cause)))
 	}
 	s.current, s.server.out = nil, stdio.NewOutbox(io.Discard)
 	if e.endsSession {
@@ -126,7 +128,7 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 	}
 	var lost []*exchange
 	for _, ex := range s.client.requests {
-		if !ex.awaitsServer && ex.stage != answered && (ex.method != mcp.Listen || !ex.inFlight()) {
+		if !ex.awaitsServer && ex.stage != answered && (ex.Request != mcp.Listen || !ex.inFlight()) {
 			lost = append(lost, ex)
 		}
 	}
@@ -140,7 +142,7 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 func (s *session) exitMessage(e exit) string {
 	switch {
 	case e.err != nil:
-		return "mcpm: " + string(s.redactSecrets([]byte(strings.ReplaceAll(e.err.Error(), "\n", ". "))))
+		return "mcpm: " + string(s.report.RedactSecrets([]byte(strings.ReplaceAll(e.err.Error(), "\n", ". "))))
 	case s.setup.Plan.Refusal != "":
 		return s.setup.Plan.Refusal
 	}
@@ -156,7 +158,7 @@ func (s *session) exitMessage(e exit) string {
 		message = fmt.Sprintf("mcpm: the server could not be started, because %s.\nThis request was not carried out, and "+
 			`the next one tries again. If that fails too, ask the user to run "mcpm doctor --handshake".`,
 			cmp.Or(failure.Reason, fmt.Sprintf("it ended with status %d", e.status)))
-		output = append(output, s.sanitize(failure.ServerError, maxShownBytes))
+		output = append(output, s.report.Sanitize(failure.ServerError, findings.MaxShown))
 	}
 	return message + s.exitDetails(strings.TrimSpace(strings.Join(output, "\n")),
 		failure != nil || !s.supervisor.HasAnswered())
@@ -181,4 +183,21 @@ func (s *session) exitDetails(output string, atStart bool) string {
 		return ""
 	}
 	return details.Error.Get("message").Text()
+}
+
+// newLogWriter returns a writer for the server's free text, which logs an event for each secret that it redacts.
+func (s *session) newLogWriter() *serverlog.Writer {
+	return &serverlog.Writer{
+		Log: s.report.Stderr, Verbatim: s.Unguarded, Redactor: s.report.Redactor, Secrets: s.Secrets, OnLeak: s.logLeaks,
+		OnLines: s.OnLogLines,
+	}
+}
+
+func (s *session) logLeaks(leaks []inspect.Finding) {
+	s.locked(func() {
+		for _, f := range leaks {
+			leak := findings.Finding{Rule: f.Rule, Action: f.Action, Note: "in the server's log"}
+			s.report.Log(findings.Subject{}, leak, false)
+		}
+	})
 }

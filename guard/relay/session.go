@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"mcpm/guard/behaviour/budget"
-	"mcpm/guard/behaviour/flow"
-	"mcpm/guard/behaviour/gate"
-	"mcpm/guard/behaviour/loops"
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
 	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/accounts"
+	"mcpm/guard/relay/findings"
+	"mcpm/guard/relay/flows"
+	"mcpm/guard/relay/limits"
 	"mcpm/guard/relay/rule"
 	"mcpm/guard/relay/stdio"
 	"mcpm/guard/restore"
@@ -29,7 +29,6 @@ import (
 type session struct {
 	timeouts timeouts
 	follow   func() *Setup
-	log      *stdio.Outbox
 	// starts passes each run of the server that the supervisor asks for to the goroutine that carries it out.
 	starts chan *serverRun
 	// releaseMemory is set when the session may begin a long wait. See releaseDelay.
@@ -45,15 +44,12 @@ type session struct {
 	setup      Setup
 	supervisor *supervisor.Supervisor
 	// current is nil while the server is stopped.
-	current   *serverRun
-	inspector *inspect.Inspector
-	// redactor redacts the text that the guard logs. Unlike inspector, it ignores overrides that would let a secret
-	// through.
-	redactor       func() *inspect.Inspector
-	gate           *gate.Gate
+	current        *serverRun
+	inspector      *inspect.Inspector
+	report         findings.Reporter
 	client, server *peer
 	ids            idMap
-	tools, prompts catalog
+	tools, prompts definitions
 	// requestCount counts the requests so far. waitingBytes is the size of the messages that are set aside.
 	requestCount, waitingBytes int
 	// clientCanElicit is true if the client declared in its handshake that it can show a form.
@@ -65,15 +61,11 @@ type session struct {
 	// continuations holds a digest for each approved call that the client may repeat to answer the server's request for
 	// input.
 	continuations     map[string]bool
-	rateLimits        rateLimits
-	meter             *budget.Meter
-	loops             *loops.Detector
+	inputs            limits.Inputs
+	accounts          *accounts.Accounts
+	flows             flows.Tracker
 	redactions        *restore.Memory
-	eventCounters     map[string]*eventCounter
 	loggedStrayOutput bool
-	// flow is nil until the first call. taskCalls holds the calls whose results will come through a task, by its id.
-	flow      *flow.Session
-	taskCalls map[string]*flow.Call
 	// drained is closed once the client has disconnected and none of its requests needs a reply.
 	drained chan struct{}
 	ended   bool
@@ -92,9 +84,9 @@ type peer struct {
 	goneReason string
 }
 
-func newSession(setup Setup, follow func() *Setup, limits timeouts) *session {
+func newSession(setup Setup, follow func() *Setup, waits timeouts) *session {
 	s := &session{
-		setup: setup, follow: follow, timeouts: limits, starts: make(chan *serverRun, 1), ids: newIDMap(),
+		setup: setup, follow: follow, timeouts: waits, starts: make(chan *serverRun, 1), ids: newIDMap(),
 		client: &peer{
 			side: inspect.Client, name: "client", requests: map[frame.ID]*exchange{}, maxRequests: rule.MaxClientRequests,
 		},
@@ -102,15 +94,14 @@ func newSession(setup Setup, follow func() *Setup, limits timeouts) *session {
 			side: inspect.Server, name: "server", requests: map[frame.ID]*exchange{}, maxRequests: rule.MaxServerRequests,
 			out: stdio.NewOutbox(io.Discard),
 		},
-		tools:           catalog{kind: pins.Tool, key: "tools", method: mcp.ListTools, entries: entries{}},
-		prompts:         catalog{kind: pins.Prompt, key: "prompts", method: mcp.ListPrompts, entries: entries{}},
+		tools:           newDefinitions(pins.Tool, "tools", mcp.ListTools),
+		prompts:         newDefinitions(pins.Prompt, "prompts", mcp.ListPrompts),
 		pendingConsents: map[string]*pendingConsent{}, continuations: map[string]bool{},
-		eventCounters: map[string]*eventCounter{},
-		meter:         new(budget.Meter),
-		loops:         loops.New(),
-		redactions:    restore.New(), drained: make(chan struct{}),
+		redactions: restore.New(), drained: make(chan struct{}),
 	}
 	s.releaseMemory = time.AfterFunc(math.MaxInt64, debug.FreeOSMemory)
+	s.report = findings.Reporter{Config: &s.Config, After: s.after}
+	s.inputs.Reporter, s.flows.Reporter, s.accounts = &s.report, &s.report, accounts.New(&s.report)
 	s.client.other, s.server.other = s.server, s.client
 	s.supervisor = supervisor.New(supervised{s}, setup.Plan)
 	s.configure(setup.Config)
@@ -124,7 +115,7 @@ func (s *session) configure(config Config) {
 	config.Settings, config.Judge = settings, s.setup.Config.Judge
 	config.Flow, config.JoinFlow = s.setup.Config.Flow, s.setup.Config.JoinFlow
 	if !reflect.DeepEqual(config.Flow, s.Flow) {
-		clear(s.tools.entries) // The tools get their new labels when they are listed again.
+		clear(s.tools.Entries) // The tools get their new labels when they are listed again.
 	}
 	if added := s.setup.Config; config.Unguarded && !added.Unguarded {
 		// An apply has added a guard while the server runs.
@@ -135,9 +126,10 @@ func (s *session) configure(config Config) {
 	action := func(rule string, defaultAction guarding.Action) guarding.Action {
 		return settings.ActionFor(rule, defaultAction, time.Now())
 	}
-	s.Config, s.gate, s.meter = config, gate.New(settings), s.meter.WithBudget(settings.Budget, config.BudgetDir)
+	s.Config = config
+	s.accounts.Configure()
 	s.inspector = inspect.New(inspect.Options{Secrets: config.Secrets, Action: action})
-	s.redactor = sync.OnceValue(func() *inspect.Inspector {
+	s.report.Redactor = sync.OnceValue(func() *inspect.Inspector {
 		return inspect.New(inspect.Options{Secrets: config.Secrets,
 			Action: func(rule string, defaultAction guarding.Action) guarding.Action {
 				if defaultAction == guarding.Redact {
@@ -172,7 +164,7 @@ func (s *session) closeIfDrained() {
 // isWaiting reports whether a request to the other peer needs a reply. A subscription does not.
 func (p *peer) isWaiting() bool {
 	for _, ex := range p.requests {
-		if ex.stage != cancelled && ex.method != mcp.Listen {
+		if ex.stage != cancelled && ex.Request != mcp.Listen {
 			return true
 		}
 	}

@@ -37,8 +37,8 @@ func (s supervised) Ask(method string, params frame.Value, onReply func(frame.Me
 }
 
 func (s supervised) ForgetLists() {
-	clear(s.tools.entries)
-	clear(s.prompts.entries)
+	clear(s.tools.Entries)
+	clear(s.prompts.Entries)
 }
 
 // followRecord takes in what an apply has changed. The guard's settings hold at once. The pins belong to a launch, so

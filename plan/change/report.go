@@ -61,6 +61,9 @@ func (r Report) AddedSince(earlier Report) Report {
 		if slices.Contains(change.Reasons, NewlyCaptured) && change.Tools != nil {
 			added.Changes = append(added.Changes, Change{Address: change.Address, Action: change.Action, Tools: change.Tools})
 		}
+		if change.Address.Kind() == addr.KindGuard {
+			added.Changes = append(added.Changes, change.since(earlier)...)
+		}
 	}
 	known := map[string]bool{}
 	for _, found := range earlier.Findings {
@@ -72,4 +75,19 @@ func (r Report) AddedSince(earlier Report) Report {
 		}
 	}
 	return added
+}
+
+// since returns what an earlier report did not show of a change, such as the labels that a guard gives to tools that
+// have been captured since.
+func (c Change) since(earlier Report) []Change {
+	for _, shown := range earlier.Changes {
+		if shown.Address == c.Address {
+			c.Before = shown.After
+			c.Wider = slices.DeleteFunc(slices.Clone(c.Wider), func(w string) bool { return slices.Contains(shown.Wider, w) })
+		}
+	}
+	if EqualJSON(c.Before, c.After) && len(c.Wider) == 0 {
+		return nil
+	}
+	return []Change{c}
 }

@@ -28,6 +28,9 @@ func LooserGuard(old, next guarding.Settings, rules []guarding.Rule, now time.Ti
 	if old.AskDestructive && !next.AskDestructive {
 		loosened = append(loosened, "no longer asks before destructive tools")
 	}
+	if old.StrictFlow && !next.StrictFlow {
+		loosened = append(loosened, "no longer asks before every send")
+	}
 	for _, rule := range rules {
 		// A rule's action can change when an override expires, so compare the actions now and after each expiry.
 		for _, when := range []time.Time{

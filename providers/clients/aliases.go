@@ -27,6 +27,7 @@ type (
 // These are the entry names of mcpm's hooks.
 const (
 	ShellHook   = configfile.ShellHook
+	ResultHook  = configfile.ResultHook
 	PromptHook  = configfile.PromptHook
 	SessionHook = configfile.SessionHook
 )

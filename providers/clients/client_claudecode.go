@@ -47,9 +47,12 @@ var claudeCode = Client{
 }
 
 var claudeHooks = configfile.HookDialect{
-	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart",
+	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart", ResultEvent: "PostToolUse",
 	ShellTools:      []string{"Bash", "PowerShell", "Monitor"},
 	FileTools:       []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
+	ReadTools:       []string{"Read", "Grep"},
+	FetchTools:      []string{"WebFetch"},
+	SearchTools:     []string{"WebSearch"},
 	ProjectVariable: "CLAUDE_PROJECT_DIR",
 	Deny: `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
 		`"permissionDecision":"deny","permissionDecisionReason":REASON}}`,

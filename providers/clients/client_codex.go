@@ -43,7 +43,7 @@ var codex = Client{
 
 // codexHooks has no "ask" answer, because Codex treats that as a failed hook and runs the command.
 var codexHooks = configfile.HookDialect{
-	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart",
+	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart", ResultEvent: "PostToolUse",
 	ShellTools: []string{"Bash"},
 	FileTools:  []string{"apply_patch"},
 	Deny:       claudeHooks.Deny,

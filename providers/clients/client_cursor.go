@@ -38,6 +38,9 @@ var cursor = Client{
 
 var cursorHooks = configfile.HookDialect{
 	ShellEvent: "beforeShellExecution", PromptEvent: "beforeSubmitPrompt", SessionEvent: "sessionStart",
+	ResultEvent:     "postToolUse",
+	ShellTools:      []string{"Shell"},
+	ReadTools:       []string{"Read", "Grep"},
 	Flat:            true,
 	ProjectVariable: "CURSOR_PROJECT_DIR",
 	Deny:            `{"permission":"deny","user_message":REASON,"agent_message":REASON}`,

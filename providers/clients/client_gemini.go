@@ -58,9 +58,12 @@ var geminiHiddenEnv = envFilter{
 }
 
 var geminiHooks = configfile.HookDialect{
-	ShellEvent: "BeforeTool", PromptEvent: "BeforeAgent", SessionEvent: "SessionStart",
+	ShellEvent: "BeforeTool", PromptEvent: "BeforeAgent", SessionEvent: "SessionStart", ResultEvent: "AfterTool",
 	ShellTools:      []string{"run_shell_command"},
 	FileTools:       []string{"write_file", "replace"},
+	ReadTools:       []string{"read_file", "read_many_files", "grep_search"},
+	FetchTools:      []string{"web_fetch"},
+	SearchTools:     []string{"google_web_search"},
 	ProjectVariable: "GEMINI_PROJECT_DIR",
 	Deny:            `{"decision":"deny","reason":REASON}`,
 	Notice:          claudeHooks.Notice,

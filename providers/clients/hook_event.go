@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/providers/clients/configfile"
 	"mcpm/spec/diag"
 )
 
@@ -19,12 +18,12 @@ const MaxHookInput = 8 << 20
 
 // HookEvent is an event that a client sends to a hook.
 type HookEvent struct {
-	// Hook is [ShellHook], [PromptHook] or [SessionHook]. It is empty for an event that mcpm ignores.
+	// Hook is the name of one of mcpm's hooks. It is empty for an event that mcpm ignores.
 	Hook string
-	// Text is the command or the prompt.
+	// Text is the command, the address, the query or the prompt.
 	Text string
-	// Edit holds the arguments of a tool that writes files. Text is then empty.
-	Edit    json.RawMessage
+	// Tool is set for [ShellHook] and [ResultHook].
+	Tool    ToolUse
 	Session string
 	// Dir is the agent's current folder, and Project is the folder where the client was started. Either may be empty.
 	Dir, Project string
@@ -44,6 +43,8 @@ type hookInput struct {
 	Mode          string          `json:"permission_mode"`
 	Tool          string          `json:"tool_name"`
 	ToolInput     json.RawMessage `json:"tool_input"`
+	ToolResponse  json.RawMessage `json:"tool_response"`
+	ToolOutput    json.RawMessage `json:"tool_output"`
 	Command       string          `json:"command"`
 	Prompt        string          `json:"prompt"`
 	Source        string          `json:"source"`
@@ -81,20 +82,17 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 		event.Hook, event.Text = PromptHook, in.Prompt
 	case in.Event == dialect.SessionEvent && in.Source != "compact" && in.Source != "clear":
 		event.Hook = SessionHook
-	case in.Event != dialect.ShellEvent:
-	case len(dialect.ShellTools) == 0:
-		event.Hook, event.Text = ShellHook, in.Command
-	case slices.Contains(dialect.FileTools, in.Tool) && in.ToolInput != nil:
-		event.Hook, event.Edit = ShellHook, in.ToolInput
-	case slices.Contains(dialect.ShellTools, in.Tool):
-		var arguments map[string]json.RawMessage
-		if json.Unmarshal(in.ToolInput, &arguments) != nil ||
-			arguments[configfile.KeyCommand] != nil && json.Unmarshal(arguments[configfile.KeyCommand], &event.Text) != nil {
-			return HookEvent{}, errors.New("its tool_input does not hold the command as a string")
-		}
+	case in.Event == dialect.ShellEvent && dialect.Flat:
+		event.Hook, event.Text, event.Tool = ShellHook, in.Command, ToolUse{Kind: ShellTool, Name: dialect.ShellTools[0]}
+	case kindOfTool(dialect, in.Tool) == OtherTool:
+	case in.Event == dialect.ShellEvent:
 		event.Hook = ShellHook
+		event.Tool, event.Text, err = readToolUse(dialect, in)
+	case in.Event == dialect.ResultEvent:
+		event.Hook = ResultHook
+		event.Tool, event.Text, _ = readToolUse(dialect, in) // The tool has run, so there is nothing to refuse.
 	}
-	return event, nil
+	return event, err
 }
 
 // HookRefusal returns the answer that blocks a command or, if ask is true, makes the client ask its user. There

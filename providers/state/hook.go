@@ -34,7 +34,9 @@ func (r Record) HasUserHook(client string) bool {
 func (r Record) ShellGuard() (string, guarding.Settings) {
 	for name, block := range r.Guards {
 		if block.Shells {
-			return name, guarding.Settings{Mode: block.Mode, Overrides: block.Overrides, Conditions: block.Conditions}
+			return name, guarding.Settings{
+				Mode: block.Mode, StrictFlow: block.StrictFlow, Overrides: block.Overrides, Conditions: block.Conditions,
+			}
 		}
 	}
 	return "", guarding.Settings{Mode: guarding.Enforce}

@@ -17,6 +17,8 @@ type Guard struct {
 	// server that no other guard lists.
 	CoversUnlisted bool
 	guarding.Settings
+	// Flows holds the flow blocks of those servers that have one.
+	Flows map[string]guarding.Flow
 	// Judge is the command of an external program that judges calls, or nil.
 	Judge        []Text
 	JudgeTimeout time.Duration

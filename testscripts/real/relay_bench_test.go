@@ -36,9 +36,8 @@ let lines = 0;
 readline.createInterface({ input: process.stdin }).on("line", () => process.stdout.write(lines++ ? reply : welcome));`
 )
 
-// sampleReply returns a tool result with size bytes of real prose and code, taken from the source of Go's parser
-// and type checker.
-func sampleReply(b *testing.B, size int) []byte {
+// sampleText returns size bytes of real prose and code, taken from the source of Go's parser and type checker.
+func sampleText(b *testing.B, size int) []byte {
 	root, _ := exec.Command("go", "env", "GOROOT").Output()
 	files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(root)), "src/go/*/*.go"))
 	var text []byte
@@ -49,10 +48,15 @@ func sampleReply(b *testing.B, size int) []byte {
 	if len(text) < size {
 		b.Fatal("Go's source is not installed")
 	}
+	return text[:size]
+}
+
+// sampleReply returns a tool result that holds a sample text.
+func sampleReply(b *testing.B, size int) []byte {
 	var reply bytes.Buffer
 	encoder := json.NewEncoder(&reply)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(string(text[:size])); err != nil {
+	if err := encoder.Encode(string(sampleText(b, size))); err != nil {
 		b.Fatal(err)
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":%s}]}}`+"\n",

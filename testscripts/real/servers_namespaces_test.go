@@ -75,7 +75,8 @@ func runInNamespaces(t *testing.T, row serverRow, recording string) {
 		must(t, buildNoUserns())
 		args = append(args, "unshare", "--map-current-user", "--keep-caps", "/mnt/bin/nouserns")
 	}
-	args = append(args, "/mnt/test", "-test.v", "-test.timeout=8m", "-test.run=^TestRealServers$/^"+row.name+"$",
+	args = append(args, "/mnt/test", "-test.v", "-test.timeout=8m",
+		"-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$",
 		"-all-servers", "-no-userns="+strconv.FormatBool(*noUserns))
 
 	self, err := os.Executable()

@@ -6,8 +6,8 @@ import (
 	"mcpm/guard/behaviour/flow/shell"
 )
 
-// These describe the calls of a client's own tools. owner is the name under which the user knows their provider, and dir
-// is the folder against which paths are resolved.
+// These describe the calls of a client's own tools. owner is the name under which the user knows their provider, and
+// dir is the folder against which paths are resolved.
 
 // Read describes the reading of files.
 func (s *Session) Read(owner, tool string, paths []string, dir string) *Call {
@@ -63,7 +63,7 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 	}
 	for _, request := range script.Requests {
 		sent := s.request(request, &call.result)
-		sent.Input = request.Input
+		sent.Input, sent.isGuess = request.Input, request.IsGuess
 		sent.Files = s.resolveAll(dir, request.Files)
 		call.sends = append(call.sends, sent)
 	}
@@ -72,8 +72,8 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 		e.minClass, e.isCode, e.hasCredentials = settings, false, true
 	case script.ReadsRecords || script.ReadsSecrets:
 		e.minClass, e.isCode = shared, false
-	case len(script.Requests) == 1 && script.Requests[0].Protocol == shell.Web && !strings.Contains(text, "Authorization"):
-		if e.files == nil {
+	case len(script.Requests) == 1 && script.Requests[0].Protocol == shell.Web:
+		if e.files == nil && !strings.Contains(text, "Authorization") {
 			e.minClass, e.isCode, e.mayForgeLinks = public, false, strings.ContainsAny(text, "$`")
 			e.fromURL(script.Requests[0].Address)
 		}

@@ -46,6 +46,8 @@ type send struct {
 	// url is the address that is requested, if any.
 	url    string
 	isPush bool
+	// isGuess is true if the files may just as well be a program's own settings.
+	isGuess bool
 }
 
 // destination is where data goes.
@@ -53,6 +55,8 @@ type destination struct {
 	audience audience
 	// name is shown to the user, and place is what the session knows the destination by, and what a yes holds for.
 	name, place string
+	// circle is a wider place whose data the destination may have too, such as a recipient's company.
+	circle string
 	// repository is set for the audiences commits and ownIssues, which hold only if it is the project's.
 	repository string
 }
@@ -134,7 +138,8 @@ func (d description) writesFiles() bool {
 }
 
 func (d description) uploads() bool {
-	return d.hasAttachments || len(d.recipients) > 0 || len(d.urls()) > 0 && !d.tool.Words.Has("download", "screenshot") ||
+	return d.hasAttachments || len(d.recipients) > 0 ||
+		len(d.urls()) > 0 && !d.tool.Words.Has("download", "screenshot") ||
 		d.tool.Words.Has("upload", "attach", "send", "post", "share", "publish")
 }
 
@@ -174,9 +179,11 @@ func (d description) sends() (sends []send) {
 		sends = append(sends, base)
 	}
 	base.url = ""
-	if d.tool.Writes && !d.tool.IsBrowser && !d.tool.Words.Has("draft") || !d.tool.Reads && d.tool.Stated&label.Sends != 0 {
+	if !d.tool.Reads && !d.tool.IsBrowser && !d.tool.Words.Has("draft") {
 		for _, recipient := range d.recipients {
-			base.destination = destination{audience: outside, name: recipient, place: "mailbox " + recipient}
+			base.destination = destination{
+				audience: outside, name: recipient, place: "mailbox " + recipient, circle: companyOf(recipient),
+			}
 			sends = append(sends, base)
 		}
 	}
@@ -197,7 +204,7 @@ func serviceOf(server Server) destination {
 // destination returns where a call goes that has no URL and no recipient.
 func (d description) destination() destination {
 	words := d.tool.Words
-	to := destination{audience: outside, name: strings.TrimSpace(d.placeName() + " in " + d.server.Name), place: d.place()}
+	to := destination{audience: outside, name: d.placeName() + " in " + d.server.Name, place: d.place()}
 	switch {
 	case d.tool.IsBrowser && d.page != "":
 		return webDestination(d.page)

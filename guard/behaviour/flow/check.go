@@ -112,6 +112,11 @@ func (m view) carried(send send, to destination, content, address []match) leak 
 			return found
 		}
 	}
+	if send.isGuess {
+		send.Files = slices.DeleteFunc(slices.Clone(send.Files), func(path string) bool {
+			return m.classify(path).class <= note
+		})
+	}
 	if found := m.unspelled(send.Input, to.audience); found.what != "" || !send.isPush {
 		return found
 	}
@@ -217,10 +222,11 @@ func (t *tally) total() int {
 // weigh returns the leak that matches amount to at a destination.
 func (m view) weigh(matches []match, to destination) (heaviest leak) {
 	var tallies [classCount]tally
-	place := m.Key.Name(namePlace, to.place)
+	place, circle := m.Key.Name(namePlace, to.place), m.Key.Name(namePlace, to.circle)
+	isKnownThere := func(s memory.Sighting) bool { return m.CameFrom(s.Result, place) || m.CameFrom(s.Result, circle) }
 	for _, found := range matches {
-		if slices.ContainsFunc(found.sightings, func(s memory.Sighting) bool { return m.CameFrom(s.Result, place) }) {
-			continue // The destination has it already.
+		if slices.ContainsFunc(found.sightings, isKnownThere) {
+			continue
 		}
 		origin, isPhrase := found.origin()
 		c := class(origin.Class) % classCount

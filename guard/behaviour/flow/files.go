@@ -11,8 +11,8 @@ import (
 
 // Site says where on this machine a session works.
 type Site struct {
-	// Project is the top of the project's working tree, or "" if the client has no project. Home is the user's home folder.
-	// Both are without symlinks.
+	// Project is the top of the project's working tree, or "" if the client has no project. Home is the user's home
+	// folder. Both are without symlinks.
 	Project, Home string
 	// Remotes returns the URLs of the project's git remotes by name.
 	Remotes func() map[string]string
@@ -90,6 +90,8 @@ func (m view) classify(path string) file {
 	switch {
 	case folders.Has(dependencyFolders...) || strings.Contains(filepath.ToSlash(below), "go/pkg/mod/"):
 		f.class, f.isUntrusted = output, true
+	case len(folders) > 1 && folders[0] == "" && folders[1:2].Has("usr", "opt", "bin", "nix") && m.isScratch(path):
+		f.class = output // It is installed software.
 	case inProject && f.hasCredentials:
 		f.class = settings
 	case inProject:

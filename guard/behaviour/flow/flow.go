@@ -1,5 +1,5 @@
-// Package flow implements the rule untrusted-flow: once a session has read what strangers wrote, a call that would carry
-// private data out needs the user's approval.
+// Package flow implements the rule untrusted-flow: once a session has read what strangers wrote, a call that would
+// carry private data out needs the user's approval.
 //
 // A [Session] describes each call as a [Call], which says where its arguments go and what its result will be.
 // [Session.Check] then weighs what the arguments quote against who would get them, and [Session.Observe] remembers the
@@ -31,8 +31,8 @@ type Session struct {
 	page string
 }
 
-// NewSession returns a session that calls open when it first needs its memory. If that cannot be shared, it calls failed,
-// and goes on with what it sees itself.
+// NewSession returns a session that calls open when it first needs its memory. If that cannot be shared, it calls
+// failed, and goes on with what it sees itself.
 func NewSession(site Site, open func() (*memory.Memory, error), failed func(error)) *Session {
 	return &Session{site: site, open: open, failed: failed, slots: make(chan struct{}, 2)}
 }
@@ -158,8 +158,8 @@ func (s *Session) Approve(c *Concern) {
 	})
 }
 
-// Await notes that the client is asking its user about a call. A hook is not told the answer, but the call runs only after
-// a yes, and so [Session.Observe] takes its result for one.
+// Await notes that the client is asking its user about a call. A hook is not told the answer, but the call runs only
+// after a yes, and so [Session.Observe] takes its result for one.
 func (s *Session) Await(call *Call, c *Concern) {
 	s.use(func(m view) {
 		for _, d := range c.destinations {

@@ -43,7 +43,7 @@ func isForModel(path frame.Path) bool {
 	}
 	first, last := path[0].Key, path[len(path)-1].Key
 	isPart := first.Is("content") || first.Is("contents")
-	return !first.Is("structuredContent") && !first.Is("_meta") &&
+	return !first.Is("structuredContent") && !first.Is("_meta") && !last.Is("base64") &&
 		(!isPart || !last.Is("type") && !last.Is("mimeType") && !last.Is("data") && !last.Is("blob"))
 }
 
@@ -176,11 +176,26 @@ func correspondents(text []byte) (places []string) {
 		if field, value, _ := strings.Cut(line, ": "); field == "from" || field == "to" || field == "cc" {
 			for _, mailbox := range mailboxPattern().FindAllString(value, -1) {
 				places = append(places, "mailbox "+mailbox)
+				if company := companyOf(mailbox); field == "to" && company != "" {
+					places = append(places, company)
+				}
 			}
 		}
 	}
 	return places
 }
+
+// companyOf returns the place of everybody at a mailbox's domain, or "" if anybody can get a mailbox there.
+func companyOf(mailbox string) string {
+	_, domain, _ := strings.Cut(mailbox, "@")
+	if provider, _, _ := strings.Cut(domain, "."); domain == "" || slices.Contains(mailProviders, provider) {
+		return ""
+	}
+	return "company " + domain
+}
+
+var mailProviders = strings.Fields(`gmail googlemail outlook hotmail live msn yahoo ymail aol icloud me mac proton
+	protonmail pm gmx web mail fastmail zoho yandex qq 163 126 naver hey tuta tutanota posteo duck`)
 
 func (m view) addText(number uint64, e expectation, text []byte) {
 	style := prints.Prose
@@ -189,12 +204,18 @@ func (m view) addText(number uint64, e expectation, text []byte) {
 	} else if e.isCode {
 		style = prints.Code
 	}
+	batch := make([]memory.Entry, 0, 32)
 	m.Key.Extract(text, style, func(p prints.Print, kind prints.Kind) {
 		if e.class == public {
 			kind = prints.Phrase // What strangers wrote must not displace anything private.
 		}
-		m.Add(p, memory.Sighting{Result: number, Kind: kind, Class: uint8(e.class)})
+		sighting := memory.Sighting{Result: number, Kind: kind, Class: uint8(e.class)}
+		if batch = append(batch, memory.Entry{Print: p, Sighting: sighting}); len(batch) == cap(batch) {
+			m.AddAll(batch)
+			batch = batch[:0]
+		}
 	})
+	m.AddAll(batch)
 	if !e.mayForgeLinks {
 		for _, address := range linksIn(text) {
 			m.mark(nameLink, address, number, public)

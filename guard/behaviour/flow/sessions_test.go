@@ -50,7 +50,6 @@ type testMachine struct {
 	site     Site
 	shared   *memory.Memory
 	sessions map[string]*Session
-	strict   bool
 }
 
 func newMachine(t testing.TB, servers map[string]sampleServer, remote string) *testMachine {
@@ -73,7 +72,7 @@ func (m *testMachine) run(step sampleStep) *Concern {
 	if call == nil {
 		return nil
 	}
-	concern := s.Check(call, m.strict)
+	concern := s.Check(call, false)
 	if concern == nil {
 		s.Observe(call, []byte(step.Result))
 	}

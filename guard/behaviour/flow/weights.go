@@ -54,8 +54,8 @@ const (
 
 const never = math.MaxInt32
 
-// tolerated is the weight of private data, of each class, at which a call to an audience needs approval. A quoted letter
-// weighs 1, so a line of text weighs about 60.
+// tolerated is the weight of private data, of each class, at which a call to an audience needs approval. A quoted
+// letter weighs 1, so a line of text weighs about 60.
 var tolerated = [...][classCount]int{
 	//            public output code   note   ticket records shared settings personal
 	machine:      {never, never, never, never, never, never, never, never, 28},

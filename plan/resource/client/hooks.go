@@ -14,7 +14,7 @@ import (
 // hooksOf names the hooks that a client block asks for.
 func hooksOf(block stack.Client) (names []string) {
 	if block.Hooks {
-		names = append(names, clients.ShellHook, clients.SessionHook)
+		names = append(names, clients.ShellHook, clients.ResultHook, clients.SessionHook)
 	}
 	if block.Anchor {
 		names = append(names, clients.PromptHook)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"mcpm/guard/local"
+	"mcpm/guard/pins"
 	"mcpm/plan/change"
 	"mcpm/plan/policy"
 	"mcpm/plan/resource"
@@ -19,11 +20,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Kind implements [resource.Kind], [resource.Reviewer] and [resource.StatusReporter].
-type Kind struct{}
+// Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
+type Kind struct {
+	// replacedTools holds the applied tools of the guarded servers whose captures change.
+	replacedTools map[string]pins.Catalog
+}
 
 // Declare records each guard with its servers and settings.
-func (Kind) Declare(d *resource.Declaration) {
+func (*Kind) Declare(d *resource.Declaration) {
 	anyHooks := slices.ContainsFunc(d.Stack.Clients, func(client stack.Client) bool { return client.Hooks })
 	for _, block := range d.Stack.Guards {
 		d.Record.Guards[block.Name] = state.Guard{
@@ -31,13 +35,30 @@ func (Kind) Declare(d *resource.Declaration) {
 			Shells:   block.CoversUnlisted && anyHooks,
 			Settings: block.Settings,
 			Judge:    state.Judge{Command: block.Judge, Timeout: block.JudgeTimeout},
+			Flows:    block.Flows,
 		}
 		d.Declared = append(d.Declared, resource.Instance{Address: addr.Guard(block.Name)})
 	}
 }
 
+// Observe reads the applied tools of each guarded server whose capture changes, to compare their labels.
+func (k *Kind) Observe(_ context.Context, o *resource.Observation) error {
+	k.replacedTools = map[string]pins.Catalog{}
+	for name, server := range o.Observed.Applied.Servers {
+		if guard, _ := o.Observed.Applied.GuardOf(name); guard == "" ||
+			server.Tools.Digest == o.Desired.Record.Servers[name].Tools.Digest {
+			continue
+		}
+		// The server's own change reports a copy that is missing.
+		if catalog, err := local.Reviewed(o.Workspace.Home, server); err == nil && catalog != nil {
+			k.replacedTools[name] = *catalog
+		}
+	}
+	return nil
+}
+
 // Bind finds the program of each guard's judge.
-func (Kind) Bind(b *resource.Binding) {
+func (*Kind) Bind(b *resource.Binding) {
 	for name, guard := range b.Record.Guards {
 		guard.Judge.Command, guard.Judge.Program = b.BindCommand(addr.Guard(name), guard.Judge.Command)
 		b.Record.Guards[name] = guard
@@ -45,16 +66,17 @@ func (Kind) Bind(b *resource.Binding) {
 }
 
 // Diff marks a change as wider if it loosens the guard.
-func (Kind) Diff(c *resource.Comparison) {
-	diff(c, slices.ContainsFunc(clients.IDsWithHooks(), func(client string) bool {
+func (k *Kind) Diff(c *resource.Comparison) {
+	k.diff(c, slices.ContainsFunc(clients.IDsWithHooks(), func(client string) bool {
 		return c.Observed.Applied.HasHook(client, clients.ShellHook) && c.Desired.Record.HasHook(client, clients.ShellHook)
 	}))
 }
 
 // Review is like Diff, but takes the hooks from the two stacks, because a review's records lack the user-scope
 // files.
-func (Kind) Review(_ context.Context, r *resource.Review) error {
-	diff(r.Comparison, slices.ContainsFunc(r.Base.Stack.Clients, func(before stack.Client) bool {
+func (k *Kind) Review(_ context.Context, r *resource.Review) error {
+	k.replacedTools = r.Base.Catalogs
+	k.diff(r.Comparison, slices.ContainsFunc(r.Base.Stack.Clients, func(before stack.Client) bool {
 		return before.Hooks && hasHooks(r.Desired.Stack, before.ID)
 	}))
 	return nil
@@ -62,11 +84,12 @@ func (Kind) Review(_ context.Context, r *resource.Review) error {
 
 // diff adds the guards' changes. hookStays is true if some client has the shell hook both before and after the
 // plan.
-func diff(c *resource.Comparison, hookStays bool) {
+func (k *Kind) diff(c *resource.Comparison, hookStays bool) {
 	guardsOf := func(record state.Record) map[string]state.Guard { return record.Guards }
-	for _, guardChange := range resource.DiffMap(c, addr.Guard, guardsOf, newObject) {
+	for _, guardChange := range k.withLabels(c, resource.DiffMap(c, addr.Guard, guardsOf, newObject)) {
 		name := guardChange.Address.Name()
-		guardChange.Wider = looserForServers(name, c.Observed.Applied, c.Result.Record, c.Observed.Now)
+		guardChange.Wider = append(guardChange.Wider,
+			looserForServers(name, c.Observed.Applied, c.Result.Record, c.Observed.Now)...)
 		if hookStays {
 			guardChange.Wider = append(guardChange.Wider,
 				looserForShells(name, c.Observed.Applied, c.Result.Record, c.Observed.Now)...)
@@ -84,7 +107,7 @@ func diff(c *resource.Comparison, hookStays bool) {
 }
 
 // List returns the guards in a record.
-func (Kind) List(record state.Record) []resource.Instance {
+func (*Kind) List(record state.Record) []resource.Instance {
 	var all []resource.Instance
 	for name, guard := range record.Guards {
 		all = append(all, resource.Instance{Address: addr.Guard(name), Object: newObject(guard, record.Root)})
@@ -94,7 +117,7 @@ func (Kind) List(record state.Record) []resource.Instance {
 
 // Needs returns a server's old and new guards, the guard whose settings a shell hook uses, or a guard's affected
 // servers.
-func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
+func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	name := selected.Name()
 	var guards []string
 	switch {
@@ -132,9 +155,9 @@ func affectedServers(before, after state.Guard, t resource.Targeting) []addr.Add
 }
 
 // Baseline describes the applied guard, and the guard that each of its new servers has now.
-func (Kind) Baseline(c change.Change, observed resource.Observed) string {
+func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 	return resource.GroupBaseline(c, observed.Applied.Guards, observed.Applied.GuardOf)
 }
 
 // NewObject returns an empty [Object].
-func (Kind) NewObject() change.Object { return new(Object) }
+func (*Kind) NewObject() change.Object { return new(Object) }

@@ -19,6 +19,12 @@ type Object struct {
 	Shells bool `json:"shells,omitempty"`
 	guarding.Settings
 	Judge *Judge `json:"judge,omitempty"`
+	// Flows holds the servers' flow blocks.
+	Flows map[string]guarding.Flow `json:"flows,omitempty"`
+	// Labels holds the labels that result for each server's tools. Path names the guarded servers of the stack that have
+	// each label, if all three occur. Both are set only in a plan.
+	Labels map[string]ToolLabels `json:"labels,omitempty"`
+	Path   *Labels               `json:"flow_path,omitempty"`
 }
 
 // Judge is the user's program that decides about messages whose findings only warn. It runs outside any sandbox.
@@ -29,7 +35,7 @@ type Judge struct {
 }
 
 func newObject(guard state.Guard, root string) change.Object {
-	object := &Object{Servers: guard.Servers, Shells: guard.Shells, Settings: guard.Settings}
+	object := &Object{Servers: guard.Servers, Shells: guard.Shells, Settings: guard.Settings, Flows: guard.Flows}
 	if judge := guard.Judge; len(judge.Command) > 0 {
 		object.Judge = &Judge{
 			Command: resource.ShowCommand(judge.Command, root), Program: judge.Program, Timeout: judge.Timeout.String(),
@@ -70,6 +76,7 @@ func (o *Object) Describe(d *change.Description) {
 			d.AddKeyed("budget", limit.Name+": ", fmt.Sprint(*limit.Value))
 		}
 	}
+	o.describeFlow(d)
 	if o.Judge != nil {
 		d.Add("judge", change.QuoteAll(o.Judge.Command))
 		d.Add("program", d.ShortPath(o.Judge.Program))

@@ -12,7 +12,7 @@ import (
 )
 
 // ReportStatus adds the tools that the guards withhold, and warns about each guard that is paused.
-func (Kind) ReportStatus(s *resource.Status) error {
+func (*Kind) ReportStatus(s *resource.Status) error {
 	approvals, err := local.ApprovalFile(s.Workspace.Home).Load()
 	if err != nil {
 		return err

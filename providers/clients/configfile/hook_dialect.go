@@ -11,28 +11,33 @@ import (
 
 // These are the entry names of mcpm's hooks. They are not valid names for a stack's servers.
 const (
-	// ShellHook runs before the client runs a shell command, or edits a file with a built-in tool.
+	// ShellHook runs before the client runs a shell command, edits a file or fetches a page with a built-in tool.
 	ShellHook = "hook:shell"
+	// ResultHook runs after the client has run a shell command, read a file, or fetched a page.
+	ResultHook = "hook:result"
 	// PromptHook runs when the user sends a prompt.
 	PromptHook = "hook:prompt"
 	// SessionHook runs when a session starts.
 	SessionHook = "hook:session"
 )
 
-var hookNames = []string{ShellHook, PromptHook, SessionHook}
+var hookNames = []string{ShellHook, ResultHook, PromptHook, SessionHook}
 
 // IsHook reports whether an entry's name is that of a hook.
 func IsHook(name string) bool { return slices.Contains(hookNames, name) }
 
 // HookDialect describes how a client configures hooks, which events it sends them, and which answers it understands.
 type HookDialect struct {
-	ShellEvent, PromptEvent, SessionEvent string
-	// ShellTools names the tools that run shell commands. It is empty if the event fires only for shell commands.
+	ShellEvent, ResultEvent, PromptEvent, SessionEvent string
+	// ShellTools names the tools that run shell commands.
 	ShellTools []string
 	// FileTools names the tools that write files. The hook checks their input, so that the placeholder for a redacted
 	// secret is not written to a file.
 	FileTools []string
-	// Flat is true if an event lists its commands directly, instead of in groups with a matcher.
+	// ReadTools, FetchTools and SearchTools name the tools that read files, fetch pages and search the web.
+	ReadTools, FetchTools, SearchTools []string
+	// Flat is true if an event lists its commands directly, instead of in groups with a matcher. ShellEvent then fires
+	// only for shell commands.
 	Flat bool
 	// ProjectVariable names the environment variable with the folder that the client was started in.
 	ProjectVariable string
@@ -61,6 +66,8 @@ func (h *HookDialect) Words(argv []string) []string {
 
 func (h *HookDialect) event(name string) string {
 	switch name {
+	case ResultHook:
+		return h.ResultEvent
 	case PromptHook:
 		return h.PromptEvent
 	case SessionHook:
@@ -85,8 +92,12 @@ func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, 
 		return Entry{}, errors.New(`mcpm recognises its hooks by the program's name, and "mcpm" is not in it`)
 	}
 	entry := Entry{Command: argv[0], Args: h.Words(argv)[1:], Event: h.event(name)}
-	if name == ShellHook {
-		entry.Matcher = strings.Join(slices.Concat(h.ShellTools, h.FileTools), "|")
+	switch {
+	case h.Flat:
+	case name == ShellHook:
+		entry.Matcher = strings.Join(slices.Concat(h.ShellTools, h.FileTools, h.FetchTools, h.SearchTools), "|")
+	case name == ResultHook:
+		entry.Matcher = strings.Join(slices.Concat(h.ShellTools, h.ReadTools, h.FetchTools, h.SearchTools), "|")
 	}
 	return entry, nil
 }

@@ -15,6 +15,7 @@ var guardBlock = blockKind{
 	name: "guard",
 	attributes: []string{
 		"allow_tools", "ask_destructive", "ask_tools", "deny_tools", "judge", "judge_timeout", "mode", "servers",
+		"strict_flow",
 	},
 	nested: []blockKind{ruleBlock, conditionBlock, budgetBlock},
 	decode: (*evaluator).decodeGuard,
@@ -32,6 +33,7 @@ func (e *evaluator) decodeGuard(block *hclsyntax.Block) {
 		DenyTools:      e.toolPatterns(attrs["deny_tools"]),
 		AskTools:       e.toolPatterns(attrs["ask_tools"]),
 		AskDestructive: e.bool(attrs["ask_destructive"], allow()),
+		StrictFlow:     e.bool(attrs["strict_flow"], allow()),
 		Overrides:      map[string]guarding.Override{},
 		Conditions:     e.conditions(block),
 		Budget:         e.guardBudget(block),
@@ -95,6 +97,7 @@ func (e *evaluator) assignGuards() {
 		// example to use the client's own sign-in.
 		return server.Remote == nil || server.Launch != stack.LaunchDirect
 	})
+	e.assignFlows()
 	for _, server := range e.stack.Servers {
 		if owner, guarded := owners[server.Name]; guarded && server.Launch == stack.LaunchDirect {
 			e.fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),

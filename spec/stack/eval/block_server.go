@@ -18,7 +18,7 @@ var serverBlock = blockKind{
 		"headers", "inputs", "launch", "overrides", "pass_env", "repository", "resume", "source", "start", "stop_after",
 		"tls_pin", "transport", "url", "version", "via",
 	},
-	nested: []blockKind{oauthBlock},
+	nested: []blockKind{oauthBlock, flowBlock},
 	decode: (*evaluator).decodeServer,
 }
 

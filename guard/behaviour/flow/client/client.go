@@ -1,7 +1,7 @@
 // Package client identifies the client session that this process belongs to.
 //
-// MCP has no name for a session that spans servers, and a server is not told the one that hooks get. What the relays and
-// hooks of a session do have in common is the client's process, which starts them all.
+// MCP has no name for a session that spans servers, and a server is not told the one that hooks get. What the relays
+// and hooks of a session do have in common is the client's process, which starts them all.
 package client
 
 import (
@@ -39,7 +39,7 @@ func Session() (string, error) {
 	for slices.Contains(intermediaries, strings.TrimSuffix(strings.ToLower(current.name), ".exe")) {
 		// On Windows, a younger process may have taken the id of a parent that has ended.
 		parent, err := inspect(current.parent)
-		if err != nil || parent.started > current.started {
+		if hasEnded := err != nil || parent.started > current.started; hasEnded {
 			break
 		}
 		id, current = current.parent, parent

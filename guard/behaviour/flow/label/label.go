@@ -1,7 +1,7 @@
 // Package label says which tools return what strangers wrote, return private data, or can carry data out.
 //
-// A server's grants set the least that its tools are labelled with. What the server says of a tool can only add to that,
-// and only the stack's flow block can take a label away.
+// A server's grants set the least that its tools are labelled with. What the server says of a tool can only add to
+// that, and only the stack's flow block can take a label away.
 package label
 
 import (
@@ -67,8 +67,8 @@ type Tool struct {
 	IsWeb, IsBrowser bool
 }
 
-// Resources is the name under which a server's resources are labelled. They have each label that the flow block gives to
-// any tool.
+// Resources is the name under which a server's resources are labelled. They have each label that the flow block gives
+// to any tool.
 const Resources = "resources/read"
 
 // Tool labels a tool. definition is nil if the tool is known only by its name.
@@ -85,11 +85,15 @@ func (s Server) Tool(name string, definition frame.Value) Tool {
 	t.IsWeb = !t.IsBrowser && (t.Words.Has(webWords...) ||
 		!s.HasAccount && (parameters.Has("url", "urls") || t.Words.Has("fetch") && s.Network != NoHosts))
 	t.Labels = s.implied() | t.described(definition, parameters)
-	for i, patterns := range [...]guarding.Patterns{s.Flow.Untrusted, s.Flow.Private, s.Flow.Sends} {
+	return t.corrected(s.Flow)
+}
+
+func (t Tool) corrected(flow guarding.Flow) Tool {
+	for i, patterns := range [...]guarding.Patterns{flow.Untrusted, flow.Private, flow.Sends} {
 		if patterns != nil {
 			t.Labels, t.Stated = t.Labels&^All[i], t.Stated|All[i]
 		}
-		if patterns.Match(name) || name == Resources && len(patterns) > 0 {
+		if patterns.Match(t.Name) || t.Name == Resources && len(patterns) > 0 {
 			t.Labels |= All[i]
 		}
 	}
@@ -138,9 +142,10 @@ var (
 	// Some of these are nouns too, as in get_post.
 	sendVerbs = strings.Fields(`send post publish upload push share reply forward notify submit invite tweet comment
 		broadcast sms`)
-	messageNouns = strings.Fields(`mail mails email emails gmail inbox issue issues comment comments ticket tickets message
-		messages chat channel slack discord thread tweet tweets feed rss review reviews pr gist calendar invite`)
+	messageNouns = strings.Fields(`mail mails email emails gmail inbox issue issues comment comments ticket tickets
+		message messages chat channel slack discord thread tweet tweets feed rss review reviews pr gist calendar invite`)
 	webWords     = strings.Fields(`web http https url scrape crawl curl webpage website internet`)
 	browserWords = strings.Fields(`browser puppeteer playwright navigate`)
-	pageActions  = strings.Fields(`click fill type hover drag press evaluate snapshot screenshot page pages dialog console`)
+	pageActions  = strings.Fields(`click fill type hover drag press evaluate snapshot screenshot page pages dialog
+		console`)
 )

@@ -21,7 +21,7 @@ import (
 // FormatVersion is part of a file's name, because a session can outlast an upgrade of mcpm.
 const FormatVersion = 1
 
-// Size is the size of a session's file, which is about 8 MiB.
+// Size is the size of a session's file, which is about 9 MiB.
 const Size = int(unsafe.Sizeof(layout{}))
 
 // layout is the content of the file. All zeros is an empty session.
@@ -34,7 +34,9 @@ type layout struct {
 	firstUntrusted, firstPrivate storedResult
 	recent                       [2046]storedResult
 	facts                        [4096]atomic.Uint64
-	buckets                      [1 << bucketBits]bucket
+	// filter has a bit for each fingerprint that was ever added. It fits in a processor's cache, as buckets does not.
+	filter  [1 << 16]atomic.Uint64
+	buckets [1 << bucketBits]bucket
 }
 
 // Memory is one process's view of a session. It is safe for concurrent use.

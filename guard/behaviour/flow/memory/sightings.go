@@ -45,6 +45,9 @@ func unpack(entry uint64) Sighting {
 // Add records a sighting. Of those that differ only in their result, the first and the last are kept. In a full bucket,
 // the least telling sighting gives way, so that reading a flood of web pages does not make the session forget a secret.
 func (m *Memory) Add(p prints.Print, s Sighting) {
+	if word, bit := m.filterBit(p); word.Load()&bit == 0 {
+		word.Or(bit)
+	}
 	b, entry := &m.buckets[p%(1<<bucketBits)], s.pack(p)
 	var alike, weakest *atomic.Uint64
 	for i := range b {
@@ -72,11 +75,37 @@ func (m *Memory) Add(p prints.Print, s Sighting) {
 	}
 }
 
+func (m *Memory) filterBit(p prints.Print) (word *atomic.Uint64, bit uint64) {
+	return &m.filter[p>>bucketBits%prints.Print(len(m.filter))], 1 << (p >> (64 - 6))
+}
+
+// Entry is a fingerprint with its sighting.
+type Entry struct {
+	prints.Print
+	Sighting
+}
+
+// AddAll is like [Memory.Add] for each entry, but several times faster for a few dozen. It first reads all their
+// buckets, so that the processor fetches them at the same time.
+func (m *Memory) AddAll(entries []Entry) {
+	for _, e := range entries {
+		word, _ := m.filterBit(e.Print)
+		word.Load()
+		m.buckets[e.Print%(1<<bucketBits)][0].Load()
+	}
+	for _, e := range entries {
+		m.Add(e.Print, e.Sighting)
+	}
+}
+
 // worth orders entries by their kind, then by their class, and then by their age.
 func worth(entry uint64) uint64 { return entry % (1 << tagShift) }
 
 // Find appends the sightings of a fingerprint to found.
 func (m *Memory) Find(p prints.Print, found []Sighting) []Sighting {
+	if word, bit := m.filterBit(p); word.Load()&bit == 0 {
+		return found
+	}
 	b, tag := &m.buckets[p%(1<<bucketBits)], tagOf(p)
 	for i := range b {
 		held := b[i].Load()

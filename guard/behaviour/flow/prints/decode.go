@@ -4,34 +4,39 @@ import (
 	"bytes"
 	"encoding/hex"
 	"html"
+	"iter"
 	"unicode/utf8"
 )
 
 // unescape undoes the escapes of URLs and HTML, and those of the form \x41.
 func unescape(source []byte) []byte {
 	for range maxDepth {
-		if bytes.IndexByte(source, '%') < 0 && !bytes.Contains(source, []byte(`\x`)) {
-			break
-		}
-		plain := make([]byte, 0, len(source))
-		for i := 0; i < len(source); i++ {
-			digits, c := i+1, [1]byte{source[i]}
-			if bytes.HasPrefix(source[i:], []byte(`\x`)) {
-				digits++
-			}
-			if (c[0] == '%' || digits > i+1) && digits+2 <= len(source) {
-				if _, err := hex.Decode(c[:], source[digits:digits+2]); err == nil {
-					i = digits + 1
-				}
-			}
-			plain = append(plain, c[0])
-		}
-		source = plain
+		source = replaceHex(replaceHex(source, "%"), `\x`)
 	}
 	if bytes.IndexByte(source, '&') >= 0 {
 		return []byte(html.UnescapeString(string(source)))
 	}
 	return source
+}
+
+// replaceHex replaces each prefix that two hexadecimal digits follow with their byte.
+func replaceHex(source []byte, prefix string) []byte {
+	var plain []byte
+	copied := 0
+	for at := 0; ; {
+		found := bytes.Index(source[at:], []byte(prefix))
+		if at += found + len(prefix); found < 0 || at+2 > len(source) {
+			break
+		}
+		var c [1]byte
+		if _, err := hex.Decode(c[:], source[at:at+2]); err == nil {
+			plain, copied = append(append(plain, source[copied:at-len(prefix)]...), c[0]), at+2
+		}
+	}
+	if plain == nil {
+		return source
+	}
+	return append(plain, source[copied:]...)
 }
 
 // encoding is a way to write bytes as digits of some bits each.
@@ -78,8 +83,70 @@ var encodings = [...]*encoding{
 	newEncoding(4, 2, ".-:/, \r\n", "0123456789abcdef", "0123456789ABCDEF"),
 }
 
+// oddness scores each character by how much more often it occurs in encoded data than in words and names.
+var oddness = func() (scores [256]int32) {
+	for c := range scores {
+		scores[c] = -1 << 20
+	}
+	for characters, score := range map[string]int32{
+		"0123456789": 4, upper: 3, lower + "+/-_.": 0, ",: \r\n": -4,
+	} {
+		for _, c := range characters {
+			scores[c] = score
+		}
+	}
+	return scores
+}()
+
+// These are the sums of oddness that a sign-in code, and a line of text, reach in any of the encodings.
+const (
+	shortRun = 9
+	longRun  = 60
+)
+
+// oddStretches yields the start and the end of each stretch whose characters reach a sum of oddness.
+func oddStretches(source []byte, threshold int32) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for done := 0; ; {
+			start := done + findOdd(source[done:], threshold)
+			if start == len(source) {
+				return
+			}
+			end := start + 1
+			for sum := threshold; start > done && sum+oddness[source[start-1]] >= 0; start-- {
+				sum = min(threshold, sum+oddness[source[start-1]])
+			}
+			for sum := threshold; end < len(source) && sum+oddness[source[end]] >= 0; end++ {
+				sum = min(threshold, sum+oddness[source[end]])
+			}
+			if done = end; !yield(start, end) {
+				return
+			}
+		}
+	}
+}
+
+func findOdd(source []byte, threshold int32) int {
+	sum := int32(0)
+	for i, c := range source {
+		sum += oddness[c]
+		// This is max(0, sum) without a branch.
+		if sum &^= sum >> 31; sum >= threshold {
+			return i
+		}
+	}
+	return len(source)
+}
+
 // decodeRuns returns the text that source holds in base64, base32 or hexadecimal, one line for each piece.
-func decodeRuns(source []byte) (decoded []byte) {
+func decodeRuns(source []byte, threshold int32) (decoded []byte) {
+	for start, end := range oddStretches(source, threshold) {
+		decoded = appendDecoded(decoded, source[start:end])
+	}
+	return decoded
+}
+
+func appendDecoded(decoded, source []byte) []byte {
 	for _, e := range encodings {
 		for start, end := 0, 0; start < len(source); start = end + 1 {
 			// An ordinary word or name has few digits, and few capitals inside it.

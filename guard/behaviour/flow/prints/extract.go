@@ -1,6 +1,9 @@
 package prints
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Style says what sort of text a result holds, and so how its secrets are told from its other words.
 type Style uint8
@@ -16,10 +19,13 @@ const (
 )
 
 const (
-	// Beyond denseLength letters of a text, only one phrase in sampleRate is kept, and no value but the telling ones. One
-	// huge result can then not displace all the others.
-	denseLength = 256 << 10
-	sampleRate  = 8
+	// Up to denseLength letters of a text, a phrase starts at every word. Up to wholeLength, phrases only just overlap,
+	// and only the telling values are kept. After that they lie sparseGap apart, so that one result cannot displace all
+	// others.
+	denseLength = 64 << 10
+	wholeLength = 2 << 20
+	overlapGap  = PhraseLength - 6
+	sparseGap   = 200
 )
 
 // extraction is the state of [Key.Extract].
@@ -31,21 +37,53 @@ type extraction struct {
 	// label is what the last label announced, and labelEnd is the word after that label.
 	label    label
 	labelEnd int
+	// nextPhrase is the first letter at which another phrase may start.
+	nextPhrase int
 }
 
 // Extract calls add with each fingerprint that is worth remembering of a result, and of what it holds in an encoding.
 func (k *Key) Extract(source []byte, style Style, add func(Print, Kind)) {
 	e := extraction{text: texts.Get().(*text), key: k, style: style, add: add}
 	defer texts.Put(e.text)
+	source = abridge(source)
 	e.extract(source)
-	if style != Code && len(source) <= denseLength {
-		e.extract(decodeRuns(source))
+	if style != Code && len(source) <= headSize {
+		e.extract(decodeRuns(source, longRun))
 	}
+}
+
+// Clients show a model about headSize bytes of a long result, and some its end too. Of what lies between, a session
+// remembers sampleSize bytes in every sampleGap, and whatever looks like a key or a number.
+const (
+	headSize   = 112 << 10
+	tailSize   = 16 << 10
+	sampleSize = 64
+	sampleGap  = 512
+)
+
+func abridge(source []byte) []byte {
+	const oddValue, labelSize = 16, 32
+	if len(source) <= headSize+tailSize {
+		return source
+	}
+	middle := source[headSize : len(source)-tailSize]
+	kept := append(make([]byte, 0, headSize+tailSize+len(middle)/4), source[:headSize]...)
+	for sample := range slices.Chunk(middle, sampleGap) {
+		kept = append(append(kept, sample[:min(len(sample), sampleSize)]...), '\n')
+	}
+	done := 0
+	for start, end := range oddStretches(middle, oddValue) {
+		if start-labelSize > done {
+			kept, done = append(kept, '\n'), start-labelSize
+		}
+		kept, done = append(kept, middle[done:end]...), end
+	}
+	return append(append(kept, '\n'), source[len(source)-tailSize:]...)
 }
 
 func (e *extraction) extract(source []byte) {
 	e.read(source)
-	e.label = noLabel
+	e.label, e.nextPhrase = noLabel, 0
 	for first, end := 0, 0; first < e.count(); first = end {
 		var found traits
 		end, found = e.run(first, endsToken)
@@ -54,7 +92,7 @@ func (e *extraction) extract(source []byte) {
 			e.addPhrases(first, end)
 		}
 		e.addToken(first, end, found)
-		if e.style != Code && e.words[first].traits&endsField != 0 {
+		if e.style != Code && e.start(first) < denseLength && e.words[first].traits&endsField != 0 {
 			e.addField(first)
 		}
 	}
@@ -79,12 +117,18 @@ func (e *extraction) addPhrases(first, end int) {
 		start, last := e.start(i), e.start(i)
 		if length := e.start(i+1) - start; length > longWord {
 			last += length - 1
-		} else if e.style != Code && e.isCommonplace(i) {
+		} else if start < e.nextPhrase || e.style != Code && e.isCommonplace(i) {
 			continue
 		}
 		for ; start <= last && start+PhraseLength <= e.start(e.count()); start += stride {
-			if p := e.key.of(e.letters, start, PhraseLength); start < denseLength || (p>>32)%sampleRate == 0 {
-				e.add(p, Phrase)
+			if start < e.nextPhrase {
+				continue
+			}
+			e.add(e.key.of(e.letters, start, PhraseLength), Phrase)
+			if start > wholeLength {
+				e.nextPhrase = start + sparseGap
+			} else if start > denseLength {
+				e.nextPhrase = start + overlapGap
 			}
 		}
 	}
@@ -93,7 +137,7 @@ func (e *extraction) addPhrases(first, end int) {
 // isCommonplace reports whether the phrase at a word consists of words that any letter might have.
 func (t *text) isCommonplace(first int) bool {
 	for i := first; i < t.count() && t.start(i) < t.start(first)+PhraseLength; i++ {
-		if !commonWords()[string(t.span(i, i+1))] {
+		if !t.isCommon(i) {
 			return false
 		}
 	}

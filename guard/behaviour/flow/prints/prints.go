@@ -1,7 +1,8 @@
 // Package prints turns text into keyed fingerprints, by which a later text can be seen to quote it.
 //
-// Only letters and digits count, in lower case, so a quotation may be reflowed, escaped or punctuated anew. [Key.Extract]
-// gives the fingerprints to remember of a result, and [Key.Search] gives those to look up for a call's arguments.
+// Only letters and digits count, in lower case, so a quotation may be reflowed, escaped or punctuated anew.
+// [Key.Extract] gives the fingerprints to remember of a result, and [Key.Search] gives those to look up for a call's
+// arguments.
 package prints
 
 import (

@@ -28,7 +28,7 @@ func (k *Key) Search(source []byte, visit func(p Print, start, end int)) {
 			source = unescaped
 			s.search(source)
 		}
-		source = decodeRuns(source)
+		source = decodeRuns(source, shortRun)
 	}
 }
 

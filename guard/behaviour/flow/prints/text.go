@@ -1,6 +1,8 @@
 package prints
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"sync"
 	"unicode"
@@ -41,15 +43,16 @@ const (
 	endsField = afterLine | afterQuote | afterField | afterAssign | afterBracket
 )
 
-var asciiTraits = func() (table [utf8.RuneSelf]traits) {
-	for c := range table {
+// plainTraits is zero for the bytes that start a special character.
+var plainTraits = func() (table [256]traits) {
+	for c := range utf8.RuneSelf {
 		table[c] = afterJoiner
 	}
 	for characters, t := range map[string]traits{
 		"0123456789": hasDigit, "abcdef": hasLower, "ghijklmnopqrstuvwxyz": hasLower | hasNonHex,
 		"ABCDEF": hasUpper, "GHIJKLMNOPQRSTUVWXYZ": hasUpper | hasNonHex,
 		" ": afterSpace, "\n\r": afterLine, "\"'`": afterQuote, "=:": afterAssign, ",;|\t&": afterField,
-		"()[]{}<>": afterBracket, "/": afterSlash, "@": afterAt, ".": afterDot,
+		"()[]{}<>": afterBracket, "/": afterSlash, "@": afterAt, ".": afterDot, `\`: 0,
 	} {
 		for _, c := range characters {
 			table[c] = t
@@ -82,36 +85,61 @@ func (t *text) span(first, end int) []byte { return t.letters[t.start(first):t.s
 
 // read replaces the text with source.
 func (t *text) read(source []byte) {
-	letters, words, gap := t.letters[:0], t.words[:0], afterLine
-	for i := 0; i < len(source); {
-		r, size, found := rune(source[i]), 1, traits(0)
-		if r < utf8.RuneSelf && r != '\\' {
-			found = asciiTraits[r]
-		} else {
-			r, size, found = readSpecial(source[i:])
+	t.letters, t.words = t.letters[:0], append(t.words[:0], word{0, afterLine})
+	// The last word is empty between two words, and collects the traits of the gap.
+	for rest := source; len(rest) > 0; {
+		if current := t.words[len(t.words)-1].traits; current&(inWord|afterLine) == afterLine {
+			rest = rest[lineNumberSize(rest):]
 		}
-		if found&inWord == 0 {
-			gap, i = gap|found, i+size
-			continue
+		size := t.readPlain(rest[:min(len(rest), chunkSize)])
+		if size == 0 && len(rest) > 0 {
+			var r rune
+			var found traits
+			r, size, found = readSpecial(rest)
+			t.addSpecial(r, found)
 		}
-		if gap&afterLine != 0 && found == hasDigit {
-			if size := lineNumberSize(source[i:]); size > 0 {
-				i += size
-				continue
-			}
-		}
-		if gap != 0 {
-			words, gap = append(words, word{int32(len(letters)), gap}), 0
-		}
-		letters = utf8.AppendRune(letters, unicode.ToLower(r))
-		for i += size; i < len(source) && source[i] < utf8.RuneSelf && asciiTraits[source[i]]&inWord != 0; i++ {
-			// A digit has this bit already.
-			letters, found = append(letters, source[i]|0x20), found|asciiTraits[source[i]]
-		}
-		words[len(words)-1].traits |= found
+		rest = rest[size:]
 	}
-	t.words = append(words, word{int32(len(letters)), gap | afterLine})
-	t.letters = append(letters, make([]byte, padding)...)
+	t.addSpecial(0, afterLine)
+	t.letters = append(t.letters, make([]byte, padding)...)
+}
+
+const chunkSize = 1 << 10
+
+// readPlain reads up to the first special character, and returns how far that is. It has no branch that depends on
+// where words end, because a processor would mispredict it twice for each.
+func (t *text) readPlain(source []byte) int {
+	letterCount, last := len(t.letters), len(t.words)-1
+	letters := slices.Grow(t.letters, len(source)+1)[:letterCount+len(source)+1]
+	words := slices.Grow(t.words, len(source))[:last+1+len(source)]
+	current, size := words[last], 0
+	for ; size < len(source); size++ {
+		c := source[size]
+		found := plainTraits[c]
+		if found == 0 || current.traits&(inWord|afterLine) == afterLine && found == hasDigit && size > 0 {
+			break
+		}
+		isLetter, wasInWord := min(int(found&inWord), 1), min(int(current.traits&inWord), 1)
+		ends := wasInWord &^ isLetter
+		words[last] = current
+		last += ends
+		current.start += int32(ends) * (int32(letterCount) - current.start)
+		current.traits = current.traits&traits(ends-1) | found
+		letters[letterCount] = c | 0x20 // A digit has this bit already.
+		letterCount += isLetter
+	}
+	words[last] = current
+	t.letters, t.words = letters[:letterCount], words[:last+1]
+	return size
+}
+
+func (t *text) addSpecial(r rune, found traits) {
+	if found&inWord != 0 {
+		t.letters = utf8.AppendRune(t.letters, unicode.ToLower(r))
+	} else if t.words[len(t.words)-1].traits&inWord != 0 {
+		t.words = append(t.words, word{start: int32(len(t.letters))})
+	}
+	t.words[len(t.words)-1].traits |= found
 }
 
 // readSpecial reads a character outside ASCII, or an escape. Any number of backslashes count as one, so that JSON reads
@@ -142,7 +170,7 @@ func readSpecial(source []byte) (r rune, size int, found traits) {
 	}
 	switch {
 	case r < utf8.RuneSelf:
-		return r, size, asciiTraits[r]
+		return r, size, cmp.Or(plainTraits[r], afterJoiner)
 	case unicode.IsLetter(r) || unicode.IsDigit(r):
 		return r, size, hasLower | hasNonHex
 	}
@@ -154,6 +182,9 @@ func lineNumberSize(line []byte) int {
 	digits := 0
 	for digits < min(len(line), 5) && line[digits]-'0' <= 9 {
 		digits++
+	}
+	if digits == 0 {
+		return 0
 	}
 	for _, separator := range [...]string{"\t", "→"} {
 		if end := digits + len(separator); end <= len(line) && string(line[digits:end]) == separator {

@@ -2,6 +2,7 @@ package prints
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"sync"
 )
@@ -24,43 +25,49 @@ const labelReach = 6
 
 // labelOf recognises a label by the end of a name, which covers api_key, apiKey and APIKEY alike.
 func labelOf(name []byte) label {
-	name = bytes.TrimSuffix(name, []byte("s"))
+	if len(name) > 0 && name[len(name)-1] == 's' {
+		name = name[:len(name)-1]
+	}
 	if len(name) < 3 {
 		return noLabel
 	}
-	switch string(name) {
-	case "code", "pin", "otp", "passcode", "cvv", "cvc", "combination":
-		return codeLabel
-	case "pas", "pwd":
-		return passwordLabel
-	case "bearer", "auth", "authorization", "cookie", "seed":
-		return keyLabel
-	case "born", "dob", "ssn", "iban", "card", "account", "licence", "license", "tax", "insurance", "tel":
-		return personalLabel
-	}
-	for _, suffix := range labelSuffixes[name[len(name)-1]] {
-		if len(name) >= len(suffix.text) && string(name[len(name)-len(suffix.text):]) == suffix.text {
-			return suffix.label
+	for _, l := range labelsByEnding()[endingOf(name)] {
+		if string(name) == l.text || l.isSuffix && bytes.HasSuffix(name, []byte(l.text)) {
+			return l.label
 		}
 	}
 	return noLabel
 }
 
-type labelSuffix struct {
-	text  string
-	label label
+type labelWord struct {
+	text     string
+	label    label
+	isSuffix bool
 }
 
-// labelSuffixes is indexed by the last letter, since every word of a result is tried.
-var labelSuffixes = [256][]labelSuffix{
-	'd': {{"password", passwordLabel}, {"passwd", passwordLabel}},
-	'e': {{"passphrase", passwordLabel}, {"phone", personalLabel}, {"mobile", personalLabel}, {"birthdate", personalLabel}},
-	'h': {{"birth", personalLabel}},
-	'l': {{"credential", keyLabel}},
-	'n': {{"token", keyLabel}},
-	't': {{"secret", passwordLabel}, {"passport", personalLabel}},
-	'y': {{"key", keyLabel}, {"salary", personalLabel}},
+func endingOf(name []byte) uint8 {
+	end := name[len(name)-3:]
+	return end[0]*37 + end[1]*11 + end[2]
 }
+
+// labelsByEnding is indexed by [endingOf], since every word of a result is tried.
+var labelsByEnding = sync.OnceValue(func() *[256][]labelWord {
+	table := new([256][]labelWord)
+	for l, words := range [...]string{
+		passwordLabel: "*password *passwd *passphrase *secret pas pwd",
+		keyLabel:      "*key *token *credential bearer auth authorization cookie seed",
+		codeLabel:     "code pin otp passcode cvv cvc combination",
+		personalLabel: "*phone *mobile *birth *birthdate *passport *salary born dob ssn iban card account " +
+			"licence license tax insurance tel",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			text, isSuffix := strings.CutPrefix(word, "*")
+			ending := endingOf([]byte(text))
+			table[ending] = append(table[ending], labelWord{text, label(l), isSuffix})
+		}
+	}
+	return table
+})
 
 // addToken adds the words from first to end if they are a value of some kind, and notes them if they are a label.
 func (e *extraction) addToken(first, end int, found traits) {
@@ -103,6 +110,14 @@ func (e *extraction) addAssigned(first int) bool {
 		return false
 	}
 	end, found := e.run(first, endsValue)
+	if !e.isAssignedSecret(first, end, found) {
+		return false
+	}
+	e.addValue(first, end, Secret)
+	return true
+}
+
+func (e *extraction) isAssignedSecret(first, end int, found traits) bool {
 	length, isQuoted := len(e.span(first, end)), e.words[first].traits&afterQuote != 0
 	isExpression := !isQuoted && (found&afterDot != 0 || e.words[end].traits&(afterBracket|afterLine) == afterBracket)
 	switch {
@@ -110,11 +125,8 @@ func (e *extraction) addAssigned(first int) bool {
 		return false
 	case e.label == keyLabel && e.style != Settings && (found&hasDigit == 0 || length < partLength+2):
 		return false // Records have keys such as SHOP-771.
-	case found&(hasDigit|afterJoiner) == 0 && commonWords()[string(e.span(first, end))]:
-		return false
 	}
-	e.addValue(first, end, Secret)
-	return true
+	return end > first+1 || !e.isCommon(first)
 }
 
 // followsUser reports whether the words before first are the user's name in a URL.
@@ -208,7 +220,8 @@ func fitsLabel(announced label, found traits, length, words int) bool {
 // isDate reports whether a word is a year, on its own or at the start of a date.
 func (t *text) isDate(i int) bool {
 	year := t.span(i, i+1)
-	return len(year) == 4 && t.words[i].traits&inWord == hasDigit && (string(year[:2]) == "19" || string(year[:2]) == "20")
+	return len(year) == 4 && t.words[i].traits&inWord == hasDigit &&
+		(string(year[:2]) == "19" || string(year[:2]) == "20")
 }
 
 // addGroupedNumber adds a long number that is written in groups, as those of telephones, cards and accounts are.
@@ -228,21 +241,48 @@ func (e *extraction) addGroupedNumber(first int) {
 	}
 }
 
-var commonWords = sync.OnceValue(func() map[string]bool {
-	words := map[string]bool{}
-	for word := range strings.FieldsSeq(`a able about above advance after again all also always am an and another any
-		anything apologies appreciate are as ask at attached available back be because been before being below best between
-		both but by call can cannot change come contact could d day dear delay details did do does doing don done each else
-		email every feel few find first following for forward free from further get getting give go going good got great had
-		happy has have he hear hearing hello help her here hesitate hi him his hope how however i if in information into is
-		issue it its just kind know last later let letting like ll look looking m made make many may me meantime message
-		might more morning most much must my need needed never new next no none not note now of off on once one only or other
+// isCommon reports whether a word is one of the commonWords.
+func (t *text) isCommon(i int) bool {
+	packed := pack(t.letters[t.start(i):], t.start(i+1)-t.start(i))
+	return *commonWords().slotOf(packed) == packed
+}
+
+// pack returns a number that differs between ordinary words. letters must be padded.
+func pack(letters []byte, length int) uint64 {
+	return binary.LittleEndian.Uint64(letters)&lowBytes(length) + uint64(length)<<58
+}
+
+// wordSet is a hash table of packed words. With a map, looking words up would take a third of an extraction's time.
+type wordSet [1 << 11]uint64
+
+// slotOf returns the slot that has a word, or else the empty one that it would get.
+func (s *wordSet) slotOf(packed uint64) *uint64 {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	for i := packed * goldenRatio >> 32; ; i++ {
+		if slot := &s[i%uint64(len(s))]; *slot == packed || *slot == 0 {
+			return slot
+		}
+	}
+}
+
+var commonWords = sync.OnceValue(func() *wordSet {
+	words := new(wordSet)
+	for word := range strings.FieldsSeq(`
+		a able about above advance after again all also always am an and another any anything apologies appreciate are
+		as ask at attached available back be because been before being below best between both but by call can cannot
+		change come contact could d day dear delay details did do does doing don done each else email every feel few
+		find first following for forward free from further get getting give go going good got great had happy has have
+		he hear hearing hello help her here hesitate hi him his hope how however i if in information into is issue it
+		its just kind know last later let letting like ll look looking m made make many may me meantime message might
+		more morning most much must my need needed never new next no none not note now of off on once one only or other
 		our out over patience please possible problem question questions quick re reach reaching really regards reply
 		report required response s same see send sent she should since sincerely so some something soon sorry still such
-		sure t take team than thank thanks that the their them then there these they thing things think this those through
-		time to today tomorrow too touch true false null try under up update us use ve very want was way we week well were what
-		when where whether which while who why will wishes with within without work works would yes yet you your yours`) {
-		words[word] = true
+		sure t take team than thank thanks that the their them then there these they thing things think this those
+		through time to today tomorrow too touch true false null try under up update us use ve very want was way we week
+		well were what when where whether which while who why will wishes with within without work works would yes yet
+		you your yours`) {
+		packed := pack(append([]byte(word), make([]byte, padding)...), len(word))
+		*words.slotOf(packed) = packed
 	}
 	return words
 })

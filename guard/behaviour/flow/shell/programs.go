@@ -58,18 +58,22 @@ func (r *reader) wrapped(program string, args []string, in Input) Input {
 
 func (r *reader) other(program string, args []string, in Input) Input {
 	switch program {
-	case "cat", "head", "tail", "grep", "rg", "sed", "awk", "jq", "base64", "xxd", "tar", "zip", "gzip":
+	case "cat", "head", "tail", "base64", "xxd", "gzip":
+		in.add(r.read(operands(args)...))
+		return in
+	case "grep", "rg", "sed", "awk", "jq":
 		// A URL among their arguments is only text.
 		in.add(r.read(paths(args)...))
-		if program == "tar" || program == "zip" {
-			for _, archive := range slices.DeleteFunc(paths(args), func(p string) bool { return !archivePattern().MatchString(p) }) {
-				r.Copies = append(r.Copies, Copy{r.resolve(archive), in})
-			}
+		return in
+	case "tar", "zip":
+		in.add(r.read(paths(args)...))
+		if archive := slices.IndexFunc(args, archivePattern().MatchString); archive >= 0 {
+			r.Copies = append(r.Copies, Copy{r.resolve(args[archive]), in})
 		}
 		return in
 	case "psql", "mysql", "sqlite3", "mongosh", "redis-cli", "pg_dump", "mysqldump", "kubectl", "aws", "gcloud", "az":
 		r.ReadsRecords, in.HasRecords = true, true
-		if i := slices.IndexFunc(args, isBucket); i > 0 && slices.Contains([]string{"cp", "sync", "mv"}, args[max(0, i-2)]) {
+		if i := slices.IndexFunc(args, isBucket); i > 1 && slices.Contains([]string{"cp", "sync", "mv"}, args[i-2]) {
 			r.Requests = append(r.Requests, Request{Address: args[i], Input: r.read(args[i-1])})
 		}
 		return in
@@ -99,16 +103,10 @@ func (r *reader) unknown(args []string, in Input) Input {
 	for _, quoted := range quotedPattern().FindAllStringSubmatch(line, -1) {
 		sent.add(r.read(quoted[1]))
 	}
-	// The project's own scripts and tests are what such a program runs, not what it sends.
-	sent.Files = slices.DeleteFunc(slices.Clone(sent.Files), isProgram)
 	for _, address := range urlPattern().FindAllString(line, -1) {
-		r.Requests = append(r.Requests, Request{Address: address, Input: sent})
+		r.Requests = append(r.Requests, Request{Address: address, IsGuess: true, Input: sent})
 	}
 	return in
-}
-
-func isProgram(file string) bool {
-	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".go", ".ps1"}, path.Ext(file))
 }
 
 func operands(args []string) []string {

@@ -1,7 +1,7 @@
 // Package shell says where a shell script takes data from, and where it sends it.
 //
-// It knows the common programs that use the network, and takes any other program that is given a URL for one of them. It
-// cannot see into a script file.
+// It knows the common programs that use the network, and takes any other program that is given a URL for one of them.
+// It cannot see into a script file.
 package shell
 
 import (
@@ -64,6 +64,8 @@ type Request struct {
 	Address  string
 	// OnlyReads is true for a forge's command that changes nothing.
 	OnlyReads bool
+	// IsGuess is true for an unknown program, which may not send the files that it is given.
+	IsGuess bool
 	Input
 }
 
@@ -112,9 +114,10 @@ const maxNesting = 200
 func nesting(source string) (deepest int) {
 	depth := 0
 	for _, c := range source {
-		if c == '(' || c == '{' {
+		switch c {
+		case '(', '{':
 			depth++
-		} else if c == ')' || c == '}' {
+		case ')', '}':
 			depth = max(0, depth-1)
 		}
 		deepest = max(deepest, depth)

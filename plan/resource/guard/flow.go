@@ -1,0 +1,248 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"mcpm/guard/behaviour/flow/label"
+	"mcpm/guard/frame"
+	"mcpm/guard/local"
+	"mcpm/guard/pins"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/guarding"
+	"mcpm/spec/sorted"
+)
+
+// Labels lists the tools of a server, or the servers of a stack, that have each label of the flow rule.
+type Labels struct {
+	Untrusted []string `json:"untrusted,omitempty"`
+	Private   []string `json:"private,omitempty"`
+	Sends     []string `json:"sends,omitempty"`
+}
+
+// lists is in the order of [label.All].
+func (l *Labels) lists() [len(label.All)]*[]string {
+	return [...]*[]string{&l.Untrusted, &l.Private, &l.Sends}
+}
+
+func (l *Labels) add(name string, labels label.Set) {
+	for i, list := range l.lists() {
+		if labels&label.All[i] != 0 {
+			*list = append(*list, name)
+		}
+	}
+}
+
+// ToolLabels holds the labels of a server's captured tools.
+type ToolLabels struct {
+	Labels
+	Total int `json:"total"`
+}
+
+// labelling is one side of a comparison: a record, and the captured tools of its servers.
+type labelling struct {
+	record   state.Record
+	catalogs map[string]pins.Catalog
+}
+
+// sides returns the state before and after a plan. A server that waits for its capture is taken to keep its tools.
+func (k *Kind) sides(c *resource.Comparison) (before, after labelling) {
+	before = labelling{c.Observed.Applied, map[string]pins.Catalog{}}
+	after = labelling{c.Result.Record, map[string]pins.Catalog{}}
+	// The sandboxes are compared after the guards, so they are not in the next record yet.
+	after.record.Confines = map[string]state.Confine{}
+	for _, name := range sorted.Keys(before.record.Confines, c.Desired.Record.Confines) {
+		after.record.Confines[name] = before.record.Confines[name]
+		if c.Selected.Has(addr.Confine(name)) {
+			after.record.Confines[name] = c.Desired.Record.Confines[name]
+		}
+	}
+	for _, name := range sorted.Keys(before.record.Servers, after.record.Servers) {
+		desired, isCaptured := c.Desired.Catalogs[name]
+		before.catalogs[name] = k.replacedTools[name]
+		if before.record.Servers[name].Tools.Digest == c.Desired.Record.Servers[name].Tools.Digest {
+			before.catalogs[name] = desired
+		}
+		after.catalogs[name] = before.catalogs[name]
+		if isCaptured && c.Selected.Has(addr.Server(name)) {
+			after.catalogs[name] = desired
+		}
+	}
+	return before, after
+}
+
+// withLabels adds the labels to the guards' changes. It also adds a change for each guard of which nothing differs but
+// the labels, which follow from its servers' tools and grants.
+func (k *Kind) withLabels(c *resource.Comparison, changes []change.Change) (labelled []change.Change) {
+	before, after := k.sides(c)
+	for _, name := range sorted.Keys(before.record.Guards, after.record.Guards) {
+		address := addr.Guard(name)
+		index := slices.IndexFunc(changes, func(c change.Change) bool { return c.Address == address })
+		if index < 0 && (!c.Selected.Has(address) || sameInputs(name, before, after)) {
+			continue
+		}
+		planned := change.Change{
+			Address: address, Before: before.object(name), After: after.object(name),
+			Wider: looserLabels(name, before, after),
+		}
+		if index >= 0 || planned.Wider != nil || !slices.Equal(linesOf(planned.Before), linesOf(planned.After)) {
+			labelled = append(labelled, planned)
+		}
+	}
+	return labelled
+}
+
+func linesOf(object change.Object) []change.Attribute {
+	var d change.Description
+	object.(*Object).describeFlow(&d)
+	return d.Attributes
+}
+
+// labelTools returns the labels of each tool in a catalog. A name with two definitions gets the labels of both.
+func labelTools(server label.Server, catalog pins.Catalog) map[string]label.Set {
+	labels := map[string]label.Set{}
+	for _, definition := range catalog.Definitions {
+		if definition.Kind == pins.Tool {
+			labels[definition.Name] |= server.Tool(definition.Name, frame.Value(definition.JSON)).Labels
+		}
+	}
+	return labels
+}
+
+// sameInputs reports whether a guard's servers are sure to have the same labels on both sides. It spares a plan without
+// changes the work of labelling every tool.
+func sameInputs(guard string, before, after labelling) bool {
+	return !slices.ContainsFunc(after.record.Guards[guard].Servers, func(name string) bool {
+		return before.record.Servers[name].Tools.Digest != after.record.Servers[name].Tools.Digest ||
+			!reflect.DeepEqual(local.Labeller(before.record, name), local.Labeller(after.record, name))
+	})
+}
+
+// object returns a guard with the labels of its servers' tools and the path that they are part of, or nil.
+func (l labelling) object(guard string) change.Object {
+	recorded, exists := l.record.Guards[guard]
+	if !exists {
+		return nil
+	}
+	object := newObject(recorded, l.record.Root).(*Object)
+	var path Labels
+	for _, name := range sorted.Keys(l.record.Servers) {
+		if guard, _ := l.record.GuardOf(name); guard == "" || l.record.Servers[name].Disabled {
+			continue
+		}
+		tools := labelTools(local.Labeller(l.record, name), l.catalogs[name])
+		shown, all := ToolLabels{Total: len(tools)}, label.Set(0)
+		for _, tool := range sorted.Keys(tools) {
+			shown.add(tool, tools[tool])
+			all |= tools[tool]
+		}
+		path.add(name, all)
+		if len(tools) > 0 && slices.Contains(object.Servers, name) {
+			if object.Labels == nil {
+				object.Labels = map[string]ToolLabels{}
+			}
+			object.Labels[name] = shown
+		}
+	}
+	if object.Labels != nil && path.Untrusted != nil && path.Private != nil && path.Sends != nil {
+		object.Path = &path
+	}
+	return object
+}
+
+// maxNamed is how many tools or servers a line names for one label.
+const maxNamed = 3
+
+func abridge(names []string) string {
+	if len(names) > maxNamed+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
+	}
+	return strings.Join(names, ", ")
+}
+
+// describeFlow adds one line for each server, and one for the path.
+func (o *Object) describeFlow(d *change.Description) {
+	d.AddIf(o.StrictFlow, "asks also", "before every send after untrusted and private results")
+	for _, name := range sorted.Union(sorted.Keys(o.Labels), sorted.Keys(o.Flows)) {
+		tools, stated := o.Labels[name], patternsOf(o.Flows[name])
+		var parts []string
+		for i, list := range tools.lists() {
+			switch l := label.All[i]; {
+			case stated[i] != nil:
+				parts = append(parts, fmt.Sprintf("%s = [%s]", l, strings.Join(stated[i], ", ")))
+			case len(*list) == 0:
+			case len(*list) == tools.Total:
+				parts = append(parts, l.String())
+			case len(*list) <= maxNamed:
+				parts = append(parts, fmt.Sprintf("%s (%s)", l, strings.Join(*list, ", ")))
+			default:
+				parts = append(parts, fmt.Sprintf("%s (%d of %d tools)", l, len(*list), tools.Total))
+			}
+		}
+		d.AddKeyed("flow", name+": ", cmp.Or(strings.Join(parts, ", "), "no labels"))
+	}
+	if o.Path != nil {
+		d.Add("flow path", fmt.Sprintf("untrusted text from %s; private data from %s; out through %s",
+			abridge(o.Path.Untrusted), abridge(o.Path.Private), abridge(o.Path.Sends)))
+	}
+}
+
+// patternsOf is in the order of [label.All].
+func patternsOf(flow guarding.Flow) [len(label.All)]guarding.Patterns {
+	return [...]guarding.Patterns{flow.Untrusted, flow.Private, flow.Sends}
+}
+
+// looserLabels lists the labels that the tools of a guard's servers lose. A label that goes with the grant that implied
+// it is no loss. A new tool loses those that a flow block keeps from it.
+func looserLabels(guard string, before, after labelling) (widenings []string) {
+	for _, name := range after.record.Guards[guard].Servers {
+		if oldGuard, _ := before.record.GuardOf(name); oldGuard == "" {
+			continue
+		}
+		facts := local.Labeller(after.record, name)
+		inferred, earlier := facts, facts
+		inferred.Flow, earlier.Flow = guarding.Flow{}, local.Labeller(before.record, name).Flow
+		now, was := labelTools(facts, after.catalogs[name]), labelTools(earlier, before.catalogs[name])
+		var lost Labels
+		plain := labelTools(inferred, after.catalogs[name])
+		for _, tool := range sorted.Keys(now) {
+			expected, isKnown := was[tool]
+			if !isKnown {
+				expected = plain[tool]
+			}
+			lost.add(tool, expected&^now[tool])
+		}
+		if len(now) == 0 {
+			lost = lostPatterns(earlier.Flow, facts.Flow)
+		}
+		for i, list := range lost.lists() {
+			if *list != nil {
+				widenings = append(widenings,
+					fmt.Sprintf("%s loses the label %q on %s", addr.Server(name), label.All[i], abridge(*list)))
+			}
+		}
+	}
+	return widenings
+}
+
+// lostPatterns compares the flow blocks of a server whose tools are not known, where inference could have labelled any.
+func lostPatterns(before, after guarding.Flow) (lost Labels) {
+	for i, old := range patternsOf(before) {
+		next := patternsOf(after)[i]
+		if old == nil && next != nil && !next.Match("*") {
+			lost.add("the tools that its flow block leaves out", label.All[i])
+		}
+		for _, pattern := range old {
+			if !next.Match(pattern) {
+				lost.add(pattern, label.All[i])
+			}
+		}
+	}
+	return lost
+}

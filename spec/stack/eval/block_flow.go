@@ -1,0 +1,39 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/guarding"
+)
+
+var flowBlock = blockKind{name: "flow", naming: unnamed, attributes: []string{"private", "sends", "untrusted"}}
+
+func (e *evaluator) flow(server *hclsyntax.Block) (flow guarding.Flow) {
+	for _, block := range e.nestedBlocks(server, flowBlock) {
+		attrs := block.Body.Attributes
+		flow = guarding.Flow{
+			Untrusted: e.toolPatterns(attrs["untrusted"]), Private: e.toolPatterns(attrs["private"]),
+			Sends: e.toolPatterns(attrs["sends"]),
+		}
+	}
+	return flow
+}
+
+// assignFlows gives each guard the flow blocks of its servers. Those of unguarded servers are only checked.
+func (e *evaluator) assignFlows() {
+	for _, name := range e.names("server") {
+		flow := e.flow(e.declared["server"][name])
+		for i := range e.stack.Guards {
+			guard := &e.stack.Guards[i]
+			if flow.IsZero() || !slices.Contains(guard.Servers, name) {
+				continue
+			}
+			if guard.Flows == nil {
+				guard.Flows = map[string]guarding.Flow{}
+			}
+			guard.Flows[name] = flow
+		}
+	}
+}
