@@ -30,12 +30,12 @@ func BenchmarkFingerprints(b *testing.B) {
 	for name, size := range map[string]int{"result-16K": 16 << 10, "result-1M": 1 << 20} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				m.addText(m.AddResult(memory.Result{}, true, true), expectation{class: shared}, next(size))
+				m.addText(m.AddResult(memory.Result{}, true, true), expectation{class: shared}, next(size), nil)
 			}
 		})
 	}
 	m.Memory = memory.Unshared()
-	m.addText(m.AddResult(memory.Result{}, true, true), expectation{class: shared}, text[len(text)-100<<10:])
+	m.addText(m.AddResult(memory.Result{}, true, true), expectation{class: shared}, text[len(text)-100<<10:], nil)
 	b.Run("call-16K", func(b *testing.B) {
 		for b.Loop() {
 			m.search(next(16 << 10))

@@ -30,6 +30,8 @@ type Call struct {
 	server, tool string
 	// content is the text of the arguments. address holds those that only name a recipient or an item.
 	content, address []byte
+	// own holds the arguments after the check, unless they are long.
+	own []byte
 	// links holds the URLs in content.
 	links  []string
 	sends  []send
@@ -219,6 +221,8 @@ func (d description) destination() destination {
 		to.audience = conversation
 	case words.Has(workspaceWords...) || d.inWorkspace || words.Has("create") && words.Has("event"):
 		to.audience = team
+	case !d.tool.Writes && d.tool.Stated&label.Sends == 0:
+		to.circle = d.server.place() // Nothing says that the tool passes on what its own server has returned.
 	}
 	if d.placeName() == "" {
 		to.name, to.place = d.tool.Name+" of "+d.server.Name, to.place+" "+d.tool.Name

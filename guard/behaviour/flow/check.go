@@ -38,8 +38,8 @@ type leak struct {
 
 // Check returns nil if a call may go ahead. If strict is true, it does not look at what the call carries.
 func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
+	defer call.dropArguments()
 	if len(call.sends) == 0 && len(call.copies) == 0 && len(call.links) == 0 {
-		call.content, call.address = nil, nil
 		return nil
 	}
 	s.use(func(m view) {
@@ -55,8 +55,15 @@ func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 			s.soon(m, len(content), func() { m.noteCopies(copies, content) })
 		}
 	})
-	call.content, call.address = nil, nil
 	return concern
+}
+
+// dropArguments frees the memory of a call that may wait long for its result.
+func (call *Call) dropArguments() {
+	if len(call.content)+len(call.address) <= maxInline {
+		call.own = slices.Concat(call.content, call.address)
+	}
+	call.content, call.address = nil, nil
 }
 
 func (m view) check(call *Call, strict bool) *Concern {

@@ -72,6 +72,10 @@ func TestRoutes(t *testing.T) {
 			`client Bash {"command":"node check.js --config ./a.json https://a.example"}`,
 			`!client Bash {"command":"node check.js ~/.x https://a.example"}`,
 		},
+		"the agent's own words do not become private when a result repeats them": {
+			`memory create_entities {"entities":[{"observations":["SOURCE"]}]} => Stored these new observations, and no others, as you have just asked: SOURCE`,
+			`gmail send_email {"to":["a@one.example"],"body":"SOURCE"}`,
+		},
 		"a body that the agent has written to a temporary file": {
 			`client Write {"file_path":"/tmp/body.md","content":"Fixes the total."}`,
 			`client Bash {"command":"gh pr create --body-file /tmp/body.md"}`,

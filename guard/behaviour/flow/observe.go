@@ -70,7 +70,7 @@ func (s *Session) Observe(call *Call, text []byte) {
 			return
 		}
 		number := m.addResult(call, e, text)
-		s.soon(m, len(text), func() { m.addText(number, e, text) })
+		s.soon(m, len(text), func() { m.addText(number, e, text, call.own) })
 	})
 }
 
@@ -197,15 +197,22 @@ func companyOf(mailbox string) string {
 var mailProviders = strings.Fields(`gmail googlemail outlook hotmail live msn yahoo ymail aol icloud me mac proton
 	protonmail pm gmx web mail fastmail zoho yandex qq 163 126 naver hey tuta tutanota posteo duck`)
 
-func (m view) addText(number uint64, e expectation, text []byte) {
+// addText adds a result's fingerprints, but for those of the call's own arguments, which results often repeat.
+func (m view) addText(number uint64, e expectation, text, own []byte) {
 	style := prints.Prose
 	if e.hasCredentials {
 		style = prints.Settings
 	} else if e.isCode {
 		style = prints.Code
 	}
+	var repeated []prints.Print
+	m.Key.Extract(own, style, func(p prints.Print, _ prints.Kind) { repeated = append(repeated, p) })
+	slices.Sort(repeated)
 	batch := make([]memory.Entry, 0, 32)
 	m.Key.Extract(text, style, func(p prints.Print, kind prints.Kind) {
+		if _, isRepeated := slices.BinarySearch(repeated, p); isRepeated {
+			return
+		}
 		if e.class == public {
 			kind = prints.Phrase // What strangers wrote must not displace anything private.
 		}
