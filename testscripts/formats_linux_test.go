@@ -30,7 +30,8 @@ const callRead = `call notes read '"say":"$TOKEN"'`
 var projectChecks = map[string]expectation{
 	"record": {
 		"mcpm show; mcpm plan --offline --frozen",
-		`(?s)client.cursor\["notes"\].*(No changes|0 to create, . to update, 0 to delete)`,
+		// A client with hooks gains those for a session's start and for results.
+		`(?s)client.cursor\["notes"\].*(No changes|[02] to create, . to update, 0 to delete)`,
 	},
 	"saved plan": {"mcpm apply ../saved.plan; cat .mcp.json", `"demo/later"`},
 	"journal": {

@@ -53,6 +53,9 @@ const maxConfirmation = 8
 // Observe remembers the result of a call that has run. It keeps text.
 func (s *Session) Observe(call *Call, text []byte) {
 	e := call.result
+	if call.content != nil {
+		call.dropArguments() // A hook has checked the call in another process.
+	}
 	if e.isPage {
 		s.followPage(call, &e, text)
 	}
