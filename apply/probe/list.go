@@ -59,7 +59,7 @@ func CheckStarts(ctx context.Context, server relay.Server) error {
 	})
 }
 
-// List starts a server and asks for its instructions, tools, prompts and pages. If the server refuses the handshake,
+// List starts a server and asks for its instructions, tools, prompts, pages and skills. If the server refuses the handshake,
 // List tries the stateless revision.
 func List(ctx context.Context, server relay.Server, mode SessionMode) (Listing, error) {
 	return list(ctx, server, mode, new(watcher))
@@ -82,7 +82,7 @@ func list(ctx context.Context, server relay.Server, mode SessionMode, watched *w
 			}
 		}
 		listing.addPages(ctx, c)
-		return nil
+		return listing.addSkills(ctx, c, serverInfo)
 	})
 	return listing, err
 }

@@ -14,6 +14,8 @@ const (
 	ListResources         = "resources/list"
 	ListResourceTemplates = "resources/templates/list"
 	ReadResource          = "resources/read"
+	ListSkills            = "skills/list"
+	GetSkill              = "skills/get"
 	Subscribe             = "resources/subscribe"
 	Unsubscribe           = "resources/unsubscribe"
 	Listen                = "subscriptions/listen"

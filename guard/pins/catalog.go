@@ -31,7 +31,10 @@ type Catalog struct {
 }
 
 // listKeys gives the JSON key for each kind's list in a catalog's file.
-var listKeys = map[Kind]string{Instructions: "instructions", Tool: "tools", Prompt: "prompts", Page: "pages"}
+var listKeys = map[Kind]string{
+	Instructions: "instructions", Tool: "tools", Prompt: "prompts", Page: "pages", Skill: "skills",
+	SkillFile: "skill_files",
+}
 
 // NewCatalog sorts the definitions, and drops those whose key is in varying.
 func NewCatalog(definitions []Definition, varying []Key) Catalog {
@@ -126,8 +129,8 @@ func (c Catalog) Bytes() []byte {
 	}
 	flat := fmt.Appendf(nil, `{"format_version":%d`, version)
 	for _, kind := range Kinds {
-		// Most servers have no pages, and an empty list would change the digests that their locks hold.
-		if kind == Page && len(c.Names(Page)) == 0 {
+		// Most servers have no pages or skills, and an empty list would change the digests that their locks hold.
+		if kind != Instructions && kind != Tool && kind != Prompt && len(c.Names(kind)) == 0 {
 			continue
 		}
 		flat = fmt.Appendf(flat, `,%q:[`, listKeys[kind])

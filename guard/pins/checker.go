@@ -46,6 +46,8 @@ type Checker struct {
 	memory Memory
 	// pages holds the addresses of the pages that the server's tools name.
 	pages map[string]bool
+	// skillFiles holds the addresses of the files of the server's skills, and of their folders.
+	skillFiles map[string]bool
 }
 
 // Open loads this machine's pins from the store.
@@ -55,12 +57,14 @@ func (c *Checker) Open() (err error) {
 	}
 	c.memory = c.memory.ForBasis(c.Basis)
 	// A client that has cached the tools reads a page without listing them first.
-	c.pages = map[string]bool{}
+	c.pages, c.skillFiles = map[string]bool{}, map[string]bool{}
 	for _, definition := range cmp.Or(c.Reviewed, &Catalog{}).Definitions {
 		c.rememberPages(definition)
+		c.rememberSkill(definition)
 	}
 	for _, stored := range c.memory.Pinned {
 		c.rememberPages(stored.Definition)
+		c.rememberSkill(stored.Definition)
 	}
 	return err
 }
@@ -85,8 +89,8 @@ func (c *Checker) Revision() int {
 }
 
 // Check compares one batch of a list with the pins. It pins the definitions that are seen for the first time, if that
-// is allowed, and records those that must be withheld. hasMore is true if further batches follow. A [Page] must be
-// checked on its own.
+// is allowed, and records those that must be withheld. hasMore is true if further batches follow. A [Page] or a
+// [SkillFile] must be checked on its own.
 func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -98,8 +102,9 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 		}
 		listed.definitions = append(listed.definitions, definition)
 		c.rememberPages(definition)
-		if kind == Page {
-			// No list holds all the pages, so each page has a first use of its own.
+		c.rememberSkill(definition)
+		if kind == Page || kind == SkillFile {
+			// No list holds all the pages or files, so each has a first use of its own.
 			listed.kind, listed.isPage = Kind(definition.String()), true
 		}
 	}

@@ -54,9 +54,10 @@ func Compare(before, after Catalog) []Difference {
 			difference.Sign = Removed
 		}
 		if len(before.Definitions) == 0 {
-			// A page has no schema, and its short values are the hosts and permissions that it asks for.
+			// A page has no schema, and its short values are the hosts and permissions that it asks for. A skill's
+			// are the tools that it allows.
 			difference.Lines = slices.DeleteFunc(flatten(current), func(line Line) bool {
-				return key.Kind != Page && !isProse(line)
+				return key.Kind != Page && key.Kind != Skill && !isProse(line)
 			})
 		} else if len(current) > 0 {
 			difference.Lines = changedLines(flatten(old), flatten(current))

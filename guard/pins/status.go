@@ -10,10 +10,13 @@ const (
 	Instructions Kind = "instructions"
 	// Page is an HTML page that a tool names, and that a client runs to show the tool's result.
 	Page Kind = "page"
+	// Skill is a skill that a server offers, and SkillFile is one of its files.
+	Skill     Kind = "skill"
+	SkillFile Kind = "skill file"
 )
 
 // Kinds lists the kinds in the order in which a client asks for them.
-var Kinds = []Kind{Instructions, Tool, Prompt, Page}
+var Kinds = []Kind{Instructions, Tool, Prompt, Page, Skill, SkillFile}
 
 // Status is the result of comparing a definition with its pin.
 type Status int

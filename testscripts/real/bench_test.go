@@ -52,17 +52,19 @@ func timeToExit(b *testing.B, m *scratch.Machine, program string, args ...string
 	}
 }
 
-// Each server is a separately locked copy of the real filesystem server.
-func BenchmarkPlanWithNothingToDo(b *testing.B) {
-	for _, servers := range []int{50, 500} {
-		b.Run(fmt.Sprint(servers), func(b *testing.B) {
-			stack := `stack "demo" {}
+const fiveClients = `stack "demo" {}
 client "claude-code" {}
 client "codex" {}
 client "cursor" {}
 client "opencode" {}
 client "vscode" {}
 `
+
+// Each server is a separately locked copy of the real filesystem server.
+func BenchmarkPlanWithNothingToDo(b *testing.B) {
+	for _, servers := range []int{50, 500} {
+		b.Run(fmt.Sprint(servers), func(b *testing.B) {
+			stack := fiveClients
 			for i := range servers {
 				stack += strings.Replace(filesServer, `"files"`, fmt.Sprintf(`"files-%d"`, i), 1)
 			}

@@ -59,6 +59,10 @@ func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) 
 		}
 		graph = append(graph, cyclonedx.Dependency{Ref: ref, Dependencies: new(sorted.Union(refs))})
 	}
+	for _, name := range sorted.Keys(desired.Skills) {
+		components = append(components, skillComponent(name, desired.Skills[name].Pin))
+		*graph[0].Dependencies = append(*graph[0].Dependencies, addr.Skill(name).String())
+	}
 	for _, ref := range sorted.Keys(packages) {
 		components = append(components, packages[ref])
 	}

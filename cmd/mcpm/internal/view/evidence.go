@@ -63,10 +63,13 @@ func resultCell(result verify.Result) span {
 // Explanation prints the result of "mcpm why": a server with the breakdown of its trust score, or the servers that
 // depend on a package.
 func (p Printer) Explanation(explanation why.Explanation) {
-	if explanation.Server != nil {
-		p.instance(*explanation.Server)
+	subject := cmp.Or(explanation.Server, explanation.Skill)
+	if subject != nil {
+		p.instance(*subject)
 		p.line()
-		if explanation.Trust == nil {
+		if explanation.Trust == nil && explanation.Skill != nil {
+			p.Println("It has no score: it comes from a folder of the repository.")
+		} else if explanation.Trust == nil {
 			p.Println("It has no score: " + p.describe(explanation.Server.Object).Unpinned + ".")
 		} else {
 			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", explanation.Trust.Total), "")}
@@ -84,7 +87,7 @@ func (p Printer) Explanation(explanation why.Explanation) {
 	if len(explanation.Packages) == 0 {
 		return
 	}
-	if explanation.Server != nil {
+	if subject != nil {
 		p.line()
 	}
 	rows := [][]span{headings("package", "version", "brought in by")}
