@@ -102,6 +102,8 @@ request = r.Request(os.environ["URL"], headers={"Authorization": "Bearer " + os.
 print("python", r.urlopen(request).read().decode())'
 node --experimental-websocket -e 'const {URL: url, TOKEN} = process.env, headers = {authorization: "Bearer " + TOKEN}
 fetch(url, {headers}).then((r) => r.text()).then((text) => console.log("fetch", text))
+const proxy = new URL(process.env.HTTPS_PROXY), absolute = {host: proxy.hostname, port: proxy.port, path: url, headers}
+http.get(absolute, (reply) => reply.on("data", (text) => console.log("absolute " + text)))
 const session = http2.connect(url)
 session.request(headers).on("data", (text) => console.log("node2 " + text)).on("end", () => session.close())
 const socket = new WebSocket(url.replace("https", "wss") + "/socket", {headers})
@@ -122,7 +124,7 @@ func TestBrokeredSecretWorksInOrdinaryPrograms(t *testing.T) {
 		service.AuthorityPEM += other.AuthorityPEM
 		m.Write("project/token.txt", firstToken)
 		m.applyBrokered(service, `command = ["cat", "token.txt"]`,
-			strings.ReplaceAll(brokeredClients, "OTHER", other.Host), fmt.Sprintf("%q", other.Host))
+			strings.ReplaceAll(brokeredClients, "OTHER", other.Host), fmt.Sprintf(`%q, "*.invalid"`, other.Host))
 		m.Env = append(m.Env, "COPY="+firstToken)
 		log := m.mustRun("mcpm-faults", "run", "demo/a")
 
@@ -139,7 +141,7 @@ func TestBrokeredSecretWorksInOrdinaryPrograms(t *testing.T) {
 		for _, want := range []string{
 			"curl1 accepted @", "curl2 accepted @ 2", "basic accepted @", "go HTTP/2.0 accepted @", "python accepted @",
 			"fetch accepted @", "node2 accepted @", "websocket accepted @", "other refused @", "misplaced refused",
-			"COPY=@", "its Host header names another host", "BEGIN CERTIFICATE",
+			"absolute accepted @", "COPY=@", "its Host header names another host", "BEGIN CERTIFICATE",
 		} {
 			if !strings.Contains(output, strings.ReplaceAll(want, "@", placeholder[1])) {
 				t.Errorf("the server's output lacks %q:\n%.1200s", want, output)

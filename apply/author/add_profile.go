@@ -98,12 +98,24 @@ func (a *adder) confineKnown(completer profile.Completer, given profile.Grants, 
 	}
 	a.Server, a.folders = confined, folders
 	a.addConfineBlock(needs.With(given))
+	a.broker(completer.Brokered(a.launchOf(confined), completer.Site))
 	for _, doubt := range needs.Doubts {
 		if doubt.Kind == profile.Limited {
 			a.note("%s%s.", strings.ToUpper(doubt.Text[:1]), doubt.Text[1:])
 		}
 	}
 	return nil
+}
+
+// broker gives hosts to the server's new secrets. A secret that the stack already has may have other users.
+func (a *adder) broker(brokered map[string]stack.Brokering) {
+	a.Server.Brokered = brokered
+	for _, name := range sorted.Keys(brokered) {
+		if !a.target.Outline.Has("secret", name) {
+			a.note("It gets a placeholder for %s, whose value goes only to %s. That needs a sandbox, so a plan on Windows "+
+				"asks for a choice.", addr.Secret(name), brokered[name].HostList())
+		}
+	}
 }
 
 // engineDoubts keeps an image from getting a sandbox by default that a teammate's container engine would refuse.

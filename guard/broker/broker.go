@@ -49,7 +49,7 @@ func New(seed string, secrets []Secret) (*Broker, error) {
 	b := &Broker{}
 	var hosts []host.Pattern
 	for _, secret := range secrets {
-		if err := checkValue(secret.Value); err != nil {
+		if err := CheckValue(secret.Value); err != nil {
 			return nil, fmt.Errorf("%s cannot be brokered, because %w", addr.Secret(secret.Name), err)
 		}
 		held := &heldSecret{
@@ -86,11 +86,11 @@ func (b *Broker) addMask(secret *heldSecret, value string) {
 	b.maskMutex.Lock()
 	defer b.maskMutex.Unlock()
 	secret.forms = append(secret.forms[max(len(secret.forms)-maxValues+1, 0):], mask.Of(value, secret.placeholder))
-	var all []mask.Forms
+	var all []*mask.Forms
 	for _, secret := range b.secrets {
 		all = append(all, secret.forms...)
 	}
-	b.forms.Store(new(mask.Join(all...)))
+	b.forms.Store(mask.Join(all...))
 }
 
-func (b *Broker) masked() mask.Forms { return *b.forms.Load() }
+func (b *Broker) masked() *mask.Forms { return b.forms.Load() }

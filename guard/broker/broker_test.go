@@ -135,7 +135,8 @@ func TestValueGoesOnlyIntoTheNamedHeadersOfItsHosts(t *testing.T) {
 	}
 	for header, want := range map[string]int{
 		"X-Key: @": 1, "Authorization: Token token=@": 1, "Authorization: Basic @": 1, "Authorization: Basic xx@": 0,
-		"Cookie: @": 0, "User-Agent: @": 0, "Proxy-Authorization: @": 0, "Connection: X-Key\nX-Key: @": 0,
+		"Authorization: Basic\txx@": 0, "Cookie: @": 0,
+		"User-Agent: @": 0, "Proxy-Authorization: @": 0, "Connection: X-Key\nX-Key: @": 0,
 	} {
 		f.exchange("GET /", header)
 		if got := <-received; strings.Count(got, value) != want {

@@ -57,7 +57,9 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, to host.Pattern)
 		defer reply.Body.Close()
 		err = p.passReply(w, out, reply)
 	}
-	if err != nil && r.Context().Err() == nil {
+	if err != nil && r.Context().Err() != nil {
+		panic(http.ErrAbortHandler) // The server has hung up, which is no refusal.
+	} else if err != nil {
 		why, advice := remedy.Split(err)
 		p.refuse(w, to, http.StatusBadGateway, strings.TrimSuffix(why+". "+advice, ". "))
 	}

@@ -42,7 +42,7 @@ func (p *Proxy) putValues(request *http.Request, to host.Pattern) (map[*heldSecr
 // findPlaceholder reports whether a header's text has a placeholder, and returns a function that gives the text with a
 // value in its place.
 func findPlaceholder(field, placeholder string) (fill func(value string) string, found bool) {
-	scheme, encoded, _ := strings.Cut(field, " ")
+	scheme, encoded, _ := strings.Cut(strings.Replace(field, "\t", " ", 1), " ")
 	encoded = strings.TrimSpace(encoded)
 	// A secret may hold the encoded credentials itself. Anywhere else in base64, a host would decode the value into
 	// something that no mask recognises.

@@ -25,7 +25,7 @@ const (
 type heldSecret struct {
 	Secret
 	placeholder string
-	forms       []mask.Forms
+	forms       []*mask.Forms
 	// onValue is called before a new value is first used.
 	onValue func(*heldSecret, string)
 
@@ -37,8 +37,8 @@ type heldSecret struct {
 	pause      time.Duration
 }
 
-// checkValue rejects a value that cannot travel in a header, or be masked in a reply.
-func checkValue(value string) error {
+// CheckValue rejects a value that cannot travel in a header, or be masked in a reply.
+func CheckValue(value string) error {
 	var problem string
 	switch {
 	case strings.ContainsFunc(value, unicode.IsControl):
@@ -64,7 +64,7 @@ func (s *heldSecret) set(value string) {
 func (s *heldSecret) fetch(ctx context.Context) error {
 	value, err := s.Fetch(ctx)
 	if err == nil {
-		err = checkValue(value)
+		err = CheckValue(value)
 	}
 	if s.fetchedAt = time.Now(); err == nil {
 		s.set(value)

@@ -2,11 +2,13 @@ package importer
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"mcpm/guard/broker"
 	"mcpm/plan/profile"
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
@@ -46,19 +48,50 @@ func (im *importer) needsOf(d definition) (needs profile.Needs, found bool) {
 	if !found {
 		return profile.Needs{}, false
 	}
+	launch, readsDotenv := im.launchOf(d, known)
+	needs = known.Needs(launch, profile.SiteOf(im.ws))
+	if catchAll, _ := im.target().CatchAll(); readsDotenv && catchAll.Tier == stack.Strict {
+		needs.Read = append(needs.Read, stack.RefRoot.Text()+"/"+dotenvName)
+	}
+	return needs, true
+}
+
+func (im *importer) launchOf(d definition, known profile.Profile) (launch profile.Launch, readsDotenv bool) {
 	variables, credentials := known.Variables(), im.credentialVariables()
 	// A credential may be in pass_env only because its name resembles the server's.
 	inherited := slices.DeleteFunc(slices.Clone(d.PassEnv), func(name string) bool {
 		return slices.Contains(credentials, name) && !slices.Contains(variables, name)
 	})
 	inDotenv := slices.DeleteFunc(im.inDotenv(variables), func(name string) bool { return d.Env[name] != "" })
-	needs = known.Needs(profile.Launch{
+	return profile.Launch{
 		Version: d.Version, Args: d.Args, Env: d.Env, Inherited: sorted.Union(inherited, inDotenv), Cwd: d.Cwd,
-	}, profile.SiteOf(im.ws))
-	if catchAll, _ := im.target().CatchAll(); len(inDotenv) > 0 && catchAll.Tier == stack.Strict {
-		needs.Read = append(needs.Read, stack.RefRoot.Text()+"/"+dotenvName)
+	}, len(inDotenv) > 0
+}
+
+// brokeringOf says where a new secret goes, if it has one user, which gets a sandbox and works with a placeholder.
+func (im *importer) brokeringOf(name string) (brokering stack.Brokering) {
+	s := im.secrets[name]
+	users := slices.DeleteFunc(slices.Clone(im.servers), func(user *server) bool {
+		texts := slices.Concat(user.Args, slices.Collect(maps.Values(user.Env)), slices.Collect(maps.Values(user.Headers)))
+		return !slices.Contains(stack.SecretsIn(texts), name) && !slices.Contains(user.PassEnv, s.env)
+	})
+	isPassedOn := slices.ContainsFunc(im.Stack.Servers, func(other stack.Server) bool {
+		return slices.Contains(other.PassEnv, s.env)
+	})
+	if len(users) != 1 || isPassedOn || slices.Contains(users[0].PassEnv, s.env) ||
+		s.value != "" && broker.CheckValue(s.value) != nil {
+		return brokering
 	}
-	return needs, true
+	if needs, found := im.needsOf(users[0].definition); found && len(needs.Doubts) == 0 {
+		known, _ := profileOf(users[0].definition)
+		launch, _ := im.launchOf(users[0].definition, known)
+		brokering = known.Brokered(launch, profile.SiteOf(im.ws))[name]
+	}
+	if brokering.IsBrokered() {
+		im.note("secrets with hosts", "the server gets a placeholder, and only those hosts get the value; "+
+			"that needs a sandbox, so a plan on Windows asks for a choice")
+	}
+	return brokering
 }
 
 const dotenvName = ".env"

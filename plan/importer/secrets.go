@@ -68,6 +68,7 @@ func (im *importer) addSecretBlocks() {
 		s := im.secrets[name]
 		block := edit.Block{Kind: "secret", Name: name}
 		block.Set("env", edit.String(s.env))
+		block.SetBrokering(im.brokeringOf(name))
 		if s.maybeSetting {
 			block.Set("redact", "false")
 			im.note("secrets with redact = false",

@@ -91,9 +91,7 @@ func (p Profile) Needs(launch Launch, site Site) Needs {
 			d.doubtUnrecognised(given)
 		}
 	}
-	asked, described := series(launch.Version), series(p.Version)
-	if asked != "" && described != "" && asked != described && len(d.Network) > 0 &&
-		!slices.Contains(d.Network, host.Any) {
+	if p.isOtherSeries(launch) && len(d.Network) > 0 && !slices.Contains(d.Network, host.Any) {
 		d.doubt(Limited, "its version may use other hosts than version %s, which mcpm knows", p.Version)
 	}
 	d.doubtMachine(slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Kind == browser }))
@@ -113,6 +111,12 @@ func (d *deriver) doubtMachine(hasBrowser bool) {
 	case sandbox.Level == confine.Seatbelt && len(d.Network) > 0:
 		d.doubt(UnknownHost, "the sandbox of macOS lets it reach its hosts only if it honours HTTPS_PROXY")
 	}
+}
+
+// isOtherSeries reports whether a launch asks for a release that is incompatible with the one described.
+func (p Profile) isOtherSeries(launch Launch) bool {
+	asked, described := series(launch.Version), series(p.Version)
+	return asked != "" && described != "" && asked != described
 }
 
 // series returns the part of a version or a range that changes with an incompatible release: "2" for "^2.1", and "0.3"

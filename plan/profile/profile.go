@@ -68,6 +68,8 @@ type Setting struct {
 	Unless []string `yaml:"unless"`
 	// Network lists the hosts that the server uses only if this setting is given.
 	Network []string `yaml:"network"`
+	// Broker is set for a secret that a confined server need not hold.
+	Broker *Broker `yaml:"broker"`
 	// SecretFlag is the name by which "mcpm add --secret" refers to a positional argument.
 	SecretFlag string `yaml:"secret_flag"`
 

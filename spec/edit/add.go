@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/host"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )
@@ -33,7 +34,9 @@ type Server struct {
 	Clients              []string
 	// SecretArgs names the secrets that are passed as arguments, after Args.
 	SecretArgs []string
-	PassEnv    []string
+	// Brokered says where some of the secrets go. It applies only to those that the file does not declare yet.
+	Brokered map[string]stack.Brokering
+	PassEnv  []string
 	// Browser, if set, is the default of a new variable, to which Args or Env refer as [Server.BrowserRef].
 	Browser string
 }
@@ -89,7 +92,9 @@ func AddServer(file diag.File, s Server) ([]byte, error) {
 	declared := blocksOf(body, "secret")
 	for _, name := range s.Secrets() {
 		if declared[name] == nil {
-			blocks = append(blocks, emptySecretBlock(name))
+			block := Block{Kind: "secret", Name: name}
+			block.SetBrokering(s.Brokered[name])
+			blocks = append(blocks, block.String())
 		}
 	}
 	if variable := browserVariable(s.Name); s.Browser != "" && blocksOf(body, "variable")[variable] == nil {
@@ -123,7 +128,11 @@ func (s Server) Secrets() []string {
 	return sorted.Union(names, s.SecretArgs)
 }
 
-func emptySecretBlock(name string) string { return "secret " + syntax.Quote(name) + " {}" }
+// SetBrokering adds the attributes with which a secret is brokered, if it is.
+func (b *Block) SetBrokering(brokering stack.Brokering) {
+	b.Set("hosts", List(brokering.Hosts, func(to host.Pattern) Expression { return String(to.String()) }))
+	b.Set("header", String(brokering.Header))
+}
 
 // check rejects a server that cannot be written correctly.
 func (s Server) check() error {

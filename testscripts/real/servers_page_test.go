@@ -38,6 +38,9 @@ func (r serverRow) tableLine() string {
 	if r.quick {
 		notes = append(notes, "CI")
 	}
+	if r.isBrokered() {
+		notes = append(notes, "Brokered")
+	}
 	if r.probed {
 		notes = append(notes, "Probed")
 	}

@@ -51,7 +51,7 @@ func searchRows() []serverRow {
 		name: "brave-reference", source: "npm:@modelcontextprotocol/server-brave-search@0.6.2",
 		secrets: tokenIn("BRAVE_API_KEY"), routes: brave, calls: []rowCall{{"brave_web_search", query, title}},
 	}, {
-		name: "tavily", source: "npm:tavily-mcp@0.2.22", secrets: tokenIn("TAVILY_API_KEY"),
+		name: "tavily", source: "npm:tavily-mcp@0.2.22", secrets: tokenIn("TAVILY_API_KEY"), holdsSecrets: true,
 		routes: endpoint("POST api.tavily.com/search", bearer, `{"results":[{`+result+`,"content":"From fire to lens."}]}`),
 		calls:  []rowCall{{"tavily_search", query, title}},
 	}, {
@@ -74,7 +74,7 @@ func searchRows() []serverRow {
 		calls: []rowCall{{"searxng_web_search", query, title}},
 	}, {
 		name: "google-maps", source: "npm:@modelcontextprotocol/server-google-maps@0.6.2",
-		secrets: tokenIn("GOOGLE_MAPS_API_KEY"),
+		secrets: tokenIn("GOOGLE_MAPS_API_KEY"), holdsSecrets: true,
 		routes: []standin.Route{{
 			Pattern: "GET maps.googleapis.com/maps/api/geocode/json", Query: "key=" + fakeToken,
 			Body: `{"status":"OK","results":[{"place_id":"1","formatted_address":"Longstone, Farne Islands",
@@ -124,9 +124,15 @@ func developmentRows() []serverRow {
 	}, {
 		name: "datadog", source: "npm:@winor30/mcp-server-datadog@1.8.0",
 		secrets: map[string]string{"DATADOG_API_KEY": fakeToken, "DATADOG_APP_KEY": "fake-application-key"},
-		routes: endpoint("GET api.datadoghq.com/api/v1/dashboard", "DD-API-KEY: "+fakeToken,
-			`{"dashboards":[{"id":"abc-def-ghi","title":"Lamp temperature"}]}`),
-		calls: []rowCall{{"list_dashboards", `{}`, "Lamp temperature"}},
+		routes: slices.Concat(
+			endpoint("GET api.datadoghq.com/api/v1/dashboard", "DD-API-KEY: "+fakeToken,
+				`{"dashboards":[{"id":"abc-def-ghi","title":"Lamp temperature"}]}`),
+			endpoint("GET api.datadoghq.com/api/v1/dashboard/abc", "DD-APPLICATION-KEY: fake-application-key",
+				`{"title":"Lamp temperature","layout_type":"ordered","widgets":[]}`),
+		),
+		calls: []rowCall{
+			{"list_dashboards", `{}`, "Lamp temperature"}, {"get_dashboard", `{"dashboardId":"abc"}`, "Lamp temperature"},
+		},
 	}, {
 		name: "figma", source: "npm:figma-developer-mcp@0.13.2", secrets: tokenIn("FIGMA_API_KEY"),
 		routes: endpoint("GET api.figma.com/v1/files/lamp7", "X-Figma-Token: "+fakeToken,
@@ -166,6 +172,7 @@ func businessRows() []serverRow {
 		calls: []rowCall{{"list_bases", `{}`, "Spare lenses"}},
 	}, {
 		name: "hubspot", source: "npm:@hubspot/mcp-server@0.4.0", secrets: tokenIn("PRIVATE_APP_ACCESS_TOKEN"),
+		holdsSecrets: true,
 		routes: endpoint("GET api.hubspot.com/crm/v3/objects/companies", bearer,
 			`{"results":[{"id":"1","properties":{"name":"Harbour Board"}}]}`),
 		calls: []rowCall{{"hubspot-list-objects", `{"objectType":"companies"}`, "Harbour Board"}},

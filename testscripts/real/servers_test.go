@@ -5,6 +5,7 @@ package real
 import (
 	"flag"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,8 @@ type serverRow struct {
 	addArgs []string
 	// secrets maps each variable that holds a secret to its value.
 	secrets map[string]string
+	// holdsSecrets marks a server for which "mcpm add" must not broker them.
+	holdsSecrets bool
 	// quick rows run in CI.
 	quick bool
 	// condaRuntime gives the user the Node 24 and the Python that the Makefile installs, instead of the system's.
@@ -85,6 +88,7 @@ func runRow(t *testing.T, row serverRow) {
 	for variable, value := range row.secrets {
 		m.setSecret(variable, value)
 	}
+	m.checkBrokering()
 	lockOutput := m.Mcpm("lock")
 	if row.probed {
 		lockOutput = m.Mcpm("lock", "--probe", "server."+row.name)
@@ -100,5 +104,21 @@ func runRow(t *testing.T, row serverRow) {
 	m.checkStatus()
 	if row.readDiary != nil {
 		m.checkDiaryIsRefused(*row.readDiary)
+	}
+}
+
+// isBrokered reports whether the server gets placeholders. Only a service's secret can be brokered.
+func (r serverRow) isBrokered() bool {
+	return len(r.secrets) > 0 && len(r.routes) > 0 && !r.holdsSecrets
+}
+
+// checkBrokering checks that "mcpm add" gave hosts to each of the row's secrets, or to none.
+func (m *userMachine) checkBrokering() {
+	want := 0
+	if m.row.isBrokered() {
+		want = len(m.row.secrets)
+	}
+	if got := len(regexp.MustCompile(`\bhosts += `).FindAllString(m.Read("project/stack.hcl"), -1)); got != want {
+		m.t.Errorf("%d secrets are brokered, want %d", got, want)
 	}
 }

@@ -6,7 +6,9 @@ package mask
 import (
 	"bytes"
 	"cmp"
+	"crypto/subtle"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"html"
@@ -18,8 +20,16 @@ import (
 // MinLength is the length of the shortest value that can be told from the rest of a reply.
 const MinLength = 6
 
-// Forms holds the ways in which a reply may spell some values, longest first.
-type Forms []form
+// maxAnchor is the most bytes at the start of a spelling that may affect the timing of a reply.
+const maxAnchor = 3
+
+// Forms holds the ways in which a reply may spell some values.
+type Forms struct {
+	// all is sorted with the longest last.
+	all []form
+	// starts has a bit for the first two bytes of each form, so that one pass over a text finds them all.
+	starts [1 << 16 / 8]byte
+}
 
 type form struct {
 	text, mask []byte
@@ -30,7 +40,7 @@ type form struct {
 }
 
 // Of returns the forms of a value. A form is replaced by the same form of the placeholder if their lengths agree.
-func Of(value, placeholder string) Forms {
+func Of(value, placeholder string) *Forms {
 	forms := formsOf(value, placeholder)
 	// A host decodes what follows "Basic", and may quote the result.
 	if decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "=")); len(decoded) >= 2*MinLength {
@@ -43,19 +53,31 @@ func Of(value, placeholder string) Forms {
 	if last := value[strings.LastIndexAny(value, " :")+1:]; len(last) >= 2*MinLength {
 		forms = append(forms, formsOf(last, "")...)
 	}
-	return Join(forms)
+	return newForms(forms)
 }
 
 // Join returns the forms of several values.
-func Join(all ...Forms) Forms {
-	joined := slices.Concat(all...)
-	slices.SortStableFunc(joined, func(a, b form) int {
-		return cmp.Or(cmp.Compare(len(b.text), len(a.text)), bytes.Compare(a.text, b.text))
-	})
-	return slices.CompactFunc(joined, func(a, b form) bool { return bytes.Equal(a.text, b.text) })
+func Join(several ...*Forms) *Forms {
+	var all []form
+	for _, forms := range several {
+		all = append(all, forms.all...)
+	}
+	return newForms(all)
 }
 
-func formsOf(value, placeholder string) (forms Forms) {
+func newForms(all []form) *Forms {
+	slices.SortStableFunc(all, func(a, b form) int {
+		return cmp.Or(cmp.Compare(len(a.text), len(b.text)), bytes.Compare(a.text, b.text))
+	})
+	f := &Forms{all: slices.CompactFunc(all, func(a, b form) bool { return bytes.Equal(a.text, b.text) })}
+	for _, form := range f.all {
+		start := binary.BigEndian.Uint16(form.text)
+		f.starts[start/8] |= 1 << (start % 8)
+	}
+	return f
+}
+
+func formsOf(value, placeholder string) (forms []form) {
 	masks := spellings(placeholder)
 	for i, text := range spellings(value) {
 		if len(text) >= MinLength {
@@ -66,7 +88,6 @@ func formsOf(value, placeholder string) (forms Forms) {
 }
 
 func newForm(text, mask string, valueLength int) form {
-	const maxAnchor = 3
 	if len(mask) != len(text) {
 		mask = strings.Repeat("x", len(text))
 	}
@@ -99,7 +120,7 @@ func spellings(value string) []string {
 }
 
 // Text returns a text with each value hidden.
-func (f Forms) Text(text string) string {
+func (f *Forms) Text(text string) string {
 	masked := []byte(text)
 	f.apply(masked, []byte(text))
 	return string(masked)
@@ -107,15 +128,22 @@ func (f Forms) Text(text string) string {
 
 // apply hides in masked the values that original has. It searches the original, so that one mask cannot break up
 // another value that overlaps it.
-func (f Forms) apply(masked, original []byte) {
-	for _, form := range slices.Backward(f) {
-		for at := 0; ; at++ {
-			found := bytes.Index(original[at:], form.text)
-			if found < 0 {
-				break
-			}
-			at += found
-			copy(masked[at:], form.mask)
+func (f *Forms) apply(masked, original []byte) {
+	var start uint16
+	for i, b := range original {
+		if start = start<<8 | uint16(b); f.starts[start/8]&(1<<(start%8)) != 0 && i > 0 {
+			f.applyAtStart(masked[i-1:], original[i-1:])
+		}
+	}
+}
+
+// applyAtStart takes no longer for a text that is nearly a value than for any other with the same anchor.
+func (f *Forms) applyAtStart(masked, original []byte) {
+	for i := range f.all {
+		text := f.all[i].text
+		if len(original) >= len(text) && [maxAnchor]byte(original) == [maxAnchor]byte(text) &&
+			subtle.ConstantTimeCompare(original[:len(text)], text) == 1 {
+			copy(masked, f.all[i].mask)
 		}
 	}
 }

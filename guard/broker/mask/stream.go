@@ -19,9 +19,9 @@ type Stream struct {
 
 // Next takes a piece, and returns the text that is safe to pass on, which is valid until the next call. After the last
 // piece of a text, the stream starts afresh.
-func (s *Stream) Next(forms Forms, piece []byte, isLast bool) []byte {
+func (s *Stream) Next(forms *Forms, piece []byte, isLast bool) []byte {
 	// The start of an anchor is passed on, but kept, since the value is still to be found once it is complete.
-	const kept = 2
+	const kept = maxAnchor - 1
 	done := max(s.sent-kept, 0)
 	s.original = append(slices.Delete(s.original, 0, done), piece...)
 	s.masked = append(slices.Delete(s.masked, 0, done), piece...)
@@ -37,9 +37,9 @@ func (s *Stream) Next(forms Forms, piece []byte, isLast bool) []byte {
 }
 
 // unfinishedAt returns the first place at which a value may have started without ending, or else the text's length.
-func (f Forms) unfinishedAt(text []byte) int {
+func (f *Forms) unfinishedAt(text []byte) int {
 	first := len(text)
-	for _, form := range f {
+	for _, form := range f.all {
 		from := len(text)
 		for from > 0 && len(text)-from < len(form.text)-1 && (form.hasDelimiter || !isDelimiter(text[from-1])) {
 			from--

@@ -1,0 +1,74 @@
+package profile
+
+import (
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine"
+	"mcpm/spec/host"
+	"mcpm/spec/stack"
+)
+
+// Broker says where a server sends a secret. A setting has one only if the real server was seen to work with a
+// placeholder, and its code puts the value nowhere but into that header.
+type Broker struct {
+	// To lists hosts. HostsOf names an address setting, whose hosts are used instead.
+	To      []string `yaml:"to"`
+	HostsOf string   `yaml:"hosts_of"`
+	// Header is empty for Authorization.
+	Header string `yaml:"header"`
+	// Unless names the settings with which the server goes elsewhere, or trusts only its own authorities.
+	Unless []string `yaml:"unless"`
+}
+
+// Brokered returns the secrets of a confined launch that are known to work as placeholders, by name.
+func (p Profile) Brokered(launch Launch, site Site) map[string]stack.Brokering {
+	brokered := map[string]stack.Brokering{}
+	isUnknown := func(doubt Doubt) bool { return doubt.Kind != Limited }
+	if site.Sandbox.Level == confine.None || p.isOtherSeries(launch) ||
+		slices.ContainsFunc(p.Needs(launch, site).Doubts, isUnknown) {
+		return brokered
+	}
+	values := p.givenValues(launch)
+	for _, s := range p.Settings {
+		// A setting's other names may stand for another kind of credential.
+		text := launch.Env[s.Names[0]]
+		secrets := stack.SecretsIn([]stack.Text{text})
+		if s.Broker == nil || len(secrets) != 1 || text != stack.SecretRef(secrets[0]).Text() ||
+			len(named(values, s.Broker.Unless...)) > 0 {
+			continue
+		}
+		uses := slices.DeleteFunc(slices.Clone(values), func(given givenValue) bool {
+			return !strings.Contains(string(given.value), string(text))
+		})
+		if hosts := p.brokeredHosts(*s.Broker, values); len(hosts) > 0 && len(uses) == 1 {
+			brokered[secrets[0]] = stack.Brokering{Hosts: hosts, Header: s.Broker.Header}
+		}
+	}
+	return brokered
+}
+
+// brokeredHosts returns nil unless every host is known, and is reached over HTTPS.
+func (p Profile) brokeredHosts(broker Broker, values []givenValue) (hosts []host.Pattern) {
+	d := deriver{values: values}
+	for _, s := range p.Settings {
+		if s.Names[0] == broker.HostsOf {
+			d.addSetting(s)
+			if slices.ContainsFunc(named(values, s.Names...), isPlainHTTP) {
+				return nil
+			}
+		}
+	}
+	for _, name := range d.With(Grants{Network: broker.To}).Network {
+		pattern, err := host.Parse(name)
+		if err != nil || pattern.Local() || stack.CheckSecretHost(pattern) != nil {
+			return nil
+		}
+		hosts = append(hosts, pattern)
+	}
+	return hosts
+}
+
+func isPlainHTTP(given givenValue) bool {
+	return strings.Contains(strings.ToLower(string(given.value)), "http://")
+}
