@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/net/websocket"
 
+	"mcpm/guard/confine"
+	"mcpm/testscripts/ociregistry"
 	"mcpm/testscripts/scratch"
 	"mcpm/testscripts/standin"
 )
@@ -223,6 +225,38 @@ confine "box" { network = ["*", %[1]q] }`, proxiedHost))
 			if !strings.Contains(output, "issuer: CN=mcpm secret broker") || !strings.Contains(output, want) {
 				t.Errorf("want the broker's certificate and %q, got:\n%s", want, output)
 			}
+		}
+	})
+}
+
+func TestBrokeredSecretWorksInAnUnpackedImage(t *testing.T) {
+	onKernels(t, []kernel{{level: confine.Namespaces}}, func(t *testing.T, k kernel) {
+		m, service, registry := newSandboxMachine(t, k), startTokenService(t), ociregistry.Start(ociregistry.Options{})
+		defer registry.Close()
+		if err := buildWebClient(); err != nil {
+			t.Fatal(err)
+		}
+		program, _ := os.ReadFile(filepath.Join(bin, "webclient")) // Without it, the server does not start.
+		registry.Push("acme/box", "1.0.0", ociregistry.Image{
+			Files: map[string]string{"server": string(program)}, Entrypoint: []string{"/server"},
+		})
+		m.Write(".company.pem", service.AuthorityPEM)
+		m.Write("project/stack.hcl", fmt.Sprintf(`stack "demo" {}
+secret "token" { hosts = [%[1]q] }
+server "a" {
+  source  = "oci:%[2]s/acme/box"
+  version = "1.0.0"
+  args    = ["https://%[1]s"]
+  env     = { TOKEN = secret.token }
+}
+confine "box" { network = [%[1]q] }`, service.Host, registry.Host))
+		m.Env = append(m.Env, "SSL_CERT_FILE="+m.path(".company.pem"))
+		m.chownHome()
+		m.setToken(firstToken)
+		m.mustRun("mcpm-faults", "apply", "--auto-approve")
+		if output := m.mustRun("mcpm-faults", "run", "demo/a"); !strings.Contains(output, "HTTP/2.0 accepted") ||
+			strings.Contains(output, firstToken) {
+			t.Errorf("want an accepted request from a server without the value, got:\n%s", output)
 		}
 	})
 }

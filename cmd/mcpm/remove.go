@@ -19,8 +19,9 @@ func removeCommand() command {
 		name: "remove", operands: "NAME", minOperands: 1, maxOperands: 1,
 		summary: "remove a server from the stack",
 		longHelp: `Removes a server block from stack.hcl, along with the confine, guard, waiver and
-empty secret blocks that only this server used. The rest of the file stays as it
-is. The clients keep the server until the next apply.`,
+secret blocks that only this server used. A secret block stays if it sets more
+than hosts and header. The rest of the file stays as it is. The clients keep the
+server until the next apply.`,
 		example: "mcpm remove files",
 		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {

@@ -70,7 +70,11 @@ func (r *refusalLog) attach(process Process) {
 
 func (r *refusalLog) add(refusal confine.Refusal) {
 	r.remember(refusal)
-	if r.reported.isFirst(string(refusal.Kind) + refusal.Target) {
+	key := string(refusal.Kind) + refusal.Target
+	if refusal.Kind == confine.RefusedByBroker {
+		key += refusal.Why // A broker can have several unrelated reasons for one host.
+	}
+	if r.reported.isFirst(key) {
 		r.report(refusal)
 	}
 }

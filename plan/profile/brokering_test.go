@@ -21,7 +21,7 @@ func TestBrokeredOnlyWhereItIsKnownToWork(t *testing.T) {
 		want   string
 	}{
 		{Launch{Env: env{token: tokenRef}}, "gitlab.com"},
-		{Launch{Env: env{token: tokenRef}, Args: []stack.Text{"--api-url=https://git.example.com:8443"}}, "git.example.com:8443"},
+		{Launch{Env: env{token: tokenRef}, Args: []stack.Text{"--api-url=https://a.example:8443"}}, "a.example:8443"},
 		{launch: Launch{Env: env{token: tokenRef, "GITLAB_API_URL": "http://git.example.com"}}},
 		{launch: Launch{Env: env{token: tokenRef}, Inherited: []string{"GITLAB_API_URL"}}},
 		{launch: Launch{Env: env{token: tokenRef, "GITLAB_CA_CERT_PATH": "ca.pem"}}},

@@ -16,8 +16,8 @@ import (
 // RemoveServer returns the file without a server's block, and the addresses of the other blocks that it removed.
 //
 // It takes the server out of each list of servers, and removes a block whose list has no other. To undo [AddServer],
-// it also removes the empty secret blocks and the browser's variable that only this server used. It keeps that
-// variable if local, the content of stack.local.hcl, sets it.
+// it also removes the plain secret blocks and the browser's variable that only this server used. It keeps those that
+// local, the content of stack.local.hcl, mentions.
 func RemoveServer(file, local diag.File, name string) (data []byte, alsoRemoved []string, err error) {
 	body, err := parse(file)
 	if err != nil {
@@ -73,8 +73,14 @@ func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.Fil
 		}
 	}
 	browser := browserVariable(name)
-	if personal, err := parse(local); err != nil || personal.Attributes[browser] != nil {
+	personal, err := parse(local)
+	if err != nil || personal.Attributes[browser] != nil {
 		usedElsewhere["var."+browser] = true
+	}
+	if err == nil {
+		for secret := range blocksOf(personal, "secret") {
+			usedElsewhere["secret."+secret] = true
+		}
 	}
 	secrets, variables := blocksOf(body, "secret"), blocksOf(body, "variable")
 	for _, ref := range referencesIn(server) {
@@ -83,11 +89,18 @@ func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.Fil
 		case usedElsewhere[ref]:
 		case ref == "var."+browser:
 			doomed = append(doomed, variables[browser])
-		case isSecret && secret != nil && len(secret.Body.Attributes) == 0:
+		case isSecret && secret != nil && isAsAdded(secret):
 			doomed = append(doomed, secret)
 		}
 	}
 	return doomed
+}
+
+// isAsAdded reports whether a secret's block has nothing that [AddServer] does not write.
+func isAsAdded(secret *hclsyntax.Block) bool {
+	return !slices.ContainsFunc(sorted.Keys(secret.Body.Attributes), func(name string) bool {
+		return name != "hosts" && name != "header"
+	})
 }
 
 // referencesIn lists the references in a block and its nested blocks, such as "secret.token".

@@ -64,7 +64,8 @@ print("got", requests.get(url, headers=headers).status_code, httpx.get(url, head
 func TestRealBrokeredSecretWorksInPythonLibraries(t *testing.T) {
 	programs := makeVariable(t, "MCPM_TEST_SERVER_PROGRAMS")
 	m := brokerMachine(t, "{}", programs, filepath.Join(programs, "bin", "python3"), "-c", pythonClients)
-	if output, _ := m.Run(m.Command("mcpm", "run", "demo/brokered")); !strings.Contains(output, "200 200 200 HTTP/2 False") {
+	output, _ := m.Run(m.Command("mcpm", "run", "demo/brokered"))
+	if !strings.Contains(output, "200 200 200 HTTP/2 False") {
 		t.Errorf("want three accepted requests from a server without the value, got:\n%s", output)
 	}
 }

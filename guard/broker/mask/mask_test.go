@@ -73,3 +73,12 @@ func TestWhatIsHeldBackDoesNotConfirmAGuess(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkStream(b *testing.B) {
+	forms, piece := Of(value, placeholder), []byte(strings.Repeat(`{"id":48213,"title":"The lamp flickers"},`, 800))
+	b.SetBytes(int64(len(piece)))
+	var stream Stream
+	for b.Loop() {
+		stream.Next(forms, piece, false)
+	}
+}

@@ -63,6 +63,10 @@ func RefusalFindings(ws *workspace.Workspace, applied state.Record, server strin
 		Message: fmt.Sprintf("%s was refused this by %s", addr.Server(server), addr.Confine(name)),
 		Remedy:  `No grant allows that. If the proxy's address or password has changed, run "mcpm apply" again.`,
 	}
+	isBrokered := func(secret string) bool { return applied.Secrets[secret].IsBrokered() }
+	if slices.ContainsFunc(applied.Servers[server].SecretNames(), isBrokered) {
+		found.Remedy += " If a secret was withheld, correct its header, or remove its hosts to hand the value over."
+	}
 	for _, refusal := range refusals {
 		found.Output = append(found.Output, refusal.Action)
 	}
