@@ -93,7 +93,8 @@ func (m *sandboxMachine) setToken(value string) {
 
 // brokeredClients writes to a file, since mcpm would redact the server's log.
 const brokeredClients = `[ "$COPY" ] || exit 0
-exec >~/out 2>&1
+read -r request
+exec 3>&1 >~/out 2>&1
 curl() { /usr/bin/curl -sS "$@"; }
 echo curl1 $(curl --http1.1 -H "Authorization: Bearer $TOKEN" $URL)
 echo curl2 $(curl --http2 -w '%{http_version}' -H "X-Key: $TOKEN" $URL)
@@ -115,6 +116,7 @@ echo other $(curl -H "Authorization: Bearer $TOKEN" https://OTHER)
 echo misplaced $(curl -H "X-Other: $TOKEN" $URL)
 echo fronted $(curl -H "X-Key: $TOKEN" -H "Host: OTHER" $URL)
 env; cat token.txt /proc/*/environ /proc/*/cmdline 2>&1 | grep -a ghp_; cat $NODE_EXTRA_CA_CERTS
+echo '{"jsonrpc":"2.0","id":1,"result":{}}' >&3; cat
 `
 
 func TestBrokeredSecretWorksInOrdinaryPrograms(t *testing.T) {
@@ -128,7 +130,11 @@ func TestBrokeredSecretWorksInOrdinaryPrograms(t *testing.T) {
 		m.applyBrokered(service, `command = ["cat", "token.txt"]`,
 			strings.ReplaceAll(brokeredClients, "OTHER", other.Host), fmt.Sprintf(`%q, "*.invalid"`, other.Host))
 		m.Env = append(m.Env, "COPY="+firstToken)
-		log := m.mustRun("mcpm-faults", "run", "demo/a")
+		s := m.start("a", "")
+		s.try("", "")
+		_ = s.input.Close()
+		s.wait()
+		log := s.log()
 
 		files, _ := filepath.Glob(m.path(".local/*/mcpm/*/*/homes/a/out"))
 		if len(files) != 1 {

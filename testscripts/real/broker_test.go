@@ -55,17 +55,20 @@ confine "box" {
 	return m
 }
 
-const pythonClients = `import os, sys, httpx, requests
+const pythonClients = `import json, os, sys
+if "report" not in input(): sys.exit()
+import httpx, requests
 url, headers = os.environ["URL"], {"Authorization": "Bearer " + os.environ["TOKEN"]}
 reply = httpx.Client(http2=True).get(url, headers=headers)
-print("got", requests.get(url, headers=headers).status_code, httpx.get(url, headers=headers).status_code,
-      reply.status_code, reply.http_version, os.environ["TOKEN"].endswith("tester"), file=sys.stderr)`
+report = [requests.get(url, headers=headers).status_code, httpx.get(url, headers=headers).status_code,
+          reply.status_code, reply.http_version, os.environ["TOKEN"].endswith("tester")]
+print(json.dumps({"jsonrpc": "2.0", "id": 1, "result": report}))`
 
 func TestRealBrokeredSecretWorksInPythonLibraries(t *testing.T) {
 	programs := makeVariable(t, "MCPM_TEST_SERVER_PROGRAMS")
 	m := brokerMachine(t, "{}", programs, filepath.Join(programs, "bin", "python3"), "-c", pythonClients)
-	output, _ := m.Run(m.Command("mcpm", "run", "demo/brokered"))
-	if !strings.Contains(output, "200 200 200 HTTP/2 False") {
+	output := startAsking(t, m, "brokered")("report")
+	if !strings.Contains(output, `[200, 200, 200, "HTTP/2", false]`) {
 		t.Errorf("want three accepted requests from a server without the value, got:\n%s", output)
 	}
 }
@@ -95,19 +98,28 @@ func BenchmarkBrokeredRequest(b *testing.B) {
 	}
 }
 
-func timeOfRequest(b *testing.B, m *scratch.Machine, server string) func() time.Duration {
+// startAsking starts a server, and returns a function that sends it a request and returns its answer.
+func startAsking(tb testing.TB, m *scratch.Machine, server string) func(method string) string {
 	command := m.Command("mcpm", "run", "demo/"+server)
 	command.Stderr = os.Stderr
 	input, _ := command.StdinPipe() // Start reports any failure.
 	pipe, _ := command.StdoutPipe()
 	if err := command.Start(); err != nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
-	b.Cleanup(func() { _, _ = input.Close(), command.Wait() })
+	tb.Cleanup(func() { _, _ = input.Close(), command.Wait() })
 	output := bufio.NewReader(pipe)
+	return func(method string) string {
+		fmt.Fprintf(input, `{"jsonrpc":"2.0","id":1,"method":%q}`+"\n", method)
+		line, _ := output.ReadString('\n') // The caller finds an empty answer wrong.
+		return line
+	}
+}
+
+func timeOfRequest(b *testing.B, m *scratch.Machine, server string) func() time.Duration {
+	ask := startAsking(b, m, server)
 	return func() (duration time.Duration) {
-		fmt.Fprintln(input, `{"jsonrpc":"2.0","id":1,"method":"time"}`)
-		line, _ := output.ReadString('\n')
+		line := ask("time")
 		if _, err := fmt.Sscanf(line, `{"jsonrpc":"2.0","id":1,"result":%d}`, &duration); err != nil {
 			b.Fatalf("the server answered %q", line)
 		}
