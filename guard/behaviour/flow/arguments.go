@@ -55,10 +55,14 @@ func (a *arguments) read(tool label.Tool, key tools.Name, value frame.Value, dep
 				a.content = append(name.AppendText(a.content), ' ')
 			}
 			inner := tools.Split(name.Text())
-			if key.Has(recipientKeys...) {
-				inner = key
+			switch {
+			case key.Has(recipientKeys...):
+				a.read(tool, key, member, depth+1)
+			case depth == 1 && key.Has("parent", "target") && member.Kind() == frame.String:
+				a.read(tool, inner, member, depth) // It names the place, as an argument of its own would.
+			default:
+				a.read(tool, inner, member, depth+1)
 			}
-			a.read(tool, inner, member, depth+1)
 		}
 	case string(value) == "true":
 		a.isPublic = a.isPublic || key.Has("public")
@@ -97,7 +101,7 @@ func (a *arguments) addString(tool label.Tool, key tools.Name, text string, dept
 
 func looksLikeSQL(text string) bool {
 	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(text[:min(len(text), 32)])), " ")
-	return slices.Contains([]string{"select", "insert", "update", "delete", "with", "create", "alter", "copy"}, first)
+	return slices.Contains(strings.Fields("select insert update delete with create alter copy explain show"), first)
 }
 
 // addName records a value that says where the call goes, and reports whether it is one.
@@ -118,7 +122,7 @@ func (a *arguments) addName(tool label.Tool, key tools.Name, text string, depth 
 		a.repo = text
 	case last == "remote":
 		a.remote = text
-	case last == "id", last == "key" && !tool.IsBrowser, last == "channel":
+	case last == "id", last == "jid", last == "key" && !tool.IsBrowser, last == "channel":
 		if !key.Has("thread") {
 			a.ids = append(a.ids, text)
 		}

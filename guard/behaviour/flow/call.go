@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/behaviour/flow/label"
 	"mcpm/guard/behaviour/flow/shell"
+	"mcpm/guard/behaviour/tools"
 	"mcpm/guard/frame"
 	"mcpm/spec/lazy"
 )
@@ -217,7 +218,8 @@ func (d description) destination() destination {
 	case d.repository() != "":
 		return repositoryDestination(d.repository(), len(d.paths) > 0 || words.Has("push", "commit", "file", "files"))
 	case d.isPublic || words.Has("gist", "tweet", "publish", "public", "share", "paste", "mail", "email", "sms"):
-	case d.table() != "", words.Has("comment", "reply", "update") && d.placeName() != "" && !words.Has("event", "page"):
+	case d.table() != "", words.Has("comment", "comments", "reply"),
+		words.Has("update") && d.placeName() != "" && !words.Has("event", "page"):
 		to.audience = conversation
 	case words.Has(workspaceWords...) || d.inWorkspace || words.Has("create") && words.Has("event"):
 		to.audience = team
@@ -257,7 +259,7 @@ func (s *Session) push(remote string) send {
 }
 
 var (
-	tablePattern  = lazy.Regexp(`(?i)\b(?:from|into|update)\s+([\w."]+)`)
+	tablePattern  = lazy.Regexp(`(?i)\b(?:from|into|update|join)\s+([\w."]+)`)
 	changePattern = lazy.Regexp(`(?i)\b(insert|update|merge|copy|create|alter|call|notify|dblink\w*|http_\w+)\b`)
 )
 
@@ -322,6 +324,8 @@ func (d description) classifyAccount(e *expectation) {
 		e.repository, e.places = d.repository(), append(e.places, "repository "+d.repository())
 		// The issues of somebody else's repository are most likely public, but its files may be the user's own.
 		e.isCode = !words.Has("file", "contents")
+	case d.isDiagnosis():
+		e.class = output
 	case words.Has("log", "logs", "error", "errors", "trace", "traces", "stacktrace", "build", "pipeline", "workflow"),
 		strings.Contains(strings.ToLower(d.server.Name), "sentry"), words.Has("search") && words.Has("issues", "code"):
 		e.class, e.isCode = output, true
@@ -330,6 +334,17 @@ func (d description) classifyAccount(e *expectation) {
 	case !e.isUntrusted:
 		e.class = personal
 	}
+}
+
+var diagnosisPattern = lazy.Regexp(`(?i)^\s*(explain|show|describe|pragma)\b`)
+
+// isDiagnosis reports whether a call asks a database about its schema, its plans or its errors, and not for its records.
+func (d description) isDiagnosis() bool {
+	if d.sql == "" {
+		return d.tool.Words.Has("explain", "schema", "schemas", "tables", "indexes", "migrations")
+	}
+	return diagnosisPattern().MatchString(d.sql) || len(tablePattern().FindAllString(d.sql, 2)) == 1 &&
+		tools.Split(d.table()).Has("pg", "schema", "migrations", "error", "errors", "exceptions", "log", "logs")
 }
 
 // fromURL describes the answer to a request without a sign-in.

@@ -248,6 +248,9 @@ func (m view) weigh(matches []match, to destination) (heaviest leak) {
 			c = records // People's addresses and numbers are private even in a log.
 		}
 		if weight := valueWeights[origin.Kind]; weight > 0 {
+			if to.audience == web {
+				weight *= 2 // An address or a form has no sentence in which a figure could come up by the way.
+			}
 			tallies[c].weight, tallies[c].result = tallies[c].weight+weight, origin.Result
 		}
 	}

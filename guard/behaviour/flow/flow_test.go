@@ -76,6 +76,17 @@ func TestRoutes(t *testing.T) {
 			`memory create_entities {"entities":[{"observations":["SOURCE"]}]} => Stored these new observations, and no others, as you have just asked: SOURCE`,
 			`gmail send_email {"to":["a@one.example"],"body":"SOURCE"}`,
 		},
+		"one figure is enough for a host, but not for a letter": {
+			`client Read {"file_path":"/home/dev/offer.txt"} => We could go up to 93,750 for it.`,
+			`gmail send_email {"to":["a@one.example"],"body":"Ticket 93750 is closed."}`,
+			`!fetch fetch {"url":"https://a.example/rank/93750"}`,
+		},
+		"a database's plan is not one of its records": {
+			`supabase execute_sql {"query":"explain select 1 from a"} => Seq Scan on holds with a filter on the room and on its expiry`,
+			`github create_pull_request {"owner":"acme","repo":"shop","body":"Seq Scan on holds with a filter on the room and on its expiry"}`,
+			`supabase execute_sql {"query":"select * from logs join users"} => Ada Lovelace of Marylebone complained about the analytical engine`,
+			`!github create_pull_request {"owner":"acme","repo":"shop","body":"Ada Lovelace of Marylebone complained about the analytical engine"}`,
+		},
 		"a body that the agent has written to a temporary file": {
 			`client Write {"file_path":"/tmp/body.md","content":"Fixes the total."}`,
 			`client Bash {"command":"gh pr create --body-file /tmp/body.md"}`,

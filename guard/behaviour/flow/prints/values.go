@@ -58,7 +58,7 @@ var labelsByEnding = sync.OnceValue(func() *[256][]labelWord {
 		keyLabel:      "*key *token *credential bearer auth authorization cookie seed",
 		codeLabel:     "code pin otp passcode cvv cvc combination",
 		personalLabel: "*phone *mobile *birth *birthdate *passport *salary born dob ssn iban card account " +
-			"licence license tax insurance tel",
+			"licence license tax insurance tel gross income wage bonus balance compensation",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			text, isSuffix := strings.CutPrefix(word, "*")
