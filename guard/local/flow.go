@@ -66,11 +66,13 @@ func Labeller(record state.Record, name string) label.Server {
 	case server.Remote != nil:
 		facts.Network, facts.IsRemote, facts.HasAccount = label.NamedHosts, true, true
 	case block != "":
-		facts.Network = label.NoHosts
-		if slices.ContainsFunc(sandbox.Network, func(p host.Pattern) bool { return p.Name == host.Any }) {
+		switch {
+		case slices.ContainsFunc(sandbox.Network, func(p host.Pattern) bool { return p.Name == host.Any }):
 			facts.Network = label.AnyHost
-		} else if len(sandbox.Network) > 0 {
+		case len(sandbox.Network) > 0:
 			facts.Network = label.NamedHosts
+		case !sandbox.Optional:
+			facts.Network = label.NoHosts
 		}
 		facts.HasSockets = len(sandbox.Sockets) > 0
 		facts.HasFiles = len(sandbox.Read)+len(sandbox.Write) > 0 || sandbox.Tier == stack.Standard

@@ -70,7 +70,7 @@ func (m view) check(call *Call, strict bool) *Concern {
 	var concern *Concern
 	content, address := m.search(m.withoutFollowedLinks(call)), m.search(call.address)
 	add := func(to destination, found leak) {
-		if found.what == "" || m.Holds(m.Key.Name(factApproved, to.place)) {
+		if found.what == "" || to.place != unknownHost && m.Holds(m.Key.Name(factApproved, to.place)) {
 			return
 		}
 		if concern == nil {

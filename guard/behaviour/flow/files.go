@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,6 +108,11 @@ func (m view) classify(path string) file {
 		f.class = output
 	}
 	return f
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // isScratch reports whether a file outside the project is outside the home folder too, as temporary files are.

@@ -108,6 +108,9 @@ func isInternal(host string) bool {
 	return false
 }
 
+// unknownHost is the place of every address that a script computes, so a yes for it holds only once.
+const unknownHost = "host "
+
 // webDestination returns the destination of a request for a URL.
 func webDestination(address string) destination {
 	host := hostOf(address)

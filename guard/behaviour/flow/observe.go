@@ -126,6 +126,9 @@ func (s *Session) followPage(call *Call, e *expectation, text []byte) {
 func (m view) settleResult(e *expectation) {
 	for i, path := range e.files {
 		f := m.classify(path)
+		if f.class.isProjectFile() && isFolder(path) {
+			f.class = output // A search shows whichever files match.
+		}
 		if i == 0 || f.class > e.class {
 			e.class = f.class
 		}
