@@ -40,7 +40,11 @@ func (s *Session) applyPlan(ctx context.Context, makePlan func() (plan.Plan, err
 		return proposal{
 			stack: planned.Record.Stack, report: planned.Report, question: "Apply these changes?",
 			capture: func() (change.Report, error) {
+				if err := s.askForSecrets(ctx, planned.Record, planned.Findings); err != nil {
+					return change.Report{}, err
+				}
 				planned, err = s.captureTools(ctx, planned)
+				planned.Findings = withoutStoredSecrets(planned.Findings, s.ws.Vault(planned.Record.Stack))
 				return planned.Report, err
 			},
 			commit: func(result *Result) error { return s.commit(ctx, planned.Set, result) },

@@ -59,7 +59,8 @@ func CheckHandshakes(ctx context.Context, ws *workspace.Workspace, diagnosis *do
 	applied := diagnosis.Applied
 	for _, name := range sorted.Keys(applied.Servers) {
 		srv := applied.Servers[name]
-		if !srv.Disabled && !srv.Direct && (srv.Remote == nil || srv.Bridged && !ws.Offline) {
+		isOn := !srv.Disabled && !ws.Checkout.SwitchedOff(name)
+		if isOn && !srv.Direct && (srv.Remote == nil || srv.Bridged && !ws.Offline) {
 			listTools(ctx, ws, diagnosis, addr.Server(name), func() (launch.Process, error) {
 				return launch.PrepareTemporary(ctx, ws.Home, ws.Root(), applied.Stack+"/"+name, io.Discard)
 			})

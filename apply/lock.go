@@ -60,6 +60,9 @@ func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPl
 		case fresh.Digest != "":
 		case refused:
 			failures[name] = installErr
+		case planned.Desired.CaptureSpecs[name].Optional && !slices.Contains(probed, name):
+			// A server may be switched off because it does not work.
+			delete(captured.Captures, name)
 		case installErr != nil && !s.ws.Offline:
 			failures[name] = fmt.Errorf("cannot install %s: %w", addr.Server(name), errors.Unwrap(installErr))
 		case fitting.Digest != "" && fresh.Issuer != fitting.Issuer:

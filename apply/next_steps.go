@@ -34,7 +34,7 @@ func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 	}
 	steps = append(steps, launcherSteps(ws, set)...)
 	steps = append(steps, clientSteps(set)...)
-	if len(set.LockWrites) > 0 {
+	if len(set.LockWrites) > 0 && (!ws.Personal || ws.Repo.Git) {
 		steps = append(steps, fmt.Sprintf("Commit %s and %s/.", lock.FileName, lock.DirName))
 	}
 	return steps

@@ -30,13 +30,17 @@ func SetSecret(
 	if err != nil {
 		return "", err
 	}
+	return storeSecret(ctx, ws, cfg.Name, name, value)
+}
+
+func storeSecret(ctx context.Context, ws *workspace.Workspace, stackName, name, value string) (secrets.Store, error) {
 	if err := secrets.Check(value); err != nil {
 		return "", remedy.With(fmt.Errorf("%w, so nothing was stored", err), "Give the value as UTF-8 text")
 	}
 	if err := ws.Checkout.Register(); err != nil {
 		return "", err
 	}
-	store, err := ws.Vault(cfg.Name).Set(ctx, name, value)
+	store, err := ws.Vault(stackName).Set(ctx, name, value)
 	if err != nil {
 		return "", fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
 	}

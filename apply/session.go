@@ -14,6 +14,7 @@ import (
 	"mcpm/plan/change"
 	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
+	"mcpm/spec/addr"
 )
 
 // A Console shows a workflow's progress to the user, and asks the user's consent.
@@ -23,6 +24,10 @@ type Console interface {
 	ShowTools(change.Report)
 	// Confirm asks a question, and returns an error unless the answer is yes.
 	Confirm(ctx context.Context, question string) error
+	// Offer asks a question to which no is an ordinary answer.
+	Offer(ctx context.Context, question string) (agreed bool, err error)
+	// AskSecret returns the value that the user types, or "" if the user skips it or cannot be asked.
+	AskSecret(ctx context.Context, secret addr.Address, description string) (string, error)
 	// ShowWaiting says that another mcpm process, described by holder, has the apply lock.
 	ShowWaiting(holder string)
 	// ShowRecovered says that an interrupted run has been undone.
@@ -48,6 +53,10 @@ type Session struct {
 	unlock func()
 	// approved holds each set of changes that the user has confirmed.
 	approved [][]change.Change
+	// isPreapproved is true if the command itself says what changes, so that its plan is neither shown nor confirmed.
+	isPreapproved bool
+	// askedSecrets names the secrets that the user has been asked for.
+	askedSecrets []string
 }
 
 // Begin waits for the apply lock. A plan must be made after Begin returns, so that it sees the changes of the
@@ -92,10 +101,11 @@ func (s *Session) End() {
 // be made again.
 var errPlanOutdated = errors.New("another mcpm has run in the meantime")
 
-// ask releases the apply lock while it waits for the user, so that an unanswered question blocks no other process.
-func (s *Session) ask(ctx context.Context, question string) error {
+// whileUnlocked releases the apply lock while ask waits for the user, so that an unanswered question blocks no other
+// process.
+func (s *Session) whileUnlocked(ctx context.Context, ask func() error) error {
 	s.End()
-	if err := s.Console.Confirm(ctx, question); err != nil {
+	if err := ask(); err != nil {
 		return err
 	}
 	wasLastHolder, err := s.lock(ctx)

@@ -45,7 +45,7 @@ func (s *Session) tryServers(ctx context.Context, before state.Record, set chang
 			// "mcpm run" tries again.
 			_ = s.ws.Home.Store().MakeCopy(recorded.Package.Tree, s.ws.Checkout.ServerCopies(name))
 		}
-		if needsTrial(before, set.Record, name, changed) {
+		if needsTrial(before, set.Record, name, changed) && !s.ws.Checkout.SwitchedOff(name) {
 			trials.Go(func() error {
 				results[i] = s.tryServer(ctx, set.Record, name)
 				return nil

@@ -70,6 +70,7 @@ func (s *Session) run(
 func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outcome, error) {
 	result := Result{Report: p.report}
 	show := !s.Quiet || len(p.report.Changes) > 0 && !s.AutoApprove
+	show = show && (!s.isPreapproved || result.Refused())
 	if show && !s.isApproved(p.report) {
 		s.Console.ShowPlan(p.report)
 	}
@@ -81,7 +82,9 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 	}
 	if p.capture != nil {
 		captured, err := p.capture()
-		if err != nil {
+		if errors.Is(err, errPlanOutdated) {
+			return result, "", err
+		} else if err != nil {
 			return result, fleet.Failed, err
 		}
 		result.Report = captured
@@ -109,12 +112,12 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 // approve asks the user to confirm a report, unless unseen is empty or the user has confirmed the same changes
 // before.
 func (s *Session) approve(ctx context.Context, report change.Report, unseen []change.Change, question string) error {
-	if len(unseen) == 0 || s.AutoApprove || s.isApproved(report) {
+	if len(unseen) == 0 || s.AutoApprove || s.isPreapproved || s.isApproved(report) {
 		return nil
 	}
 	// The changes can be recorded as approved before the answer, because declining ends the command.
 	s.approved = append(s.approved, report.Changes)
-	return s.ask(ctx, question)
+	return s.whileUnlocked(ctx, func() error { return s.Console.Confirm(ctx, question) })
 }
 
 // isApproved reports whether the user confirmed exactly these changes in an earlier round of [Session.run].

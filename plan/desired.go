@@ -33,7 +33,7 @@ func Declare(cfg config.Config, pinned resource.Desired, sources *supply.Sources
 // mistake in the stack.
 func bind(b *resource.Binding) (resource.Desired, error) {
 	if !b.RepoOnly {
-		b.Record.Root = b.Workspace.Root()
+		b.Record.Root, b.Record.Personal = b.Workspace.Root(), b.Workspace.Personal
 	}
 	for _, k := range newKinds() {
 		k.Bind(b)

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"mcpm/plan/change"
@@ -72,10 +73,14 @@ func (all kinds) diff(desired resource.Desired, observed resource.Observed, sele
 }
 
 // noteObstacles adds the obstacles' findings to the plan. It omits the failed start of a resource that the plan
-// affects, since the plan may fix that failure.
+// affects, since the plan may fix that failure, and the obstacles of resources that are switched off.
 func noteObstacles(c *resource.Comparison) {
 	affected := sync.OnceValue(func() map[addr.Address]bool { return Affected(c.Result.Changes, c.Result.Record) })
+	off := c.Desired.SwitchedOff()
 	for _, obstacle := range c.Observed.Obstacles {
+		if len(obstacle.Affects) > 0 && !slices.ContainsFunc(obstacle.Affects, func(a addr.Address) bool { return !off[a] }) {
+			continue
+		}
 		if obstacle.Condition != change.StartFailed || !affected()[obstacle.Finding.Address] {
 			c.Result.Findings = append(c.Result.Findings, obstacle.Finding)
 		}

@@ -30,6 +30,8 @@ type AddOptions struct {
 	// NoConfine is true if the server is to get no confine block.
 	NoConfine bool
 	Vars      map[string]string
+	// AskInput, if set, asks the user for a value that a registry entry requires. It returns "" if the user gives none.
+	AskInput func(name, description string) (string, error)
 }
 
 // AddResult says what [Add] wrote, and what is left for the user to do.
@@ -66,7 +68,7 @@ func Add(ctx context.Context, ws *workspace.Workspace, options AddOptions) (AddR
 				"Give only the variable's name; \"mcpm secret set\" then asks for the value")
 		}
 	}
-	file, err := config.StackFile(ws)
+	file, err := fileToExtend(ws)
 	if err != nil {
 		return AddResult{}, err
 	}

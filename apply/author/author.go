@@ -59,6 +59,14 @@ func Format(ctx context.Context, ws *workspace.Workspace, write bool) ([]string,
 	return changed, nil
 }
 
+// fileToExtend reads the stack file, or returns a new one for a personal stack that does not exist yet.
+func fileToExtend(ws *workspace.Workspace) (diag.File, error) {
+	if ws.Personal && !ws.HasStack() {
+		return newPersonalStack(ws), nil
+	}
+	return config.StackFile(ws)
+}
+
 func save(ws *workspace.Workspace, file diag.File) error {
 	path, err := ws.Repo.Resolve(filepath.Join(ws.Root(), file.Name))
 	if err != nil {

@@ -49,12 +49,12 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 	}
 	report := importer.Report{FormatVersion: change.FormatVersion, Summary: proposal.Summary, DryRun: options.DryRun}
 	report.Stored = append([]string{}, sorted.Keys(proposal.Values)...)
-	before := file.Data
+	before, isNew := file.Data, !ws.HasStack()
 	file.Data, report.Text, err = extendStack(ws, file, current.Name, proposal)
-	if err != nil || file.Data == nil {
+	if err != nil || isNew && bytes.Equal(before, file.Data) {
 		return report, err
 	}
-	report.Created, report.Changed = before == nil, !bytes.Equal(before, file.Data)
+	report.Created, report.Changed = isNew, !bytes.Equal(before, file.Data)
 	cfg, err := config.Evaluate(ctx, ws, file, options.Vars)
 	if err == nil {
 		err = plan.Validate(ws, cfg)
@@ -99,10 +99,10 @@ func extendStack(
 func existingStack(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string,
 ) (diag.File, *stack.Stack, error) {
-	if !ws.HasStack() {
-		return diag.File{Name: stack.FileName}, &stack.Stack{Name: nameFromFolder(ws.Root())}, nil
+	if !ws.HasStack() && !ws.Personal {
+		return diag.File{Name: stack.FileName}, &stack.Stack{Name: defaultName(ws)}, nil
 	}
-	file, err := config.StackFile(ws)
+	file, err := fileToExtend(ws)
 	if err != nil {
 		return file, nil, err
 	}

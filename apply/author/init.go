@@ -41,7 +41,7 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult
 		return InitResult{}, remedy.With(fmt.Errorf("%s exists already", path),
 			"Edit it, or add a server with \"mcpm add\"")
 	}
-	result := InitResult{Name: cmp.Or(name, nameFromFolder(ws.Root()))}
+	result := InitResult{Name: cmp.Or(name, defaultName(ws))}
 	if err := stack.CheckName(result.Name); err != nil {
 		return InitResult{}, err
 	}
@@ -70,8 +70,18 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult
 	return result, save(ws, file)
 }
 
-func nameFromFolder(folder string) string {
-	if name := slugify(filepath.Base(folder)); stack.CheckName(name) == nil {
+// newPersonalStack returns the text with which the first add or import starts a personal stack.
+func newPersonalStack(ws *workspace.Workspace) diag.File {
+	file := diag.File{Name: stack.FileName, Data: edit.Head(workspace.PersonalName, detectClients(ws))}
+	file.Data = edit.Append(file, []edit.Block{importer.DefaultGuard()})
+	return file
+}
+
+func defaultName(ws *workspace.Workspace) string {
+	if ws.Personal {
+		return workspace.PersonalName
+	}
+	if name := slugify(filepath.Base(ws.Root())); stack.CheckName(name) == nil {
 		return name
 	}
 	return "project"
@@ -82,7 +92,7 @@ func detectClients(ws *workspace.Workspace) []stack.Client {
 	projectFiles := map[string]bool{}
 	for _, client := range clients.All() {
 		scope, inUse := stack.ScopeUser, client.Installed(ws.Machine)
-		if client.HasProjectScope() {
+		if client.HasProjectScope() && !ws.Personal {
 			scope = stack.ScopeProject
 			// A file that several clients read shows only that the first of those clients is in use.
 			path := client.Locate(ws.Machine, scope, ws.Root())
@@ -98,7 +108,7 @@ func detectClients(ws *workspace.Workspace) []stack.Client {
 
 func ignoreLocalFile(ws *workspace.Workspace) (added bool, err error) {
 	const name = ".gitignore"
-	if !ws.Repo.Git {
+	if !ws.Repo.Git || ws.Personal {
 		return false, nil
 	}
 	file, err := ws.Repo.Read(filepath.Join(ws.Root(), name))

@@ -38,7 +38,7 @@ func (a *adder) completeFromRegistry(ctx context.Context) error {
 	}
 
 	existing, err := secret.ListAll(ctx, a.ws, a.Vars)
-	if err != nil {
+	if err != nil && a.ws.HasStack() {
 		return err
 	}
 	a.offer = &offer
@@ -57,7 +57,12 @@ func (a *adder) completeFromRegistry(ctx context.Context) error {
 		case input.Required && input.Secret:
 			secrets[input.Name] = unusedName(input.SecretName(), server.Name, a.existingSecrets)
 		case input.Required:
-			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
+			if err := a.askInput(input, values); err != nil {
+				return err
+			}
+			if values[input.Name] == "" {
+				missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
+			}
 		case input.Secret && offer.Remote != nil: // A URL cannot contain a secret.
 		default:
 			a.result.Optional = append(a.result.Optional,
@@ -69,6 +74,13 @@ func (a *adder) completeFromRegistry(ctx context.Context) error {
 			"Run the command again with:\n%s", strings.Join(missing, "\n"))
 	}
 	_, err = bind(offer, *server) // Invalid inputs are reported now, instead of by the next plan.
+	return err
+}
+
+func (a *adder) askInput(input registry.Input, values map[string]string) (err error) {
+	if a.AskInput != nil {
+		values[input.Name], err = a.AskInput(input.Name, describeInput(input))
+	}
 	return err
 }
 

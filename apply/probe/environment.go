@@ -80,6 +80,7 @@ func (s Subject) addSandbox(env environment, dir string, round int) (environment
 	env.ServerHome = filepath.Join(dir, "home")
 	env.FakeHost = confine.FakeHost{Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1}
 	env.Placeholders, server = s.placeholders(dir, round), s.withShapedVariables(server, round)
+	maps.Copy(env.Placeholders.Secrets, s.Spec.Secrets)
 	env.paths[pins.HomeRef] = []string{env.ServerHome}
 	var readable []string
 	if server.Package != nil {
@@ -104,7 +105,10 @@ func (s Subject) addSandbox(env environment, dir string, round int) (environment
 
 	block := state.Confine{
 		Servers: []string{s.Name}, Tier: stack.Strict, Level: string(confine.Probe().Level),
-		Runtimes: site.Runtimes(server, site.Hidden()),
+		Runtimes: site.Runtimes(server, site.Hidden()), Network: s.Spec.Network,
+	}
+	if _, own := site.Record.ConfineOf(s.Name); len(block.Network) > 0 {
+		block.Route = own.Route
 	}
 	site.Root = env.Root
 	for i, path := range append([]string{dir}, readable...) {

@@ -2,13 +2,16 @@ package main
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/spec/addr"
 	"mcpm/spec/edit"
+	"mcpm/spec/printable"
 )
 
 func addCommand() command {
@@ -19,7 +22,7 @@ func addCommand() command {
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
 ${path.NAME} and ${var.NAME} in them are references, as in ${path.root}. An mcp:
-source is looked up, and the secrets that it requires are declared.
+source is looked up, its secrets are declared, and mcpm asks for its other inputs.
 
 For a popular server, mcpm has a profile, and also writes the secrets, settings
 and confine block that the server needs. --network, --read, --write and --socket
@@ -34,8 +37,9 @@ mcpm add local -- node '${path.root}/tools/server.js'`,
 	}
 }
 
-func setUpAdd(a *app, flags *pflag.FlagSet) action {
-	options := author.AddOptions{Server: edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}}
+// serverFlags declares the flags that add and try share.
+func serverFlags(flags *pflag.FlagSet) *author.AddOptions {
+	options := &author.AddOptions{Server: edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}}
 	server := &options.Server
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
 	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
@@ -49,27 +53,50 @@ func setUpAdd(a *app, flags *pflag.FlagSet) action {
 	})
 	server.Inputs = pairsFlag(flags, "input", "give an mcp: server an input, as `NAME=VALUE`")
 	flags.StringVar(&server.Via, "via", "", "run an mcp: server from this `KIND` of package or URL")
-	flags.StringSliceVar(&server.Clients, "client", nil, "add the server only to this `CLIENT`; can be repeated")
 	flags.StringSliceVar(&options.Network, "network", nil, "let the server reach this `HOST`[:PORT]; can be repeated")
+	return options
+}
+
+// readServer completes the options from a command's operands, and lets mcpm ask for the rest at a terminal.
+func (a *app) readServer(ctx context.Context, options *author.AddOptions, flags *pflag.FlagSet) error {
+	if terminal.IsTerminal(os.Stdin) {
+		options.AskInput = func(name, description string) (string, error) {
+			if description != "" {
+				a.stderr().Println(description)
+			}
+			return terminal.Ask(ctx, "Value of "+printable.Line(name)+": ")
+		}
+	}
+	operands, afterDash := flags.Args(), []string(nil)
+	if dash := flags.ArgsLenAtDash(); dash >= 0 {
+		operands, afterDash = operands[:dash], operands[dash:]
+	}
+	return author.ParseOperands(&options.Server, operands, afterDash)
+}
+
+func setUpAdd(a *app, flags *pflag.FlagSet) action {
+	options := serverFlags(flags)
+	server := &options.Server
+	flags.StringSliceVar(&server.Clients, "client", nil, "add the server only to this `CLIENT`; can be repeated")
 	flags.StringArrayVar(&options.Read, "read", nil, "let the server read this `PATH`; can be repeated")
 	flags.StringArrayVar(&options.Write, "write", nil, "let the server write this `PATH`; can be repeated")
 	flags.StringArrayVar(&options.Sockets, "socket", nil, "let the server use the socket at `PATH`; can be repeated")
 	flags.BoolVar(&options.NoConfine, "no-confine", false, "write no confine block for the server")
 	options.Vars = varFlag(flags)
 
-	return func(ctx context.Context, operands []string) error {
-		var afterDash []string
-		if dash := flags.ArgsLenAtDash(); dash >= 0 {
-			operands, afterDash = operands[:dash], operands[dash:]
-		}
-		if err := author.ParseOperands(server, operands, afterDash); err != nil {
+	return func(ctx context.Context, _ []string) error {
+		if err := a.readServer(ctx, options, flags); err != nil {
 			return addCommand().usageError(err.Error())
 		}
-		ws, err := a.workspace()
+		find := a.workspace
+		if a.personal {
+			find = a.host.AtPersonal
+		}
+		ws, err := find()
 		if err != nil {
 			return err
 		}
-		result, err := author.Add(ctx, ws, options)
+		result, err := author.Add(ctx, ws, *options)
 		if err == nil {
 			a.stdout().Added(addr.Server(server.Name), result)
 		}

@@ -2,31 +2,36 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"mcpm/plan/workspace"
 
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/addr"
 	"mcpm/spec/remedy"
 )
 
 // app holds the state of one run of mcpm.
 type app struct {
-
 	// dir is the value of -C. After locate, it is the resolved working folder.
 	dir string
+	// personal is the value of -g.
+	personal bool
 	// deletedCheckout is the value of --gone: a deleted checkout to work on instead of dir.
 	deletedCheckout string
 	// forRollback makes the workspace lookup accept a folder that has no stack file but has an apply to roll back.
 	forRollback bool
 	help        bool
 	autoApprove bool
+	full        bool
 	format      format
 	host        workspace.Host
 	// root is the stack's folder. Paths below it are printed as relative paths.
@@ -94,11 +99,44 @@ func (a *app) workspace() (*workspace.Workspace, error) {
 	if a.forRollback {
 		find = a.host.FindForRollback
 	}
+	if a.personal {
+		find = func(string) (*workspace.Workspace, error) { return a.host.FindPersonal() }
+	}
 	ws, err := find(a.dir)
 	if err == nil {
 		a.root = ws.Root()
 	}
 	return ws, err
+}
+
+// workspaceOrRepo is for the commands that need no stack.
+func (a *app) workspaceOrRepo() (*workspace.Workspace, error) {
+	if a.personal {
+		return a.host.AtPersonal()
+	}
+	return a.host.FindOrRepo(a.dir), nil
+}
+
+// onServer returns an action whose first operand is a server, as [STACK/]SERVER. With -g, it is the personal stack's.
+func (a *app) onServer(work func(ctx context.Context, target string, otherOperands []string) error) action {
+	return func(ctx context.Context, operands []string) error {
+		target := strings.TrimPrefix(operands[0], string(addr.KindServer)+".")
+		if a.personal && !strings.Contains(target, "/") {
+			ws, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			record, err := ws.Checkout.Record()
+			if err == nil && !record.Applied() {
+				err = remedy.With(errors.New("your personal stack has not been applied"), `Run "mcpm -g apply"`)
+			}
+			if err != nil {
+				return err
+			}
+			target = record.Stack + "/" + target
+		}
+		return work(ctx, target, operands[1:])
+	}
 }
 
 // inWorkspace returns an action that finds the stack's workspace and then calls work.

@@ -19,14 +19,14 @@ error, or if the guard refuses the call.`,
 		example: "mcpm call files\nmcpm call files read_text_file '{\"path\": \"README.md\"}'",
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
-			return a.call
+			return a.onServer(a.call)
 		},
 	}
 }
 
-func (a *app) call(ctx context.Context, operands []string) error {
-	caller := apply.Caller{Executable: a.host.Executable, Target: operands[0]}
-	if len(operands) == 1 {
+func (a *app) call(ctx context.Context, target string, operands []string) error {
+	caller := apply.Caller{Executable: a.host.Executable, Target: target}
+	if len(operands) == 0 {
 		list, err := caller.ListTools(ctx)
 		if err != nil {
 			return err
@@ -34,10 +34,10 @@ func (a *app) call(ctx context.Context, operands []string) error {
 		return printResult(a, list, view.Printer.ToolList)
 	}
 	arguments := "{}"
-	if len(operands) == 3 {
-		arguments = operands[2]
+	if len(operands) == 2 {
+		arguments = operands[1]
 	}
-	result, err := caller.CallTool(ctx, operands[1], arguments)
+	result, err := caller.CallTool(ctx, operands[0], arguments)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,10 @@ func setUpDoctor(a *app, flags *pflag.FlagSet) action {
 		case *selfTest:
 			return a.selfTest(ctx)
 		}
-		ws := a.host.FindOrRepo(a.dir)
+		ws, err := a.workspaceOrRepo()
+		if err != nil {
+			return err
+		}
 		a.root = ws.Root()
 		if *fix {
 			err := a.runWorkflow(ctx, ws, "Repaired", func(session *apply.Session) (apply.Result, error) {

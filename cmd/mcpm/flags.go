@@ -19,6 +19,7 @@ func (a *app) newFlags() *pflag.FlagSet {
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
 	flags.StringVarP(&a.dir, "directory", "C", a.dir, "")
+	flags.BoolVarP(&a.personal, "global", "g", a.personal, "")
 	flags.BoolVarP(&a.help, "help", "h", a.help, "")
 	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	return flags
@@ -56,6 +57,10 @@ func (a *app) formatFlag(flags *pflag.FlagSet, extra ...format) {
 
 func (a *app) offlineFlag(flags *pflag.FlagSet) {
 	flags.BoolVar(&a.host.Offline, "offline", false, "do not use the network")
+}
+
+func (a *app) fullFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&a.full, "full", false, "show every detail and sentence of a new server")
 }
 
 func varFlag(flags *pflag.FlagSet) map[string]string {

@@ -23,7 +23,11 @@ so that an agent does not run it by accident.`,
 				if err := terminal.Require("guard accept"); err != nil {
 					return err
 				}
-				withheld, err := apply.FindWithheld(a.host, a.dir, operands[0])
+				ws, err := a.workspaceOrRepo()
+				if err != nil {
+					return err
+				}
+				withheld, err := apply.FindWithheld(a.host, ws.Root(), operands[0])
 				if err != nil {
 					return err
 				}

@@ -16,10 +16,10 @@ func importCommand() command {
 		longHelp: `Reads every client's files in the project, and getmcpm's mcpm.yaml. It writes
 stack.hcl, or adds to it, and moves inline credentials into the secret store. An
 entry that would not work the same under mcpm is left alone, and listed with the
-reason. Servers in your own files stay personal, unless you ask for them or are
-outside any project. It starts no server and changes no client; the next apply
+reason. With -g, it reads your own files instead, and writes your personal stack.
+It starts no server and changes no client; the next apply
 replaces the old entries.`,
-		example: "mcpm import\nmcpm import --from cursor --dry-run\nmcpm import --include-home",
+		example: "mcpm import\nmcpm -g import\nmcpm import --from cursor --dry-run\nmcpm import --include-home",
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var options author.ImportOptions
 			flags.StringSliceVar(&options.From, "from", nil, "read only this `CLIENT`, or getmcpm; can be repeated")
@@ -28,7 +28,11 @@ replaces the old entries.`,
 			a.formatFlag(flags)
 			options.Vars = varFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				report, err := author.Import(ctx, a.host.FindOrRepo(a.dir), options)
+				ws, err := a.workspaceOrRepo()
+				if err != nil {
+					return err
+				}
+				report, err := author.Import(ctx, ws, options)
 				if err != nil {
 					return err
 				}

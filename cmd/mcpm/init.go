@@ -23,7 +23,14 @@ import" adds them.`,
 		example: "mcpm init acme-web",
 		setUp: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
-				result, err := author.Init(ctx, a.host.At(a.dir), strings.Join(operands, ""))
+				ws, err := a.host.At(a.dir), error(nil)
+				if a.personal {
+					ws, err = a.host.AtPersonal()
+				}
+				if err != nil {
+					return err
+				}
+				result, err := author.Init(ctx, ws, strings.Join(operands, ""))
 				if err != nil {
 					return err
 				}

@@ -29,7 +29,10 @@ approved or holds a credential, and 1 if the approved list cannot be read.`,
 			a.formatFlag(flags)
 			options.Vars = varFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				ws := a.host.FindOrRepo(a.dir)
+				ws, err := a.workspaceOrRepo()
+				if err != nil {
+					return err
+				}
 				a.root = ws.Root()
 				report, err := configured.List(ctx, ws, options)
 				if err != nil {

@@ -45,6 +45,7 @@ func setUpLock(a *app, flags *pflag.FlagSet) action {
 	flags.Func("probe", "capture the tools of `ADDRESS` again, with its real secrets and grants",
 		appendAddress(&options.Probe))
 	flags.Func("target", "change only the entry of `ADDRESS`; can be repeated", appendAddress(&options.Targets))
+	a.fullFlag(flags)
 	a.offlineFlag(flags)
 	a.formatFlag(flags)
 	options.Vars = varFlag(flags)

@@ -19,8 +19,8 @@ of several clients apart.`,
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			follow := flags.Bool("follow", false, "keep printing new lines until interrupted")
 			count := flags.Uint("lines", 200, "print only the last `N` lines")
-			return func(ctx context.Context, operands []string) error {
-				file, err := launch.FindLog(a.host.Home, a.dir, operands[0])
+			return a.onServer(func(ctx context.Context, target string, _ []string) error {
+				file, err := launch.FindLog(a.host.Home, a.dir, target)
 				if err != nil {
 					return err
 				}
@@ -29,14 +29,14 @@ of several clients apart.`,
 					return err
 				}
 				if len(entries) == 0 {
-					a.stderr().Println("No client has started " + operands[0] + " yet.")
+					a.stderr().Println("No client has started " + target + " yet.")
 				}
 				a.stdout().Log(entries[uint(len(entries))-min(*count, uint(len(entries))):])
 				if *follow {
 					return file.Follow(ctx, entries, a.stdout().Log)
 				}
 				return nil
-			}
+			})
 		},
 	}
 }

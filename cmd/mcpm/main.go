@@ -52,10 +52,11 @@ func commandGroups() []commandGroup {
 			validateCommand(),
 		}},
 		{"Change this machine", []command{
-			secretCommand(), loginCommand(), logoutCommand(), rollbackCommand(), destroyCommand(), gcCommand(),
+			enableCommand(), disableCommand(), secretCommand(), loginCommand(), logoutCommand(), rollbackCommand(),
+			destroyCommand(), gcCommand(),
 		}},
 		{"Look inside", []command{
-			callCommand(), logsCommand(), doctorCommand(), showCommand(), whyCommand(), reportCommand(),
+			callCommand(), tryCommand(), logsCommand(), doctorCommand(), showCommand(), whyCommand(), reportCommand(),
 		}},
 		{"Work with the guard", []command{
 			guardEventsCommand(), guardAcceptCommand(), guardPauseCommand(), guardRulesCommand(), guardInspectCommand(),

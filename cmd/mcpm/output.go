@@ -95,7 +95,10 @@ func splitErrors(err error) []error {
 
 func (a *app) printer(out *os.File) view.Printer {
 	home, _ := disk.Resolve(a.host.Machine.Home)
-	return view.Printer{Out: out, Color: terminal.HasColor(out), Root: a.root, Home: home, Now: time.Now()}
+	return view.Printer{
+		Out: out, Color: terminal.HasColor(out), Full: a.full, Personal: a.personal, Root: a.root, Home: home,
+		Now: time.Now(),
+	}
 }
 
 func (a *app) stdout() view.Printer { return a.printer(os.Stdout) }

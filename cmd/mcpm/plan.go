@@ -32,6 +32,7 @@ the stack. --base does that too, and shows what has changed since a git ref.`,
 func (a *app) planFlags(flags *pflag.FlagSet, formats ...format) *plan.Options {
 	options := new(plan.Options)
 	flags.BoolVar(&options.Frozen, "frozen", false, "fail unless the lock matches the stack")
+	a.fullFlag(flags)
 	a.offlineFlag(flags)
 	flags.Func("target", "change only `ADDRESS` and what it needs; can be repeated", appendAddress(&options.Targets))
 	a.formatFlag(flags, formats...)

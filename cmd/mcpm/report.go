@@ -24,7 +24,10 @@ the files that were written. It ends in guard and confine blocks to paste.`,
 			flags.BoolVar(&options.All, "all", false, "cover every server on this machine")
 			a.formatFlag(flags, htmlFormat)
 			return func(ctx context.Context, _ []string) error {
-				ws := a.host.FindOrRepo(a.dir)
+				ws, err := a.workspaceOrRepo()
+				if err != nil {
+					return err
+				}
 				a.root = ws.Root()
 				result, err := usage.Make(ctx, ws, options)
 				switch {

@@ -26,9 +26,9 @@ with an error that says why. A guarded server starts at the first request that
 needs it. Any server starts again after a crash or an apply.`,
 		example: "mcpm run acme-web/files",
 		setUp: func(a *app, _ *pflag.FlagSet) action {
-			return func(ctx context.Context, operands []string) error {
-				return runResult(launch.Run(ctx, a.host.Home, a.dir, operands[0], os.Stderr))
-			}
+			return a.onServer(func(ctx context.Context, target string, _ []string) error {
+				return runResult(launch.Run(ctx, a.host.Home, a.dir, target, os.Stderr))
+			})
 		},
 	}
 }

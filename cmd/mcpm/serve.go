@@ -20,6 +20,13 @@ blocks: a sandbox hides mcpm's home, so nothing would seem to be applied.`,
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.offlineFlag(flags)
 			return func(ctx context.Context, _ []string) error {
+				if a.personal {
+					ws, err := a.workspace()
+					if err != nil {
+						return err
+					}
+					a.dir = ws.Root()
+				}
 				return serve.Server{Host: a.host, Dir: a.dir}.Run(ctx)
 			}
 		},

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -12,6 +14,8 @@ import (
 	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan/change"
 	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/printable"
 )
 
 func (a *app) autoApproveFlag(flags *pflag.FlagSet) {
@@ -55,6 +59,23 @@ func (c console) ShowTools(report change.Report) { c.messages().CapturedTools(re
 
 func (console) Confirm(ctx context.Context, question string) error {
 	return terminal.Confirm(ctx, question)
+}
+
+func (console) Offer(ctx context.Context, question string) (bool, error) {
+	answer, err := terminal.Ask(ctx, "\n"+printable.Line(question)+` Type "yes" or "no": `)
+	return terminal.IsYes(answer), err
+}
+
+func (c console) AskSecret(ctx context.Context, secret addr.Address, description string) (string, error) {
+	// Input from a pipe is meant for the other questions.
+	if !terminal.IsTerminal(os.Stdin) {
+		return "", nil
+	}
+	c.stderr().Println("")
+	if description != "" {
+		c.stderr().Println(description)
+	}
+	return terminal.ReadSecret(ctx, fmt.Sprintf("Value of %s (not shown; Enter skips it): ", secret))
 }
 
 func (c console) ShowWaiting(holder string) {

@@ -4,6 +4,7 @@
 package grants
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,8 +24,10 @@ type Site struct {
 	Machine clients.Machine
 	Home    state.Home
 	// Root is the value of path.root.
-	Root   string
-	Record state.Record
+	Root string
+	// Project is the value of path.project. It is empty in a plan, and if the client works in no project.
+	Project string
+	Record  state.Record
 }
 
 // CurrentSite returns the site for a record, using this process's environment.
@@ -36,8 +39,11 @@ func CurrentSite(home state.Home, record state.Record, root string) (Site, error
 	}, err
 }
 
-// NewGrant resolves the symlinks in a path from the stack. The only reference that text may still contain is path.root.
+// NewGrant resolves the symlinks in a path from the stack. Its only references may be path.root and path.project.
 func (s Site) NewGrant(text stack.Text) (state.Grant, error) {
+	if slices.Contains(text.Refs(), stack.RefProject) {
+		return newProjectGrant(text)
+	}
 	path := s.absolute(text)
 	target, err := disk.Resolve(path)
 	return state.Grant{Path: s.portable(path), Target: s.portable(target)}, err
@@ -58,7 +64,9 @@ func (s Site) portable(path string) stack.Text {
 	return stack.Literal(path)
 }
 
-func (s Site) expand(text stack.Text) string { return text.Bind(stack.RefRoot, s.Root).String() }
+func (s Site) expand(text stack.Text) string {
+	return text.Bind(stack.RefRoot, s.Root).Bind(stack.RefProject, cmp.Or(s.Project, s.Root)).String()
+}
 
 // Sandbox returns the sandbox for a confine block, and the granted paths that it leaves out because they do not exist.
 // A missing dot-file in the home folder is not among them, because the server keeps it in its private home instead.
@@ -71,7 +79,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 		grants []state.Grant
 		into   *[]string
 	}{{block.Read, &sandbox.Read}, {block.Write, &sandbox.Write}} {
-		for _, grant := range list.grants {
+		for _, grant := range s.applicable(list.grants) {
 			path, target, err := s.resolveAgain(grant)
 			switch {
 			case err != nil:
@@ -83,7 +91,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 			}
 		}
 	}
-	for _, grant := range block.Sockets {
+	for _, grant := range s.applicable(block.Sockets) {
 		path, target, err := s.resolveAgain(grant)
 		if err != nil {
 			return confine.Sandbox{}, nil, err
@@ -103,8 +111,12 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 // resolveAgain returns a grant's path and target. It fails if the path resolves to another target than it did at the
 // last apply.
 func (s Site) resolveAgain(grant state.Grant) (path, target string, err error) {
-	path, target = s.expand(grant.Path), s.expand(grant.Target)
+	path, target = filepath.Clean(s.expand(grant.Path)), filepath.Clean(s.expand(grant.Target))
 	current, err := disk.Resolve(path)
+	if err == nil && current != target && followsProject(grant) {
+		return path, target, remedy.With(fmt.Errorf("the grant %s is a link to %s in this project", path, current),
+			"Replace the link with a folder, or grant its target by name")
+	}
 	if err == nil && current != target {
 		err = remedy.With(
 			fmt.Errorf("the grant %s resolved to %s at the last apply, and now resolves to %s", path, target, current),

@@ -97,7 +97,7 @@ func removeEmptyStandardFolders(home *os.Root, name string) {
 // a whole.
 func (s Site) homeLinks(block state.Confine) (granted, implied []string) {
 	var wholeHome bool
-	for _, grant := range slices.Concat(block.Read, block.Write) {
+	for _, grant := range slices.DeleteFunc(slices.Concat(block.Read, block.Write), followsProject) {
 		target := s.expand(grant.Target)
 		wholeHome = wholeHome || Covers([]string{target}, s.realHome())
 		if relative, inside := s.inHome(s.expand(grant.Path)); inside && relative != "." && disk.Exists(target) {

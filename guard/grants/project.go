@@ -1,8 +1,11 @@
 package grants
 
 import (
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpm/guard/confine"
@@ -16,10 +19,14 @@ import (
 // stack's own folder. It returns "" if both would expose the home folder. The result is relative to path.root, so
 // that a git worktree sees its own files.
 func (s Site) NewProject() stack.Text {
-	for _, folder := range []string{repo.Enclosing(s.Root).Top, s.Root} {
+	folders := []string{repo.Enclosing(s.Root).Top, s.Root}
+	if s.Record.Personal {
+		folders = folders[1:] // A repository around the personal stack holds the user's other settings.
+	}
+	for _, folder := range folders {
 		relative, err := filepath.Rel(s.Root, folder)
 		switch {
-		case err != nil || !s.canExpose(folder):
+		case err != nil || !s.CanExpose(folder):
 		case relative == ".":
 			return stack.RefRoot.Text()
 		default:
@@ -29,9 +36,37 @@ func (s Site) NewProject() stack.Text {
 	return ""
 }
 
-// canExpose reports whether a server may see a folder without an explicit grant.
-func (s Site) canExpose(folder string) bool {
+// CanExpose reports whether a server may see a folder without an explicit grant.
+func (s Site) CanExpose(folder string) bool {
 	return !Covers([]string{folder}, s.realHome()) && !Covers(s.Hidden(), folder)
+}
+
+// newProjectGrant returns a grant in the folder that a client works in. Its symlinks can be checked only at launch.
+func newProjectGrant(text stack.Text) (state.Grant, error) {
+	rest, isFirst := strings.CutPrefix(string(text), string(stack.RefProject.Text()))
+	rest = strings.ReplaceAll(rest, `\`, "/")
+	if !isFirst || rest != "" && rest[0] != '/' || !filepath.IsLocal("./"+rest) {
+		return state.Grant{}, fmt.Errorf("%s does not lie inside path.project", text)
+	}
+	clean := stack.RefProject.Text() + stack.Text(strings.TrimSuffix(path.Clean("/"+rest), "/"))
+	return state.Grant{Path: clean, Target: clean}, nil
+}
+
+func followsProject(grant state.Grant) bool {
+	return slices.Contains(grant.Path.Refs(), stack.RefProject)
+}
+
+// FollowsProject reports whether one of a block's grants uses path.project.
+func FollowsProject(block state.Confine) bool {
+	return slices.ContainsFunc(slices.Concat(block.Read, block.Write, block.Sockets), followsProject)
+}
+
+// applicable leaves out the grants in path.project if there is no project.
+func (s Site) applicable(granted []state.Grant) []state.Grant {
+	if s.Project != "" {
+		return granted
+	}
+	return slices.DeleteFunc(slices.Clone(granted), followsProject)
 }
 
 func (s Site) realHome() string {
@@ -58,11 +93,11 @@ func (s Site) projectPaths(block state.Confine) []string {
 // ProjectFolders returns the folders that a server needs in order to work in top, which must contain no symlinks.
 // It returns nil if top would expose the home folder or is hidden.
 func (s Site) ProjectFolders(top string) []string {
-	if !s.canExpose(top) {
+	if !s.CanExpose(top) {
 		return nil
 	}
 	// A linked worktree keeps its history in the main checkout.
-	if main, linked := (repo.Repo{Top: top, Git: true}).MainCheckout(); linked && s.canExpose(main) {
+	if main, linked := (repo.Repo{Top: top, Git: true}).MainCheckout(); linked && s.CanExpose(main) {
 		return []string{top, filepath.Join(main, ".git")}
 	}
 	return []string{top}
@@ -84,10 +119,10 @@ func (s Site) hiddenInHome(sandbox confine.Sandbox) []string {
 			continue
 		}
 		// Hiding a symlink also hides its target, so skip symlinks to folders that programs need.
-		path := filepath.Join(home, entry.Name())
-		target, _ := disk.Resolve(path)
-		if target == path || confine.CanHide(target, home) && !Covers(system, target) {
-			hidden = append(hidden, path)
+		dotFile := filepath.Join(home, entry.Name())
+		target, _ := disk.Resolve(dotFile)
+		if target == dotFile || confine.CanHide(target, home) && !Covers(system, target) {
+			hidden = append(hidden, dotFile)
 		}
 	}
 	return hidden

@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,8 @@ type finder struct {
 	home      state.Home
 	stackName string
 	dir       string
+	// server is the server that is wanted, if any. It chooses among several checkouts.
+	server string
 	// worktreeRoot is the root of the repository that contains dir, and mainRoot is the root of its main checkout.
 	// Both are set only if dir is in a linked git worktree.
 	worktreeRoot, mainRoot string
@@ -36,17 +39,34 @@ func newFinder(home state.Home, dir, stackName string) finder {
 	return f
 }
 
+// Locate returns the folder of the stack, and the name of the applied server, that a target refers to.
+func Locate(home state.Home, dir, target string) (root, server string, err error) {
+	l, err := findApplied(home, dir, target, io.Discard)
+	if _, applied := l.record.Servers[l.address.Name()]; err == nil && !applied {
+		err = l.checkStartable()
+	}
+	return l.record.Root, l.address.Name(), err
+}
+
 // findRecord returns the record that applies in dir, and the folder that path.root stands for.
-func findRecord(home state.Home, dir, stackName string) (state.Record, string, error) {
+func findRecord(home state.Home, dir, stackName, server string) (state.Record, string, error) {
 	f := newFinder(home, dir, stackName)
+	f.server = server
 	record, err := f.nearest()
 	if err == nil && !record.Applied() {
 		record, err = f.byName()
 	}
+	// The personal stack's servers are found from every folder, also inside a stack that has the same name.
+	if _, found := record.Servers[server]; !found && (stackName != "" || !errors.Is(err, errNotApplied)) {
+		personal := home.PersonalRecord()
+		if _, found := personal.Servers[server]; found && (stackName == "" || stackName == personal.Stack) {
+			return personal, personal.Root, nil
+		}
+	}
 	if err != nil {
 		return state.Record{}, "", err
 	}
-	if _, own := disk.Within(f.worktreeRoot, record.Root); f.mainRoot != "" && !own {
+	if _, own := disk.Within(f.worktreeRoot, record.Root); f.mainRoot != "" && !own && !record.Personal {
 		if relative, inMainCheckout := disk.Within(f.mainRoot, record.Root); inMainCheckout {
 			return record, filepath.Join(f.worktreeRoot, relative), nil
 		}
@@ -55,7 +75,7 @@ func findRecord(home state.Home, dir, stackName string) (state.Record, string, e
 }
 
 // projectOf returns the value of path.project when a client starts mcpm in dir.
-func projectOf(dir, root string) string {
+func projectOf(dir, root string, isPersonal bool) string {
 	home, _ := os.UserHomeDir() // If the home folder is unknown, the comparisons below are false.
 	// Cursor starts a user's servers in the home folder, and names the open project in this variable.
 	workspace, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
@@ -64,7 +84,7 @@ func projectOf(dir, root string) string {
 	}
 	// A dotfiles repository in the home folder contains projects, but is not a project itself.
 	current := repo.Enclosing(dir)
-	if current.Git && current.Top == repo.Enclosing(root).Top && !disk.SameFile(current.Top, home) {
+	if !isPersonal && current.Git && current.Top == repo.Enclosing(root).Top && !disk.SameFile(current.Top, home) {
 		return root
 	}
 	return dir
@@ -108,6 +128,13 @@ func (f finder) byName() (state.Record, error) {
 	records, err := f.home.Records("")
 	named := slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName })
 	records = slices.DeleteFunc(slices.Clone(named), state.Record.Abandoned)
+	records = narrow(records, func(record state.Record) bool {
+		top := repo.Enclosing(record.Root).Top
+		return top == repo.Enclosing(f.dir).Top || top == f.mainRoot
+	})
+	records = narrow(records, func(record state.Record) bool {
+		return !state.Checkout{Home: f.home, Root: record.Root}.SwitchedOff(f.server)
+	})
 	switch {
 	case len(records) == 0 && err != nil:
 		return state.Record{}, err
@@ -129,5 +156,17 @@ func (f finder) byName() (state.Record, error) {
 	slices.Sort(roots)
 	return state.Record{}, remedy.With(
 		fmt.Errorf("the stack %q is applied in several checkouts: %s", f.stackName, strings.Join(roots, ", ")),
-		"Start the client inside one of them, or run \"mcpm destroy\" in the others")
+		"Start the client inside one of them. Or, in the others, run \"mcpm disable %s\" or \"mcpm destroy\"", f.server)
+}
+
+// narrow chooses among several records. It returns those that are preferred, or all if none is.
+func narrow(records []state.Record, isPreferred func(state.Record) bool) []state.Record {
+	if len(records) < 2 {
+		return records
+	}
+	preferred := slices.DeleteFunc(slices.Clone(records), func(record state.Record) bool { return !isPreferred(record) })
+	if len(preferred) == 0 {
+		return records
+	}
+	return preferred
 }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -80,7 +81,8 @@ func (f *follower) follow() *relay.Setup {
 		f.launcher.warn("%s keeps its earlier settings: %v", f.launcher.address, err)
 		return nil
 	}
-	if isFirstLook && reflect.DeepEqual(record, f.launcher.record) && f.launcher.identity() == f.last.Plan.Launch {
+	if isFirstLook && reflect.DeepEqual(record, f.launcher.record) && f.launcher.identity() == f.last.Plan.Launch &&
+		!f.launcher.checkout.SwitchedOff(f.launcher.address.Name()) {
 		return nil
 	}
 	options := f.launcher.options
@@ -98,13 +100,15 @@ func (f *follower) follow() *relay.Setup {
 
 func (f *follower) setup() (relay.Setup, error) {
 	l := f.launcher
-	if err := l.checkStartable(); err != nil {
+	f.watched = []string{l.checkout.RecordPath()}
+	if err := l.checkStartable(); errors.Is(err, ErrSwitchedOff) {
+		return f.switchedOff(err), nil
+	} else if err != nil {
 		return relay.Setup{}, err
 	}
 	if block, guard := l.record.GuardOf(l.address.Name()); block != "" {
 		f.guard = &guard
 	}
-	f.watched = []string{l.checkout.RecordPath()}
 	if len(l.server.SecretNames()) > 0 {
 		f.watched = append(f.watched, l.vault().Path)
 	}
@@ -120,6 +124,15 @@ func (f *follower) setup() (relay.Setup, error) {
 	return relay.Setup{Config: *config, Plan: plan, Prepare: func(ctx context.Context) (relay.Prepared, error) {
 		return f.prepare(ctx, l, guard)
 	}}, nil
+}
+
+// switchedOff returns the setup for a server that answers with no tools.
+func (f *follower) switchedOff(why error) relay.Setup {
+	config := f.last.Config
+	if config.Name == "" {
+		config = relay.Config{Name: f.launcher.address.Name(), Unguarded: true}
+	}
+	return relay.Setup{Config: config, Plan: supervisor.Plan{Refusal: fmt.Sprint("mcpm: ", why), SwitchedOff: true}}
 }
 
 func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) (relay.Prepared, error) {

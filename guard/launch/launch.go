@@ -28,6 +28,9 @@ import (
 	"mcpm/spec/stack"
 )
 
+// ErrSwitchedOff means that the user or the stack has switched the server off.
+var ErrSwitchedOff = errors.New("switched off")
+
 // launcher prepares one server to be started.
 type launcher struct {
 	options  TrialRun
@@ -48,7 +51,7 @@ type launcher struct {
 // server's exit status. The search starts in dir, which must contain no symlinks.
 func Run(ctx context.Context, home state.Home, dir, target string, log io.Writer) (status int, err error) {
 	l, err := findServer(home, dir, target, log)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrSwitchedOff) {
 		return 0, err
 	}
 	l.forClient = true
@@ -88,7 +91,7 @@ func findServer(home state.Home, dir, target string, log io.Writer) (launcher, e
 		err = l.checkStartable()
 	}
 	if err != nil {
-		return launcher{}, err
+		return l, err
 	}
 	return l, l.checkMachinePolicy()
 }
@@ -99,11 +102,11 @@ func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, 
 	if !qualified {
 		stackName, name = "", target
 	}
-	record, root, err := findRecord(home, dir, stackName)
+	record, root, err := findRecord(home, dir, stackName, name)
 	if err != nil {
 		return launcher{}, err
 	}
-	options := TrialRun{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root)}
+	options := TrialRun{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root, record.Personal)}
 	return newLauncher(options, log), nil
 }
 
@@ -154,6 +157,10 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 		}
 		return process, err
 	}
+	l, site, block, err := l.forThisStart()
+	if err != nil {
+		return process, err
+	}
 	process.tree, err = l.leaseTree()
 	if err != nil {
 		return process, err
@@ -162,7 +169,7 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if err != nil {
 		return process, err
 	}
-	if err := l.confine(ctx, &process); err != nil {
+	if err := l.confine(ctx, site, block, &process); err != nil {
 		return process, err
 	}
 	// Secrets are fetched last, so that none is fetched for a server that cannot start.
@@ -243,9 +250,12 @@ func (l launcher) checkStartable() error {
 			advice = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, suggestion)
 		}
 		return remedy.With(fmt.Errorf("%s has not been applied in %s", l.address, l.record.Root), "%s", advice)
-	case l.server.Disabled:
-		return remedy.With(fmt.Errorf("%s is switched off in %s", l.address, l.record.Root),
-			"Make its \"enabled\" true and run \"mcpm apply\"")
+	case l.server.Disabled, l.checkout.SwitchedOff(l.address.Name()):
+		return remedy.With(fmt.Errorf("%s is %w in %s", l.address, ErrSwitchedOff, l.record.Root),
+			"\"mcpm enable %s/%s\" switches it on", l.record.Stack, l.address.Name())
+	case l.server.OnlyInCheckout && l.isInOtherProject():
+		return remedy.With(fmt.Errorf("%s is %w outside its own project", l.address, ErrSwitchedOff),
+			"Start the client in %s", l.record.Root)
 	case l.server.Direct:
 		return remedy.With(fmt.Errorf("clients reach %s without mcpm", l.address),
 			"Run \"mcpm apply\" in %s to correct their entries", l.record.Root)

@@ -27,8 +27,8 @@ import (
 var browserVariables = []string{"PLAYWRIGHT_MCP_SANDBOX=false", "PUPPETEER_DANGEROUS_NO_SANDBOX=true"}
 
 // confine gives the process its sandbox, unless the server runs unconfined.
-func (l launcher) confine(ctx context.Context, process *Process) error {
-	name, block := l.record.ConfineOf(l.address.Name())
+func (l launcher) confine(ctx context.Context, site grants.Site, block state.Confine, process *Process) error {
+	name, _ := l.record.ConfineOf(l.address.Name())
 	address := addr.Confine(name)
 	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.ConfinedByEngine(); {
 	case name == "":
@@ -39,10 +39,6 @@ func (l launcher) confine(ctx context.Context, process *Process) error {
 	case unavailable:
 		return remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address),
 			"\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.record.Root)
-	}
-	site, err := grants.CurrentSite(l.checkout.Home, l.record, l.values[stack.RefRoot])
-	if err != nil {
-		return err
 	}
 	sandbox, missing, err := site.Sandbox(block)
 	if err != nil {

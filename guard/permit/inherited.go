@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -72,5 +73,28 @@ func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHom
 		}
 	}
 	_, unwaivable := Refusals(inherited, append(findings, server.Check(policy)...))
+	if found := CheckPersonal(inherited, name); record.Personal && found != nil && found.Severity == finding.Error {
+		unwaivable = append(unwaivable, *found)
+	}
 	return unwaivable
+}
+
+// CheckPersonal applies an inherited policy's unmanaged and approved to a server of the personal stack, which nobody
+// else has reviewed. It returns nil if the policy does not object.
+func CheckPersonal(inherited stack.InheritedPolicy, server string) *finding.Finding {
+	policy := inherited.Policy
+	if !inherited.Machine || policy.Unmanaged == "" || policy.Unmanaged == stack.Ignore ||
+		guarding.Patterns(policy.Approved).Match(server) {
+		return nil
+	}
+	found := finding.Finding{
+		Rule: finding.ShadowServer, Severity: finding.Error, Address: addr.Server(server),
+		Message: fmt.Sprintf("%s is a personal server that is not approved; that policy is set by %s", addr.Server(server),
+			inherited.From),
+		Remedy: `Remove it, or ask whoever keeps that policy to name it in "approved".`,
+	}
+	if policy.Unmanaged == stack.Warn {
+		found.Severity = finding.Warning
+	}
+	return &found
 }

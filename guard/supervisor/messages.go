@@ -42,7 +42,7 @@ func (s *Supervisor) Answer(m frame.Message) (reply frame.Value, handled bool) {
 	question, isQuestion := answers.Read(m, s.history.greeting)
 	list, isList := answers.Lists[m.Method]
 	switch {
-	case m.Method == mcp.Ping && m.ID != nil && s.history.greeting.Client != "":
+	case m.Method == mcp.Ping && m.ID != nil && (s.history.greeting.Client != "" || s.plan.SwitchedOff):
 		return frame.ResultReply(m.ID, frame.NewObject()), true
 	case s.state != stopped:
 		// Wait behind the earlier messages, so that the server gets them in order.
@@ -51,6 +51,8 @@ func (s *Supervisor) Answer(m frame.Message) (reply frame.Value, handled bool) {
 		return nil, slices.Contains([]string{mcp.Initialized, mcp.RootsChanged, mcp.Cancelled, mcp.Progress}, m.Method)
 	case isList && s.plan.Refusal != "":
 		return frame.ResultReply(m.ID, emptyList(list, question.IsStateless())), true
+	case s.plan.SwitchedOff:
+		reply = answerWhileOff(m)
 	case isQuestion && s.plan.Answers != nil && !s.asksForFreshData(question):
 		reply = answers.Reply(s.plan.Answers, question, m)
 	}

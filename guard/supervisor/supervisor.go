@@ -26,6 +26,8 @@ type Plan struct {
 	PromisesChanges bool
 	// Refusal is set if the server must not run, for example because it was removed. It is the error for each call.
 	Refusal string
+	// SwitchedOff is true if that refusal is the user's or the team's choice, so that a new session must not fail.
+	SwitchedOff bool
 }
 
 // Session is the relay, as the supervisor sees it.
@@ -232,8 +234,12 @@ func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
 // adoptLaunch tells the client if the stopped server has been replaced by another launch.
 func (s *Supervisor) adoptLaunch() {
 	if s.announcedLaunch != s.plan.Launch {
+		s.announceBy = time.Now()
+		// A server that is only switched on gets no new answers from an apply.
+		if s.announcedLaunch != "" {
+			s.announceBy = s.announceBy.Add(learningTime)
+		}
 		s.announcedLaunch, s.crashes, s.unreported = s.plan.Launch, 0, ""
-		s.announceBy = time.Now().Add(learningTime)
 		s.session.ForgetLists()
 		s.announceLaunchIfDue()
 	}

@@ -24,6 +24,9 @@ type Description struct {
 	// separately.
 	Headline   [2]string
 	Attributes []Attribute
+	// When a new resource is summed up, the lines whose labels are in Minor are left out, and those in Brief share one
+	// line.
+	Minor, Brief []string
 	// Unpinned is a note on any part of the resource that can change without a plan.
 	Unpinned string
 }

@@ -56,7 +56,7 @@ func EvaluateDefaults(ctx context.Context, file diag.File, modules pinning.Modul
 	return newEvaluator(modules).evaluateDefaults(ctx, file)
 }
 
-// evaluateForUser evaluates the stack with the user's variables, stack.local.hcl and the machine policy.
+// evaluateForUser evaluates the stack with the user's variables and switches, stack.local.hcl and the machine policy.
 func evaluateForUser(
 	ctx context.Context, ws *workspace.Workspace, file diag.File, vars map[string]string,
 	modules pinning.ModuleResolver,
@@ -71,6 +71,11 @@ func evaluateForUser(
 	}
 	options, e := LanguageOptions(file), newEvaluator(modules)
 	options.Local, options.Vars, options.Getenv = localFile, vars, ws.Machine.Getenv
+	options.Personal = ws.Personal
+	options.Switches, err = ws.Checkout.Switches()
+	if err != nil {
+		return Config{}, err
+	}
 	cfg, err := e.evaluate(ctx, options, machinePolicies)
 	if err == nil && cfg.HasPersonalValues {
 		// If the stack does not evaluate with default values, its tools are captured with the user's values.

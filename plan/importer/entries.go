@@ -45,7 +45,7 @@ func (im *importer) readClients() {
 }
 
 // chosenEntries returns the entries to import, in this order: project entries, user-wide entries, and the user's
-// personal entries for this project.
+// personal entries for this project. The personal stack takes only the user-wide entries.
 func (im *importer) chosenEntries() []inventory.Entry {
 	var chosen []inventory.Entry
 	var files []string
@@ -53,7 +53,8 @@ func (im *importer) chosenEntries() []inventory.Entry {
 	for _, e := range im.unmanaged {
 		switch path := e.File.Path; {
 		case !slices.ContainsFunc(e.File.Clients, im.importsFrom):
-		case !isPersonal(e) || im.wantsPersonal(e):
+		case im.ws.Personal && (e.File.Scope == stack.ScopeProject || e.Project != ""):
+		case !isPersonal(e) || im.ws.Personal || im.wantsPersonal(e):
 			chosen = append(chosen, e)
 		default:
 			if personal[path] == nil {
@@ -64,7 +65,8 @@ func (im *importer) chosenEntries() []inventory.Entry {
 	}
 	for _, path := range files {
 		im.skip(strings.Join(personal[path], ", ")+" in "+im.shortPath(path),
-			"servers in your own files stay personal; --include-home adds them to this stack, for everyone who uses it")
+			`servers in your own files stay personal; "mcpm -g import" adds them to your personal stack, and `+
+				"--include-home to this one, for everyone who uses it")
 	}
 	rank := func(e inventory.Entry) int {
 		switch {

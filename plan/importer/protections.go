@@ -24,7 +24,7 @@ func (im *importer) proposeProtections() {
 	im.proposeGuard(isFirstImport)
 
 	policy, hasPolicy := edit.Block{Kind: "policy"}, im.outline.Has("policy", "")
-	if isFirstImport {
+	if isFirstImport && !im.ws.Personal {
 		policy.Set("unmanaged", edit.String(string(stack.Warn)))
 	}
 	im.importPolicy(&policy, hasPolicy)

@@ -50,8 +50,7 @@ func (d *deriver) addPath(s Setting, given givenValue) {
 	}
 	name, grant := label(given.name), d.anchor(given.value)
 	if slices.Contains(grant.Refs(), stack.RefProject) {
-		grant = stack.Text(strings.ReplaceAll(string(grant), string(stack.RefProject.Text()), string(stack.RefRoot.Text())))
-		d.doubt(Limited, "%s follows the folder that the client has open, and a grant covers only this project", name)
+		d.doubt(Limited, "%s follows the folder that the client has open, unless that is your home folder or above it", name)
 	}
 	if s.Kind == dataFile {
 		grant = parent(grant)
@@ -80,7 +79,7 @@ func parent(file stack.Text) stack.Text {
 
 // resolve returns a grant's path on this machine, or "" if the path depends on a variable.
 func (site Site) resolve(grant stack.Text) string {
-	bound := grant.Bind(stack.RefRoot, site.Root).Bind(stack.RefHome, site.Home)
+	bound := grant.Bind(stack.RefRoot, site.Root).Bind(stack.RefProject, site.Root).Bind(stack.RefHome, site.Home)
 	if len(bound.Refs()) > 0 {
 		return ""
 	}

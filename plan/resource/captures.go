@@ -10,6 +10,7 @@ import (
 	"mcpm/providers/memo"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/host"
 	"mcpm/spec/lock"
 	"mcpm/spec/sorted"
 )
@@ -21,11 +22,14 @@ type CaptureSpec struct {
 	// Inputs is a digest of the parts of Server that are the same on every machine. A capture stays valid until this
 	// digest changes.
 	Inputs string `json:"inputs"`
-	// Disabled is true if the server is off for everyone. The server then keeps a valid capture, but is not started
-	// to make a new one.
-	Disabled bool `json:"idle,omitempty"`
+	// Optional is true if the lock is complete without a capture, for example because the server is off by default.
+	// Only "mcpm lock" then makes one.
+	Optional bool `json:"idle,omitempty"`
 	// DummyVariables is [stack.Stack.DummyVariables].
 	DummyVariables []string `json:"dummy_variables,omitempty"`
+	// Network and Secrets are what the user has given to "mcpm try". Secrets replaces placeholders, by name.
+	Network []host.Pattern    `json:"-"`
+	Secrets map[string]string `json:"-"`
 }
 
 // WithLockedCaptures returns a copy in which each server has its capture from the lock, if that is still valid.
@@ -72,7 +76,7 @@ func (d Desired) WithCaptures(captures pinning.Captures) (Desired, error) {
 func (d Desired) Uncaptured() []string {
 	var names []string
 	for _, name := range sorted.Keys(d.CaptureSpecs) {
-		if _, captured := d.Captures[name]; !captured && !d.CaptureSpecs[name].Disabled {
+		if _, captured := d.Captures[name]; !captured && !d.CaptureSpecs[name].Optional {
 			names = append(names, name)
 		}
 	}

@@ -70,6 +70,7 @@ func NewComparison(desired Desired, observed Observed, selected Selection) *Comp
 		Evidence: desired.AddTools(observed.Evidence, observed.Locked.Captures, observed.Applied),
 	}
 	c.Result.Record = state.NewRecord(desired.Record.Root, desired.Record.Stack)
+	c.Result.Record.Personal = desired.Record.Personal
 	c.Result.Findings = slices.Clone(desired.Findings)
 	return c
 }

@@ -73,3 +73,14 @@ func (d Desired) WithPinsOf(selected Selection) Desired {
 	d.Skills = updateEntries(nil, d.Skills, addr.Skill, selected)
 	return d
 }
+
+// SwitchedOff returns the set of resources that the stack or the user has switched off.
+func (d Desired) SwitchedOff() map[addr.Address]bool {
+	off := map[addr.Address]bool{}
+	for _, instance := range d.Declared {
+		if instance.Disabled {
+			off[instance.Address] = true
+		}
+	}
+	return off
+}

@@ -93,7 +93,7 @@ type Instance struct {
 	Uses []addr.Address `json:"-"`
 	// Version is the version that an applied resource has, if it has one.
 	Version string `json:"-"`
-	// Disabled is true if the stack switches the resource off.
+	// Disabled is true if the stack or the user switches the resource off.
 	Disabled bool `json:"-"`
 	// Upgradable is true if "mcpm lock --upgrade" accepts the resource's address.
 	Upgradable bool `json:"-"`

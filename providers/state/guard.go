@@ -124,3 +124,6 @@ func (s Shared[T]) Update(change func(*T) bool) error {
 	}
 	return s.Format.Save(s.Path, value)
 }
+
+// SeenEventsPath returns the file that says up to which event the user has seen a summary of this checkout's guards.
+func (c Checkout) SeenEventsPath() string { return c.locationPath("seen_events.json") }

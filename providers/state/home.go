@@ -171,3 +171,14 @@ func (h Home) Records(exceptRoot string) ([]Record, error) {
 	}
 	return records, errors.Join(failures...)
 }
+
+// PersonalRecord returns the record of the user's personal stack. It is empty if that has not been applied.
+func (h Home) PersonalRecord() Record {
+	records, _ := h.Records("") // A damaged record is reported in its own checkout.
+	for _, record := range records {
+		if record.Personal && !record.Abandoned() {
+			return record
+		}
+	}
+	return Record{}
+}

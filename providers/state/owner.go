@@ -26,6 +26,8 @@ type owner struct {
 	InGit     bool          `json:"in_git,omitempty"`
 	// Identity is the git checkout's identity. A copy of the checkout has the same one.
 	Identity string `json:"identity,omitempty"`
+	// Origin is the same for all clones of the repository. Only the stored file has it.
+	Origin string `json:"origin,omitempty"`
 }
 
 const ownerName = "owner.json"
@@ -128,6 +130,7 @@ func (c Checkout) Register() error {
 // RecordOwner is like [Checkout.Register], but does not write to the checkout's .git folder.
 func (c Checkout) RecordOwner() error {
 	path, current := c.dataPath(ownerName), ownerAt(c.Root)
+	current.Origin = repo.Enclosing(c.Root).Origin()
 	if recorded, err := ownerFormat.Load(path); err == nil && recorded == current {
 		return nil
 	}

@@ -26,8 +26,10 @@ var RecordFormat = disk.Format[Record]{
 // builds another that says what should be applied. Except for Files, each map is keyed by the resource's name.
 type Record struct {
 	disk.Versioned
-	Root     string             `json:"root"`
-	Stack    string             `json:"stack"`
+	Root  string `json:"root"`
+	Stack string `json:"stack"`
+	// Personal is true for the user's personal stack.
+	Personal bool               `json:"personal,omitempty"`
 	Modules  map[string]Module  `json:"modules,omitempty"`
 	Secrets  map[string]Secret  `json:"secrets,omitempty"`
 	Servers  map[string]Server  `json:"servers,omitempty"`
@@ -141,6 +143,9 @@ type Server struct {
 	// Bridged is true if at least one client reaches the server's URL through mcpm.
 	Bridged  bool `json:"bridged,omitempty"`
 	Disabled bool `json:"disabled,omitempty"`
+	// OnlyInCheckout is true if the server has an entry in the user's own files only because the user has enabled it. It
+	// is then off in other projects.
+	OnlyInCheckout bool `json:"only_in_checkout,omitempty"`
 	// Network is set only for a bridged server.
 	Network Network `json:"network,omitzero"`
 }

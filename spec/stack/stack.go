@@ -20,7 +20,7 @@ const (
 	LocalFileName = "stack.local.hcl"
 )
 
-// Stack is an evaluated stack. Its lists are sorted by name.
+// Stack is an evaluated stack. Its lists are sorted by name, except that the clients of stack.local.hcl come last.
 type Stack struct {
 	Name     string
 	Clients  []Client
@@ -35,7 +35,8 @@ type Stack struct {
 	InheritedPolicies []InheritedPolicy
 	// Waivers is in the order of the file.
 	Waivers []Waiver
-	// HasPersonalValues is true if some variable has a value other than its default.
+	// HasPersonalValues is true if a variable, a block in stack.local.hcl or a switch makes the stack differ from the
+	// team's.
 	HasPersonalValues bool
 	// DummyVariables names the variables that have no default, and were given the value ${path.home}/NAME instead.
 	DummyVariables []string
@@ -58,6 +59,8 @@ type Client struct {
 	Path Text
 	// PathIsLocal is true if Path comes from stack.local.hcl, and may therefore be outside the repository.
 	PathIsLocal bool
+	// IsLocal is true if only stack.local.hcl lists the client.
+	IsLocal bool
 	// Hooks is true if mcpm's hooks should check the commands of the client's own shell.
 	Hooks bool
 	// Anchor is true if the hooks should record each session's first prompt as hashed words, so that "mcpm report"
@@ -168,10 +171,16 @@ type Server struct {
 	// EnabledIsPersonal is true if Enabled depends on a variable. The value can then differ between people, so it
 	// must not affect a committed file.
 	EnabledIsPersonal bool
+	// SwitchedOn is true if Enabled is true only because the user has run "mcpm enable". SwitchedOff is true if the user
+	// has run "mcpm disable", which leaves the server applied.
+	SwitchedOn, SwitchedOff bool
 
 	// Range is the position of the block's header.
 	Range hcl.Range
 }
+
+// IsOn reports whether the server runs for this user.
+func (s Server) IsOn() bool { return s.Enabled && !s.SwitchedOff }
 
 // Secrets returns the names of the secrets that the server uses, sorted.
 func (s Server) Secrets() []string {

@@ -28,6 +28,15 @@ type Table struct {
 	Findings  []finding.Finding `json:"findings"`
 	// Pending is true if an apply would change something.
 	Pending bool `json:"pending"`
+	// GuardFindings sums up the events that the user has not seen yet. MarkSeen says that the user now has.
+	GuardFindings []GuardFinding `json:"guard_findings,omitempty"`
+	MarkSeen      func()         `json:"-"`
+	// Personal is the table of the personal stack, if that is shown beside a project's.
+	Personal *Table `json:"personal,omitempty"`
+	// SharedNames lists the entry names that both stacks use.
+	SharedNames []SharedName `json:"shared_names,omitempty"`
+	// entries holds the condition of each entry that the stack calls for.
+	entries map[addr.Address]change.Condition
 	// Deviations holds each resource in the table whose condition needs attention.
 	Deviations map[addr.Address]change.Condition `json:"-"`
 }
@@ -58,7 +67,13 @@ func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string)
 	if err != nil {
 		return Table{}, err
 	}
-	return newTable(s), nil
+	table := newTable(s)
+	if !s.Pending && len(vars) == 0 {
+		ws.Checkout.NoteMatch(true)
+	}
+	table.entries = entryConditions(s)
+	table.GuardFindings, table.MarkSeen, err = unseenFindings(ws, table.Stack)
+	return table, err
 }
 
 func newTable(s resource.Status) Table {

@@ -14,8 +14,8 @@ import (
 )
 
 // ServersToAsk names the servers whose current tools are to be compared with the lock. These are the remote servers
-// whose tools are locked or, with includeLocal, all servers. Disabled servers and those that the policy refuses are
-// left out.
+// whose tools are locked or, with includeLocal, all servers. It leaves out the servers that the policy refuses, and
+// those that are off by default and have no capture.
 func (r Report) ServersToAsk(includeLocal bool) []string {
 	var names []string
 	for _, name := range sorted.Keys(r.Desired.CaptureSpecs) {
@@ -23,7 +23,7 @@ func (r Report) ServersToAsk(includeLocal bool) []string {
 		refused := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
 			return f.Address == addr.Server(name) && f.Severity == finding.Error && f.Rule != finding.PoisonedDefinition
 		})
-		if !refused && !r.Desired.CaptureSpecs[name].Disabled &&
+		if !refused && (captured || !r.Desired.CaptureSpecs[name].Optional) &&
 			(includeLocal || captured && r.Desired.CaptureSpecs[name].Server.Remote != nil) {
 			names = append(names, name)
 		}

@@ -46,7 +46,7 @@ func (*Kind) Declare(d *resource.Declaration) {
 	for _, server := range d.Stack.Servers {
 		for _, id := range server.Clients {
 			d.Declared = append(d.Declared, resource.Instance{
-				Address: addr.Entry(id, server.EntryName), Parent: addr.Server(server.Name), Disabled: !server.Enabled,
+				Address: addr.Entry(id, server.EntryName), Parent: addr.Server(server.Name), Disabled: !server.IsOn(),
 			})
 		}
 	}

@@ -29,6 +29,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 	d.noteUnpinnedCode()
 	d.diffUnmanaged()
+	d.checkPersonalServers()
 	d.refuseBrokenEntries()
 	if c.Desired.Destroying && !c.Observed.Applied.Applied() {
 		d.noteUnrecordedEntries()

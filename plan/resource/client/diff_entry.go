@@ -57,11 +57,8 @@ func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 }
 
 func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
-	if s.belongsToOtherStack() && (s.applied == nil || !s.actual.Equal(s.applied.Value)) {
-		d.AddFinding(finding.Error, finding.EntryConflict, addr.Entry(s.readers[0], s.name),
-			fmt.Sprintf("the entry %q in %s belongs to the stack %q in %s", s.name, s.path, s.otherCheckout.Stack,
-				s.otherCheckout.Root),
-			`Give one of the two servers another name, or run "mcpm destroy" there.`)
+	if s.belongsToOtherStack() && !s.otherCheckout.SwitchedOff && (s.applied == nil || !s.actual.Equal(s.applied.Value)) {
+		d.noteConflict(s)
 		return s.applied, nil
 	}
 	entryChange := change.Change{Before: s.before(), After: newObject(s.path, s.desired.Value), Reasons: s.drift()}
@@ -79,6 +76,19 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 		edit.Restore = s.disabled.Removed
 	}
 	return s.desired, edit
+}
+
+// noteConflict refuses to replace another stack's entry. If the user has switched this stack's server off, the entry
+// simply stays.
+func (d *differ) noteConflict(s slot) {
+	server, other := s.desired.ServerName(s.name), s.otherCheckout
+	if d.Desired.SwitchedOff()[addr.Server(server)] {
+		return
+	}
+	d.AddFinding(finding.Error, finding.EntryConflict, addr.Entry(s.readers[0], s.name),
+		fmt.Sprintf("the entry %q in %s belongs to the stack %q in %s", s.name, s.path, other.Stack, other.Root),
+		fmt.Sprintf(`To keep that one, run "mcpm disable %s" here. To replace it, run "mcpm disable %s/%s". Then apply `+
+			`again. To have both, give one of them another entry_name.`, server, other.Stack, other.ServerName(s.name)))
 }
 
 // noteAmbiguity warns when two checkouts of one stack share a user-scope entry.

@@ -26,13 +26,24 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	server := launch.Server
 	_, pinned := b.Record.Servers[server.Name]
 	for _, loc := range locations {
-		// One person's choice to switch a server off must not change a file that the team commits.
-		listed := server.Enabled || server.EnabledIsPersonal && loc.scope == stack.ScopeProject
-		if !listed || !slices.Contains(server.Clients, loc.client.ID) {
+		if !slices.Contains(server.Clients, loc.client.ID) {
+			continue
+		}
+		// One person's choice must not change a file that the team commits.
+		isShared := loc.scope == stack.ScopeProject && !loc.isLocal
+		switch {
+		case isShared && server.EnabledIsPersonal:
+		case isShared && server.SwitchedOn:
+			loc = b.ownLocation(loc)
+			b.UpdateServer(server.Name, func(recorded *state.Server) { recorded.OnlyInCheckout = true })
+		case !server.Enabled:
 			continue
 		}
 		// Skipped clients are checked too, so that a stack's validity does not depend on which clients are installed.
 		entry := b.entry(launch, loc)
+		if server.SwitchedOff && loc.scope == stack.ScopeUser && !startsServer(entry, b.Stack.Name, server.Name) {
+			continue
+		}
 		if loc.onWindows && entry.Command != "" {
 			entry = b.machine.ThroughWSL(entry)
 		}

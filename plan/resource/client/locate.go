@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -22,12 +23,14 @@ import (
 type binder struct {
 	*resource.Binding
 	machine clients.Machine
+	// formatOwners holds the location of the first client of each file, by path.
+	formatOwners map[string]*location
 }
 
 // Bind finds each client's file, and works out the entries and hooks in it. With RepoOnly set, it finds only the
 // files inside the repository.
 func (*Kind) Bind(binding *resource.Binding) {
-	b := &binder{Binding: binding, machine: binding.Workspace.Machine}
+	b := &binder{Binding: binding, machine: binding.Workspace.Machine, formatOwners: map[string]*location{}}
 	if b.RepoOnly {
 		b.machine = machineWithoutUser(b.machine)
 	}
@@ -63,11 +66,15 @@ type location struct {
 	scope  stack.Scope
 	// path is empty for a client that is skipped on this machine.
 	path string
+	// isLocal is true for a client that only stack.local.hcl lists.
+	isLocal bool
 	// onWindows is true if mcpm runs in WSL, and the client on Windows.
 	onWindows bool
 	// formatOwner is the location of the first client that reads the same file, which may be this location. The file
 	// is written in that client's format.
 	formatOwner *location
+	// own is the result of [binder.ownLocation], once that has been needed.
+	own *location
 }
 
 func (l *location) format() *clients.Format { return l.formatOwner.client.Format(l.formatOwner.scope) }
@@ -75,35 +82,53 @@ func (l *location) format() *clients.Format { return l.formatOwner.client.Format
 // locateAll returns a location for each client of the stack, and adds the files to the desired record.
 func (b *binder) locateAll() []*location {
 	var locations []*location
-	formatOwners := map[string]*location{}
 	for _, block := range b.Stack.Clients {
-		client, _ := clients.Lookup(block.ID)
-		loc := &location{client: client, scope: block.Scope}
-		loc.formatOwner = loc
-		locations = append(locations, loc)
-
-		path, inRepo := b.locate(client, block)
-		if path == "" {
-			continue
-		}
-		if owner, shared := formatOwners[path]; !shared {
-			formatOwners[path] = loc
-			b.Record.Files[path] = state.File{
-				Dialect: state.Dialect{Client: client.ID, Scope: block.Scope},
-				InRepo:  inRepo,
-				Entries: map[string]state.Entry{},
-			}
-		} else if owner.scope == loc.scope && owner.format().Compatible(loc.format()) {
-			loc.formatOwner = owner
-		} else {
-			b.Refuse(block.Range, "Two clients cannot share this file",
-				fmt.Sprintf("%s and %s both use %s, but need different entries in it. Give one of them a path of its own.",
-					addr.Client(owner.client.ID), addr.Client(client.ID), path))
-		}
-		loc.path = path
-		loc.onWindows = block.PathIsLocal && block.Scope == stack.ScopeUser && b.machine.BelongsToWindows(path)
+		locations = append(locations, b.newLocation(block))
 	}
 	return locations
+}
+
+// ownLocation returns the user's own file of a client to which the stack gives project scope.
+func (b *binder) ownLocation(shared *location) *location {
+	if shared.own == nil {
+		shared.own = b.newLocation(stack.Client{ID: shared.client.ID, Scope: stack.ScopeUser})
+	}
+	return shared.own
+}
+
+func (b *binder) newLocation(block stack.Client) *location {
+	client, _ := clients.Lookup(block.ID)
+	loc := &location{client: client, scope: block.Scope, isLocal: block.IsLocal}
+	path, inRepo := b.locate(client, block)
+	loc.formatOwner, loc.path = loc, path
+	loc.onWindows = block.PathIsLocal && block.Scope == stack.ScopeUser && b.machine.BelongsToWindows(path)
+	switch owner, shared := b.formatOwners[path]; {
+	case path == "":
+	case !shared:
+		b.checkNotTracked(block, path, inRepo)
+		b.formatOwners[path] = loc
+		b.Record.Files[path] = state.File{
+			Dialect: state.Dialect{Client: client.ID, Scope: block.Scope}, InRepo: inRepo, Entries: map[string]state.Entry{},
+		}
+	case owner.scope == loc.scope && owner.format().Compatible(loc.format()):
+		loc.formatOwner, loc.isLocal = owner, owner.isLocal
+	default:
+		b.Refuse(block.Range, "Two clients cannot share this file",
+			fmt.Sprintf("%s and %s both use %s, but need different entries in it. Give one of them a path of its own.",
+				addr.Client(owner.client.ID), addr.Client(client.ID), path))
+	}
+	return loc
+}
+
+// checkNotTracked keeps a client that only this user has from changing a file of the team's.
+func (b *binder) checkNotTracked(block stack.Client, path string, inRepo bool) {
+	if !block.IsLocal || !inRepo {
+		return
+	}
+	if tracked, _ := b.Workspace.Repo.Tracks(context.Background(), path); tracked {
+		b.Refuse(block.Range, "Cannot use the file of "+addr.Client(block.ID).String(),
+			fmt.Sprintf(`Git tracks %s, and your own choice must not change it. Give this block scope = "user".`, path))
+	}
 }
 
 // locate returns the resolved path of the client's file, or "" if the client is skipped.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"mcpm/plan/workspace"
 	"mcpm/providers/clients"
@@ -18,6 +19,8 @@ type Owner struct {
 	Root, Stack string
 	// Abandoned is true if the checkout has been moved or deleted.
 	Abandoned bool
+	// Personal is true for the personal stack. SwitchedOff is true if the user has disabled the entry's server there.
+	Personal, SwitchedOff bool
 }
 
 // owns reports whether the entry in the file is the owner's, even if someone has edited it since.
@@ -54,7 +57,12 @@ func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
 		owners[path] = Owners{}
 	}
 	for _, other := range otherRecords {
-		abandoned := other.Abandoned()
+		abandoned, switches := other.Abandoned(), sync.OnceValues(state.Checkout{Home: ws.Home, Root: other.Root}.Switches)
+		isOff := func(server string) bool {
+			chosen, _ := switches() // A damaged list is reported in its own checkout.
+			on, isSet := chosen[server]
+			return isSet && !on
+		}
 		for path, file := range other.Files {
 			// An abandoned checkout may be this one before it was moved. Its repository files are looked up under the
 			// current root, so that the entries that it adopted can still be restored.
@@ -64,7 +72,8 @@ func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
 			for name, entry := range file.Entries {
 				if owners[path] != nil {
 					owners[path][name] = append(owners[path][name], Owner{
-						Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned,
+						Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned, Personal: other.Personal,
+						SwitchedOff: isOff(entry.ServerName(name)),
 					})
 				}
 			}

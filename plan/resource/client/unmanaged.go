@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/permit"
 	"mcpm/plan/change"
 	"mcpm/plan/inventory"
 	"mcpm/plan/resource"
@@ -99,6 +100,20 @@ func (d *differ) noteUnpinnedCode() {
 	}
 }
 
+// checkPersonalServers lets the machine's policy have its say over the servers of the personal stack.
+func (d *differ) checkPersonalServers() {
+	if !d.Desired.Record.Personal || d.Desired.Rules == nil {
+		return
+	}
+	for _, inherited := range d.Desired.Rules.Inherited {
+		for _, name := range sorted.Keys(d.Result.Record.Servers) {
+			if found := permit.CheckPersonal(inherited, name); found != nil && !d.Result.Record.Servers[name].Disabled {
+				d.Result.Findings = append(d.Result.Findings, *found)
+			}
+		}
+	}
+}
+
 // diffUnmanaged checks the unmanaged entries against the policy, and removes them if the policy says "remove".
 func (d *differ) diffUnmanaged() {
 	reaction := unmanagedPolicy(d.Desired)
@@ -112,6 +127,8 @@ func (d *differ) diffUnmanaged() {
 		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
 		isHook := clients.IsHook(e.Name)
 		otherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack())
+		// Nobody has reviewed the personal stack, so its entries count as the user's own.
+		otherCheckout = otherCheckout && !s.otherCheckout.Personal
 		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
 			continue
 		}

@@ -74,6 +74,7 @@ var levelDescriptions = map[confine.Level]string{
 // Describe implements [change.Object].
 func (o *Object) Describe(d *change.Description) {
 	d.Headline[0] = string(o.Tier)
+	d.Minor, d.Brief = []string{"project", "runtime", "trusts", "sandbox", "landlock"}, []string{"confines", "required"}
 	for _, server := range o.Members() {
 		d.AddItems("confines", server.String())
 	}

@@ -60,13 +60,13 @@ func (k *Kind) Diff(c *resource.Comparison) {
 		c.Add(secretChange)
 	}
 	c.Result.Findings = append(c.Result.Findings, brokeringFindings(c)...)
-	missing := map[string]bool{}
+	missing, off := map[string]bool{}, c.Desired.SwitchedOff()
 	for serverName, server := range c.Result.Record.Servers {
 		for _, name := range server.SecretNames() {
 			secret, kept := c.Result.Record.Secrets[name]
 			if !kept {
 				c.RefuseIncomplete(addr.Server(serverName), addr.Secret(name))
-			} else if secret.Stored() && k.stored[name] == "" && !server.Disabled {
+			} else if secret.Stored() && k.stored[name] == "" && !server.Disabled && !off[addr.Server(serverName)] {
 				missing[name] = true
 			}
 		}

@@ -37,6 +37,11 @@ func (*Kind) Bind(b *resource.Binding) {
 		}
 		b.Record.Servers[name] = server
 		b.UpdateServer(name, func(s *state.Server) { s.Package, s.Program = server.Package, server.Program })
+		// A server that is off may still be asked for its tools, but its program need not be installed.
+		if spec, hasSpec := b.CaptureSpecs[name]; hasSpec && server.Disabled && !strings.ContainsAny(program, `/\`) {
+			spec.Server.Program = resource.LookPath(program)
+			b.CaptureSpecs[name] = spec
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ func (*Kind) Declare(d *resource.Declaration) {
 	d.CaptureSpecs = map[string]resource.CaptureSpec{}
 	for _, block := range d.Stack.Servers {
 		d.Declared = append(d.Declared, resource.Instance{
-			Address: addr.Server(block.Name), Disabled: !block.Enabled,
+			Address: addr.Server(block.Name), Disabled: !block.IsOn(),
 			Upgradable: block.Package != nil || block.Remote != nil,
 		})
 		if block, ok := withRegistryEntry(d, block); ok {
@@ -190,10 +190,23 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 	block, _ = withRegistryEntry(&scratch, block)
 	server.Command, server.Args, server.Env, server.Cwd = block.Command, block.Args, block.Env, block.Cwd
 	server.Disabled = false
+	isOff := !block.Enabled && !block.EnabledIsPersonal
 	d.CaptureSpecs[block.Name] = resource.CaptureSpec{
-		Server: server, Inputs: captureInputs(server), Disabled: !block.Enabled && !block.EnabledIsPersonal,
+		Server: server, Inputs: captureInputs(server), Optional: isOff || neededOnlyLocally(d, block),
 		DummyVariables: d.Config.Defaults.DummyVariables,
 	}
+}
+
+// neededOnlyLocally reports whether a server would need a capture only because of a guard or a client in
+// stack.local.hcl, which must not change the lock. block is the team's.
+func neededOnlyLocally(d *resource.Declaration, block stack.Server) bool {
+	guards := func(guard stack.Guard) bool { return slices.Contains(guard.Servers, block.Name) }
+	if block.Package != nil && block.Remote == nil || block.Needed() ||
+		slices.ContainsFunc(d.Config.Defaults.Guards, guards) {
+		return false
+	}
+	hasLocalClient := len(d.Stack.Clients) > len(d.Config.Defaults.Clients)
+	return slices.ContainsFunc(d.Stack.Guards, guards) || block.Remote != nil && hasLocalClient
 }
 
 // captureInputs returns the digest of everything that a capture depends on. Locks store this digest, so the field

@@ -15,6 +15,8 @@ import (
 // Describe implements [change.Object].
 func (o *Object) Describe(d *change.Description) {
 	d.Headline, d.Unpinned = [2]string{o.Source, o.Version}, o.unpinned()
+	d.Minor = []string{"commit", "digest", "lock files", "starts", "program", "trusts", lock.ToolsName}
+	d.Brief = []string{"built by", "released", "first seen"}
 	d.AddIf(o.RegistryEntry.Name != "", "listed as",
 		stack.MCPRegistryKind+":"+o.RegistryEntry.Name+" "+o.RegistryEntry.Version)
 	if o.Provenance.State != "" {

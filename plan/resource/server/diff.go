@@ -98,7 +98,7 @@ func (k *Kind) planInstall(c *resource.Comparison, name string, desired, applied
 func planCapture(c *resource.Comparison, name string, serverChanges bool) []change.Reason {
 	captured, valid := c.Desired.Captures[name]
 	old, locked := c.NextLock.Captures[name]
-	_, capturable := c.Desired.CaptureSpecs[name]
+	spec, capturable := c.Desired.CaptureSpecs[name]
 	server := c.Desired.Record.Servers[name]
 	// Only "mcpm lock" captures a server that mcpm neither starts nor connects to.
 	runsThroughMcpm := !server.Disabled && (server.Remote == nil || server.Bridged)
@@ -110,7 +110,7 @@ func planCapture(c *resource.Comparison, name string, serverChanges bool) []chan
 			return []change.Reason{change.NewlyCaptured}
 		}
 	case c.Desired.Captures == nil || c.Desired.Frozen:
-	case capturable && runsThroughMcpm && needsCapture:
+	case capturable && !spec.Optional && runsThroughMcpm && needsCapture:
 		c.Result.Uncaptured = append(c.Result.Uncaptured, name)
 		return []change.Reason{change.NotCaptured}
 	case locked && !capturable:

@@ -82,17 +82,14 @@ func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err erro
 func serversToCapture(
 	desired resource.Desired, options resource.LockOptions, selected resource.Selection,
 ) ([]string, error) {
-	names := desired.Uncaptured()
+	var names []string
 	var capturable []addr.Address
 	for name, spec := range desired.CaptureSpecs {
-		if spec.Disabled {
-			continue
-		}
 		capturable = append(capturable, addr.Server(name))
-		captured := desired.Captures[name]
+		captured, isCaptured := desired.Captures[name]
 		// A probe may have seen more than a capture with placeholders would.
 		incomplete := captured.Reason != "" && captured.State != lock.Probed
-		if captured.WorthRetrying() || incomplete && slices.Contains(options.Targets, addr.Server(name)) ||
+		if !isCaptured || captured.WorthRetrying() || incomplete && slices.Contains(options.Targets, addr.Server(name)) ||
 			spec.Server.Remote != nil && options.Upgrades(addr.Server(name)) {
 			names = append(names, name)
 		}
@@ -103,7 +100,7 @@ func serversToCapture(
 		}
 		if _, recorded := desired.Record.Servers[probe.Name()]; recorded && !slices.Contains(capturable, probe) {
 			return nil, remedy.With(fmt.Errorf("%s cannot be probed", probe),
-				`Name a server that is enabled, and that has no launch = "direct"`)
+				`Name a server that has no launch = "direct"`)
 		}
 		if err := resource.CheckKnown(probe, capturable); err != nil {
 			return nil, err

@@ -50,7 +50,7 @@ func (e *evaluator) clientScope(block *hclsyntax.Block) stack.Scope {
 		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown client %q", id), diag.OneOf(id, e.clientIDs))
 	}
 	fallback := stack.ScopeUser
-	if hasProject {
+	if hasProject && !e.Personal {
 		fallback = stack.ScopeProject
 	}
 	scope := choice(e, attr, fallback, stack.ScopeProject, stack.ScopeUser)

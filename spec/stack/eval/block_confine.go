@@ -39,7 +39,7 @@ func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
 
 // grants evaluates the list of paths in a read or write attribute.
 func (e *evaluator) grants(attr *hclsyntax.Attribute) []stack.Text {
-	paths, _ := e.textList(attr, allow(usePath, useVariable))
+	paths, _ := e.textList(attr, allow(usePath, useProject, useVariable))
 	for _, path := range paths {
 		e.checkTilde(attr, path)
 		if path == "" || strings.Contains(string(path), "*") {

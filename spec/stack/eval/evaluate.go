@@ -25,6 +25,10 @@ import (
 type Options struct {
 	// Stack and Local are stack.hcl and stack.local.hcl. Local.Data is nil if there is no local file.
 	Stack, Local diag.File
+	// Personal is true for the user's personal stack, whose clients have user scope by default.
+	Personal bool
+	// Switches holds the servers that the user has switched on (true) or off (false).
+	Switches map[string]bool
 	// Vars holds the values given with --var.
 	Vars map[string]string
 	// Getenv is called only for names that start with [VarEnvPrefix]. It may be nil.
@@ -90,6 +94,7 @@ func Evaluate(options Options) (*stack.Stack, error) {
 		e.readLocal(localBody)
 		e.checkVarFlags()
 		e.decode()
+		e.decodeLocal()
 	}
 	return e.result()
 }

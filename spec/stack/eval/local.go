@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -13,17 +14,21 @@ import (
 type localFile struct {
 	values           hclsyntax.Attributes
 	clients, secrets map[string]*hclsyntax.Block
+	// blocks holds the guard and confine blocks, by kind and name.
+	blocks map[string]map[string]*hclsyntax.Block
 }
 
 // These describe the blocks of the local file.
 var (
 	localClientBlock = blockKind{name: "local client", attributes: []string{"path"}}
+	addedClientBlock = blockKind{name: "local client", attributes: []string{"path", "scope", "servers"}}
 	localSecretBlock = blockKind{name: "local secret", attributes: []string{"brokered"}}
 )
 
 func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	e.local = localFile{
 		values: body.Attributes, clients: map[string]*hclsyntax.Block{}, secrets: map[string]*hclsyntax.Block{},
+		blocks: map[string]map[string]*hclsyntax.Block{"guard": {}, "confine": {}},
 	}
 	for _, name := range sorted.Keys(body.Attributes) {
 		if e.declared["variable"][name] == nil {
@@ -35,17 +40,17 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 		switch block.Type {
 		case "client":
 			e.declareBlock(block, named, e.local.clients)
-			e.checkBody(block, localClientBlock)
+		case "guard", "confine":
+			e.declareBlock(block, named, e.local.blocks[block.Type])
 		case "secret":
 			e.declareBlock(block, named, e.local.secrets)
 			e.checkBody(block, localSecretBlock)
 		default:
 			e.fail(block.TypeRange, fmt.Sprintf("A %q block cannot be in %s", block.Type, stack.LocalFileName),
-				`This file holds only NAME = VALUE for a variable, client "ID" { path = ... } and `+
-					`secret "NAME" { brokered = false }. Move the block to `+stack.FileName+".")
+				"This file holds only NAME = VALUE for a variable, and client, secret, guard and confine blocks. "+
+					"Move the block to "+stack.FileName+`, or to your personal stack with "mcpm -g add".`)
 		}
 	}
-	e.checkDeclared("client", e.local.clients)
 	e.checkDeclared("secret", e.local.secrets)
 }
 
@@ -54,6 +59,49 @@ func (e *evaluator) checkDeclared(kind string, blocks map[string]*hclsyntax.Bloc
 	for _, name := range sorted.Keys(blocks) {
 		if e.declared[kind][name] == nil {
 			e.fail(blocks[name].LabelRanges[0], fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdvice(kind, name))
+		}
+	}
+}
+
+// decodeLocal evaluates the blocks that add to the team's stack, which must be complete.
+func (e *evaluator) decodeLocal() {
+	teamSize := len(e.stack.Clients)
+	for _, id := range sorted.Keys(e.local.clients) {
+		if block := e.local.clients[id]; e.declared["client"][id] == nil {
+			e.checkBody(block, addedClientBlock)
+			e.addLocalClient(block, teamSize)
+		} else {
+			e.checkBody(block, localClientBlock)
+		}
+	}
+	for i := range e.stack.Servers {
+		server := &e.stack.Servers[i]
+		on, isSet := e.Switches[server.Name]
+		server.SwitchedOn, server.SwitchedOff = on && !server.Enabled, isSet && !on
+		server.Enabled = server.Enabled || on
+		e.stack.HasPersonalValues = e.stack.HasPersonalValues || server.SwitchedOn
+	}
+	e.decodeLocalGuards()
+	e.decodeLocalConfines()
+	e.stack.HasPersonalValues = e.stack.HasPersonalValues ||
+		len(e.local.clients)+len(e.local.blocks["guard"])+len(e.local.blocks["confine"]) > 0
+}
+
+// addLocalClient adds a client that the team does not list, after the team's. It gets the servers that its block names,
+// or else those that all the team's clients get.
+func (e *evaluator) addLocalClient(block *hclsyntax.Block, teamSize int) {
+	id, attrs := block.Labels[0], block.Body.Attributes
+	client := stack.Client{ID: id, Scope: e.clientScope(block), IsLocal: true, Range: block.DefRange()}
+	client.Path = e.path(attrs["path"], allow(usePath))
+	client.PathIsLocal = client.Path != ""
+	e.stack.Clients = append(e.stack.Clients, client)
+	listed := e.blockList(attrs["servers"], "server", e.names("server"))
+	for i, server := range e.stack.Servers {
+		teamClients := slices.DeleteFunc(slices.Clone(server.Clients), func(other string) bool {
+			return e.declared["client"][other] == nil
+		})
+		if slices.Contains(listed, server.Name) && (attrs["servers"] != nil || len(teamClients) == teamSize) {
+			e.stack.Servers[i].Clients = sorted.Union(server.Clients, []string{id})
 		}
 	}
 }

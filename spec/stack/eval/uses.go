@@ -23,7 +23,7 @@ func allow(uses ...use) useRule {
 		usePath: "A path differs between machines, so it can be used only in a command, in args, env, inputs and cwd, " +
 			"in a grant, in a client's path and in a variable's value. Write the value itself.",
 		useProject: "The folder that the client works in is known only at launch, so it can be used only in a " +
-			"server's command, args, env, inputs and cwd. Write path.root instead.",
+			"server's command, args, env, inputs and cwd, and in a grant. Write path.root instead.",
 		useSecret: "A secret can be used only in a server's args, env, inputs, headers and client_secret. " +
 			"Pass it to the server there.",
 	}

@@ -22,7 +22,7 @@ const purpose = "keeps the MCP servers of your AI clients as stack.hcl says they
 func Overview(all []Command) string {
 	var text strings.Builder
 	text.WriteString("mcpm " + purpose + ".\n\n")
-	text.WriteString("Usage: mcpm [-C DIR] COMMAND\n")
+	text.WriteString("Usage: mcpm [-g | -C DIR] COMMAND\n")
 	for i, c := range all {
 		if i == 0 || all[i-1].Section != c.Section {
 			text.WriteString("\n" + c.Section + ":\n")
@@ -30,7 +30,8 @@ func Overview(all []Command) string {
 		text.WriteString(summaries(all[i:i+1], ""))
 	}
 	text.WriteString(`
-The stack is the nearest stack.hcl at or above DIR, or the current folder.
+The stack is the nearest stack.hcl at or above DIR, or the current folder. With -g,
+it is your personal stack, whose servers follow you into every project.
 "mcpm COMMAND --help" explains a command.
 
 Example:

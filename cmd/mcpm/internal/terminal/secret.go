@@ -38,7 +38,7 @@ func ReadSecret(ctx context.Context, prompt string) (string, error) {
 	defer func() { _ = term.Restore(fd, savedState) }()
 	fmt.Fprint(os.Stderr, prompt)
 	defer fmt.Fprint(os.Stderr, "\r\n")
-	return Await(ctx, func() (string, error) { return typedLine(keystrokes()) })
+	return Await(ctx, func() (string, error) { return typedLine(stdin().keystrokes()) })
 }
 
 // withoutLineEnd removes the final line ending. For a single-line value it also removes trailing blank lines.
@@ -49,15 +49,19 @@ func withoutLineEnd(text string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
 }
 
-func keystrokes() <-chan byte {
-	keys := make(chan byte)
-	go func() {
-		defer close(keys)
-		for key, err := stdin().ReadByte(); err == nil; key, err = stdin().ReadByte() {
-			keys <- key
-		}
-	}()
-	return keys
+// keystrokes returns the bytes of the input as they arrive. A read cannot be cancelled, so all later input comes through
+// the same channel.
+func (in *input) keystrokes() <-chan byte {
+	if in.keys == nil {
+		in.keys = make(chan byte)
+		go func() {
+			defer close(in.keys)
+			for key, err := in.ReadByte(); err == nil; key, err = in.ReadByte() {
+				in.keys <- key
+			}
+		}()
+	}
+	return in.keys
 }
 
 func typedLine(keys <-chan byte) (string, error) {
@@ -99,7 +103,7 @@ func restOfPaste(keys <-chan byte) (extraLines []byte) {
 
 func checkTyped(line, extraLines []byte) error {
 	switch {
-	case len(bytes.TrimSpace(extraLines)) > 0:
+	case bytes.ContainsFunc(extraLines, func(r rune) bool { return r > ' ' }):
 		return remedy.With(errors.New("the value has several lines, so nothing was stored"),
 			"Pass it from a file or a pipe, as in \"mcpm secret set NAME <FILE\"")
 	case bytes.ContainsRune(line, '\x1b'):

@@ -36,19 +36,26 @@ func Require(name string) error {
 		"It is for a person to run, not for an agent or a script")
 }
 
-// Confirm asks a question on stderr, and returns an error unless the answer is yes.
-func Confirm(ctx context.Context, question string) error {
-	fmt.Fprintf(os.Stderr, "\n%s Type \"yes\" to go on: ", question)
+// Ask asks a question on stderr, and returns the line that the user types, without the spaces around it.
+func Ask(ctx context.Context, prompt string) (string, error) {
+	fmt.Fprint(os.Stderr, prompt)
 	answer, err := Await(ctx, stdin().line)
 	if !IsTerminal(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)
 	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	switch {
-	case err != nil:
+	return strings.TrimSpace(answer), err
+}
+
+// IsYes reports whether an answer means yes.
+func IsYes(answer string) bool {
+	return strings.EqualFold(answer, "yes") || strings.EqualFold(answer, "y")
+}
+
+// Confirm asks a question on stderr, and returns an error unless the answer is yes.
+func Confirm(ctx context.Context, question string) error {
+	switch answer, err := Ask(ctx, "\n"+question+` Type "yes" to go on: `); {
+	case err != nil, IsYes(answer):
 		return err
-	case answer == "yes" || answer == "y":
-		return nil
 	case answer == "" && !IsTerminal(os.Stdin):
 		return remedy.With(errors.New("nobody answered, so nothing was changed"),
 			"Pass --auto-approve to go on without the question")
@@ -56,17 +63,33 @@ func Confirm(ctx context.Context, question string) error {
 	return errors.New("cancelled, so nothing was changed")
 }
 
-type input struct{ *bufio.Reader }
+type input struct {
+	*bufio.Reader
+	// keys is nil until a secret has been typed.
+	keys chan byte
+}
 
 // stdin is shared by all questions, since reading one answer may buffer the next.
-var stdin = sync.OnceValue(func() input { return input{bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize))} })
+var stdin = sync.OnceValue(func() *input {
+	return &input{Reader: bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize))}
+})
 
-func (in input) line() (string, error) {
+func (in *input) line() (string, error) {
+	if in.keys != nil {
+		var line []byte
+		for key := range in.keys {
+			if key == '\n' {
+				break
+			}
+			line = append(line, key)
+		}
+		return string(line), nil
+	}
 	line, err := in.ReadString('\n')
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), diag.BOM), err
+	return strings.TrimPrefix(line, diag.BOM), err
 }
 
 // Await calls read, and stops waiting for it when the user interrupts the command.

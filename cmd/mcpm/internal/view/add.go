@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"mcpm/apply/author"
+	"mcpm/apply/try"
 	"mcpm/spec/addr"
 	"mcpm/spec/stack"
 )
@@ -15,6 +16,14 @@ func (p Printer) Added(server addr.Address, result author.AddResult) {
 	p.List("Notes:", result.Notes)
 	p.List("Give its secrets their values with:", secretCommands(result.Secrets))
 	p.List("Its block can also set:", result.Optional)
+}
+
+// Tried prints the result of "mcpm try".
+func (p Printer) Tried(result try.Result) {
+	p.changesInFull(result.Changes)
+	p.Println("Nothing was kept or changed.")
+	p.Findings(result.Findings)
+	p.StackText(`With the same arguments, "mcpm add" would write:`, result.Blocks)
 }
 
 func secretCommands(names []string) (commands []string) {

@@ -30,7 +30,7 @@ func (p Printer) ToolList(list apply.ToolList) {
 		p.line(span{bold, tool.Get("name").Text()}, span{plain, "(" + strings.Join(parameters, ", ") + ")"})
 		description, _, _ := strings.Cut(strings.TrimSpace(tool.Get("description").Text()), "\n")
 		if description != "" {
-			p.Println("  " + strings.TrimSpace(strings.SplitAfterN(description, ". ", 2)[0]))
+			p.line(span{plain, "  " + strings.TrimSpace(strings.SplitAfterN(description, ". ", 2)[0])})
 		}
 	}
 }
@@ -45,10 +45,10 @@ func (p Printer) ToolResult(called apply.ToolResult) {
 			continue
 		}
 		for line := range strings.Lines(block.Get("text").Text()) {
-			p.Println(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+			p.line(span{plain, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")})
 		}
 	}
 	if structured := result.Get("structuredContent"); len(blocks) == 0 && structured != nil {
-		p.Println(string(structured))
+		p.line(span{plain, string(structured)})
 	}
 }

@@ -41,6 +41,8 @@ var reasons = map[change.Reason]string{
 	change.Altered:      "it was altered in the store, and is installed again",
 }
 
+func reasonText(reason change.Reason) string { return cmp.Or(reasons[reason], string(reason)) }
+
 // Plan prints the changes, their totals and the findings.
 func (p Printer) Plan(report change.Report) {
 	p.Changes(report.Changes)
@@ -62,18 +64,14 @@ func formatTotals(report change.Report, create, update, remove, adopt string) st
 	return sum + "."
 }
 
-// Changes prints each change and a blank line after it.
-func (p Printer) Changes(changes []change.Change) {
+// changesInFull prints each change and a blank line after it.
+func (p Printer) changesInFull(changes []change.Change) {
 	for _, c := range changes {
 		before, after := p.describe(c.Before), p.describe(c.After)
 		before.Attributes = slices.DeleteFunc(before.Attributes, func(a change.Attribute) bool {
 			return slices.Contains(c.Reasons, a.PendingIf)
 		})
-		heading := []span{signs[c.Action], {bold, " " + c.Address.String()}}
-		for i := range after.Headline {
-			heading = append(heading, span{plain, "  " + change.Transition(before.Headline[i], after.Headline[i])})
-		}
-		p.line(heading...)
+		p.line(changeHeading(c, before, after)...)
 		if c.Before != nil && c.After != nil {
 			p.differences(before.Attributes, after.Attributes)
 		} else {
@@ -86,6 +84,16 @@ func (p Printer) Changes(changes []change.Change) {
 		p.definitions(c.Text)
 		p.line()
 	}
+}
+
+func changeHeading(c change.Change, before, after change.Description) []span {
+	heading := []span{signs[c.Action], {bold, " " + c.Address.String()}}
+	for i := range after.Headline {
+		if text := change.Transition(before.Headline[i], after.Headline[i]); text != "" {
+			heading = append(heading, span{plain, "  " + text})
+		}
+	}
+	return heading
 }
 
 func (p Printer) instance(instance resource.Instance) {
@@ -146,6 +154,10 @@ func (p Printer) packages(diff *change.PackageDiff) {
 		sum += fmt.Sprintf(" (+%d, -%d)", len(diff.Added), len(diff.Removed))
 	}
 	p.detail(unchanged, "packages", sum)
+	p.changedPackages(diff)
+}
+
+func (p Printer) changedPackages(diff *change.PackageDiff) {
 	replaced := map[string][]source.Package{}
 	for _, old := range diff.Removed {
 		replaced[old.Name] = append(replaced[old.Name], old)
@@ -182,7 +194,7 @@ func (p Printer) notes(c change.Change, unpinned string) {
 		p.detail(unchanged, "note", unpinned)
 	}
 	for _, reason := range c.Reasons {
-		p.detail(unchanged, "note", cmp.Or(reasons[reason], string(reason)))
+		p.detail(unchanged, "note", reasonText(reason))
 	}
 }
 

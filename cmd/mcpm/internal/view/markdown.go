@@ -33,7 +33,7 @@ func (p Printer) Markdown(report change.Report) {
 		}
 	}
 	for _, c := range report.Changes {
-		changes = append(changes, asDiff(p.linesOf(func(out Printer) { out.Changes([]change.Change{c}) })))
+		changes = append(changes, asDiff(p.linesOf(func(out Printer) { out.changesInFull([]change.Change{c}) })))
 	}
 	verdict := "no changes"
 	if len(report.Changes) > 0 {

@@ -14,6 +14,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/spec/finding"
+	"mcpm/spec/lazy"
 	"mcpm/spec/printable"
 )
 
@@ -21,10 +22,18 @@ import (
 type Printer struct {
 	Out   io.Writer
 	Color bool
+	// Full shows every detail of new resources.
+	Full bool
+	// Personal is true if the output is about the personal stack, so that the commands in it need -g.
+	Personal bool
 	// Paths below Root are shown relative to it, and paths below Home start with ~.
 	Root, Home string
 	Now        time.Time
 }
+
+// stackCommand matches advice to run a command that works on a stack.
+var stackCommand = lazy.Regexp(`(^\s*|")mcpm (add|apply|call|destroy|doctor|lock|login|logs|outdated|plan|remove|` +
+	`rollback|secret|status|verify|why)\b`)
 
 // style is the parameter of an ANSI colour sequence.
 type style string
@@ -57,8 +66,13 @@ func (p Printer) line(spans ...span) {
 	fmt.Fprintln(p.Out, strings.TrimRight(line.String(), " "))
 }
 
-// Println prints one line of plain text.
-func (p Printer) Println(text string) { p.line(span{plain, text}) }
+// Println prints one line of mcpm's own text.
+func (p Printer) Println(text string) {
+	if p.Personal {
+		text = stackCommand().ReplaceAllString(text, "${1}mcpm -g $2")
+	}
+	p.line(span{plain, text})
+}
 
 // List prints a blank line, a heading and the items. It prints nothing if there are no items.
 func (p Printer) List(heading string, items []string) {
@@ -84,7 +98,7 @@ func (p Printer) Findings(findings []finding.Finding) {
 		p.line()
 		p.heading(first)
 		for _, line := range first.Output {
-			p.Println("  | " + line)
+			p.line(span{plain, "  | " + line})
 		}
 		if len(others) > 0 {
 			p.Println("  The same goes for " + strings.Join(others, ", ") + ".")
@@ -95,7 +109,11 @@ func (p Printer) Findings(findings []finding.Finding) {
 
 func differOnlyInAddress(a, b finding.Finding) bool {
 	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
-	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) &&
+	// A remedy for a missing secret names it, and is as plain for the others.
+	remedy := func(found finding.Finding) string {
+		return strings.Replace(advice(found), "secret set "+found.Address.Name(), "", 1)
+	}
+	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && remedy(a) == remedy(b) &&
 		slices.Equal(a.Lines, b.Lines) && predicate(a) == predicate(b)
 }
 
