@@ -33,6 +33,10 @@ func (a *adder) completeFromProfile() error {
 	case a.NoConfine && a.target.RequiresConfine() && !hasCatchAll && a.Server.URL == "":
 		return remedy.With(errors.New("the policy requires a sandbox for every local server"), "Leave out --no-confine")
 	}
+	// A personal server works in whichever project the client has open.
+	if source := a.packageSource(); a.ws.Personal && (strings.HasPrefix(source, "npm:") || strings.HasPrefix(source, "pypi:")) {
+		a.Server.Cwd = stack.RefProject.Text()
+	}
 	known, found := profile.Lookup(a.packageSource())
 	if !found {
 		a.confineUnknown(given)
@@ -222,10 +226,12 @@ func (a *adder) packageSource() string {
 func (a *adder) launchOf(server edit.Server) profile.Launch {
 	args, env := server.Texts()
 	if a.offer == nil {
-		return profile.Launch{Version: server.Version, Args: args, Env: env}
+		return profile.Launch{Version: server.Version, Args: args, Env: env, Cwd: server.Cwd}
 	}
 	bound, _ := bind(*a.offer, server) // completeFromRegistry has checked the inputs.
-	return profile.Launch{Version: a.offer.Package.Version, Args: slices.Concat(bound.Args, args), Env: bound.Env}
+	return profile.Launch{
+		Version: a.offer.Package.Version, Args: slices.Concat(bound.Args, args), Env: bound.Env, Cwd: server.Cwd,
+	}
 }
 
 // nameSecret avoids the secrets of other servers, which may belong to other accounts.

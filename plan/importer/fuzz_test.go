@@ -18,7 +18,7 @@ func FuzzTranslatedValueRoundTrips(f *testing.F) {
 	f.Add("-c", `A_KEY="0123456789abcdefg" x {"token": "${B:-0123456789}"} $$ %A% {env:B}`, false)
 	f.Add("PASSWORD", "$ecret", false)
 	f.Add("", "scott/tiger@tiger:1521/tiger", true)
-	host := workspace.Host{Machine: clients.Machine{Home: "/nobody"}}
+	host := workspace.Host{Machine: clients.Machine{Home: "/nobody", Getenv: func(string) string { return "" }}}
 	im := &importer{ws: host.At(f.TempDir())}
 	f.Fuzz(func(t *testing.T, name, value string, private bool) {
 		d := &draft{}

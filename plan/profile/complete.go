@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -46,7 +47,7 @@ func (c Completer) Complete(server *edit.Server) (advice Advice) {
 		case s.Required && s.Secret:
 			server.SecretEnv[name] = c.NameSecret(strings.ToLower(name))
 		case s.Required && name == positional:
-			server.Args = append(server.Args, path.Join(string(stack.RefRoot.Text()), s.Default))
+			server.Args = append(server.Args, path.Join(string(cmp.Or(server.Cwd, stack.RefRoot.Text())), s.Default))
 		case s.Required:
 			server.PassEnv = sorted.Union(server.PassEnv, []string{name})
 			advice.Missing = append(advice.Missing,

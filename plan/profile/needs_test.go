@@ -88,7 +88,7 @@ func TestGrantsFollowTheSettings(t *testing.T) {
 		{filesystem, "", "write:${path.root}", nil},
 		{filesystem, "./docs/ ~/.notes ~", "write:${path.home} write:${path.home}/.notes write:${path.root}/docs", nil},
 		{filesystem, "${var.folder}", "write:${var.folder}", nil},
-		{filesystem, "${path.project}/docs", "write:${path.root}/docs", limited},
+		{filesystem, "${path.project}/docs", "write:${path.project}/docs", limited},
 		{filesystem, "absent", "write:${path.root}/absent", limited},
 		{filesystem, "${secret.folder}", "", noPath},
 		{filesystem, "src/*", "", noPath},

@@ -179,6 +179,7 @@ func (s Server) block() string {
 	attribute("url", syntax.Quote(s.URL), s.URL != "")
 	attribute("command", listExpression(s.Command, templateExpression), len(s.Command) > 0)
 	attribute("args", listExpression(s.Args, templateExpression, s.SecretArgs...), len(s.Args)+len(s.SecretArgs) > 0)
+	attribute("cwd", string(Text(s.Cwd)), s.Cwd != "")
 	attribute("clients", listExpression(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
 	attribute("pass_env", listExpression(s.PassEnv, syntax.Quote), len(s.PassEnv) > 0)
 	attribute("env", valuesObject(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
