@@ -124,11 +124,11 @@ func (b guardBuilder) build(
 	}, checker.Open()
 }
 
-// hasDefinition reports whether the catalog, which may be nil, has a tool, prompt or page with this name.
+// hasDefinition reports whether the catalog, which may be nil, has a definition with this name.
 func hasDefinition(catalog *pins.Catalog, name string) bool {
 	has := func(kind pins.Kind) bool {
 		key := pins.Key{Kind: kind, Name: name}
 		return len(catalog.Find(key)) > 0 || catalog.Varies(key)
 	}
-	return catalog != nil && (has(pins.Tool) || has(pins.Prompt) || has(pins.Page))
+	return catalog != nil && (has(pins.Tool) || has(pins.Prompt) || has(pins.Page) || has(pins.Skill) || has(pins.SkillFile))
 }

@@ -77,6 +77,8 @@ func (s *session) route(msg *message) frame.Value {
 	case msg.Method == mcp.ReadResource:
 		if address := msg.Params.Get("uri").Text(); s.Pins.NamesPage(address) {
 			msg.ex.page = address
+		} else if s.Pins.IsSkillFile(address) {
+			msg.ex.skillFile = address
 		} else {
 			msg.followFlow(s.flows.CheckResource(msg.Params.Get("uri")))
 		}

@@ -176,6 +176,7 @@ func (s *session) checkReply(msg *message) frame.Value {
 	if msg.from == s.server {
 		s.filterResult(msg)
 		s.checkPages(msg)
+		s.checkSkills(msg)
 		msg.findings = append(msg.findings, s.accounts.CheckSize(msg.Request, msg.Message)...)
 	}
 	return s.decide(msg)

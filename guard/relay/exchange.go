@@ -65,8 +65,8 @@ type exchange struct {
 	restoreRequest restore.Request
 	// onReply is set if the guard itself made the request, and receives the reply.
 	onReply func(reply frame.Message)
-	// page is the address of the MCP Apps page that the request reads, if any.
-	page string
+	// page is the address of the MCP Apps page that the request reads, if any, and skillFile that of a skill's file.
+	page, skillFile string
 	// awaitsServer is true while the request waits for the server to start.
 	awaitsServer bool
 	// supervised is set for a request to the server once it has been sent.

@@ -93,8 +93,10 @@ func (u *fakeUser) Expects(kind pins.Kind) (ok bool) {
 }
 func (u *fakeUser) Revision() (n int)     { u.do(func() { n = u.revision }); return }
 func (u *fakeUser) NamesPage(string) bool { return false }
-func (u *fakeUser) Remedy() string        { return "See the change." }
-func (u *fakeUser) Paused() (paused bool) { u.do(func() { paused = u.paused }); return }
+
+func (u *fakeUser) IsSkillFile(string) bool { return false }
+func (u *fakeUser) Remedy() string          { return "See the change." }
+func (u *fakeUser) Paused() (paused bool)   { u.do(func() { paused = u.paused }); return }
 
 func (u *fakeUser) Approved(q Question) (ok bool, code string) {
 	u.do(func() {

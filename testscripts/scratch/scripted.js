@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// An MCP server, with or without sessions, that takes its tools, prompts and pages from the says.json beside it.
+// An MCP server, with or without sessions, that takes its tools, prompts, pages and skills from the says.json beside it.
 // It reads that file for each request, and replaces $NAME with the environment variable. A tool call returns its
 // argument "say", as an error if the argument "fail" is set. The tool write_file also writes to its argument "path".
 const { readFileSync, writeFileSync } = require("node:fs");
@@ -12,8 +12,8 @@ const says = () => JSON.parse(fill(readFileSync(`${__dirname}/says.json`, "utf8"
 function answer(method, params) {
   const all = says();
   const stateless = params?._meta?.["io.modelcontextprotocol/protocolVersion"];
-  const { instructions, tools = [], prompts = [], resources = [], pages = {} } = { ...all, ...(stateless && all.stateless) };
-  const capabilities = { tools: {}, prompts: {} };
+  const { instructions, tools = [], prompts = [], resources = [], pages = {}, skills } = { ...all, ...(stateless && all.stateless) };
+  const capabilities = { tools: {}, prompts: {}, ...(skills && { resources: {}, extensions: { "io.modelcontextprotocol/skills": {} } }) };
   switch (method) {
     case "initialize":
       return { protocolVersion: params.protocolVersion, capabilities, serverInfo: { name: "scripted", version: "1" }, instructions };
@@ -23,6 +23,10 @@ function answer(method, params) {
       return { tools: tools.map((tool) => ({ inputSchema: { type: "object" }, ...tool })) };
     case "prompts/list":
       return { prompts };
+    case "skills/list":
+      return skills && { skills };
+    case "skills/get":
+      return skills && { skill: skills.find(({ uri }) => uri === params.uri) ?? skills[0] };
     case "resources/list":
       return { resources };
     case "resources/read":

@@ -12,6 +12,7 @@ import (
 var routedMethods = [...]string{
 	mcp.Initialize, mcp.Discover, mcp.ListTools, mcp.ListPrompts, mcp.CallTool, mcp.GetPrompt, mcp.ReadResource,
 	mcp.ListResources, mcp.Elicit, mcp.Sample, mcp.Cancelled, mcp.ToolsChanged, mcp.PromptsChanged, mcp.TaskChanged,
+	mcp.ListSkills, mcp.GetSkill,
 }
 
 // LookAlikeNote is the note of a finding about such a method.

@@ -92,6 +92,8 @@ type Pins interface {
 	Expects(kind pins.Kind) bool
 	// NamesPage reports whether a tool names this resource as its MCP Apps page.
 	NamesPage(address string) bool
+	// IsSkillFile reports whether this resource belongs to a skill that lists its files.
+	IsSkillFile(address string) bool
 	// Revision changes whenever the user accepts a change. The relay calls it only for a withheld definition.
 	Revision() int
 	// Remedy returns a sentence that says how to review and accept a change.
