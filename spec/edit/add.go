@@ -37,6 +37,7 @@ type Server struct {
 	// Brokered says where some of the secrets go. It applies only to those that the file does not declare yet.
 	Brokered map[string]stack.Brokering
 	PassEnv  []string
+	Cwd      stack.Text
 	// Browser, if set, is the default of a new variable, to which Args or Env refer as [Server.BrowserRef].
 	Browser string
 }
