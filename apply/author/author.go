@@ -6,28 +6,39 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
+	"strings"
 
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
 )
 
-// Remove deletes a server's block and the blocks that only it used, and returns the addresses of the latter. It also
-// works on an invalid stack, because removing the block may fix the stack.
-func Remove(ctx context.Context, ws *workspace.Workspace, name string) (alsoRemoved []string, err error) {
+// Remove deletes the block of a server or a skill, given its name or address, and the blocks that only it used. It
+// returns the addresses of both. It also works on an invalid stack, because removing the block may fix the stack.
+func Remove(
+	ctx context.Context, ws *workspace.Workspace, name string,
+) (removed addr.Address, alsoRemoved []string, err error) {
 	file, err := config.StackFile(ws)
 	if err != nil {
-		return nil, err
+		return removed, nil, err
 	}
-	local, _ := config.LocalFile(ctx, ws) // A file that mcpm refuses to read sets no variable.
-	file.Data, alsoRemoved, err = edit.RemoveServer(file, local, name)
+	skill, isSkill := strings.CutPrefix(name, "skill.")
+	if isSkill || edit.Declares(file, "skill", name) && !edit.Declares(file, "server", name) {
+		removed = addr.Skill(skill)
+		file.Data, alsoRemoved, err = edit.RemoveSkill(file, skill)
+	} else {
+		removed = addr.Server(strings.TrimPrefix(name, "server."))
+		local, _ := config.LocalFile(ctx, ws) // A file that mcpm refuses to read sets no variable.
+		file.Data, alsoRemoved, err = edit.RemoveServer(file, local, removed.Name())
+	}
 	if err != nil {
-		return nil, err
+		return removed, nil, err
 	}
-	return alsoRemoved, save(ws, file)
+	return removed, alsoRemoved, save(ws, file)
 }
 
 // Format returns the names of the stack files that are not formatted. If write is true, it also formats them.

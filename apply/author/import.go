@@ -47,6 +47,7 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 	if err != nil {
 		return importer.Report{}, err
 	}
+	folders := proposeSkills(ws, current, options, &proposal)
 	report := importer.Report{FormatVersion: change.FormatVersion, Summary: proposal.Summary, DryRun: options.DryRun}
 	report.Stored = append([]string{}, sorted.Keys(proposal.Values)...)
 	before, isNew := file.Data, !ws.HasStack()
@@ -66,6 +67,9 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 	}
 	if options.DryRun {
 		return report, nil
+	}
+	if err := saveFolders(folders); err != nil {
+		return report, err
 	}
 	return report, saveImport(ctx, ws, cfg.Name, file, report, proposal.Values)
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -17,7 +19,7 @@ import (
 func addCommand() command {
 	return command{
 		name: "add", operands: "[NAME] [SOURCE[@VERSION] | URL] [-- ARG...]", minOperands: 1, maxOperands: -1,
-		summary: "add a server to the stack",
+		summary: "add a server or a skill to the stack",
 		longHelp: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
@@ -26,12 +28,15 @@ source is looked up, its secrets are declared, and mcpm asks for its other input
 
 For a popular server, mcpm has a profile, and also writes the secrets, settings
 and confine block that the server needs. --network, --read, --write and --socket
-grant more, and give any other local server a sandbox.`,
+grant more, and give any other local server a sandbox.
+
+A git: source or a folder is a skill. For one from npm or OCI, add --skill.`,
 		example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
 mcpm add issues npm:acme-issues-mcp@^2 --secret ACME_TOKEN
 mcpm add db npm:@modelcontextprotocol/server-postgres --network localhost:5432
 mcpm add mcp:io.github.upstash/context7
 mcpm add docs https://mcp.example.com/mcp --client cursor
+mcpm add git:https://github.com/acme/skills@v1.2.0 --path skills/review
 mcpm add local -- node '${path.root}/tools/server.js'`,
 		setUp: setUpAdd,
 	}
@@ -74,18 +79,35 @@ func (a *app) readServer(ctx context.Context, options *author.AddOptions, flags 
 	return author.ParseOperands(&options.Server, operands, afterDash)
 }
 
+var serverOnlyFlags = []string{"env", "input", "network", "no-confine", "read", "secret", "socket", "via", "write"}
+
 func setUpAdd(a *app, flags *pflag.FlagSet) action {
 	options := serverFlags(flags)
 	server := &options.Server
-	flags.StringSliceVar(&server.Clients, "client", nil, "add the server only to this `CLIENT`; can be repeated")
+	flags.StringSliceVar(&server.Clients, "client", nil, "add it only to this `CLIENT`; can be repeated")
 	flags.StringArrayVar(&options.Read, "read", nil, "let the server read this `PATH`; can be repeated")
 	flags.StringArrayVar(&options.Write, "write", nil, "let the server write this `PATH`; can be repeated")
 	flags.StringArrayVar(&options.Sockets, "socket", nil, "let the server use the socket at `PATH`; can be repeated")
 	flags.BoolVar(&options.NoConfine, "no-confine", false, "write no confine block for the server")
 	options.Vars = varFlag(flags)
 
-	return func(ctx context.Context, _ []string) error {
-		if err := a.readServer(ctx, options, flags); err != nil {
+	var skill edit.Skill
+	isSkill := flags.Bool("skill", false, "add a skill, not a server")
+	flags.StringVar(&skill.Path, "path", "", "take the skill from this `FOLDER` of its source")
+
+	return func(ctx context.Context, operands []string) (err error) {
+		if *isSkill = *isSkill || skill.Path != "" || flags.ArgsLenAtDash() < 0 && author.NamesSkill(operands); *isSkill {
+			skill.Version, skill.Clients = server.Version, server.Clients
+			err = author.ParseSkillOperands(&skill, operands)
+			flags.Visit(func(flag *pflag.Flag) {
+				if slices.Contains(serverOnlyFlags, flag.Name) {
+					err = fmt.Errorf("--%s is for a server, not a skill", flag.Name)
+				}
+			})
+		} else {
+			err = a.readServer(ctx, options, flags)
+		}
+		if err != nil {
 			return addCommand().usageError(err.Error())
 		}
 		find := a.workspace
@@ -96,9 +118,16 @@ func setUpAdd(a *app, flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		result, err := author.Add(ctx, ws, *options)
+		var result author.AddResult
+		added := addr.Skill(skill.Name)
+		if *isSkill {
+			result, err = author.AddSkill(ctx, ws, skill, options.Vars)
+		} else {
+			added = addr.Server(server.Name)
+			result, err = author.Add(ctx, ws, *options)
+		}
 		if err == nil {
-			a.stdout().Added(addr.Server(server.Name), result)
+			a.stdout().Added(added, result)
 		}
 		return err
 	}

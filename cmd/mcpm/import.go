@@ -12,17 +12,20 @@ import (
 func importCommand() command {
 	return command{
 		name:    "import",
-		summary: "turn the servers that your clients have into a stack",
+		summary: "turn the servers and skills that your clients have into a stack",
 		longHelp: `Reads every client's files in the project, and getmcpm's mcpm.yaml. It writes
 stack.hcl, or adds to it, and moves inline credentials into the secret store. An
 entry that would not work the same under mcpm is left alone, and listed with the
 reason. With -g, it reads your own files instead, and writes your personal stack.
 It starts no server and changes no client; the next apply
-replaces the old entries.`,
+replaces the old entries.
+
+Installed skills are imported too, with the sources that the locks of apm,
+ToolHive, Vercel's skills and gh skill name for them.`,
 		example: "mcpm import\nmcpm -g import\nmcpm import --from cursor --dry-run\nmcpm import --include-home",
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			var options author.ImportOptions
-			flags.StringSliceVar(&options.From, "from", nil, "read only this `CLIENT`, or getmcpm; can be repeated")
+			flags.StringSliceVar(&options.From, "from", nil, "read only this `CLIENT` or other tool; can be repeated")
 			flags.BoolVar(&options.IncludeHome, "include-home", false, "also import the servers in your own files")
 			flags.BoolVar(&options.DryRun, "dry-run", false, "print what would be added, and write nothing")
 			a.formatFlag(flags)

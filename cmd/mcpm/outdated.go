@@ -13,7 +13,7 @@ import (
 func outdatedCommand() command {
 	return command{
 		name:    "outdated",
-		summary: "show the newer releases of each server",
+		summary: "show the newer releases of each server and skill",
 		longHelp: `Prints each server's locked version, the newest that its "version" allows, and
 the newest of all. Each has its age, and the number of advisories for it and its
 dependencies. It changes nothing, and exits 1 if it could not look a release up.`,

@@ -17,7 +17,7 @@ func sbomCommand() command {
 		summary: "print every locked package as CycloneDX",
 		longHelp: `Prints a CycloneDX 1.6 document in JSON, from the stack and the lock alone. Each
 server depends on all the packages of its tree. An image is one component, a
-command has none, and a URL is a service.`,
+command has none, and a URL is a service. A skill has a part for each file.`,
 		example: "mcpm sbom >sbom.cdx.json",
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)

@@ -13,10 +13,10 @@ import (
 
 func whyCommand() command {
 	return command{
-		name: "why", operands: "SERVER | PACKAGE[@VERSION]", minOperands: 1, maxOperands: 1,
+		name: "why", operands: "SERVER | SKILL | PACKAGE[@VERSION]", minOperands: 1, maxOperands: 1,
 		summary: "explain a server's trust score, or who brings in a package",
-		longHelp: `For a server, shows what is locked, each point of its trust score and its
-findings. For a package, lists the servers whose locked trees hold it.`,
+		longHelp: `For a server or a skill, shows what is locked, each point of its trust score and
+its findings. For a package, lists the servers whose locked trees hold it.`,
 		example: "mcpm why files\nmcpm why zod@3.25.76",
 		setUp: func(a *app, flags *pflag.FlagSet) action {
 			a.offlineFlag(flags)

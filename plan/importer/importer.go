@@ -14,6 +14,7 @@ import (
 
 	"mcpm/plan/workspace"
 
+	"mcpm/plan/importer/installed"
 	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -57,6 +58,8 @@ type Proposal struct {
 // Summary is the part of a [Proposal] that is shown to the user. It contains no values from the entries.
 type Summary struct {
 	Servers []AddedServer `json:"servers"`
+	// Skills is filled in by the caller, from package installed.
+	Skills []installed.Added `json:"skills,omitempty"`
 	// Conflicts describes entries that have the same name but different definitions.
 	Conflicts []string `json:"conflicts"`
 	// Skipped describes the entries that are not imported. Notes describes any difference in how the imported servers
@@ -157,7 +160,7 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 }
 
 func checkFrom(from []string) error {
-	validIDs := []string{getmcpmName}
+	validIDs := append(installed.PeerIDs(), getmcpmName)
 	for _, client := range clients.All() {
 		validIDs = append(validIDs, client.ID)
 	}

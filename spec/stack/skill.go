@@ -62,9 +62,11 @@ func (s *Skill) SetSource(
 		}
 		return checks[kind](*s.Package)
 	}
-	base := "."
+	var base string
 	if i := slices.IndexFunc(modules, func(module Module) bool { return module.Name == s.Module }); i >= 0 {
 		base = modules[i].Dir
+	} else if s.Module == "" {
+		base = "."
 	}
 	switch {
 	case !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") || strings.ContainsAny(source, `\:`):

@@ -72,12 +72,13 @@ type importer struct {
 // Propose returns the skills to add to a stack.
 func Propose(ws *workspace.Workspace, options Options) Proposal {
 	im := importer{Options: options, ws: ws, found: map[string]*candidate{}}
-	im.proposal.Folders, im.IncludeHome = map[string]skills.Files{}, im.IncludeHome || ws.Root() == ws.Machine.Home
+	im.proposal.Folders = map[string]skills.Files{}
+	im.IncludeHome = im.IncludeHome || ws.Personal || ws.Root() == ws.Machine.Home
 	others, _ := ws.Home.Records(ws.Root()) // A damaged record owns nothing.
 	for _, s := range inventory.ScanSkills(inventory.Options{
 		Machine: ws.Machine, Root: ws.Root(), IncludeHome: im.IncludeHome,
 	}) {
-		if s.AppliedBy(others) == "" {
+		if s.AppliedBy(others) == "" && (!ws.Personal || s.Scope == stack.ScopeUser) {
 			im.candidate(s.Name).copies = append(im.candidate(s.Name).copies, s)
 		}
 	}

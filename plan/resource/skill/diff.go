@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/guard/permit"
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
 	"mcpm/providers/disk"
@@ -12,6 +13,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
 )
 
 // Diff compares each skill with the applied one, with the lock, and with its copies.
@@ -26,6 +28,25 @@ func (k *Kind) Diff(c *resource.Comparison) {
 			d.diff(k)
 		} else if applied != nil {
 			c.Result.Record.Skills[name] = *applied
+		}
+	}
+	if c.Desired.Record.Personal && c.Desired.Rules != nil {
+		checkPersonal(c)
+	}
+}
+
+// checkPersonal lets the machine's policy have its say over the skills of the personal stack, which nobody else has
+// reviewed.
+func checkPersonal(c *resource.Comparison) {
+	for _, inherited := range c.Desired.Rules.Inherited {
+		for _, name := range sorted.Keys(c.Result.Record.Skills) {
+			address := addr.Skill(name)
+			if found := permit.CheckPersonal(inherited, address.String()); found != nil &&
+				inherited.Policy.Covers(stack.CoverSkills) {
+				c.AddFinding(found.Severity, finding.ShadowSkill, address,
+					fmt.Sprintf("%s is a personal skill that is not approved; that policy is set by %s", address, inherited.From),
+					found.Remedy)
+			}
 		}
 	}
 }

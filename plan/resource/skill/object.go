@@ -52,10 +52,11 @@ var grantWords = map[skills.GrantKind]struct{ label, gain string }{
 // Describe implements [change.Object].
 func (o *Object) Describe(d *change.Description) {
 	d.Headline = [2]string{o.Source, o.Version}
+	d.Minor = []string{"digest"}
 	d.Add("path", o.Path)
 	d.AddDigest("digest", o.Digest)
 	if o.Provenance.State == lock.Verified {
-		d.Add("builder", o.Provenance.Builder.String())
+		d.Add("built by", o.Provenance.Builder.String())
 	}
 	d.Add("name", o.Name)
 	d.Add("description", o.Description)

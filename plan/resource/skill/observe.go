@@ -93,7 +93,9 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) (err error)
 			return desired || applied || o.Selected.IsTargeted()
 		})
 		approved := Approved(ws, o.Desired.Record, o.Desired.Rules.UnmanagedSkills())
-		approved.OtherRecords = r.otherRecords()
+		// Nobody has reviewed the personal stack, so its skills count as the user's own.
+		isPersonal := func(record state.Record) bool { return record.Personal }
+		approved.OtherRecords = slices.DeleteFunc(slices.Clone(r.otherRecords()), isPersonal)
 		k.unmanaged = approved.Check(found)
 	}
 	return nil

@@ -17,6 +17,7 @@ func (p Printer) StackText(heading, text string) {
 // Import prints the added servers, and the conflicts, skipped entries and notes.
 func (p Printer) Import(report importer.Report) {
 	switch {
+	case len(report.Servers) == 0 && len(report.Skills) > 0:
 	case len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0:
 		p.Println("Added no server.")
 	case len(report.Servers) == 0:
@@ -25,6 +26,13 @@ func (p Printer) Import(report importer.Report) {
 		rows := [][]span{headings("server", "runs", "from")}
 		for _, server := range report.Servers {
 			rows = append(rows, []span{{green, server.Name}, {plain, server.Runs}, {plain, strings.Join(server.From, ", ")}})
+		}
+		p.table(rows)
+	}
+	if len(report.Skills) > 0 {
+		rows := [][]span{headings("skill", "source", "from")}
+		for _, skill := range report.Skills {
+			rows = append(rows, []span{{green, skill.Name}, {plain, skill.Source}, {plain, strings.Join(skill.From, ", ")}})
 		}
 		p.table(rows)
 	}
