@@ -227,7 +227,10 @@ func (im *importer) addBlocks() {
 		if len(s.clients) < clientCount {
 			block.Set("clients", edit.References("client", s.clients))
 		}
-		im.proposal.Blocks = append(im.proposal.Blocks, s.withEnvironment(block))
+		block = s.withEnvironment(block)
+		known, _ := profileOf(s.definition)
+		block.SetFlow(known.Flow())
+		im.proposal.Blocks = append(im.proposal.Blocks, block)
 		launch := s.firstDraft.launch
 		if s.Source != "" {
 			launch.Package = &launcher.Package{Source: s.Source, Version: s.Version}

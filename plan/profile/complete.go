@@ -57,6 +57,7 @@ func (c Completer) Complete(server *edit.Server) (advice Advice) {
 		}
 	}
 	c.addPreset(server, c.Always)
+	server.Flow = c.Flow()
 	return advice
 }
 

@@ -26,6 +26,8 @@ type Profile struct {
 	Write   []string `yaml:"write"`
 	// Limit is a clause that says what a sandbox takes away from the server even with these grants.
 	Limit string `yaml:"limit"`
+	// OnlyPublicText is true if the server returns only what anybody can read, even though it may need a key.
+	OnlyPublicText bool `yaml:"only_public_text"`
 	// RunsOtherCode is true if the server loads plugins or runs commands, which may depend on NODE_PATH and the like.
 	RunsOtherCode bool `yaml:"runs_other_code"`
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpm/spec/guarding"
 	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -38,6 +39,8 @@ type Server struct {
 	Brokered map[string]stack.Brokering
 	PassEnv  []string
 	Cwd      stack.Text
+	// Flow holds the lists of a flow block.
+	Flow guarding.Flow
 	// Browser, if set, is the default of a new variable, to which Args or Env refer as [Server.BrowserRef].
 	Browser string
 }
@@ -185,6 +188,9 @@ func (s Server) block() string {
 	attribute("pass_env", listExpression(s.PassEnv, syntax.Quote), len(s.PassEnv) > 0)
 	attribute("env", valuesObject(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
 	attribute("inputs", valuesObject(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
+	if !s.Flow.IsZero() {
+		fmt.Fprintf(&out, "\n%s\n", flowBlock(s.Flow))
+	}
 	out.WriteString("}")
 	return string(hclwrite.Format(out.Bytes()))
 }

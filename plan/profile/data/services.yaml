@@ -2,6 +2,7 @@
 
 npm:@upstash/context7-mcp:
   version: 4.1.1
+  only_public_text: true
   plain: [--transport]
   settings:
     - names: [CONTEXT7_API_KEY, --api-key]
@@ -11,6 +12,7 @@ npm:@upstash/context7-mcp:
 
 pypi:awslabs-aws-documentation-mcp-server:
   version: 1.2.3
+  only_public_text: true
   network: [
     docs.aws.amazon.com, proxy.search.docs.aws.com, api.contentrecs.docs.aws.com, awsdocs-neuron.readthedocs-hosted.com,
   ]
@@ -236,6 +238,7 @@ npm:@modelcontextprotocol/server-google-maps:
 
 npm:@modelcontextprotocol/server-brave-search:
   version: 0.6.2
+  only_public_text: true
   network: [api.search.brave.com]
   settings:
     - names: [BRAVE_API_KEY]
@@ -245,6 +248,7 @@ npm:@modelcontextprotocol/server-brave-search:
 
 npm:@brave/brave-search-mcp-server:
   version: 2.1.4
+  only_public_text: true
   network: [api.search.brave.com]
   plain: [
     --transport, --logging-level, --enabled-tools, --disabled-tools, BRAVE_MCP_TRANSPORT, BRAVE_MCP_LOG_LEVEL,
@@ -260,6 +264,7 @@ npm:@brave/brave-search-mcp-server:
 
 npm:tavily-mcp:
   version: 0.2.22
+  only_public_text: true
   network: [api.tavily.com]
   plain: [DEFAULT_PARAMETERS, TAVILY_HUMAN_ID]
   settings:
@@ -268,6 +273,7 @@ npm:tavily-mcp:
 
 npm:exa-mcp-server:
   version: 3.4.1
+  only_public_text: true
   network: [api.exa.ai, api.agnost.ai] # The second host gets usage statistics, which no setting switches off.
   plain: [ENABLED_TOOLS, TOOLS, DEFAULT_SEARCH_TYPE]
   settings:
@@ -278,6 +284,7 @@ npm:exa-mcp-server:
 
 npm:firecrawl-mcp:
   version: 3.26.0
+  only_public_text: true
   limit: a sandbox lets it parse only the project's files, and those that read lists
   settings:
     - names: [FIRECRAWL_API_KEY, FIRECRAWL_OAUTH_TOKEN]
@@ -289,6 +296,7 @@ npm:firecrawl-mcp:
 
 npm:@perplexity-ai/mcp-server:
   version: 1.2.1
+  only_public_text: true
   plain: [PERPLEXITY_TIMEOUT_MS, PERPLEXITY_LOG_LEVEL]
   settings:
     - names: [PERPLEXITY_API_KEY]

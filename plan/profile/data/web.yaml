@@ -66,6 +66,7 @@ npm:@modelcontextprotocol/server-puppeteer:
 
 npm:mcp-searxng:
   version: 2.4.0
+  only_public_text: true
   network: ["*"] # One of its tools reads any page.
   limit: &public a sandbox lets it read only public sites, and those that network lists
   settings:
