@@ -14,6 +14,7 @@ import (
 	"mcpm/apply/probe"
 	"mcpm/guard/launch"
 	"mcpm/guard/local"
+	"mcpm/guard/logs"
 	"mcpm/plan/change"
 	"mcpm/plan/resource/confine"
 	"mcpm/providers/secrets"
@@ -79,7 +80,7 @@ func (s *Session) tryServer(ctx context.Context, record state.Record, name strin
 	var log lockedBuffer
 	process, err := launch.PrepareTemporary(ctx, s.ws.Home, s.ws.Root(), record.Stack+"/"+name, &log)
 	switch {
-	case sandboxName == "" && errors.Is(err, secrets.ErrNotSet):
+	case errors.Is(err, secrets.ErrNotSet):
 		return nil // The apply's next steps name the secret.
 	case sandboxName == "" && err != nil:
 		return []finding.Finding{cannotPrepareFinding(address, err)}
@@ -125,6 +126,10 @@ func (s *Session) tryServer(ctx context.Context, record state.Record, name strin
 		failure.Redact(process)
 		found.Output = append(found.Output, failure.Output...)
 	}
+	// The user may look for the cause after this output has gone.
+	run := logs.Run{File: logs.File(s.ws.Checkout.LogPath(name))}
+	run.AddLines(found.Output)
+	run.File.CouldNotStart(process.Redact(err.Error()))
 	return append(findings, found)
 }
 

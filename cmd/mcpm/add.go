@@ -112,7 +112,7 @@ func setUpAdd(a *app, flags *pflag.FlagSet) action {
 		}
 		find := a.workspace
 		if a.personal {
-			find = a.host.AtPersonal
+			find = a.personalWorkspace
 		}
 		ws, err := find()
 		if err != nil {

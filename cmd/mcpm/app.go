@@ -112,9 +112,18 @@ func (a *app) workspace() (*workspace.Workspace, error) {
 // workspaceOrRepo is for the commands that need no stack.
 func (a *app) workspaceOrRepo() (*workspace.Workspace, error) {
 	if a.personal {
-		return a.host.AtPersonal()
+		return a.personalWorkspace()
 	}
 	return a.host.FindOrRepo(a.dir), nil
+}
+
+// personalWorkspace returns the workspace of the personal stack, which need not exist yet.
+func (a *app) personalWorkspace() (*workspace.Workspace, error) {
+	ws, err := a.host.AtPersonal()
+	if err == nil {
+		a.root = ws.Root()
+	}
+	return ws, err
 }
 
 // onServer returns an action whose first operand is a server, as [STACK/]SERVER. With -g, it is the personal stack's.

@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/syntax"
 )
 
-const introduction = `# The MCP servers of this project and the AI clients that get them.
+const introduction = `# MCP servers, and the AI clients that get them.
 # "mcpm plan" shows what would change, and "mcpm apply" does it.
 
 `

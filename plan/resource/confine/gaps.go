@@ -11,7 +11,6 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
-	"mcpm/spec/stack"
 )
 
 // noteGaps warns about each protection that this machine cannot provide for the named sandbox.
@@ -89,8 +88,8 @@ func noteNoSandbox(b *resource.Binding, address addr.Address, servers []string, 
 	}
 	b.AddFinding(finding.Warning, finding.ConfineUnavailable, address, cannotStartMessage(address, servers, support.Why),
 		strings.TrimSpace(fmt.Sprintf("%s With %s they start unconfined, only where there is no sandbox; "+
-			"your team's review shows that as wider. To do without a server, give it \"enabled = var.NAME\" and switch "+
-			"it off in %s.", support.Remedy, edit, stack.LocalFileName)))
+			"your team's review shows that as wider. To do without a server, run \"mcpm disable NAME\".",
+			support.Remedy, edit)))
 }
 
 func noteEachGap(b *resource.Binding, address addr.Address, gaps []confine.Gap, advice string) {

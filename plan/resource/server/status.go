@@ -53,7 +53,8 @@ func CheckMachinePolicy(
 
 func failedStartObstacle(server addr.Address, failed state.FailedStart) resource.Obstacle {
 	cause, advice, _ := strings.Cut(failed.Cause, "\n")
-	advice = cmp.Or(strings.ReplaceAll(advice, "\n", ". "), "The client's log has what the server wrote")
+	advice = cmp.Or(strings.ReplaceAll(advice, "\n", ". "),
+		fmt.Sprintf(`"mcpm logs %s" shows what the server wrote`, server.Name()))
 	return resource.Obstacle{Affects: []addr.Address{server}, Condition: change.StartFailed, Finding: finding.Finding{
 		Rule: finding.StartFailed, Severity: finding.Warning, Address: server,
 		Message: fmt.Sprintf("%s failed its last start, at %s: %s", server, failed.At.Local().Format(time.DateTime), cause),

@@ -48,6 +48,6 @@ func (p Printer) Import(report importer.Report) {
 	p.List("Before you apply, give the other secrets their values with:", secretCommands(report.Unset))
 	if report.Changed {
 		p.line()
-		p.Println("Wrote " + stack.FileName + `. No client has changed yet. Read the file, then run "mcpm apply".`)
+		p.Println("Wrote " + p.stackFile() + `. No client has changed yet. Read the file, then run "mcpm apply".`)
 	}
 }

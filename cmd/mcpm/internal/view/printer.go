@@ -16,6 +16,7 @@ import (
 	"mcpm/spec/finding"
 	"mcpm/spec/lazy"
 	"mcpm/spec/printable"
+	"mcpm/spec/stack"
 )
 
 // Printer writes results to Out.
@@ -108,7 +109,9 @@ func (p Printer) Findings(findings []finding.Finding) {
 }
 
 func differOnlyInAddress(a, b finding.Finding) bool {
-	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
+	predicate := func(found finding.Finding) string {
+		return strings.ReplaceAll(strings.TrimPrefix(found.Message, found.Address.String()), "."+found.Address.Name()+" ", " ")
+	}
 	// A remedy for a missing secret names it, and is as plain for the others.
 	remedy := func(found finding.Finding) string {
 		return strings.Replace(advice(found), "secret set "+found.Address.Name(), "", 1)
@@ -157,6 +160,14 @@ func (p Printer) Error(message string) {
 	for _, line := range lines[1:] {
 		p.Println("  " + line)
 	}
+}
+
+// stackFile names the stack's file. The user has not chosen the personal stack's folder, and so is told it.
+func (p Printer) stackFile() string {
+	if relative, _ := disk.Within(p.Home, p.Root); p.Personal && relative != "" {
+		return filepath.Join("~", relative, stack.FileName)
+	}
+	return stack.FileName
 }
 
 func (p Printer) path(path string) string {

@@ -34,11 +34,11 @@ func (p Printer) Lock(planned plan.LockPlan) {
 	if len(planned.Changes) > 0 {
 		p.ContextSizes(planned.Tools)
 	}
-	p.Println(lockSummary(planned))
+	p.Println(p.lockSummary(planned))
 	p.Findings(planned.Findings)
 }
 
-func lockSummary(planned plan.LockPlan) string {
+func (p Printer) lockSummary(planned plan.LockPlan) string {
 	var failed []string
 	for _, name := range sorted.Keys(planned.Failures) {
 		failed = append(failed, pinning.FailedAddress(name).String())
@@ -56,6 +56,8 @@ func lockSummary(planned plan.LockPlan) string {
 		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
 	case len(planned.Writes) > 0 && !planned.Targeted && len(planned.Desired.LockContents().Addresses()) == 0:
 		return "Wrote " + lock.FileName + ". It has no server to pin."
+	case len(planned.Writes) > 0 && p.Personal:
+		return `Wrote the lock. "mcpm apply" installs it.`
 	case len(planned.Writes) > 0:
 		return "Wrote the lock. Commit " + lock.FileName + " and " + lock.DirName + "/."
 	case planned.Targeted:

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// maxListedEntries is how many new entries get a line each. With more, each file gets a line.
-	maxListedEntries = 20
+	// maxListedEntries is how many new entries get a line each, and maxListedAdoptions how many adopted ones get a diff.
+	// With more, they are listed by file.
+	maxListedEntries, maxListedAdoptions = 20, 8
 	// wrapColumn is the width, after the label, at which a list is wrapped.
 	wrapColumn = 104
 )
@@ -27,7 +28,8 @@ func (p Printer) Changes(changes []change.Change) {
 		return
 	}
 	s := summary{Printer: p, changes: changes}
-	isCrowded := s.count(isPlainEntry) > maxListedEntries
+	isCrowded := s.count(isPlainEntry) > maxListedEntries ||
+		s.count(func(c change.Change) bool { return c.Action == change.Adopt }) > maxListedAdoptions
 	for i, c := range changes {
 		if i > 0 && changes[i-1].Address.Kind() != c.Address.Kind() {
 			s.endGroup()
