@@ -7,7 +7,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"testing"
+	"time"
 
 	"mcpm/testscripts/scratch"
 )
@@ -38,16 +40,29 @@ func BenchmarkFlowRoundTrip(b *testing.B) {
 	for _, c := range []struct {
 		name, tool            string
 		result, sent, samples int
+		// pause stands for the model's turn, in which a large result is fingerprinted.
+		pause time.Duration
 	}{
-		{"read-200", "read_mail", 200, 0, 200}, {"read-16K", "read_mail", 16 << 10, 0, 50},
-		{"read-1M", "read_mail", 1 << 20, 0, 5}, {"send-200", "send_mail", 10, 200, 200},
-		{"send-16K", "send_mail", 10, 16 << 10, 50},
+		{"read-200", "read_mail", 200, 0, 200, 0}, {"read-16K", "read_mail", 16 << 10, 0, 50, 0},
+		{"read-16K-paused", "read_mail", 16 << 10, 0, 15, 5 * time.Millisecond}, {"read-1M", "read_mail", 1 << 20, 0, 5, 0},
+		{"send-200", "send_mail", 10, 200, 200, 0}, {"send-16K", "send_mail", 10, 16 << 10, 50, 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			text := bytes.Repeat([]byte(words), c.sent/len(words)+1)[:c.sent]
 			request := fmt.Sprintf(`"name":%q,"arguments":{"size":%d,"to":"a@one.example","text":"%s"}`, c.tool, c.result, text)
-			sideBySide(b, "no-rule", medianOf(c.samples, startVarying(b, "ask", request)),
-				medianOf(c.samples, startVarying(b, "pass", request)))
+			timed := func(action string) func() time.Duration {
+				call := medianOf(1, startVarying(b, action, request))
+				return func() time.Duration {
+					times := make([]time.Duration, c.samples)
+					for i := range times {
+						time.Sleep(c.pause)
+						times[i] = call()
+					}
+					slices.Sort(times)
+					return times[c.samples/2]
+				}
+			}
+			sideBySide(b, "no-rule", timed("ask"), timed("pass"))
 		})
 	}
 }
