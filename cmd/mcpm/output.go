@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/cmd/mcpm/internal/sarif"
 	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/plan/change"
 	"mcpm/plan/config"
@@ -135,7 +136,7 @@ func (a *app) printReport(report change.Report) error {
 		}
 		file, err := config.StackFile(ws)
 		path, _ := disk.Within(ws.Repo.Top, filepath.Join(ws.Root(), stack.FileName))
-		return errors.Join(err, printJSON(view.NewSARIF(report, filepath.ToSlash(path), file)))
+		return errors.Join(err, printJSON(sarif.New(report, filepath.ToSlash(path), file)))
 	default:
 		return printResult(a, report, view.Printer.Plan)
 	}
@@ -153,7 +154,7 @@ func newTracker() pinning.Tracker {
 		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }
 	}
 	const defaultWidth = 80
-	progress := &view.Progress{Out: os.Stderr, Width: func() int {
+	progress := &terminal.Progress{Out: os.Stderr, Width: func() int {
 		if width, _, _ := term.GetSize(int(os.Stderr.Fd())); width > 0 {
 			return width
 		}

@@ -3,24 +3,13 @@ package launch
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
 	"mcpm/spec/credential"
 )
-
-// A confined server inherits only baseVariables and the LC_ locale variables from its client.
-var baseVariables = []string{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
-
-var baseVariablesOnWindows = []string{
-	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE",
-	"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
-}
 
 // passedVariables returns the variables named in the server's pass_env that are set in the client's environment.
 func (l launcher) passedVariables() map[string]string {
@@ -55,17 +44,17 @@ func credentialsIn(passed map[string]string) []string {
 // inheritedVariables returns the part of the client's environment that the server gets without declaring it.
 func (l launcher) inheritedVariables(process *Process) []string {
 	if l.server.RunsUnderEngine() {
-		return baseEnvironment()
+		return variables.Base()
 	}
 	if process.sandbox != nil {
-		return append(baseEnvironment(), process.sandboxEnv...)
+		return append(variables.Base(), process.sandboxEnv...)
 	}
 	var inherited []string
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		name = canonicalName(name)
+		name = variables.CanonicalName(name)
 		switch {
-		case isBaseVariable(name):
+		case variables.IsBase(name):
 		case slices.Contains(l.server.PassEnv, name):
 			continue // passedVariables handles this variable.
 		case l.isSecretSource(name), credential.InVariable(name, value):
@@ -96,55 +85,13 @@ func (l launcher) addProjectPrograms(process *Process, declared map[string]strin
 	}
 }
 
-func baseEnvironment() []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return !isBaseVariable(canonicalName(name))
-	})
-}
-
-func isBaseVariable(name string) bool {
-	return slices.Contains(baseVariables, name) || strings.HasPrefix(name, "LC_") ||
-		runtime.GOOS == "windows" && slices.Contains(baseVariablesOnWindows, name)
-}
-
 // isSecretSource reports whether the stack reads a secret from the variable. Such a variable is not inherited, so
 // that the secret goes only where the stack says.
 func (l launcher) isSecretSource(name string) bool {
 	for _, secret := range l.record.Secrets {
-		if canonicalName(secret.Env) == name {
+		if variables.CanonicalName(secret.Env) == name {
 			return true
 		}
 	}
 	return false
-}
-
-// canonicalName normalises a variable's name for comparison. Windows ignores case.
-func canonicalName(name string) string {
-	if runtime.GOOS == "windows" {
-		return strings.ToUpper(name)
-	}
-	return name
-}
-
-// buildEnvironment returns the inherited variables, with searchDirs put at the front of PATH, overridden by the
-// declared variables. The result is sorted by name.
-func buildEnvironment(inherited, searchDirs []string, declared map[string]string) []string {
-	values := map[string]string{}
-	for _, variable := range inherited {
-		name, value, _ := strings.Cut(variable, "=")
-		values[canonicalName(name)] = value
-	}
-	path := filepath.SplitList(values["PATH"])
-	missing := slices.DeleteFunc(slices.Clone(searchDirs), func(dir string) bool { return slices.Contains(path, dir) })
-	values["PATH"] = strings.Join(append(missing, path...), string(filepath.ListSeparator))
-	for name, value := range declared {
-		values[canonicalName(name)] = value
-	}
-
-	var env []string
-	for _, name := range sorted.Keys(values) {
-		env = append(env, name+"="+values[name])
-	}
-	return env
 }

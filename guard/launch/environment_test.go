@@ -2,45 +2,12 @@ package launch
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"mcpm/guard/confine"
 	"mcpm/providers/state"
 )
-
-func pathVariable(dirs ...string) string {
-	return "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))
-}
-
-func TestBuildEnvironment(t *testing.T) {
-	for _, c := range []struct {
-		name                  string
-		inherited, searchDirs []string
-		declared              map[string]string
-		want                  []string
-	}{
-		{
-			name: "search folders come first", inherited: []string{pathVariable("a")}, searchDirs: []string{"b"},
-			want: []string{pathVariable("b", "a")},
-		},
-		{
-			name: "a folder on PATH keeps its place", inherited: []string{pathVariable("a", "b")}, searchDirs: []string{"b"},
-			want: []string{pathVariable("a", "b")},
-		},
-		{
-			name: "declared variables win", inherited: []string{"Z=1=2", "A=old", pathVariable("a")},
-			searchDirs: []string{"b"},
-			declared:   map[string]string{"A": "new", "PATH": "c"}, want: []string{"A=new", "PATH=c", "Z=1=2"},
-		},
-	} {
-		if got := buildEnvironment(c.inherited, c.searchDirs, c.declared); !slices.Equal(got, c.want) {
-			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
-		}
-	}
-}
 
 func TestInheritedVariables(t *testing.T) {
 	command := state.Server{PassEnv: []string{"PASSED"}}

@@ -7,6 +7,7 @@ import (
 	"mcpm/guard/events"
 	"mcpm/guard/local"
 	"mcpm/providers/state"
+	"mcpm/providers/variables"
 )
 
 // eventLog writes guard events to the machine's log, and starts their export if the machine is enrolled in a fleet.
@@ -17,7 +18,7 @@ type eventLog struct {
 
 func openEvents(home state.Home) eventLog {
 	return eventLog{
-		events.Open(home.EventsDir()), &local.Exporter{Home: home, Env: buildEnvironment(os.Environ(), nil, nil)},
+		events.Open(home.EventsDir()), &local.Exporter{Home: home, Env: variables.Build(os.Environ(), nil, nil)},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"mcpm/guard/local"
 	"mcpm/guard/relay"
 	"mcpm/guard/supervisor"
 	"mcpm/providers/disk"
@@ -21,7 +22,7 @@ import (
 // follower gives a session the server as it is applied now.
 type follower struct {
 	launcher launcher
-	calls    *callLog
+	calls    *local.CallLog
 	// guard is the server's last guard, or nil. If an apply takes the guard away, it stays until the session ends.
 	guard *state.Guard
 	// watched holds the record and the list of secrets, and stamps says what they were like when they were last read.

@@ -29,7 +29,7 @@ import (
 type guardBuilder struct {
 	home state.Home
 	// calls is the session's call log. Its source names the server, and the checkout and stack if there are any.
-	calls *callLog
+	calls *local.CallLog
 	// project is the folder that the client works in.
 	project string
 	log     io.Writer
@@ -102,9 +102,9 @@ func (b guardBuilder) build(
 	}
 	// Credentials are always removed from a stored definition, even if the stack overrides the redaction rules.
 	checker.Failed, checker.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON
-	log, source := openEvents(b.home), b.calls.source
+	log, source := openEvents(b.home), b.calls.Source
 	return &relay.Config{
-		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.addCall,
+		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.AddCall,
 		Flow: flow.Server{Name: source.Server, Stack: source.Origin},
 		JoinFlow: func() *flow.Session {
 			project, _ := disk.Resolve(cmp.Or(b.project, ".")) // If it is gone, no file lies in it.

@@ -13,8 +13,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"mcpm/guard/local"
+	"mcpm/providers/variables"
 	"mcpm/spec/sorted"
 
 	"mcpm/guard/behaviour/ledger"
@@ -111,7 +114,7 @@ func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, 
 }
 
 // prepareApplied prepares the server so that its start, its connections and its sandbox's refusals are recorded.
-func (l launcher) prepareApplied(ctx context.Context, calls *callLog) (Process, error) {
+func (l launcher) prepareApplied(ctx context.Context, calls *local.CallLog) (Process, error) {
 	name := l.address.Name()
 	process, err := l.prepare(ctx)
 	process = l.withStatus(process)
@@ -119,17 +122,17 @@ func (l launcher) prepareApplied(ctx context.Context, calls *callLog) (Process, 
 		return process, err
 	}
 	process.calls = calls
-	calls.addSecrets(process.secrets)
+	calls.AddSecrets(process.secrets)
 	if process.sandbox != nil {
-		calls.recordConnections(process.sandbox)
-		process.refusals.save = func(refusal state.Refusal) error { return l.checkout.SaveRefusal(name, refusal) }
+		calls.RecordConnections(process.sandbox)
+		process.refusals.Save = func(refusal state.Refusal) error { return l.checkout.SaveRefusal(name, refusal) }
 	}
 	return process, nil
 }
 
-func (l launcher) newCallLog() *callLog {
+func (l launcher) newCallLog() *local.CallLog {
 	source := ledger.Source{Origin: l.record.Root, Stack: l.record.Stack, Server: l.address.Name()}
-	return newCallLog(l.checkout.Home, source, l.log)
+	return local.NewCallLog(l.checkout.Home, source, l.log)
 }
 
 func newLauncher(options TrialRun, log io.Writer) launcher {
@@ -178,7 +181,7 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 		err = l.completeProcess(&process)
 	}
 	if process.sandbox != nil {
-		process.refusals.attach(process)
+		process.refusals.Attach(process.sandbox, slices.Concat(process.Argv, process.Env), process.secretParts())
 	}
 	return process, err
 }
@@ -237,7 +240,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 			"Make it, or correct the server's cwd and run \"mcpm apply\"")
 	}
 	l.addProjectPrograms(process, declared)
-	process.Env = buildEnvironment(l.inheritedVariables(process), process.searchDirs, declared)
+	process.Env = variables.Build(l.inheritedVariables(process), process.searchDirs, declared)
 	return err
 }
 

@@ -17,6 +17,8 @@ import (
 	"mcpm/guard/grants"
 	"mcpm/guard/inspect"
 	"mcpm/guard/inspect/leaks"
+	"mcpm/guard/launch/refusals"
+	"mcpm/guard/local"
 	"mcpm/guard/relay"
 	"mcpm/providers/state"
 	"mcpm/spec/credential"
@@ -39,7 +41,7 @@ type Process struct {
 	// They are used only if sandbox is set.
 	site       grants.Site
 	sandboxEnv []string
-	refusals   *refusalLog
+	refusals   *refusals.Log
 	// authorityDir, if set, holds the certificate of the sandbox's broker.
 	authorityDir string
 	// bridge is set for a remote server, which uses none of the fields above.
@@ -47,7 +49,7 @@ type Process struct {
 	// config is nil in a trial run.
 	config *relay.Config
 	// calls is nil in a trial run.
-	calls *callLog
+	calls *local.CallLog
 	tree  leasedTree
 	// container is nil unless a container engine confines the server and there are paths to protect.
 	container *runningContainer
@@ -82,7 +84,7 @@ func (p Process) forRelay(endsSession func(startErr error) bool) relay.Prepared 
 	addProcessor()
 	config, tracker := *p.config, &startTracker{process: p}
 	if p.sandbox != nil {
-		config.ExplainError = p.refusals.explain
+		config.ExplainError = p.refusals.Explain
 	}
 	config.SeparateProcess = p.bridge == nil
 	config.OnRequest, config.OnReply = tracker.onRequest, tracker.onReply

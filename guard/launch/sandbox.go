@@ -13,9 +13,11 @@ import (
 
 	"mcpm/guard/confine"
 	"mcpm/guard/grants"
+	"mcpm/guard/launch/refusals"
 	"mcpm/providers/container"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/providers/variables"
 	"mcpm/spec/addr"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
@@ -55,7 +57,10 @@ func (l launcher) confine(ctx context.Context, site grants.Site, block state.Con
 		return fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
 	process.sandboxEnv = append(process.sandboxEnv, browserVariables...)
-	process.site, process.sandbox, process.refusals = site, &sandbox, l.newRefusalLog(site, address, block)
+	process.site, process.sandbox = site, &sandbox
+	process.refusals = &refusals.Log{
+		Site: site, Block: block, BlockAddress: address, ServerAddress: l.address, Warn: l.warn,
+	}
 	sandbox.FakeHost = l.options.FakeHost
 	if l.options.ServerHome != "" {
 		// A trial run can write only to temporary folders, so nothing needs protecting.
@@ -155,7 +160,7 @@ func (l launcher) useUnpackedImage(process *Process, args []string, declared map
 		values[name] = value
 	}
 	maps.Copy(values, declared)
-	process.Env, process.Dir = buildEnvironment(nil, nil, values), filepath.Join("/", config.WorkingDir)
+	process.Env, process.Dir = variables.Build(nil, nil, values), filepath.Join("/", config.WorkingDir)
 	process.sandbox.Image = filepath.Join(tree, container.RootDir)
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"mcpm/guard/local"
 	"mcpm/guard/pins"
 	"mcpm/providers/state"
+	"mcpm/providers/variables"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
@@ -62,8 +63,8 @@ func (s Standalone) Prepare(home state.Home, log io.Writer) (process Process, er
 		checker.Store = local.PinFile(home.StandalonePinsPath(s.Name))
 		checker.Advice = fmt.Sprintf("In a terminal, mcpm guard accept %q shows the user what changed, and asks.", s.Name)
 	}
-	process.calls = newCallLog(home, ledger.Source{Server: name}, log)
-	process.calls.addSecrets(process.secrets)
+	process.calls = local.NewCallLog(home, ledger.Source{Server: name}, log)
+	process.calls.AddSecrets(process.secrets)
 	builder := guardBuilder{home: home, calls: process.calls, log: log}
 	process.config, err = builder.build(guarding.Settings{Mode: s.Mode}, process.secrets, checker)
 	process.config.BaseDirs = process.baseDirs()
@@ -93,7 +94,7 @@ func (e GetmcpmEntry) environment(name string, argv []string, log io.Writer) ([]
 	if e.Hash != "" && !strings.EqualFold(e.Hash, entryHash(argv, e.DeclaredEnv)) {
 		fmt.Fprintln(log, printable.Line("mcpm: the entry of "+name+" was edited after getmcpm wrapped it"))
 	}
-	return buildEnvironment(baseEnvironment(), nil, declared), nil
+	return variables.Build(variables.Base(), nil, declared), nil
 }
 
 func entryHash(argv, keys []string) string {

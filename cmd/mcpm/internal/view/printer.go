@@ -1,4 +1,4 @@
-// Package view formats the results of commands as terminal text, Markdown, HTML and SARIF.
+// Package view formats the results of commands as terminal text, Markdown and HTML.
 //
 // It works from the same values that are printed as JSON, so the formats cannot disagree. Control characters are
 // escaped in everything that it prints.

@@ -1,4 +1,5 @@
-package view
+// Package sarif converts a plan's findings to SARIF, the format of code scanning services.
+package sarif
 
 import (
 	"cmp"
@@ -18,8 +19,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// SARIF is a log in the Static Analysis Results Interchange Format, version 2.1.0.
-type SARIF struct {
+// Log is a log in the Static Analysis Results Interchange Format, version 2.1.0.
+type Log struct {
 	Schema  string     `json:"$schema"`
 	Version string     `json:"version"`
 	Runs    []sarifRun `json:"runs"`
@@ -86,10 +87,10 @@ type sarifLocation struct {
 // widerRule is the rule id for a change that widens what a server may do.
 const widerRule finding.Rule = "wider"
 
-// NewSARIF returns a log with a result for each finding, and for each change that widens what a server may do. A
+// New returns a log with a result for each finding, and for each change that widens what a server may do. A
 // result points at the first line of its block in the stack file, whose path from the top of the repository is path.
 // Waived findings are left out, because GitHub ignores suppressions and would show them as open alerts.
-func NewSARIF(report change.Report, path string, file diag.File) SARIF {
+func New(report change.Report, path string, file diag.File) Log {
 	blockLines, lines := stack.BlockLines(file), strings.Split(string(file.Data), "\n")
 	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Waiver != nil })
 	slices.Reverse(findings)
@@ -124,7 +125,7 @@ func NewSARIF(report change.Report, path string, file diag.File) SARIF {
 		region.EndLine, region.EndColumn = line, utf8.RuneCountInString(strings.TrimSuffix(lines[line-1], "\r"))+1
 		run.Results = append(run.Results, result)
 	}
-	return SARIF{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+	return Log{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 }
 
 func lineOf(found finding.Finding, lines map[string]int) int {

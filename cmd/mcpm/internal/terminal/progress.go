@@ -1,4 +1,4 @@
-package view
+package terminal
 
 import (
 	"fmt"
@@ -77,7 +77,7 @@ func (p *Progress) text() string {
 	oldest := p.tasks[0]
 	text := fmt.Sprintf("[%s] %s", time.Since(oldest.started).Truncate(time.Second), oldest.label)
 	if oldest.total > 0 {
-		text += fmt.Sprintf(": %d of %s", oldest.done, Count(oldest.total, "package"))
+		text += fmt.Sprintf(": package %d of %d", oldest.done, oldest.total)
 	}
 	if others := len(p.tasks) - 1; others > 0 {
 		text += fmt.Sprintf(", and %d more", others)

@@ -1,4 +1,5 @@
-package launch
+// Package refusals tells the user and the model what a sandbox has refused a server.
+package refusals
 
 import (
 	"regexp"
@@ -10,45 +11,27 @@ import (
 	"mcpm/guard/confine"
 	"mcpm/guard/grants"
 	"mcpm/guard/inspect/leaks"
+	"mcpm/guard/once"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/printable"
 )
 
-// maxReported keeps a server that invents names from filling memory, the log or the disk.
-const maxReported = 256
+// Log holds the refusals of one run of a server.
+type Log struct {
+	Site  grants.Site
+	Block state.Confine
+	// BlockAddress and ServerAddress name the confine block and the server.
+	BlockAddress, ServerAddress addr.Address
+	Warn                        func(format string, args ...any)
+	// Save records a refusal for "mcpm status". It is nil in a trial run.
+	Save func(state.Refusal) error
 
-// onceEach tells the first use of a key from later ones, for up to maxReported keys.
-type onceEach struct {
-	mutex sync.Mutex
-	keys  map[string]bool
-}
+	sandbox *confine.Sandbox
+	// settings holds the server's arguments and variables, and secrets the texts that a report must not contain.
+	settings, secrets []string
 
-func (o *onceEach) isFirst(key string) bool {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if o.keys[key] || len(o.keys) == maxReported {
-		return false
-	}
-	if o.keys == nil {
-		o.keys = map[string]bool{}
-	}
-	o.keys[key] = true
-	return true
-}
-
-// refusalLog tells the user and the model what a sandbox has refused in one session.
-type refusalLog struct {
-	site          grants.Site
-	block         state.Confine
-	address       addr.Address
-	serverAddress addr.Address
-	warn          func(format string, args ...any)
-	// save records a refusal for "mcpm status". It is nil in a trial run.
-	save    func(state.Refusal) error
-	process Process
-
-	reported onceEach
+	reported once.Each
 	mutex    sync.Mutex
 	// recent holds the latest refusals, oldest first.
 	recent []timedRefusal
@@ -59,27 +42,23 @@ type timedRefusal struct {
 	at time.Time
 }
 
-func (l launcher) newRefusalLog(site grants.Site, address addr.Address, block state.Confine) *refusalLog {
-	return &refusalLog{site: site, block: block, address: address, serverAddress: l.address, warn: l.warn}
+// Attach makes a sandbox report to the log.
+func (r *Log) Attach(sandbox *confine.Sandbox, settings, secrets []string) {
+	r.sandbox, r.settings, r.secrets, sandbox.OnRefused = sandbox, settings, secrets, r.add
 }
 
-// attach makes the process's sandbox report to the log. The process must have its arguments and secrets already.
-func (r *refusalLog) attach(process Process) {
-	r.process, process.sandbox.OnRefused = process, r.add
-}
-
-func (r *refusalLog) add(refusal confine.Refusal) {
+func (r *Log) add(refusal confine.Refusal) {
 	r.remember(refusal)
 	key := string(refusal.Kind) + refusal.Target
 	if refusal.Kind == confine.RefusedByBroker {
 		key += refusal.Why // A broker can have several unrelated reasons for one host.
 	}
-	if r.reported.isFirst(key) {
+	if r.reported.IsFirst(key) {
 		r.report(refusal)
 	}
 }
 
-func (r *refusalLog) remember(refusal confine.Refusal) {
+func (r *Log) remember(refusal confine.Refusal) {
 	const maxRecent = 32
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -87,34 +66,34 @@ func (r *refusalLog) remember(refusal confine.Refusal) {
 	r.recent = append(r.recent[max(len(r.recent)-maxRecent+1, 0):], timedRefusal{refusal, time.Now()})
 }
 
-func (r *refusalLog) report(refusal confine.Refusal) {
+func (r *Log) report(refusal confine.Refusal) {
 	explained := r.describe(refusal)
 	if refusal.Kind == confine.Unreachable {
-		r.warn("%s failed in %s", r.serverAddress, explained.Action)
+		r.Warn("%s failed in %s", r.ServerAddress, explained.Action)
 		return
 	}
 	advice := ""
-	for _, line := range r.site.Lines(r.block, []state.Refusal{explained}) {
+	for _, line := range r.Site.Lines(r.Block, []state.Refusal{explained}) {
 		advice = ". To allow it, give that block this line and apply: " + line
 	}
-	r.warn("%s kept %s from %s%s", r.address, r.serverAddress, explained.Action, advice)
-	if r.save == nil {
+	r.Warn("%s kept %s from %s%s", r.BlockAddress, r.ServerAddress, explained.Action, advice)
+	if r.Save == nil {
 		return
 	}
-	if err := r.save(explained); err != nil {
-		r.warn("cannot record what %s refused: %v", r.address, err)
+	if err := r.Save(explained); err != nil {
+		r.Warn("cannot record what %s refused: %v", r.BlockAddress, err)
 	}
 }
 
 // describe explains a refusal in a form that is safe to store and print.
-func (r *refusalLog) describe(refusal confine.Refusal) state.Refusal {
+func (r *Log) describe(refusal confine.Refusal) state.Refusal {
 	const maxLength = 400
 	if refusal.Kind == confine.RefusedHost && !strings.Contains(refusal.Target, ":") {
 		refusal.MissingHost += r.configuredPort(refusal.Target)
 	}
-	explained := r.site.Explain(refusal)
+	explained := r.Site.Explain(refusal)
 	// A host name is case-insensitive, so a secret inside one has been changed to lower case.
-	for _, secret := range r.process.secretParts() {
+	for _, secret := range r.secrets {
 		if !leaks.IsOrdinary(secret) && strings.Contains(strings.ToLower(explained.Action), strings.ToLower(secret)) {
 			return state.Refusal{Action: "using a name that contains one of its secrets", At: explained.At}
 		}
@@ -128,8 +107,8 @@ func (r *refusalLog) describe(refusal confine.Refusal) state.Refusal {
 
 // configuredPort returns ":PORT" if the server's arguments or variables give a host a port that is not for the web.
 // A refused DNS query does not say which port the server wanted.
-func (r *refusalLog) configuredPort(name string) string {
-	settings := strings.ToLower(strings.Join(slices.Concat(r.process.Argv, r.process.Env), " "))
+func (r *Log) configuredPort(name string) string {
+	settings := strings.ToLower(strings.Join(r.settings, " "))
 	match := regexp.MustCompile(`[ /@=,]` + regexp.QuoteMeta(name) + `(:\d{1,5})\b`).FindStringSubmatch(settings)
 	if match == nil || match[1] == ":80" || match[1] == ":443" {
 		return ""

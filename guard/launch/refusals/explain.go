@@ -1,4 +1,4 @@
-package launch
+package refusals
 
 import (
 	"os"
@@ -33,9 +33,9 @@ var (
 	pathInText = lazy.Regexp(`['"](/[^'"\n]+)['"]|(?:^|[\s(])(/[^\s'":,)]+)`)
 )
 
-// explain returns the edits that add a note to a failed reply, if the sandbox refused something after the request
+// Explain returns the edits that add a note to a failed reply, if the sandbox refused something after the request
 // was sent, or refuses a path that the error names. It returns nil for any other reply.
-func (r *refusalLog) explain(reply frame.Message, sentAt time.Time) []frame.Edit {
+func (r *Log) Explain(reply frame.Message, sentAt time.Time) []frame.Edit {
 	if len(reply.Raw) > maxExplainedSize {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (r *refusalLog) explain(reply frame.Message, sentAt time.Time) []frame.Edit
 
 // since returns the refusals after a time, and the earlier ones that an error's text names, because a server may
 // remember a failure. The latest is first.
-func (r *refusalLog) since(start time.Time, errorText string) (refusals []confine.Refusal) {
+func (r *Log) since(start time.Time, errorText string) (refusals []confine.Refusal) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, refusal := range slices.Backward(r.recent) {
@@ -74,8 +74,8 @@ func (r *refusalLog) since(start time.Time, errorText string) (refusals []confin
 
 // addNamedPaths records a refusal for each path in an error that the sandbox keeps from the server. This finds the
 // refusals that the system does not report: those of stat, and all those on macOS.
-func (r *refusalLog) addNamedPaths(errorText string) {
-	isDenied, sandbox := deniedWords().MatchString(errorText), r.process.sandbox
+func (r *Log) addNamedPaths(errorText string) {
+	isDenied, sandbox := deniedWords().MatchString(errorText), r.sandbox
 	if !isDenied && !missingWords().MatchString(errorText) || sandbox.Image != "" {
 		return
 	}
@@ -96,7 +96,7 @@ func (r *refusalLog) addNamedPaths(errorText string) {
 }
 
 // note returns the text for the model, or "" if there are no refusals.
-func (r *refusalLog) note(refusals []confine.Refusal) string {
+func (r *Log) note(refusals []confine.Refusal) string {
 	var refused, failed []string
 	for _, refusal := range refusals[:min(len(refusals), maxExplained)] {
 		if action := r.describe(refusal).Action; refusal.Kind == confine.Unreachable {
