@@ -86,7 +86,7 @@ func clientSteps(set change.Set) []string {
 				// In a fresh clone the entries already exist, but the user must still approve them in the client.
 				if clients.IsHook(key) {
 					hookChanged[id] = hookChanged[id] || actions[addr.Entry(id, key)] != ""
-				} else if actions[addr.Entry(id, key)] != "" || actions[addr.Server(name)] == change.Create {
+				} else if startsAnew(actions, id, key, name) {
 					newEntryScope[id] = file.Scope
 				}
 			}
@@ -104,6 +104,12 @@ func clientSteps(set change.Set) []string {
 		}
 	}
 	return steps
+}
+
+// startsAnew reports whether an entry starts a server that its client has not seen in that form.
+func startsAnew(actions map[addr.Address]change.Action, client, key, server string) bool {
+	return key != clients.AllowList &&
+		(actions[addr.Entry(client, key)] != "" || actions[addr.Server(server)] == change.Create)
 }
 
 // launcherSteps says how to set up the environment for project entries. Those are committed, so they cannot contain

@@ -192,8 +192,8 @@ func clientRendering(dialect state.Dialect, file, next state.ClientFile, edits [
 // editsInPlace reports whether writing the earlier entry again undoes the edit. Undoing it that way keeps any keys
 // that the client has added since.
 func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry) bool {
-	if edit.Entry == nil || edit.Fragment != "" || before.Malformed || before.Cwd != "" || before.Event != "" ||
-		before.URL != edit.Entry.URL {
+	if edit.Entry == nil || edit.Fragment != "" || before.Malformed || before.Cwd != "" ||
+		clients.IsSetting(edit.Name) || before.URL != edit.Entry.URL {
 		return false
 	}
 	normalized, err := file.Format.Normalize(before)

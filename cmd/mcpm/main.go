@@ -62,8 +62,8 @@ func commandGroups() []commandGroup {
 			guardEventsCommand(), guardAcceptCommand(), guardPauseCommand(), guardRulesCommand(), guardInspectCommand(),
 		}},
 		{"Audit and share", []command{
-			verifyCommand(), inventoryCommand(), sbomCommand(), fleetCommand(), modulePushCommand(), storePackCommand(),
-			storeUnpackCommand(),
+			verifyCommand(), inventoryCommand(), allowListCommand(), sbomCommand(), fleetCommand(), modulePushCommand(),
+			storePackCommand(), storeUnpackCommand(),
 		}},
 		{"For clients to run", []command{runCommand(), guardRunCommand(), hookCommand(), serveCommand()}},
 		{"About mcpm", []command{completionCommand(), manCommand(), versionCommand()}},

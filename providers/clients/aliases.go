@@ -12,6 +12,8 @@ type (
 	Document = configfile.Document
 	// Entry is a server or a hook in a client file.
 	Entry = configfile.Entry
+	// Admission is an item of an allow-list.
+	Admission = configfile.Admission
 	// Edit writes, restores or removes one entry.
 	Edit = configfile.Edit
 	// EditOptions adjusts how a document is edited.
@@ -37,3 +39,9 @@ var ErrNoURL = configfile.ErrNoURL
 
 // IsHook reports whether an entry's name is that of one of mcpm's hooks.
 func IsHook(name string) bool { return configfile.IsHook(name) }
+
+// AllowList is the entry name of a client's allow-list.
+const AllowList = configfile.AllowList
+
+// IsSetting reports whether an entry's name is that of a hook or an allow-list, and so not that of a server.
+func IsSetting(name string) bool { return configfile.IsSetting(name) }

@@ -13,6 +13,20 @@ import (
 
 // The functions in this file read the allow lists and deny lists in the clients' settings.
 
+// AllowList returns the dialect of the allow-list that a project can give the client, or nil. The list is in the file
+// with the client's hooks.
+func (c *Client) AllowList() *configfile.AllowListDialect {
+	if c.hooks.format == nil {
+		return nil
+	}
+	return c.hooks.format.AllowList
+}
+
+// Unlisted reports whether an allow-list keeps the client, which must have [Client.AllowList], from starting an entry.
+func (s *SettingsReader) Unlisted(e PlacedEntry) bool {
+	return strings.HasSuffix(e.Client.loadRules.checkSettings(s, e).Setting, e.Client.AllowList().Key)
+}
+
 func switchedOff(path, setting string) Obstacle {
 	return Obstacle{Kind: SwitchedOff, Path: path, Setting: setting}
 }
@@ -55,21 +69,23 @@ func checkClaudeSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 			return switchedOff(file, "disabledMcpjsonServers")
 		}
 	}
-	return s.checkAllowAndDenyLists(files, e)
+	dropIns, _ := filepath.Glob(s.systemFile(claudeAdminDirs, "managed-settings.d/*.json")) // The pattern is valid.
+	return s.checkAllowAndDenyLists(append(dropIns, files[0]), files[1:], e)
 }
 
 // checkAllowAndDenyLists applies the allowedMcpServers and deniedMcpServers settings of Claude Code and Copilot.
-// The first file must be the administrator's.
-func (s *SettingsReader) checkAllowAndDenyLists(files []string, e PlacedEntry) Obstacle {
+func (s *SettingsReader) checkAllowAndDenyLists(adminFiles, otherFiles []string, e PlacedEntry) Obstacle {
 	var allowed []*tree.Node
 	var allowFile string
-	onlyManaged := tree.TextOf(s.setting(files[0], ""), "allowManagedMcpServersOnly") == "true"
-	for i, file := range files {
+	onlyManaged := slices.ContainsFunc(adminFiles, func(file string) bool {
+		return tree.TextOf(s.setting(file, ""), "allowManagedMcpServersOnly") == "true"
+	})
+	for i, file := range slices.Concat(adminFiles, otherFiles) {
 		settings := s.setting(file, "")
 		if slices.ContainsFunc(tree.MembersOf(settings, "deniedMcpServers"), e.matches) {
 			return switchedOff(file, "deniedMcpServers")
 		}
-		if list := tree.Value(settings, "allowedMcpServers"); list != nil && (i == 0 || !onlyManaged) {
+		if list := tree.Value(settings, "allowedMcpServers"); list != nil && (i < len(adminFiles) || !onlyManaged) {
 			allowed, allowFile = append(allowed, list.Children...), file
 		}
 	}
@@ -106,7 +122,7 @@ func checkCopilotSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	if file := s.besideUserFile(e.Client, "settings.json"); hasName(s.setting(file, "disabledMcpServers"), e.Name) {
 		return switchedOff(file, "disabledMcpServers")
 	}
-	return s.checkAllowAndDenyLists([]string{s.systemFile(copilotAdminDirs, "managed-settings.json")}, e)
+	return s.checkAllowAndDenyLists([]string{s.systemFile(copilotAdminDirs, "managed-settings.json")}, nil, e)
 }
 
 func checkCodexSettings(s *SettingsReader, e PlacedEntry) Obstacle {

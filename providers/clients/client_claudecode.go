@@ -35,7 +35,7 @@ var claudeCode = Client{
 	trust:          trustRules{folders: claudeTrustedFolders, alwaysAsks: true},
 	hooks: hookFiles{
 		checkSettings: checkClaudeHooks,
-		format:        &Format{Root: configfile.KeyHooks, Hooks: &claudeHooks},
+		format:        &Format{Root: configfile.KeyHooks, Hooks: &claudeHooks, AllowList: &claudeAllowList},
 		project:       ".claude/settings.json",
 		user:          []location{{path: "$CLAUDE_CONFIG_DIR/settings.json"}, {path: "~/.claude/settings.json"}},
 		nextStep:      "Restart Claude Code and trust the folder; /hooks then lists mcpm's.",
@@ -45,6 +45,8 @@ var claudeCode = Client{
 		user:    []string{"$CLAUDE_CONFIG_DIR/skills", userClaudeSkills},
 	},
 }
+
+var claudeAllowList = configfile.AllowListDialect{Key: "allowedMcpServers"}
 
 var claudeHooks = configfile.HookDialect{
 	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit", SessionEvent: "SessionStart", ResultEvent: "PostToolUse",

@@ -78,6 +78,7 @@ var geminiFormat = Format{
 	Forward:     "${NAME}",
 	Credentials: []string{"oauth"},
 	Hooks:       &geminiHooks,
+	AllowList:   &configfile.AllowListDialect{Section: "mcp", Key: "allowed", NamesOnly: true},
 }
 
 var geminiAdminFiles = []location{

@@ -62,7 +62,9 @@ type PlacedEntry struct {
 func (s *SettingsReader) Obstacle(e PlacedEntry) Obstacle {
 	var found Obstacle
 	checkSettings := e.Client.hooks.checkSettings
-	if !IsHook(e.Name) {
+	if e.Name == AllowList {
+		return found
+	} else if !IsHook(e.Name) {
 		found, checkSettings = s.checkPrecedence(e), e.Client.loadRules.checkSettings
 	}
 	if found.Kind == 0 && checkSettings != nil {

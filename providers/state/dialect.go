@@ -57,8 +57,11 @@ func (d Dialect) Parse(snapshot disk.Snapshot) (ClientFile, error) {
 		return ClientFile{}, fmt.Errorf("%s: %w", snapshot.Path, err)
 	}
 	entries := document.Entries()
-	maps.DeleteFunc(entries, func(name string, _ clients.Entry) bool { return document.HoldsHook(name) })
+	maps.DeleteFunc(entries, func(name string, _ clients.Entry) bool { return document.HoldsSetting(name) })
 	maps.Copy(entries, document.Hooks())
+	if list, found := document.AllowList(); found {
+		entries[clients.AllowList] = list
+	}
 	return ClientFile{Snapshot: snapshot, Format: format, Document: document, Entries: entries}, nil
 }
 

@@ -66,8 +66,10 @@ type Client struct {
 	// Anchor is true if the hooks should record each session's first prompt as hashed words, so that "mcpm report"
 	// can show how far later prompts differ from it.
 	Anchor bool
-	// HooksRange is the position of the hooks attribute.
-	HooksRange hcl.Range
+	// Enforce is true if the client's own allow-list should admit only the stack's servers.
+	Enforce bool
+	// HooksRange and EnforceRange are the positions of those attributes.
+	HooksRange, EnforceRange hcl.Range
 	// Range is the position of the path attribute or, without one, of the block's header.
 	Range hcl.Range
 }

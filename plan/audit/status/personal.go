@@ -49,7 +49,7 @@ func entryConditions(s resource.Status) map[addr.Address]change.Condition {
 	for _, file := range s.Desired.Record.Files {
 		for name, entry := range file.Entries {
 			for _, client := range entry.Clients {
-				if !clients.IsHook(name) {
+				if !clients.IsSetting(name) {
 					conditions[addr.Entry(client, name)] = s.Conditions[addr.Entry(client, name)]
 				}
 			}

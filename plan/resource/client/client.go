@@ -1,4 +1,4 @@
-// Package client implements the kind of resource for mcpm's entries and hooks in the clients' files.
+// Package client implements the kind of resource for mcpm's entries, hooks and allow-lists in the clients' files.
 //
 // For each name in a file it compares three things: the entry that the stack calls for, the entry that mcpm last
 // wrote, and the entry that the file has now. The entry that mcpm last wrote distinguishes a user's edit from an
@@ -31,6 +31,8 @@ type Kind struct {
 	configured inventory.Inventory
 	// imported lists the entries that an earlier release imported into the stack.
 	imported []importedEntry
+	// stopped holds a finding for each server that an allow-list keeps from starting.
+	stopped []finding.Finding
 }
 
 // Declare lists the entries and hooks, and marks each remote server that needs mcpm's stdio-to-HTTP bridge. Bind
@@ -39,6 +41,9 @@ func (*Kind) Declare(d *resource.Declaration) {
 	d.EntryNames = entryNames(d.Stack.Servers)
 	for _, block := range d.Stack.Clients {
 		d.Declared = append(d.Declared, resource.Instance{Address: addr.Client(block.ID)})
+		if block.Enforce {
+			d.Declared = append(d.Declared, resource.Instance{Address: addr.Entry(block.ID, clients.AllowList)})
+		}
 		for _, hook := range hooksOf(block) {
 			d.Declared = append(d.Declared, resource.Instance{Address: addr.Entry(block.ID, hook)})
 		}
@@ -74,7 +79,7 @@ func (*Kind) List(record state.Record) []resource.Instance {
 		for name, entry := range record.Files[path].Entries {
 			for _, id := range entry.Clients {
 				instance := resource.Instance{Address: addr.Entry(id, name), Object: newObject(path, entry.Value)}
-				if !clients.IsHook(name) {
+				if !clients.IsSetting(name) {
 					instance.Parent = addr.Server(entry.ServerName(name))
 				}
 				instances = append(instances, instance)
@@ -83,9 +88,6 @@ func (*Kind) List(record state.Record) []resource.Instance {
 	}
 	return instances
 }
-
-// Needs returns nothing. An entry's server is its parent, and so is selected with it.
-func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
 // Baseline returns the state that a change was planned against, so that a stale plan can be detected: the entry in
 // the file, the applied entry, and whether the entry's server is applied.
@@ -121,7 +123,7 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 	for _, file := range s.Desired.Record.Files {
 		for name, entry := range file.Entries {
 			for _, id := range entry.Clients {
-				if entry.Value.URL == "" {
+				if entry.Value.URL == "" && name != clients.AllowList {
 					s.DependsOn[addr.Entry(id, name)] = addr.Server(entry.ServerName(name))
 				}
 			}

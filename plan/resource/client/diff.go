@@ -29,6 +29,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 	d.noteUnpinnedCode()
 	d.diffUnmanaged()
+	d.noteStopped()
 	d.checkPersonalServers()
 	d.refuseBrokenEntries()
 	if c.Desired.Destroying && !c.Observed.Applied.Applied() {
@@ -58,7 +59,7 @@ func (d *differ) diffFile(path string) {
 			addedKeys: actual.Document.ClientKeys(name),
 			actual:    actual.Entry(name), otherCheckout: d.owners[path].BestMatch(name, actual.Entry(name)),
 		}
-		s.servers = d.serversNamed(name, s.applied)
+		s.servers, s.isEarlierList = d.serversNamed(name, s.applied), s.holdsEarlierList(actual)
 		recorded, edit := d.diffEntry(s)
 		switch {
 		case recorded != nil:

@@ -29,14 +29,7 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 		if !slices.Contains(server.Clients, loc.client.ID) {
 			continue
 		}
-		// One person's choice must not change a file that the team commits.
-		isShared := loc.scope == stack.ScopeProject && !loc.isLocal
-		switch {
-		case isShared && server.EnabledIsPersonal:
-		case isShared && server.SwitchedOn:
-			loc = b.ownLocation(loc)
-			b.UpdateServer(server.Name, func(recorded *state.Server) { recorded.OnlyInCheckout = true })
-		case !server.Enabled:
+		if loc = b.locationFor(server, loc); loc == nil {
 			continue
 		}
 		// Skipped clients are checked too, so that a stack's validity does not depend on which clients are installed.
@@ -48,6 +41,9 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 			entry = b.machine.ThroughWSL(entry)
 		}
 		value, ok := b.normalize(server, loc, entry)
+		if dialect := loc.client.AllowList(); ok && dialect != nil {
+			loc.admitted = append(loc.admitted, dialect.Admit(server.EntryName, value))
+		}
 		if ok && pinned && loc.path != "" {
 			b.addEntry(server, loc, value)
 			b.noteWithheldSecrets(server, loc)
@@ -58,6 +54,21 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	if b.Record.Servers[server.Name].Bridged && !b.RepoOnly {
 		b.bindNetwork(server)
 	}
+}
+
+// locationFor returns where a client gets a server's entry, or nil if it gets none. One person's choice must not change
+// a file that the team commits.
+func (b *binder) locationFor(server stack.Server, loc *location) *location {
+	isShared := loc.scope == stack.ScopeProject && !loc.isLocal
+	switch {
+	case isShared && server.EnabledIsPersonal:
+	case isShared && server.SwitchedOn:
+		b.UpdateServer(server.Name, func(recorded *state.Server) { recorded.OnlyInCheckout = true })
+		return b.ownLocation(loc)
+	case !server.Enabled:
+		return nil
+	}
+	return loc
 }
 
 func (b *binder) addEntry(server stack.Server, loc *location, value clients.Entry) {
@@ -139,6 +150,11 @@ func startsServer(entry clients.Entry, stackName, server string) bool {
 	entry = clients.WithoutWSL(entry)
 	program := path.Base(strings.ReplaceAll(entry.Command, `\`, "/"))
 	return strings.TrimSuffix(program, ".exe") == Command && slices.Equal(entry.Args, runArgs(stackName, server))
+}
+
+// startsAnyServer reports whether an entry calls "mcpm run" for a server of this stack.
+func startsAnyServer(entry clients.Entry, stackName string) bool {
+	return len(entry.Args) == 2 && startsServer(entry, stackName, path.Base(entry.Args[1]))
 }
 
 // normalize adapts an entry to the client's format. If the file is shared and written in another client's format,

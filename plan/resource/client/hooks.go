@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -40,6 +42,25 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 			"The client runs on Windows, and mcpm in WSL. Remove hooks, or run both on the same system.")
 		return
 	}
+	file, ok := b.settingsFile(block, block.HooksRange, "hooks")
+	if !ok {
+		return
+	}
+	for _, name := range hooksOf(block) {
+		entry, err := client.Hook(name, b.machine, b.hookCommand(block))
+		if err != nil {
+			b.Refuse(block.HooksRange, "Cannot write the hook of "+address.String(),
+				fmt.Sprintf(`%v. Move or rename mcpm, or use scope = "project".`, err))
+			return
+		}
+		file.Entries[name] = state.Entry{Clients: []string{client.ID}, Value: entry}
+	}
+}
+
+// settingsFile adds the file with a client's hooks and allow-list to the desired record, and returns it.
+func (b *binder) settingsFile(block stack.Client, attribute hcl.Range, purpose string) (_ state.File, ok bool) {
+	client, _ := clients.Lookup(block.ID)
+	inRepo := block.Scope == stack.ScopeProject
 	path, err := b.Workspace.ResolveFile(client.LocateHooks(b.machine, block.Scope, b.Workspace.Root()), inRepo)
 	file, recorded := b.Record.Files[path]
 	if !recorded {
@@ -52,20 +73,12 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 		err = fmt.Errorf("%s is in use for something else", path)
 	}
 	if err != nil {
-		b.Refuse(block.HooksRange, "Cannot use the file for the hooks of "+address.String(),
-			fmt.Sprintf("%v. Give the hooks a file of their own.", err))
-		return
-	}
-	for _, name := range hooksOf(block) {
-		entry, err := client.Hook(name, b.machine, b.hookCommand(block))
-		if err != nil {
-			b.Refuse(block.HooksRange, "Cannot write the hook of "+address.String(),
-				fmt.Sprintf(`%v. Move or rename mcpm, or use scope = "project".`, err))
-			return
-		}
-		file.Entries[name] = state.Entry{Clients: []string{client.ID}, Value: entry}
+		b.Refuse(attribute, fmt.Sprintf("Cannot use the file for the %s of %s", purpose, addr.Client(block.ID)),
+			fmt.Sprintf("%v. Give the %s a separate file.", err, purpose))
+		return file, false
 	}
 	b.Record.Files[path] = file
+	return file, true
 }
 
 // hookCommand returns the hook's command line. The line names no stack and no version, so that several stacks can

@@ -41,6 +41,9 @@ func (*Kind) Bind(binding *resource.Binding) {
 	for _, launch := range b.Launches {
 		b.addEntries(launch, locations)
 	}
+	for i, block := range b.Stack.Clients {
+		b.addAllowList(block, locations[i])
+	}
 	if b.Destroying {
 		b.EntryNames = entryNames(b.Stack.Servers)
 		for _, file := range b.Record.Files {
@@ -75,6 +78,8 @@ type location struct {
 	formatOwner *location
 	// own is the result of [binder.ownLocation], once that has been needed.
 	own *location
+	// admitted holds an item of the client's allow-list for each server, even one that has no pin in this plan.
+	admitted []clients.Admission
 }
 
 func (l *location) format() *clients.Format { return l.formatOwner.client.Format(l.formatOwner.scope) }

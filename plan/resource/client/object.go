@@ -20,6 +20,10 @@ type Object struct {
 func newObject(path string, entry clients.Entry) *Object {
 	entry.Args, entry.URL = credential.HideArguments(entry.Args), credential.Hide("", entry.URL)
 	entry.Env, entry.Headers = credential.HideValues(entry.Env), credential.HideValues(entry.Headers)
+	entry.Admits = slices.Clone(entry.Admits)
+	for i, item := range entry.Admits {
+		entry.Admits[i].Command, entry.Admits[i].URL = credential.HideArguments(item.Command), credential.Hide("", item.URL)
+	}
 	return &Object{File: path, Entry: entry}
 }
 
@@ -35,6 +39,9 @@ func (o *Object) Describe(d *change.Description) {
 	d.Add("passes on", change.QuoteAll(o.PassEnv))
 	d.Add("cwd", o.Cwd)
 	d.AddEndpoint(o.URL, o.Transport, o.Headers)
+	for _, item := range o.Admits {
+		d.AddKeyed("admits", item.Name+change.QuoteAll(item.Command)+item.URL, "")
+	}
 	d.AddIf(o.Malformed, "shape", "not a valid entry")
 }
 
@@ -79,7 +86,23 @@ func mask(entry clients.Entry, managed ...clients.Entry) clients.Entry {
 			masked.URL = parsed.Scheme + "://" + maskSubdomains(parsed.Host) + "/" + credential.Hidden
 		}
 	}
+	masked.Admits = slices.Clone(entry.Admits)
+	for i, item := range entry.Admits {
+		hasItem := func(ours clients.Entry) bool { return slices.ContainsFunc(ours.Admits, item.Equal) }
+		if !slices.ContainsFunc(managed, hasItem) {
+			masked.Admits[i] = maskAdmission(item)
+		}
+	}
 	return masked
+}
+
+func maskAdmission(item clients.Admission) clients.Admission {
+	item.URL = mask(clients.Entry{URL: item.URL}).URL
+	if len(item.Command) > 0 && item.Command[0] != Command {
+		line := mask(clients.Entry{Command: item.Command[0], Args: item.Command[1:]})
+		item.Command = append([]string{line.Command}, line.Args...)
+	}
+	return item
 }
 
 // maskSubdomains hides all but the last two labels of a host name, since some hosted servers put a key into a

@@ -16,12 +16,8 @@ import (
 
 // findObstacles checks the clients' settings and files for anything that would keep a desired entry from running.
 func findObstacles(
-	ws *workspace.Workspace, desired state.Record, files map[string]state.ClientFile,
+	ws *workspace.Workspace, desired state.Record, files map[string]state.ClientFile, settings *clients.SettingsReader,
 ) []resource.Obstacle {
-	settings := clients.NewSettingsReader(ws.Machine, ws.Root(), ws.Repo.Top)
-	for _, file := range files {
-		settings.AddFile(file.Snapshot, file.Document)
-	}
 	var found []resource.Obstacle
 	entriesByClient := map[string][]clients.PlacedEntry{}
 	for _, path := range sorted.Keys(desired.Files) {

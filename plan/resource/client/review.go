@@ -35,8 +35,11 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) error {
 			continue
 		}
 		removal := change.Change{Address: address, Before: entry}
-		if address.EntryName() == clients.ShellHook {
+		switch address.EntryName() {
+		case clients.ShellHook:
 			removal.Wider = []string{"the gate no longer covers this client's own shell"}
+		case clients.AllowList:
+			removal.Wider = []string{"this client starts servers that are not in the stack"}
 		}
 		r.Add(removal)
 	}

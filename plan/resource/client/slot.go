@@ -28,6 +28,8 @@ type slot struct {
 	addedKeys []string
 	// otherCheckout is another checkout that has applied an entry with this name.
 	otherCheckout *Owner
+	// isEarlierList is the result of [slot.holdsEarlierList].
+	isEarlierList bool
 }
 
 // startsOurServer reports whether an entry calls "mcpm run" for one of the slot's servers.
@@ -58,7 +60,8 @@ func (s slot) isOurs() bool {
 		return true
 	}
 	// A fresh clone has the committed entries, but no applied record.
-	return s.startsOurServer(*s.actual) || s.inRepo && (asDesired || isProjectHook(*s.actual, s.readers[0]))
+	return s.startsOurServer(*s.actual) ||
+		s.inRepo && (asDesired || s.isEarlierList || isProjectHook(*s.actual, s.readers[0]))
 }
 
 // isOtherServer reports whether the entry in the file (actual) starts a different server, as opposed to being an

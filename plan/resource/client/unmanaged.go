@@ -125,7 +125,7 @@ func (d *differ) diffUnmanaged() {
 	for _, e := range d.configured.Entries {
 		s := d.slotOf(e)
 		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
-		isHook := clients.IsHook(e.Name)
+		isHook := clients.IsSetting(e.Name)
 		otherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack())
 		// Nobody has reviewed the personal stack, so its entries count as the user's own.
 		otherCheckout = otherCheckout && !s.otherCheckout.Personal

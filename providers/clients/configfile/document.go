@@ -104,7 +104,10 @@ const groupMark = "\x01"
 // The text may contain secrets.
 func (d *Document) Fragment(name string) string {
 	switch s := d.find(name); {
-	case d.HoldsHook(name):
+	case d.holdsAllowList(name):
+		_, fragment := d.findAllowList()
+		return fragment
+	case d.holdsHook(name):
 		return d.hookFragment(name)
 	case s.node == nil:
 		return ""

@@ -36,8 +36,8 @@ type EditOptions struct {
 // Edit returns the file with the edits made and every other byte unchanged. It parses its own result, and fails
 // unless the result differs in exactly the requested way.
 func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
-	isHook := func(edit Edit) bool { return d.HoldsHook(edit.Name) }
-	serverEdits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(edits), isHook))
+	isSetting := func(edit Edit) bool { return d.HoldsSetting(edit.Name) }
+	serverEdits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(edits), isSetting))
 	if err != nil {
 		return nil, err
 	}
@@ -56,10 +56,11 @@ func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
 		return nil, err
 	}
 	for _, edit := range edits {
-		if !isHook(edit) {
-			continue
+		if d.holdsHook(edit.Name) {
+			d, err = d.withHook(edit)
+		} else if d.holdsAllowList(edit.Name) {
+			d, err = d.withAllowList(edit)
 		}
-		d, err = d.withHook(edit)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +99,7 @@ func (f *Format) normalizeEdits(edits []Edit) ([]Edit, error) {
 
 // CheckName returns an error if a server's entry cannot have this name.
 func (f *Format) CheckName(name string) error {
-	if name == f.Group || name == "" || IsHook(name) {
+	if name == f.Group || name == "" || IsSetting(name) {
 		return errors.New("the client does not allow this name; rename the server")
 	}
 	return checkText("the name", name)

@@ -7,7 +7,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Entry is a server, or one of mcpm's hooks, in a client's file. It holds only the keys that mcpm owns, so keys
+// Entry is a server, a hook or an allow-list in a client's file. It holds only the keys that mcpm owns, so keys
 // that a client or its user adds do not change it.
 type Entry struct {
 	Command string            `json:"command,omitempty"`
@@ -26,6 +26,9 @@ type Entry struct {
 	Event   string `json:"event,omitempty"`
 	Matcher string `json:"matcher,omitempty"`
 
+	// Admits holds the items of an allow-list.
+	Admits []Admission `json:"admits,omitempty"`
+
 	// Malformed marks an entry that is not an object, has neither a command nor a URL, or has a value that the client
 	// would reject in a key that mcpm owns. The other fields hold whatever could be read.
 	Malformed bool `json:"malformed,omitempty"`
@@ -36,5 +39,6 @@ func (e Entry) Equal(other Entry) bool {
 	return e.Command == other.Command && slices.Equal(e.Args, other.Args) && maps.Equal(e.Env, other.Env) &&
 		slices.Equal(e.PassEnv, other.PassEnv) && e.Cwd == other.Cwd &&
 		e.URL == other.URL && e.Transport == other.Transport && maps.Equal(e.Headers, other.Headers) &&
-		e.Event == other.Event && e.Matcher == other.Matcher && e.Malformed == other.Malformed
+		e.Event == other.Event && e.Matcher == other.Matcher && e.Malformed == other.Malformed &&
+		slices.EqualFunc(e.Admits, other.Admits, Admission.Equal)
 }

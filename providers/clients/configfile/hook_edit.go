@@ -23,8 +23,7 @@ func (s hookSlot) sharesGroup() bool {
 	return s.group != s.handler && len(s.group.Get(KeyHooks).Children) > 1
 }
 
-// HoldsHook reports whether name refers to one of mcpm's hooks in this file, rather than to a server.
-func (d *Document) HoldsHook(name string) bool { return d.format.Hooks != nil && IsHook(name) }
+func (d *Document) holdsHook(name string) bool { return d.format.Hooks != nil && IsHook(name) }
 
 // hookView parses the same text with the hooks as its root. That is needed for a file that holds both hooks and
 // servers.

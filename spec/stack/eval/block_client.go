@@ -12,7 +12,7 @@ import (
 
 var clientBlock = blockKind{
 	name:       "client",
-	attributes: []string{"anchor", "hooks", "path", "scope"},
+	attributes: []string{"anchor", "enforce", "hooks", "path", "scope"},
 	decode:     (*evaluator).decodeClient,
 }
 
@@ -20,6 +20,9 @@ func (e *evaluator) decodeClient(block *hclsyntax.Block) {
 	id := block.Labels[0]
 	client := stack.Client{ID: id, Scope: e.clientScope(block), Range: block.DefRange()}
 	e.clientHooks(&client, block.Body.Attributes)
+	if attr := block.Body.Attributes["enforce"]; e.bool(attr, allow()) {
+		client.Enforce, client.EnforceRange = true, attr.Range()
+	}
 	if attr := block.Body.Attributes["path"]; attr != nil {
 		client.Path, client.Range = e.path(attr, allow(usePath)), attr.Range()
 	}

@@ -77,7 +77,7 @@ func (s *summary) endGroup() {
 // isPlainEntry reports whether a change only puts a server into a client's file.
 func isPlainEntry(c change.Change) bool {
 	name := c.Address.EntryName()
-	return name != "" && !clients.IsHook(name) && (c.Action == change.Create || c.Action == change.Adopt) &&
+	return name != "" && !clients.IsSetting(name) && (c.Action == change.Create || c.Action == change.Adopt) &&
 		len(c.Reasons)+len(c.Wider) == 0
 }
 
