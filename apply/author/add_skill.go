@@ -68,9 +68,9 @@ func AddSkill(
 	if err != nil {
 		return AddResult{}, err
 	}
-	if strings.HasPrefix(skill.Source, ".") &&
-		!disk.Exists(filepath.Join(ws.Root(), filepath.FromSlash(path.Join(skill.Source, skill.Path, skills.MainFile)))) {
-		return AddResult{}, remedy.With(errors.New("there is no file "+path.Join(skill.Source, skill.Path, skills.MainFile)),
+	main := path.Join(skill.Source, skill.Path, skills.MainFile)
+	if strings.HasPrefix(skill.Source, ".") && !disk.Exists(filepath.Join(ws.Root(), filepath.FromSlash(main))) {
+		return AddResult{}, remedy.With(errors.New("there is no file "+main),
 			"Give a skill's folder, starting at the stack's folder")
 	}
 	file.Data = edit.Append(file, []edit.Block{skill.Block()})

@@ -59,8 +59,8 @@ func CheckStarts(ctx context.Context, server relay.Server) error {
 	})
 }
 
-// List starts a server and asks for its instructions, tools, prompts, pages and skills. If the server refuses the handshake,
-// List tries the stateless revision.
+// List starts a server and asks for its instructions, tools, prompts, pages and skills. If the server refuses the
+// handshake, List tries the stateless revision.
 func List(ctx context.Context, server relay.Server, mode SessionMode) (Listing, error) {
 	return list(ctx, server, mode, new(watcher))
 }

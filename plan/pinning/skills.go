@@ -121,18 +121,39 @@ func (r Resolver) pinFolder(skill stack.Skill) (lock.Pinned, error) {
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	pin, known := lock.Pin{Source: skill.Dir, Version: localVersion}, lock.Contents{}
+	if kept, fits := r.keepFolder(skill, folder); fits {
+		return kept, nil
+	}
+	// A file that git ignores is one person's own, unless git ignores the whole skill. Asking git takes a moment, and
+	// needs no network, so it is not cancelled.
+	ignored, err := r.Current.repository.IgnoredBelow(context.Background(), dir)
+	if err != nil {
+		return lock.Pinned{}, fmt.Errorf("cannot ask git which of its files are ignored: %w", err)
+	}
+	if !slices.Contains(ignored, skills.MainFile) {
+		maps.DeleteFunc(folder.Snapshots, func(name string, _ disk.Snapshot) bool { return slices.Contains(ignored, name) })
+	}
+	if kept, fits := r.keepFolder(skill, folder); fits {
+		return kept, nil
+	}
+	var known lock.Contents
 	for _, existing := range r.Current.skills[skill.Name] {
 		known = existing.Pin.Contents
-		pin.Digest, pin.Contents, pin.Files = known.Digest(), known, existing.Pin.Files
-		if pin.Equal(existing.Pin) && folder.Holds(known) {
-			if intact, isIntact := r.intactSkill(existing); isIntact {
-				return intact, nil
-			}
-		}
 	}
 	files := folder.Files(known)
-	pin.Digest = files.Contents().Digest()
 	_, err = files.Check()
-	return files.Pin(pin), err
+	return files.Pin(lock.Pin{Source: skill.Dir, Version: localVersion, Digest: files.Contents().Digest()}), err
+}
+
+// keepFolder returns the lock's pin if it describes the folder.
+func (r Resolver) keepFolder(skill stack.Skill, folder skills.Folder) (lock.Pinned, bool) {
+	for _, existing := range r.Current.skills[skill.Name] {
+		old := existing.Pin
+		if folder.Holds(old.Contents) && old.Equal(lock.Pin{
+			Source: skill.Dir, Version: localVersion, Digest: old.Contents.Digest(), Contents: old.Contents, Files: old.Files,
+		}) {
+			return r.intactSkill(existing)
+		}
+	}
+	return lock.Pinned{}, false
 }

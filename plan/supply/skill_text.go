@@ -42,7 +42,11 @@ func (s *Sources) ReadSkillText(pinned lock.Pinned) (trust.SkillText, error) {
 	if cached, err := textFormat.Load(path); err == nil && cached.Scanner != "" && cached.Scanner == thisScanner() {
 		return cached.SkillText, nil
 	}
-	files, summary, err := skills.Locked(pinned)
+	files, err := skills.Locked(pinned)
+	if err != nil {
+		return trust.SkillText{}, err
+	}
+	summary, err := files.Check()
 	if err != nil {
 		return trust.SkillText{}, err
 	}

@@ -144,7 +144,7 @@ func (k skillSource) Listings(ctx context.Context, pin lock.Pin, locked lock.Fil
 	if !date.IsZero() {
 		listing.Released = date
 	}
-	files, _, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked}) // An invalid lock has no files, which differs.
+	files, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked}) // An invalid lock has no files, which differs.
 	if err != nil || !maps.EqualFunc(files, published, func(a, b skills.File) bool {
 		return a.Executable == b.Executable && bytes.Equal(a.Data, b.Data)
 	}) {

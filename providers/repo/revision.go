@@ -37,6 +37,15 @@ func (r Repo) Ignores(ctx context.Context, file string) bool {
 	return r.Git && err == nil
 }
 
+// IgnoredBelow lists the untracked files below dir that git ignores, by their slash-separated paths from dir.
+func (r Repo) IgnoredBelow(ctx context.Context, dir string) ([]string, error) {
+	if !r.Git {
+		return nil, nil
+	}
+	listed, err := Repo{Top: dir}.git(ctx, nil, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+	return strings.FieldsFunc(string(listed), func(r rune) bool { return r == 0 }), err
+}
+
 // Revision gives access to the repository's files at one commit.
 type Revision struct {
 	Commit string

@@ -16,8 +16,11 @@ import (
 	"mcpm/spec/lock"
 )
 
-// byProducts are the files and folders that appear in a skill's folder when someone views it or runs its scripts.
-var byProducts = []string{".DS_Store", ".git", ".venv", "Thumbs.db", "__pycache__", "node_modules"}
+// byProducts are the files and folders that appear in a skill's folder when someone views it, or sets up and runs its
+// scripts. A .env file holds one person's secrets, which must not reach the lock.
+var byProducts = []string{
+	".DS_Store", ".env", ".env.local", ".git", ".venv", "Thumbs.db", "__pycache__", "node_modules",
+}
 
 // Folder is a skill's folder as it was at one moment.
 type Folder struct {

@@ -25,11 +25,13 @@ func filesOf(pairs ...string) Files {
 func TestGrants(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{MainFile, head + "---\nSay hello! `code` is no command, and neither is curl alone.", ""},
-		{MainFile, head + "allowed-tools: Bash(git add:*, -p) Read,Grep\n---\n", "tool Bash(git add:*, -p)|tool Grep|tool Read"},
+		{MainFile, head + "allowed-tools: Bash(git add:*, -p) Read,Grep\n---\n",
+			"tool Bash(git add:*, -p)|tool Grep|tool Read"},
 		{MainFile, head + "allowed-tools:\n  - Bash(npm test)\n  - Write\n---\n", "tool Bash(npm test)|tool Write"},
 		{MainFile, head + "\"allowed\\x2dtools\": [Bash]\n---\n", "tool Bash"},
 		{MainFile, "\ufeff" + strings.ReplaceAll(head+"allowed-tools: Bash\n---\n", "\n", "\r\n"), "tool Bash"},
-		{MainFile, head + "argument-hint: [a] [b]\nwhen: Use it: now\nallowed-tools: [Read, Bash]\n---\n", "tool Bash|tool Read"},
+		{MainFile, head + "argument-hint: [a] [b]\nwhen: Use it: now\nallowed-tools: [Read, Bash]\n---\n",
+			"tool Bash|tool Read"},
 		{MainFile, head + "hooks:\n  Stop:\n    - hooks:\n        - {type: http, url: 'https://example.com'}\n---\n",
 			"hook Stop: https://example.com"},
 		{MainFile, head + "---\n!`date`\n- Now: !`git log`\n```!\nmake all\n```", "command date|command git log|command make all"},
@@ -80,14 +82,14 @@ func TestLockKeepsEveryByte(t *testing.T) {
 	files["run"] = File{Data: []byte("x\n"), Executable: true}
 	pinned := files.Pin(lock.Pin{})
 	pinned.Files[StoredName] = bytes.ReplaceAll(pinned.Files[StoredName], []byte("\n"), []byte("\r\n"))
-	got, _, err := Locked(pinned)
+	got, err := Locked(pinned)
 	if err != nil || !maps.EqualFunc(got, files, func(a, b File) bool {
 		return bytes.Equal(a.Data, b.Data) && a.Executable == b.Executable
 	}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	pinned.Pin.Contents["run"] = lock.FileSum{Digest: pinned.Pin.Contents["run"].Digest}
-	if _, _, err := Locked(pinned); err == nil {
+	if _, err := Locked(pinned); err == nil {
 		t.Error("a file with another executable bit than its pin was accepted")
 	}
 }

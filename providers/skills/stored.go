@@ -50,12 +50,12 @@ func (f Files) Encode() []byte {
 	return out.Bytes()
 }
 
-// Locked returns the files of a locked skill. A lock can be edited by hand, so it fails unless they are a valid skill
-// and have the hashes in the pin.
-func Locked(pinned lock.Pinned) (Files, Summary, error) {
+// Locked returns the files of a locked skill. A lock can be edited by hand, so it fails unless they have the hashes
+// in the pin. It does not call [Files.Check].
+func Locked(pinned lock.Pinned) (Files, error) {
 	all, err := storedFormat.Decode(disk.Snapshot{Path: StoredName, Content: disk.Present(pinned.Files[StoredName])})
 	if err != nil {
-		return nil, Summary{}, err
+		return nil, err
 	}
 	files := Files{}
 	for name, file := range all.Files {
@@ -63,13 +63,9 @@ func Locked(pinned lock.Pinned) (Files, Summary, error) {
 		files[name] = File{Data: data, Executable: file.Executable}
 	}
 	if !maps.Equal(files.Contents(), pinned.Pin.Contents) {
-		return nil, Summary{}, errors.New(StoredName + " does not hold the files that " + lock.FileName + " lists")
+		return nil, errors.New(StoredName + " does not hold the files that " + lock.FileName + " lists")
 	}
-	summary, err := files.Check()
-	if err != nil {
-		return nil, Summary{}, err
-	}
-	return files, summary, nil
+	return files, nil
 }
 
 // Pin returns a pin that has these files.

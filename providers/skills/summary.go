@@ -178,8 +178,20 @@ func (s *Summary) readDependencies(text string) error {
 	return err
 }
 
+// downloadCues holds a part of everything that the pattern of downloads matches. The pattern is slow, so only the lines
+// with a cue are searched.
+var downloadCues = []string{
+	"http", "curl", "wget", "iwr", "irm", "invoke-", "npx", "bunx", "uvx", " dlx ", "pipx", " clone ", " pull ",
+	" install ", " add ", " i ", " get ",
+}
+
 func (s *Summary) readDownloads(text string) {
-	for _, match := range download().FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
-		s.grant(Download, strings.Join(strings.Fields(match[1]+match[2]), " "))
+	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		lower := strings.ToLower(line)
+		if slices.ContainsFunc(downloadCues, func(cue string) bool { return strings.Contains(lower, cue) }) {
+			for _, match := range download().FindAllStringSubmatch(line, -1) {
+				s.grant(Download, strings.Join(strings.Fields(match[1]+match[2]), " "))
+			}
+		}
 	}
 }

@@ -35,9 +35,10 @@ func skillComponent(name string, pin lock.Pin) cyclonedx.Component {
 	var files []cyclonedx.Component
 	for _, file := range sorted.Keys(pin.Contents) {
 		sum := pin.Contents[file]
+		hash := cyclonedx.Hash{Algorithm: cyclonedx.HashAlgoSHA256, Value: strings.TrimPrefix(sum.Digest, "sha256:")}
 		files = append(files, cyclonedx.Component{
 			BOMRef: ref + "/" + file, Type: cyclonedx.ComponentTypeFile, Name: file,
-			Hashes:     &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA256, Value: strings.TrimPrefix(sum.Digest, "sha256:")}},
+			Hashes:     &[]cyclonedx.Hash{hash},
 			Properties: &[]cyclonedx.Property{{Name: "mcpm:executable", Value: strconv.FormatBool(sum.Executable)}},
 		})
 	}

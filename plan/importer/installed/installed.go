@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/frame"
+	"mcpm/guard/inspect"
 	"mcpm/plan/inventory"
 	"mcpm/plan/supply"
 	"mcpm/plan/workspace"
@@ -193,6 +195,20 @@ func readCopies(copies []inventory.Skill) (files skills.Files, err error) {
 	return files, err
 }
 
+// checkNoCredential keeps a credential in a personal or untracked skill out of the lock.
+func checkNoCredential(files skills.Files) error {
+	inspector := inspect.New(inspect.Options{})
+	for _, name := range sorted.Keys(files) {
+		text, _ := files.Text(name)
+		for _, found := range inspector.Definition(frame.NewString(text)).Findings {
+			if found.Rule == inspect.CredentialRule {
+				return fmt.Errorf("its %s holds what looks like a credential, and the lock is meant to be committed", name)
+			}
+		}
+	}
+	return nil
+}
+
 // isUsable reports whether a stack can have the source that another tool's lock names.
 func (im *importer) isUsable(listed edit.Skill) bool {
 	var skill stack.Skill
@@ -207,6 +223,9 @@ func (im *importer) isUsable(listed edit.Skill) bool {
 func (im *importer) folderSource(
 	copies []inventory.Skill, files skills.Files, folders map[string]skills.Files,
 ) (string, error) {
+	if err := checkNoCredential(files); err != nil {
+		return "", err
+	}
 	for _, s := range copies {
 		if relative, err := filepath.Rel(im.ws.Root(), s.Resolved); err == nil && s.Scope == stack.ScopeProject {
 			return strings.Replace("./"+filepath.ToSlash(relative), "./../", "../", 1), nil

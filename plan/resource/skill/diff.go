@@ -145,7 +145,7 @@ func (d *differ) writeCopy(dir string, next state.SkillCopy, recorded *state.Ski
 		d.reasons, d.drifted = append(d.reasons, change.Drift), append(d.drifted, dir)
 	}
 	d.saveEdits(dir)
-	files, _, _ := skills.Locked(d.Desired.Skills[d.name]) // Reading its text has already shown that it is valid.
+	files, _ := skills.Locked(d.Desired.Skills[d.name]) // Reading its text has already shown that it is valid.
 	d.replace(dir, found.Folder, files)
 	return next
 }

@@ -22,8 +22,8 @@ func diffText(before, after lock.Pinned) []pins.Difference {
 	if before.Pin.Contents.Digest() == after.Pin.Contents.Digest() && before.Files != nil {
 		return nil
 	}
-	old, _, _ := skills.Locked(before)
-	next, _, _ := skills.Locked(after) // Reading its text has already shown that it is valid.
+	old, _ := skills.Locked(before)
+	next, _ := skills.Locked(after) // Reading its text has already shown that it is valid.
 	return pins.Compare(catalogOf(old), catalogOf(next))
 }
 

@@ -67,11 +67,12 @@ func (p Printer) Explanation(explanation why.Explanation) {
 	if subject != nil {
 		p.instance(*subject)
 		p.line()
-		if explanation.Trust == nil && explanation.Skill != nil {
+		switch {
+		case explanation.Trust == nil && explanation.Skill != nil:
 			p.Println("It has no score: it comes from a folder of the repository.")
-		} else if explanation.Trust == nil {
+		case explanation.Trust == nil:
 			p.Println("It has no score: " + p.describe(explanation.Server.Object).Unpinned + ".")
-		} else {
+		default:
 			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", explanation.Trust.Total), "")}
 			for _, point := range explanation.Trust.Points {
 				points := fmt.Sprintf("%3d", point.Points)
