@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
@@ -16,11 +18,11 @@ import (
 	"mcpm/spec/printable"
 )
 
-func addCommand() command {
-	return command{
-		name: "add", operands: "[NAME] [SOURCE[@VERSION] | URL] [-- ARG...]", minOperands: 1, maxOperands: -1,
-		summary: "add a server or a skill to the stack",
-		longHelp: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
+func addCommand() cli.Command {
+	return cli.Command{
+		Name: "add", Operands: "[NAME] [SOURCE[@VERSION] | URL] [-- ARG...]", MinOperands: 1, MaxOperands: -1,
+		Summary: "add a server or a skill to the stack",
+		LongHelp: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
 ${path.NAME} and ${var.NAME} in them are references, as in ${path.root}. An mcp:
@@ -31,14 +33,14 @@ and confine block that the server needs. --network, --read, --write and --socket
 grant more, and give any other local server a sandbox.
 
 A git: source or a folder is a skill. For one from npm or OCI, add --skill.`,
-		example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
+		Example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
 mcpm add issues npm:acme-issues-mcp@^2 --secret ACME_TOKEN
 mcpm add db npm:@modelcontextprotocol/server-postgres --network localhost:5432
 mcpm add mcp:io.github.upstash/context7
 mcpm add docs https://mcp.example.com/mcp --client cursor
 mcpm add git:https://github.com/acme/skills@v1.2.0 --path skills/review
 mcpm add local -- node '${path.root}/tools/server.js'`,
-		setUp: setUpAdd,
+		SetUp: setUpAdd,
 	}
 }
 
@@ -47,7 +49,7 @@ func serverFlags(flags *pflag.FlagSet) *author.AddOptions {
 	options := &author.AddOptions{Server: edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}}
 	server := &options.Server
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
-	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
+	server.Env = cli.PairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
 	flags.Func("secret", "pass a secret in `VARIABLE`; VARIABLE=NAME also names the secret", func(value string) error {
 		variable, secret, named := strings.Cut(value, "=")
 		if !named {
@@ -56,18 +58,18 @@ func serverFlags(flags *pflag.FlagSet) *author.AddOptions {
 		server.SecretEnv[variable] = secret
 		return nil
 	})
-	server.Inputs = pairsFlag(flags, "input", "give an mcp: server an input, as `NAME=VALUE`")
+	server.Inputs = cli.PairsFlag(flags, "input", "give an mcp: server an input, as `NAME=VALUE`")
 	flags.StringVar(&server.Via, "via", "", "run an mcp: server from this `KIND` of package or URL")
 	flags.StringSliceVar(&options.Network, "network", nil, "let the server reach this `HOST`[:PORT]; can be repeated")
 	return options
 }
 
 // readServer completes the options from a command's operands, and lets mcpm ask for the rest at a terminal.
-func (a *app) readServer(ctx context.Context, options *author.AddOptions, flags *pflag.FlagSet) error {
+func readServer(ctx context.Context, a *cli.App, options *author.AddOptions, flags *pflag.FlagSet) error {
 	if terminal.IsTerminal(os.Stdin) {
 		options.AskInput = func(name, description string) (string, error) {
 			if description != "" {
-				a.stderr().Println(description)
+				a.Stderr().Println(description)
 			}
 			return terminal.Ask(ctx, "Value of "+printable.Line(name)+": ")
 		}
@@ -81,7 +83,7 @@ func (a *app) readServer(ctx context.Context, options *author.AddOptions, flags 
 
 var serverOnlyFlags = []string{"env", "input", "network", "no-confine", "read", "secret", "socket", "via", "write"}
 
-func setUpAdd(a *app, flags *pflag.FlagSet) action {
+func setUpAdd(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	options := serverFlags(flags)
 	server := &options.Server
 	flags.StringSliceVar(&server.Clients, "client", nil, "add it only to this `CLIENT`; can be repeated")
@@ -89,7 +91,7 @@ func setUpAdd(a *app, flags *pflag.FlagSet) action {
 	flags.StringArrayVar(&options.Write, "write", nil, "let the server write this `PATH`; can be repeated")
 	flags.StringArrayVar(&options.Sockets, "socket", nil, "let the server use the socket at `PATH`; can be repeated")
 	flags.BoolVar(&options.NoConfine, "no-confine", false, "write no confine block for the server")
-	options.Vars = varFlag(flags)
+	options.Vars = cli.VarFlag(flags)
 
 	var skill edit.Skill
 	isSkill := flags.Bool("skill", false, "add a skill, not a server")
@@ -105,14 +107,14 @@ func setUpAdd(a *app, flags *pflag.FlagSet) action {
 				}
 			})
 		} else {
-			err = a.readServer(ctx, options, flags)
+			err = readServer(ctx, a, options, flags)
 		}
 		if err != nil {
-			return addCommand().usageError(err.Error())
+			return addCommand().UsageError(err.Error())
 		}
-		find := a.workspace
-		if a.personal {
-			find = a.personalWorkspace
+		find := a.Workspace
+		if a.Personal {
+			find = a.PersonalWorkspace
 		}
 		ws, err := find()
 		if err != nil {
@@ -127,7 +129,7 @@ func setUpAdd(a *app, flags *pflag.FlagSet) action {
 			result, err = author.Add(ctx, ws, *options)
 		}
 		if err == nil {
-			a.stdout().Added(added, result)
+			a.Stdout().Added(added, result)
 		}
 		return err
 	}

@@ -6,24 +6,26 @@ import (
 	"io"
 	"os"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/plan/audit/allowlist"
 )
 
-func allowListCommand() command {
-	return command{
-		name:     "allow-list",
-		operands: "[CLIENT]",
-		summary:  "print the administrator's file that limits a client to the stack",
-		longHelp: `Prints the file that makes a client refuse every server but those of the stack or
+func allowListCommand() cli.Command {
+	return cli.Command{
+		Name:     "allow-list",
+		Operands: "[CLIENT]",
+		Summary:  "print the administrator's file that limits a client to the stack",
+		LongHelp: `Prints the file that makes a client refuse every server but those of the stack or
 of a module, for device management to install. It installs nothing. Without a
 client, it lists the clients that have such a file, where each goes, and how a
 user can get round it.`,
-		example: "mcpm allow-list codex >requirements.toml\n" +
+		Example: "mcpm allow-list codex >requirements.toml\n" +
 			"mcpm allow-list claude-code --module ./org --stack web --stack api",
-		maxOperands: 1,
-		setUp: func(a *app, flags *pflag.FlagSet) action {
+		MaxOperands: 1,
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			var options allowlist.Options
 			flags.StringVar(&options.Module, "module", "", "admit the servers of the module at `SOURCE`, not the stack's")
 			flags.StringToStringVar(&options.Inputs, "input", nil, "give the module an input, as `NAME=VALUE`")
@@ -39,9 +41,9 @@ user can get round it.`,
 				if err != nil {
 					return err
 				}
-				find := a.workspace
+				find := a.Workspace
 				if options.Module != "" {
-					find = a.workspaceOrRepo
+					find = a.WorkspaceOrRepo
 				}
 				ws, err := find()
 				if err != nil {

@@ -3,35 +3,39 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
 	"mcpm/cmd/mcpm/internal/view"
 )
 
-func callCommand() command {
-	return command{
-		name: "call", operands: "[STACK/]SERVER [TOOL [JSON]]", minOperands: 1, maxOperands: 3,
-		summary: "list a server's tools, or call one",
-		longHelp: `Uses the applied server as a client does, through its guard and in its sandbox.
+func callCommand() cli.Command {
+	return cli.Command{
+		Name: "call", Operands: "[STACK/]SERVER [TOOL [JSON]]", MinOperands: 1, MaxOperands: 3,
+		Summary: "list a server's tools, or call one",
+		LongHelp: `Uses the applied server as a client does, through its guard and in its sandbox.
 JSON is an object with the tool's arguments. It exits 1 if the tool reports an
 error, or if the guard refuses the call.`,
-		example: "mcpm call files\nmcpm call files read_text_file '{\"path\": \"README.md\"}'",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.formatFlag(flags)
-			return a.onServer(a.call)
+		Example: "mcpm call files\nmcpm call files read_text_file '{\"path\": \"README.md\"}'",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.FormatFlag(flags)
+			return a.OnServer(func(ctx context.Context, target string, operands []string) error {
+				return callServer(ctx, a, target, operands)
+			})
 		},
 	}
 }
 
-func (a *app) call(ctx context.Context, target string, operands []string) error {
-	caller := apply.Caller{Executable: a.host.Executable, Target: target}
+func callServer(ctx context.Context, a *cli.App, target string, operands []string) error {
+	caller := apply.Caller{Executable: a.Host.Executable, Target: target}
 	if len(operands) == 0 {
 		list, err := caller.ListTools(ctx)
 		if err != nil {
 			return err
 		}
-		return printResult(a, list, view.Printer.ToolList)
+		return cli.PrintResult(a, list, view.Printer.ToolList)
 	}
 	arguments := "{}"
 	if len(operands) == 2 {
@@ -41,8 +45,8 @@ func (a *app) call(ctx context.Context, target string, operands []string) error 
 	if err != nil {
 		return err
 	}
-	if err := printResult(a, result, view.Printer.ToolResult); err != nil || !result.IsError() {
+	if err := cli.PrintResult(a, result, view.Printer.ToolResult); err != nil || !result.IsError() {
 		return err
 	}
-	return exitError
+	return cli.ExitError
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/workspace"
 
 	"github.com/spf13/pflag"
@@ -10,25 +12,25 @@ import (
 	"mcpm/apply"
 )
 
-func destroyCommand() command {
-	return command{
-		name:    "destroy",
-		summary: "remove all that was applied from this checkout",
-		longHelp: `Removes mcpm's entries from every client, and puts back those that it adopted.
+func destroyCommand() cli.Command {
+	return cli.Command{
+		Name:    "destroy",
+		Summary: "remove all that was applied from this checkout",
+		LongHelp: `Removes mcpm's entries from every client, and puts back those that it adopted.
 A file that nobody else has changed gets its original bytes back. The stack,
 the lock, the store and the secrets' values stay.`,
-		example: "mcpm destroy --auto-approve",
-		setUp:   setUpDestroy,
+		Example: "mcpm destroy --auto-approve",
+		SetUp:   setUpDestroy,
 	}
 }
 
-func setUpDestroy(a *app, flags *pflag.FlagSet) action {
-	a.autoApproveFlag(flags)
-	flags.StringVar(&a.deletedCheckout, "gone", "",
+func setUpDestroy(a *cli.App, flags *pflag.FlagSet) cli.Action {
+	a.AutoApproveFlag(flags)
+	flags.StringVar(&a.DeletedCheckout, "gone", "",
 		"remove what was applied from `DIR`, a checkout that no longer exists")
-	a.formatFlag(flags)
-	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
-		return a.runWorkflow(ctx, ws, "Destroyed", func(session *apply.Session) (apply.Result, error) {
+	a.FormatFlag(flags)
+	return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+		return a.RunWorkflow(ctx, ws, "Destroyed", func(session *apply.Session) (apply.Result, error) {
 			return session.Destroy(ctx)
 		})
 	})

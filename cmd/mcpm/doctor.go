@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
@@ -12,11 +14,11 @@ import (
 	"mcpm/spec/finding"
 )
 
-func doctorCommand() command {
-	return command{
-		name:    "doctor",
-		summary: "explain why a server will not start",
-		longHelp: `Checks every client's entries, in this folder and in your own files, and the stack
+func doctorCommand() cli.Command {
+	return cli.Command{
+		Name:    "doctor",
+		Summary: "explain why a server will not start",
+		LongHelp: `Checks every client's entries, in this folder and in your own files, and the stack
 if there is one. It exits 3 if it finds an error. --handshake starts every server,
 including those in this folder's files, so use it only in a folder that you trust.
 --fix applies the stack if the machine is out of date, writes absolute paths into
@@ -24,40 +26,40 @@ entries whose program a desktop app cannot find, and removes a byte order mark
 that a client refuses; "mcpm rollback" undoes it. --self-test instead proves the
 secret store, the guard and the sandbox with files of its own, and exits 3 if a
 check fails.`,
-		example: "mcpm doctor\nmcpm doctor --handshake\nmcpm doctor --fix\nmcpm doctor --self-test",
-		setUp:   setUpDoctor,
+		Example: "mcpm doctor\nmcpm doctor --handshake\nmcpm doctor --fix\nmcpm doctor --self-test",
+		SetUp:   setUpDoctor,
 	}
 }
 
-func setUpDoctor(a *app, flags *pflag.FlagSet) action {
+func setUpDoctor(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	handshake := flags.Bool("handshake", false, "start each server and count its tools")
 	fix := flags.Bool("fix", false, "show what can be repaired, ask, and repair it")
 	selfTest := flags.Bool("self-test", false, "prove the secret store, the guard and the sandbox here")
-	a.autoApproveFlag(flags)
-	a.offlineFlag(flags)
-	a.formatFlag(flags)
-	vars := varFlag(flags)
+	a.AutoApproveFlag(flags)
+	a.OfflineFlag(flags)
+	a.FormatFlag(flags)
+	vars := cli.VarFlag(flags)
 
 	return func(ctx context.Context, _ []string) error {
 		switch {
 		case *selfTest && (*fix || *handshake):
-			return doctorCommand().usageError("--self-test cannot be combined with --fix or --handshake")
+			return doctorCommand().UsageError("--self-test cannot be combined with --fix or --handshake")
 		case *selfTest:
-			return a.selfTest(ctx)
+			return runSelfTest(ctx, a)
 		}
-		ws, err := a.workspaceOrRepo()
+		ws, err := a.WorkspaceOrRepo()
 		if err != nil {
 			return err
 		}
-		a.root = ws.Root()
+		a.Root = ws.Root()
 		if *fix {
-			err := a.runWorkflow(ctx, ws, "Repaired", func(session *apply.Session) (apply.Result, error) {
+			err := a.RunWorkflow(ctx, ws, "Repaired", func(session *apply.Session) (apply.Result, error) {
 				return session.Repair(ctx, vars)
 			})
-			if err != nil || a.format == jsonFormat {
+			if err != nil || a.Format == cli.JSONFormat {
 				return err
 			}
-			a.stdout().Println("")
+			a.Stdout().Println("")
 		}
 		diagnosis, err := doctor.Examine(ctx, ws, vars)
 		if err != nil {
@@ -69,20 +71,20 @@ func setUpDoctor(a *app, flags *pflag.FlagSet) action {
 		if *handshake {
 			apply.CheckHandshakes(ctx, ws, &diagnosis)
 		}
-		if err := printResult(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
+		if err := cli.PrintResult(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
 			return err
 		}
-		return exitRefused
+		return cli.ExitRefused
 	}
 }
 
-func (a *app) selfTest(ctx context.Context) error {
-	report, err := selftest.Run(ctx, a.host)
+func runSelfTest(ctx context.Context, a *cli.App) error {
+	report, err := selftest.Run(ctx, a.Host)
 	if err != nil {
 		return err
 	}
-	if err := printResult(a, report, view.Printer.SelfTest); err != nil || report.Count(selftest.Failed) == 0 {
+	if err := cli.PrintResult(a, report, view.Printer.SelfTest); err != nil || report.Count(selftest.Failed) == 0 {
 		return err
 	}
-	return exitRefused
+	return cli.ExitRefused
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
@@ -13,64 +15,64 @@ import (
 	"mcpm/spec/addr"
 )
 
-func enableCommand() command {
-	return command{
-		name: "enable", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1,
-		summary: "switch a server on, for you",
-		longHelp: `Switches on a server that you have disabled, or that the stack has off by default.
+func enableCommand() cli.Command {
+	return cli.Command{
+		Name: "enable", Operands: "[STACK/]SERVER", MinOperands: 1, MaxOperands: 1,
+		Summary: "switch a server on, for you",
+		LongHelp: `Switches on a server that you have disabled, or that the stack has off by default.
 It takes effect at once, and changes no tracked file. A server that was never
 on here is first installed as the lock has it.`,
-		example: "mcpm enable browser",
-		setUp:   func(a *app, _ *pflag.FlagSet) action { return a.switchServer(true) },
+		Example: "mcpm enable browser",
+		SetUp:   func(a *cli.App, _ *pflag.FlagSet) cli.Action { return switchServer(a, true) },
 	}
 }
 
-func disableCommand() command {
-	return command{
-		name: "disable", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1,
-		summary: "switch a server off, for you",
-		longHelp: `Stops the server at once, also in running sessions. It then answers with no tools,
+func disableCommand() cli.Command {
+	return cli.Command{
+		Name: "disable", Operands: "[STACK/]SERVER", MinOperands: 1, MaxOperands: 1,
+		Summary: "switch a server off, for you",
+		LongHelp: `Stops the server at once, also in running sessions. It then answers with no tools,
 so clients do not show it as failed. No tracked file changes, and an apply keeps
 your choice.`,
-		example: "mcpm disable browser\nmcpm -g disable notes",
-		setUp:   func(a *app, _ *pflag.FlagSet) action { return a.switchServer(false) },
+		Example: "mcpm disable browser\nmcpm -g disable notes",
+		SetUp:   func(a *cli.App, _ *pflag.FlagSet) cli.Action { return switchServer(a, false) },
 	}
 }
 
-func (a *app) switchServer(on bool) action {
+func switchServer(a *cli.App, on bool) cli.Action {
 	return func(ctx context.Context, operands []string) error {
-		ws, name, err := a.findServer(ctx, operands[0])
+		ws, name, err := findServer(ctx, a, operands[0])
 		if err != nil {
 			return err
 		}
-		return a.withSession(ctx, ws, func(session *apply.Session) error {
+		return a.WithSession(ctx, ws, func(session *apply.Session) error {
 			result, err := session.Switch(ctx, name, on)
 			switch {
 			case err != nil:
 				return err
 			case !result.Applied:
-				return exitRefused
+				return cli.ExitRefused
 			}
-			a.stdout().Switched(addr.Server(name), on, result)
+			a.Stdout().Switched(addr.Server(name), on, result)
 			return nil
 		})
 	}
 }
 
 // findServer looks for a server in the current stack, where it need not be applied yet, and then as "mcpm run" does.
-func (a *app) findServer(ctx context.Context, target string) (_ *workspace.Workspace, name string, _ error) {
+func findServer(ctx context.Context, a *cli.App, target string) (_ *workspace.Workspace, name string, _ error) {
 	target = strings.TrimPrefix(target, string(addr.KindServer)+".")
-	ws, err := a.workspace()
+	ws, err := a.Workspace()
 	if err == nil && config.FindServer(ctx, ws, target) != nil {
 		return ws, target, nil
 	}
-	if err != nil && a.personal {
+	if err != nil && a.Personal {
 		return nil, "", err
 	}
-	dir := a.dir
-	if a.personal {
+	dir := a.Dir
+	if a.Personal {
 		dir = ws.Root()
 	}
-	root, name, err := launch.Locate(a.host.Home, dir, target)
-	return a.host.At(root), name, err
+	root, name, err := launch.Locate(a.Host.Home, dir, target)
+	return a.Host.At(root), name, err
 }

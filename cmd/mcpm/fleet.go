@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+
+	"mcpm/cmd/mcpm/internal/cli"
 
 	"mcpm/plan/change"
 
@@ -21,26 +22,26 @@ type fleetReport struct {
 	fleet.Receipt
 }
 
-func fleetCommand() command {
-	return command{
-		name:    "fleet",
-		summary: "report this machine to an OpenTelemetry collector",
-		longHelp: `Sends what each checkout runs, and any applies, drift and guard events that are
+func fleetCommand() cli.Command {
+	return cli.Command{
+		Name:    "fleet",
+		Summary: "report this machine to an OpenTelemetry collector",
+		LongHelp: `Sends what each checkout runs, and any applies, drift and guard events that are
 still queued, and says whether they arrived. With MCPM_FLEET=on, this command
 and "mcpm apply" save the settings in the OTEL_ variables, and the machine exports
 from then on. They are read at no other time. MCPM_FLEET=off stops the export.`,
-		example: "MCPM_FLEET=on OTEL_EXPORTER_OTLP_ENDPOINT=https://otel.example.com mcpm fleet\nmcpm fleet",
-		setUp:   setUpFleet,
+		Example: "MCPM_FLEET=on OTEL_EXPORTER_OTLP_ENDPOINT=https://otel.example.com mcpm fleet\nmcpm fleet",
+		SetUp:   setUpFleet,
 	}
 }
 
-func setUpFleet(a *app, flags *pflag.FlagSet) action {
+func setUpFleet(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	// mcpm passes this flag when it starts itself to send in the background.
 	exportScope := flags.String("export-scope", "", "")
 	flags.Lookup("export-scope").Hidden = true
-	a.formatFlag(flags)
+	a.FormatFlag(flags)
 	return func(ctx context.Context, _ []string) (err error) {
-		exporter := a.fleet()
+		exporter := a.Fleet()
 		if *exportScope != "" {
 			return exporter.RunSender(ctx, fleet.ExportScope(*exportScope))
 		}
@@ -50,13 +51,13 @@ func setUpFleet(a *app, flags *pflag.FlagSet) action {
 			return err
 		}
 		if report.On {
-			inventoryErr := exporter.QueueInventory(a.host)
+			inventoryErr := exporter.QueueInventory(a.Host)
 			report.Receipt, err = exporter.Deliver(ctx)
 			if err := errors.Join(inventoryErr, err); err != nil {
 				return err
 			}
 		}
-		if err := printResult(a, report, printFleet); err != nil || report.Rejected == 0 {
+		if err := cli.PrintResult(a, report, printFleet); err != nil || report.Rejected == 0 {
 			return err
 		}
 		return remedy.With(fmt.Errorf("the collector rejected %d of the records, and they are dropped", report.Rejected),
@@ -71,14 +72,4 @@ func printFleet(out view.Printer, report fleetReport) {
 	}
 	out.Println(fmt.Sprintf("This machine exports to %s over %s. Records sent now: %d.", report.Endpoint, report.Protocol,
 		report.Sent))
-}
-
-func (a *app) fleet() fleet.Fleet {
-	warned := map[string]bool{}
-	return fleet.Fleet{Home: a.host.Home, Version: version(), Getenv: os.Getenv, Warn: func(warning string) {
-		if !warned[warning] {
-			warned[warning] = true
-			a.stderr().Println(warning + ".")
-		}
-	}}
 }

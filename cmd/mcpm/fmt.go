@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/workspace"
 
 	"github.com/spf13/pflag"
@@ -10,22 +12,22 @@ import (
 	"mcpm/apply/author"
 )
 
-func fmtCommand() command {
-	return command{
-		name:    "fmt",
-		summary: "lay the stack out in the canonical way",
-		longHelp: `Lays out stack.hcl and stack.local.hcl in the canonical way, and prints the name
+func fmtCommand() cli.Command {
+	return cli.Command{
+		Name:    "fmt",
+		Summary: "lay the stack out in the canonical way",
+		LongHelp: `Lays out stack.hcl and stack.local.hcl in the canonical way, and prints the name
 of each that it changed. Comments, line ends and a byte order mark stay.`,
-		example: "mcpm fmt --check",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
+		Example: "mcpm fmt --check",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			check := flags.Bool("check", false, "change nothing; exit 2 if a file would change")
-			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
 				changed, err := author.Format(ctx, ws, !*check)
 				for _, name := range changed {
-					a.stdout().Println(name)
+					a.Stdout().Println(name)
 				}
 				if err == nil && *check && len(changed) > 0 {
-					return exitChanges
+					return cli.ExitChanges
 				}
 				return err
 			})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/apply"
 
 	"github.com/spf13/pflag"
@@ -12,30 +14,30 @@ import (
 	"mcpm/cmd/mcpm/internal/view"
 )
 
-func gcCommand() command {
-	return command{
-		name:    "gc",
-		summary: "free what no record, rollback or running server needs",
-		longHelp: `Deletes the trees, archives and captured tools that no checkout on this machine
+func gcCommand() cli.Command {
+	return cli.Command{
+		Name:    "gc",
+		Summary: "free what no record, rollback or running server needs",
+		LongHelp: `Deletes the trees, archives and captured tools that no checkout on this machine
 has applied or can roll back to, and that no server is running from; and cached
 answers and leftovers that are older than a day. If any record cannot be read,
 it deletes nothing. It needs no stack.`,
-		example: "mcpm gc --dry-run\nmcpm gc",
-		setUp:   setUpGC,
+		Example: "mcpm gc --dry-run\nmcpm gc",
+		SetUp:   setUpGC,
 	}
 }
 
-func setUpGC(a *app, flags *pflag.FlagSet) action {
+func setUpGC(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	dryRun := flags.Bool("dry-run", false, "say what would be freed, and delete nothing")
-	a.formatFlag(flags)
+	a.FormatFlag(flags)
 	return func(ctx context.Context, _ []string) error {
-		ws := a.host.At(a.dir)
-		return a.withSession(ctx, ws, func(session *apply.Session) error {
+		ws := a.Host.At(a.Dir)
+		return a.WithSession(ctx, ws, func(session *apply.Session) error {
 			report, err := gc.Collect(ctx, session, ws, *dryRun)
 			if report == nil {
 				return err
 			}
-			return errors.Join(printResult(a, *report, view.Printer.GC), err)
+			return errors.Join(cli.PrintResult(a, *report, view.Printer.GC), err)
 		})
 	}
 }

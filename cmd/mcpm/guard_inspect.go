@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/cmd/mcpm/internal/terminal"
 
 	"github.com/spf13/pflag"
@@ -14,17 +16,17 @@ import (
 	"mcpm/spec/remedy"
 )
 
-func guardInspectCommand() command {
-	return command{
-		name: "guard inspect", operands: "[FILE]", maxOperands: 1,
-		summary: "judge recorded JSON-RPC frames by the guard's rules",
-		longHelp: `Reads frames from FILE or stdin, one a line, and writes one verdict a line as JSON.
+func guardInspectCommand() cli.Command {
+	return cli.Command{
+		Name: "guard inspect", Operands: "[FILE]", MaxOperands: 1,
+		Summary: "judge recorded JSON-RPC frames by the guard's rules",
+		LongHelp: `Reads frames from FILE or stdin, one a line, and writes one verdict a line as JSON.
 Each frame is judged alone, so a result's kind is inferred from its fields.
 It exits 3 if any frame is blocked.
 With --json the fields and exit codes are getmcpm's: 2 if any frame is blocked,
 else 1 if any warns or cannot be read.`,
-		example: "mcpm guard inspect session.ndjson",
-		setUp: func(_ *app, flags *pflag.FlagSet) action {
+		Example: "mcpm guard inspect session.ndjson",
+		SetUp: func(_ *cli.App, flags *pflag.FlagSet) cli.Action {
 			getmcpm := flags.Bool("json", false, "use getmcpm's fields and exit codes")
 			return func(ctx context.Context, operands []string) (err error) {
 				in := os.Stdin
@@ -44,15 +46,15 @@ else 1 if any warns or cannot be read.`,
 
 func printVerdicts(in *os.File, getmcpm bool) error {
 	out := json.NewEncoder(os.Stdout)
-	var status exitStatus
+	var status cli.ExitStatus
 	for verdict, err := range transcript.Judge(in) {
 		switch {
 		case err != nil:
 		case getmcpm:
 			shown, minStatus := verdict.ForGetmcpm()
-			status, err = max(status, exitStatus(minStatus)), out.Encode(shown)
+			status, err = max(status, cli.ExitStatus(minStatus)), out.Encode(shown)
 		case verdict.Action == guarding.Block:
-			status, err = exitRefused, out.Encode(verdict)
+			status, err = cli.ExitRefused, out.Encode(verdict)
 		default:
 			err = out.Encode(verdict)
 		}

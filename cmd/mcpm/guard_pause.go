@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/cmd/mcpm/internal/terminal"
 
 	"github.com/spf13/pflag"
@@ -14,34 +16,34 @@ import (
 	"mcpm/guard/local"
 )
 
-func guardPauseCommand() command {
-	return command{
-		name: "guard pause", operands: "--for LENGTH [SERVER]", maxOperands: 1,
-		summary: "make the guards only observe for a while",
-		longHelp: `Until the time is up, every guard on this machine, or that of SERVER, logs what it
+func guardPauseCommand() cli.Command {
+	return cli.Command{
+		Name: "guard pause", Operands: "--for LENGTH [SERVER]", MaxOperands: 1,
+		Summary: "make the guards only observe for a while",
+		LongHelp: `Until the time is up, every guard on this machine, or that of SERVER, logs what it
 finds and lets it pass. Tool filters still apply. It needs a terminal, so that an
 agent does not run it by accident. A length of 0 ends a pause.`,
-		example: "mcpm guard pause --for 10m files\nmcpm guard pause --for 0",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
+		Example: "mcpm guard pause --for 10m files\nmcpm guard pause --for 0",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			var duration time.Duration
-			durationFlag(flags, &duration, "for", "how long, as a `LENGTH` such as 10m; at most 24h")
+			cli.DurationFlag(flags, &duration, "for", "how long, as a `LENGTH` such as 10m; at most 24h")
 			return func(_ context.Context, operands []string) error {
 				if !flags.Changed("for") || duration > approval.LongestPause {
-					return guardPauseCommand().usageError("say for how long, up to 24h")
+					return guardPauseCommand().UsageError("say for how long, up to 24h")
 				}
-				return a.pause(strings.TrimPrefix(strings.Join(operands, ""), "server."), duration)
+				return pauseGuard(a, strings.TrimPrefix(strings.Join(operands, ""), "server."), duration)
 			}
 		},
 	}
 }
 
-func (a *app) pause(server string, duration time.Duration) error {
+func pauseGuard(a *cli.App, server string, duration time.Duration) error {
 	if duration > 0 {
 		if err := terminal.Require("guard pause"); err != nil {
 			return err
 		}
 	}
-	if err := approval.SetPause(local.ApprovalFile(a.host.Home), server, duration); err != nil {
+	if err := approval.SetPause(local.ApprovalFile(a.Host.Home), server, duration); err != nil {
 		return err
 	}
 	subject := "every guard"
@@ -49,9 +51,9 @@ func (a *app) pause(server string, duration time.Duration) error {
 		subject = "the guard of " + server
 	}
 	if duration == 0 {
-		a.stdout().Println("Ended the pause of " + subject + ".")
+		a.Stdout().Println("Ended the pause of " + subject + ".")
 	} else {
-		a.stdout().Println(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, subject,
+		a.Stdout().Println(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, subject,
 			time.Now().Add(duration).Format(time.DateTime)))
 	}
 	return nil

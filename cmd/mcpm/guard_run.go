@@ -4,26 +4,28 @@ import (
 	"context"
 	"os"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/launch"
 	"mcpm/spec/guarding"
 )
 
-func guardRunCommand() command {
-	return command{
-		name: "guard run", operands: "[--server-name NAME] -- COMMAND...", minOperands: 1, maxOperands: -1, speaksMCP: true,
-		summary: "put a guard in front of any command, without a stack",
-		longHelp: `Starts COMMAND and relays to it under the usual rules. With a name, the server's
+func guardRunCommand() cli.Command {
+	return cli.Command{
+		Name: "guard run", Operands: "[--server-name NAME] -- COMMAND...", MinOperands: 1, MaxOperands: -1, SpeaksMCP: true,
+		Summary: "put a guard in front of any command, without a stack",
+		LongHelp: `Starts COMMAND and relays to it under the usual rules. With a name, the server's
 definitions are pinned at first use on this machine; without, for the session.
 It also takes the entries that getmcpm wrote, unless they rely on that tool's
 sandbox or keychain.`,
-		example: "mcpm guard run --server-name notes -- node notes-server.js",
-		setUp:   setUpGuardRun,
+		Example: "mcpm guard run --server-name notes -- node notes-server.js",
+		SetUp:   setUpGuardRun,
 	}
 }
 
-func setUpGuardRun(a *app, flags *pflag.FlagSet) action {
+func setUpGuardRun(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	var standalone launch.Standalone
 	var getmcpmEntry launch.GetmcpmEntry
 	flags.SetInterspersed(false)
@@ -47,7 +49,7 @@ func setUpGuardRun(a *app, flags *pflag.FlagSet) action {
 		if *observe {
 			standalone.Mode = guarding.Observe
 		}
-		process, err := standalone.Prepare(a.host.Home, os.Stderr)
+		process, err := standalone.Prepare(a.Host.Home, os.Stderr)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/cmd/mcpm/internal/terminal"
 
 	"github.com/spf13/pflag"
@@ -20,19 +22,19 @@ import (
 )
 
 // exitStopsCommand is the only exit status that makes every client block the shell command.
-const exitStopsCommand exitStatus = 2 //nolint:errname // It is a status, like the others.
+const exitStopsCommand cli.ExitStatus = 2 //nolint:errname // It is a status, like the others.
 
-func hookCommand() command {
-	return command{
-		name: "hook", operands: "CLIENT", minOperands: 1, maxOperands: 1,
-		summary: "judge a command of a client's own shell; this is what its hook calls",
-		longHelp: `Reads one hook event from the client as JSON, and checks its shell command against
+func hookCommand() cli.Command {
+	return cli.Command{
+		Name: "hook", Operands: "CLIENT", MinOperands: 1, MaxOperands: 1,
+		Summary: "judge a command of a client's own shell; this is what its hook calls",
+		LongHelp: `Reads one hook event from the client as JSON, and checks its shell command against
 the gate rules of the last apply. It prints an objection, or else nothing ({} for
 Cursor), and never approves a command. If it cannot check a command it objects and
 exits with 2. At the start of a session, it says if the stack has changes that are
 not applied. A client block with hooks = true installs the hook.`,
-		example: "mcpm hook claude-code <event.json",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
+		Example: "mcpm hook claude-code <event.json",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			home := flags.String("home", "", "use `DIR` as mcpm's home, for a client that drops "+state.HomeVariable)
 			return func(ctx context.Context, operands []string) error {
 				client, known := clients.Lookup(operands[0])
@@ -41,11 +43,11 @@ not applied. A client block with hooks = true installs the hook.`,
 						"Use one of: %s", strings.Join(clients.IDsWithHooks(), ", "))
 				}
 				if terminal.IsTerminal(os.Stdin) {
-					return hookCommand().usageError("it reads a client's event from a pipe")
+					return hookCommand().UsageError("it reads a client's event from a pipe")
 				}
-				a.host.Home = cmp.Or(state.Home(*home), a.host.Home)
-				if err := a.answerHook(ctx, client); err != nil {
-					a.reportError(err)
+				a.Host.Home = cmp.Or(state.Home(*home), a.Host.Home)
+				if err := answerHook(ctx, a, client); err != nil {
+					a.ReportError(err)
 					return exitStopsCommand
 				}
 				return nil
@@ -54,7 +56,7 @@ not applied. A client block with hooks = true installs the hook.`,
 	}
 }
 
-func (a *app) answerHook(ctx context.Context, client *clients.Client) (err error) {
+func answerHook(ctx context.Context, a *cli.App, client *clients.Client) (err error) {
 	// A hook's command line may discard the exit status, so an error or a panic must refuse in words too.
 	answer := client.HookRefusal("mcpm hook crashed, and could not check this command.", false)
 	defer func() {
@@ -65,20 +67,20 @@ func (a *app) answerHook(ctx context.Context, client *clients.Client) (err error
 			fmt.Println(answer)
 		}
 	}()
-	event, err := client.ReadHookEvent(os.Stdin, a.host.Machine)
+	event, err := client.ReadHookEvent(os.Stdin, a.Host.Machine)
 	if err != nil {
 		return remedy.With(fmt.Errorf("mcpm hook cannot read what %s sent: %w", client.Title, err),
 			"Send less at a time; if it keeps happening, upgrade mcpm or set hooks = false")
 	}
 	if event.Hook == clients.SessionHook {
 		answer = event.NoObjection
-		dir, _ := disk.Resolve(cmp.Or(event.Project, event.Dir, a.dir))
-		if line := status.Reminder(ctx, a.host, cmp.Or(dir, a.dir)); line != "" {
+		dir, _ := disk.Resolve(cmp.Or(event.Project, event.Dir, a.Dir))
+		if line := status.Reminder(ctx, a.Host, cmp.Or(dir, a.Dir)); line != "" {
 			answer = client.HookNotice(line)
 		}
 		return nil
 	}
-	objection, err := launch.Hook{Home: a.host.Home, Client: client, Dir: a.dir, Log: os.Stderr}.Answer(event)
+	objection, err := launch.Hook{Home: a.Host.Home, Client: client, Dir: a.Dir, Log: os.Stderr}.Answer(event)
 	answer = cmp.Or(objection, event.NoObjection)
 	return err
 }

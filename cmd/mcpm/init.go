@@ -5,27 +5,29 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
 	"mcpm/spec/stack"
 )
 
-func initCommand() command {
-	return command{
-		name: "init", operands: "[NAME]", maxOperands: 1,
-		summary: "write a first stack.hcl, with the clients that are installed",
-		longHelp: `Writes stack.hcl in the current folder, with a block for each client that is
+func initCommand() cli.Command {
+	return cli.Command{
+		Name: "init", Operands: "[NAME]", MaxOperands: 1,
+		Summary: "write a first stack.hcl, with the clients that are installed",
+		LongHelp: `Writes stack.hcl in the current folder, with a block for each client that is
 installed, and a guard for every server. The stack is named after the folder
 unless NAME is given. In a git repository, stack.local.hcl is added to .gitignore.
 If the project has servers, it proposes a policy and sandboxes for them; "mcpm
 import" adds them.`,
-		example: "mcpm init acme-web",
-		setUp: func(a *app, _ *pflag.FlagSet) action {
+		Example: "mcpm init acme-web",
+		SetUp: func(a *cli.App, _ *pflag.FlagSet) cli.Action {
 			return func(ctx context.Context, operands []string) error {
-				ws, err := a.host.At(a.dir), error(nil)
-				if a.personal {
-					ws, err = a.host.AtPersonal()
+				ws, err := a.Host.At(a.Dir), error(nil)
+				if a.Personal {
+					ws, err = a.Host.AtPersonal()
 				}
 				if err != nil {
 					return err
@@ -34,7 +36,7 @@ import" adds them.`,
 				if err != nil {
 					return err
 				}
-				out := a.stdout()
+				out := a.Stdout()
 				out.Println(fmt.Sprintf("Wrote %s for the stack %q.", stack.FileName, result.Name))
 				if len(result.Clients) == 0 {
 					out.Println("Found no client. Add a client block for each that your team uses.")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/workspace"
 
 	"github.com/spf13/pflag"
@@ -14,15 +16,15 @@ import (
 	"mcpm/spec/addr"
 )
 
-func logoutCommand() command {
-	return command{
-		name: "logout", operands: "SERVER", minOperands: 1, maxOperands: 1,
-		summary:  "revoke and forget the sign-in to a remote server",
-		longHelp: `Asks the issuer to revoke the tokens, and forgets them even if it does not.`,
-		example:  "mcpm logout docs",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+func logoutCommand() cli.Command {
+	return cli.Command{
+		Name: "logout", Operands: "SERVER", MinOperands: 1, MaxOperands: 1,
+		Summary:  "revoke and forget the sign-in to a remote server",
+		LongHelp: `Asks the issuer to revoke the tokens, and forgets them even if it does not.`,
+		Example:  "mcpm logout docs",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			vars := cli.VarFlag(flags)
+			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
 				const withSecrets = true
 				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), withSecrets)
@@ -36,12 +38,12 @@ func logoutCommand() command {
 				case err != nil:
 					return fmt.Errorf("cannot sign out of %s: %w", server, err)
 				case !result.SignedIn:
-					a.stdout().Println(fmt.Sprintf("You were not signed in to %s.", server))
+					a.Stdout().Println(fmt.Sprintf("You were not signed in to %s.", server))
 				case result.NotRevoked != nil:
-					a.stdout().Println(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server,
+					a.Stdout().Println(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server,
 						strings.ReplaceAll(result.NotRevoked.Error(), "\n", ". ")))
 				default:
-					a.stdout().Println(fmt.Sprintf("Signed out of %s. Its tokens are revoked.", server))
+					a.Stdout().Println(fmt.Sprintf("Signed out of %s. Its tokens are revoked.", server))
 				}
 				return nil
 			})

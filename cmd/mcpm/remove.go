@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/workspace"
 
 	"github.com/spf13/pflag"
@@ -12,24 +14,24 @@ import (
 	"mcpm/spec/stack"
 )
 
-func removeCommand() command {
-	return command{
-		name: "remove", operands: "NAME", minOperands: 1, maxOperands: 1,
-		summary: "remove a server or a skill from the stack",
-		longHelp: `Removes a server block from stack.hcl, along with the confine, guard, waiver and
+func removeCommand() cli.Command {
+	return cli.Command{
+		Name: "remove", Operands: "NAME", MinOperands: 1, MaxOperands: 1,
+		Summary: "remove a server or a skill from the stack",
+		LongHelp: `Removes a server block from stack.hcl, along with the confine, guard, waiver and
 secret blocks that only this server used. A secret block stays if it sets more
 than hosts and header. The rest of the file stays as it is. The clients keep the
 server until the next apply. A skill is removed in the same way.`,
-		example: "mcpm remove files\nmcpm remove skill.review",
-		setUp: func(a *app, _ *pflag.FlagSet) action {
-			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+		Example: "mcpm remove files\nmcpm remove skill.review",
+		SetUp: func(a *cli.App, _ *pflag.FlagSet) cli.Action {
+			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				removed, alsoRemoved, err := author.Remove(ctx, ws, operands[0])
 				if err != nil {
 					return err
 				}
-				a.stdout().Println(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`,
+				a.Stdout().Println(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`,
 					removed, stack.FileName))
-				a.stdout().List("Also removed, as no other server used them:", alsoRemoved)
+				a.Stdout().List("Also removed, as no other server used them:", alsoRemoved)
 				return nil
 			})
 		},

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/audit/sbom"
 	"mcpm/plan/workspace"
 
@@ -11,18 +13,18 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func sbomCommand() command {
-	return command{
-		name:    "sbom",
-		summary: "print every locked package as CycloneDX",
-		longHelp: `Prints a CycloneDX 1.6 document in JSON, from the stack and the lock alone. Each
+func sbomCommand() cli.Command {
+	return cli.Command{
+		Name:    "sbom",
+		Summary: "print every locked package as CycloneDX",
+		LongHelp: `Prints a CycloneDX 1.6 document in JSON, from the stack and the lock alone. Each
 server depends on all the packages of its tree. An image is one component, a
 command has none, and a URL is a service. A skill has a part for each file.`,
-		example: "mcpm sbom >sbom.cdx.json",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.formatFlag(flags)
+		Example: "mcpm sbom >sbom.cdx.json",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.FormatFlag(flags)
 			flags.Lookup("format").Hidden = true
-			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
 				bom, err := sbom.Make(ctx, ws)
 				if err != nil {
 					return err

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/audit/search"
 
 	"github.com/spf13/pflag"
@@ -10,25 +12,25 @@ import (
 	"mcpm/cmd/mcpm/internal/view"
 )
 
-func searchCommand() command {
-	return command{
-		name: "search", operands: "WORD", minOperands: 1, maxOperands: 1,
-		summary: "find servers in the MCP registry",
-		longHelp: `Lists the servers whose names hold WORD, in the official MCP registry or the one
+func searchCommand() cli.Command {
+	return cli.Command{
+		Name: "search", Operands: "WORD", MinOperands: 1, MaxOperands: 1,
+		Summary: "find servers in the MCP registry",
+		LongHelp: `Lists the servers whose names hold WORD, in the official MCP registry or the one
 that MCPM_REGISTRY_URL names. It needs no stack.`,
-		example: "mcpm search github",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
+		Example: "mcpm search github",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			limit := flags.Int("limit", 20, "list at most `N` servers")
-			a.formatFlag(flags)
+			a.FormatFlag(flags)
 			return func(ctx context.Context, operands []string) error {
 				if *limit < 1 {
-					return searchCommand().usageError("--limit must be at least 1")
+					return searchCommand().UsageError("--limit must be at least 1")
 				}
-				matches, err := search.Registry(ctx, a.host, operands[0], *limit)
+				matches, err := search.Registry(ctx, a.Host, operands[0], *limit)
 				if err != nil {
 					return err
 				}
-				return printResult(a, matches, view.Printer.Matches)
+				return cli.PrintResult(a, matches, view.Printer.Matches)
 			}
 		},
 	}

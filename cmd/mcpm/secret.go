@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/apply"
 	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/plan/resource/secret"
@@ -16,37 +18,37 @@ import (
 	"mcpm/spec/addr"
 )
 
-func secretCommand() command {
-	return command{
-		name: "secret", operands: "set NAME | list | rm NAME", minOperands: 1, maxOperands: -1,
-		summary: "store, list and remove the values of secrets",
-		longHelp: `"set" asks for the value, or reads stdin without its final newline. The value
+func secretCommand() cli.Command {
+	return cli.Command{
+		Name: "secret", Operands: "set NAME | list | rm NAME", MinOperands: 1, MaxOperands: -1,
+		Summary: "store, list and remove the values of secrets",
+		LongHelp: `"set" asks for the value, or reads stdin without its final newline. The value
 goes into the OS keychain, or into an encrypted file where there is none, and
 belongs to this checkout alone. "list" never shows a value.`,
-		example: "mcpm secret set github_token\ngh auth token | mcpm secret set github_token\nmcpm secret list",
-		setUp:   setUpSecret,
+		Example: "mcpm secret set github_token\ngh auth token | mcpm secret set github_token\nmcpm secret list",
+		SetUp:   setUpSecret,
 	}
 }
 
-func setUpSecret(a *app, flags *pflag.FlagSet) action {
-	a.formatFlag(flags)
-	vars := varFlag(flags)
-	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+func setUpSecret(a *cli.App, flags *pflag.FlagSet) cli.Action {
+	a.FormatFlag(flags)
+	vars := cli.VarFlag(flags)
+	return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 		switch verb, names := operands[0], operands[1:]; {
 		case verb == "list" && len(names) == 0:
-			return a.listSecrets(ctx, ws, vars)
+			return listSecrets(ctx, a, ws, vars)
 		case verb == "set" && len(names) == 1:
-			return a.setSecret(ctx, ws, vars, names[0])
+			return setSecret(ctx, a, ws, vars, names[0])
 		case verb == "rm" && len(names) == 1:
-			return a.removeSecret(ctx, ws, names[0])
+			return removeSecret(ctx, a, ws, names[0])
 		case verb == "set" && len(names) > 1:
-			return secretCommand().usageError("a value is never an argument, which other programs can see; set asks for it")
+			return secretCommand().UsageError("a value is never an argument, which other programs can see; set asks for it")
 		}
-		return secretCommand().usageError("say set NAME, list or rm NAME")
+		return secretCommand().UsageError("say set NAME, list or rm NAME")
 	})
 }
 
-func (a *app) setSecret(ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string) error {
+func setSecret(ctx context.Context, a *cli.App, ws *workspace.Workspace, vars map[string]string, name string) error {
 	store, err := apply.SetSecret(ctx, ws, vars, name, func() (string, error) {
 		return terminal.ReadSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
 	})
@@ -54,27 +56,27 @@ func (a *app) setSecret(ctx context.Context, ws *workspace.Workspace, vars map[s
 		return err
 	}
 	if store == secrets.Keychain {
-		a.messages().Println(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))
+		a.Messages().Println(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))
 		return nil
 	}
-	a.messages().Println(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
-	a.messages().Println("Its key is in mcpm's home too: that hides the value from a search or a copy of the " +
+	a.Messages().Println(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
+	a.Messages().Println("Its key is in mcpm's home too: that hides the value from a search or a copy of the " +
 		"one file, not from a program that runs as you.")
 	return nil
 }
 
-func (a *app) removeSecret(ctx context.Context, ws *workspace.Workspace, name string) error {
+func removeSecret(ctx context.Context, a *cli.App, ws *workspace.Workspace, name string) error {
 	if err := apply.RemoveSecret(ctx, ws, name); err != nil {
 		return err
 	}
-	a.messages().Println(fmt.Sprintf("Removed the value of %s.", addr.Secret(name)))
+	a.Messages().Println(fmt.Sprintf("Removed the value of %s.", addr.Secret(name)))
 	return nil
 }
 
-func (a *app) listSecrets(ctx context.Context, ws *workspace.Workspace, vars map[string]string) error {
+func listSecrets(ctx context.Context, a *cli.App, ws *workspace.Workspace, vars map[string]string) error {
 	list, err := secret.ListAll(ctx, ws, vars)
 	if err != nil {
 		return err
 	}
-	return printResult(a, list, view.Printer.Secrets)
+	return cli.PrintResult(a, list, view.Printer.Secrets)
 }

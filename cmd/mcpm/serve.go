@@ -3,31 +3,33 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/serve"
 )
 
-func serveCommand() command {
-	return command{
-		name: "serve", speaksMCP: true,
-		summary: "be a read-only MCP server, for an agent that proposes changes",
-		longHelp: `Offers the tools search, why, plan and status on stdin and stdout. An agent can edit
+func serveCommand() cli.Command {
+	return cli.Command{
+		Name: "serve", SpeaksMCP: true,
+		Summary: "be a read-only MCP server, for an agent that proposes changes",
+		LongHelp: `Offers the tools search, why, plan and status on stdin and stdout. An agent can edit
 stack.hcl and see the plan; no tool applies it. The text of other servers' tools
 is left out of the answers, since a model would read it. Keep it out of confine
 blocks: a sandbox hides mcpm's home, so nothing would seem to be applied.`,
-		example: "mcpm serve\nmcpm add stack -- mcpm serve",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.offlineFlag(flags)
+		Example: "mcpm serve\nmcpm add stack -- mcpm serve",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.OfflineFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				if a.personal {
-					ws, err := a.workspace()
+				if a.Personal {
+					ws, err := a.Workspace()
 					if err != nil {
 						return err
 					}
-					a.dir = ws.Root()
+					a.Dir = ws.Root()
 				}
-				return serve.Server{Host: a.host, Dir: a.dir}.Run(ctx)
+				return serve.Server{Host: a.Host, Dir: a.Dir}.Run(ctx)
 			}
 		},
 	}

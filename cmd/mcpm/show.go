@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/audit/status"
 
 	"github.com/spf13/pflag"
@@ -11,36 +13,36 @@ import (
 	"mcpm/plan"
 )
 
-func showCommand() command {
-	return command{
-		name: "show", operands: "[FILE]", maxOperands: 1,
-		summary: "show what was applied, or a saved plan",
-		longHelp: `Prints what the last apply recorded for this checkout, which is what "mcpm run"
+func showCommand() cli.Command {
+	return cli.Command{
+		Name: "show", Operands: "[FILE]", MaxOperands: 1,
+		Summary: "show what was applied, or a saved plan",
+		LongHelp: `Prints what the last apply recorded for this checkout, which is what "mcpm run"
 starts. With FILE, prints that saved plan.`,
-		example: "mcpm show --format json\nmcpm show files.plan",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.formatFlag(flags)
+		Example: "mcpm show --format json\nmcpm show files.plan",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.FormatFlag(flags)
 			return func(_ context.Context, operands []string) error {
 				if len(operands) > 0 {
-					return a.showSaved(operands[0])
+					return showSaved(a, operands[0])
 				}
-				return a.showApplied()
+				return showApplied(a)
 			}
 		},
 	}
 }
 
-func (a *app) showSaved(path string) error {
+func showSaved(a *cli.App, path string) error {
 	saved, err := plan.LoadSaved(path)
 	if err != nil {
 		return err
 	}
-	a.root = saved.Desired.Record.Root
-	return printResult(a, saved.Report, view.Printer.Plan)
+	a.Root = saved.Desired.Record.Root
+	return cli.PrintResult(a, saved.Report, view.Printer.Plan)
 }
 
-func (a *app) showApplied() error {
-	ws, err := a.workspace()
+func showApplied(a *cli.App) error {
+	ws, err := a.Workspace()
 	if err != nil {
 		return err
 	}
@@ -48,5 +50,5 @@ func (a *app) showApplied() error {
 	if err != nil {
 		return err
 	}
-	return printResult(a, applied, view.Printer.Applied)
+	return cli.PrintResult(a, applied, view.Printer.Applied)
 }

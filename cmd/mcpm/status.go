@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/audit/status"
 
 	"github.com/spf13/pflag"
@@ -12,11 +14,11 @@ import (
 	"mcpm/spec/finding"
 )
 
-func statusCommand() command {
-	return command{
-		name:    "status",
-		summary: "show each server against each client",
-		longHelp: `Prints a row for each server: the version that runs here, its state in mcpm,
+func statusCommand() cli.Command {
+	return cli.Command{
+		Name:    "status",
+		Summary: "show each server against each client",
+		LongHelp: `Prints a row for each server: the version that runs here, its state in mcpm,
 and the state of its entry in each client, then any tool that a guard holds back.
 An entry is "ok" only if its client would run it and the server's last start worked.
 It exits 2 if an apply would change anything, a tool is held back, an entry is
@@ -25,20 +27,20 @@ fleet that this machine has opted into.
 
 It also sums up what the guards have found since you last ran it, and shows your
 personal stack, which does not affect the exit status.`,
-		example: "mcpm status",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.formatFlag(flags)
-			vars := varFlag(flags)
-			return func(ctx context.Context, _ []string) error { return a.status(ctx, vars) }
+		Example: "mcpm status",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.FormatFlag(flags)
+			vars := cli.VarFlag(flags)
+			return func(ctx context.Context, _ []string) error { return showStatus(ctx, a, vars) }
 		},
 	}
 }
 
-func (a *app) status(ctx context.Context, vars map[string]string) error {
-	ws, err := a.workspace()
-	if _, personalErr := a.host.FindPersonal(); err != nil && personalErr == nil {
-		a.personal = true
-		ws, err = a.workspace()
+func showStatus(ctx context.Context, a *cli.App, vars map[string]string) error {
+	ws, err := a.Workspace()
+	if _, personalErr := a.Host.FindPersonal(); err != nil && personalErr == nil {
+		a.Personal = true
+		ws, err = a.Workspace()
 	}
 	if err != nil {
 		return err
@@ -47,24 +49,24 @@ func (a *app) status(ctx context.Context, vars map[string]string) error {
 	if err != nil {
 		return err
 	}
-	a.exporter().ExportDrift(ws, fleet.Everything, fleet.Drift{
+	a.Exporter().ExportDrift(ws, fleet.Everything, fleet.Drift{
 		Drifted: table.Drifted(), Deviations: table.Deviations, Findings: table.Findings,
 	})
 	if err := table.AddPersonal(ctx, ws); err != nil {
-		a.stderr().Println(`Your personal stack cannot be shown; "mcpm -g status" says why.`)
+		a.Stderr().Println(`Your personal stack cannot be shown; "mcpm -g status" says why.`)
 	}
-	if err := printResult(a, table, view.Printer.Status); err != nil {
+	if err := cli.PrintResult(a, table, view.Printer.Status); err != nil {
 		return err
 	}
 	// A program that reads JSON does not count as the user looking.
-	for shown := &table; shown != nil && a.format == textFormat; shown = shown.Personal {
+	for shown := &table; shown != nil && a.Format == cli.TextFormat; shown = shown.Personal {
 		shown.MarkSeen()
 	}
 	switch {
 	case finding.Refuses(table.Findings):
-		return exitRefused
+		return cli.ExitRefused
 	case table.Drifted():
-		return exitChanges
+		return cli.ExitChanges
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/apply"
 	"mcpm/plan/workspace"
 
@@ -16,20 +18,20 @@ import (
 	"mcpm/providers/source"
 )
 
-func storePackCommand() command {
-	return command{
-		name: "store pack", operands: "DEST", minOperands: 1, maxOperands: 1,
-		summary: "pack all that the lock names, for a machine with no network",
-		longHelp: `Writes every tarball, wheel and image that the lock names to DEST: a file, or
+func storePackCommand() cli.Command {
+	return cli.Command{
+		Name: "store pack", Operands: "DEST", MinOperands: 1, MaxOperands: 1,
+		Summary: "pack all that the lock names, for a machine with no network",
+		LongHelp: `Writes every tarball, wheel and image that the lock names to DEST: a file, or
 oci:REGISTRY/NAME:TAG. It fetches what is not cached, and installs and runs
 nothing. The same lock and platforms give the same bytes. A pack holds no
 advisories, so run "mcpm verify" first.`,
-		example: "mcpm store pack acme.pack\nmcpm store pack --platform linux/amd64 oci:registry.example.com/team/pack:1",
-		setUp:   setUpStorePack,
+		Example: "mcpm store pack acme.pack\nmcpm store pack --platform linux/amd64 oci:registry.example.com/team/pack:1",
+		SetUp:   setUpStorePack,
 	}
 }
 
-func setUpStorePack(a *app, flags *pflag.FlagSet) action {
+func setUpStorePack(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	var platforms []source.Platform
 	flags.Func("platform", "pack only for `OS/ARCH`, not for all; may be repeated", func(text string) error {
 		supported := source.Platforms()
@@ -40,13 +42,13 @@ func setUpStorePack(a *app, flags *pflag.FlagSet) action {
 		platforms = append(platforms, supported[i])
 		return nil
 	})
-	a.offlineFlag(flags)
-	a.formatFlag(flags)
-	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+	a.OfflineFlag(flags)
+	a.FormatFlag(flags)
+	return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 		if platforms == nil {
 			platforms = source.Platforms()
 		}
-		return a.withSession(ctx, ws, func(session *apply.Session) error {
+		return a.WithSession(ctx, ws, func(session *apply.Session) error {
 			if _, err := session.UndoInterrupted(ctx); err != nil {
 				return err
 			}
@@ -54,7 +56,7 @@ func setUpStorePack(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			return printResult(a, packed, func(out view.Printer, packed pack.Packed) {
+			return cli.PrintResult(a, packed, func(out view.Printer, packed pack.Packed) {
 				out.Println(fmt.Sprintf("Packed %s (%s) for %s into %s.",
 					view.Count(packed.Archives, "archive"), view.Size(packed.Bytes),
 					view.Count(len(packed.Servers), "server"), packed.Destination))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/apply"
 	"mcpm/plan/workspace"
 
@@ -15,23 +17,23 @@ import (
 	"mcpm/spec/remedy"
 )
 
-func storeUnpackCommand() command {
-	return command{
-		name: "store unpack", operands: "SOURCE", minOperands: 1, maxOperands: 1,
-		summary: "copy the locked packages from a pack into the cache",
-		longHelp: `Reads a pack from SOURCE: a file, or oci:REGISTRY/NAME with a tag or a digest.
+func storeUnpackCommand() cli.Command {
+	return cli.Command{
+		Name: "store unpack", Operands: "SOURCE", MinOperands: 1, MaxOperands: 1,
+		Summary: "copy the locked packages from a pack into the cache",
+		LongHelp: `Reads a pack from SOURCE: a file, or oci:REGISTRY/NAME with a tag or a digest.
 It keeps only the archives that this stack's lock names for this machine, and
 checks their hashes. "mcpm apply --frozen --offline" then needs no network.
 It exits 1 if the pack lacks something, and 3 if a hash does not match.`,
-		example: "mcpm store unpack acme.pack\nmcpm store unpack oci:registry.example.com/team/pack:1",
-		setUp:   setUpStoreUnpack,
+		Example: "mcpm store unpack acme.pack\nmcpm store unpack oci:registry.example.com/team/pack:1",
+		SetUp:   setUpStoreUnpack,
 	}
 }
 
-func setUpStoreUnpack(a *app, flags *pflag.FlagSet) action {
-	a.formatFlag(flags)
-	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
-		return a.withSession(ctx, ws, func(session *apply.Session) error {
+func setUpStoreUnpack(a *cli.App, flags *pflag.FlagSet) cli.Action {
+	a.FormatFlag(flags)
+	return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+		return a.WithSession(ctx, ws, func(session *apply.Session) error {
 			if _, err := session.UndoInterrupted(ctx); err != nil {
 				return err
 			}
@@ -39,7 +41,7 @@ func setUpStoreUnpack(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			if err := printResult(a, unpacked, view.Printer.Unpacked); err != nil || len(unpacked.Missing) == 0 {
+			if err := cli.PrintResult(a, unpacked, view.Printer.Unpacked); err != nil || len(unpacked.Missing) == 0 {
 				return err
 			}
 			first := unpacked.Missing[0]

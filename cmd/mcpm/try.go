@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/try"
@@ -13,27 +15,27 @@ import (
 	"mcpm/spec/sorted"
 )
 
-func tryCommand() command {
-	return command{
-		name: "try", operands: "SOURCE[@VERSION] | URL [-- ARG...]", minOperands: 1, maxOperands: -1,
-		summary: "show a server's trust and tools, and change nothing",
-		longHelp: `Installs the server into a temporary folder, asks it for its tools in a strict
+func tryCommand() cli.Command {
+	return cli.Command{
+		Name: "try", Operands: "SOURCE[@VERSION] | URL [-- ARG...]", MinOperands: 1, MaxOperands: -1,
+		Summary: "show a server's trust and tools, and change nothing",
+		LongHelp: `Installs the server into a temporary folder, asks it for its tools in a strict
 sandbox, and deletes the folder. It needs no stack. The server gets no network
 and no secret, unless you pass --network or --secret. The value of a --secret is
 that variable's in your environment, or else mcpm asks for it. The output ends
 with the blocks that "mcpm add" would write.`,
-		example: "mcpm try npm:@modelcontextprotocol/server-memory\n" +
+		Example: "mcpm try npm:@modelcontextprotocol/server-memory\n" +
 			"mcpm try npm:acme-issues-mcp --secret ACME_TOKEN --network api.example.com",
-		setUp: setUpTry,
+		SetUp: setUpTry,
 	}
 }
 
-func setUpTry(a *app, flags *pflag.FlagSet) action {
+func setUpTry(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	options := serverFlags(flags)
-	a.formatFlag(flags)
+	a.FormatFlag(flags)
 	return func(ctx context.Context, _ []string) (err error) {
-		if err := a.readServer(ctx, options, flags); err != nil {
-			return tryCommand().usageError(err.Error())
+		if err := readServer(ctx, a, options, flags); err != nil {
+			return tryCommand().UsageError(err.Error())
 		}
 		secrets := map[string]string{}
 		for _, variable := range sorted.Keys(options.Server.SecretEnv) {
@@ -46,16 +48,16 @@ func setUpTry(a *app, flags *pflag.FlagSet) action {
 				return err
 			}
 		}
-		result, err := try.Run(ctx, a.host, *options, secrets)
+		result, err := try.Run(ctx, a.Host, *options, secrets)
 		if err == nil {
-			err = printResult(a, result, view.Printer.Tried)
+			err = cli.PrintResult(a, result, view.Printer.Tried)
 		}
 		switch {
 		case err != nil, result.Listed && !result.Refused():
 			return err
 		case result.Refused():
-			return exitRefused
+			return cli.ExitRefused
 		}
-		return exitError
+		return cli.ExitError
 	}
 }

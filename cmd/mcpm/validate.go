@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/change"
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
@@ -21,30 +23,30 @@ type validation struct {
 	Diagnostics   []diag.Item `json:"diagnostics"`
 }
 
-func validateCommand() command {
-	return command{
-		name:    "validate",
-		summary: "check the stack",
-		longHelp: `Reports every mistake in the stack at once. It reads no client's file and does not
+func validateCommand() cli.Command {
+	return cli.Command{
+		Name:    "validate",
+		Summary: "check the stack",
+		LongHelp: `Reports every mistake in the stack at once. It reads no client's file and does not
 use the network, so a module from a registry must be locked first.`,
-		example: "mcpm validate --format json",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.formatFlag(flags)
-			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+		Example: "mcpm validate --format json",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.FormatFlag(flags)
+			vars := cli.VarFlag(flags)
+			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
 				cfg, err := config.Load(ctx, ws, vars)
 				if err == nil {
 					err = plan.Validate(ws, cfg)
 				}
 				result := validation{FormatVersion: change.FormatVersion, Valid: err == nil, Diagnostics: []diag.Item{}}
-				if invalid, ok := errors.AsType[*diag.Error](err); ok && a.format == jsonFormat {
+				if invalid, ok := errors.AsType[*diag.Error](err); ok && a.Format == cli.JSONFormat {
 					result.Diagnostics = invalid.Items()
-					return errors.Join(printJSON(result), exitError)
+					return errors.Join(cli.PrintJSON(result), cli.ExitError)
 				}
 				if err != nil {
 					return err
 				}
-				return printResult(a, result, func(out view.Printer, _ validation) { out.Println("The stack is valid.") })
+				return cli.PrintResult(a, result, func(out view.Printer, _ validation) { out.Println("The stack is valid.") })
 			})
 		},
 	}

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/change"
 
 	"github.com/spf13/pflag"
@@ -29,19 +31,19 @@ func version() string {
 	return releaseVersion
 }
 
-func versionCommand() command {
-	return command{
-		name:     "version",
-		summary:  "print mcpm's version",
-		longHelp: "Prints the release's version, or the version that Go gave a build from source.",
-		example:  "mcpm version",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.formatFlag(flags)
+func versionCommand() cli.Command {
+	return cli.Command{
+		Name:     "version",
+		Summary:  "print mcpm's version",
+		LongHelp: "Prints the release's version, or the version that Go gave a build from source.",
+		Example:  "mcpm version",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.FormatFlag(flags)
 			return func(context.Context, []string) error {
 				report := versionReport{
 					FormatVersion: change.FormatVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 				}
-				return printResult(a, report, func(out view.Printer, report versionReport) {
+				return cli.PrintResult(a, report, func(out view.Printer, report versionReport) {
 					out.Println(fmt.Sprintf("mcpm %s %s", report.Version, report.Platform))
 				})
 			}

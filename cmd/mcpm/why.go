@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/cmd/mcpm/internal/cli"
+
 	"mcpm/plan/audit/why"
 	"mcpm/plan/workspace"
 
@@ -11,23 +13,23 @@ import (
 	"mcpm/cmd/mcpm/internal/view"
 )
 
-func whyCommand() command {
-	return command{
-		name: "why", operands: "SERVER | SKILL | PACKAGE[@VERSION]", minOperands: 1, maxOperands: 1,
-		summary: "explain a server's trust score, or who brings in a package",
-		longHelp: `For a server or a skill, shows what is locked, each point of its trust score and
+func whyCommand() cli.Command {
+	return cli.Command{
+		Name: "why", Operands: "SERVER | SKILL | PACKAGE[@VERSION]", MinOperands: 1, MaxOperands: 1,
+		Summary: "explain a server's trust score, or who brings in a package",
+		LongHelp: `For a server or a skill, shows what is locked, each point of its trust score and
 its findings. For a package, lists the servers whose locked trees hold it.`,
-		example: "mcpm why files\nmcpm why zod@3.25.76",
-		setUp: func(a *app, flags *pflag.FlagSet) action {
-			a.offlineFlag(flags)
-			a.formatFlag(flags)
-			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+		Example: "mcpm why files\nmcpm why zod@3.25.76",
+		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			a.OfflineFlag(flags)
+			a.FormatFlag(flags)
+			vars := cli.VarFlag(flags)
+			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				explanation, err := why.Explain(ctx, ws, vars, operands[0])
 				if err != nil {
 					return err
 				}
-				return printResult(a, explanation, view.Printer.Explanation)
+				return cli.PrintResult(a, explanation, view.Printer.Explanation)
 			})
 		},
 	}

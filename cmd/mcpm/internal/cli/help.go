@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -24,27 +24,29 @@ func flagError(invocation string, flags *pflag.FlagSet, err error) error {
 }
 
 // describe returns the command's description for package manual.
-func (c command) describe() manual.Command {
-	a := &app{}
+func (c Command) describe() manual.Command {
+	a := &App{}
 	flags := a.newFlags()
-	c.setUp(a, flags)
+	c.SetUp(a, flags)
 	return manual.Command{
-		Name: c.name, Operands: c.operands, Summary: c.summary, LongHelp: c.longHelp, Example: c.example, Flags: flags,
+		Name: c.Name, Operands: c.Operands, Summary: c.Summary, LongHelp: c.LongHelp, Example: c.Example, Flags: flags,
 	}
 }
 
-func describeCommands() []manual.Command {
+// DescribeCommands returns the descriptions of all commands, in the order of the help.
+func (a *App) DescribeCommands() []manual.Command {
 	var all []manual.Command
-	for _, group := range commandGroups() {
-		for _, c := range group.commands {
+	for _, group := range a.groups {
+		for _, c := range group.Commands {
 			described := c.describe()
-			described.Section = group.title
+			described.Section = group.Title
 			all = append(all, described)
 		}
 	}
 	return all
 }
 
-func (c command) usageError(problem string) error {
-	return remedy.With(errors.New(problem), "%s\nRun \"mcpm %s --help\" for an example", c.describe().Usage(), c.name)
+// UsageError returns an error that ends with the command's usage line.
+func (c Command) UsageError(problem string) error {
+	return remedy.With(errors.New(problem), "%s\nRun \"mcpm %s --help\" for an example", c.describe().Usage(), c.Name)
 }
