@@ -45,7 +45,7 @@ func (s *Session) askForSecrets(ctx context.Context, record state.Record, findin
 	})
 }
 
-// offerSecrets copies the missing values that a clone has, if the user says yes. It returns those that are still missing.
+// offerSecrets copies the missing values that a clone has, if the user says yes. It returns the rest.
 func (s *Session) offerSecrets(
 	ctx context.Context, stackName string, clone state.Clone, missing []string,
 ) ([]string, error) {

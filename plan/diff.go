@@ -78,7 +78,8 @@ func noteObstacles(c *resource.Comparison) {
 	affected := sync.OnceValue(func() map[addr.Address]bool { return Affected(c.Result.Changes, c.Result.Record) })
 	off := c.Desired.SwitchedOff()
 	for _, obstacle := range c.Observed.Obstacles {
-		if len(obstacle.Affects) > 0 && !slices.ContainsFunc(obstacle.Affects, func(a addr.Address) bool { return !off[a] }) {
+		isOn := func(address addr.Address) bool { return !off[address] }
+		if len(obstacle.Affects) > 0 && !slices.ContainsFunc(obstacle.Affects, isOn) {
 			continue
 		}
 		if obstacle.Condition != change.StartFailed || !affected()[obstacle.Finding.Address] {

@@ -34,7 +34,7 @@ func (a *adder) completeFromProfile() error {
 		return remedy.With(errors.New("the policy requires a sandbox for every local server"), "Leave out --no-confine")
 	}
 	// A personal server works in whichever project the client has open.
-	if source := a.packageSource(); a.ws.Personal && (strings.HasPrefix(source, "npm:") || strings.HasPrefix(source, "pypi:")) {
+	if kind, _, _ := strings.Cut(a.packageSource(), ":"); a.ws.Personal && (kind == "npm" || kind == "pypi") {
 		a.Server.Cwd = stack.RefProject.Text()
 	}
 	known, found := profile.Lookup(a.packageSource())

@@ -71,7 +71,8 @@ func setUpDoctor(a *cli.App, flags *pflag.FlagSet) cli.Action {
 		if *handshake {
 			apply.CheckHandshakes(ctx, ws, &diagnosis)
 		}
-		if err := cli.PrintResult(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
+		err = cli.PrintResult(a, diagnosis, view.Printer.Diagnosis)
+		if err != nil || !finding.Refuses(diagnosis.Findings) {
 			return err
 		}
 		return cli.ExitRefused

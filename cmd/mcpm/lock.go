@@ -70,7 +70,9 @@ func setUpLock(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			if err != nil {
 				return err
 			}
-			err = cli.PrintResult(a, planned.ReportWithFailures(), func(out view.Printer, _ change.Report) { out.Lock(planned) })
+			err = cli.PrintResult(a, planned.ReportWithFailures(), func(out view.Printer, _ change.Report) {
+				out.Lock(planned)
+			})
 			a.PrintErrors(planned.Failures.Err())
 			switch {
 			case err != nil:

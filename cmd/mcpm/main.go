@@ -15,7 +15,9 @@ import (
 
 func commandGroups() []cli.Group {
 	return []cli.Group{
-		{Title: "Start here", Commands: []cli.Command{importCommand(), addCommand(), planCommand(), applyCommand(), statusCommand()}},
+		{Title: "Start here", Commands: []cli.Command{
+			importCommand(), addCommand(), planCommand(), applyCommand(), statusCommand(),
+		}},
 		{Title: "Change the stack", Commands: []cli.Command{
 			initCommand(), searchCommand(), removeCommand(), outdatedCommand(), lockCommand(), fmtCommand(),
 			validateCommand(),
@@ -34,7 +36,9 @@ func commandGroups() []cli.Group {
 			verifyCommand(), inventoryCommand(), allowListCommand(), sbomCommand(), fleetCommand(), modulePushCommand(),
 			storePackCommand(), storeUnpackCommand(),
 		}},
-		{Title: "For clients to run", Commands: []cli.Command{runCommand(), guardRunCommand(), hookCommand(), serveCommand()}},
+		{Title: "For clients to run", Commands: []cli.Command{
+			runCommand(), guardRunCommand(), hookCommand(), serveCommand(),
+		}},
 		{Title: "About mcpm", Commands: []cli.Command{completionCommand(), manCommand(), versionCommand()}},
 	}
 }

@@ -109,7 +109,8 @@ func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, 
 	if err != nil {
 		return launcher{}, err
 	}
-	options := TrialRun{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root, record.Personal)}
+	project := projectOf(dir, root, record.Personal)
+	options := TrialRun{Home: home, Record: record, Server: name, Root: root, Project: project}
 	return newLauncher(options, log), nil
 }
 

@@ -50,7 +50,8 @@ func (p Process) withLog(prepared relay.Prepared, file logs.File) relay.Prepared
 // remindToApply says in the client's log and in the server's own that the stack has moved on, as after a git pull.
 func (l launcher) remindToApply() {
 	if changed, _ := l.checkout.StackChanged(); changed {
-		text := fmt.Sprintf(`the stack in %s has changed since it was applied. %s runs as before until you run "mcpm apply"`,
+		text := fmt.Sprintf(
+			`the stack in %s has changed since it was applied. %s runs as before until you run "mcpm apply"`,
 			l.record.Root, l.address)
 		l.warn("%s", text)
 		l.logFile().Note(text)

@@ -50,7 +50,7 @@ func (d *deriver) addPath(s Setting, given givenValue) {
 	}
 	name, grant := label(given.name), d.anchor(given.value)
 	if slices.Contains(grant.Refs(), stack.RefProject) {
-		d.doubt(Limited, "%s follows the folder that the client has open, unless that is your home folder or above it", name)
+		d.doubt(Limited, "%s follows the client's project, which is never your home folder or one above it", name)
 	}
 	if s.Kind == dataFile {
 		grant = parent(grant)

@@ -10,7 +10,8 @@ import (
 func TestClonesOfOneRepositoryShareAnOrigin(t *testing.T) {
 	originOf := func(address string) string {
 		top := t.TempDir()
-		config := "[remote \"fork\"]\n\turl = git@example.com:someone/shop\n[remote \"origin\"]\r\n\turl = " + address + "\r\n"
+		config := "[remote \"fork\"]\n\turl = git@example.com:someone/shop\n" +
+			"[remote \"origin\"]\r\n\turl = " + address + "\r\n"
 		if err := disk.Write(filepath.Join(top, gitDir, "config"), []byte(config), disk.Private); err != nil {
 			t.Fatal(err)
 		}

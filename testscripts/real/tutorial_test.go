@@ -49,13 +49,16 @@ func TestRealTutorial(t *testing.T) {
 	}
 	const token = "ghp_Fake1Fake1Fake1Fake1Fake1Fake1Fake1x"
 	m.Write("notes/today.md", "")
-	m.Write(".claude.json", npxEntries("memory REF-memory@"+filesVersion, "notes REF-filesystem@2025.8.21 "+m.Home+"/notes",
+	m.Write(".claude.json", npxEntries("memory REF-memory@"+filesVersion,
+		"notes REF-filesystem@2025.8.21 "+m.Home+"/notes",
 		"thinking REF-sequential-thinking@"+filesVersion, "github REF-github@2025.4.8 GITHUB_PERSONAL_ACCESS_TOKEN="+token))
 	m.Write(".cursor/mcp.json", npxEntries("everything REF-everything@"+filesVersion, "playwright @playwright/mcp@0.0.83",
-		"context7 @upstash/context7-mcp@4.1.1", "gitlab REF-gitlab@2025.4.25 GITLAB_PERSONAL_ACCESS_TOKEN=glpat-Fake1Fake1Fake"))
+		"context7 @upstash/context7-mcp@4.1.1",
+		"gitlab REF-gitlab@2025.4.25 GITLAB_PERSONAL_ACCESS_TOKEN=glpat-Fake1Fake1Fake"))
 	m.Write(".config/Claude/claude_desktop_config.json", npxEntries(
 		"slack REF-slack@2025.4.25 SLACK_BOT_TOKEN=xoxb-1234567890-FakeFakeFake SLACK_TEAM_ID=T0123",
-		"brave REF-brave-search@0.6.2 BRAVE_API_KEY=BSAFake123Fake456Fake789", "journal REF-filesystem@2025.8.21 "+m.Home+"/journal",
+		"brave REF-brave-search@0.6.2 BRAVE_API_KEY=BSAFake123Fake456Fake789",
+		"journal REF-filesystem@2025.8.21 "+m.Home+"/journal",
 		"maps REF-google-maps@0.6.2 GOOGLE_MAPS_API_KEY=AIzaFake123Fake456Fake789"))
 	before := m.Read(".claude.json")
 

@@ -29,6 +29,8 @@ import (
 // ExitStatus is an error that sets the exit status and prints nothing.
 type ExitStatus int //nolint:errname // It is a result, carried as an error.
 
+// These are the statuses for a failure, for pending changes, and for a refusal.
+//
 //nolint:errname // These are results too.
 const (
 	ExitError   ExitStatus = 1

@@ -49,8 +49,8 @@ func withoutLineEnd(text string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
 }
 
-// keystrokes returns the bytes of the input as they arrive. A read cannot be cancelled, so all later input comes through
-// the same channel.
+// keystrokes returns the bytes of the input as they arrive. A read cannot be cancelled, so all later input comes
+// through the same channel.
 func (in *input) keystrokes() <-chan byte {
 	if in.keys == nil {
 		in.keys = make(chan byte)

@@ -110,7 +110,8 @@ func (p Printer) Findings(findings []finding.Finding) {
 
 func differOnlyInAddress(a, b finding.Finding) bool {
 	predicate := func(found finding.Finding) string {
-		return strings.ReplaceAll(strings.TrimPrefix(found.Message, found.Address.String()), "."+found.Address.Name()+" ", " ")
+		text := strings.TrimPrefix(found.Message, found.Address.String())
+		return strings.ReplaceAll(text, "."+found.Address.Name()+" ", " ")
 	}
 	// A remedy for a missing secret names it, and is as plain for the others.
 	remedy := func(found finding.Finding) string {

@@ -103,7 +103,9 @@ func (s *summary) entriesOfFile(c change.Change) {
 
 func (s *summary) newResource(c change.Change) {
 	d := s.describe(c.After)
-	attributes := slices.DeleteFunc(d.Attributes, func(a change.Attribute) bool { return slices.Contains(d.Minor, a.Label) })
+	attributes := slices.DeleteFunc(d.Attributes, func(a change.Attribute) bool {
+		return slices.Contains(d.Minor, a.Label)
+	})
 	heading := changeHeading(c, change.Description{}, d)
 	if isPlainEntry(c) && len(attributes) == 1 {
 		heading, attributes = append(heading, span{faint, "  " + attributes[0].Label + " "},
@@ -114,7 +116,9 @@ func (s *summary) newResource(c change.Change) {
 	if c.Packages != nil {
 		s.changedPackages(c.Packages)
 	}
-	c.Reasons = slices.DeleteFunc(slices.Clone(c.Reasons), func(reason change.Reason) bool { return s.sharing(reason) > 1 })
+	c.Reasons = slices.DeleteFunc(slices.Clone(c.Reasons), func(reason change.Reason) bool {
+		return s.sharing(reason) > 1
+	})
 	s.notes(c, d.Unpinned)
 	if c.Tools != nil {
 		s.toolNames(c.Tools)
