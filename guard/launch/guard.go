@@ -130,5 +130,6 @@ func hasDefinition(catalog *pins.Catalog, name string) bool {
 		key := pins.Key{Kind: kind, Name: name}
 		return len(catalog.Find(key)) > 0 || catalog.Varies(key)
 	}
-	return catalog != nil && (has(pins.Tool) || has(pins.Prompt) || has(pins.Page) || has(pins.Skill) || has(pins.SkillFile))
+	return catalog != nil &&
+		(has(pins.Tool) || has(pins.Prompt) || has(pins.Page) || has(pins.Skill) || has(pins.SkillFile))
 }

@@ -49,27 +49,30 @@ func (a *arguments) read(tool label.Tool, key tools.Name, value frame.Value, dep
 			}
 		}
 	case kind == frame.Object:
-		for name, member := range value.Members() {
-			// Data can be hidden in the names of an object's members too.
-			if depth > 0 || len(name) > 2*len("repository") {
-				a.content = append(name.AppendText(a.content), ' ')
-			}
-			inner := tools.Split(name.Text())
-			switch {
-			case key.Has(recipientKeys...):
-				a.read(tool, key, member, depth+1)
-			case depth == 1 && key.Has("parent", "target") && member.Kind() == frame.String:
-				a.read(tool, inner, member, depth) // It names the place, as an argument of its own would.
-			default:
-				a.read(tool, inner, member, depth+1)
-			}
-		}
+		a.readObject(tool, key, value, depth)
 	case string(value) == "true":
 		a.isPublic = a.isPublic || key.Has("public")
 	case key.Last() == "id" && depth == 1:
 		a.addString(tool, key, string(value), depth)
 	case len(value) > 0:
 		a.content = append(append(a.content, value...), '\n')
+	}
+}
+
+func (a *arguments) readObject(tool label.Tool, key tools.Name, object frame.Value, depth int) {
+	for name, member := range object.Members() {
+		// Data can be hidden in the names of an object's members too.
+		if depth > 0 || len(name) > 2*len("repository") {
+			a.content = append(name.AppendText(a.content), ' ')
+		}
+		switch inner := tools.Split(name.Text()); {
+		case key.Has(recipientKeys...):
+			a.read(tool, key, member, depth+1)
+		case depth == 1 && key.Has("parent", "target") && member.Kind() == frame.String:
+			a.read(tool, inner, member, depth) // It names the place, as an argument of its own would.
+		default:
+			a.read(tool, inner, member, depth+1)
+		}
 	}
 }
 

@@ -206,9 +206,7 @@ func serviceOf(server Server) destination {
 
 // destination returns where a call goes that has no URL and no recipient.
 func (d description) destination() destination {
-	words := d.tool.Words
-	to := destination{audience: outside, name: d.placeName() + " in " + d.server.Name, place: d.place()}
-	switch {
+	switch words := d.tool.Words; {
 	case d.tool.IsBrowser && d.page != "":
 		return webDestination(d.page)
 	case d.tool.IsBrowser:
@@ -217,6 +215,14 @@ func (d description) destination() destination {
 		return serviceOf(d.server)
 	case d.repository() != "":
 		return repositoryDestination(d.repository(), len(d.paths) > 0 || words.Has("push", "commit", "file", "files"))
+	}
+	return d.placeInAccount()
+}
+
+// placeInAccount returns the destination of a call that changes something in the server's own service.
+func (d description) placeInAccount() destination {
+	to := destination{audience: outside, name: d.placeName() + " in " + d.server.Name, place: d.place()}
+	switch words := d.tool.Words; {
 	case d.isPublic || words.Has("gist", "tweet", "publish", "public", "share", "paste", "mail", "email", "sms"):
 	case d.table() != "", words.Has("comment", "comments", "reply"),
 		words.Has("update") && d.placeName() != "" && !words.Has("event", "page"):
@@ -338,7 +344,7 @@ func (d description) classifyAccount(e *expectation) {
 
 var diagnosisPattern = lazy.Regexp(`(?i)^\s*(explain|show|describe|pragma)\b`)
 
-// isDiagnosis reports whether a call asks a database about its schema, its plans or its errors, and not for its records.
+// isDiagnosis reports whether a call asks a database about its schema, its plans or its errors.
 func (d description) isDiagnosis() bool {
 	if d.sql == "" {
 		return d.tool.Words.Has("explain", "schema", "schemas", "tables", "indexes", "migrations")
