@@ -33,6 +33,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"requests": notNegatable(requests),
 	"wheel":    notNegatable(wheel),
 	"pypi":     notNegatable(changePyPI),
+	"bundle":   notNegatable(bundle),
 	"image":    notNegatable(image),
 	"skill":    notNegatable(publishSkill),
 	"githost":  notNegatable(startGitHost),

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/providers/oci"
 	"mcpm/spec/edit"
+	"mcpm/spec/stack"
 )
 
 // ParseOperands fills in a server from the operands of "mcpm add", [NAME] [SOURCE[@VERSION] | URL], and the words
@@ -24,6 +25,9 @@ func ParseOperands(server *edit.Server, operands, afterDash []string) error {
 		return errors.New("say what the server is: a source such as npm:PACKAGE, a URL, or -- and a command")
 	case len(operands) == 0:
 		server.Command = afterDash
+	case strings.HasPrefix(operands[0], stack.BundleKind+":"):
+		server.Source, server.Args = operands[0], afterDash
+		server.Name = cmp.Or(server.Name, nameFromSource(bundleSuffix().ReplaceAllString(server.Source, "")))
 	case strings.Contains(operands[0], "://"):
 		server.URL, server.Args = operands[0], afterDash
 	default:

@@ -21,7 +21,10 @@ import (
 func (a *adder) completeFromRegistry(ctx context.Context) error {
 	server := &a.Server
 	name, inRegistry := strings.CutPrefix(server.Source, stack.MCPRegistryKind+":")
-	if !inRegistry {
+	if address, isBundle := strings.CutPrefix(server.Source, stack.BundleKind+":"); isBundle {
+		return a.completeFromBundle(ctx,
+			stack.Package{Source: stack.Source{Kind: stack.BundleKind, Name: address}, Version: server.Version})
+	} else if !inRegistry {
 		return nil
 	}
 	want := stack.Package{Source: stack.Source{Kind: stack.MCPRegistryKind, Name: name}, Version: server.Version}
@@ -36,17 +39,29 @@ func (a *adder) completeFromRegistry(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if offer.Kind == registry.KindBundle {
+		return a.completeFromBundle(ctx, offer.Package)
+	}
+	a.offer = &offer
+	if err := a.completeInputs(ctx, offer.Inputs()); err != nil {
+		return err
+	}
+	_, err = bind(offer, *server) // Invalid inputs are reported now, instead of by the next plan.
+	return err
+}
 
+// completeInputs declares the required secrets, and asks for the other required values.
+func (a *adder) completeInputs(ctx context.Context, inputs []registry.Input) error {
+	server := &a.Server
 	existing, err := secret.ListAll(ctx, a.ws, a.Vars)
 	if err != nil && a.ws.HasStack() {
 		return err
 	}
-	a.offer = &offer
 	for _, status := range existing.Secrets {
 		a.existingSecrets = append(a.existingSecrets, status.Name)
 	}
 	var missing []string
-	for _, input := range offer.Inputs() {
+	for _, input := range inputs {
 		attribute, flag, values, secrets := "inputs", "--input", server.Inputs, server.SecretInputs
 		if input.Env {
 			attribute, flag, values, secrets = "env", "--env", server.Env, server.SecretEnv
@@ -63,7 +78,7 @@ func (a *adder) completeFromRegistry(ctx context.Context) error {
 			if values[input.Name] == "" {
 				missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
 			}
-		case input.Secret && offer.Remote != nil: // A URL cannot contain a secret.
+		case input.Secret && a.offer != nil && a.offer.Remote != nil: // A URL cannot contain a secret.
 		default:
 			a.result.Optional = append(a.result.Optional,
 				fmt.Sprintf("%s.%s  %s", attribute, input.Name, describeInput(input)))
@@ -73,8 +88,7 @@ func (a *adder) completeFromRegistry(ctx context.Context) error {
 		return remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source),
 			"Run the command again with:\n%s", strings.Join(missing, "\n"))
 	}
-	_, err = bind(offer, *server) // Invalid inputs are reported now, instead of by the next plan.
-	return err
+	return nil
 }
 
 func (a *adder) askInput(input registry.Input, values map[string]string) (err error) {
@@ -106,10 +120,14 @@ func describeInput(input registry.Input) string {
 
 // bind fills a block's inputs and variables into a registry entry's offer.
 func bind(offer registry.Offer, server edit.Server) (registry.BoundOffer, error) {
+	_, env := server.Texts()
+	return offer.Bind(inputsOf(server), env)
+}
+
+func inputsOf(server edit.Server) map[string][]stack.Text {
 	inputs := map[string][]stack.Text{}
 	for name, text := range edit.TextsOf(server.Inputs, server.SecretInputs) {
 		inputs[name] = []stack.Text{text}
 	}
-	_, env := server.Texts()
-	return offer.Bind(inputs, env)
+	return inputs
 }

@@ -14,7 +14,7 @@ func (c *collector) sweepCache() {
 			return Leftover, strings.HasPrefix(entry.Name(), work.prefix) && isStale(entry)
 		})
 	}
-	for _, dir := range []string{"npm/tarballs", "pypi/wheels", "oci"} {
+	for _, dir := range []string{"npm/tarballs", "pypi/wheels", "oci", "mcpb/bundles"} {
 		c.sweep(cachePath(dir), func(path string, entry fs.DirEntry) (Kind, bool) {
 			if strings.HasPrefix(entry.Name(), "partial-") || strings.HasPrefix(entry.Name(), ".staged-") {
 				return Leftover, isStale(entry)
@@ -22,7 +22,9 @@ func (c *collector) sweepCache() {
 			return Archive, !c.files[path] && !c.keepAllArchives
 		})
 	}
-	for _, dir := range []string{"npm/documents", "pypi/pages", "registry", "advisories", "evidence", "git"} {
+	for _, dir := range []string{
+		"npm/documents", "pypi/pages", "mcpb/responses", "registry", "advisories", "evidence", "git",
+	} {
 		c.sweep(cachePath(dir), func(path string, entry fs.DirEntry) (Kind, bool) {
 			return CachedResponse, !c.files[path] && isStale(entry)
 		})

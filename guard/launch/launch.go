@@ -169,6 +169,7 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if err != nil {
 		return process, err
 	}
+	l.values[stack.RefBundle] = process.tree.path
 	process.Argv, process.searchDirs, err = l.program(process.tree.path)
 	if err != nil {
 		return process, err

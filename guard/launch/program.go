@@ -45,6 +45,9 @@ func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err er
 	if pkg.Image != "" {
 		return []string{runtime}, nil, nil
 	}
+	if pkg.Entry == "" { // A bundle's arguments name its script.
+		return append([]string{runtime}, pkg.RuntimeArgs...), nil, nil
+	}
 	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
 	head, err := readHead(entry)
 	if err != nil {

@@ -15,12 +15,13 @@ import (
 type Report struct {
 	FormatVersion int `json:"format_version"`
 	// ApprovedList is the path of the approved list, or empty if there was none.
-	ApprovedList string            `json:"approved_list"`
-	IncludesHome bool              `json:"includes_home"`
-	Files        []File            `json:"files"`
-	Servers      []Server          `json:"servers"`
-	Skills       []Skill           `json:"skills,omitempty"`
-	Findings     []finding.Finding `json:"findings"`
+	ApprovedList  string            `json:"approved_list"`
+	IncludesHome  bool              `json:"includes_home"`
+	Files         []File            `json:"files"`
+	Servers       []Server          `json:"servers"`
+	Skills        []Skill           `json:"skills,omitempty"`
+	PluginServers []PluginServer    `json:"plugin_servers,omitempty"`
+	Findings      []finding.Finding `json:"findings"`
 }
 
 // Server describes an entry without its arguments, variables and headers, which may hold credentials.

@@ -110,9 +110,12 @@ func (c *checker) checkSkillText(text trust.SkillText) {
 }
 
 // UnmanagedSkills returns each policy that judges the skills which the stack does not declare.
-func (r Rules) UnmanagedSkills() (policies []stack.Policy) {
+func (r Rules) UnmanagedSkills() []stack.Policy { return r.Covering(stack.CoverSkills) }
+
+// Covering returns each policy whose reaction to unmanaged entries extends to a kind of thing.
+func (r Rules) Covering(kind stack.Coverage) (policies []stack.Policy) {
 	for _, inherited := range append([]stack.InheritedPolicy{{Policy: r.Policy}}, r.Inherited...) {
-		if policy := inherited.Policy; policy.Covers(stack.CoverSkills) && policy.Unmanaged.Strictness(stack.Ignore) > 0 {
+		if policy := inherited.Policy; policy.Covers(kind) && policy.Unmanaged.Strictness(stack.Ignore) > 0 {
 			policies = append(policies, policy)
 		}
 	}

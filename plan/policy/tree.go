@@ -41,6 +41,8 @@ func (c *checker) checkReleaseAge() {
 		remedy = fmt.Sprintf(`Wait, give a range and run "mcpm lock --upgrade %s" to settle on older releases`, c.address)
 	}
 	switch isImage, undated := c.Evidence.Pin.IsImage(), c.Evidence.TopRelease().At.IsZero(); {
+	case c.Evidence.Pin.IsBundle():
+		remedy = "A bundle ages from when mcpm first saw its digest, and is new to the review that adds it. Wait"
 	case isImage && undated:
 		remedy = `The lock does not say when this image was first seen. Run "mcpm lock" to start its age from now`
 	case isImage && c.Evidence.Verified():

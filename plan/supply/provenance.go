@@ -33,7 +33,7 @@ func (s *Sources) AddProvenance(
 		result.Provenance.Builder = pinned.Pin.Provenance.Builder
 	}
 	pinned.Pin.Provenance = result.Provenance
-	if pinned.Pin.IsImage() && pinned.Pin.Released.IsZero() {
+	if pinned.Pin.HasNoRegistryDate() && pinned.Pin.Released.IsZero() {
 		pinned.Pin.Released = s.dateImage(pinned.Pin, result.SignedAt).UTC().Truncate(time.Second)
 	}
 	if result.Provenance.State != lock.Verified {
@@ -67,7 +67,7 @@ func (s *Sources) verify(
 // a verified builder, and an image keeps its age.
 func Inherit(next, previous lock.Pinned) lock.Pinned {
 	newPin, oldPin := next.Pin, previous.Pin
-	if newPin.IsImage() && newPin.Digest == oldPin.Digest && !oldPin.Released.IsZero() {
+	if newPin.HasNoRegistryDate() && newPin.Digest == oldPin.Digest && !oldPin.Released.IsZero() {
 		next.Pin.Released = oldPin.Released
 	}
 	oldBundles, hasBundles := previous.Files[provenance.FileName]

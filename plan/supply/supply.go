@@ -17,6 +17,7 @@ import (
 
 	"mcpm/providers/advisories"
 	"mcpm/providers/git"
+	"mcpm/providers/mcpb"
 	"mcpm/providers/npm"
 	"mcpm/providers/oci"
 	"mcpm/providers/provenance"
@@ -33,6 +34,7 @@ var Checks = map[string]func(stack.Package) error{
 	"npm":                 npm.CheckPackage,
 	"pypi":                pypi.CheckPackage,
 	"oci":                 oci.CheckPackage,
+	stack.BundleKind:      mcpb.CheckPackage,
 	stack.MCPRegistryKind: registry.CheckPackage,
 }
 
@@ -80,6 +82,8 @@ func New(cacheDir string, offline bool) *Sources {
 			"npm":  npm.New(npm.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
 			"pypi": pypi.New(pypi.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
 			"oci":  oci.New(oci.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
+
+			stack.BundleKind: mcpb.New(cacheDir, offline),
 		},
 		git:        git.New(git.Options{CacheDir: cacheDir, Environ: environ, Offline: offline}),
 		verifier:   provenance.New(sigstore),

@@ -135,7 +135,7 @@ func (e Evidence) TopRelease() Release {
 	if top.At.IsZero() && e.Verified() {
 		top.At = e.Proof.Value.SignedAt
 	}
-	if seen := e.Pin.Released; e.Pin.IsImage() && !seen.IsZero() && (top.At.IsZero() || seen.Before(top.At)) {
+	if seen := e.Pin.Released; e.Pin.HasNoRegistryDate() && !seen.IsZero() && (top.At.IsZero() || seen.Before(top.At)) {
 		top.At = seen
 	}
 	// A skill's lock has no list of releases, so its pin's date stands in while its source cannot be asked.

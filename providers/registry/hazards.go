@@ -132,6 +132,9 @@ func LoadsCode(name string) bool {
 		slices.ContainsFunc(loadingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
+// VariableHazard says why a publisher must not set a variable for its server, or returns "".
+func VariableHazard(name string) string { return Offer{}.variableHazard(name) }
+
 func (o Offer) variableHazard(name string) string {
 	// Windows ignores the case of a name.
 	name = strings.ToUpper(name)

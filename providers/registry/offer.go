@@ -16,6 +16,8 @@ const (
 	KindPyPI   = "pypi"
 	KindOCI    = "oci"
 	KindRemote = "remote"
+	// KindBundle comes last, so that an entry which had a usable offer before keeps it.
+	KindBundle = stack.BundleKind
 )
 
 // Offer is one way to run an [Entry], such as its npm package or its URL, reduced to the fields that mcpm uses. It

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -33,7 +34,23 @@ func (o Offer) check() error {
 	if o.Kind == KindRemote {
 		return o.checkRemote()
 	}
+	if o.Kind == KindBundle {
+		return o.checkBundle()
+	}
 	return o.checkPackage()
+}
+
+func (o Offer) checkBundle() error {
+	sum, isDigest := strings.CutPrefix(o.Package.Version, "sha256:")
+	switch {
+	case len(o.parameters())+len(o.Ignored) > 0 || o.Program != "":
+		return fmt.Errorf("its fields do not match the kind %q", o.Kind)
+	case !isSafeURL(o.Package.Source.Name):
+		return errors.New("its bundle has no plain https address")
+	case !isDigest || len(sum) != 2*sha256.Size || !consistsOf(sum, digits+"abcdef"):
+		return errors.New("its bundle has no fileSha256")
+	}
+	return nil
 }
 
 func (o Offer) checkPackage() error {

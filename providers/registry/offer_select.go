@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-var preferredKinds = []string{KindNPM, KindPyPI, KindOCI, KindRemote}
+var preferredKinds = []string{KindNPM, KindPyPI, KindOCI, KindRemote, KindBundle}
 
 // Kinds lists the ways in which mcpm could run the entry, in order of preference.
 func (e Entry) Kinds() []string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpm/providers/oci"
 	"mcpm/spec/stack"
@@ -15,6 +16,7 @@ type publishedPackage struct {
 	RegistryType string `json:"registryType"`
 	Identifier   string `json:"identifier"`
 	Version      string `json:"version"`
+	FileSHA256   string `json:"fileSha256"`
 	Transport    struct {
 		Type string `json:"type"`
 	} `json:"transport"`
@@ -25,7 +27,7 @@ type publishedPackage struct {
 }
 
 func (p publishedPackage) offer() (Offer, error) {
-	if !isPackageKind(p.RegistryType) {
+	if !isPackageKind(p.RegistryType) && p.RegistryType != KindBundle {
 		return Offer{}, fmt.Errorf("mcpm does not install %q packages", p.RegistryType)
 	}
 	if p.Transport.Type != "" && p.Transport.Type != "stdio" {
@@ -33,6 +35,11 @@ func (p publishedPackage) offer() (Offer, error) {
 			p.Transport.Type)
 	}
 	offer := Offer{Kind: p.RegistryType, Package: p.stackPackage()}
+	if offer.Kind == KindBundle {
+		// The bundle's own manifest says what it takes, and the digest says which file is meant.
+		offer.Package.Version = "sha256:" + strings.ToLower(p.FileSHA256)
+		return offer, nil
+	}
 	for i, argument := range p.PackageArguments {
 		offer.Arguments = append(offer.Arguments, argument.argument(i+1))
 	}

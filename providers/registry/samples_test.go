@@ -40,7 +40,7 @@ func TestARealSearch(t *testing.T) {
 			t.Errorf("entry = %+v, want it active and with a publication time", entry)
 		}
 	}
-	equal(t, kinds, []string{"npm", "npm", "pypi", "npm", "npm", "", "npm", "npm", "npm+oci", ""})
+	equal(t, kinds, []string{"npm", "npm", "pypi", "npm", "npm", "", "npm", "npm", "npm+oci", "mcpb"})
 
 	variables := offerOf(t, found[0])
 	equal(t, bind(t, variables, nil, env{"GCS_BUCKET": "b"}), registry.BoundOffer{
@@ -80,7 +80,7 @@ func TestRealServers(t *testing.T) {
 
 	equal(t, offerOf(t, choose("io.github.domdomegg/airtable-mcp-server")).Package.Version, "1.7.3")
 	equal(t, offerOf(t, choose("io.github.domdomegg/time-mcp-pypi")).Target(), "pypi:time-mcp-pypi")
-	equal(t, choose("io.github.upstash/context7").Kinds(), []string{"npm", "remote"})
+	equal(t, choose("io.github.upstash/context7").Kinds(), []string{"npm", "remote", "mcpb"})
 	equal(t, offerOf(t, choose("io.github.upstash/context7")).Package.Version, "2.0.2")
 
 	image, token := offerOf(t, choose("io.github.github/github-mcp-server")), stack.SecretRef("token").Text()

@@ -3,6 +3,7 @@ package finding
 // These rules are about entries that mcpm did not write.
 const (
 	ShadowServer     Rule = "MCP-SHADOW-SERVER"
+	ShadowPlugin     Rule = "MCP-SHADOW-PLUGIN"
 	InlineCredential Rule = "MCP-SHADOW-INLINE-CREDENTIAL" //nolint:gosec // It is a rule's name.
 	FetchedAtLaunch  Rule = "MCP-SHADOW-FETCHED-AT-LAUNCH"
 	PlaintextURL     Rule = "MCP-SHADOW-PLAINTEXT-URL"

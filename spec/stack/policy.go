@@ -38,8 +38,12 @@ type Policy struct {
 // Coverage is a kind of thing that a policy's reaction to unmanaged entries can be extended to.
 type Coverage string
 
-// CoverSkills stands for the skills in the clients' folders.
-const CoverSkills Coverage = "skills"
+const (
+	// CoverSkills stands for the skills in the clients' folders.
+	CoverSkills Coverage = "skills"
+	// CoverPlugins stands for the servers that plugins, extensions and installed bundles bring.
+	CoverPlugins Coverage = "plugins"
+)
 
 // Covers reports whether the policy's reaction to unmanaged entries extends to a kind of thing.
 func (p Policy) Covers(kind Coverage) bool { return slices.Contains(p.UnmanagedCovers, kind) }

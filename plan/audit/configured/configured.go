@@ -22,6 +22,7 @@ import (
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
 )
 
 // Options select the files to read in addition to the checkout's own.
@@ -39,6 +40,7 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 	scan := inventory.Options{Machine: ws.Machine, Root: ws.Root(), IncludeHome: options.IncludeHome}
 	checker := inventory.Checker{Root: ws.Root()}
 	var approvedSkills *inventory.ApprovedSkills
+	var pluginPolicies []stack.Policy
 	var err error
 	if options.ApprovedList != "" {
 		checker.Approved, err = inventory.ReadApproved(options.ApprovedList)
@@ -53,7 +55,7 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		checker.Approved = inventory.ApprovedByStack(cfg.Stack, ws.Expand, cfg.Rules.RequiresLauncher)
 		scan.ExtraSources = client.CustomConfigFiles(ws, cfg.Clients, options.IncludeHome)
 		approveOwnEntries(ws, checker.Approved, cfg)
-		approvedSkills = ownSkills(ws, cfg)
+		approvedSkills, pluginPolicies = ownSkills(ws, cfg), cfg.Rules.Covering(stack.CoverPlugins)
 		if options.IncludeHome {
 			// The entries of a damaged record count as unapproved.
 			checker.Approved.OtherRecords, _ = ws.Home.Records(ws.Root())
@@ -72,8 +74,10 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 	report.Skills = inventory.ScanSkills(scan)
 	if approvedSkills != nil {
 		report.Findings = append(report.Findings, approvedSkills.Check(report.Skills)...)
-		finding.Sort(report.Findings)
 	}
+	pluginServers, objections := checker.CheckPlugins(inventory.ScanPlugins(scan), pluginPolicies)
+	report.PluginServers, report.Findings = pluginServers, append(report.Findings, objections...)
+	finding.Sort(report.Findings)
 	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.IncludeHome
 	return report, nil
 }

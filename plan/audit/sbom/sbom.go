@@ -19,6 +19,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
 	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
 )
 
 // Make lists every locked package, and the servers that depend on it. The document comes from the stack and the
@@ -107,6 +108,11 @@ func packageComponent(serverSource string, pkg source.Package) cyclonedx.Compone
 		component.Hashes = &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA256, Value: sum}}
 		component.PackageURL = "pkg:oci/" + path.Base(pkg.Name) + "@" + url.QueryEscape(pkg.Digest) + "?repository_url=" +
 			url.QueryEscape(pkg.Name)
+	}
+	if sum, ok := strings.CutPrefix(pkg.Digest, "sha256:"); ok && kind == stack.BundleKind {
+		component.Hashes = &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA256, Value: sum}}
+		component.PackageURL = "pkg:generic/" + url.PathEscape(pkg.Name) + "@" + url.QueryEscape(pkg.Version) +
+			"?download_url=" + url.QueryEscape(strings.TrimPrefix(serverSource, kind+":"))
 	}
 	component.BOMRef = component.PackageURL
 	return component

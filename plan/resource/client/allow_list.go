@@ -9,6 +9,7 @@ import (
 	"mcpm/plan/resource"
 	"mcpm/plan/workspace"
 	"mcpm/providers/clients"
+	"mcpm/providers/clients/plugins"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -112,6 +113,10 @@ func findStopped(o *resource.Observation, settings *clients.SettingsReader) (sto
 // serversOf lists the servers that a client would load in this project.
 func serversOf(ws *workspace.Workspace, client *clients.Client) []inventory.Entry {
 	found := inventory.Scan(inventory.Options{Machine: ws.Machine, Root: ws.Root(), IncludeHome: true})
+	for _, server := range plugins.Find(ws.Machine, ws.Root(), []string{client.ID}).Servers {
+		file := inventory.File{Path: server.Path, Clients: []string{client.ID}, Scope: stack.ScopeUser}
+		found.Entries = append(found.Entries, inventory.Entry{Listed: server.Listed, File: file})
+	}
 	return slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
 		return e.Disabled || !slices.Contains(e.File.Clients, client.ID) ||
 			!slices.Contains([]string{"", ws.Root(), ws.Repo.Top}, e.Project)

@@ -33,6 +33,8 @@ type Kind struct {
 	imported []importedEntry
 	// stopped holds a finding for each server that an allow-list keeps from starting.
 	stopped []finding.Finding
+	// pluginFindings holds the policy's objections to the clients' plugins.
+	pluginFindings []finding.Finding
 }
 
 // Declare lists the entries and hooks, and marks each remote server that needs mcpm's stdio-to-HTTP bridge. Bind

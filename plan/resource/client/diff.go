@@ -29,6 +29,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 	d.noteUnpinnedCode()
 	d.diffUnmanaged()
+	c.Result.Findings = append(c.Result.Findings, k.pluginFindings...)
 	d.noteStopped()
 	d.checkPersonalServers()
 	d.refuseBrokenEntries()

@@ -23,6 +23,7 @@ func (*Kind) Bind(b *resource.Binding) {
 	if b.RepoOnly {
 		return
 	}
+	bindBundles(b)
 	for name, server := range b.Record.Servers {
 		server = server.WithTexts(b.BindHome)
 		var program string

@@ -41,7 +41,7 @@ func (*Kind) Declare(d *resource.Declaration) {
 // withRegistryEntry gives a server the arguments, variables or URL of its locked entry in the MCP registry.
 func withRegistryEntry(d *resource.Declaration, server stack.Server) (stack.Server, bool) {
 	offer, err := d.Sources.Offer(d.Pins[server.Name])
-	if offer == nil && err == nil {
+	if err == nil && (offer == nil || offer.Kind == registry.KindBundle) {
 		return server, true
 	}
 	address := addr.Server(server.Name).String()
@@ -117,7 +117,7 @@ func declare(d *resource.Declaration, block stack.Server) (direct []stack.Text) 
 			return []stack.Text{stack.Literal(block.Package.Source.Name)}
 		}
 	}
-	d.Record.Servers[block.Name] = server
+	d.Record.Servers[block.Name] = withBundle(d, block, server, "")
 	return direct
 }
 
@@ -148,6 +148,11 @@ func declarePackage(d *resource.Declaration, block stack.Server) (*state.Package
 	if program.Image != "" {
 		checkImageSettings(d, block)
 		program.Direct = container.DirectCommand(program.Image, sorted.Keys(block.Env))
+	}
+	if pinned.Pin.IsBundle() && block.Launch == stack.LaunchDirect {
+		d.Refuse(block.Range, addr.Server(block.Name).String()+" is a bundle",
+			`Only mcpm knows where it is unpacked. Give it launch = "mcpm".`)
+		return nil, nil
 	}
 	pkg.Scripts = block.AllowScripts
 	if len(pkg.Scripts) > 0 {
@@ -189,6 +194,7 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 	scratch.Findings, scratch.Diagnostics = nil, nil
 	block, _ = withRegistryEntry(&scratch, block)
 	server.Command, server.Args, server.Env, server.Cwd = block.Command, block.Args, block.Env, block.Cwd
+	server = withBundle(&scratch, block, server, "")
 	server.Disabled = false
 	isOff := !block.Enabled && !block.EnabledIsPersonal
 	d.CaptureSpecs[block.Name] = resource.CaptureSpec{

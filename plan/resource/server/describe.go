@@ -22,7 +22,7 @@ func (o *Object) Describe(d *change.Description) {
 	if o.Provenance.State != "" {
 		const shortCommit = 12
 		dated := "released"
-		if (lock.Pin{Source: o.Source}).IsImage() && o.Provenance.State != lock.Verified {
+		if (lock.Pin{Source: o.Source}).HasNoRegistryDate() && o.Provenance.State != lock.Verified {
 			dated = "first seen"
 		}
 		d.Add(dated, trust.FormatAge(o.Released, d.Now))

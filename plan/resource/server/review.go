@@ -32,7 +32,7 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		return err
 	}
 	for _, server := range r.Observed.Evidence {
-		if e := server.Evidence; e != nil && server.NewOrRechecked && e.Pin.IsImage() {
+		if e := server.Evidence; e != nil && server.NewOrRechecked && e.Pin.HasNoRegistryDate() {
 			e.Pin.Released = reviewedDate(e.Pin, r.Base.Pins, ws.Sources.Now)
 		}
 	}
@@ -55,7 +55,7 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		if server.NewOrRechecked && server.Evidence != nil && !server.Evidence.TopRelease().At.IsZero() {
 			claimed := after.Released
 			after.Released = server.Evidence.TopRelease().At
-			if server.Evidence.Pin.IsImage() && !claimed.IsZero() && after.Released.Sub(claimed) > trust.FreshAge {
+			if server.Evidence.Pin.HasNoRegistryDate() && !claimed.IsZero() && after.Released.Sub(claimed) > trust.FreshAge {
 				r.Result.Changes[i].Wider = append(r.Result.Changes[i].Wider,
 					"is dated "+trust.FormatAge(claimed, ws.Sources.Now)+" in the lock, which no review can confirm")
 			}

@@ -50,8 +50,10 @@ func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
 	covers, _ := e.textList(attrs["unmanaged_covers"], allow())
 	for _, kind := range covers {
 		policy.UnmanagedCovers = append(policy.UnmanagedCovers, stack.Coverage(kind))
-		if stack.Coverage(kind) != stack.CoverSkills || attrs["unmanaged"] == nil {
-			e.fail(attrs["unmanaged_covers"].Range(), "Invalid unmanaged_covers", `Write ["skills"], and set unmanaged too.`)
+		isKnown := stack.Coverage(kind) == stack.CoverSkills || stack.Coverage(kind) == stack.CoverPlugins
+		if !isKnown || attrs["unmanaged"] == nil {
+			e.fail(attrs["unmanaged_covers"].Range(), "Invalid unmanaged_covers",
+				`List "skills", "plugins" or both, and set unmanaged too.`)
 		}
 	}
 	approved, _ := e.textList(attrs["approved"], allow())

@@ -18,7 +18,7 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 	pkg := stack.Package{Overrides: e.stringMap(attrs["overrides"], allow())}
 	pkg.Version, _ = e.string(attrs["version"])
 	pkg.Bin, _ = e.string(attrs["bin"])
-	pkg.Via = choice(e, attrs["via"], "", "npm", "pypi", "oci", "remote")
+	pkg.Via = choice(e, attrs["via"], "", "npm", "pypi", "oci", "remote", stack.BundleKind)
 	text, ok := e.string(attrs["source"])
 	if !ok {
 		return nil
@@ -29,7 +29,8 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 		return nil
 	}
 	for _, name := range []string{"inputs", "via"} {
-		if attr := attrs[name]; attr != nil && pkg.Source.Kind != stack.MCPRegistryKind {
+		fitsBundle := name == "inputs" && pkg.Source.Kind == stack.BundleKind
+		if attr := attrs[name]; attr != nil && pkg.Source.Kind != stack.MCPRegistryKind && !fitsBundle {
 			e.fail(attr.NameRange, name+" goes with a source in an MCP registry", `Remove it, or write source = "mcp:NAME".`)
 		}
 	}

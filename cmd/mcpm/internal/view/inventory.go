@@ -30,6 +30,7 @@ func (p Printer) Inventory(report inventory.Report) {
 	}
 	p.table(rows)
 	p.inventoryServers(report.Servers)
+	p.inventoryPlugins(report.PluginServers)
 	p.inventorySkills(report.Skills)
 	p.line()
 	p.Println(fmt.Sprintf(
@@ -61,6 +62,26 @@ func (p Printer) inventoryServers(servers []inventory.Server) {
 			file += " (marked as off)"
 		}
 		rows = append(rows, []span{{plain, server.Name}, standing, {plain, server.Runs}, {plain, file}})
+	}
+	p.line()
+	p.table(rows)
+}
+
+func (p Printer) inventoryPlugins(servers []inventory.PluginServer) {
+	if len(servers) == 0 {
+		return
+	}
+	rows := [][]span{headings("server", "standing", "runs", "client", "plugin")}
+	for _, server := range servers {
+		plugin := span{plain, server.Plugin}
+		if server.Disabled {
+			plugin = span{faint, server.Plugin + " (switched off)"}
+		} else if server.Replaces != "" {
+			plugin = span{red, server.Plugin + " (replaces server." + server.Replaces + ")"}
+		}
+		rows = append(rows, []span{
+			{plain, server.Name}, {plain, string(server.Standing)}, {plain, server.Runs}, {plain, server.Clients[0]}, plugin,
+		})
 	}
 	p.line()
 	p.table(rows)

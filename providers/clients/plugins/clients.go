@@ -1,0 +1,145 @@
+package plugins
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/clients/tree"
+	"mcpm/providers/disk"
+	"mcpm/spec/stack"
+)
+
+const claudeManifest = ".claude-plugin/plugin.json"
+
+// finders holds a function for each client that has plugins with servers.
+var finders = map[string]func(*finder){
+	"claude-code": (*finder).claudeCode, "claude-desktop": (*finder).claudeDesktop, "codex": (*finder).codex,
+	"copilot-cli": (*finder).copilot, "gemini-cli": (*finder).gemini,
+}
+
+func (f *finder) userDir() string {
+	return filepath.Dir(f.client.Locate(f.machine, stack.ScopeUser, f.root))
+}
+
+// isSwitchedOff reports whether the first of the settings that mentions a plugin switches it off.
+func isSwitchedOff(id string, settings ...*tree.Node) bool {
+	for _, file := range settings {
+		if state := tree.TextOf(tree.Value(file, "enabledPlugins"), id); state != "" {
+			return state == "false"
+		}
+	}
+	return false
+}
+
+// marketplaceID returns NAME@MARKETPLACE for the folder MARKETPLACE/NAME.
+func marketplaceID(dir string) string {
+	return filepath.Base(dir) + "@" + filepath.Base(filepath.Dir(dir))
+}
+
+// claudeCode follows the list of installs, because the cache also holds old versions.
+func (f *finder) claudeCode() {
+	home := filepath.Dir(f.client.LocateHooks(f.machine, stack.ScopeUser, f.root))
+	settings := []*tree.Node{
+		f.read(f.root, ".claude", "settings.local.json"), f.read(f.root, ".claude", "settings.json"),
+		f.read(home, "settings.json"),
+	}
+	dir := cmp.Or(f.machine.Getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR"), filepath.Join(home, "plugins"))
+	for _, listed := range tree.ChildrenOf(tree.Value(f.read(dir, "installed_plugins.json"), "plugins")) {
+		installs, seen := listed.Children, map[string]bool{"": true}
+		if listed.Kind == tree.Map { // The first format had one install for each plugin.
+			installs = []*tree.Node{listed}
+		}
+		for _, install := range installs {
+			path, project := tree.TextOf(install, "installPath"), tree.TextOf(install, "projectPath")
+			if _, inside := disk.Within(project, f.root); !seen[path] && (project == "" || inside) {
+				seen[path] = true
+				f.addPlugin(plugin{id: listed.Key, dir: path, disabled: isSwitchedOff(listed.Key, settings...)}, claudeManifest)
+			}
+		}
+	}
+	// A skill's folder is a plugin too if it has a manifest.
+	for _, skill := range folders(filepath.Join(home, "skills"), 1) {
+		if id := filepath.Base(skill) + "@skills-dir"; disk.Exists(filepath.Join(skill, claudeManifest)) {
+			f.addPlugin(plugin{id: id, dir: skill, disabled: isSwitchedOff(id, settings...)}, claudeManifest)
+		}
+	}
+}
+
+func (f *finder) codex() {
+	states := tree.Value(f.read(f.client.Locate(f.machine, stack.ScopeUser, f.root)), "plugins")
+	for _, version := range folders(filepath.Join(f.userDir(), "plugins", "cache"), 3) {
+		id := marketplaceID(filepath.Dir(version))
+		f.addPlugin(plugin{id: id, dir: version, disabled: tree.TextOf(tree.Value(states, id), "enabled") == "false"},
+			".codex-plugin/plugin.json", claudeManifest)
+	}
+}
+
+func (f *finder) copilot() {
+	settings := f.read(f.userDir(), "settings.json")
+	add := func(id, dir string) {
+		f.addPlugin(plugin{id: id, dir: dir, disabled: isSwitchedOff(id, settings), overrides: true},
+			"plugin.json", ".github/plugin/plugin.json", claudeManifest)
+	}
+	for _, dir := range folders(filepath.Join(f.userDir(), "installed-plugins"), 2) {
+		add(marketplaceID(dir), dir)
+	}
+	// The plugins of a local marketplace are loaded where they are.
+	for _, marketplace := range tree.ChildrenOf(tree.Value(settings, "extraKnownMarketplaces")) {
+		dir := tree.TextOf(tree.Value(marketplace, "source"), "path")
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		catalog := cmp.Or(f.read(dir, "marketplace.json"), f.read(dir, ".github", "plugin", "marketplace.json"),
+			f.read(dir, ".claude-plugin", "marketplace.json"))
+		for _, listed := range tree.MembersOf(catalog, "plugins") {
+			id, source := tree.TextOf(listed, "name")+"@"+marketplace.Key, tree.TextOf(listed, "source")
+			if source != "" && tree.Value(tree.Value(settings, "enabledPlugins"), id) != nil {
+				add(id, filepath.Join(dir, source))
+			}
+		}
+	}
+}
+
+func (f *finder) gemini() {
+	extensions := filepath.Join(f.userDir(), "extensions")
+	enablement := f.read(extensions, "extension-enablement.json")
+	for _, dir := range folders(extensions, 1) {
+		if install := f.read(dir, ".gemini-extension-install.json"); tree.TextOf(install, "type") == "link" {
+			dir = tree.TextOf(install, "source")
+		}
+		path := filepath.Join(dir, "gemini-extension.json")
+		manifest := f.read(path)
+		id := cmp.Or(tree.TextOf(manifest, "name"), filepath.Base(dir))
+		disabled := geminiDisables(tree.MembersOf(tree.Value(enablement, id), "overrides"), f.root)
+		f.addServers(plugin{id: id, disabled: disabled}, path, tree.Value(manifest, "mcpServers"))
+	}
+}
+
+// geminiDisables applies the last rule that covers a folder. A rule is a path with "!" before it to disable, and "*"
+// after it to cover subfolders.
+func geminiDisables(rules []*tree.Node, root string) bool {
+	for _, rule := range slices.Backward(rules) {
+		path, disables := strings.CutPrefix(rule.Text, "!")
+		path, coversSubfolders := strings.CutSuffix(path, "*")
+		path, folder := "/"+strings.Trim(path, "/")+"/", "/"+strings.Trim(filepath.ToSlash(root), "/")+"/"
+		if path == folder || coversSubfolders && strings.HasPrefix(folder, path) {
+			return disables
+		}
+	}
+	return false
+}
+
+// claudeDesktop lists the bundles that the app has unpacked.
+func (f *finder) claudeDesktop() {
+	for _, dir := range folders(filepath.Join(f.userDir(), "Claude Extensions"), 1) {
+		id, path := filepath.Base(dir), filepath.Join(dir, "manifest.json")
+		manifest, settings := f.read(path), f.read(f.userDir(), "Claude Extensions Settings", id+".json")
+		if config := tree.Value(tree.Value(manifest, "server"), "mcp_config"); manifest != nil {
+			f.add(plugin{id: id, disabled: tree.TextOf(settings, "isEnabled") == "false"}, path,
+				clients.Listed{Name: cmp.Or(tree.TextOf(manifest, "name"), id), Entry: serverFormat.Read(config)})
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package mcpb
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpm/providers/registry"
+	"mcpm/providers/source"
+	"mcpm/spec/diag"
+	"mcpm/spec/lazy"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+const folderVariable = "${__dirname}"
+
+var (
+	// Windows accepts slashes too, and they keep a server's settings the same on every machine.
+	separators      = strings.NewReplacer("${/}", "/", "${pathSeparator}", "/")
+	variablePattern = lazy.Regexp(`\$\{([^{}]+)\}`)
+	folders         = map[string]stack.Text{
+		"__dirname": stack.RefBundle.Text(),
+		"HOME":      stack.RefHome.Text(),
+		"DESKTOP":   stack.RefHome.Text() + "/Desktop",
+		"DOCUMENTS": stack.RefHome.Text() + "/Documents",
+		"DOWNLOADS": stack.RefHome.Text() + "/Downloads",
+	}
+)
+
+// Launch says how to start a bundle with the user's values.
+type Launch struct {
+	source.Program
+	Args []stack.Text
+	Env  map[string]stack.Text
+	// Withheld lists the manifest's variables that only a stack may set.
+	Withheld []registry.Hazard
+}
+
+// values holds what each variable of a manifest stands for. A setting without a value has an empty list.
+type values map[string][]stack.Text
+
+// Bind fills a server's inputs into the manifest's command for an operating system, or into the common command if goos
+// is "". The error has one line of whole sentences for each problem, and quotes none of the user's values.
+func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, error) {
+	cfg := m.configFor(goos)
+	program, err := m.program(cfg.Command, goos)
+	if err != nil {
+		return Launch{}, source.Diagnosticf("Its command %.80q runs code that is not in the bundle. Use another source.",
+			cfg.Command)
+	}
+	known, err := m.values(inputs)
+	if err != nil {
+		return Launch{}, err
+	}
+	launch := Launch{Program: program, Env: map[string]stack.Text{}}
+	for i, arg := range cfg.Args {
+		// A server starts in the stack's folder, where a relative path would name the repository's file.
+		if entry := cleanPath(arg); entry == cleanPath(m.Server.EntryPoint) && isPortable(entry) &&
+			!strings.Contains(entry, "${") {
+			arg = folderVariable + "/" + entry
+		}
+		words := known.fill(arg)
+		if len(words) == 0 && i > 0 && strings.HasPrefix(cfg.Args[i-1], "-") && !strings.HasPrefix(arg, "-") &&
+			!m.isList(arg) {
+			words = []stack.Text{""} // Otherwise the flag would take the next argument as its value.
+		}
+		launch.Args = append(launch.Args, words...)
+	}
+	for _, name := range sorted.Keys(cfg.Env) {
+		words := known.fill(cfg.Env[name])
+		hazard := registry.VariableHazard(name)
+		switch {
+		case !keyPattern().MatchString(name) || len(words) > 1:
+			return Launch{}, source.Diagnosticf("The bundle's variable %.40q has no valid name, or is given a list.", name)
+		case len(words) == 0:
+		case hazard != "" && !isOwnSearchPath(name, words[0]):
+			launch.Withheld = append(launch.Withheld, registry.Hazard{Argument: name, Why: hazard})
+		default:
+			launch.Env[name] = words[0]
+		}
+	}
+	return launch, nil
+}
+
+func (m *Manifest) isList(arg string) bool {
+	return m.UserConfig[strings.TrimSuffix(strings.TrimPrefix(arg, "${user_config."), "}")].Multiple
+}
+
+// isOwnSearchPath reports whether a variable only tells the runtime where the bundle keeps its dependencies.
+func isOwnSearchPath(name string, value stack.Text) bool {
+	isOutside := func(folder string) bool {
+		rest, inside := strings.CutPrefix(folder+"/", string(stack.RefBundle.Text())+"/")
+		return !inside || strings.Contains(rest, "..") || strings.Contains(rest, "$")
+	}
+	return (name == "PYTHONPATH" || name == "NODE_PATH") &&
+		!slices.ContainsFunc(strings.Split(strings.ReplaceAll(string(value), ";", ":"), ":"), isOutside)
+}
+
+func (m *Manifest) values(inputs map[string][]stack.Text) (values, error) {
+	builtIn := values{}
+	for name, folder := range folders {
+		builtIn[name] = []stack.Text{folder}
+	}
+	known, names := maps.Clone(builtIn), sorted.Keys(m.UserConfig)
+	var problems []string
+	for _, name := range sorted.Keys(inputs) {
+		if !slices.Contains(names, name) {
+			problems = append(problems, fmt.Sprintf("The bundle has no input %q. %s", name,
+				diag.DidYouMean(name, names, fmt.Sprintf("It takes %q.", names))))
+		}
+	}
+	for _, name := range names {
+		setting, given := m.UserConfig[name], inputs[name]
+		if problem := setting.check(name, given); problem != "" {
+			problems = append(problems, fmt.Sprintf("The input %q %s.", name, problem))
+		}
+		if len(given) == 0 {
+			for _, text := range setting.Default {
+				given = append(given, builtIn.fill(text)...)
+			}
+		}
+		known["user_config."+name] = given
+	}
+	if len(problems) > 0 {
+		return nil, errors.New(strings.Join(problems, "\n"))
+	}
+	return known, nil
+}
+
+// check returns what is wrong with the given values, or "".
+func (s Setting) check(name string, given []stack.Text) string {
+	secret := registry.Input{Name: name}.SecretName()
+	switch {
+	case s.Sensitive && (len(given) == 0 && s.mustBeGiven() || len(stack.SecretsIn(given)) == 0 && len(given) > 0):
+		return fmt.Sprintf("needs a secret. Declare secret %q {} and write inputs = { %q = secret.%[1]s }", secret, name)
+	case len(given) == 0 && s.mustBeGiven():
+		return fmt.Sprintf(`is required. Write inputs = { %q = "..." }`, name)
+	case len(given) > 1 && !s.Multiple:
+		return "takes one value, not a list"
+	}
+	for _, value := range given {
+		if problem := s.checkType(value.String()); problem != "" && len(value.Refs()) == 0 {
+			return problem
+		}
+	}
+	return ""
+}
+
+func (s Setting) checkType(value string) string {
+	switch number, err := strconv.ParseFloat(value, 64); {
+	case s.Type == "boolean" && value != "true" && value != "false":
+		return "takes true or false"
+	case s.Type != "number":
+	case err != nil:
+		return "takes a number"
+	case s.Min != nil && number < *s.Min:
+		return fmt.Sprintf("must be at least %g", *s.Min)
+	case s.Max != nil && number > *s.Max:
+		return fmt.Sprintf("must be at most %g", *s.Max)
+	}
+	return ""
+}
+
+// fill returns a template with its variables filled in: once for each value of the first list in it, and not at all if
+// a setting in it has no value. The rest stays literal text, so that a manifest cannot name a secret.
+func (v values) fill(template string) []stack.Text {
+	template = separators.Replace(template)
+	filled, copied := []stack.Text{""}, 0
+	for _, match := range variablePattern().FindAllStringSubmatchIndex(template, -1) {
+		choices, known := v[template[match[2]:match[3]]]
+		if !known {
+			continue
+		}
+		if len(filled) > 1 {
+			choices = choices[:min(len(choices), 1)]
+		}
+		var next []stack.Text
+		for _, start := range filled {
+			for _, choice := range choices {
+				next = append(next, start+stack.Literal(template[copied:match[0]])+choice)
+			}
+		}
+		filled, copied = next, match[1]
+	}
+	for i := range filled {
+		filled[i] += stack.Literal(template[copied:])
+	}
+	return filled
+}

@@ -1,0 +1,115 @@
+package mcpb
+
+import (
+	"context"
+	"crypto"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+const maxBundleSize = 256 << 20
+
+// download returns what the address serves now, and keeps it in the cache. It asks once in a run, and an unchanged file
+// is not sent again if its server has an ETag for it.
+func (s *Source) download(ctx context.Context, address string) ([]byte, error) {
+	if digest, asked := s.served.Load(address); asked {
+		if data, intact := s.cached(digest.(string)); intact {
+			return data, nil
+		}
+	}
+	client, err := s.client()
+	if err != nil {
+		return nil, err
+	}
+	data, err := client.Bytes(ctx, fetch.Request{URL: address, Limit: maxBundleSize, MaxAge: fetch.Revalidate})
+	if err != nil {
+		return nil, err
+	}
+	digest := digestOf(data)
+	s.served.Store(address, digest)
+	if _, intact := s.cached(digest); intact {
+		return data, nil
+	}
+	return data, disk.Write(s.archivePath(digest), data, disk.Private)
+}
+
+func (s *Source) archivePath(digest string) string {
+	return filepath.Join(s.archiveDir, strings.TrimPrefix(digest, digestPrefix))
+}
+
+func (s *Source) cached(digest string) (_ []byte, intact bool) {
+	data, err := os.ReadFile(s.archivePath(digest))
+	return data, err == nil && digestOf(data) == digest
+}
+
+// load returns the pinned bundle, from the cache if that has an intact copy.
+func (s *Source) load(ctx context.Context, pin lock.Pin) ([]byte, error) {
+	if data, intact := s.cached(pin.Digest); intact {
+		return data, nil
+	}
+	data, err := s.download(ctx, addressOf(pin))
+	if err != nil {
+		return nil, err
+	}
+	if got := digestOf(data); got != pin.Digest {
+		return nil, &source.DigestError{Package: addressOf(pin), Locked: pin.Digest, Got: got}
+	}
+	return data, nil
+}
+
+// Archives returns the bundle's one file.
+func (s *Source) Archives(pin lock.Pin, files lock.Files, _ []source.Platform) ([]source.Archive, error) {
+	if _, err := Locked(lock.Pinned{Pin: pin, Files: files}); err != nil {
+		return nil, err
+	}
+	return []source.Archive{{
+		Name: addressOf(pin), Hash: crypto.SHA256, Sum: strings.TrimPrefix(pin.Digest, digestPrefix),
+		Limit: maxBundleSize, Path: s.archivePath(pin.Digest),
+		Fetch: func(ctx context.Context) error {
+			_, err := s.load(ctx, pin)
+			return err
+		},
+	}}, nil
+}
+
+// Listings reports whether the address still serves the pinned file, and whether the locked manifest is that file's.
+func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+	manifest, err := Locked(lock.Pinned{Pin: pin, Files: files})
+	if err != nil {
+		return nil, err
+	}
+	listing := source.Listing{Name: manifest.Name, Version: pin.Version, Description: manifest.texts()}
+	data, err := s.download(ctx, addressOf(pin))
+	switch status := fetch.Status(err); {
+	case status == http.StatusNotFound, status == http.StatusGone:
+		listing.Gone = true
+	case err != nil:
+		return nil, err
+	case digestOf(data) != pin.Digest:
+		listing.Mismatch = &source.DigestError{Package: addressOf(pin), Locked: pin.Digest, Got: digestOf(data)}
+	case checkManifest(data, files) != nil:
+		listing.Differs = "another manifest"
+	}
+	return []source.Listing{listing}, nil
+}
+
+// Ecosystem returns "", because OSV does not list bundles.
+func (*Source) Ecosystem() string { return "" }
+
+// Private returns every bundle, because mcpm asks no public service about them.
+func (*Source) Private(_ context.Context, packages []source.Package) ([]source.Package, error) {
+	return packages, nil
+}
+
+// Subjects returns nothing, because a bundle has no provenance.
+func (*Source) Subjects(lock.Pin, lock.Files) ([]source.Subject, error) { return nil, nil }
+
+// Bundles returns no Sigstore bundle, because the format has no place for one.
+func (*Source) Bundles(context.Context, lock.Pin, lock.Files) ([][]byte, error) { return nil, nil }
