@@ -22,10 +22,6 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	switches, err := s.ws.Checkout.Switches()
-	if err != nil {
-		return Result{}, err
-	}
 	if !on {
 		if err := checkCanSwitchOff(record, name); err != nil {
 			return Result{}, err
@@ -37,7 +33,7 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 	if on && !isOffInStack && !record.Servers[name].Disabled {
 		choice = nil
 	}
-	switchIsEnough := runsThroughMcpm(record, name) && !(on && record.Servers[name].Disabled)
+	switchIsEnough := runsThroughMcpm(record, name) && (!on || !record.Servers[name].Disabled)
 	if switchIsEnough && (on || !isOffInStack) {
 		return Result{Applied: true}, s.ws.Checkout.SetSwitch(name, choice)
 	}
@@ -51,6 +47,15 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 		return Result{}, err
 	}
 	s.isPreapproved = !before.Pending()
+	return s.switchAndApply(ctx, name, choice, options)
+}
+
+// switchAndApply sets a switch and applies its server. If the apply fails, it puts the switch back.
+func (s *Session) switchAndApply(ctx context.Context, name string, choice *bool, options plan.Options) (Result, error) {
+	switches, err := s.ws.Checkout.Switches()
+	if err != nil {
+		return Result{}, err
+	}
 	if err := s.ws.Checkout.SetSwitch(name, choice); err != nil {
 		return Result{}, err
 	}

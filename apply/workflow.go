@@ -69,8 +69,7 @@ func (s *Session) run(
 // carryOut shows a proposal, asks, and commits it. The outcome is empty if the user declined.
 func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outcome, error) {
 	result := Result{Report: p.report}
-	show := !s.Quiet || len(p.report.Changes) > 0 && !s.AutoApprove
-	show = show && (!s.isPreapproved || result.Refused())
+	show := s.shouldShow(p.report)
 	if show && !s.isApproved(p.report) {
 		s.Console.ShowPlan(p.report)
 	}
@@ -107,6 +106,13 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 		result.NextSteps = nil
 	}
 	return result, fleet.Applied, nil
+}
+
+func (s *Session) shouldShow(report change.Report) bool {
+	if s.isPreapproved && !report.Refused() {
+		return false
+	}
+	return !s.Quiet || len(report.Changes) > 0 && !s.AutoApprove
 }
 
 // approve asks the user to confirm a report, unless unseen is empty or the user has confirmed the same changes

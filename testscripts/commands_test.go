@@ -99,7 +99,7 @@ func talk(ts *testscript.TestScript, args []string) {
 	for id, step := range steps {
 		if script, isScript := strings.CutPrefix(step, "!"); isScript {
 			shell := exec.Command("/bin/sh", "-c", script)
-			shell.Dir, shell.Env = command.Dir, append(command.Env, "PATH="+ts.Getenv("PATH"), "STATE="+ts.Getenv("STATE"))
+			shell.Dir, shell.Env = command.Dir, slices.Concat(command.Env, []string{"STATE=" + ts.Getenv("STATE")})
 			if output, err := shell.CombinedOutput(); err != nil {
 				ts.Fatalf("%s: %v\n%s", script, err, output)
 			}

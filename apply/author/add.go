@@ -81,6 +81,7 @@ func Add(ctx context.Context, ws *workspace.Workspace, options AddOptions) (AddR
 	if err := a.completeFromRegistry(ctx); err != nil {
 		return AddResult{}, err
 	}
+	a.followProject()
 	if err := a.completeFromProfile(); err != nil {
 		return AddResult{}, err
 	}

@@ -33,10 +33,6 @@ func (a *adder) completeFromProfile() error {
 	case a.NoConfine && a.target.RequiresConfine() && !hasCatchAll && a.Server.URL == "":
 		return remedy.With(errors.New("the policy requires a sandbox for every local server"), "Leave out --no-confine")
 	}
-	// A personal server works in whichever project the client has open.
-	if kind, _, _ := strings.Cut(a.packageSource(), ":"); a.ws.Personal && (kind == "npm" || kind == "pypi") {
-		a.Server.Cwd = stack.RefProject.Text()
-	}
 	known, found := profile.Lookup(a.packageSource())
 	if !found {
 		a.confineUnknown(given)
@@ -244,4 +240,11 @@ func (a *adder) nameSecret(preferred string) string {
 		used = append(used, server.Secrets()...)
 	}
 	return unusedName(preferred, a.Server.Name, used)
+}
+
+// followProject starts a personal package in whichever project the client has open.
+func (a *adder) followProject() {
+	if kind, _, _ := strings.Cut(a.packageSource(), ":"); a.ws.Personal && (kind == "npm" || kind == "pypi") {
+		a.Server.Cwd = stack.RefProject.Text()
+	}
 }

@@ -10,11 +10,8 @@ import (
 	"mcpm/spec/lazy"
 )
 
-var (
-	originSetting = lazy.Regexp(`(?m)^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\r\n]+)`)
-	// remoteAddress matches both https://user@host/path.git and git@host:path.git.
-	remoteAddress = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?$`)
-)
+// remoteAddress matches both https://user@host/path.git and git@host:path.git.
+var remoteAddress = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?$`)
 
 // Origin returns a value that the clones of one repository share, whatever protocol they were cloned with. It is "" if
 // that is unknown. It is a digest, because the remote's address may hold a password.
@@ -24,12 +21,10 @@ func (r Repo) Origin() string {
 		if main, linked := r.MainCheckout(); linked {
 			r.Top = main
 		}
-		config, _ := disk.Read(filepath.Join(r.Top, gitDir, "config")) // Without a config there is no remote.
-		match := originSetting().FindSubmatch(config.Data)
-		if match == nil {
+		address := strings.TrimPrefix(r.Remotes()["origin"], "file://")
+		if address == "" {
 			return r.Identity()
 		}
-		address := strings.TrimPrefix(strings.TrimSpace(string(match[1])), "file://")
 		if !filepath.IsAbs(address) {
 			address = strings.ToLower(remoteAddress().ReplaceAllString(address, "$1/$2"))
 		} else if top := filepath.Clean(strings.TrimSuffix(address, "/"+gitDir)); disk.Exists(filepath.Join(top, gitDir)) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"mcpm/providers/disk"
@@ -40,7 +41,9 @@ func (c Checkout) NoteMatch(matches bool) {
 		next.Digest = c.stackDigest()
 	}
 	if last, _ := lastMatchFormat.Load(c.lastMatchPath()); last != next && disk.Exists(c.RecordPath()) {
-		_ = lastMatchFormat.Save(c.lastMatchPath(), next) // Without the note, the user only misses a reminder.
+		// The note is no part of a transaction. If it is lost or torn, the user only misses a reminder.
+		text := fmt.Appendf(nil, `{"format_version": %d, "digest": %q}`, next.Version(), next.Digest)
+		_ = os.WriteFile(c.lastMatchPath(), text, disk.Private.File)
 	}
 }
 

@@ -133,9 +133,17 @@ func (s *summary) newResource(c change.Change) {
 // briefAttributes prints one line for the trust score and the labels in brief, and one for each other label.
 func (s *summary) briefAttributes(c change.Change, attributes []change.Attribute, brief []string) {
 	var labels, first []string
+	firstLabel := ""
+	addToFirst := func(label, value string) {
+		if firstLabel == "" {
+			firstLabel, first = label, []string{value}
+		} else {
+			first = append(first, label+" "+value)
+		}
+	}
 	values := map[string][]string{}
 	if c.Trust != nil {
-		first = append(first, "trust "+fmt.Sprint(c.Trust.After))
+		addToFirst("trust", fmt.Sprint(c.Trust.After))
 	}
 	for _, a := range attributes {
 		if values[a.Label] == nil {
@@ -145,15 +153,14 @@ func (s *summary) briefAttributes(c change.Change, attributes []change.Attribute
 	}
 	for _, label := range brief {
 		if values[label] != nil {
-			first = append(first, label+" "+strings.Join(values[label], ", "))
+			addToFirst(label, strings.Join(values[label], ", "))
 		}
 	}
 	if c.Packages != nil {
 		first = append(first, Count(c.Packages.Total, "package"))
 	}
 	if len(first) > 0 {
-		label, rest, _ := strings.Cut(strings.Join(first, "; "), " ")
-		s.detail(unchanged, label, rest)
+		s.detail(unchanged, firstLabel, strings.Join(first, "; "))
 	}
 	for _, label := range labels {
 		switch {
