@@ -30,14 +30,21 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			if err := s.CommitRollback(ctx, rollback); err != nil {
 				return err
 			}
-			s.ws.Checkout.NoteMatch(false)
+			if err := s.forgetUndoneSwitches(rollback.Earlier); err != nil {
+				return err
+			}
+			status, err := plan.Status(ctx, s.ws, nil)
+			matchesStack := err == nil && !status.Pending
+			s.ws.Checkout.NoteMatch(matchesStack)
 			s.forgetProblems(report.Changes, rollback.Earlier)
 			if now, earlier := rollback.Current, rollback.Earlier; len(now.Files)+len(earlier.Files)+
 				len(now.Skills)+len(earlier.Skills) > 0 {
 				result.NextSteps = []string{"Restart the clients that are running."}
 			}
-			result.NextSteps = append(result.NextSteps,
-				"Revert the stack and the lock in git, or the next apply makes the same changes again.")
+			if !matchesStack {
+				result.NextSteps = append(result.NextSteps,
+					"Revert the stack and the lock in git, or the next apply makes the same changes again.")
+			}
 			return nil
 		}
 		return proposal{stack: rollback.Current.Stack, report: report, question: "Roll back?", commit: commit}, err

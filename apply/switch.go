@@ -40,13 +40,16 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 	options := plan.Options{Frozen: true, Targets: []addr.Address{addr.Server(name)}}
 	// The user is asked only if the apply would also bring in other changes, for example from a pull.
 	before, err := plan.New(ctx, s.ws, options)
-	if switchIsEnough && (err != nil || before.Pending()) {
+	if switchIsEnough && (err != nil || before.Pending() || before.Refused()) {
 		return Result{Applied: true}, s.ws.Checkout.SetSwitch(name, choice)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	s.isPreapproved = !before.Pending()
+	s.isPreapproved = !before.Pending() && !before.Refused()
+	if !s.isPreapproved {
+		options.Targets = nil // The other changes may not make sense one server at a time.
+	}
 	return s.switchAndApply(ctx, name, choice, options)
 }
 
@@ -73,13 +76,7 @@ func (s *Session) switchAndApply(ctx context.Context, name string, choice *bool,
 // runsThroughMcpm reports whether every client reaches a server through "mcpm run".
 func runsThroughMcpm(record state.Record, name string) bool {
 	server := record.Servers[name]
-	isBypassed := server.Direct || server.Remote != nil && !server.Bridged
-	for _, file := range record.Files {
-		for key, entry := range file.Entries {
-			isBypassed = isBypassed || entry.ServerName(key) == name && entry.Value.URL != ""
-		}
-	}
-	return !isBypassed
+	return !server.Direct && (server.Remote == nil || server.Bridged) && !hasDirectEntry(record, name)
 }
 
 // checkCanSwitchOff fails if a client reaches the server without mcpm, through a file that the team shares.
@@ -97,4 +94,28 @@ func checkCanSwitchOff(record state.Record, name string) error {
 		}
 	}
 	return nil
+}
+
+// forgetUndoneSwitches drops the user's choices that a rollback to record has undone.
+func (s *Session) forgetUndoneSwitches(record state.Record) error {
+	switches, err := s.ws.Checkout.Switches()
+	for name, on := range switches {
+		isOnAgain := !record.Servers[name].Disabled && hasDirectEntry(record, name)
+		if on && record.Servers[name].Disabled || !on && isOnAgain {
+			err = errors.Join(err, s.ws.Checkout.SetSwitch(name, nil))
+		}
+	}
+	return err
+}
+
+// hasDirectEntry reports whether some client has an entry for the server that does not call mcpm.
+func hasDirectEntry(record state.Record, name string) bool {
+	for _, file := range record.Files {
+		for key, entry := range file.Entries {
+			if entry.ServerName(key) == name && (entry.Value.URL != "" || record.Servers[name].Direct) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -123,7 +123,8 @@ func (f finder) hasStackFile(dir string) bool {
 func (f finder) byName() (state.Record, error) {
 	if f.stackName == "" {
 		return state.Record{}, remedy.With(errors.New("no stack has been applied in this folder or above it"),
-			"Name one, as in \"mcpm run STACK/SERVER\"")
+			"Run \"mcpm apply\", or \"mcpm -g apply\" for your personal stack. "+
+				"Or name a stack, as in \"mcpm run STACK/SERVER\"")
 	}
 	records, err := f.home.Records("")
 	named := slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName })

@@ -248,7 +248,11 @@ func (l launcher) completeProcess(process *Process) (err error) {
 
 func (l launcher) checkStartable() error {
 	root := l.values[stack.RefRoot]
+	_, isSkill := l.record.Skills[l.address.Name()]
 	switch _, applied := l.record.Servers[l.address.Name()]; {
+	case !applied && isSkill:
+		return remedy.With(fmt.Errorf("%s is a skill, and this works only for a server", l.address.Name()),
+			"To do without a skill, switch it off in your client, or remove it from the stack")
 	case !applied:
 		advice := `Run "mcpm apply" there`
 		if suggestion := diag.Suggest(l.address.Name(), sorted.Keys(l.record.Servers)); suggestion != "" {

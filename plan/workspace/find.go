@@ -17,11 +17,13 @@ import (
 // At returns the workspace whose root is dir, which must have its symlinks resolved.
 func (h Host) At(dir string) *Workspace {
 	personalRoot, err := h.personalRoot()
+	isPersonal, enclosing := err == nil && dir == personalRoot, repo.Enclosing(dir)
+	enclosing.IsUsersOwn = isPersonal
 	return &Workspace{
-		Personal:       err == nil && dir == personalRoot,
+		Personal:       isPersonal,
 		Host:           h,
 		Checkout:       state.Checkout{Home: h.Home, Root: dir},
-		Repo:           repo.Enclosing(dir),
+		Repo:           enclosing,
 		Sources:        supply.New(h.Home.CacheDir(), h.Offline),
 		SandboxSupport: sync.OnceValue(confine.Probe),
 	}

@@ -6,25 +6,18 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/spec/remedy"
-	"mcpm/spec/stack"
 )
 
 // PersonalName is the name that a new personal stack gets.
 const PersonalName = "personal"
 
-// personalRoot returns the folder of the user's personal stack, which need not exist. If the stack file is a symlink,
-// for example into a dotfiles repository, the lock belongs beside its target.
+// personalRoot returns the folder of the user's personal stack, which need not exist.
 func (h Host) personalRoot() (string, error) {
 	configHome := h.Machine.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(configHome) {
 		configHome = filepath.Join(h.Machine.Home, ".config")
 	}
-	path := filepath.Join(configHome, "mcpm", stack.FileName)
-	target, err := disk.Resolve(path)
-	if err == nil && filepath.Base(target) != stack.FileName {
-		err = remedy.With(fmt.Errorf("%s is a link to %s", path, target), "Name the link's target %s too", stack.FileName)
-	}
-	return filepath.Dir(target), err
+	return disk.Resolve(filepath.Join(configHome, "mcpm"))
 }
 
 // AtPersonal returns the workspace of the personal stack, whether or not that stack exists.

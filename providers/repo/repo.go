@@ -23,6 +23,8 @@ type Repo struct {
 	Top string
 	// Git is false for a folder outside any repository. Top is then that folder.
 	Git bool
+	// IsUsersOwn is true if nobody else writes the files, so that a symlink may lead anywhere, as into a dotfiles folder.
+	IsUsersOwn bool
 }
 
 // Enclosing returns the repository that contains dir, which must be a path without symlinks.
@@ -47,7 +49,7 @@ func (r Repo) Resolve(path string) (string, error) {
 		inside = inside && !strings.EqualFold(part, gitDir)
 	}
 	switch {
-	case inside:
+	case inside, r.IsUsersOwn:
 		return resolved, nil
 	case resolved == path:
 		return "", fmt.Errorf("%s is outside the repository's own files", path)

@@ -70,8 +70,11 @@ func (f File) Make(ctx context.Context, ws *workspace.Workspace, options Options
 	} else {
 		all.programs = slices.Insert(all.programs, 0, client.Command)
 	}
+	isListed := slices.ContainsFunc(declared.Stack.Clients, func(block stack.Client) bool { return block.ID == f.Client })
 	for _, launch := range declared.Launches {
-		if !slices.Contains(launch.Clients, f.Client) {
+		// Anyone can add a client in stack.local.hcl, and it then gets the servers that all the others get.
+		isForAll := len(launch.Clients) == len(declared.Stack.Clients)
+		if !slices.Contains(launch.Clients, f.Client) && (isListed || !isForAll) {
 			continue
 		}
 		next := server{name: launch.EntryName}

@@ -49,7 +49,7 @@ func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
 // the user may have written it, so the edit saves a copy, as it does when an entry is adopted.
 func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 	if s.applied != nil || s.writtenByOtherCheckout() || s.desired.Adopted != nil || s.startsOurServer(*s.actual) ||
-		s.actual.Event != "" {
+		s.actual.Event != "" || s.isEarlierList {
 		return s.desired, nil
 	}
 	s.desired.FoundAsDeclared = true

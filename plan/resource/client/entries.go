@@ -29,25 +29,14 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 		if !slices.Contains(server.Clients, loc.client.ID) {
 			continue
 		}
-		if loc = b.locationFor(server, loc); loc == nil {
-			continue
-		}
-		// Skipped clients are checked too, so that a stack's validity does not depend on which clients are installed.
-		entry := b.entry(launch, loc)
-		if server.SwitchedOff && loc.scope == stack.ScopeUser && !startsServer(entry, b.Stack.Name, server.Name) {
-			continue
-		}
-		if loc.onWindows && entry.Command != "" {
-			entry = b.machine.ThroughWSL(entry)
-		}
-		value, ok := b.normalize(server, loc, entry)
-		if dialect := loc.client.AllowList(); ok && dialect != nil {
-			loc.admitted = append(loc.admitted, dialect.Admit(server.EntryName, value))
-		}
-		if ok && pinned && loc.path != "" {
-			b.addEntry(server, loc, value)
-			b.noteWithheldSecrets(server, loc)
-			b.noteSyncedPaths(server, loc, value)
+		// One person's choice must not change a file that the team commits.
+		isShared := loc.scope == stack.ScopeProject && !loc.isLocal
+		isOffForTeam := isShared && !server.EnabledIsPersonal && (!server.Enabled || server.SwitchedOn)
+		switch {
+		case isOffForTeam:
+			b.addOwnEntry(launch, loc, pinned)
+		case server.Enabled, isShared:
+			b.placeEntry(server, loc, b.entry(launch, loc), pinned)
 		}
 	}
 	b.noteUnintendedReaders(server, locations)
@@ -56,19 +45,55 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	}
 }
 
-// locationFor returns where a client gets a server's entry, or nil if it gets none. One person's choice must not change
-// a file that the team commits.
-func (b *binder) locationFor(server stack.Server, loc *location) *location {
-	isShared := loc.scope == stack.ScopeProject && !loc.isLocal
-	switch {
-	case isShared && server.EnabledIsPersonal:
-	case isShared && server.SwitchedOn:
-		b.UpdateServer(server.Name, func(recorded *state.Server) { recorded.OnlyInCheckout = true })
-		return b.ownLocation(loc)
-	case !server.Enabled:
-		return nil
+// addOwnEntry handles a server that has no entry in the team's file, because it is off by default. If the user has
+// enabled it, the entry goes into the user's own file. It calls mcpm, which keeps the server off in other projects.
+func (b *binder) addOwnEntry(launch resource.Launch, shared *location, pinned bool) {
+	server := launch.Server
+	if server.Launch == stack.LaunchDirect {
+		if server.SwitchedOn {
+			b.Refuse(server.Range, "Cannot enable "+addr.Server(server.Name).String()+" for this project alone",
+				`It has launch = "direct", and the team's files have no entry for it. Add it to your personal stack instead.`)
+		}
+		return
 	}
-	return loc
+	entry := b.runEntry(server, shared)
+	if value, err := shared.normalize(entry); err == nil {
+		shared.admit(server, value)
+	}
+	if server.SwitchedOn {
+		b.UpdateServer(server.Name, func(recorded *state.Server) {
+			recorded.OnlyInCheckout, recorded.Bridged = true, recorded.Remote != nil
+		})
+		b.placeEntry(server, b.ownLocation(shared), entry, pinned)
+	}
+}
+
+// placeEntry puts an entry into a client's file. It checks the entry even for a client that is skipped, so that a
+// stack's validity does not depend on which clients are installed.
+func (b *binder) placeEntry(server stack.Server, loc *location, entry clients.Entry, pinned bool) {
+	if server.SwitchedOff && loc.scope == stack.ScopeUser && !startsServer(entry, b.Stack.Name, server.Name) {
+		return
+	}
+	if loc.onWindows && entry.Command != "" {
+		entry = b.machine.ThroughWSL(entry)
+	}
+	value, ok := b.normalize(server, loc, entry)
+	if !ok {
+		return
+	}
+	loc.admit(server, value)
+	if pinned && loc.path != "" {
+		b.addEntry(server, loc, value)
+		b.noteWithheldSecrets(server, loc)
+		b.noteSyncedPaths(server, loc, value)
+	}
+}
+
+// admit adds an entry to the client's allow-list, if the client has one.
+func (l *location) admit(server stack.Server, entry clients.Entry) {
+	if dialect := l.client.AllowList(); dialect != nil {
+		l.admitted = append(l.admitted, dialect.Admit(server.EntryName, entry))
+	}
 }
 
 func (b *binder) addEntry(server stack.Server, loc *location, value clients.Entry) {
