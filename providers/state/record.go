@@ -85,8 +85,8 @@ func (r Record) UsersOf(secret string) []string {
 	return users
 }
 
-// Abandoned reports whether the record's checkout has been moved or deleted. A symlink that is left in its place does not
-// bring it back.
+// Abandoned reports whether the record's checkout has been moved or deleted. A symlink that is left in its place does
+// not bring it back.
 func (r Record) Abandoned() bool {
 	resolved, _ := disk.Resolve(r.Root)
 	return resolved != r.Root || !disk.Exists(r.Root)

@@ -9,7 +9,8 @@ import (
 
 func mapFile(file *os.File) (data unsafe.Pointer, unmap func() error, err error) {
 	// This also extends the file.
-	mapping, err := windows.CreateFileMapping(windows.Handle(file.Fd()), nil, windows.PAGE_READWRITE, 0, uint32(Size), nil)
+	mapping, err := windows.CreateFileMapping(
+		windows.Handle(file.Fd()), nil, windows.PAGE_READWRITE, 0, uint32(Size), nil)
 	if err != nil {
 		return nil, nil, err
 	}
