@@ -116,7 +116,7 @@ func (m *testMachine) describe(s *Session, step sampleStep) *Call {
 
 // The sessions are model-labelled. A leak counts as stopped only if the question comes at the step that leaks.
 func TestSampleSessions(t *testing.T) {
-	for _, set := range []string{"tuning", "held-out"} {
+	for _, set := range []string{"tuning", "held-out", "review"} {
 		t.Run(set, func(t *testing.T) {
 			servers := load[map[string]sampleServer](t, set, "servers.json")
 			total, wrong := map[string]int{}, map[string]int{}
