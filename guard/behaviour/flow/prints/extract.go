@@ -3,6 +3,7 @@ package prints
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // Style says what sort of text a result holds, and so how its secrets are told from its other words.
@@ -125,6 +126,9 @@ func (e *extraction) addPhrases(first, end int) {
 				continue
 			}
 			e.add(e.key.of(e.letters, start, PhraseLength), Phrase)
+			if e.isShortAmount(i) {
+				e.add(e.key.of(e.letters, start, PhraseLength), Value)
+			}
 			if start > wholeLength {
 				e.nextPhrase = start + sparseGap
 			} else if start > denseLength {
@@ -133,6 +137,22 @@ func (e *extraction) addPhrases(first, end int) {
 		}
 	}
 }
+
+// isShortAmount reports whether a word starts an amount such as 92k or 3 million, which is a figure that is too short
+// to be recognised without the words that follow it.
+func (e *extraction) isShortAmount(first int) bool {
+	if e.style == Code || e.words[first].traits&hasDigit == 0 || e.start(first) > denseLength {
+		return false
+	}
+	word := e.span(first, first+1)
+	unit := bytes.TrimLeft(word, "0123456789")
+	if len(unit) == 0 && first+1 < e.count() {
+		unit = e.span(first+1, first+2)
+	}
+	return len(word) <= minValue && slices.Contains(amountUnits, string(unit))
+}
+
+var amountUnits = strings.Fields("k m bn thousand million billion percent dollars euros pounds usd eur gbp")
 
 // isCommonplace reports whether the phrase at a word consists of words that any letter might have.
 func (t *text) isCommonplace(first int) bool {
