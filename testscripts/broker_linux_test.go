@@ -266,3 +266,35 @@ confine "box" { network = [%[1]q] }`, service.Host, registry.Host))
 		}
 	})
 }
+
+func TestNoServerReadsTheFileOfABrokeredSecret(t *testing.T) {
+	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
+		m := newSandboxMachine(t, k)
+		m.Write("project/token.txt", firstToken)
+		m.Write("project/probe.sh", `echo "read: $(tr a-z A-Z <token.txt)" >&2`)
+		m.Write("project/stack.hcl", `stack "demo" {}
+secret "token" {
+  hosts   = ["api.example.com"]
+  command = ["cat", "token.txt"]
+}
+server "other" { command = ["sh", "probe.sh"] }
+server "granted" {
+  command = ["sh", "probe.sh"]
+  env     = { TOKEN = secret.token }
+}
+confine "box" { servers = [server.other] }
+confine "wide" {
+  servers = [server.granted]
+  network = ["api.example.com"]
+  read    = ["${path.root}/token.txt"]
+}`)
+		m.chownHome()
+		applied, _ := m.Run(m.command("mcpm-faults", "apply", "--auto-approve"))
+		for server, want := range map[string]string{"other": "read: \n", "granted": "which holds the value"} {
+			output, _ := m.Run(m.command("mcpm-faults", "run", "demo/"+server))
+			if !strings.Contains(output, want) || strings.Contains(applied+output, "FAKEVALUE") {
+				t.Errorf("%s: want %q and no value, got:\n%s\n%s", server, want, applied, output)
+			}
+		}
+	})
+}

@@ -66,8 +66,8 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 	if explained.Attribute != "" && explained.Attribute != networkAttribute && s.holdsCredentials(path) {
 		explained.Action += " (take care: that path may hold credentials)"
 	}
-	// mcpm's own files are never worth granting.
-	if Covers([]string{string(s.Home)}, path) {
+	// mcpm's own files are never worth granting, and neither is the source of a brokered secret.
+	if Covers(append(s.brokeredSources(), string(s.Home)), path) {
 		explained.Attribute, explained.Value = "", ""
 	}
 	return explained
@@ -87,7 +87,9 @@ func (s Site) HomeGrant(file string) (attribute, path string) {
 	}
 }
 
-func (s Site) holdsCredentials(path string) bool { return Covers(s.Hidden(), path) }
+func (s Site) holdsCredentials(path string) bool {
+	return Covers(append(s.Hidden(), s.brokeredSources()...), path)
+}
 
 // isMetadataService reports whether a network pattern is an address at which a cloud serves a machine's credentials.
 // The clouds' libraries try it by themselves, so it turns up among the refusals of ordinary servers.

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/guard/broker"
 	"mcpm/guard/grants"
+	"mcpm/spec/addr"
 	"mcpm/spec/stack"
 )
 
@@ -49,8 +50,9 @@ func (l launcher) startBroker(process *Process, passed map[string]string) (err e
 		for name, value := range passed {
 			passed[name] = strings.ReplaceAll(value, secret.Value, placeholder)
 		}
-		files := process.site.FilesWithValue(l.record.Secrets[secret.Name], secret.Value)
-		sandbox.Hidden = slices.Concat(sandbox.Hidden, files)
+		if err := process.site.HideValue(sandbox, l.record.Secrets[secret.Name], secret.Value); err != nil {
+			return fmt.Errorf("%s cannot be brokered for %s, because %w", addr.Secret(secret.Name), l.address, err)
+		}
 	}
 	return nil
 }
