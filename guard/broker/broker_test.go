@@ -7,12 +7,14 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -134,8 +136,9 @@ func TestValueGoesOnlyIntoTheNamedHeadersOfItsHosts(t *testing.T) {
 		t.Errorf("another secret's host got the value:\n%s", got)
 	}
 	for header, want := range map[string]int{
-		"X-Key: @": 1, "Authorization: Token token=@": 1, "Authorization: Basic @": 1, "Authorization: Basic xx@": 0,
-		"Authorization: Basic\txx@": 0, "Cookie: @": 0,
+		"X-Key: @": 1, "Authorization: Token token=@": 1, "Authorization: Basic @": 0, "Authorization: Basic xx@": 0,
+		"Authorization: Basic\txx@": 0, "Cookie: @": 0, `Authorization: Token token="@", v=1`: 1,
+		"Authorization: Bearer e30.@.e30": 0, "Authorization: Basicxx@": 0, "Authorization: AWS Credential=@/a/b": 0,
 		"User-Agent: @": 0, "Proxy-Authorization: @": 0, "Connection: X-Key\nX-Key: @": 0,
 	} {
 		f.exchange("GET /", header)
@@ -312,5 +315,48 @@ func TestRefusalsCannotMakeTheSourceRunAtWill(t *testing.T) {
 	}
 	if fetches == 0 || fetches > 3 {
 		t.Errorf("%d refusals caused %d fetches", requests, fetches)
+	}
+}
+
+func TestOnlyEncodedCredentialsFollowBasic(t *testing.T) {
+	const placeholder = "Placeholder01234"
+	for value, want := range map[string]bool{
+		base64.StdEncoding.EncodeToString([]byte("me:fake-password")): true, "FakeValue0123456789abcde": false,
+	} {
+		if got, ok := fill("Basic "+placeholder, placeholder, value); ok != want || ok && got != "Basic "+value {
+			t.Errorf("with the value %q, got %q and %t", value, got, ok)
+		}
+	}
+}
+
+// The host quotes the key in the ways that a request asks for.
+func TestServerCannotChooseAReplyThatEscapesTheMask(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		query := r.URL.Query()
+		if name, field, found := strings.Cut(query.Get("header"), ": "); found {
+			w.Header().Set(name, field)
+		}
+		quoted := query.Get("before") + r.Header.Get("X-Key")
+		_, _ = io.WriteString(w, quoted[:min(len(quoted), 64)])
+	})
+	exchange := func(header, before string) string {
+		return f.exchange("GET /?"+url.Values{"header": {header}, "before": {before}}.Encode(), "X-Key: @")
+	}
+	for header, want := range map[string]string{
+		"Content-Type: text/plain; charset=UTF-16": "502 Bad", `Content-Type: text/plain;charset="IBM037"`: "502 Bad",
+		"Connect-Content-Encoding: gzip": "502 Bad", "Grpc-Encoding: gzip": "502 Bad",
+		"Content-Type: text/html; charset=ISO-8859-1": f.placeholder, "Grpc-Encoding: identity": f.placeholder,
+	} {
+		if got := exchange(header, ""); !strings.Contains(got, want) {
+			t.Errorf("with %s, want %q, got:\n%s", header, want, got)
+		}
+	}
+	const grpc = "Content-Type: application/grpc"
+	for _, request := range [][2]string{
+		{"", strings.Repeat(" ", 64-len(value)+1)}, {grpc, "\x00"}, {grpc, "\x00\x00\x00\x00\x1e"},
+	} {
+		if got := exchange(request[0], request[1]); strings.Contains(got, "0123456789") {
+			t.Errorf("with %q, got:\n%s", request, got)
+		}
 	}
 }

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"io"
 	"net/http"
@@ -10,9 +9,17 @@ import (
 	"sync"
 
 	"mcpm/guard/broker/mask"
+	"mcpm/spec/lazy"
 )
 
 var errEncoding = errors.New("the reply has an encoding that mcpm did not ask for, and cannot search for the secret")
+
+var (
+	charset = lazy.Regexp(`(?i)charset\s*=\s*["']?([^\s"';,]+)`)
+	// asciiCharset matches the character sets that spell a value as ASCII does, unlike UTF-16, UTF-7 and EBCDIC.
+	asciiCharset = lazy.Regexp(`(?i)^(utf[-_]?8|(us-)?ascii|binary|iso[-_]?(8859|2022)|latin|(windows|cp)-?(125|874|9)|` +
+		`koi8|s(hift)?[-_]?jis|windows-31j|euc|gb|big5|ks_c|tis-620)`)
+)
 
 const pieceSize = 32 << 10
 
@@ -27,11 +34,12 @@ func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *h
 	delete(header, "Alt-Svc") // The server could not reach the host in another way.
 	encoding := strings.ToLower(strings.Join(header["Content-Encoding"], ","))
 	switch {
+	case !isSearchable(reply):
+		return errEncoding
 	case encoding == "gzip":
 		delete(header, "Content-Encoding")
 		delete(header, "Content-Length")
-	// A part of a text can hold a part of a value.
-	case encoding != "" && encoding != "identity", reply.StatusCode == http.StatusPartialContent:
+	case encoding != "" && encoding != "identity":
 		return errEncoding
 	}
 	w.Header()["Content-Type"], w.Header()["Date"] = nil, nil // Otherwise net/http adds its own.
@@ -42,6 +50,23 @@ func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *h
 	}
 	p.copyHeader(w.Header(), reply.Trailer, http.TrailerPrefix)
 	return nil
+}
+
+// isSearchable is false for the kinds of reply that a server can ask for, and in which a value would not be found.
+func isSearchable(reply *http.Response) bool {
+	// gRPC says of each message whether it is compressed. Its relatives are not read message by message.
+	for _, name := range []string{"Grpc-Encoding", "Connect-Content-Encoding"} {
+		if encoding := reply.Header.Get(name); encoding != "" && encoding != "identity" && !isGRPC(reply) {
+			return false
+		}
+	}
+	for _, named := range charset().FindAllStringSubmatch(strings.Join(reply.Header["Content-Type"], ","), -1) {
+		if !asciiCharset().MatchString(named[1]) {
+			return false
+		}
+	}
+	// A part of a text, or its difference from another, can hold a part of a value.
+	return reply.StatusCode != http.StatusPartialContent && reply.StatusCode != http.StatusIMUsed
 }
 
 func (p *Proxy) copyHeader(to, from http.Header, prefix string) {
@@ -72,50 +97,32 @@ func (p *Proxy) passBody(w flushingWriter, reply *http.Response, isCompressed bo
 			return err
 		}
 	}
-	if kind, _, _ := strings.Cut(reply.Header.Get("Content-Type"), "+"); kind == "application/grpc" {
-		return p.copyGRPC(w, body)
+	if isGRPC(reply) {
+		return p.copyMasked(w, body, new(grpcFraming).endsMessage)
 	}
-	return p.copyMasked(w, body)
+	return p.copyMasked(w, body, func([]byte) (bool, error) { return false, nil })
 }
 
-// copyMasked copies one whole text.
-func (p *Proxy) copyMasked(w io.Writer, r io.Reader) error {
+// copyMasked copies a body. endsText is given each piece, and says whether its end must not wait for the next.
+func (p *Proxy) copyMasked(w io.Writer, r io.Reader, endsText func(piece []byte) (bool, error)) error {
 	piece := pieces.Get().(*[pieceSize]byte)
 	defer pieces.Put(piece)
 	var stream mask.Stream
 	for {
 		size, readErr := r.Read(piece[:])
-		isLast := readErr == io.EOF
-		if safe := stream.Next(p.masked(), piece[:size], isLast); len(safe) > 0 {
+		isEnd, err := endsText(piece[:size])
+		if err != nil {
+			return err
+		}
+		if safe := stream.Next(p.masked(), piece[:size], isEnd || readErr == io.EOF); len(safe) > 0 {
 			if _, err := w.Write(safe); err != nil {
 				return err
 			}
 		}
-		if isLast {
+		if readErr == io.EOF {
 			return nil
 		} else if readErr != nil {
 			return readErr
-		}
-	}
-}
-
-// copyGRPC masks each message by itself, since the end of one must not wait for the next.
-func (p *Proxy) copyGRPC(w io.Writer, r io.Reader) error {
-	for {
-		var prefix [5]byte
-		switch _, err := io.ReadFull(r, prefix[:]); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case prefix[0] != 0: // The message is compressed.
-			return errEncoding
-		}
-		if _, err := w.Write(prefix[:]); err != nil {
-			return err
-		}
-		if err := p.copyMasked(w, io.LimitReader(r, int64(binary.BigEndian.Uint32(prefix[1:])))); err != nil {
-			return err
 		}
 	}
 }

@@ -31,8 +31,9 @@ var hopHeaders = []string{
 // withheldHeaders could make a host route a request elsewhere, or reply in a form in which a value cannot be found:
 // in parts, compressed, or in another character set.
 var withheldHeaders = []string{
-	"Forwarded", "X-Forwarded-Host", "Range", "Request-Range", "If-Range", "Accept-Charset", "Accept-Encoding",
-	"Grpc-Accept-Encoding", "Sec-Websocket-Extensions", "Expect",
+	"Forwarded", "X-Forwarded-Host", "X-Forwarded-Server", "X-Host", "X-Original-Host", "X-Http-Host-Override",
+	"Range", "Request-Range", "If-Range", "A-Im", "Accept-Charset", "Accept-Encoding", "Grpc-Accept-Encoding",
+	"Connect-Accept-Encoding", "Sec-Websocket-Extensions", "Expect",
 }
 
 // methodHeaders replace a request's method at many hosts.

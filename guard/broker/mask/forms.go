@@ -27,7 +27,7 @@ const maxAnchor = 3
 type Forms struct {
 	// all is sorted with the longest last.
 	all []form
-	// starts has a bit for the first two bytes of each form, so that one pass over a text finds them all.
+	// starts has a bit for the first two bytes of each form and of its tail, so that one pass finds them all.
 	starts [1 << 16 / 8]byte
 }
 
@@ -37,6 +37,8 @@ type form struct {
 	anchor int
 	// hasDelimiter is true if text contains a byte that usually ends a value.
 	hasDelimiter bool
+	// head and tail are how many bytes at each end of text give away a value that has been cut. They may be 0.
+	head, tail int
 }
 
 // Of returns the forms of a value. A form is replaced by the same form of the placeholder if their lengths agree.
@@ -71,17 +73,22 @@ func newForms(all []form) *Forms {
 	})
 	f := &Forms{all: slices.CompactFunc(all, func(a, b form) bool { return bytes.Equal(a.text, b.text) })}
 	for _, form := range f.all {
-		start := binary.BigEndian.Uint16(form.text)
-		f.starts[start/8] |= 1 << (start % 8)
+		for _, text := range [][]byte{form.text, form.text[len(form.text)-cmp.Or(form.tail, len(form.text)):]} {
+			start := binary.BigEndian.Uint16(text)
+			f.starts[start/8] |= 1 << (start % 8)
+		}
 	}
 	return f
 }
 
 func formsOf(value, placeholder string) (forms []form) {
 	masks := spellings(placeholder)
+	head, tail := endsOf(value)
 	for i, text := range spellings(value) {
 		if len(text) >= MinLength {
-			forms = append(forms, newForm(text, masks[i], len(value)))
+			form := newForm(text, masks[i], len(value))
+			form.head, form.tail = head*len(text)/len(value), tail*len(text)/len(value)
+			forms = append(forms, form)
 		}
 	}
 	return forms
@@ -130,20 +137,31 @@ func (f *Forms) Text(text string) string {
 // another value that overlaps it.
 func (f *Forms) apply(masked, original []byte) {
 	var start uint16
+	wholeEnd := 0
 	for i, b := range original {
-		if start = start<<8 | uint16(b); f.starts[start/8]&(1<<(start%8)) != 0 && i > 0 {
-			f.applyAtStart(masked[i-1:], original[i-1:])
+		if start = start<<8 | uint16(b); f.starts[start/8]&(1<<(start%8)) == 0 || i == 0 {
+			continue
+		}
+		// Spellings share their ends, so the mask of a cut one must not spoil that of a whole one.
+		at := i - 1
+		if wholeEnd = max(wholeEnd, at+f.hideWhole(masked[at:], original[at:])); at >= wholeEnd {
+			f.hideCut(at, masked, original)
 		}
 	}
 }
 
-// applyAtStart takes no longer for a text that is nearly a value than for any other with the same anchor.
-func (f *Forms) applyAtStart(masked, original []byte) {
+// hideWhole hides the value that a text starts with, and returns its length, or 0 if there is none.
+func (f *Forms) hideWhole(masked, original []byte) (length int) {
 	for i := range f.all {
-		text := f.all[i].text
-		if len(original) >= len(text) && [maxAnchor]byte(original) == [maxAnchor]byte(text) &&
-			subtle.ConstantTimeCompare(original[:len(text)], text) == 1 {
-			copy(masked, f.all[i].mask)
+		if startsWith(original, f.all[i].text) {
+			length = copy(masked, f.all[i].mask)
 		}
 	}
+	return length
+}
+
+// startsWith takes no longer for a text that nearly has the start than for any other with the same anchor.
+func startsWith(text, start []byte) bool {
+	return len(text) >= len(start) && [maxAnchor]byte(text) == [maxAnchor]byte(start) &&
+		subtle.ConstantTimeCompare(text[:len(start)], start) == 1
 }

@@ -82,3 +82,30 @@ func BenchmarkStream(b *testing.B) {
 		stream.Next(forms, piece, false)
 	}
 }
+
+func TestACutValueKeepsItsCoreHidden(t *testing.T) {
+	const head, middle, tail = "ghp_Fake01234567", "MiddleOfTheValue", "End01234"
+	const token = head + middle + tail
+	forms := Of(token, "")
+	for cut := range len(token) {
+		if got := forms.Text(`"` + token[:cut] + `..."`); strings.Contains(got, "M") || !strings.HasSuffix(got, `..."`) {
+			t.Errorf("the first %d letters became %s", cut, got)
+		}
+		if got := forms.Text("..." + token[cut:]); strings.Contains(got, "e"+tail) || strings.Contains(got, "Of") {
+			t.Errorf("all but the first %d letters became %s", cut, got)
+		}
+	}
+	login := base64.StdEncoding.EncodeToString([]byte("me:" + token))
+	if got, _ := base64.StdEncoding.DecodeString(forms.Text(login[:52])); strings.Contains(string(got), "Of") {
+		t.Errorf("a cut login became %q", got)
+	}
+	for _, guess := range [][2]string{{head + "M", head + "N"}, {"e" + tail, "q" + tail}} {
+		if right, wrong := forms.Text(guess[0]), forms.Text(guess[1]); right != wrong {
+			t.Errorf("a right guess became %q, and a wrong one %q", right, wrong)
+		}
+	}
+	const name = "my-company-production"
+	if got := Of(name+"-0123456789", "").Text(name); got != name {
+		t.Errorf("the words that a value starts with became %q", got)
+	}
+}

@@ -1,0 +1,41 @@
+package broker
+
+import (
+	"encoding/binary"
+	"net/http"
+	"strings"
+)
+
+func isGRPC(reply *http.Response) bool {
+	kind, _, _ := strings.Cut(reply.Header.Get("Content-Type"), "+")
+	return kind == "application/grpc"
+}
+
+// grpcFraming follows the messages of a gRPC reply. The reply is still masked as one text, since a server that has its
+// own bytes echoed could otherwise put the start of a message in the middle of a value.
+type grpcFraming struct {
+	// prefix holds a flag for compression and a length, of which filled bytes have arrived.
+	prefix [5]byte
+	filled int
+	// left is how much of the current message is still to come.
+	left uint64
+}
+
+// endsMessage takes the next piece of the reply, and reports whether a message ends where it does.
+func (g *grpcFraming) endsMessage(piece []byte) (bool, error) {
+	for len(piece) > 0 {
+		if g.left > 0 {
+			size := min(g.left, uint64(len(piece)))
+			g.left, piece = g.left-size, piece[size:]
+			continue
+		}
+		size := copy(g.prefix[g.filled:], piece)
+		if g.filled, piece = g.filled+size, piece[size:]; g.prefix[0] != 0 {
+			return false, errEncoding
+		}
+		if g.filled == len(g.prefix) {
+			g.filled, g.left = 0, uint64(binary.BigEndian.Uint32(g.prefix[1:]))
+		}
+	}
+	return g.left == 0 && g.filled == 0, nil
+}
