@@ -27,7 +27,7 @@ const maxAnchor = 3
 type Forms struct {
 	// all is sorted with the longest last.
 	all []form
-	// starts has a bit for the first two bytes of each form and of its tail, so that one pass finds them all.
+	// starts has a bit for the first three bytes of each form and of its tail, so that one pass finds them all.
 	starts [1 << 16 / 8]byte
 }
 
@@ -74,11 +74,17 @@ func newForms(all []form) *Forms {
 	f := &Forms{all: slices.CompactFunc(all, func(a, b form) bool { return bytes.Equal(a.text, b.text) })}
 	for _, form := range f.all {
 		for _, text := range [][]byte{form.text, form.text[len(form.text)-cmp.Or(form.tail, len(form.text)):]} {
-			start := binary.BigEndian.Uint16(text)
+			start := startBit(binary.BigEndian.Uint32(text) >> 8)
 			f.starts[start/8] |= 1 << (start % 8)
 		}
 	}
 	return f
+}
+
+// startBit returns the bit in [Forms.starts] for the three low bytes of a number.
+func startBit(last uint32) uint32 {
+	const goldenRatio = 0x9e3779b1
+	return (last << 8) * goldenRatio >> 16
 }
 
 func formsOf(value, placeholder string) (forms []form) {
@@ -136,14 +142,15 @@ func (f *Forms) Text(text string) string {
 // apply hides in masked the values that original has. It searches the original, so that one mask cannot break up
 // another value that overlaps it.
 func (f *Forms) apply(masked, original []byte) {
-	var start uint16
+	var last uint32
 	wholeEnd := 0
 	for i, b := range original {
-		if start = start<<8 | uint16(b); f.starts[start/8]&(1<<(start%8)) == 0 || i == 0 {
+		last = last<<8 | uint32(b)
+		if start := startBit(last); f.starts[start/8]&(1<<(start%8)) == 0 || i < maxAnchor-1 {
 			continue
 		}
 		// Spellings share their ends, so the mask of a cut one must not spoil that of a whole one.
-		at := i - 1
+		at := i - (maxAnchor - 1)
 		if wholeEnd = max(wholeEnd, at+f.hideWhole(masked[at:], original[at:])); at >= wholeEnd {
 			f.hideCut(at, masked, original)
 		}
