@@ -17,8 +17,8 @@ var errEncoding = errors.New("the reply has an encoding that mcpm did not ask fo
 var (
 	charset = lazy.Regexp(`(?i)charset\s*=\s*["']?([^\s"';,]+)`)
 	// asciiCharset matches the character sets that spell a value as ASCII does, unlike UTF-16, UTF-7 and EBCDIC.
-	asciiCharset = lazy.Regexp(`(?i)^(utf[-_]?8|(us-)?ascii|binary|iso[-_]?(8859|2022)|latin|(windows|cp)-?(125|874|9)|` +
-		`koi8|s(hift)?[-_]?jis|windows-31j|euc|gb|big5|ks_c|tis-620)`)
+	asciiCharset = lazy.Regexp(`(?i)^(utf[-_]?8|(us-)?ascii|binary|iso[-_]?(8859|2022)|latin|` +
+		`(windows|cp)-?(125|874|9)|koi8|s(hift)?[-_]?jis|windows-31j|euc|gb|big5|ks_c|tis-620)`)
 )
 
 const pieceSize = 32 << 10

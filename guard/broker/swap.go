@@ -31,8 +31,8 @@ func (p *Proxy) putValues(request *http.Request, to host.Pattern) (map[*heldSecr
 				if filled, ok := fill(field, secret.placeholder, value); ok {
 					request.Header[name][i], used[secret] = filled, value
 				} else {
-					p.route.OnRefused(to, fmt.Sprintf("it makes %s a part of a longer token in the header %s, or sends it "+
-						"as Basic credentials, which it is not", addr.Secret(secret.Name), name))
+					p.route.OnRefused(to, fmt.Sprintf("it makes %s a part of a longer token in the header %s, "+
+						"or sends it as Basic credentials, which it is not", addr.Secret(secret.Name), name))
 				}
 			}
 		}

@@ -23,12 +23,15 @@ const MinLength = 6
 // maxAnchor is the most bytes at the start of a spelling that may affect the timing of a reply.
 const maxAnchor = 3
 
+// startBits makes a table that fits the fastest cache, and in which few texts match by chance.
+const startBits = 15
+
 // Forms holds the ways in which a reply may spell some values.
 type Forms struct {
 	// all is sorted with the longest last.
 	all []form
-	// starts has a bit for the first three bytes of each form and of its tail, so that one pass finds them all.
-	starts [1 << 16 / 8]byte
+	// starts is true for the first three bytes of each form and of its tail, so that one pass finds them all.
+	starts [1 << startBits]bool
 }
 
 type form struct {
@@ -74,17 +77,16 @@ func newForms(all []form) *Forms {
 	f := &Forms{all: slices.CompactFunc(all, func(a, b form) bool { return bytes.Equal(a.text, b.text) })}
 	for _, form := range f.all {
 		for _, text := range [][]byte{form.text, form.text[len(form.text)-cmp.Or(form.tail, len(form.text)):]} {
-			start := startBit(binary.BigEndian.Uint32(text) >> 8)
-			f.starts[start/8] |= 1 << (start % 8)
+			f.starts[startIndex(text)] = true
 		}
 	}
 	return f
 }
 
-// startBit returns the bit in [Forms.starts] for the three low bytes of a number.
-func startBit(last uint32) uint32 {
+// startIndex returns the place in [Forms.starts] for the first three of at least four bytes.
+func startIndex(text []byte) uint32 {
 	const goldenRatio = 0x9e3779b1
-	return (last << 8) * goldenRatio >> 16
+	return (binary.LittleEndian.Uint32(text) << 8) * goldenRatio >> (32 - startBits)
 }
 
 func formsOf(value, placeholder string) (forms []form) {
@@ -142,19 +144,23 @@ func (f *Forms) Text(text string) string {
 // apply hides in masked the values that original has. It searches the original, so that one mask cannot break up
 // another value that overlaps it.
 func (f *Forms) apply(masked, original []byte) {
-	var last uint32
 	wholeEnd := 0
-	for i, b := range original {
-		last = last<<8 | uint32(b)
-		if start := startBit(last); f.starts[start/8]&(1<<(start%8)) == 0 || i < maxAnchor-1 {
-			continue
-		}
+	for at := f.nextStart(original, 0); at >= 0; at = f.nextStart(original, at+1) {
 		// Spellings share their ends, so the mask of a cut one must not spoil that of a whole one.
-		at := i - (maxAnchor - 1)
 		if wholeEnd = max(wholeEnd, at+f.hideWhole(masked[at:], original[at:])); at >= wholeEnd {
 			f.hideCut(at, masked, original)
 		}
 	}
+}
+
+// nextStart returns the first place from at on where a form or its tail may start, or -1.
+func (f *Forms) nextStart(text []byte, at int) int {
+	for rest := text[at:]; len(rest) >= 4; rest = rest[1:] {
+		if f.starts[startIndex(rest)] {
+			return len(text) - len(rest)
+		}
+	}
+	return -1
 }
 
 // hideWhole hides the value that a text starts with, and returns its length, or 0 if there is none.
