@@ -16,6 +16,7 @@ import (
 	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
 	"mcpm/providers/npm"
+	"mcpm/providers/npm/scripts"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
 	"mcpm/spec/remedy"
@@ -37,8 +38,8 @@ func runScripts(
 	if err != nil {
 		return err
 	}
-	scripts, err := npm.Scripts(install.Pinned.Pin, install.Pinned.Files, dir, server.Package.Scripts)
-	if err != nil || len(scripts) == 0 {
+	listed, err := npm.Scripts(install.Pinned.Pin, install.Pinned.Files, dir, server.Package.Scripts)
+	if err != nil || len(listed) == 0 {
 		return err
 	}
 	support := confine.Probe()
@@ -70,7 +71,7 @@ func runScripts(
 		}
 		sandbox.Own = append(sandbox.Own, site.Runtimes(server, hidden)...)
 	}
-	for _, script := range scripts {
+	for _, script := range listed {
 		script = script.WithNode(node)
 		script.Env = append(script.Env, routeEnv...)
 		if err := runScript(ctx, sandbox, script); err != nil {
@@ -80,7 +81,7 @@ func runScripts(
 	return nil
 }
 
-func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) error {
+func runScript(ctx context.Context, sandbox confine.Sandbox, script scripts.Script) error {
 	logReader, log, logErr := os.Pipe()
 	// Stdin must stay open, because the sandbox stops its command when stdin closes.
 	stdin, stdinWriter, inErr := os.Pipe()

@@ -16,6 +16,7 @@ import (
 	"mcpm/guard/hook"
 	"mcpm/guard/local"
 	"mcpm/providers/clients"
+	"mcpm/providers/clients/hookevent"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -37,7 +38,7 @@ type Hook struct {
 
 // Answer returns the text to print for the client, or "" if mcpm has no objection. An error means that a command
 // could not be checked.
-func (h Hook) Answer(event clients.HookEvent) (string, error) {
+func (h Hook) Answer(event hookevent.Event) (string, error) {
 	switch event.Hook {
 	case clients.ShellHook, clients.ResultHook:
 		return h.answerTool(event)
@@ -69,9 +70,9 @@ func (h Hook) guard(record state.Record) hook.Guard {
 }
 
 // answerTool checks a call of one of the client's own tools, or takes note of its result.
-func (h Hook) answerTool(event clients.HookEvent) (string, error) {
+func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	record, err := h.findRecord(event)
-	if err != nil && event.Hook == clients.ShellHook && event.Tool.Kind != clients.EditTool {
+	if err != nil && event.Hook == clients.ShellHook && event.Tool.Kind != hookevent.EditTool {
 		return "", err
 	}
 	now, guard := time.Now(), h.guard(record)
@@ -91,9 +92,9 @@ func (h Hook) answerTool(event clients.HookEvent) (string, error) {
 		if command.Call != nil {
 			guard.Observe(command, event.Tool.Result)
 		}
-	case event.Tool.Kind == clients.EditTool:
+	case event.Tool.Kind == hookevent.EditTool:
 		objection = guard.CheckEdit(event.Tool.Input, command.Call, now)
-	case event.Tool.Kind == clients.ShellTool:
+	case event.Tool.Kind == hookevent.ShellTool:
 		command.Tool = hook.Tool
 		objection = guard.CheckCommand(command, now)
 		h.logCommand(record, event, objection, now)
@@ -106,22 +107,22 @@ func (h Hook) answerTool(event clients.HookEvent) (string, error) {
 	return h.Client.HookRefusal(objection.Reason, objection.Ask), nil
 }
 
-func (h Hook) describe(session *flow.Session, event clients.HookEvent, dir string) *flow.Call {
+func (h Hook) describe(session *flow.Session, event hookevent.Event, dir string) *flow.Call {
 	switch tool := event.Tool; tool.Kind {
-	case clients.ShellTool:
+	case hookevent.ShellTool:
 		return session.Command(h.Client.ID, tool.Name, event.Text, dir)
-	case clients.EditTool:
+	case hookevent.EditTool:
 		return session.Write(h.Client.ID, tool.Name, tool.Paths, tool.Input, dir)
-	case clients.FetchTool:
+	case hookevent.FetchTool:
 		return session.Fetch(h.Client.ID, tool.Name, event.Text)
-	case clients.SearchTool:
+	case hookevent.SearchTool:
 		return session.Search(h.Client.ID, tool.Name, event.Text)
 	default:
 		return session.Read(h.Client.ID, tool.Name, tool.Paths, dir)
 	}
 }
 
-func (h Hook) logCommand(record state.Record, event clients.HookEvent, objection *hook.Objection, now time.Time) {
+func (h Hook) logCommand(record state.Record, event hookevent.Event, objection *hook.Objection, now time.Time) {
 	size := int64(len(event.Text))
 	row := ledger.Row{Time: now, Outcome: ledger.Unknown, BytesIn: size, Tokens: ledger.Tokens(size),
 		Source: &ledger.Source{
@@ -138,7 +139,7 @@ func (h Hook) logCommand(record state.Record, event clients.HookEvent, objection
 
 // recordPrompt stores the hashed words of the user's prompt. It stores nothing unless the applied record has the
 // prompt hook, so a hook that merely arrived with a git pull collects no data.
-func (h Hook) recordPrompt(event clients.HookEvent) error {
+func (h Hook) recordPrompt(event hookevent.Event) error {
 	record, err := h.findRecord(event)
 	if err != nil || !record.HasHook(h.Client.ID, clients.PromptHook) || event.Session == "" {
 		return err
@@ -156,7 +157,7 @@ func (h Hook) recordPrompt(event clients.HookEvent) error {
 
 // findRecord returns the record of the stack that installed the hook: the stack around the client's project, or
 // else the only stack that put the hook in the user's own settings. It returns the zero record if there is none.
-func (h Hook) findRecord(event clients.HookEvent) (state.Record, error) {
+func (h Hook) findRecord(event hookevent.Event) (state.Record, error) {
 	// Prefer the project to the working folder, so that an agent cannot escape the rules by changing folder.
 	dir, err := disk.Resolve(cmp.Or(event.Project, event.Dir, h.Dir))
 	if err != nil {

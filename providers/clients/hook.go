@@ -1,9 +1,14 @@
 package clients
 
 import (
+	"cmp"
+	"encoding/json"
+	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"mcpm/providers/clients/hookevent"
 	"mcpm/spec/stack"
 )
 
@@ -47,4 +52,31 @@ func (c *Client) LocateHooks(m Machine, scope stack.Scope, root string) string {
 // Hook returns the entry for the named hook, with a command line that makes the machine's shell run argv.
 func (c *Client) Hook(name string, m Machine, argv []string) (Entry, error) {
 	return c.hooks.format.Hooks.Entry(name, argv, m.system() == windows)
+}
+
+// ReadHookEvent reads the event that the client sends to a hook. Errors never quote the input.
+func (c *Client) ReadHookEvent(r io.Reader, m Machine) (hookevent.Event, error) {
+	dialect := c.hooks.format.Hooks
+	return hookevent.Read(r, hookevent.Sender{
+		Dialect: dialect, IsCursor: c == &cursor, Project: m.pathFromEnv(dialect.ProjectVariable),
+	})
+}
+
+// HookRefusal returns the answer that blocks a command or, if ask is true, makes the client ask its user. There
+// is deliberately no answer that allows a command, because in some clients that would skip the user's own
+// permission prompt.
+func (c *Client) HookRefusal(reason string, ask bool) string {
+	answer := c.hooks.format.Hooks.Deny
+	if ask {
+		answer = cmp.Or(c.hooks.format.Hooks.Ask, answer)
+	}
+	return fillAnswer(answer, reason)
+}
+
+// HookNotice returns the answer that shows the user a line at the start of a session.
+func (c *Client) HookNotice(line string) string { return fillAnswer(c.hooks.format.Hooks.Notice, line) }
+
+func fillAnswer(template, text string) string {
+	quoted, _ := json.Marshal(text) //nolint:errchkjson // Encoding a string cannot fail.
+	return strings.ReplaceAll(template, "REASON", string(quoted))
 }

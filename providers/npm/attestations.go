@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
@@ -75,7 +76,7 @@ func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
 	if err != nil && fetch.Status(err) != http.StatusNotFound {
 		return false, r.withAdvice(name, err)
 	}
-	return len(decodeOrZero[struct {
+	return len(lenient.DecodeOrZero[struct {
 		Keys []json.RawMessage `json:"keys"`
 	}](data).Keys) > 0, nil
 }
@@ -90,7 +91,7 @@ func (r *registry) provenance(ctx context.Context, name, announced string) ([][]
 			"%s", advice)
 	}
 	var bundles [][]byte
-	for _, attestation := range decodeOrZero[attestations](data).List {
+	for _, attestation := range lenient.DecodeOrZero[attestations](data).List {
 		if strings.HasPrefix(attestation.PredicateType, provenancePrefix) {
 			bundles = append(bundles, attestation.Bundle)
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
@@ -200,7 +201,8 @@ func (fx *fixture) wantPackages(l locked, ids string) {
 func (fx *fixture) wantInstalled(dir, key, version string) {
 	fx.Helper()
 	data, _ := os.ReadFile(filepath.Join(dir, key, "package.json"))
-	if got := decodeOrZero[string](decodeOrZero[map[string]json.RawMessage](data)["version"]); got != version {
+	fields := lenient.DecodeOrZero[map[string]json.RawMessage](data)
+	if got := lenient.DecodeOrZero[string](fields["version"]); got != version {
 		fx.Errorf("%s holds version %q, want %q", key, got, version)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/scripts"
 	"mcpm/providers/npm/tgz"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
@@ -147,4 +148,13 @@ func (in *installation) reportProgress(packages int) {
 	if in.progress != nil {
 		in.progress(in.done, in.total)
 	}
+}
+
+// Scripts lists the install scripts of the allowed packages in the tree that [Source.Install] put in dir.
+func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]scripts.Script, error) {
+	locked, err := pinnedTree(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	return scripts.List(locked, dir, allowed)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/npmrc"
 	"mcpm/providers/npm/pkglock"
 )
@@ -57,7 +58,7 @@ func (g *gateway) layOut(
 		return nil, err
 	}
 	var written pkglock.File[placedPackage]
-	if err := decodeLeniently(data, &written); err != nil {
+	if err := lenient.Decode(data, &written); err != nil {
 		return nil, fmt.Errorf("reading the lock file that npm wrote: %w", err)
 	}
 	return written.Packages, nil

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
@@ -68,7 +69,7 @@ func (s *Source) listing(ctx context.Context, p source.Package, isServer bool) (
 	m := record.Versions[p.Version]
 	listing.Released = record.released(p.Version)
 	if m.isDeprecated() {
-		listing.Withdrawn, listing.Notice = "deprecated", decodeOrZero[string](m.Deprecated)
+		listing.Withdrawn, listing.Notice = "deprecated", lenient.DecodeOrZero[string](m.Deprecated)
 	}
 	if isServer {
 		listing.ServerName, listing.Description = m.ServerName, m.Description

@@ -3,7 +3,6 @@ package npm
 import (
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"mcpm/spec/sorted"
 
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
 )
@@ -48,40 +48,21 @@ type manifest struct {
 	} `json:"dist"`
 }
 
-// decodeLeniently decodes JSON, and leaves any field of the wrong type empty. A packument holds every version ever
-// published, and one malformed field must not hide the other versions.
-func decodeLeniently[T any](data []byte, into *T) error {
-	err := json.Unmarshal(data, into)
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-		return nil
-	}
-	return err
-}
-
-// decodeOrZero decodes raw as a T, and returns the zero value if that fails.
-func decodeOrZero[T any](raw json.RawMessage) T {
-	var value, zero T
-	if json.Unmarshal(raw, &value) != nil {
-		return zero
-	}
-	return value
-}
-
 func (m *manifest) publishedRequirements() pkglock.Requirements {
 	requirements := m.Requirements
 	bundle := m.Bundle
 	if bundle == nil {
 		bundle = m.Bundled
 	}
-	requirements.BundleDependencies = decodeOrZero[[]string](bundle)
-	if decodeOrZero[bool](bundle) {
+	requirements.BundleDependencies = lenient.DecodeOrZero[[]string](bundle)
+	if lenient.DecodeOrZero[bool](bundle) {
 		requirements.BundleDependencies = slices.Collect(maps.Keys(requirements.Dependencies))
 	}
 	return requirements
 }
 
 func (m *manifest) isDeprecated() bool {
-	return decodeOrZero[string](m.Deprecated) != "" || decodeOrZero[bool](m.Deprecated)
+	return lenient.DecodeOrZero[string](m.Deprecated) != "" || lenient.DecodeOrZero[bool](m.Deprecated)
 }
 
 func (m *manifest) runsInstallScript() bool {
@@ -91,8 +72,8 @@ func (m *manifest) runsInstallScript() bool {
 // bins returns the programs of the package called name. Like npm, it confines their paths to the package. It omits
 // programs with an unsafe name or path.
 func (m *manifest) bins(name string) map[string]string {
-	written := decodeOrZero[map[string]string](m.Bin)
-	if file := decodeOrZero[string](m.Bin); file != "" {
+	written := lenient.DecodeOrZero[map[string]string](m.Bin)
+	if file := lenient.DecodeOrZero[string](m.Bin); file != "" {
 		written = map[string]string{name: file}
 	}
 	var bins map[string]string

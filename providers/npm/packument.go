@@ -10,6 +10,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/spec/printable"
 )
@@ -37,7 +38,7 @@ func (s *Source) packument(ctx context.Context, name string) (*packument, error)
 			return nil, err
 		}
 		var p packument
-		if err := decodeLeniently(data, &p); err != nil {
+		if err := lenient.Decode(data, &p); err != nil {
 			return nil, fmt.Errorf(
 				"the registry's answer about %s is not JSON (%w); check the registry and proxy in your npm settings", name, err)
 		}

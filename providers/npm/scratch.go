@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/npmrc"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/process"
@@ -95,7 +96,7 @@ func (e *npmError) Error() string {
 // runError returns the error for a failed run of npm. It omits npm's standard error, which may quote the user's
 // settings.
 func runError(output []byte, exit error) error {
-	report := decodeOrZero[struct {
+	report := lenient.DecodeOrZero[struct {
 		Error *npmError `json:"error"`
 	}](output)
 	if report.Error == nil {

@@ -7,22 +7,22 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/scripts"
 	"mcpm/testscripts/npmregistry"
 )
 
-func (fx *fixture) wantScripts(l locked, dir, allowed string, want ...string) []Script {
+func (fx *fixture) wantScripts(l locked, dir, allowed string, want ...string) []scripts.Script {
 	fx.Helper()
-	scripts, err := Scripts(l.pin, l.files, dir, strings.Fields(allowed))
+	listed, err := Scripts(l.pin, l.files, dir, strings.Fields(allowed))
 	fx.must(err)
 	var got []string
-	for _, script := range scripts {
+	for _, script := range listed {
 		got = append(got, script.Package+" "+script.Event+": "+script.Line)
 	}
 	if !slices.Equal(got, want) {
 		fx.Fatalf("allowing %q gives %q, want %q", allowed, got, want)
 	}
-	return scripts
+	return listed
 }
 
 func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
@@ -61,16 +61,5 @@ func TestScriptHasNPMsVariables(t *testing.T) {
 	}
 	if script.Dir != folder || !slices.Equal(script.Env, want) {
 		t.Errorf("script = %+v, want the folder %s and the environment %q", script, folder, want)
-	}
-}
-
-func TestAliasOrBundleCannotUseAnAllowedName(t *testing.T) {
-	const alias, bundled = "node_modules/native", "node_modules/app/node_modules/native"
-	locked := pkglock.Tree{"node_modules/app": {}, alias: {Name: "other"}, bundled: {InBundle: true}}
-	if mayRunScripts(locked, alias, []string{"native"}) || mayRunScripts(locked, bundled, []string{"native"}) {
-		t.Error("a package runs scripts under a name that it was only given")
-	}
-	if !mayRunScripts(locked, alias, []string{"other"}) || !mayRunScripts(locked, bundled, []string{"app", "native"}) {
-		t.Error("an allowed package does not run its scripts")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 var clientBlock = blockKind{
@@ -20,15 +21,15 @@ func (e *evaluator) decodeClient(block *hclsyntax.Block) {
 	id := block.Labels[0]
 	client := stack.Client{ID: id, Scope: e.clientScope(block), Range: block.DefRange()}
 	e.clientHooks(&client, block.Body.Attributes)
-	if attr := block.Body.Attributes["enforce"]; e.bool(attr, allow()) {
+	if attr := block.Body.Attributes["enforce"]; e.Bool(attr) {
 		client.Enforce, client.EnforceRange = true, attr.Range()
 	}
 	if attr := block.Body.Attributes["path"]; attr != nil {
-		client.Path, client.Range = e.path(attr, allow(usePath)), attr.Range()
+		client.Path, client.Range = e.Path(attr, attribute.Allow(attribute.Path)), attr.Range()
 	}
 	if local := e.local.clients[id]; local != nil {
 		attr := local.Body.Attributes["path"]
-		if path := e.path(attr, allow(usePath)); path != "" {
+		if path := e.Path(attr, attribute.Allow(attribute.Path)); path != "" {
 			client.Path, client.Range, client.PathIsLocal = path, attr.Range(), true
 		}
 	}
@@ -37,11 +38,11 @@ func (e *evaluator) decodeClient(block *hclsyntax.Block) {
 }
 
 func (e *evaluator) clientHooks(client *stack.Client, attrs hclsyntax.Attributes) {
-	client.Hooks, client.Anchor = e.bool(attrs["hooks"], allow()), e.bool(attrs["anchor"], allow())
+	client.Hooks, client.Anchor = e.Bool(attrs["hooks"]), e.Bool(attrs["anchor"])
 	if client.Hooks {
 		client.HooksRange = attrs["hooks"].Range()
 	} else if client.Anchor {
-		e.fail(attrs["anchor"].Range(), "An anchor needs hooks",
+		e.Fail(attrs["anchor"].Range(), "An anchor needs hooks",
 			"Only a hook sees a prompt. Add hooks = true, or remove anchor.")
 	}
 }
@@ -50,15 +51,15 @@ func (e *evaluator) clientScope(block *hclsyntax.Block) stack.Scope {
 	id, attr := block.Labels[0], block.Body.Attributes["scope"]
 	hasProject, known := e.Clients[id]
 	if !known {
-		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown client %q", id), diag.OneOf(id, e.clientIDs))
+		e.Fail(block.LabelRanges[0], fmt.Sprintf("Unknown client %q", id), diag.OneOf(id, e.clientIDs))
 	}
 	fallback := stack.ScopeUser
 	if hasProject && !e.Personal {
 		fallback = stack.ScopeProject
 	}
-	scope := choice(e, attr, fallback, stack.ScopeProject, stack.ScopeUser)
+	scope := attribute.Choice(e.Reader, attr, fallback, stack.ScopeProject, stack.ScopeUser)
 	if scope == stack.ScopeProject && known && !hasProject {
-		e.fail(attr.Expr.Range(), fmt.Sprintf("Client %q has no project scope", id),
+		e.Fail(attr.Expr.Range(), fmt.Sprintf("Client %q has no project scope", id),
 			`It reads one file for each user. Write scope = "user", or leave scope out.`)
 	}
 	return scope

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/spec/host"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 var confineBlock = blockKind{
@@ -23,12 +24,12 @@ func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
 	attrs := block.Body.Attributes
 	confine := stack.Confine{
 		Name:     block.Labels[0],
-		Tier:     choice(e, attrs["tier"], stack.Project, stack.Project, stack.Standard, stack.Strict),
+		Tier:     attribute.Choice(e.Reader, attrs["tier"], stack.Project, stack.Project, stack.Standard, stack.Strict),
 		Read:     e.grants(attrs["read"]),
 		Write:    e.grants(attrs["write"]),
 		Sockets:  e.grants(attrs["sockets"]),
 		Network:  e.hosts(attrs["network"]),
-		Optional: attrs["required"] != nil && !e.bool(attrs["required"], allow()),
+		Optional: attrs["required"] != nil && !e.Bool(attrs["required"]),
 		Range:    block.DefRange(),
 	}
 	if attrs["servers"] != nil {
@@ -37,13 +38,13 @@ func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
 	e.stack.Confines = append(e.stack.Confines, confine)
 }
 
-// grants evaluates the list of paths in a read or write attribute.
+// grants evaluates the list of paths in a read, write or sockets attribute.
 func (e *evaluator) grants(attr *hclsyntax.Attribute) []stack.Text {
-	paths, _ := e.textList(attr, allow(usePath, useProject, useVariable))
+	paths, _ := e.TextList(attr, attribute.Allow(attribute.Path, attribute.Project, attribute.Variable))
 	for _, path := range paths {
-		e.checkTilde(attr, path)
+		e.CheckTilde(attr, path)
 		if path == "" || strings.Contains(string(path), "*") {
-			e.fail(attr.Expr.Range(), "A grant is one file or folder",
+			e.Fail(attr.Expr.Range(), "A grant is one file or folder",
 				"Name it in full, with no wildcard. A folder's grant covers all below it.")
 		}
 	}
@@ -51,12 +52,12 @@ func (e *evaluator) grants(attr *hclsyntax.Attribute) []stack.Text {
 }
 
 func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
-	texts, _ := e.textList(attr, allow())
+	texts, _ := e.TextList(attr, attribute.Allow())
 	var patterns []host.Pattern
 	for _, text := range texts {
 		pattern, err := host.Parse(text.String())
 		if err != nil {
-			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a host", len(patterns)+1, attr.Name),
+			e.Fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a host", len(patterns)+1, attr.Name),
 				capitalise(asSentence(err)))
 		}
 		patterns = append(patterns, pattern)
@@ -80,10 +81,10 @@ func (e *evaluator) assignConfines() {
 		switch owner, confined := owners[server.Name]; {
 		case !confined:
 		case server.Remote != nil:
-			e.fail(owner.header, fmt.Sprintf("Server %q is a URL", server.Name),
+			e.Fail(owner.header, fmt.Sprintf("Server %q is a URL", server.Name),
 				"It runs elsewhere, so there is nothing to confine. Take it out of servers.")
 		case server.Launch == stack.LaunchDirect:
-			e.fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
+			e.Fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
 				"Clients would start it without a sandbox. "+useManagedLaunch+", or list the block's servers without it.")
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 var flowBlock = blockKind{name: "flow", naming: unnamed, attributes: []string{"private", "sends", "untrusted"}}
 
+// flow evaluates a server's flow block, which says which tools return untrusted or private data, or send data out.
 func (e *evaluator) flow(server *hclsyntax.Block) (flow guarding.Flow) {
 	for _, block := range e.nestedBlocks(server, flowBlock) {
 		attrs := block.Body.Attributes
@@ -21,7 +22,8 @@ func (e *evaluator) flow(server *hclsyntax.Block) (flow guarding.Flow) {
 	return flow
 }
 
-// assignFlows gives each guard the flow blocks of its servers. Those of unguarded servers are only checked.
+// assignFlows gives each guard the flow blocks of its servers. The flow block of a server without a guard is validated,
+// and has no effect.
 func (e *evaluator) assignFlows() {
 	for _, name := range e.names("server") {
 		flow := e.flow(e.declared["server"][name])

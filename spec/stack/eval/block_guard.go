@@ -9,6 +9,7 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 var guardBlock = blockKind{
@@ -28,12 +29,12 @@ func (e *evaluator) decodeGuard(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckReferenceName)
 	attrs := block.Body.Attributes
 	guard := stack.Guard{Name: block.Labels[0], Range: block.DefRange(), Settings: guarding.Settings{
-		Mode:           choice(e, attrs["mode"], guarding.Enforce, guarding.Enforce, guarding.Observe),
+		Mode:           attribute.Choice(e.Reader, attrs["mode"], guarding.Enforce, guarding.Enforce, guarding.Observe),
 		AllowTools:     e.toolPatterns(attrs["allow_tools"]),
 		DenyTools:      e.toolPatterns(attrs["deny_tools"]),
 		AskTools:       e.toolPatterns(attrs["ask_tools"]),
-		AskDestructive: e.bool(attrs["ask_destructive"], allow()),
-		StrictFlow:     e.bool(attrs["strict_flow"], allow()),
+		AskDestructive: e.Bool(attrs["ask_destructive"]),
+		StrictFlow:     e.Bool(attrs["strict_flow"]),
 		Overrides:      map[string]guarding.Override{},
 		Conditions:     e.conditions(block),
 		Budget:         e.guardBudget(block),
@@ -51,7 +52,7 @@ func (e *evaluator) decodeGuard(block *hclsyntax.Block) {
 
 // toolPatterns evaluates a list of patterns. It returns nil for an absent attribute, and non-nil for an empty list.
 func (e *evaluator) toolPatterns(attr *hclsyntax.Attribute) guarding.Patterns {
-	texts, ok := e.textList(attr, allow())
+	texts, ok := e.TextList(attr, attribute.Allow())
 	if !ok {
 		return nil
 	}
@@ -71,17 +72,18 @@ func (e *evaluator) ruleOverride(block *hclsyntax.Block) guarding.Override {
 	}
 	switch index := slices.Index(ruleIDs, id); {
 	case index < 0:
-		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown rule %q", id),
+		e.Fail(block.LabelRanges[0], fmt.Sprintf("Unknown rule %q", id),
 			diag.DidYouMean(id, ruleIDs, `"mcpm guard rules" lists them.`))
 	case rules[index].Fixed:
-		e.fail(block.LabelRanges[0], fmt.Sprintf("The rule %q cannot be changed", id), "Remove this block.")
+		e.Fail(block.LabelRanges[0], fmt.Sprintf("The rule %q cannot be changed", id), "Remove this block.")
 	case attrs["action"] == nil:
-		e.fail(block.DefRange(), "A rule needs an action", `Give it action = "pass", "warn", "redact", "ask" or "block".`)
+		e.Fail(block.DefRange(), "A rule needs an action", `Give it action = "pass", "warn", "redact", "ask" or "block".`)
 	}
 	override := guarding.Override{
-		Action: choice(e, attrs["action"], guarding.Block, guarding.Actions...), Until: e.date(attrs["until"]),
+		Action: attribute.Choice(e.Reader, attrs["action"], guarding.Block, guarding.Actions...),
+		Until:  e.Date(attrs["until"]),
 	}
-	override.Reason, _ = e.string(attrs["reason"])
+	override.Reason, _ = e.String(attrs["reason"])
 	return override
 }
 
@@ -100,7 +102,7 @@ func (e *evaluator) assignGuards() {
 	e.assignFlows()
 	for _, server := range e.stack.Servers {
 		if owner, guarded := owners[server.Name]; guarded && server.Launch == stack.LaunchDirect {
-			e.fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
+			e.Fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
 				"Clients would reach it without a guard. "+useManagedLaunch+", or list the block's servers without it.")
 		}
 	}

@@ -21,7 +21,7 @@ func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, candidates
 	}
 	list, ok := attr.Expr.(*hclsyntax.TupleConsExpr)
 	if !ok {
-		e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be a list of %ss", attr.Name, kind),
+		e.Fail(attr.Expr.Range(), fmt.Sprintf("%s must be a list of %ss", attr.Name, kind),
 			fmt.Sprintf("Write the list out, as in %s = [%s.NAME].", attr.Name, kind))
 		return nil
 	}
@@ -39,19 +39,19 @@ func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, candi
 		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], candidates), "NAME")
 	}
 	if text, quoted := syntax.LiteralString(expr); quoted {
-		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind),
+		e.Fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind),
 			fmt.Sprintf("Write %s, without quotes.", suggestion(text)))
 		return "", false
 	}
 	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
 	if !ok || len(reference.Traversal) != 2 || reference.Traversal.RootName() != kind {
-		e.fail(expr.Range(), "Not a reference to a "+kind,
-			fmt.Sprintf("Write %s.", suggestion(string(expr.Range().SliceBytes(e.texts[expr.Range().Filename])))))
+		e.Fail(expr.Range(), "Not a reference to a "+kind,
+			fmt.Sprintf("Write %s.", suggestion(string(expr.Range().SliceBytes(e.Texts[expr.Range().Filename])))))
 		return "", false
 	}
 	name = memberName(reference.Traversal)
 	if e.visibleBlock(kind, name, expr.Range()) == nil {
-		e.fail(expr.Range(), fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdviceAt(expr.Range(), kind, name))
+		e.Fail(expr.Range(), fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdviceAt(expr.Range(), kind, name))
 		return "", false
 	}
 	return name, true

@@ -33,12 +33,12 @@ func (e *evaluator) includeModules() error {
 	for i, name := range e.names("module") {
 		block := e.declared["module"][name]
 		if i == stack.MaxModules {
-			e.fail(block.DefRange(), fmt.Sprintf("More than %d modules", stack.MaxModules), "Merge some of them.")
+			e.Fail(block.DefRange(), fmt.Sprintf("More than %d modules", stack.MaxModules), "Merge some of them.")
 		}
 		e.checkBody(block, moduleBlock)
 		e.checkLabel(block, stack.CheckName)
 		module := e.moduleSource(block)
-		if len(e.problems) > 0 {
+		if len(e.Problems) > 0 {
 			continue
 		}
 		file, err := e.ReadModule(module)
@@ -46,7 +46,7 @@ func (e *evaluator) includeModules() error {
 			return err
 		}
 		if other := e.modules[file.Name]; other != nil {
-			e.fail(block.DefRange(), fmt.Sprintf("The module %q has the same source", other.name),
+			e.Fail(block.DefRange(), fmt.Sprintf("The module %q has the same source", other.name),
 				"A module is used once. Remove one of the two.")
 			continue
 		}
@@ -59,22 +59,22 @@ func (e *evaluator) includeModules() error {
 func (e *evaluator) moduleSource(block *hclsyntax.Block) stack.Module {
 	const remedy = `Write source = "./FOLDER" or source = "oci:REGISTRY/NAME".`
 	module, attrs := stack.Module{Name: block.Labels[0]}, block.Body.Attributes
-	source, ok := e.string(attrs["source"])
-	version, _ := e.string(attrs["version"])
+	source, ok := e.String(attrs["source"])
+	version, _ := e.String(attrs["version"])
 	name, isArtifact := strings.CutPrefix(source, stack.ModuleKind+":")
 	switch {
 	case attrs["source"] == nil:
-		e.fail(block.DefRange(), fmt.Sprintf("Module %q has no source", module.Name), remedy)
+		e.Fail(block.DefRange(), fmt.Sprintf("Module %q has no source", module.Name), remedy)
 	case !ok:
 	case isArtifact:
 		module.Package = &stack.Package{Source: stack.Source{Kind: stack.ModuleKind, Name: name}, Version: version}
 		if err := e.Sources[stack.ModuleKind](*module.Package); err != nil {
-			e.fail(attrs["source"].Expr.Range(), "Invalid module source", asSentence(err))
+			e.Fail(attrs["source"].Expr.Range(), "Invalid module source", asSentence(err))
 		}
 	case !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") || strings.ContainsAny(source, `\:`):
-		e.fail(attrs["source"].Expr.Range(), "Invalid module source", remedy)
+		e.Fail(attrs["source"].Expr.Range(), "Invalid module source", remedy)
 	case attrs["version"] != nil:
-		e.fail(attrs["version"].NameRange, "A folder has no version", "Remove it.")
+		e.Fail(attrs["version"].NameRange, "A folder has no version", "Remove it.")
 	default:
 		module.Dir = path.Clean(source)
 		if !strings.HasPrefix(module.Dir+"/", "../") {
@@ -88,12 +88,12 @@ func (e *evaluator) moduleSource(block *hclsyntax.Block) stack.Module {
 func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 	module := &includedModule{name: name, declared: map[string]*hclsyntax.Block{}, inputs: map[string]input{}}
 	e.modules[file.Name] = module
-	problemsBefore, body := len(e.problems), e.parse(file)
-	if len(e.problems) > problemsBefore {
+	problemsBefore, body := len(e.Problems), e.parse(file)
+	if len(e.Problems) > problemsBefore {
 		return module
 	}
 	for _, name := range sorted.Keys(body.Attributes) {
-		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
+		e.Fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
 			"Move it into a block.")
 	}
 	for _, block := range body.Blocks {
@@ -112,7 +112,7 @@ func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 		case "policy":
 			module.policy = e.onlyPolicy(module.policy, block)
 		default:
-			e.fail(block.TypeRange, fmt.Sprintf("A module cannot hold a %q block", block.Type),
+			e.Fail(block.TypeRange, fmt.Sprintf("A module cannot hold a %q block", block.Type),
 				diag.OneOf(block.Type, []string{"input", "secret", "server", "skill", "guard", "confine", "policy"}))
 		}
 	}
@@ -145,9 +145,9 @@ func (e *evaluator) visibleBlock(kind, name string, from hcl.Range) *hclsyntax.B
 // returns lacks the values that depend on an input without a default.
 func CheckModule(options Options) (*stack.Stack, error) {
 	e := newEvaluator(options)
-	e.inputsUnknown = true
+	e.AllowUnknown = true
 	module := e.declareModule("module", options.Stack)
-	if len(e.problems) == 0 {
+	if len(e.Problems) == 0 {
 		e.decodeInputs(module, nil)
 		e.decodeInheritedPolicy(stack.ModuleFileName, module.policy)
 		e.decode()

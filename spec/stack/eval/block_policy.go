@@ -12,6 +12,7 @@ import (
 
 	"mcpm/spec/finding"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 var policyAttributes = []string{
@@ -35,32 +36,34 @@ var (
 func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
 	attrs := block.Body.Attributes
 	policy := stack.Policy{
-		MinReleaseAge:     e.duration(attrs["min_release_age"]),
-		MinTrustScore:     e.wholeNumber(attrs["min_trust_score"], 0, 100, 60),
-		BlockOnScoreDrop:  e.bool(attrs["block_on_score_drop"], allow()),
-		InstallScripts:    choice(e, attrs["install_scripts"], stack.Warn, stack.Ignore, stack.Warn, stack.Refuse),
-		RequireProvenance: e.bool(attrs["require_provenance"], allow()),
-		RequireConfine:    e.bool(attrs["require_confine"], allow()),
-		RequireGuard:      e.bool(attrs["require_guard"], allow()),
-		Advisories:        choice(e, attrs["advisories"], "", stack.Required, stack.Optional),
+		MinReleaseAge:    e.duration(attrs["min_release_age"]),
+		MinTrustScore:    e.WholeNumber(attrs["min_trust_score"], 0, 100, 60),
+		BlockOnScoreDrop: e.Bool(attrs["block_on_score_drop"]),
+		InstallScripts: attribute.Choice(e.Reader, attrs["install_scripts"], stack.Warn,
+			stack.Ignore, stack.Warn, stack.Refuse),
+		RequireProvenance: e.Bool(attrs["require_provenance"]),
+		RequireConfine:    e.Bool(attrs["require_confine"]),
+		RequireGuard:      e.Bool(attrs["require_guard"]),
+		Advisories:        attribute.Choice(e.Reader, attrs["advisories"], "", stack.Required, stack.Optional),
 		AllowedSources:    e.sourcePatterns(attrs["allowed_sources"]),
-		Unmanaged:         choice(e, attrs["unmanaged"], "", stack.Ignore, stack.Warn, stack.Refuse, stack.Remove),
-		ModuleKeys:        e.publicKeys(attrs["module_keys"]),
+		Unmanaged: attribute.Choice(e.Reader, attrs["unmanaged"], "",
+			stack.Ignore, stack.Warn, stack.Refuse, stack.Remove),
+		ModuleKeys: e.publicKeys(attrs["module_keys"]),
 	}
-	covers, _ := e.textList(attrs["unmanaged_covers"], allow())
+	covers, _ := e.TextList(attrs["unmanaged_covers"], attribute.Allow())
 	for _, kind := range covers {
 		policy.UnmanagedCovers = append(policy.UnmanagedCovers, stack.Coverage(kind))
 		isKnown := stack.Coverage(kind) == stack.CoverSkills || stack.Coverage(kind) == stack.CoverPlugins
 		if !isKnown || attrs["unmanaged"] == nil {
-			e.fail(attrs["unmanaged_covers"].Range(), "Invalid unmanaged_covers",
+			e.Fail(attrs["unmanaged_covers"].Range(), "Invalid unmanaged_covers",
 				`List "skills", "plugins" or both, and set unmanaged too.`)
 		}
 	}
-	approved, _ := e.textList(attrs["approved"], allow())
+	approved, _ := e.TextList(attrs["approved"], attribute.Allow())
 	for _, pattern := range approved {
 		policy.Approved = append(policy.Approved, pattern.String())
 	}
-	waivable, _ := e.textList(attrs["waivable"], allow())
+	waivable, _ := e.TextList(attrs["waivable"], attribute.Allow())
 	for _, rule := range waivable {
 		policy.Waivable = append(policy.Waivable, finding.Rule(rule))
 		e.checkWaivable(attrs["waivable"].Expr.Range(), finding.Rule(rule))
@@ -70,7 +73,7 @@ func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
 
 // publicKeys evaluates a list of PEM keys, and normalises their indentation and line breaks.
 func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
-	texts, ok := e.textList(attr, allow())
+	texts, ok := e.TextList(attr, attribute.Allow())
 	for _, text := range texts {
 		block, trailing := pem.Decode([]byte(strings.TrimSpace(text.String())))
 		ok = block != nil && len(trailing) == 0
@@ -79,32 +82,32 @@ func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
 			ok = err == nil
 		}
 		if !ok {
-			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a public key", len(keys)+1, attr.Name),
+			e.Fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a public key", len(keys)+1, attr.Name),
 				`Paste the whole of one cosign.pub, from "-----BEGIN PUBLIC KEY-----" on, into a <<-EOT string.`)
 			return nil
 		}
 		keys = append(keys, string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: block.Bytes})))
 	}
 	if ok && len(keys) == 0 {
-		e.fail(attr.Expr.Range(), attr.Name+" holds no key", "Give it at least one, or remove it.")
+		e.Fail(attr.Expr.Range(), attr.Name+" holds no key", "Give it at least one, or remove it.")
 	}
 	return keys
 }
 
 func (e *evaluator) duration(attr *hclsyntax.Attribute) *time.Duration {
-	text, ok := e.string(attr)
+	text, ok := e.String(attr)
 	if !ok {
 		return nil
 	}
 	duration, err := stack.ParseDuration(text)
 	if err != nil {
-		e.failWrongType(attr, "a length of time", `"24h" or "7d"`)
+		e.FailWrongType(attr, "a length of time", `"24h" or "7d"`)
 	}
 	return &duration
 }
 
 func (e *evaluator) sourcePatterns(attr *hclsyntax.Attribute) []string {
-	texts, ok := e.textList(attr, allow())
+	texts, ok := e.TextList(attr, attribute.Allow())
 	if !ok {
 		return nil
 	}
@@ -113,7 +116,7 @@ func (e *evaluator) sourcePatterns(attr *hclsyntax.Attribute) []string {
 		if pattern := text.String(); pattern == "*" || strings.Contains(pattern, ":") {
 			patterns = append(patterns, pattern)
 		} else {
-			e.fail(attr.Expr.Range(), fmt.Sprintf("The pattern %q names no kind of source", pattern),
+			e.Fail(attr.Expr.Range(), fmt.Sprintf("The pattern %q names no kind of source", pattern),
 				`Write it as in "npm:@acme/*", "https://mcp.example.com/*" or "command:*".`)
 		}
 	}

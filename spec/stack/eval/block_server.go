@@ -9,6 +9,7 @@ import (
 
 	"mcpm/spec/diag"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 var serverBlock = blockKind{
@@ -48,7 +49,7 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	server := stack.Server{
 		Name:    block.Labels[0],
 		Module:  moduleName,
-		Launch:  choice(e, attrs["launch"], launch, stack.LaunchManaged, stack.LaunchDirect),
+		Launch:  attribute.Choice(e.Reader, attrs["launch"], launch, stack.LaunchManaged, stack.LaunchDirect),
 		Clients: e.blockList(attrs["clients"], "client", e.clientIDs),
 		Package: e.serverPackage(attrs),
 		Enabled: true,
@@ -60,20 +61,20 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	server.Repository = e.repository(attrs["repository"])
 	server.AllowScripts = e.packageNames(attrs["allow_scripts"])
 	if attr := attrs["enabled"]; attr != nil {
-		server.EnabledIsPersonal = e.usesOf(attr)[useVariable]
-		server.Enabled = e.bool(attr, allow(useVariable))
+		server.EnabledIsPersonal = e.referenceKindsIn(attr)[attribute.Variable]
+		server.Enabled = e.BoolWithRule(attr, attribute.Allow(attribute.Variable))
 	}
 	e.decodeProcess(&server, attrs)
 	e.stack.Servers = append(e.stack.Servers, server)
 }
 
 func (e *evaluator) entryName(attr *hclsyntax.Attribute, fallback string) string {
-	name, given := e.string(attr)
+	name, given := e.String(attr)
 	if !given {
 		return fallback
 	}
 	if err := stack.CheckEntryName(name); err != nil {
-		e.fail(attr.Expr.Range(), "Invalid entry name", capitalise(asSentence(err)))
+		e.Fail(attr.Expr.Range(), "Invalid entry name", capitalise(asSentence(err)))
 	}
 	return name
 }
@@ -85,10 +86,10 @@ func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attri
 	given := slices.DeleteFunc(slices.Clone(origins), func(name string) bool { return attrs[name] == nil })
 	switch {
 	case len(given) == 0 && !hasMisspelledOrigin(attrs):
-		e.fail(block.DefRange(), fmt.Sprintf("Server %q does not say what to run", block.Labels[0]),
+		e.Fail(block.DefRange(), fmt.Sprintf("Server %q does not say what to run", block.Labels[0]),
 			`Give it source = "npm:PACKAGE", command = ["PROGRAM"] or url = "https://HOST/PATH".`)
 	case len(given) > 1:
-		e.fail(attrs[given[1]].NameRange, fmt.Sprintf("Server %q has %s", block.Labels[0], strings.Join(given, " and ")),
+		e.Fail(attrs[given[1]].NameRange, fmt.Sprintf("Server %q has %s", block.Labels[0], strings.Join(given, " and ")),
 			"A server is a package, a command or a URL. Keep one of them.")
 	}
 	if len(given) != 1 {
@@ -99,7 +100,7 @@ func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attri
 		if wanted := originsFor(name); slices.Contains(wanted, given[0]) {
 			applicable[name] = attr
 		} else {
-			e.fail(attr.NameRange, fmt.Sprintf("%s does not go with %s", name, given[0]),
+			e.Fail(attr.NameRange, fmt.Sprintf("%s does not go with %s", name, given[0]),
 				fmt.Sprintf("It is for a server that has %s. Remove it.", strings.Join(wanted, " or ")))
 		}
 	}

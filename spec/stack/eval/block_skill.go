@@ -26,14 +26,14 @@ func (e *evaluator) decodeSkill(block *hclsyntax.Block) {
 	if module := e.moduleAt(block.TypeRange); module != nil {
 		skill.Module = module.name
 	}
-	source, ok := e.string(attrs["source"])
-	version, _ := e.string(attrs["version"])
-	folder, _ := e.string(attrs["path"])
+	source, ok := e.String(attrs["source"])
+	version, _ := e.String(attrs["version"])
+	folder, _ := e.String(attrs["path"])
 	if attrs["source"] == nil {
-		e.fail(block.DefRange(), fmt.Sprintf("Skill %q has no source", skill.Name), stack.SkillSourceAdvice)
+		e.Fail(block.DefRange(), fmt.Sprintf("Skill %q has no source", skill.Name), stack.SkillSourceAdvice)
 	} else if ok {
 		if err := skill.SetSource(source, version, folder, e.SkillSources, e.stack.Modules); err != nil {
-			e.fail(attrs["source"].Expr.Range(), "Invalid skill source", capitalise(asSentence(err)))
+			e.Fail(attrs["source"].Expr.Range(), "Invalid skill source", capitalise(asSentence(err)))
 		}
 	}
 	e.stack.Skills = append(e.stack.Skills, skill)

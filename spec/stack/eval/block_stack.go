@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 	"mcpm/spec/syntax"
 )
 
@@ -18,8 +19,8 @@ var stackBlock = blockKind{
 func (e *evaluator) decodeStack(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckName)
 	e.stack.Name = block.Labels[0]
-	e.defaultLaunch = choice(e, block.Body.Attributes["launch"], stack.LaunchManaged, stack.LaunchManaged,
-		stack.LaunchDirect)
+	e.defaultLaunch = attribute.Choice(e.Reader, block.Body.Attributes["launch"], stack.LaunchManaged,
+		stack.LaunchManaged, stack.LaunchDirect)
 }
 
 // checkOneStack checks that the file has exactly one stack block.
@@ -31,12 +32,12 @@ func (e *evaluator) checkOneStack(body *hclsyntax.Body) {
 		case first == nil:
 			first = block
 		case e.declared["stack"][labelOf(block)] == block: // A duplicate name has been reported already.
-			e.fail(block.DefRange(), "More than one stack block",
+			e.Fail(block.DefRange(), "More than one stack block",
 				fmt.Sprintf("The first is on line %d. Remove one of the two.", first.TypeRange.Start.Line))
 		}
 	}
 	if first == nil {
-		e.fail(syntax.Start(e.Stack.Name), "No stack block", `Name the stack with a line such as: stack "my-project" {}`)
+		e.Fail(syntax.Start(e.Stack.Name), "No stack block", `Name the stack with a line such as: stack "my-project" {}`)
 	}
 }
 

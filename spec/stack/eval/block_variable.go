@@ -14,6 +14,7 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
 )
@@ -42,15 +43,15 @@ type variable struct {
 func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckReferenceName)
 	attrs := block.Body.Attributes
-	e.string(attrs["description"])
+	e.String(attrs["description"])
 	v := &variable{
 		noun: "variable", name: block.Labels[0], header: block.DefRange(), valueType: e.variableType(attrs["type"]),
 	}
 
-	problemsBefore := len(e.problems)
-	e.setFromFile(v, attrs["default"], allow(usePath))
+	problemsBefore := len(e.Problems)
+	e.setFromFile(v, attrs["default"], attribute.Allow(attribute.Path))
 	defaultValue := v.value
-	e.setFromFile(v, e.local.values[v.name], allow(usePath))
+	e.setFromFile(v, e.local.values[v.name], attribute.Allow(attribute.Path))
 	if e.Getenv != nil {
 		if text := e.Getenv(VarEnvPrefix + v.name); text != "" {
 			e.setFromText(v, VarEnvPrefix+v.name, text)
@@ -68,8 +69,8 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	case e.DummyValues:
 		e.variables[v.name] = v.dummyValue()
 		e.stack.DummyVariables = append(e.stack.DummyVariables, v.name)
-	case len(e.problems) == problemsBefore && !e.budget.Exhausted():
-		e.fail(v.header, fmt.Sprintf("Variable %q has no value", v.name), fmt.Sprintf(
+	case len(e.Problems) == problemsBefore && !e.Budget.Exhausted():
+		e.Fail(v.header, fmt.Sprintf("Variable %q has no value", v.name), fmt.Sprintf(
 			"Write %[1]s = VALUE in %[2]s, pass --var %[1]s=VALUE, set %[3]s%[1]s, or give the variable a default.",
 			v.name, stack.LocalFileName, VarEnvPrefix))
 	}
@@ -97,12 +98,12 @@ func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
 	}
 	kind, problems := typeexpr.TypeConstraint(attr.Expr)
 	if problems.HasErrors() {
-		e.fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr),
+		e.Fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr),
 			[]string{"string", "number", "bool"},
 			"Write a type without quotes, such as string, number, bool, list(string) or map(string)."))
 		return cty.DynamicPseudoType
 	}
-	e.report(hclsyntax.VisitAll(attr.Expr, rejectSetType)...)
+	e.Report(hclsyntax.VisitAll(attr.Expr, rejectSetType)...)
 	return kind
 }
 
@@ -116,8 +117,8 @@ func rejectSetType(node hclsyntax.Node) hcl.Diagnostics {
 }
 
 // setFromFile sets a variable from an attribute. A variable without a type takes the type of its first value.
-func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r useRule) {
-	value, ok := e.value(attr, r)
+func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, rule attribute.Rule) {
+	value, ok := e.Value(attr, rule)
 	if !ok {
 		return
 	}
@@ -134,7 +135,7 @@ func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r useRul
 // quotes it.
 func (e *evaluator) setFromText(v *variable, origin, text string) {
 	if !utf8.ValidString(text) || strings.Contains(text, expression.ReferenceMark) {
-		e.fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")
+		e.Fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")
 		return
 	}
 	if v.valueType == cty.NilType || v.valueType == cty.String {
@@ -144,13 +145,13 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 	expr, problems := syntax.ParseExpression(diag.File{Name: origin, Data: []byte(text)})
 	value := cty.DynamicVal
 	if !problems.HasErrors() {
-		value, problems = expression.Evaluate(expr, []byte(text), scope{e, allow()}, &e.budget)
+		value, problems = expression.Evaluate(expr, []byte(text), scope{e, attribute.Allow()}, &e.Budget)
 	}
-	if e.budget.Exhausted() {
+	if e.Budget.Exhausted() {
 		return
 	}
 	if problems.HasErrors() || !value.IsWhollyKnown() {
-		e.fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
+		e.Fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
 			`The variable is of type %s. Write the value as in a stack, `+
 				`such as true, 8080 or ["a", "b"], with no references.`,
 			typeexpr.TypeString(v.valueType)))
@@ -165,17 +166,17 @@ func (e *evaluator) set(v *variable, value cty.Value, rng hcl.Range, subject str
 		v.value = value
 		return
 	}
-	e.budget.ChargeConversion(value, rng)
-	if e.budget.Exhausted() {
+	e.Budget.ChargeConversion(value, rng)
+	if e.Budget.Exhausted() {
 		return
 	}
 	converted, err := convert.Convert(value, v.valueType)
 	if err != nil {
-		e.fail(rng, fmt.Sprintf("Wrong type for %s %q", v.noun, v.name),
+		e.Fail(rng, fmt.Sprintf("Wrong type for %s %q", v.noun, v.name),
 			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.valueType)))
 		return
 	}
-	e.budget.Charge(converted, rng) // A short string can convert to a huge number.
+	e.Budget.Charge(converted, rng) // A short string can convert to a huge number.
 	v.value = converted
 }
 
@@ -183,7 +184,7 @@ func (e *evaluator) set(v *variable, value cty.Value, rng hcl.Range, subject str
 func (e *evaluator) checkVarFlags() {
 	for _, name := range sorted.Keys(e.Vars) {
 		if e.declared["variable"][name] == nil {
-			e.report(&hcl.Diagnostic{
+			e.Report(&hcl.Diagnostic{
 				Severity: hcl.DiagError,
 				Summary:  fmt.Sprintf("--var sets %q, which the stack does not declare", name),
 				Detail:   e.undeclaredAdvice("variable", name),

@@ -24,6 +24,7 @@ var waiverBlock = blockKind{
 func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
 	attrs := block.Body.Attributes
 	waiver := stack.Waiver{Rule: finding.Rule(block.Labels[0]), Servers: []string{}}
+	// A waiver with neither list covers every server and every skill.
 	if attrs["servers"] != nil || attrs["skills"] == nil {
 		waiver.Servers = e.blockList(attrs["servers"], "server", e.names("server"))
 	}
@@ -32,30 +33,30 @@ func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
 	}
 	e.checkWaivable(block.LabelRanges[0], waiver.Rule)
 	if attrs["reason"] == nil || attrs["until"] == nil {
-		e.fail(block.DefRange(), "A waiver needs a reason and an end date",
+		e.Fail(block.DefRange(), "A waiver needs a reason and an end date",
 			`Give it reason = "WHY" and until = "YYYY-MM-DD".`)
 	}
-	if reason, ok := e.string(attrs["reason"]); ok {
+	if reason, ok := e.String(attrs["reason"]); ok {
 		waiver.Reason = strings.TrimSpace(reason)
 		if waiver.Reason == "" {
-			e.fail(attrs["reason"].Expr.Range(), "The reason is empty",
+			e.Fail(attrs["reason"].Expr.Range(), "The reason is empty",
 				"Say why the risk is acceptable, for whoever reviews it.")
 		}
 	}
-	waiver.Until = e.date(attrs["until"])
+	waiver.Until = e.Date(attrs["until"])
 	e.stack.Waivers = append(e.stack.Waivers, waiver)
 }
 
 func (e *evaluator) checkWaivable(rng hcl.Range, rule finding.Rule) {
 	switch {
 	case slices.Contains(finding.Unwaivable, rule):
-		e.fail(rng, fmt.Sprintf("%s cannot be waived", rule),
+		e.Fail(rng, fmt.Sprintf("%s cannot be waived", rule),
 			"Remove the waiver, and pin another version or remove the server.")
 	case !slices.Contains(finding.Waivable, rule):
 		var ruleIDs []string
 		for _, waivable := range finding.Waivable {
 			ruleIDs = append(ruleIDs, string(waivable))
 		}
-		e.fail(rng, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), ruleIDs))
+		e.Fail(rng, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), ruleIDs))
 	}
 }

@@ -50,14 +50,14 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 		kinds = append(kinds, kind.name)
 	}
 	for _, name := range sorted.Keys(body.Attributes) {
-		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
+		e.Fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
 			"Move it into a block, or into "+stack.LocalFileName+" if it sets a variable.")
 	}
 	for _, block := range body.Blocks {
 		if index := slices.Index(kinds, block.Type); index >= 0 {
 			e.declareBlock(block, blockKinds[index].naming, e.declared[block.Type])
 		} else {
-			e.fail(block.TypeRange, fmt.Sprintf("Unknown block %q", block.Type), diag.OneOf(block.Type, kinds))
+			e.Fail(block.TypeRange, fmt.Sprintf("Unknown block %q", block.Type), diag.OneOf(block.Type, kinds))
 		}
 	}
 	e.checkOneStack(body)
@@ -67,13 +67,13 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 func (e *evaluator) declareBlock(block *hclsyntax.Block, labels naming, byName map[string]*hclsyntax.Block) {
 	switch earlier := e.repeated[block.Type]; {
 	case labels == unnamed && len(block.Labels) > 0:
-		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type),
+		e.Fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type),
 			fmt.Sprintf("Write %s { ... }.", block.Type))
 	case labels == unnamed && len(earlier) > 0:
-		e.fail(block.DefRange(), fmt.Sprintf("More than one %s block", block.Type),
+		e.Fail(block.DefRange(), fmt.Sprintf("More than one %s block", block.Type),
 			fmt.Sprintf("The first is on line %d. Merge the two.", earlier[0].TypeRange.Start.Line))
 	case labels != unnamed && len(block.Labels) != 1:
-		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes one name", block.Type),
+		e.Fail(block.DefRange(), fmt.Sprintf("A %s block takes one name", block.Type),
 			fmt.Sprintf(`Write %s "NAME" { ... }.`, block.Type))
 	case labels == named:
 		e.declareName(block, byName)
@@ -89,7 +89,7 @@ func (e *evaluator) declareName(block *hclsyntax.Block, byName map[string]*hclsy
 		if first.TypeRange.Filename != block.TypeRange.Filename {
 			where += " of " + first.TypeRange.Filename
 		}
-		e.fail(block.DefRange(), fmt.Sprintf("Duplicate %s %q", block.Type, name),
+		e.Fail(block.DefRange(), fmt.Sprintf("Duplicate %s %q", block.Type, name),
 			"It is already declared "+where+". Rename or remove one of the two.")
 		return
 	}
@@ -104,7 +104,7 @@ func (e *evaluator) decode() {
 			blocks = append(blocks, e.declared[kind.name][name])
 		}
 		for _, block := range blocks {
-			if e.tooManyProblems() {
+			if e.TooManyProblems() {
 				return
 			}
 			e.checkBody(block, kind)
@@ -120,7 +120,7 @@ func (e *evaluator) decode() {
 func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 	for _, name := range sorted.Keys(block.Body.Attributes) {
 		if !slices.Contains(kind.attributes, name) {
-			e.fail(block.Body.Attributes[name].NameRange, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name),
+			e.Fail(block.Body.Attributes[name].NameRange, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name),
 				diag.OneOf(name, kind.attributes))
 		}
 	}
@@ -133,14 +133,14 @@ func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 			continue
 		}
 		if near := diag.Suggest(nested.Type, nestedKinds); near != "" {
-			e.fail(nested.TypeRange, fmt.Sprintf("Unknown block %q", nested.Type), diag.OneOf(nested.Type, nestedKinds))
+			e.Fail(nested.TypeRange, fmt.Sprintf("Unknown block %q", nested.Type), diag.OneOf(nested.Type, nestedKinds))
 			continue
 		}
 		advice := fmt.Sprintf("Close the %s block before this line, or remove this one.", kind.name)
 		if slices.Contains(kind.attributes, nested.Type) {
 			advice = fmt.Sprintf("Write %s = { ... }, with an equals sign.", nested.Type)
 		}
-		e.fail(nested.TypeRange, fmt.Sprintf("A %s block cannot hold a %s block", kind.name, nested.Type), advice)
+		e.Fail(nested.TypeRange, fmt.Sprintf("A %s block cannot hold a %s block", kind.name, nested.Type), advice)
 	}
 }
 
@@ -164,7 +164,7 @@ func (e *evaluator) nestedBlocks(outer *hclsyntax.Block, kind blockKind) []*hcls
 // checkLabel reports an error if check rejects the block's name.
 func (e *evaluator) checkLabel(block *hclsyntax.Block, check func(string) error) {
 	if err := check(block.Labels[0]); err != nil {
-		e.fail(block.LabelRanges[0], fmt.Sprintf("Invalid %s name", block.Type), asSentence(err))
+		e.Fail(block.LabelRanges[0], fmt.Sprintf("Invalid %s name", block.Type), asSentence(err))
 	}
 }
 

@@ -5,18 +5,15 @@
 package eval
 
 import (
-	"fmt"
-	"slices"
-
 	"mcpm/spec/sorted"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
 )
@@ -51,9 +48,8 @@ type Options struct {
 // stack that it builds is then discarded.
 type evaluator struct {
 	Options
-	stack    stack.Stack
-	problems hcl.Diagnostics
-	budget   expression.Budget
+	*attribute.Reader
+	stack stack.Stack
 	// comparisons counts the names that have been compared to find "did you mean" suggestions.
 	comparisons int
 
@@ -68,21 +64,18 @@ type evaluator struct {
 	variables map[string]cty.Value
 	// scopes holds the scope of each client, by ID.
 	scopes map[string]stack.Scope
-	// texts holds the text of each file by name.
-	texts map[string][]byte
+	// files holds the parsed files, which an error quotes.
 	files []diag.File
 	// modules holds the included modules by file name.
 	modules   map[string]*includedModule
 	inherited []stack.InheritedPolicy
-	// inputsUnknown is true when a module is checked on its own, so values that depend on its inputs may be unknown.
-	inputsUnknown bool
 }
 
 // Evaluate reads a stack. The error is either a [*diag.Error] with every problem found, or an error from ReadModule.
 func Evaluate(options Options) (*stack.Stack, error) {
 	e := newEvaluator(options)
 	body, localBody := e.parse(e.Stack), e.parse(e.Local)
-	if len(e.problems) > 0 {
+	if len(e.Problems) > 0 {
 		return e.result()
 	}
 	e.declare(body)
@@ -90,7 +83,7 @@ func Evaluate(options Options) (*stack.Stack, error) {
 		return nil, err
 	}
 	// If a module failed to load, decoding would also report every reference to its blocks.
-	if len(e.problems) == 0 || len(e.declared["module"]) == 0 {
+	if len(e.Problems) == 0 || len(e.declared["module"]) == 0 {
 		e.readLocal(localBody)
 		e.checkVarFlags()
 		e.decode()
@@ -108,8 +101,11 @@ func newEvaluator(options Options) *evaluator {
 		repeated:      map[string][]*hclsyntax.Block{},
 		variables:     map[string]cty.Value{},
 		scopes:        map[string]stack.Scope{},
-		texts:         map[string][]byte{},
 		modules:       map[string]*includedModule{},
+	}
+	e.Reader = &attribute.Reader{
+		Texts:    map[string][]byte{},
+		NewScope: func(rule attribute.Rule) expression.Scope { return scope{e, rule} },
 	}
 	for _, kind := range blockKinds {
 		e.declared[kind.name] = map[string]*hclsyntax.Block{}
@@ -118,53 +114,24 @@ func newEvaluator(options Options) *evaluator {
 }
 
 func (e *evaluator) result() (*stack.Stack, error) {
-	if e.budget.Exhausted() {
-		e.report(e.budget.Overrun)
+	if e.Budget.Exhausted() {
+		e.Report(e.Budget.Overrun)
 	}
-	if len(e.problems) > 0 {
-		return nil, &diag.Error{Diagnostics: e.problems, Files: e.files}
+	if len(e.Problems) > 0 {
+		return nil, &diag.Error{Diagnostics: e.Problems, Files: e.files}
 	}
 	return &e.stack, nil
 }
 
 func (e *evaluator) parse(file diag.File) *hclsyntax.Body {
 	body, problems := syntax.Parse(file)
-	e.report(problems...)
+	e.Report(problems...)
 	e.files = append(e.files, file)
 	if file.Data != nil {
-		e.texts[file.Name] = file.Text()
+		e.Texts[file.Name] = file.Text()
 	}
 	return body
 }
 
 // names returns the labels of the declared blocks of a kind, sorted.
 func (e *evaluator) names(kind string) []string { return sorted.Keys(e.declared[kind]) }
-
-func (e *evaluator) fail(rng hcl.Range, summary, detail string) {
-	e.report(diag.At(rng, summary, detail))
-}
-
-// report records problems. It skips duplicates, which a for expression can produce.
-func (e *evaluator) report(problems ...*hcl.Diagnostic) {
-	for _, problem := range problems {
-		isDuplicate := func(other *hcl.Diagnostic) bool {
-			return other.Summary == problem.Summary && other.Subject != nil && problem.Subject != nil &&
-				*other.Subject == *problem.Subject
-		}
-		if e.tooManyProblems() || slices.ContainsFunc(e.problems, isDuplicate) {
-			continue
-		}
-		if len(e.problems) == syntax.MaxProblems {
-			problem = &hcl.Diagnostic{
-				Severity: hcl.DiagError,
-				Summary:  "Too many problems",
-				Detail: fmt.Sprintf("Only %d are listed. Correct those, then run \"mcpm validate\" for the rest.",
-					syntax.MaxProblems),
-			}
-		}
-		e.problems = append(e.problems, problem)
-	}
-}
-
-// tooManyProblems reports whether the evaluator has stopped looking for more problems.
-func (e *evaluator) tooManyProblems() bool { return len(e.problems) > syntax.MaxProblems }

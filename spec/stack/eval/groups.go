@@ -9,7 +9,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// group is a guard or confine block. A server belongs to at most one group of each kind.
+// group is a guard or confine block, which covers a group of servers. A server belongs to at most one group of each
+// kind.
 type group struct {
 	name    string
 	servers *[]string
@@ -27,7 +28,7 @@ func (e *evaluator) assignGroups(
 		module := e.moduleAt(current.header)
 		switch listed := e.declared[kind][current.name].Body.Attributes["servers"] != nil; {
 		case !listed && catchAlls[module] != nil:
-			e.fail(current.header, fmt.Sprintf("Two %s blocks have no servers", kind),
+			e.Fail(current.header, fmt.Sprintf("Two %s blocks have no servers", kind),
 				fmt.Sprintf("Only one can cover the unlisted servers, and %q does. List this one's servers.",
 					catchAlls[module].name))
 		case !listed:
@@ -35,7 +36,7 @@ func (e *evaluator) assignGroups(
 		}
 		for _, name := range *current.servers {
 			if first, taken := owners[name]; taken {
-				e.fail(current.header, fmt.Sprintf("Server %q is %s twice", name, participle),
+				e.Fail(current.header, fmt.Sprintf("Server %q is %s twice", name, participle),
 					fmt.Sprintf("The block %q has it too. Keep it in one.", first.name))
 			}
 			owners[name] = current
@@ -49,7 +50,7 @@ func (e *evaluator) assignGroups(
 		case !taken:
 			owners[server.Name], *catchAll.servers = *catchAll, append(*catchAll.servers, server.Name)
 		case module != nil && catchAlls[module] != nil && e.moduleAt(owner.header) != module:
-			e.fail(owner.header, fmt.Sprintf("Server %q is %s by its module", server.Name, participle),
+			e.Fail(owner.header, fmt.Sprintf("Server %q is %s by its module", server.Name, participle),
 				"A stack cannot replace that. Take it out of servers.")
 		}
 	}

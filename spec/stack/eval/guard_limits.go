@@ -8,12 +8,13 @@ import (
 	"mcpm/spec/guarding"
 	"mcpm/spec/guarding/condition"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 const (
-	maxConditions = 100
-	maxReason     = 500
-	maxBudget     = 1_000_000_000
+	maxConditions   = 100
+	maxReasonLength = 500
+	maxBudget       = 1_000_000_000
 
 	defaultJudgeTimeout = 5 * time.Second
 	maxJudgeTimeout     = time.Minute
@@ -33,24 +34,24 @@ func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Co
 		attrs := block.Body.Attributes
 		c := guarding.Condition{
 			Name:   block.Labels[0],
-			Action: choice(e, attrs["action"], guarding.Ask, guarding.Warn, guarding.Ask, guarding.Block),
+			Action: attribute.Choice(e.Reader, attrs["action"], guarding.Ask, guarding.Warn, guarding.Ask, guarding.Block),
 		}
-		c.Reason, _ = e.string(attrs["reason"])
-		if len(c.Reason) > maxReason {
-			e.fail(attrs["reason"].Expr.Range(), "reason is too long",
+		c.Reason, _ = e.String(attrs["reason"])
+		if len(c.Reason) > maxReasonLength {
+			e.Fail(attrs["reason"].Expr.Range(), "reason is too long",
 				"A model reads it in each refusal. Keep it to a sentence or two.")
 		}
 		if when := attrs["when"]; when == nil {
-			e.fail(block.DefRange(), "A condition needs a when",
+			e.Fail(block.DefRange(), "A condition needs a when",
 				`Give it one, as in when = tool == "query" && args.database == "prod".`)
 		} else {
-			text, problems := condition.Check(when.Expr, e.texts[when.SrcRange.Filename])
+			text, problems := condition.Check(when.Expr, e.Texts[when.SrcRange.Filename])
 			c.When = text
-			e.report(problems...)
+			e.Report(problems...)
 		}
 		conditions = append(conditions, c)
 		if len(conditions) > maxConditions {
-			e.fail(guard.DefRange(), "Too many conditions", "Each is evaluated at every call. Join some with ||.")
+			e.Fail(guard.DefRange(), "Too many conditions", "Each is evaluated at every call. Join some with ||.")
 			break
 		}
 	}
@@ -60,29 +61,30 @@ func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Co
 func (e *evaluator) guardBudget(guard *hclsyntax.Block) (limits guarding.Budget) {
 	for _, block := range e.nestedBlocks(guard, budgetBlock) {
 		if len(block.Body.Attributes) == 0 {
-			e.fail(block.DefRange(), "A budget needs a limit", "Give it one, as in calls = 500, or remove it.")
+			e.Fail(block.DefRange(), "A budget needs a limit", "Give it one, as in calls = 500, or remove it.")
 		}
 		for _, limit := range limits.Limits() {
-			*limit.Value = int64(e.wholeNumber(block.Body.Attributes[limit.Name], 1, maxBudget, 500))
+			*limit.Value = int64(e.WholeNumber(block.Body.Attributes[limit.Name], 1, maxBudget, 500))
 		}
 	}
 	return limits
 }
 
+// judge evaluates the command and timeout of the program that a guard consults about doubtful messages.
 func (e *evaluator) judge(attrs hclsyntax.Attributes) (command []stack.Text, timeout time.Duration) {
 	timeoutAttr := attrs["judge_timeout"]
 	switch given := e.duration(timeoutAttr); {
 	case attrs["judge"] == nil:
 		if timeoutAttr != nil {
-			e.fail(timeoutAttr.NameRange, "judge_timeout needs a judge", `Add judge = ["PROGRAM"], or remove it.`)
+			e.Fail(timeoutAttr.NameRange, "judge_timeout needs a judge", `Add judge = ["PROGRAM"], or remove it.`)
 		}
 		return nil, 0
 	case given == nil:
 		timeout = defaultJudgeTimeout
 	case *given == 0 || *given > maxJudgeTimeout:
-		e.failWrongType(timeoutAttr, "a length of time of up to a minute", `"5s"`)
+		e.FailWrongType(timeoutAttr, "a length of time of up to a minute", `"5s"`)
 	default:
 		timeout = *given
 	}
-	return e.command(attrs["judge"], allow(usePath)), timeout
+	return e.Command(attrs["judge"], attribute.Allow(attribute.Path)), timeout
 }

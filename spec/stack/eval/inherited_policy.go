@@ -14,16 +14,16 @@ import (
 func ParseMachinePolicy(file diag.File) (stack.InheritedPolicy, error) {
 	e := newEvaluator(Options{Stack: file})
 	var policy *hclsyntax.Block
-	if body := e.parse(file); len(e.problems) == 0 {
+	if body := e.parse(file); len(e.Problems) == 0 {
 		const remedy = "It holds one policy block and nothing else. Ask whoever manages this machine to correct it."
 		for _, name := range sorted.Keys(body.Attributes) {
-			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name), remedy)
+			e.Fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name), remedy)
 		}
 		for _, block := range body.Blocks {
 			if block.Type == "policy" {
 				policy = e.onlyPolicy(policy, block)
 			} else {
-				e.fail(block.TypeRange, fmt.Sprintf("A machine's policy file cannot hold a %q block", block.Type), remedy)
+				e.Fail(block.TypeRange, fmt.Sprintf("A machine's policy file cannot hold a %q block", block.Type), remedy)
 			}
 		}
 	}
@@ -38,7 +38,7 @@ func ParseMachinePolicy(file diag.File) (stack.InheritedPolicy, error) {
 // came earlier in the file, or nil.
 func (e *evaluator) onlyPolicy(first, block *hclsyntax.Block) *hclsyntax.Block {
 	if first != nil || len(block.Labels) > 0 {
-		e.fail(block.DefRange(), "A file has one policy block, with no name", "Write all of it in one policy { ... }.")
+		e.Fail(block.DefRange(), "A file has one policy block, with no name", "Write all of it in one policy { ... }.")
 	}
 	return block
 }

@@ -8,6 +8,7 @@ import (
 
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 // localFile holds one person's settings from stack.local.hcl.
@@ -32,7 +33,7 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	}
 	for _, name := range sorted.Keys(body.Attributes) {
 		if e.declared["variable"][name] == nil {
-			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Unknown variable %q", name),
+			e.Fail(body.Attributes[name].NameRange, fmt.Sprintf("Unknown variable %q", name),
 				e.undeclaredAdvice("variable", name))
 		}
 	}
@@ -46,7 +47,7 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 			e.declareBlock(block, named, e.local.secrets)
 			e.checkBody(block, localSecretBlock)
 		default:
-			e.fail(block.TypeRange, fmt.Sprintf("A %q block cannot be in %s", block.Type, stack.LocalFileName),
+			e.Fail(block.TypeRange, fmt.Sprintf("A %q block cannot be in %s", block.Type, stack.LocalFileName),
 				"This file holds only NAME = VALUE for a variable, and client, secret, guard and confine blocks. "+
 					"Move the block to "+stack.FileName+`, or to your personal stack with "mcpm -g add".`)
 		}
@@ -58,18 +59,18 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 func (e *evaluator) checkDeclared(kind string, blocks map[string]*hclsyntax.Block) {
 	for _, name := range sorted.Keys(blocks) {
 		if e.declared[kind][name] == nil {
-			e.fail(blocks[name].LabelRanges[0], fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdvice(kind, name))
+			e.Fail(blocks[name].LabelRanges[0], fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdvice(kind, name))
 		}
 	}
 }
 
 // decodeLocal evaluates the blocks that add to the team's stack, which must be complete.
 func (e *evaluator) decodeLocal() {
-	teamSize := len(e.stack.Clients)
+	teamClientCount := len(e.stack.Clients)
 	for _, id := range sorted.Keys(e.local.clients) {
 		if block := e.local.clients[id]; e.declared["client"][id] == nil {
 			e.checkBody(block, addedClientBlock)
-			e.addLocalClient(block, teamSize)
+			e.addLocalClient(block, teamClientCount)
 		} else {
 			e.checkBody(block, localClientBlock)
 		}
@@ -87,12 +88,12 @@ func (e *evaluator) decodeLocal() {
 		len(e.local.clients)+len(e.local.blocks["guard"])+len(e.local.blocks["confine"]) > 0
 }
 
-// addLocalClient adds a client that the team does not list, after the team's. It gets the servers that its block names,
-// or else those that all the team's clients get.
-func (e *evaluator) addLocalClient(block *hclsyntax.Block, teamSize int) {
+// addLocalClient adds a client that the team does not list, after the team's clients. It gets the servers that its
+// block names, or else the servers that all the team's clients get.
+func (e *evaluator) addLocalClient(block *hclsyntax.Block, teamClientCount int) {
 	id, attrs := block.Labels[0], block.Body.Attributes
 	client := stack.Client{ID: id, Scope: e.clientScope(block), IsLocal: true, Range: block.DefRange()}
-	client.Path = e.path(attrs["path"], allow(usePath))
+	client.Path = e.Path(attrs["path"], attribute.Allow(attribute.Path))
 	client.PathIsLocal = client.Path != ""
 	e.stack.Clients = append(e.stack.Clients, client)
 	listed := e.blockList(attrs["servers"], "server", e.names("server"))
@@ -100,7 +101,7 @@ func (e *evaluator) addLocalClient(block *hclsyntax.Block, teamSize int) {
 		teamClients := slices.DeleteFunc(slices.Clone(server.Clients), func(other string) bool {
 			return e.declared["client"][other] == nil
 		})
-		if slices.Contains(listed, server.Name) && (attrs["servers"] != nil || len(teamClients) == teamSize) {
+		if slices.Contains(listed, server.Name) && (attrs["servers"] != nil || len(teamClients) == teamClientCount) {
 			e.stack.Servers[i].Clients = sorted.Union(server.Clients, []string{id})
 		}
 	}

@@ -11,15 +11,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// A guard or confine block in stack.local.hcl tightens the team's block of the same name. With another name, it
+// A guard or confine block in stack.local.hcl tightens the team's block of the same name. A block with a new name
 // protects servers that the team leaves without such a block.
 
 func (e *evaluator) decodeLocalGuards() {
 	for _, name := range sorted.Keys(e.local.blocks["guard"]) {
-		block, count := e.local.blocks["guard"][name], len(e.stack.Guards)
+		block, teamCount := e.local.blocks["guard"][name], len(e.stack.Guards)
 		e.checkBody(block, guardBlock)
 		e.decodeGuard(block)
-		team, local := e.stack.Guards[:count], &e.stack.Guards[count]
+		team, local := e.stack.Guards[:teamCount], &e.stack.Guards[teamCount]
 		if at := slices.IndexFunc(team, func(guard stack.Guard) bool { return guard.Name == name }); at >= 0 {
 			e.checkTightening(block, team[at].Tighten(*local, hasAttribute(block), e.GuardRules()))
 			e.stack.Guards = team
@@ -36,10 +36,10 @@ func (e *evaluator) decodeLocalGuards() {
 
 func (e *evaluator) decodeLocalConfines() {
 	for _, name := range sorted.Keys(e.local.blocks["confine"]) {
-		block, count := e.local.blocks["confine"][name], len(e.stack.Confines)
+		block, teamCount := e.local.blocks["confine"][name], len(e.stack.Confines)
 		e.checkBody(block, confineBlock)
 		e.decodeConfine(block)
-		team, local := e.stack.Confines[:count], &e.stack.Confines[count]
+		team, local := e.stack.Confines[:teamCount], &e.stack.Confines[teamCount]
 		if at := slices.IndexFunc(team, func(confine stack.Confine) bool { return confine.Name == name }); at >= 0 {
 			e.checkTightening(block, team[at].Tighten(*local, hasAttribute(block)))
 			e.stack.Confines = team
@@ -64,21 +64,22 @@ func addOwner(owners map[string]string, block string, servers []string) {
 	}
 }
 
+// checkTightening reports a local block that does more than tighten the team's block. looser is the result of Tighten.
 func (e *evaluator) checkTightening(block *hclsyntax.Block, looser []string) {
 	for _, name := range []string{"servers", "judge", "judge_timeout"} {
 		if attr := block.Body.Attributes[name]; attr != nil {
-			e.fail(attr.NameRange, fmt.Sprintf("The team's %s block sets %s", block.Type, name), "Remove this line.")
+			e.Fail(attr.NameRange, fmt.Sprintf("The team's %s block sets %s", block.Type, name), "Remove this line.")
 		}
 	}
 	if len(looser) > 0 {
-		e.fail(block.DefRange(), fmt.Sprintf("%s can only tighten a %s block", stack.LocalFileName, block.Type),
+		e.Fail(block.DefRange(), fmt.Sprintf("%s can only tighten a %s block", stack.LocalFileName, block.Type),
 			fmt.Sprintf("This would make it %s. Remove that, or change it for everyone in %s.",
 				strings.Join(looser, ", and "), stack.FileName))
 	}
 }
 
-// unprotectedServers returns the servers of a new local block: those that it lists, or else all that can have it.
-// owners maps a server to the block of the same kind that it has already.
+// unprotectedServers returns the servers of a new local block: those that it lists, or else all that mcpm starts and no
+// such block covers. owners maps a server to the block of the same kind that already covers it.
 func (e *evaluator) unprotectedServers(block *hclsyntax.Block, listed []string, owners map[string]string) []string {
 	var names []string
 	for _, server := range e.stack.Servers {
@@ -86,17 +87,17 @@ func (e *evaluator) unprotectedServers(block *hclsyntax.Block, listed []string, 
 		runsUnderMcpm := server.Remote == nil && server.Launch != stack.LaunchDirect
 		switch isListed := slices.Contains(listed, server.Name); {
 		case isListed && owners[server.Name] != "":
-			e.fail(block.DefRange(), fmt.Sprintf("Server %q has a %s block already", server.Name, block.Type),
+			e.Fail(block.DefRange(), fmt.Sprintf("Server %q has a %s block already", server.Name, block.Type),
 				fmt.Sprintf("To tighten it, write %s %q here, without servers.", block.Type, owners[server.Name]))
 		case isListed && !runsUnderMcpm:
-			e.fail(block.DefRange(), fmt.Sprintf("mcpm does not start server %q", server.Name),
+			e.Fail(block.DefRange(), fmt.Sprintf("mcpm does not start server %q", server.Name),
 				"Take it out of servers, or protect it for everyone in "+stack.FileName+".")
 		case isListed, !hasAttribute(block)("servers") && runsUnderMcpm && owners[server.Name] == "":
 			names = append(names, server.Name)
 		}
 	}
 	if len(names) == 0 && !hasAttribute(block)("servers") {
-		e.fail(block.DefRange(), fmt.Sprintf("This %s block would protect no server", block.Type),
+		e.Fail(block.DefRange(), fmt.Sprintf("This %s block would protect no server", block.Type),
 			"To tighten one of the team's blocks, give this one its name: "+strings.Join(e.names(block.Type), ", ")+".")
 	}
 	return names

@@ -10,6 +10,7 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 	"mcpm/spec/syntax"
 )
 
@@ -20,7 +21,7 @@ type input struct {
 	value cty.Value
 	// uses records the kinds of reference that the value came from. The input is allowed only where those references
 	// are allowed.
-	uses [useCount]bool
+	uses [attribute.KindCount]bool
 }
 
 // decodeInputs sets a module's inputs from call, the stack's module block. If call is nil, inputs without a default
@@ -32,15 +33,15 @@ func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) 
 		e.checkBody(block, inputBlock)
 		e.checkLabel(block, stack.CheckReferenceName)
 		attrs := block.Body.Attributes
-		e.string(attrs["description"])
+		e.String(attrs["description"])
 		v := &variable{noun: "input", name: name, header: block.DefRange(), valueType: e.variableType(attrs["type"])}
-		decoded := input{uses: e.usesOf(attrs["default"])}
-		e.setFromFile(v, attrs["default"], allow(usePath))
+		decoded := input{uses: e.referenceKindsIn(attrs["default"])}
+		e.setFromFile(v, attrs["default"], attribute.Allow(attribute.Path))
 		if attr := given[name]; attr != nil {
-			decoded.uses = e.usesOf(attr)
-			e.setFromFile(v, attr, allow(usePath, useProject, useVariable, useSecret))
+			decoded.uses = e.referenceKindsIn(attr)
+			e.setFromFile(v, attr, attribute.Allow(attribute.Path, attribute.Project, attribute.Variable, attribute.Secret))
 		} else if attrs["default"] == nil && call != nil {
-			e.fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name),
+			e.Fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name),
 				fmt.Sprintf("Give it inputs = { %s = VALUE }.", name))
 		}
 		decoded.value = v.value
@@ -59,18 +60,18 @@ func (e *evaluator) givenInputs(module *includedModule, call *hclsyntax.Block) h
 	attr, given := call.Body.Attributes["inputs"], hclsyntax.Attributes{}
 	object, ok := attr.Expr.(*hclsyntax.ObjectConsExpr)
 	if !ok {
-		e.fail(attr.Expr.Range(), "inputs must be a map", remedy)
+		e.Fail(attr.Expr.Range(), "inputs must be a map", remedy)
 		return nil
 	}
 	for _, item := range object.Items {
 		switch name, ok := syntax.LiteralKey(item.KeyExpr); {
 		case !ok:
-			e.fail(item.KeyExpr.Range(), "An input's name cannot be computed", remedy)
+			e.Fail(item.KeyExpr.Range(), "An input's name cannot be computed", remedy)
 		case module.declared[name] == nil:
-			e.fail(item.KeyExpr.Range(), fmt.Sprintf("Module %q has no input %q", module.name, name),
+			e.Fail(item.KeyExpr.Range(), fmt.Sprintf("Module %q has no input %q", module.name, name),
 				diag.DidYouMean(name, sorted.Keys(module.declared), "Remove it."))
 		case given[name] != nil:
-			e.fail(item.KeyExpr.Range(), fmt.Sprintf("The input %q is given twice", name), "Remove one of the two.")
+			e.Fail(item.KeyExpr.Range(), fmt.Sprintf("The input %q is given twice", name), "Remove one of the two.")
 		default:
 			given[name] = &hclsyntax.Attribute{Name: name, Expr: item.ValueExpr, SrcRange: item.ValueExpr.Range()}
 		}
@@ -78,18 +79,18 @@ func (e *evaluator) givenInputs(module *includedModule, call *hclsyntax.Block) h
 	return given
 }
 
-// usesOf returns the kinds of reference in an attribute. Call it before evaluating the attribute, because
+// referenceKindsIn returns the kinds of reference in an attribute. Call it before evaluating the attribute, because
 // evaluation replaces the references with their values.
-func (e *evaluator) usesOf(attr *hclsyntax.Attribute) (uses [useCount]bool) {
+func (e *evaluator) referenceKindsIn(attr *hclsyntax.Attribute) (uses [attribute.KindCount]bool) {
 	if attr == nil {
 		return uses
 	}
 	for _, traversal := range attr.Expr.Variables() {
-		if u, known := useOf(traversal.RootName(), memberName(traversal)); known {
-			uses[u] = true
+		if kind, known := referenceKind(traversal.RootName(), memberName(traversal)); known {
+			uses[kind] = true
 		} else if module := e.moduleAt(attr.SrcRange); module != nil {
-			for u, used := range module.inputs[memberName(traversal)].uses {
-				uses[u] = uses[u] || used
+			for kind, used := range module.inputs[memberName(traversal)].uses {
+				uses[kind] = uses[kind] || used
 			}
 		}
 	}
@@ -104,10 +105,10 @@ func (s scope) input(name string, rng hcl.Range) (value cty.Value, problems hcl.
 			diag.DidYouMean(name, sorted.Keys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
 	}
 	given, known := module.inputs[name]
-	for u, used := range given.uses {
-		if used && s.rule[u] != "" {
+	for kind, used := range given.uses {
+		if used && s.rule[kind] != "" {
 			summary := fmt.Sprintf("input.%s cannot be used here with the value that it is given", name)
-			problems = append(problems, diag.At(rng, summary, s.rule[u]))
+			problems = append(problems, diag.At(rng, summary, s.rule[kind]))
 		}
 	}
 	if !known {

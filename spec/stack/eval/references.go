@@ -11,6 +11,7 @@ import (
 
 	"mcpm/spec/diag"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 	"mcpm/spec/stack/expression"
 )
 
@@ -20,13 +21,13 @@ const maxComparisons = 20_000
 // scope resolves the references in one attribute.
 type scope struct {
 	*evaluator
-	rule useRule
+	rule attribute.Rule
 }
 
 // Resolve returns the value of var.x, path.x, secret.x or input.x.
 func (s scope) Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []string) (cty.Value, hcl.Diagnostics) {
 	root, name, rng := reference.Traversal.RootName(), memberName(reference.Traversal), reference.Range()
-	u, known := useOf(root, name)
+	kind, known := referenceKind(root, name)
 	isInput := root == "input" && s.moduleAt(rng) != nil
 	switch {
 	case !known && !isInput:
@@ -36,21 +37,21 @@ func (s scope) Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []stri
 		return cty.NilVal, problemAt(rng, "Incomplete reference", fmt.Sprintf("Write %s.NAME.", root))
 	case isInput:
 		return s.input(name, rng)
-	case s.rule[u] != "":
-		return cty.NilVal, problemAt(rng, fmt.Sprintf("%s.%s cannot be used here", root, name), s.rule[u])
+	case s.rule[kind] != "":
+		return cty.NilVal, problemAt(rng, fmt.Sprintf("%s.%s cannot be used here", root, name), s.rule[kind])
 	}
-	return s.lookUp(u, name, rng)
+	return s.lookUp(kind, name, rng)
 }
 
-func (s scope) lookUp(u use, name string, rng hcl.Range) (cty.Value, hcl.Diagnostics) {
-	switch u {
-	case usePath, useProject:
+func (s scope) lookUp(kind attribute.Kind, name string, rng hcl.Range) (cty.Value, hcl.Diagnostics) {
+	switch kind {
+	case attribute.Path, attribute.Project:
 		if ref := stack.Ref("path." + name); ref == stack.RefRoot || ref == stack.RefHome || ref == stack.RefProject {
 			return expression.Placeholder(string(ref)), nil
 		}
 		advice := diag.OneOf(name, []string{"root", "home", "project"})
 		return cty.DynamicVal, problemAt(rng, fmt.Sprintf("Unknown path %q", name), advice)
-	case useSecret:
+	case attribute.Secret:
 		if s.visibleBlock("secret", name, rng) != nil {
 			return expression.Placeholder(string(stack.SecretRef(name))), nil
 		}
@@ -84,18 +85,18 @@ func problemAt(rng hcl.Range, summary, detail string) hcl.Diagnostics {
 	return hcl.Diagnostics{diag.At(rng, summary, detail)}
 }
 
-// useOf returns the kind of the reference root.name. It reports false unless root is var, path or secret.
-func useOf(root, name string) (u use, known bool) {
+// referenceKind returns the kind of the reference root.name. It reports false unless root is var, path or secret.
+func referenceKind(root, name string) (kind attribute.Kind, known bool) {
 	switch root {
 	case "var":
-		return useVariable, true
+		return attribute.Variable, true
 	case "path":
 		if stack.Ref("path."+name) == stack.RefProject {
-			return useProject, true
+			return attribute.Project, true
 		}
-		return usePath, true
+		return attribute.Path, true
 	case "secret":
-		return useSecret, true
+		return attribute.Secret, true
 	}
 	return 0, false
 }
@@ -109,8 +110,8 @@ func memberName(traversal hcl.Traversal) string {
 	return member.Name
 }
 
-// unknownRootAdvice guesses what an unknown name was meant to be. It does not quote the name, which may be a
-// credential without its quotes.
+// unknownRootAdvice guesses what an unknown name was meant to be. isBare is true if no dot follows the name. The advice
+// does not quote the name, which may be a credential without its quotes.
 func (e *evaluator) unknownRootAdvice(root string, isBare bool, loopNames []string) string {
 	switch {
 	case root == "HOME", root == "USERPROFILE", root == "userHome":

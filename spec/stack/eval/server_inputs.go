@@ -7,17 +7,18 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 	"mcpm/spec/stack/expression"
 )
 
 // inputs evaluates a map whose values are strings or lists of strings, and omits null values.
-func (e *evaluator) inputs(attr *hclsyntax.Attribute, r useRule) map[string][]stack.Text {
-	value, ok := e.value(attr, r)
+func (e *evaluator) inputs(attr *hclsyntax.Attribute, rule attribute.Rule) map[string][]stack.Text {
+	value, ok := e.Value(attr, rule)
 	if !ok || value.IsNull() {
 		return nil
 	}
 	if !expression.IsMap(value) {
-		e.failWrongType(attr, "a map", `{ name = "value" }`)
+		e.FailWrongType(attr, "a map", `{ name = "value" }`)
 		return nil
 	}
 	inputs := map[string][]stack.Text{}
@@ -30,9 +31,9 @@ func (e *evaluator) inputs(attr *hclsyntax.Attribute, r useRule) map[string][]st
 			items = given.AsValueSlice()
 		}
 		for _, item := range items {
-			text, ok := textOf(item)
+			text, ok := attribute.TextOf(item)
 			if !ok {
-				e.fail(keyRange(attr, name), fmt.Sprintf("%q in %s is not a string", name, attr.Name),
+				e.Fail(attribute.KeyRange(attr, name), fmt.Sprintf("%q in %s is not a string", name, attr.Name),
 					"Give a string, a number, a bool, or a list of those.")
 			}
 			inputs[name] = append(inputs[name], text)

@@ -11,15 +11,16 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 // serverPackage evaluates a server's package attributes. It returns nil if the server has no valid source.
 func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
-	pkg := stack.Package{Overrides: e.stringMap(attrs["overrides"], allow())}
-	pkg.Version, _ = e.string(attrs["version"])
-	pkg.Bin, _ = e.string(attrs["bin"])
-	pkg.Via = choice(e, attrs["via"], "", "npm", "pypi", "oci", "remote", stack.BundleKind)
-	text, ok := e.string(attrs["source"])
+	pkg := stack.Package{Overrides: e.StringMap(attrs["overrides"], attribute.Allow())}
+	pkg.Version, _ = e.String(attrs["version"])
+	pkg.Bin, _ = e.String(attrs["bin"])
+	pkg.Via = attribute.Choice(e.Reader, attrs["via"], "", "npm", "pypi", "oci", "remote", stack.BundleKind)
+	text, ok := e.String(attrs["source"])
 	if !ok {
 		return nil
 	}
@@ -31,22 +32,22 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 	for _, name := range []string{"inputs", "via"} {
 		fitsBundle := name == "inputs" && pkg.Source.Kind == stack.BundleKind
 		if attr := attrs[name]; attr != nil && pkg.Source.Kind != stack.MCPRegistryKind && !fitsBundle {
-			e.fail(attr.NameRange, name+" goes with a source in an MCP registry", `Remove it, or write source = "mcp:NAME".`)
+			e.Fail(attr.NameRange, name+" goes with a source in an MCP registry", `Remove it, or write source = "mcp:NAME".`)
 		}
 	}
 	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {
-		e.fail(rng, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), asSentence(err))
+		e.Fail(rng, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), asSentence(err))
 	}
 	return &pkg
 }
 
 func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
-	texts, _ := e.textList(attr, allow())
+	texts, _ := e.TextList(attr, attribute.Allow())
 	var names []string
 	for _, text := range texts {
 		name := text.String()
 		if name == "" || strings.ContainsAny(name[1:], "@* ") || name == "*" {
-			e.fail(attr.Expr.Range(), attr.Name+" takes names of packages",
+			e.Fail(attr.Expr.Range(), attr.Name+" takes names of packages",
 				`Name each in full, with no version, as in ["esbuild"].`)
 		}
 		names = append(names, name)
@@ -56,7 +57,7 @@ func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
 
 // repository evaluates a repository's address, and normalises it to the form used in signing certificates.
 func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
-	text, ok := e.string(attr)
+	text, ok := e.String(attr)
 	if !ok {
 		return ""
 	}
@@ -64,7 +65,7 @@ func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 	parts := strings.Split(text, "/")
 	if len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") ||
 		strings.ContainsAny(text, "@:*?# ") {
-		e.failWrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
+		e.FailWrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
 	}
 	return "https://" + text
 }
@@ -75,19 +76,19 @@ func (e *evaluator) source(text string, rng hcl.Range) (stack.Source, bool) {
 	at := strings.LastIndexByte(name, '@')
 	switch {
 	case !hasKind:
-		e.fail(rng, "Source does not say where the package is from",
+		e.Fail(rng, "Source does not say where the package is from",
 			fmt.Sprintf("Put the kind of registry first, as in source = %q.", "npm:"+text))
 	case strings.HasPrefix(name, "//"):
-		e.fail(rng, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
+		e.Fail(rng, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
 	case e.Sources[kind] == nil:
 		kinds := sorted.Keys(e.Sources)
-		e.fail(rng, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
+		e.Fail(rng, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
 			"This version of mcpm installs from %s. Use that, or start the server with command = [...].",
 			strings.Join(kinds, ", "))))
 	case name == "":
-		e.fail(rng, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
+		e.Fail(rng, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
 	case at > 0 && !strings.ContainsAny(name[at:], ":/"):
-		e.fail(rng, "Source has a version in it",
+		e.Fail(rng, "Source has a version in it",
 			fmt.Sprintf("Write source = %q and, on the next line, version = %q.", kind+":"+name[:at], name[at+1:]))
 	default:
 		return stack.Source{Kind: kind, Name: name}, true

@@ -13,18 +13,20 @@ import (
 
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/attribute"
 )
 
 // serverRemote evaluates a server's url, transport and headers. It returns the headers that refer to secrets
 // separately.
 func (e *evaluator) serverRemote(attrs hclsyntax.Attributes) (*stack.Remote, map[string]stack.Text) {
 	remote := stack.Remote{
-		Transport: choice(e, attrs["transport"], stack.TransportHTTP, stack.TransportHTTP, stack.TransportSSE),
+		Transport: attribute.Choice(e.Reader, attrs["transport"], stack.TransportHTTP,
+			stack.TransportHTTP, stack.TransportSSE),
 	}
-	headers := e.textMap(attrs["headers"], allow(useSecret))
+	headers := e.TextMap(attrs["headers"], attribute.Allow(attribute.Secret))
 	e.checkHeaders(attrs["headers"], headers)
 	var ok bool
-	remote.URL, ok = e.stringWithRule(attrs["url"], allow().without(useSecret,
+	remote.URL, ok = e.StringWithRule(attrs["url"], attribute.Allow().Without(attribute.Secret,
 		"A URL ends up in logs, so it cannot hold a secret. Send the value in a header."))
 	if !ok {
 		return nil, nil
@@ -39,14 +41,14 @@ func (e *evaluator) checkURL(text string, rng hcl.Range) {
 	switch parsed, err := url.Parse(text); {
 	case err != nil, parsed.Scheme != "http" && parsed.Scheme != "https", parsed.Hostname() == "",
 		strings.ContainsFunc(text, invisible):
-		e.fail(rng, "Invalid URL",
+		e.Fail(rng, "Invalid URL",
 			`Write a whole http or https address with no spaces, as in "https://mcp.example.com/mcp".`)
 	case parsed.User != nil:
-		e.fail(rng, "URL has a user name or password in it",
+		e.Fail(rng, "URL has a user name or password in it",
 			"It would be written into the clients' files. Remove the part before the @ and send the credential in a "+
 				"header, as a secret.")
 	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
-		e.fail(rng, "URL is not encrypted", "Plain http is only for localhost, 127.0.0.1 and [::1]. Use https.")
+		e.Fail(rng, "URL is not encrypted", "Plain http is only for localhost, 127.0.0.1 and [::1]. Use https.")
 	}
 }
 
@@ -60,13 +62,13 @@ func (e *evaluator) checkHeaders(attr *hclsyntax.Attribute, headers map[string]s
 	for _, name := range sorted.Keys(headers) {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
-			e.fail(keyRange(attr, name), "Invalid header name",
+			e.Fail(attribute.KeyRange(attr, name), "Invalid header name",
 				`Use letters, digits and -, with no colon or space, as in "X-Team".`)
 		case seen[strings.ToLower(name)]:
-			e.fail(keyRange(attr, name), fmt.Sprintf("Duplicate header %q", name),
+			e.Fail(attribute.KeyRange(attr, name), fmt.Sprintf("Duplicate header %q", name),
 				"Case does not count in a header's name. Keep one of the two.")
 		case strings.ContainsFunc(string(headers[name]), unicode.IsControl):
-			e.fail(keyRange(attr, name), fmt.Sprintf("Header %q has a control character", name),
+			e.Fail(attribute.KeyRange(attr, name), fmt.Sprintf("Header %q has a control character", name),
 				"Write its value on one line, without tabs.")
 		}
 		seen[strings.ToLower(name)] = true

@@ -1,4 +1,6 @@
-package npm
+// Package scripts lists the install scripts of an npm tree, each with the environment that npm would give it. It runs
+// nothing.
+package scripts
 
 import (
 	"bytes"
@@ -12,8 +14,8 @@ import (
 	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkglock"
-	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
 
@@ -34,13 +36,9 @@ type scriptFields struct {
 	Config  map[string]json.RawMessage `json:"config"`
 }
 
-// Scripts lists the install scripts of the allowed packages in the tree that [Source.Install] put in dir. The
-// scripts of dependencies come first. Scripts runs nothing.
-func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Script, error) {
-	locked, err := pinnedTree(pin, files)
-	if err != nil {
-		return nil, err
-	}
+// List lists the install scripts of the allowed packages in the tree that is installed in dir. The scripts of
+// dependencies come first.
+func List(locked pkglock.Tree, dir string, allowed []string) ([]Script, error) {
 	installed, err := locked.Installable(pkglock.ThisPlatform())
 	if err != nil {
 		return nil, err
@@ -79,7 +77,7 @@ func scriptsOf(t pkglock.Tree, key, dir string) ([]Script, error) {
 		return nil, err
 	}
 	var declared scriptFields
-	if err := decodeLeniently(bytes.TrimPrefix(data, []byte("\ufeff")), &declared); err != nil {
+	if err := lenient.Decode(bytes.TrimPrefix(data, []byte("\ufeff")), &declared); err != nil {
 		return nil, err
 	}
 	env := append(declared.configVariables(), "PATH="+binPath(key, dir), "INIT_CWD="+dir, "npm_command=install",
@@ -111,7 +109,7 @@ func (f scriptFields) configVariables() []string {
 	for _, name := range sorted.Keys(f.Config) {
 		value := string(f.Config[name])
 		if strings.HasPrefix(value, `"`) {
-			value = decodeOrZero[string](f.Config[name])
+			value = lenient.DecodeOrZero[string](f.Config[name])
 		}
 		variables = append(variables, "npm_package_config_"+name+"="+value)
 	}

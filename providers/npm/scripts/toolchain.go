@@ -1,4 +1,4 @@
-package npm
+package scripts
 
 import (
 	"path"

@@ -1,4 +1,4 @@
-package clients
+package hookevent
 
 import (
 	"cmp"
@@ -45,13 +45,13 @@ func kindOfTool(dialect *configfile.HookDialect, name string) ToolKind {
 	return OtherTool
 }
 
-// readToolUse returns the tool of an event, and its command, address or query.
-func readToolUse(dialect *configfile.HookDialect, in hookInput) (use ToolUse, text string, err error) {
+// readToolUse returns the tool of an event, and its command, URL or query.
+func readToolUse(dialect *configfile.HookDialect, in rawEvent) (use ToolUse, text string, err error) {
 	use = ToolUse{Kind: kindOfTool(dialect, in.Tool), Name: in.Tool, Input: in.ToolInput, Result: in.ToolResponse}
 	if use.Result == nil {
 		use.Result = in.ToolOutput
 	}
-	// Decoding into a struct would also take a name in another letter case, which the client does not.
+	// Decoding into a struct would also match a name in another letter case, which the client does not.
 	var members map[string]json.RawMessage
 	isObject := json.Unmarshal(in.ToolInput, &members) == nil
 	isValid := true
