@@ -54,7 +54,7 @@ type gatherer struct {
 	cached bool
 	// packages parses the dependency tree on first use.
 	packages func() ([]source.Package, error)
-	listings []source.Listing
+	statuses []source.PackageStatus
 	// diskFailure is a local file error that prevented the query to OSV.
 	diskFailure error
 }
@@ -80,7 +80,7 @@ func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 		return trust.Evidence{}, g.diskFailure
 	}
 
-	if !g.cached || g.listings != nil {
+	if !g.cached || g.statuses != nil {
 		if err := g.summarizeLock(); err != nil {
 			return trust.Evidence{}, err
 		}

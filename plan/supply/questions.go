@@ -75,29 +75,29 @@ func (g *gatherer) askListings(ctx context.Context) (report trust.Listings, err 
 	if g.offline {
 		return report, source.ErrOffline
 	}
-	g.listings, err = kind.Listings(ctx, g.pinned.Pin, g.pinned.Files)
+	g.statuses, err = kind.PackageStatuses(ctx, g.pinned.Pin, g.pinned.Files)
 	if err != nil {
 		return report, err
 	}
-	for _, listing := range g.listings {
-		withdrawal := listing.Withdrawn
-		if listing.Gone {
+	for _, status := range g.statuses {
+		withdrawal := status.Withdrawn
+		if status.Gone {
 			withdrawal = deleted
 		}
 		if withdrawal != "" {
 			report.Withdrawn = append(report.Withdrawn, trust.Withdrawal{
-				Package: packageLabel(listing.Name, listing.Version), Kind: withdrawal, Notice: listing.Notice,
+				Package: packageLabel(status.Name, status.Version), Kind: withdrawal, Notice: status.Notice,
 			})
 		}
-		if listing.Differs != "" {
+		if status.Differs != "" {
 			report.Differences = append(report.Differences,
-				packageLabel(listing.Name, listing.Version)+" has "+listing.Differs)
+				packageLabel(status.Name, status.Version)+" has "+status.Differs)
 		}
-		if listing.Mismatch != nil {
-			report.Mismatches = append(report.Mismatches, *listing.Mismatch)
+		if status.Mismatch != nil {
+			report.Mismatches = append(report.Mismatches, *status.Mismatch)
 		}
-		report.Injection = cmp.Or(report.Injection, inspect.Injection(listing.Description),
-			inspect.Injection(listing.Notice))
+		report.Injection = cmp.Or(report.Injection, inspect.Injection(status.Description),
+			inspect.Injection(status.Notice))
 	}
 	return report, nil
 }
@@ -205,7 +205,7 @@ func (g *gatherer) summarizeLock() error {
 	if err != nil {
 		return err
 	}
-	e.Tree, err = summarizeTree(g.pinned, packages, g.listings)
+	e.Tree, err = summarizeTree(g.pinned, packages, g.statuses)
 	if err != nil {
 		return err
 	}

@@ -31,36 +31,37 @@ var releasesFormat = disk.Format[releases]{
 
 func packageLabel(name, version string) string { return name + " " + version }
 
-// update overrides the locked data with a registry's listings, so that editing the lock can neither make a release
+// update overrides the locked data with a registry's statuses, so that editing the lock can neither make a release
 // look older nor claim a server name. If the two release times differ, the later one is used.
-func (r *releases) update(listings []source.Listing) {
+func (r *releases) update(statuses []source.PackageStatus) {
 	if r.Released == nil {
 		r.Released = map[string]time.Time{}
 	}
-	if len(listings) > 0 && !slices.ContainsFunc(listings, func(listing source.Listing) bool { return listing.Gone }) {
+	isGone := func(status source.PackageStatus) bool { return status.Gone }
+	if len(statuses) > 0 && !slices.ContainsFunc(statuses, isGone) {
 		r.ServerName = ""
 	}
-	for _, listing := range listings {
-		switch key := packageLabel(listing.Name, listing.Version); {
-		case listing.Released.IsZero() && !listing.Gone:
+	for _, status := range statuses {
+		switch key := packageLabel(status.Name, status.Version); {
+		case status.Released.IsZero() && !status.Gone:
 			delete(r.Released, key)
-		case listing.Released.After(r.Released[key]):
-			r.Released[key] = listing.Released.UTC().Truncate(time.Second)
+		case status.Released.After(r.Released[key]):
+			r.Released[key] = status.Released.UTC().Truncate(time.Second)
 		}
-		r.ServerName = cmp.Or(listing.ServerName, r.ServerName)
+		r.ServerName = cmp.Or(status.ServerName, r.ServerName)
 	}
 }
 
-func encodeReleases(listings []source.Listing) ([]byte, error) {
+func encodeReleases(statuses []source.PackageStatus) ([]byte, error) {
 	file := releases{Versioned: releasesFormat.Current()}
-	file.update(listings)
+	file.update(statuses)
 	data, err := json.MarshalIndent(file, "", "  ")
 	return append(data, '\n'), err
 }
 
-// summarizeTree describes a dependency tree from its lock, and from the registry's current listings if there are
+// summarizeTree describes a dependency tree from its lock, and from the registry's current statuses if there are
 // any.
-func summarizeTree(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
+func summarizeTree(pinned lock.Pinned, packages []source.Package, statuses []source.PackageStatus) (trust.Tree, error) {
 	content, locked := pinned.Files[releasesFile]
 	recorded, err := releasesFormat.Decode(disk.Snapshot{
 		Path: releasesFile, Content: disk.Content{Exists: locked, Data: content},
@@ -68,7 +69,7 @@ func summarizeTree(pinned lock.Pinned, packages []source.Package, listings []sou
 	if err != nil {
 		return trust.Tree{}, err
 	}
-	recorded.update(listings)
+	recorded.update(statuses)
 
 	tree := trust.Tree{Packages: len(packages), ServerName: recorded.ServerName}
 	top := sourceOf(pinned.Pin)

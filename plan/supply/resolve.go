@@ -56,11 +56,11 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	listings, err := kind.Listings(ctx, pin, files)
+	statuses, err := kind.PackageStatuses(ctx, pin, files)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	extras[releasesFile], err = encodeReleases(listings)
+	extras[releasesFile], err = encodeReleases(statuses)
 	if err != nil {
 		return lock.Pinned{}, err
 	}

@@ -32,8 +32,8 @@ type skillSource struct {
 	// choose returns a pin without contents.
 	choose func(context.Context, source.Request) (lock.Pin, error)
 	// read returns a skill's files, and their date if only reading them tells it.
-	read    func(context.Context, lock.Pin) (skills.Files, time.Time, error)
-	listing func(context.Context, lock.Pin) (source.Listing, error)
+	read   func(context.Context, lock.Pin) (skills.Files, time.Time, error)
+	status func(context.Context, lock.Pin) (source.PackageStatus, error)
 	// bundles is nil if mcpm checks no signatures of the source.
 	bundles func(context.Context, lock.Pin) ([][]byte, error)
 	// packages is set if the skill is an ordinary package, which OSV covers.
@@ -52,16 +52,16 @@ func undated(read func(context.Context, lock.Pin) (skills.Files, error)) func(
 func (s *Sources) skillSource(kind string) (skillSource, error) {
 	switch packages, images := s.kinds["npm"].(*npm.Source), s.Images(); kind {
 	case stack.GitKind:
-		return skillSource{fits: git.Fits, choose: s.git.Choose, read: s.git.ReadSkill, listing: s.git.Listing}, nil
+		return skillSource{fits: git.Fits, choose: s.git.Choose, read: s.git.ReadSkill, status: s.git.PackageStatus}, nil
 	case "npm":
 		return skillSource{
 			fits: packages.Fits, choose: packages.ChooseSkill, read: undated(packages.ReadSkill),
-			listing: packages.SkillListing, packages: packages,
+			status: packages.SkillStatus, packages: packages,
 			bundles: func(ctx context.Context, pin lock.Pin) ([][]byte, error) { return packages.Bundles(ctx, pin, nil) },
 		}, nil
 	case "oci":
 		return skillSource{
-			fits: images.Fits, choose: images.ChooseSkill, read: undated(images.ReadSkill), listing: images.ModuleListing,
+			fits: images.Fits, choose: images.ChooseSkill, read: undated(images.ReadSkill), status: images.ModuleStatus,
 			bundles: images.ModuleSignatures,
 		}, nil
 	}
@@ -124,36 +124,38 @@ func (k skillSource) Private(ctx context.Context, packages []source.Package) ([]
 	return k.packages.Private(ctx, packages)
 }
 
-// Listings also compares the lock's files with the source's. An apply copies them from the lock, which anyone can
-// edit, so only this check shows that they are what the pin's commit or digest stands for.
-func (k skillSource) Listings(ctx context.Context, pin lock.Pin, locked lock.Files) ([]source.Listing, error) {
-	listing, err := k.listing(ctx, pin)
-	if err != nil || listing.Gone || listing.Mismatch != nil {
-		return []source.Listing{listing}, err
+// PackageStatuses also compares the lock's files with the source's. An apply copies them from the lock, which anyone
+// can edit, so only this check shows that they are what the pin's commit or digest stands for.
+func (k skillSource) PackageStatuses(
+	ctx context.Context, pin lock.Pin, locked lock.Files,
+) ([]source.PackageStatus, error) {
+	status, err := k.status(ctx, pin)
+	if err != nil || status.Gone || status.Mismatch != nil {
+		return []source.PackageStatus{status}, err
 	}
 	published, date, err := k.read(ctx, pin)
 	switch _, invalid := errors.AsType[*skills.SelectionError](err); {
 	case errors.Is(err, git.ErrNoCommit):
-		listing.Gone = true
-		return []source.Listing{listing}, nil
-	case errors.As(err, &listing.Mismatch):
-		return []source.Listing{listing}, nil
+		status.Gone = true
+		return []source.PackageStatus{status}, nil
+	case errors.As(err, &status.Mismatch):
+		return []source.PackageStatus{status}, nil
 	case err != nil && !invalid:
 		return nil, err
 	}
 	if !date.IsZero() {
-		listing.Released = date
+		status.Released = date
 	}
 	files, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked}) // An invalid lock has no files, which differs.
 	if err != nil || !maps.EqualFunc(files, published, func(a, b skills.File) bool {
 		return a.Executable == b.Executable && bytes.Equal(a.Data, b.Data)
 	}) {
-		listing.Mismatch = &source.DigestError{
-			Package: "skill in " + packageLabel(listing.Name, pin.Version), Locked: pin.Contents.Digest(),
+		status.Mismatch = &source.DigestError{
+			Package: "skill in " + packageLabel(status.Name, pin.Version), Locked: pin.Contents.Digest(),
 			Got: published.Contents().Digest(),
 		}
 	}
-	return []source.Listing{listing}, nil
+	return []source.PackageStatus{status}, nil
 }
 
 func (k skillSource) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, error) {

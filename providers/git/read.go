@@ -32,7 +32,7 @@ func (c *Client) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, tim
 	}
 	next := func() []byte {
 		header, rest, _ := bytes.Cut(output, []byte("\n"))
-		size, _ := strconv.Atoi(string(header)) // The listing has shown that each object exists.
+		size, _ := strconv.Atoi(string(header)) // listSkill has shown that each object exists.
 		size = min(size, len(rest))
 		output = bytes.TrimPrefix(rest[size:], []byte("\n"))
 		return rest[:size:size]

@@ -167,27 +167,27 @@ func (c *Client) Choose(ctx context.Context, request source.Request) (lock.Pin, 
 	return pinOf(want.Source, ref, listed[listed.find(ref)]), nil
 }
 
-// Listing reports whether a pin's release tag has moved, and whether its branch still leads to its commit. A host
+// PackageStatus reports whether a pin's release tag has moved, and whether its branch still leads to its commit. A host
 // also serves the commits of forks, so a commit that can be fetched need not be the project's own.
-func (c *Client) Listing(ctx context.Context, pin lock.Pin) (source.Listing, error) {
+func (c *Client) PackageStatus(ctx context.Context, pin lock.Pin) (source.PackageStatus, error) {
 	url, ref := addressOf(pin), refOf(pin)
-	listing := source.Listing{Name: url, Version: pin.Version}
+	status := source.PackageStatus{Name: url, Version: pin.Version}
 	if ref == "" {
-		return listing, nil
+		return status, nil
 	}
 	listed, err := c.listRefs(ctx, url)
 	switch full := listed.find(ref); {
 	case err != nil || listed[full] == pin.Digest:
 	case full == "":
-		listing.Gone = true
+		status.Gone = true
 	case pin.Tag == "":
-		listing.Mismatch = &source.DigestError{Package: url + " " + ref, Locked: pin.Digest, Got: listed[full]}
+		status.Mismatch = &source.DigestError{Package: url + " " + ref, Locked: pin.Digest, Got: listed[full]}
 	default:
 		var history []string
 		history, err = c.history(ctx, url, full, listed[full])
-		listing.Gone = !slices.Contains(history, pin.Digest)
+		status.Gone = !slices.Contains(history, pin.Digest)
 	}
-	return listing, err
+	return status, err
 }
 
 func addressOf(pin lock.Pin) string { return strings.TrimPrefix(pin.Source, stack.GitKind+":") }

@@ -79,25 +79,26 @@ func (s *Source) Archives(pin lock.Pin, files lock.Files, _ []source.Platform) (
 	}}, nil
 }
 
-// Listings reports whether the address still serves the pinned file, and whether the locked manifest is that file's.
-func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+// PackageStatuses reports whether the address still serves the pinned file, and whether the locked manifest is that
+// file's.
+func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.PackageStatus, error) {
 	manifest, err := Locked(lock.Pinned{Pin: pin, Files: files})
 	if err != nil {
 		return nil, err
 	}
-	listing := source.Listing{Name: manifest.Name, Version: pin.Version, Description: manifest.texts()}
+	status := source.PackageStatus{Name: manifest.Name, Version: pin.Version, Description: manifest.texts()}
 	data, err := s.download(ctx, addressOf(pin))
-	switch status := fetch.Status(err); {
-	case status == http.StatusNotFound, status == http.StatusGone:
-		listing.Gone = true
+	switch code := fetch.Status(err); {
+	case code == http.StatusNotFound, code == http.StatusGone:
+		status.Gone = true
 	case err != nil:
 		return nil, err
 	case digestOf(data) != pin.Digest:
-		listing.Mismatch = &source.DigestError{Package: addressOf(pin), Locked: pin.Digest, Got: digestOf(data)}
+		status.Mismatch = &source.DigestError{Package: addressOf(pin), Locked: pin.Digest, Got: digestOf(data)}
 	case checkManifest(data, files) != nil:
-		listing.Differs = "another manifest"
+		status.Differs = "another manifest"
 	}
-	return []source.Listing{listing}, nil
+	return []source.PackageStatus{status}, nil
 }
 
 // Ecosystem returns "", because OSV does not list bundles.

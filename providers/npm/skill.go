@@ -43,12 +43,12 @@ func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, err
 	return skills.ReadArchive(tarball, true, pin.Path)
 }
 
-// SkillListing asks the registry about a skill's package.
-func (s *Source) SkillListing(ctx context.Context, pin lock.Pin) (source.Listing, error) {
+// SkillStatus asks the registry about a skill's package.
+func (s *Source) SkillStatus(ctx context.Context, pin lock.Pin) (source.PackageStatus, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
-		return source.Listing{}, err
+		return source.PackageStatus{}, err
 	}
-	listing, err := s.listing(ctx, source.Package{Name: name, Version: pin.Version, Digest: pin.Digest}, false)
-	return listing, fetch.Unavailable(err)
+	status, err := s.status(ctx, source.Package{Name: name, Version: pin.Version, Digest: pin.Digest}, false)
+	return status, fetch.Unavailable(err)
 }

@@ -66,11 +66,11 @@ func (fx *fixture) resolve(version string) (lock.Pin, lock.Files) {
 	return pin, files
 }
 
-func (fx *fixture) listing(pin lock.Pin, files lock.Files) source.Listing {
+func (fx *fixture) listing(pin lock.Pin, files lock.Files) source.PackageStatus {
 	fx.t.Helper()
-	listings, err := fx.source.Listings(fx.t.Context(), pin, files)
+	listings, err := fx.source.PackageStatuses(fx.t.Context(), pin, files)
 	if err != nil || len(listings) != 1 {
-		fx.t.Fatalf("Listings = %v, %v; want one listing", listings, err)
+		fx.t.Fatalf("PackageStatuses = %v, %v; want one listing", listings, err)
 	}
 	return listings[0]
 }

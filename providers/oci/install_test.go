@@ -78,7 +78,7 @@ func TestInstallRejectsALockThatMisdescribesTheImage(t *testing.T) {
 	pin.Files = files.Digests()
 
 	wantError(t, fx.install(pin, files), "says of itself")
-	_, err := fx.source.Listings(t.Context(), pin, files)
+	_, err := fx.source.PackageStatuses(t.Context(), pin, files)
 	wantError(t, err, "says of itself")
 	equal(t, fx.read("pulls"), "")
 }

@@ -49,15 +49,15 @@ func (s *Source) loadIntoEngine(ctx context.Context, p pinnedImage, files lock.F
 
 // writeForEngine writes an unnamed image in the format of "docker save".
 func (b cachedBuild) writeForEngine(w io.Writer) error {
-	type listing struct {
+	type savedImage struct {
 		Config string
 		Layers []string
 	}
-	listed := listing{Config: filepath.Base(b.configFile)}
+	listed := savedImage{Config: filepath.Base(b.configFile)}
 	for _, layer := range b.layers {
 		listed.Layers = append(listed.Layers, filepath.Base(layer))
 	}
-	index, _ := json.Marshal([]listing{listed}) // Encoding strings cannot fail.
+	index, _ := json.Marshal([]savedImage{listed}) // Encoding strings cannot fail.
 	archive := tar.NewWriter(w)
 	if err := archive.WriteHeader(&tar.Header{Name: "manifest.json", Mode: 0o644, Size: int64(len(index))}); err != nil {
 		return err

@@ -80,26 +80,26 @@ func ModuleText(pinned lock.Pinned) ([]byte, error) {
 	return text, nil
 }
 
-// ModuleListing reports whether the registry still serves a pin's digest, and whether a release tag has moved.
-func (s *Source) ModuleListing(ctx context.Context, pin lock.Pin) (source.Listing, error) {
+// ModuleStatus reports whether the registry still serves a pin's digest, and whether a release tag has moved.
+func (s *Source) ModuleStatus(ctx context.Context, pin lock.Pin) (source.PackageStatus, error) {
 	pinned, err := parsePin(pin)
 	if err != nil {
-		return source.Listing{}, err
+		return source.PackageStatus{}, err
 	}
 	registry, err := s.open(ctx, pinned.repository)
 	if err != nil {
-		return source.Listing{}, err
+		return source.PackageStatus{}, err
 	}
-	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
-	listing.Mismatch, err = registry.checkTagMoved(ctx, pinned)
-	if err != nil || listing.Mismatch != nil {
-		return listing, err
+	status := source.PackageStatus{Name: pinned.repository, Version: pin.Version}
+	status.Mismatch, err = registry.checkTagMoved(ctx, pinned)
+	if err != nil || status.Mismatch != nil {
+		return status, err
 	}
 	_, err = registry.fetchManifest(ctx, pinned)
 	if errors.Is(err, errNotFound) {
-		listing.Gone, err = true, nil
+		status.Gone, err = true, nil
 	}
-	return listing, err
+	return status, err
 }
 
 // ModuleSignatures fetches every attachment that may be a signature of a module, as [Source.Bundles] does for an

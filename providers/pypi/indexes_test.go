@@ -56,9 +56,9 @@ func TestRedirectedIndex(t *testing.T) {
 	l := fx.wantRunning("app 1.0")
 
 	// The cache remembers where the page came from.
-	_, err := fx.source().Listings(t.Context(), l.pin, l.files)
+	_, err := fx.source().PackageStatuses(t.Context(), l.pin, l.files)
 	fx.must(err)
-	_, err = fx.offline().Listings(t.Context(), l.pin, l.files)
+	_, err = fx.offline().PackageStatuses(t.Context(), l.pin, l.files)
 	fx.must(err)
 }
 
@@ -84,7 +84,7 @@ func TestIndexWithOnlyMD5(t *testing.T) {
 	}
 	fx.publish(releases...)
 	l := fx.wantRunning("app 1.0")
-	listings, err := fx.source().Listings(t.Context(), l.pin, l.files)
+	listings, err := fx.source().PackageStatuses(t.Context(), l.pin, l.files)
 	fx.must(err)
 	if leaf := listings[1]; leaf.Gone || leaf.Mismatch != nil || leaf.Differs != "" {
 		t.Errorf("the index now says %+v", leaf)
@@ -128,7 +128,7 @@ func TestQuarantine(t *testing.T) {
 				_, err := fx.tryResolve(source.Request{Want: pypiPackage(name, "")})
 				wantError(t, err, "the index has quarantined leaf")
 			}
-			listings, err := fx.source().Listings(t.Context(), l.pin, l.files)
+			listings, err := fx.source().PackageStatuses(t.Context(), l.pin, l.files)
 			fx.must(err)
 			if leaf := listings[1]; !leaf.Gone || leaf.Notice != "The project is quarantined." {
 				t.Errorf("the index now says %+v", leaf)

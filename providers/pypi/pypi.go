@@ -41,7 +41,7 @@ type Options struct {
 	// Environ is the environment used to find uv, Python and the user's uv settings. The source ignores the
 	// environment of this process.
 	Environ []string
-	// Offline forbids network access. Install and Listings then work from the cache.
+	// Offline forbids network access. Install and PackageStatuses then work from the cache.
 	Offline bool
 }
 

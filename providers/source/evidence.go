@@ -18,9 +18,9 @@ type EvidenceSource interface {
 	// package that comes through a mirror is still public.
 	Private(ctx context.Context, packages []Package) ([]Package, error)
 
-	// Listings asks the registry about each package in the tree, in the order of [Source.Packages]. It omits bundled
-	// packages, which have no listing.
-	Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]Listing, error)
+	// PackageStatuses asks the registry about each package in the tree, in the order of [Source.Packages]. It omits
+	// bundled packages, which a registry does not list.
+	PackageStatuses(ctx context.Context, pin lock.Pin, files lock.Files) ([]PackageStatus, error)
 
 	// Subjects lists the files of the server's own package, as a signed statement must name them. It uses no network.
 	Subjects(pin lock.Pin, files lock.Files) ([]Subject, error)
@@ -31,8 +31,8 @@ type EvidenceSource interface {
 	Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error)
 }
 
-// Listing is a registry's current record of one locked package.
-type Listing struct {
+// PackageStatus is a registry's current record of one locked package.
+type PackageStatus struct {
 	Name    string
 	Version string
 	// Gone is true if the registry no longer has this version.

@@ -76,7 +76,7 @@ func CheckPublished(
 			Remedy: fmt.Sprintf(
 				`Find out who edited %s, or ask the publisher. Then pin another version with "mcpm lock --upgrade %s".`,
 				lock.FileName, address)}
-		listing, err := ws.Sources.Images().ModuleListing(ctx, pin)
+		status, err := ws.Sources.Images().ModuleStatus(ctx, pin)
 		switch {
 		case errors.Is(err, source.ErrUnavailable):
 			found.Rule, found.Severity = finding.RegistryUnchecked, finding.Warning
@@ -84,9 +84,9 @@ func CheckPublished(
 			found.Message = fmt.Sprintf("%s is unchecked, as its registry could not be asked", address)
 		case err != nil:
 			return nil, err
-		case listing.Mismatch != nil:
-			found.Message = fmt.Sprintf("%s is locked to other bytes than are published: %v", address, listing.Mismatch)
-		case listing.Gone:
+		case status.Mismatch != nil:
+			found.Message = fmt.Sprintf("%s is locked to other bytes than are published: %v", address, status.Mismatch)
+		case status.Gone:
 			found.Message = fmt.Sprintf("%s is locked to a digest that its registry does not have", address)
 		default:
 			continue

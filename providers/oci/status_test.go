@@ -17,7 +17,7 @@ func TestListings(t *testing.T) {
 	fx.Push(repo, "latest", serverImage("first"))
 	release, files := fx.resolve("1.0.0")
 	latest, _ := fx.resolve("")
-	unchanged := source.Listing{
+	unchanged := source.PackageStatus{
 		Name: fx.Host + "/" + repo, Version: "1.0.0", ServerName: "com.example/notes", Description: "Notes",
 	}
 	equal(t, fx.listing(release, files), unchanged)
@@ -32,7 +32,7 @@ func TestListings(t *testing.T) {
 	fx.Delete(repo, "1.0.0")
 	equal(t, fx.listing(release, files), unchanged)
 	fx.Delete(repo, first)
-	equal(t, fx.listing(release, files), source.Listing{Name: unchanged.Name, Version: "1.0.0", Gone: true})
+	equal(t, fx.listing(release, files), source.PackageStatus{Name: unchanged.Name, Version: "1.0.0", Gone: true})
 }
 
 func TestSubjects(t *testing.T) {
@@ -101,7 +101,7 @@ func TestOutageIsReportedAsUnavailable(t *testing.T) {
 	fx.Push(repo, "1.0.0", serverImage("a"))
 	pin, files := fx.resolve("1.0.0")
 	check := func(target error) {
-		_, err := fx.source.Listings(t.Context(), pin, files)
+		_, err := fx.source.PackageStatuses(t.Context(), pin, files)
 		wantWrapped(t, err, target)
 		_, err = fx.source.Bundles(t.Context(), pin, files)
 		wantWrapped(t, err, target)

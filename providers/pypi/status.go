@@ -18,19 +18,19 @@ import (
 // Ecosystem returns OSV's name for Python packages.
 func (s *Source) Ecosystem() string { return "PyPI" }
 
-// Listings asks the index about each release in the tree. It considers only the locked wheels, so a wheel that was
-// added later changes nothing.
-func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+// PackageStatuses asks the index about each release in the tree. It considers only the locked wheels, so a wheel that
+// was added later changes nothing.
+func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.PackageStatus, error) {
 	locked, root, err := pinnedTree(pin, files)
 	if err != nil {
 		return nil, err
 	}
-	listings := make([]source.Listing, len(locked.Members))
+	statuses := make([]source.PackageStatus, len(locked.Members))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for i, m := range locked.Members {
 		group.Go(func() (err error) {
-			listings[i], err = s.listing(groupCtx, m, m.Name == root.Name)
+			statuses[i], err = s.status(groupCtx, m, m.Name == root.Name)
 			return err
 		})
 	}
@@ -38,48 +38,48 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 		return nil, err
 	}
 	// The dependencies of a removed or changed release cannot be read.
-	if slices.ContainsFunc(listings, func(l source.Listing) bool { return l.Gone || l.Mismatch != nil }) {
-		return listings, nil
+	if slices.ContainsFunc(statuses, func(l source.PackageStatus) bool { return l.Gone || l.Mismatch != nil }) {
+		return statuses, nil
 	}
 	serverPackage, _ := pkgname.ParseSource(pin.Source)
 	unneeded, err := s.findUnneeded(ctx, serverPackage, locked)
-	for i, listing := range listings {
-		if unneeded[listing.Name] {
-			listings[i].Differs = "nothing in the tree that needs it"
+	for i, status := range statuses {
+		if unneeded[status.Name] {
+			statuses[i].Differs = "nothing in the tree that needs it"
 		}
 	}
-	return listings, err
+	return statuses, err
 }
 
-func (s *Source) listing(ctx context.Context, m pkglock.Member, isServer bool) (source.Listing, error) {
-	listing := source.Listing{Name: m.Name, Version: m.Version.String()}
+func (s *Source) status(ctx context.Context, m pkglock.Member, isServer bool) (source.PackageStatus, error) {
+	status := source.PackageStatus{Name: m.Name, Version: m.Version.String()}
 	p, err := s.project(ctx, m.Name)
 	if errors.Is(err, errNoProject) {
 		p, err = &project{}, nil
 	}
 	if err != nil {
-		return listing, err
+		return status, err
 	}
 	listed := p.release(m.Version)
-	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
-	listing.Withdrawn, listing.Notice = withdrawal(p.status)
+	status.Gone, status.Mismatch = listed == nil, listed.mismatch(m)
+	status.Withdrawn, status.Notice = withdrawal(p.status)
 	lockedWheels := listed.keepOnly(m.Wheels)
 	if len(lockedWheels) == 0 {
-		return listing, nil
+		return status, nil
 	}
-	listing.Released = lockedWheels.released()
+	status.Released = lockedWheels.released()
 	if reason, yanked := lockedWheels.yanked(); yanked {
-		listing.Withdrawn, listing.Notice = "yanked", reason
+		status.Withdrawn, status.Notice = "yanked", reason
 	}
-	if isServer && listing.Mismatch == nil {
+	if isServer && status.Mismatch == nil {
 		m.Wheels = lockedWheels.wheels()
-		err = s.describe(ctx, m, &listing)
+		err = s.describe(ctx, m, &status)
 	}
-	return listing, err
+	return status, err
 }
 
-// withdrawal converts a PEP 792 project status to the fields of a [source.Listing]. A quarantined project has no
-// releases, so its listings are gone, and need only the notice.
+// withdrawal converts a PEP 792 project status to the fields of a [source.PackageStatus]. A quarantined project has no
+// releases, so each locked release is reported as gone, and needs only the notice.
 func withdrawal(status simple.Status) (withdrawn, notice string) {
 	switch {
 	case status.Status == "archived", status.Status == "deprecated":
@@ -91,13 +91,13 @@ func withdrawal(status simple.Status) (withdrawn, notice string) {
 }
 
 // describe adds the server name and description from the locked wheel of the server's own package.
-func (s *Source) describe(ctx context.Context, m pkglock.Member, listing *source.Listing) error {
+func (s *Source) describe(ctx context.Context, m pkglock.Member, status *source.PackageStatus) error {
 	meta, _, err := s.inspect(ctx, m.Name, m.RepresentativeWheel())
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
-		listing.Mismatch = mismatch
+		status.Mismatch = mismatch
 		return nil
 	}
-	listing.ServerName, listing.Description = meta.ServerName(), meta.Summary()
+	status.ServerName, status.Description = meta.ServerName(), meta.Summary()
 	return err
 }
 

@@ -22,8 +22,9 @@ var _ source.EvidenceSource = (*Source)(nil)
 // Ecosystem returns npm's name in OSV.
 func (s *Source) Ecosystem() string { return "npm" }
 
-// Listings asks the registry about each package in the tree that is not bundled. Offline, it uses the cached answers.
-func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+// PackageStatuses asks the registry about each package in the tree that is not bundled. Offline, it uses the cached
+// answers.
+func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.PackageStatus, error) {
 	packages, err := s.Packages(pin, files)
 	if err != nil {
 		return nil, err
@@ -37,7 +38,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 		return nil, fetch.Unavailable(err)
 	}
 	packages = slices.DeleteFunc(packages, func(p source.Package) bool { return p.Digest == "" })
-	listings := make([]source.Listing, len(packages))
+	statuses := make([]source.PackageStatus, len(packages))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelPackages)
 	for i, p := range packages {
@@ -45,39 +46,39 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			listings[i], err = s.listing(ctx, p, sourcePrefix+p.Name == pin.Source && p.Version == pin.Version)
-			listings[i].Differs = differences[pkglock.Label(p)]
+			statuses[i], err = s.status(ctx, p, sourcePrefix+p.Name == pin.Source && p.Version == pin.Version)
+			statuses[i].Differs = differences[pkglock.Label(p)]
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, fetch.Unavailable(err)
 	}
-	return listings, nil
+	return statuses, nil
 }
 
-func (s *Source) listing(ctx context.Context, p source.Package, isServer bool) (source.Listing, error) {
-	listing := source.Listing{Name: p.Name, Version: p.Version}
+func (s *Source) status(ctx context.Context, p source.Package, isServer bool) (source.PackageStatus, error) {
+	status := source.PackageStatus{Name: p.Name, Version: p.Version}
 	record, err := s.packument(ctx, p.Name)
 	if fetch.Status(err) == http.StatusNotFound || err == nil && record.Versions[p.Version] == nil {
-		listing.Gone = true
-		return listing, nil
+		status.Gone = true
+		return status, nil
 	}
 	if err != nil {
-		return listing, err
+		return status, err
 	}
 	m := record.Versions[p.Version]
-	listing.Released = record.released(p.Version)
+	status.Released = record.released(p.Version)
 	if m.isDeprecated() {
-		listing.Withdrawn, listing.Notice = "deprecated", lenient.DecodeOrZero[string](m.Deprecated)
+		status.Withdrawn, status.Notice = "deprecated", lenient.DecodeOrZero[string](m.Deprecated)
 	}
 	if isServer {
-		listing.ServerName, listing.Description = m.ServerName, m.Description
+		status.ServerName, status.Description = m.ServerName, m.Description
 	}
-	if err := s.checkAnnounced(ctx, p, m.announcedDigest()); !errors.As(err, &listing.Mismatch) {
-		return listing, err
+	if err := s.checkAnnounced(ctx, p, m.announcedDigest()); !errors.As(err, &status.Mismatch) {
+		return status, err
 	}
-	return listing, nil
+	return status, nil
 }
 
 // checkAnnounced returns a [*source.DigestError] if the digest that the registry announces does not match p. If

@@ -13,9 +13,9 @@ import (
 	"mcpm/testscripts/npmregistry"
 )
 
-func (fx *fixture) listings(s *Source, l locked) []source.Listing {
+func (fx *fixture) listings(s *Source, l locked) []source.PackageStatus {
 	fx.Helper()
-	listings, err := s.Listings(fx.Context(), l.pin, l.files)
+	listings, err := s.PackageStatuses(fx.Context(), l.pin, l.files)
 	fx.must(err)
 	return listings
 }
@@ -47,7 +47,7 @@ func TestListings(t *testing.T) {
 	fx.registry.Unpublish("removed", "1.0.0")
 
 	released := releaseTime.UTC().Truncate(time.Second)
-	want := []source.Listing{
+	want := []source.PackageStatus{
 		{Name: "changed", Version: "1.0.0", Released: released, Mismatch: mismatch},
 		{Name: "old", Version: "1.0.0", Released: released, Withdrawn: "deprecated", Notice: "use new"},
 		{Name: "pulled", Version: "1.0.0", Gone: true},
@@ -84,10 +84,10 @@ func TestListingsWithoutTheRegistry(t *testing.T) {
 		t.Errorf("offline %+v, online %+v, after %v; want the same listings after one request", offline, online, requests)
 	}
 
-	_, err = New(Options{CacheDir: t.TempDir(), Environ: fx.environ(), Offline: true}).Listings(t.Context(), pin, files)
+	_, err = New(Options{CacheDir: t.TempDir(), Environ: fx.environ(), Offline: true}).PackageStatuses(t.Context(), pin, files)
 	wantUnavailable(t, err, "--offline")
 	fx.registry.SetDown(true)
-	_, err = fx.source().Listings(t.Context(), pin, files)
+	_, err = fx.source().PackageStatuses(t.Context(), pin, files)
 	wantUnavailable(t, err, "503")
 }
 

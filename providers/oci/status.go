@@ -23,8 +23,8 @@ func (s *Source) Private(_ context.Context, packages []source.Package) ([]source
 	return packages, nil
 }
 
-// Listings reports whether the registry still serves the locked digest, and whether a release tag has moved.
-func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+// PackageStatuses reports whether the registry still serves the locked digest, and whether a release tag has moved.
+func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.PackageStatus, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return nil, err
@@ -33,23 +33,23 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	if err != nil {
 		return nil, err
 	}
-	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
-	listing.Mismatch, err = registry.checkTagMoved(ctx, pinned)
+	status := source.PackageStatus{Name: pinned.repository, Version: pin.Version}
+	status.Mismatch, err = registry.checkTagMoved(ctx, pinned)
 	if err != nil {
 		return nil, err
 	}
 	described, err := registry.verifyLock(ctx, pinned, files, s.cache)
 	switch mismatch, isMismatch := errors.AsType[*source.DigestError](err); {
 	case isMismatch:
-		listing.Mismatch = mismatch
+		status.Mismatch = mismatch
 	case errors.Is(err, errNotFound):
-		listing.Gone = listing.Mismatch == nil
+		status.Gone = status.Mismatch == nil
 	case err != nil:
 		return nil, err
 	default:
-		listing.ServerName, listing.Description = described.label(serverNameLabel), described.label(descriptionLabel)
+		status.ServerName, status.Description = described.label(serverNameLabel), described.label(descriptionLabel)
 	}
-	return []source.Listing{listing}, nil
+	return []source.PackageStatus{status}, nil
 }
 
 // checkTagMoved returns the mismatch if a release tag now points to another digest. A removed tag is not a

@@ -31,11 +31,11 @@ func TestListings(t *testing.T) {
 			fx.index.SetStatus("old", "archived", "Use <new>.")
 			fx.index.Yank("pulled", "1.0", "broken")
 
-			listings, err := fx.source().Listings(t.Context(), l.pin, l.files)
+			listings, err := fx.source().PackageStatuses(t.Context(), l.pin, l.files)
 			fx.must(err)
 			wantDigestError(t, listings[1].Mismatch, "changed-1.0")
 			released := l.pin.Released
-			if want := []source.Listing{
+			if want := []source.PackageStatus{
 				{Name: "app", Version: "1.0", Released: released, ServerName: "io.github.acme/app", Description: "Reads mail"},
 				{Name: "changed", Version: "1.0", Released: released, Mismatch: listings[1].Mismatch},
 				{Name: "gone", Version: "1.0", Gone: true},
@@ -56,10 +56,10 @@ func TestListingsWithoutTheIndex(t *testing.T) {
 	fx.publish(app("1.0"))
 	l := fx.resolve(source.Request{})
 	fx.index.SetDown(true)
-	if _, err := fx.source().Listings(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
+	if _, err := fx.source().PackageStatuses(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
 		t.Errorf("in an outage: got %v, want ErrUnavailable", err)
 	}
-	if listings, err := fx.offline().Listings(t.Context(), l.pin, l.files); err != nil ||
+	if listings, err := fx.offline().PackageStatuses(t.Context(), l.pin, l.files); err != nil ||
 		!listings[0].Released.Equal(longAgo) {
 		t.Errorf("offline: got %+v, %v; want the cached listing", listings, err)
 	}
