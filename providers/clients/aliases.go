@@ -12,7 +12,7 @@ type (
 	Document = configfile.Document
 	// Entry is a server or a hook in a client file.
 	Entry = configfile.Entry
-	// Admission is an item of an allow-list.
+	// Admission is an item of an allow-list, which admits one server.
 	Admission = configfile.Admission
 	// Edit writes, restores or removes one entry.
 	Edit = configfile.Edit

@@ -13,8 +13,8 @@ import (
 
 // The functions in this file read the allow lists and deny lists in the clients' settings.
 
-// AllowList returns the dialect of the allow-list that a project can give the client, or nil. The list is in the file
-// with the client's hooks.
+// AllowList describes the setting with which a project lists the only servers that the client may start. It returns nil
+// if the client has none. The setting is in the same file as the client's hooks.
 func (c *Client) AllowList() *configfile.AllowListDialect {
 	if c.hooks.format == nil {
 		return nil
@@ -22,7 +22,8 @@ func (c *Client) AllowList() *configfile.AllowListDialect {
 	return c.hooks.format.AllowList
 }
 
-// Unlisted reports whether an allow-list keeps the client, which must have [Client.AllowList], from starting an entry.
+// Unlisted reports whether an allow-list keeps the client from starting an entry. The client must have a
+// [Client.AllowList].
 func (s *SettingsReader) Unlisted(e PlacedEntry) bool {
 	return strings.HasSuffix(e.Client.loadRules.checkSettings(s, e).Setting, e.Client.AllowList().Key)
 }

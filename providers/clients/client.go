@@ -52,13 +52,14 @@ type scopeConfig struct {
 	rejectionIsFatal bool
 	// projectsKey is a top-level key under which the file has more entries for each project folder.
 	projectsKey string
-	// sharedWith is another client that reads this file, and accepts a layout that this client does not.
+	// sharedWith is another client that reads the same file, and also finds servers outside the root key.
 	sharedWith *Client
 	// documented is true if the vendor's documentation, source code or program confirms the locations.
 	documented bool
 	// synced is true if the client can copy the file to the user's other machines.
-	synced   bool
-	lock     FileLock
+	synced bool
+	lock   FileLock
+	// nextStep is the result of [Client.NextStep].
 	nextStep string
 }
 
@@ -108,7 +109,8 @@ const (
 	NoLock FileLock = iota
 	// EmptyFolder is a folder that the client creates, and that must stay empty so that the client can remove it.
 	EmptyFolder
-	// FolderWithOwner is a folder with one file, which the client renames into place. That would replace an empty folder.
+	// FolderWithOwner is a folder that holds one file, whose name identifies the lock's owner. The client takes the lock
+	// by renaming such a folder into place, so an empty folder would not keep the client out.
 	FolderWithOwner
 )
 

@@ -63,7 +63,7 @@ var claudeHooks = configfile.HookDialect{
 	Notice: `{"systemMessage":REASON}`,
 	// In the other permission modes, some versions of Claude Code answer a hook's question without asking the user.
 	AskModes: []string{"default", "acceptEdits", "plan"},
-	// Claude Code itself goes on after a failed hook, but Copilot CLI runs a project's hooks too, and does not.
+	// Claude Code itself continues after a failed hook, but Copilot CLI, which runs the same hooks, stops the command.
 	FailureBlocks: true,
 }
 

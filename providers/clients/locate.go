@@ -24,8 +24,8 @@ func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
 	return choosePath(cfg.files, m.resolve)
 }
 
-// ProjectFiles returns the files under root from which the client takes servers, whichever scope mcpm writes to. They
-// need not exist.
+// ProjectFiles returns the files under root from which the client reads servers, even if mcpm writes to the user's
+// file. They need not exist.
 func (c *Client) ProjectFiles(root string) []string {
 	if !c.HasProjectScope() {
 		return nil

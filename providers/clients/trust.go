@@ -45,10 +45,10 @@ func (c *Client) Distrusts(m Machine, root string) bool {
 // InTerminal reports whether the client is started from a shell, and so has the shell's PATH.
 func (c *Client) InTerminal() bool { return c.runsInTerminal }
 
-// parseTop parses data for the values under one key, and returns the top-level map. An invalid file gives an empty
-// map, which trusts no folder.
-func parseTop(data []byte, syntax configfile.Syntax, key string, isList bool) *tree.Node {
-	document, err := (&Format{Syntax: syntax, Root: key, IsList: isList}).Parse(data)
+// parseTop parses data for the values under the format's root key, and returns the top-level map. An invalid file gives
+// an empty map, which trusts no folder.
+func parseTop(data []byte, format *Format) *tree.Node {
+	document, err := format.Parse(data)
 	if err != nil {
 		return tree.NewMap("")
 	}
@@ -57,7 +57,7 @@ func parseTop(data []byte, syntax configfile.Syntax, key string, isList bool) *t
 
 // projectsWith returns the folders under the "projects" key whose setting key has the given value.
 func projectsWith(data []byte, syntax configfile.Syntax, key, value string) (folders []string) {
-	for _, project := range tree.MembersOf(parseTop(data, syntax, "projects", false), "projects") {
+	for _, project := range tree.MembersOf(parseTop(data, &Format{Syntax: syntax, Root: "projects"}), "projects") {
 		if tree.TextOf(project, key) == value {
 			folders = append(folders, project.Key)
 		}
@@ -74,7 +74,7 @@ func codexTrustedFolders(data []byte) []string {
 }
 
 func geminiTrustedFolders(data []byte) (folders []string) {
-	for _, folder := range parseTop(data, configfile.SyntaxJSON, "", false).Children {
+	for _, folder := range parseTop(data, &Format{}).Children {
 		switch folder.Text {
 		case "TRUST_FOLDER":
 			folders = append(folders, folder.Key)
@@ -92,8 +92,8 @@ func geminiTrustsAll(m Machine, userFile string) bool {
 }
 
 func copilotTrustedFolders(data []byte) (folders []string) {
-	const key, isList = "trustedFolders", true
-	for _, folder := range tree.MembersOf(parseTop(data, configfile.SyntaxJSON, key, isList), key) {
+	const key = "trustedFolders"
+	for _, folder := range tree.MembersOf(parseTop(data, &Format{Root: key, IsList: true}), key) {
 		folders = append(folders, folder.Text)
 	}
 	return folders

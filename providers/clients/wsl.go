@@ -32,12 +32,14 @@ func (m Machine) BelongsToWindows(path string) bool {
 	return m.wslDistribution() != "" && windowsSettings().MatchString(path)
 }
 
-// WindowsFile returns the path in WSL of the client's file on Windows, or "" if the client is not installed there.
+// WindowsFile returns the path at which WSL sees the file of the client's Windows version, or "" if the client is not
+// installed on Windows.
 func (c *Client) WindowsFile(m Machine) string {
 	if m.wslDistribution() == "" {
 		return ""
 	}
-	// WSL appends the PATH of Windows to its own, and that has a folder in the user's profile.
+	// WSL appends the Windows PATH to its own. One of those folders lies in the user's Windows profile, and so reveals
+	// its path.
 	for _, folder := range filepath.SplitList(m.Getenv("PATH")) {
 		profile, _, found := strings.Cut(folder, "/AppData/")
 		host := Machine{OS: "windows", Home: profile, Getenv: func(string) string { return "" }}
@@ -48,7 +50,7 @@ func (c *Client) WindowsFile(m Machine) string {
 	return ""
 }
 
-// ThroughWSL returns the entry with which a Windows program runs the command of entry in this distribution.
+// ThroughWSL wraps an entry in wsl.exe, so that a Windows program runs its command in this Linux distribution.
 func (m Machine) ThroughWSL(entry Entry) Entry {
 	options := []string{"--distribution", m.wslDistribution()}
 	if user := m.Getenv("USER"); user != "" {

@@ -17,8 +17,8 @@ func FolderIDOf(path string) FolderID {
 	if err := windows.GetFileInformationByHandle(windows.Handle(folder.Fd()), &info); err != nil {
 		return FolderID{}
 	}
-	// A file system without creation times, such as Wine's, reports the time of the last write in their place. A folder
-	// that holds anything has been written to since it was created.
+	// A file system without creation times, such as Wine's, reports the time of the last write instead. Equal times
+	// reveal this, because a folder that holds anything was written to after its creation.
 	if info.CreationTime == info.LastWriteTime {
 		return FolderID{}
 	}

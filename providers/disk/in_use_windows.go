@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// mayBeInUse includes "access is denied", which is also what Windows says when a rename would replace an open file.
+// mayBeInUse reports whether err may mean that another program has a file open. That includes "access is denied", which
+// is also what Windows says when a rename would replace an open file.
 func mayBeInUse(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
 }

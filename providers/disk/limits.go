@@ -16,7 +16,8 @@ const (
 	MaxValues = 1_000_000
 )
 
-// ErrTooLarge is wrapped by the error for a file that exceeds its limit. Its text continues that error's sentence.
+// ErrTooLarge is wrapped by the error for a file that exceeds its limit. Its text ends a message such as "FILE is
+// larger than 4 MiB, ...".
 var ErrTooLarge = errors.New("the most that mcpm reads")
 
 func tooLargeError(path string, limit int) error {

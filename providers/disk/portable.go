@@ -17,7 +17,7 @@ func PortablePath(dir, word string) string {
 }
 
 // PortableProgram is like [PortablePath] for a program. It also drops the extension from a name such as node.exe, if
-// the system finds the same program without it, as only Windows does.
+// the same program is found without the extension, which happens only on Windows.
 func PortableProgram(dir, name string) string {
 	find := func(program string) string {
 		if strings.Contains(program, "/") {

@@ -35,8 +35,8 @@ type Snapshot struct {
 	Path string
 
 	info fs.FileInfo
-	// stampIsReliable is true if any later write changes the stamp. The file must have been old enough when it was
-	// read, and the stamp must have a change time, which Windows lacks.
+	// stampIsReliable is true if any later write changes the file's [Stamp]. The file must have been old enough when it
+	// was read, and the stamp must have a change time, which Windows lacks.
 	stampIsReliable bool
 }
 

@@ -31,7 +31,8 @@ type cachedResponse struct {
 	body         []byte
 }
 
-// head joins the ETag and the URL with a carriage return, which neither can contain.
+// head returns the first line of a cache file. It joins the ETag and the URL with a carriage return, which neither can
+// contain.
 func (r cachedResponse) head() string { return strings.TrimSuffix(r.etag+"\r"+r.redirectedTo, "\r") }
 
 func (c *Client) fetchCached(ctx context.Context, request Request) (cachedResponse, error) {
@@ -74,7 +75,8 @@ func (r cachedResponse) equal(other cachedResponse) bool {
 
 func (r cachedResponse) checksum() []byte {
 	hash := sha256.New()
-	// An older mcpm would take the whole head for an ETag. It computes another checksum, and so skips the file.
+	// An older mcpm would read the whole first line as an ETag. The newline here gives it a different checksum, so it
+	// skips the file.
 	fmt.Fprintf(hash, "%s\n%s", r.etag, r.redirectedTo)
 	hash.Write(r.body)
 	return hash.Sum(nil)

@@ -110,7 +110,8 @@ func (c *Client) Page(ctx context.Context, request Request) (body []byte, addres
 	return response.body, cmp.Or(response.redirectedTo, request.URL), err
 }
 
-// download returns the server's response, which has the content of cached if the server confirms that.
+// download returns the server's response. If the server says that cached is still current, the response has the cached
+// body.
 func (c *Client) download(ctx context.Context, request Request, cached cachedResponse) (cachedResponse, error) {
 	var result cachedResponse
 	err := c.do(ctx, request, cached.etag, func(response *http.Response, body io.Reader) (err error) {

@@ -21,7 +21,8 @@ const maxFetchSize = 512 << 20
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB, the most that mcpm fetches", maxFetchSize>>20)
 
-// cached returns the bare repository for a key, and has fill fetch into a new one unless the cache has it.
+// cached returns the path of the cached bare repository for a key. If there is none, it creates one and calls fill to
+// fetch into it.
 func (c *Client) cached(ctx context.Context, key string, fill func(repository string) error) (string, error) {
 	return c.fetches.Get(key, func() (string, error) {
 		repository := filepath.Join(c.dir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(key))))
@@ -62,7 +63,7 @@ func (c *Client) fetch(ctx context.Context, url, repository, option string, refs
 			}
 		}
 	}()
-	_, err := c.ask(ctx, url, repository, append([]string{"fetch", "--quiet", "--no-tags", option, "--", url},
+	_, err := c.runRemote(ctx, url, repository, append([]string{"fetch", "--quiet", "--no-tags", option, "--", url},
 		refspecs...)...)
 	if errors.Is(context.Cause(ctx), errTooLarge) {
 		return remedy.With(errTooLarge, "Publish the skill in a repository of its own")
@@ -85,7 +86,7 @@ func (c *Client) fetchCommit(ctx context.Context, url, commit string) (string, e
 	return c.cached(ctx, url+" "+commit, func(repository string) error {
 		err := c.fetch(ctx, url, repository, "--depth=1", commit+":refs/fetched")
 		if errors.Is(err, source.ErrUnavailable) {
-			// Some hosts serve no single commit, or none that is not the tip of a ref.
+			// Some hosts do not serve a commit by its id, so every branch and tag is fetched instead.
 			err = c.fetch(ctx, url, repository, "--force", "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
 		}
 		if err != nil {
@@ -101,10 +102,10 @@ func (c *Client) fetchCommit(ctx context.Context, url, commit string) (string, e
 // ErrNoCommit is wrapped by the error for a commit that a repository does not have.
 var ErrNoCommit = errors.New("has no commit")
 
-// history lists the commits that lead to a ref, whose tip is given.
+// history lists the commits of a branch or tag. tip is the commit that ref points to.
 func (c *Client) history(ctx context.Context, url, ref, tip string) ([]string, error) {
 	repository, err := c.cached(ctx, url+" history of "+tip, func(repository string) error {
-		// A host that cannot leave the files out sends them.
+		// The filter asks for commits without their files. A host that lacks filters sends the files too.
 		return c.fetch(ctx, url, repository, "--filter=tree:0", ref+":refs/fetched")
 	})
 	if err != nil {

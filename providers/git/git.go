@@ -1,8 +1,8 @@
 // Package git reads files from remote git repositories, without trusting them or the stack that names them.
 //
 // It fetches into bare repositories in mcpm's cache and reads their objects. Nothing is ever checked out, so no hook,
-// filter or submodule runs. Git gets only those of the user's settings that name their host, so a stack cannot have a
-// credential sent to a host of its choice.
+// filter or submodule runs. Git gets only those of the user's credential settings that are tied to one host, so a stack
+// cannot have a credential sent to a host of its choice.
 package git
 
 import (
@@ -69,7 +69,8 @@ func (c *Client) run(ctx context.Context, repository, input string, args ...stri
 	return stdout, err
 }
 
-// limitedBuffer collects git's output. A small repository can describe a tree with billions of files.
+// limitedBuffer collects git's output up to a limit, because a small repository can describe a tree with billions of
+// files.
 type limitedBuffer []byte
 
 func (b *limitedBuffer) Write(data []byte) (int, error) {
@@ -80,8 +81,8 @@ func (b *limitedBuffer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// ask is like run, for a command that contacts the repository at url.
-func (c *Client) ask(ctx context.Context, url, repository string, args ...string) ([]byte, error) {
+// runRemote is like run, for a command that contacts the repository at url.
+func (c *Client) runRemote(ctx context.Context, url, repository string, args ...string) ([]byte, error) {
 	if c.offline {
 		return nil, fmt.Errorf("%s has to be fetched: %w", url, source.ErrOffline)
 	}

@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// ReadSkill returns the files below a pin's path in its commit, and the date that the commit claims.
+// ReadSkill returns the files in the folder pin.Path of the pinned commit, and the commit's date, which its author can
+// forge.
 func (c *Client) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, time.Time, error) {
 	repository, err := c.fetchCommit(ctx, addressOf(pin), pin.Digest)
 	if err != nil {

@@ -28,7 +28,8 @@ const (
 var (
 	commitPattern = lazy.Regexp(`^[0-9a-f]{40}$`)
 	refPattern    = lazy.Regexp(`^\w[\w.+/-]*$`)
-	// addressPattern matches a URL, and the form USER@HOST:PATH of ssh. No part can pass for an option.
+	// addressPattern matches a URL, and the form USER@HOST:PATH of ssh. No part may start with a dash, so git cannot
+	// mistake one for an option.
 	addressPattern = lazy.Regexp(
 		`^(?:(?:https?://|ssh://(?:\w[\w.-]*@)?)\w[\w.-]*(?::\d+)?/|\w[\w.-]*@\w[\w.-]*:)[\w~][\w.~%+/-]*$`)
 )
@@ -70,7 +71,8 @@ func inRange(versions, tag string) bool {
 	return err == nil && isRelease && constraint.Check(version)
 }
 
-// pinOf returns the pin of a commit that was found by a ref, or by its id if ref is empty.
+// pinOf returns the pin of a commit. ref is the tag or branch that led to it, or "" if the stack names the commit
+// itself.
 func pinOf(from stack.Source, ref, commit string) lock.Pin {
 	pin := lock.Pin{Source: from.String(), Version: commit[:shortLength], Digest: commit}
 	if _, isRelease := parseRelease(ref); isRelease {
@@ -131,8 +133,8 @@ func (r refs) newestTag(versions string) (newest string) {
 
 func (c *Client) listRefs(ctx context.Context, url string) (refs, error) {
 	return c.refs.Get(url, func() (refs, error) {
-		listed, err := c.ask(ctx, url, filepath.Join(c.dir, "none"), "ls-remote", "--", url, defaultBranch, "refs/heads/*",
-			"refs/tags/*")
+		listed, err := c.runRemote(ctx, url, filepath.Join(c.dir, "none"), "ls-remote", "--", url,
+			defaultBranch, "refs/heads/*", "refs/tags/*")
 		found := refs{}
 		for line := range strings.Lines(string(listed)) {
 			// The commit of an annotated tag follows the tag's own id, and replaces it here.
@@ -167,7 +169,7 @@ func (c *Client) Choose(ctx context.Context, request source.Request) (lock.Pin, 
 	return pinOf(want.Source, ref, listed[listed.find(ref)]), nil
 }
 
-// PackageStatus reports whether a pin's release tag has moved, and whether its branch still leads to its commit. A host
+// PackageStatus reports whether a pin's release tag has moved, and whether its branch still contains its commit. A host
 // also serves the commits of forks, so a commit that can be fetched need not be the project's own.
 func (c *Client) PackageStatus(ctx context.Context, pin lock.Pin) (source.PackageStatus, error) {
 	url, ref := addressOf(pin), refOf(pin)

@@ -16,6 +16,7 @@ import (
 
 // fixedSettings come last, so they override the user's.
 var fixedSettings = []string{
+	// Each setting is a key, a newline and a value, as "git config -z" prints it.
 	"protocol.allow\nnever", "protocol.https.allow\nalways", "protocol.http.allow\nalways", "protocol.ssh.allow\nalways",
 	// A stack cannot name a file, but the user's insteadOf may lead to a local mirror.
 	"protocol.file.allow\nalways",
@@ -28,8 +29,8 @@ var fixedSettings = []string{
 // keptVariables are the variables of git that the user may set. They say where things are, and hold no credential.
 var keptVariables = []string{"GIT_EXEC_PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}
 
-// storesByHost are the credential helpers that give out a credential only for the host that it was saved for.
-var storesByHost = []string{"cache", "libsecret", "manager", "manager-core", "osxkeychain", "store", "wincred"}
+// perHostHelpers are the credential helpers that give out a credential only for the host that it was saved for.
+var perHostHelpers = []string{"cache", "libsecret", "manager", "manager-core", "osxkeychain", "store", "wincred"}
 
 // environment returns the environment in which git sees no settings but those that [isSafe] accepts.
 func (c *Client) environment(ctx context.Context) ([]string, error) {
@@ -60,8 +61,8 @@ func (c *Client) environment(ctx context.Context) ([]string, error) {
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C"), nil
 }
 
-// isSafe reports whether a setting, given as its key, a newline and its value, can send no credential to a host that
-// the user has not named.
+// isSafe reports whether a setting, given as its key, a newline and its value, can be kept: it must not let a
+// credential reach a host that the user has not named.
 func isSafe(setting string) bool {
 	key, value, _ := strings.Cut(setting, "\n")
 	section, rest, _ := strings.Cut(key, ".")
@@ -70,7 +71,7 @@ func isSafe(setting string) bool {
 		return section == "http" || section == "credential" || section == "url"
 	case key == "credential.helper":
 		program, _, _ := strings.Cut(value, " ")
-		return value == "" || slices.Contains(storesByHost, program)
+		return value == "" || slices.Contains(perHostHelpers, program)
 	}
 	return section == "http" && slices.Contains([]string{"proxy", "sslbackend", "sslcainfo", "sslcapath"}, rest)
 }

@@ -36,7 +36,7 @@ type Launch struct {
 	source.Program
 	Args []stack.Text
 	Env  map[string]stack.Text
-	// Withheld lists the manifest's variables that only a stack may set.
+	// Withheld lists the manifest's environment variables that mcpm does not pass on, because they are dangerous.
 	Withheld []registry.Hazard
 }
 
@@ -58,14 +58,15 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 	}
 	launch := Launch{Program: program, Env: map[string]stack.Text{}}
 	for i, arg := range cfg.Args {
-		// A server starts in the stack's folder, where a relative path would name the repository's file.
+		// A server starts in the stack's folder, so a relative path to the entry point would name a file in the repository.
+		// It is made to start at the bundle's folder.
 		if entry := cleanPath(arg); entry == cleanPath(m.Server.EntryPoint) && isPortable(entry) &&
 			!strings.Contains(entry, "${") {
 			arg = folderVariable + "/" + entry
 		}
 		words := known.fill(arg)
-		if len(words) == 0 && i > 0 && strings.HasPrefix(cfg.Args[i-1], "-") && !strings.HasPrefix(arg, "-") &&
-			!m.isList(arg) {
+		isFlagValue := i > 0 && strings.HasPrefix(cfg.Args[i-1], "-") && !strings.HasPrefix(arg, "-")
+		if len(words) == 0 && isFlagValue && !m.isList(arg) {
 			words = []stack.Text{""} // Otherwise the flag would take the next argument as its value.
 		}
 		launch.Args = append(launch.Args, words...)
@@ -134,10 +135,12 @@ func (m *Manifest) values(inputs map[string][]stack.Text) (values, error) {
 // check returns what is wrong with the given values, or "".
 func (s Setting) check(name string, given []stack.Text) string {
 	secret := registry.Input{Name: name}.SecretName()
+	isMissing := len(given) == 0 && s.mustBeGiven()
+	isPlainText := len(given) > 0 && len(stack.SecretsIn(given)) == 0
 	switch {
-	case s.Sensitive && (len(given) == 0 && s.mustBeGiven() || len(stack.SecretsIn(given)) == 0 && len(given) > 0):
+	case s.Sensitive && (isMissing || isPlainText):
 		return fmt.Sprintf("needs a secret. Declare secret %q {} and write inputs = { %q = secret.%[1]s }", secret, name)
-	case len(given) == 0 && s.mustBeGiven():
+	case isMissing:
 		return fmt.Sprintf(`is required. Write inputs = { %q = "..." }`, name)
 	case len(given) > 1 && !s.Multiple:
 		return "takes one value, not a list"
@@ -165,8 +168,8 @@ func (s Setting) checkType(value string) string {
 	return ""
 }
 
-// fill returns a template with its variables filled in: once for each value of the first list in it, and not at all if
-// a setting in it has no value. The rest stays literal text, so that a manifest cannot name a secret.
+// fill replaces the variables in a template. It returns one text for each value of the first variable that is a list,
+// and no text if a variable has no value. Everything else stays literal, so that a manifest cannot name a secret.
 func (v values) fill(template string) []stack.Text {
 	template = separators.Replace(template)
 	filled, copied := []stack.Text{""}, 0

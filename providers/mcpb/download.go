@@ -16,8 +16,8 @@ import (
 
 const maxBundleSize = 256 << 20
 
-// download returns what the address serves now, and keeps it in the cache. It asks once in a run, and an unchanged file
-// is not sent again if its server has an ETag for it.
+// download returns what the address serves now, and keeps it in the cache. It requests each address only once in a run,
+// and uses the ETag to avoid downloading an unchanged file.
 func (s *Source) download(ctx context.Context, address string) ([]byte, error) {
 	if digest, asked := s.served.Load(address); asked {
 		if data, intact := s.cached(digest.(string)); intact {
@@ -79,8 +79,8 @@ func (s *Source) Archives(pin lock.Pin, files lock.Files, _ []source.Platform) (
 	}}, nil
 }
 
-// PackageStatuses reports whether the address still serves the pinned file, and whether the locked manifest is that
-// file's.
+// PackageStatuses reports whether the address still serves the pinned file, and whether the locked manifest matches the
+// one in that file.
 func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.PackageStatus, error) {
 	manifest, err := Locked(lock.Pinned{Pin: pin, Files: files})
 	if err != nil {
@@ -104,7 +104,7 @@ func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.F
 // Ecosystem returns "", because OSV does not list bundles.
 func (*Source) Ecosystem() string { return "" }
 
-// Private returns every bundle, because mcpm asks no public service about them.
+// Private treats every bundle as private, because mcpm asks no public service about them.
 func (*Source) Private(_ context.Context, packages []source.Package) ([]source.Package, error) {
 	return packages, nil
 }
@@ -112,5 +112,5 @@ func (*Source) Private(_ context.Context, packages []source.Package) ([]source.P
 // Subjects returns nothing, because a bundle has no provenance.
 func (*Source) Subjects(lock.Pin, lock.Files) ([]source.Subject, error) { return nil, nil }
 
-// Bundles returns no Sigstore bundle, because the format has no place for one.
+// Bundles returns nothing. It is about Sigstore bundles, which hold signatures, and an MCP bundle has none.
 func (*Source) Bundles(context.Context, lock.Pin, lock.Files) ([][]byte, error) { return nil, nil }

@@ -108,13 +108,14 @@ func (m *Manifest) configFor(goos string) config {
 	return merged
 }
 
-// program accepts only Node, Python and the bundle's own files. Any other command would run code that the digest does
-// not cover.
+// program returns how to run a manifest's command, which must be Node, Python or one of the bundle's own files. Any
+// other command would run code that the digest does not cover.
 func (m *Manifest) program(command, goos string) (source.Program, error) {
 	bare := strings.TrimSuffix(command, ".exe")
-	inside, isMarked := strings.CutPrefix(strings.ReplaceAll(separators.Replace(command), `\`, "/"), folderVariable+"/")
+	slashed := strings.ReplaceAll(separators.Replace(command), `\`, "/")
+	inside, hasFolderPrefix := strings.CutPrefix(slashed, folderVariable+"/")
 	inside = path.Clean(inside)
-	isOwnFile := isMarked || strings.Contains(inside, "/") || inside == cleanPath(m.Server.EntryPoint)
+	isOwnFile := hasFolderPrefix || strings.Contains(inside, "/") || inside == cleanPath(m.Server.EntryPoint)
 	switch {
 	case m.Server.Type == "uv":
 		command = "uv"
@@ -150,8 +151,8 @@ func (m *Manifest) Inputs() (inputs []registry.Input) {
 	return inputs
 }
 
-// mustBeGiven is also true for a required path that has a default, because a publisher must not choose which of the
-// user's folders a server gets.
+// mustBeGiven reports whether the stack has to set a value. A required path must be set even if it has a default,
+// because a publisher must not choose which of the user's folders a server gets.
 func (s Setting) mustBeGiven() bool {
 	return s.Required && (s.IsPath() || strings.Join(s.Default, "") == "")
 }

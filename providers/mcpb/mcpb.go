@@ -30,7 +30,7 @@ var digestPattern = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
 type Source struct {
 	archiveDir string
 	client     func() (*fetch.Client, error)
-	// served maps each address that was asked in this run to the digest of its answer.
+	// served maps each address that was requested in this run to the digest of its file.
 	served sync.Map
 }
 
@@ -110,7 +110,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	return pin, files, nil
 }
 
-// Locked returns the manifest in a bundle's lock. It fails if that does not match the pin.
+// Locked returns the manifest in a bundle's lock. It fails if the manifest does not match the pin.
 func Locked(pinned lock.Pinned) (*Manifest, error) {
 	manifest, err := parseManifest(pinned.Files[manifestName])
 	if pin := pinned.Pin; err == nil &&
@@ -129,7 +129,8 @@ func (*Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, error
 	return []source.Package{{Name: manifest.Name, Version: pin.Version, Digest: pin.Digest}}, nil
 }
 
-// TreeKey covers the locked manifest too, so that an edited one is compared with the bundle's before anything runs.
+// TreeKey returns the name of the pin's folder in the store. The name depends on the locked manifest too, so editing
+// the manifest forces a new install, which detects the edit.
 func (*Source) TreeKey(pin lock.Pin) string {
 	return fmt.Sprintf("mcpb-%.16x", sha256.Sum256([]byte(pin.Digest+pin.Files[manifestName])))
 }

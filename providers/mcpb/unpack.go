@@ -27,7 +27,7 @@ const (
 )
 
 // listFiles returns a bundle's files by path, and fails unless all of them are safe to unpack on every system. Package
-// zip allows the signature that may follow the archive, and fails a file that is longer than its header says.
+// zip ignores a signature after the archive, and rejects a file that is longer than its header says.
 func listFiles(data []byte) (map[string]*zip.File, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	switch {
@@ -60,7 +60,7 @@ func listFiles(data []byte) (map[string]*zip.File, error) {
 	return files, nil
 }
 
-// cleanPath also accepts the backslashes that Windows tools write.
+// cleanPath is like [path.Clean], but also accepts the backslashes that Windows tools write.
 func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
 
 func isPortable(name string) bool {

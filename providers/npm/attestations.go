@@ -24,7 +24,8 @@ const (
 	provenancePrefix    = "https://slsa.dev/provenance/"
 )
 
-// Subjects returns the tarball of the server's own package, named by its package URL.
+// Subjects returns the file that provenance must cover: the tarball of the server's own package, named by its package
+// URL.
 func (s *Source) Subjects(pin lock.Pin, _ lock.Files) ([]source.Subject, error) {
 	name, err := pinnedName(pin)
 	if err != nil {

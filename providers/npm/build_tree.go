@@ -14,8 +14,9 @@ import (
 	"mcpm/providers/npm/pkgspec"
 )
 
-// buildTree turns npm's layout into the tree to lock. For a registry package it takes only the folder and version
-// from npm, because the other fields that npm writes vary between npm versions.
+// buildTree turns the layout, which says where npm would put each package, into the tree to lock. For a registry
+// package it takes only the folder and version from npm, because the other fields that npm writes vary between npm
+// versions.
 func (g *gateway) buildTree(
 	ctx context.Context, root pkglock.Requirements, layout map[string]placedPackage,
 ) (pkglock.Tree, error) {

@@ -1,8 +1,8 @@
 // Package npm locks and installs packages from npm registries without running any of their code.
 //
-// The npm program only decides the shape of a dependency tree. It talks to a gateway inside this process, so it
-// holds no credential and reaches no other host. mcpm writes the lock from the registry's own records, which makes
-// the lock the same for every version of npm, and then fetches, checks and unpacks the packages itself.
+// The npm program only decides the shape of a dependency tree. It talks to a gateway, a stand-in registry inside this
+// process, so it holds no credential and reaches no other host. mcpm writes the lock from the registry's own records,
+// which makes the lock the same for every version of npm, and then fetches, checks and unpacks the packages itself.
 package npm
 
 import (

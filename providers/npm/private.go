@@ -54,8 +54,9 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 	for _, p := range packages {
 		evidence := origins[p]
 		scope, _, _ := strings.Cut(p.Name, "/")
-		isPrivate := evidence.unknown || r.addresses[scope] != nil && !evidence.signedByNPM ||
-			mirrorsNPM && evidence.listed && !evidence.signed
+		hasOwnRegistry := r.addresses[scope] != nil && !evidence.signedByNPM
+		publishedToMirror := mirrorsNPM && evidence.listed && !evidence.signed
+		isPrivate := evidence.unknown || hasOwnRegistry || publishedToMirror
 		if !isPrivate && evidence.listed {
 			isPrivate, err = r.needsSignIn(ctx, p.Name, packages)
 			if err != nil {

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// ChooseSkill pins one package without its dependencies, which a skill does not get.
+// ChooseSkill pins a skill's package. The package's dependencies are neither pinned nor installed.
 func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.Pin, error) {
 	want := request.Want
 	p, err := s.packument(ctx, want.Source.Name)
@@ -29,7 +29,7 @@ func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.
 	return pin, err
 }
 
-// ReadSkill returns the files below a pin's path in its package.
+// ReadSkill returns the files in the folder pin.Path of the pinned package.
 func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
@@ -40,7 +40,7 @@ func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, err
 		return nil, err
 	}
 	defer tarball.Close()
-	return skills.ReadArchive(tarball, true, pin.Path)
+	return skills.ReadArchive(tarball, skills.Wrapped, pin.Path)
 }
 
 // SkillStatus asks the registry about a skill's package.
@@ -49,6 +49,7 @@ func (s *Source) SkillStatus(ctx context.Context, pin lock.Pin) (source.PackageS
 	if err != nil {
 		return source.PackageStatus{}, err
 	}
-	status, err := s.status(ctx, source.Package{Name: name, Version: pin.Version, Digest: pin.Digest}, false)
+	const isServer = false
+	status, err := s.status(ctx, source.Package{Name: name, Version: pin.Version, Digest: pin.Digest}, isServer)
 	return status, fetch.Unavailable(err)
 }

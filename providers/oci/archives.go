@@ -14,8 +14,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Archives lists the manifest and configuration of every build, which are needed to verify the lock, and the layers
-// of the builds that the given platforms run.
+// Archives lists the manifest and configuration of every build (the image for one platform), which are needed to verify
+// the lock, and the layers of the builds that the given platforms run.
 func (s *Source) Archives(pin lock.Pin, files lock.Files, platforms []source.Platform) ([]source.Archive, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {

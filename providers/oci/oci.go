@@ -1,5 +1,5 @@
-// Package oci locks container images by digest, and unpacks them or has Docker or Podman pull them. It also stores
-// modules and packs in OCI registries.
+// Package oci locks container images by digest, and unpacks them or has an engine (Docker or Podman) pull them. It also
+// stores modules and packs in OCI registries.
 //
 // mcpm reads an image's manifests and configuration itself, and also reads the layers for its own sandbox. An
 // engine is always given a digest, so moving a tag never changes what runs.

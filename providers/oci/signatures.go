@@ -39,8 +39,8 @@ func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([
 	return s.signatures(ctx, pinned.repository, pinned.digest)
 }
 
-// signatures looks in every place where a signature of the digest may be. Some registries answer with an error where
-// they have nothing, so a place that does not answer matters only if no other place has a signature.
+// signatures searches each repository that may hold a signature of the digest. Some registries answer with an error
+// when they have none, so an error is returned only if no other repository has a signature.
 func (s *Source) signatures(ctx context.Context, repository, digest string) (signatures [][]byte, err error) {
 	var outage error
 	for _, place := range signatureRepositories(repository, variables.First(s.environ, "COSIGN_REPOSITORY")) {
@@ -114,7 +114,7 @@ func (s *session) attachedLayers(ctx context.Context, subject string, cached cac
 	return layers[:min(len(layers), 3*maxAttachments)], failure
 }
 
-// signatureIn returns the signature in a layer, or nil if the layer is something else. It goes by the layer's media
+// signatureIn returns the signature in a layer, or nil if the layer is something else. It decides by the layer's media
 // type, because registries report artifact types inconsistently.
 func (s *session) signatureIn(ctx context.Context, layer v1.Descriptor, cached cache) ([]byte, error) {
 	signature := source.SignatureLayer{LayerType: string(layer.MediaType), Annotations: layer.Annotations}

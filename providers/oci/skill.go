@@ -30,8 +30,8 @@ func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.
 	return pin, err
 }
 
-// ReadSkill returns the files below a pin's path in its artifact, whose only layer is a tar.gz archive. ToolHive puts
-// an index on top, with the same layer for each platform, so the first manifest of an index is used.
+// ReadSkill returns the files in the folder pin.Path of the pinned artifact, whose only layer is a tar.gz archive. The
+// tool ToolHive publishes an index with the same layer for each platform, so an index's first manifest is used.
 func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, error) {
 	pinned, err := parsePin(pin)
 	if err != nil {
@@ -68,5 +68,5 @@ func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, err
 		return nil, err
 	}
 	defer layer.Close()
-	return skills.ReadArchive(layer, false, pin.Path)
+	return skills.ReadArchive(layer, skills.Flat, pin.Path)
 }

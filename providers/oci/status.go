@@ -18,7 +18,7 @@ const (
 // Ecosystem returns "", because OSV does not list images.
 func (s *Source) Ecosystem() string { return "" }
 
-// Private returns every image, because mcpm asks no public service about images.
+// Private treats every image as private, because mcpm asks no public service about images.
 func (s *Source) Private(_ context.Context, packages []source.Package) ([]source.Package, error) {
 	return packages, nil
 }
@@ -68,7 +68,7 @@ func (s *session) checkTagMoved(ctx context.Context, p pinnedImage) (*source.Dig
 	return &source.DigestError{Package: s.name + ":" + p.tag, Locked: p.digest, Got: digestOf(data)}, nil
 }
 
-// Subjects returns the locked manifest.
+// Subjects returns the file that provenance must cover, which is the locked manifest.
 func (s *Source) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 )
 
 // percentVariable holds a percent sign. cmd.exe expands %NAME% even inside quotes, but does not expand the result
-// again, so a reference to this variable is a way to write that sign.
+// again, so a reference to this variable writes a literal percent sign.
 const percentVariable = "MCPM_PERCENT"
 
 var errLineBreak = errors.New("it is a batch file, which cannot take an argument with a line break")
@@ -19,7 +19,7 @@ func isBatchFile(path string) bool {
 	return extension == ".bat" || extension == ".cmd"
 }
 
-// batchCommandLine returns the command line with which cmd.exe runs a batch file, and interprets no argument.
+// batchCommandLine returns the command line that makes cmd.exe run a batch file without interpreting its arguments.
 func batchCommandLine(path string, args []string) (string, error) {
 	line := quote(path)
 	for _, arg := range args {
@@ -41,7 +41,7 @@ func needsQuotes(r rune) bool {
 }
 
 // quote quotes text both for cmd.exe and for the program to which a batch file passes it on. A quotation mark is
-// doubled, because cmd.exe would take one after a backslash for the end of the quoted text.
+// doubled, because cmd.exe ends the quoted text at a quotation mark even after a backslash.
 func quote(text string) string {
 	var quoted strings.Builder
 	backslashes := 0

@@ -13,7 +13,8 @@ import (
 // Tree is a running program and its descendants. It is a job object, which Windows closes when this process ends.
 type Tree struct{ job windows.Handle }
 
-// A program that explicitly asks to start a child outside its job may do so, since it would otherwise fail.
+// The limit BREAKAWAY_OK is always set. A program that explicitly asks to start a child outside its job may do so,
+// since it would otherwise fail.
 const (
 	releasedLimits = windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
 	runningLimits  = releasedLimits | windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
@@ -113,7 +114,7 @@ func (t Tree) Kill() error { return windows.TerminateJobObject(t.job, killedStat
 // Close ends the processes that are left.
 func (t Tree) Close() { _ = windows.CloseHandle(t.job) }
 
-// Release lets the processes outlive this one.
+// Release lets the processes keep running after mcpm exits.
 func (t Tree) Release() {
 	_ = t.setLimits(releasedLimits) // This cannot fail for an open job.
 	t.Close()

@@ -28,7 +28,7 @@ func checkLimits(count, size int) error {
 // parsedBundle is a bundle, whichever format it was stored in.
 type parsedBundle struct {
 	*bundle.Bundle
-	// payload is what a "simple signing" signature signs. A bundle has only the digest of such a message.
+	// payload is the signed message in cosign's older "simple signing" format. A bundle holds only the message's digest.
 	payload []byte
 }
 

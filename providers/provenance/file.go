@@ -50,8 +50,8 @@ func Pack(bundles [][]byte) ([]byte, error) {
 	return data, nil
 }
 
-// canonicalJSON encodes a bundle with sorted keys, because protobuf guarantees no order. A signature that came as a
-// layer stays one, since a bundle would lack its payload.
+// canonicalJSON encodes a bundle with sorted keys, because protobuf guarantees no order. A signature in cosign's older
+// format stays in that format, because converting it to a bundle would lose its payload.
 func canonicalJSON(b parsedBundle, original []byte) (json.RawMessage, error) {
 	if layer, ok := parseLayer(original); ok {
 		return json.Marshal(layer)

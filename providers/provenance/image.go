@@ -15,7 +15,7 @@ import (
 type Preference struct {
 	// Repository is the URL of the repository that the stack expects, if it expects one.
 	Repository string
-	// Builders holds the builders that the lock has had.
+	// Builders holds the builders that were locked earlier.
 	Builders []lock.Builder
 }
 
@@ -36,10 +36,11 @@ type signedImage struct {
 	data []byte
 }
 
-// verifyImage judges each signature of an image by itself, as cosign and GitHub's verifier do. Anyone who can push to
-// the repository can add a signature, so one that fails takes nothing away from one that holds.
+// verifyImage verifies each signature of an image separately, as cosign and GitHub's verifier do. Anyone who can push
+// to the repository can add a signature, so an invalid signature does not cancel a valid one.
 //
-// Among equally preferred builders it takes the first to have signed, because no later signature can change that.
+// Among equally preferred builders it takes the one that signed first, so that a later signature cannot change the
+// result.
 func (v *Verifier) verifyImage(
 	ctx context.Context, signatures [][]byte, image source.Subject, preference Preference,
 ) (Result, error) {

@@ -24,7 +24,7 @@ const SignaturesFileName = "signatures.json"
 // maxPayload is large enough for any statement about one digest.
 const maxPayload = 16 << 10
 
-// Signature is a signature by a key that the verifier already knows, so checking it needs no log and no trusted root.
+// Signature is a signature by a public key that the policy lists, so checking it needs no log and no trusted root.
 type Signature struct {
 	// PayloadType is set for a DSSE envelope. If it is empty, the payload itself is signed.
 	PayloadType string `json:"payloadType,omitempty"`

@@ -97,7 +97,7 @@ func logEntriesIn(annotation string) ([]*protorekor.TransparencyLogEntry, error)
 	if annotation == "" {
 		return nil, nil
 	}
-	var promise struct {
+	var logEntry struct {
 		SignedEntryTimestamp []byte
 		Payload              struct {
 			Body                     []byte
@@ -105,25 +105,26 @@ func logEntriesIn(annotation string) ([]*protorekor.TransparencyLogEntry, error)
 			LogID                    string
 		}
 	}
-	if err := json.Unmarshal([]byte(annotation), &promise); err != nil {
+	if err := json.Unmarshal([]byte(annotation), &logEntry); err != nil {
 		return nil, err
 	}
 	var body struct{ Kind, APIVersion string }
-	logID, err := hex.DecodeString(promise.Payload.LogID)
-	if err := errors.Join(err, json.Unmarshal(promise.Payload.Body, &body)); err != nil {
+	logID, err := hex.DecodeString(logEntry.Payload.LogID)
+	if err := errors.Join(err, json.Unmarshal(logEntry.Payload.Body, &body)); err != nil {
 		return nil, err
 	}
-	// cosign once logged an attestation without its signature, which the verifier needs to tie the two together.
+	// Old versions of cosign logged an attestation without its signature, so the verifier cannot match the log entry to
+	// it.
 	if body.Kind == "intoto" && body.APIVersion == "0.0.1" {
 		return nil, fmt.Errorf("its log entry is of the kind %s %s", body.Kind, body.APIVersion)
 	}
 	return []*protorekor.TransparencyLogEntry{{
-		LogIndex:          promise.Payload.LogIndex,
+		LogIndex:          logEntry.Payload.LogIndex,
 		LogId:             &protocommon.LogId{KeyId: logID},
 		KindVersion:       &protorekor.KindVersion{Kind: body.Kind, Version: body.APIVersion},
-		IntegratedTime:    promise.Payload.IntegratedTime,
-		InclusionPromise:  &protorekor.InclusionPromise{SignedEntryTimestamp: promise.SignedEntryTimestamp},
-		CanonicalizedBody: promise.Payload.Body,
+		IntegratedTime:    logEntry.Payload.IntegratedTime,
+		InclusionPromise:  &protorekor.InclusionPromise{SignedEntryTimestamp: logEntry.SignedEntryTimestamp},
+		CanonicalizedBody: logEntry.Payload.Body,
 	}}, nil
 }
 

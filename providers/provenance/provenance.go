@@ -1,8 +1,9 @@
-// Package provenance verifies Sigstore bundles to learn who built a package.
+// Package provenance learns who built a package by verifying Sigstore bundles, which are signed statements with their
+// certificates.
 //
-// A bundle is verified offline, against Sigstore's trusted root. Only updating that root needs the network. The
-// builder is read from the signing certificate, never from the signer's own statement. A verified builder says
-// where the bytes came from, not that they are safe.
+// A bundle is verified offline, against the trusted root: the list of Sigstore's authorities and logs. Only updating
+// that root, through TUF (The Update Framework), needs the network. The builder is read from the signing certificate,
+// never from the signer's own statement. A verified builder says where the bytes came from, not that they are safe.
 package provenance
 
 import (
@@ -65,7 +66,7 @@ type Result struct {
 // [lock.Absent] if some subject has no bundle that names a builder. An image is matched by its digest alone, and may
 // have several builders, among which preference chooses.
 //
-// An invalid bundle causes an [*InvalidError], but for an image only if it has no other signature. If no trusted root
+// An invalid bundle causes an [*InvalidError], except for an image that also has another signature. If no trusted root
 // is available to verify a bundle, the error wraps [source.ErrUnavailable].
 func (v *Verifier) Verify(
 	ctx context.Context, bundles [][]byte, subjects []source.Subject, preference Preference,

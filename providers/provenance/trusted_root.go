@@ -20,11 +20,12 @@ var (
 	errNotLogged = invalidf("the provenance has no entry in its authority's transparency log")
 )
 
-// trustedRoot lists the Sigstore instances that mcpm trusts. They are kept apart, so that one instance's timestamp
-// cannot stand in for the log that another instance requires.
+// trustedRoot lists the Sigstore instances that mcpm trusts. Each has its own verifier, so that a timestamp from one
+// instance cannot replace the log entry that another requires.
 type trustedRoot struct{ instances []instance }
 
-// instance is the certificate authorities, logs and timestamp authorities of one Sigstore, with a verifier for them.
+// instance is the certificate authorities, logs and timestamp authorities of one deployment of Sigstore, with a
+// verifier for them.
 type instance struct {
 	root     *root.TrustedRoot
 	verifier *verify.Verifier
@@ -57,7 +58,7 @@ func parseInstance(data []byte) (instance, error) {
 		return instance{}, err
 	}
 	// The timestamp may come from a log or from a timestamp authority, because version 2 of the Rekor log provides no
-	// timestamp. GitHub's Sigstore for private repositories has no logs at all, since they would be public.
+	// timestamp. GitHub's instance for private repositories has no logs at all, since they would be public.
 	options := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
 	if len(trusted.RekorLogs()) > 0 {
 		options = append(options, verify.WithTransparencyLog(1))

@@ -155,9 +155,9 @@ func (s *Source) fetchWheel(
 			if err := file.Truncate(0); err != nil {
 				return err
 			}
-			weak := md5.New()
-			got, size, err = copyChecked(io.MultiWriter(io.NewOffsetWriter(file, 0), weak), body, w)
-			if sum := hex.EncodeToString(weak.Sum(nil)); err == nil && w.SHA256 == "" && cmp.Or(listed.md5, sum) != sum {
+			md5Hash := md5.New()
+			got, size, err = copyChecked(io.MultiWriter(io.NewOffsetWriter(file, 0), md5Hash), body, w)
+			if sum := hex.EncodeToString(md5Hash.Sum(nil)); err == nil && w.SHA256 == "" && cmp.Or(listed.md5, sum) != sum {
 				return remedy.With(errors.New("its MD5 is not the one that the index announces"), "Check your index or mirror")
 			}
 			return err

@@ -23,7 +23,7 @@ type project struct {
 	status simple.Status
 	// releases is sorted with the newest version first.
 	releases []release
-	// sourceOnly holds a source distribution of each version that has no wheel, so that uv can say why it fails.
+	// sourceOnly holds a source distribution of each version that has no wheel, so that uv's error can name the cause.
 	sourceOnly []indexFile
 	// fromExtraIndex is true if the project came from an index other than the default index.
 	fromExtraIndex bool
@@ -144,7 +144,7 @@ func (r release) find(filename string) (indexFile, bool) {
 }
 
 // keepOnly returns the files whose names are among the given wheels. A file whose SHA-256 the index does not announce
-// gets the wheel's, which is checked when the file is downloaded.
+// gets the SHA-256 of the given wheel, which is checked when the file is downloaded.
 func (r release) keepOnly(wheels []pkglock.Wheel) release {
 	var matching release
 	for _, w := range wheels {

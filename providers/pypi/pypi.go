@@ -1,8 +1,8 @@
 // Package pypi locks and installs wheels from Python package indexes without running any of their code.
 //
-// uv chooses the versions in a tree and creates the virtual environment. It talks only to a gateway inside this
-// process, so it holds no credential, gets no source distribution and unpacks only wheels that mcpm has checked.
-// mcpm writes the lock from the index's own records.
+// uv chooses the versions in a tree and creates the virtual environment. It talks only to a gateway, a stand-in index
+// inside this process, so it holds no credential, gets no source distribution and unpacks only wheels that mcpm has
+// checked. mcpm writes the lock from the index's own records.
 package pypi
 
 import (

@@ -30,7 +30,7 @@ compileall.compile_dir(sys.argv[1], stripdir=sys.argv[1], force=True, quiet=2, w
 
 // interpreter describes a Python, as reported by describeScript.
 type interpreter struct {
-	// foundByUV is the program's path, if it is not the Python on the PATH.
+	// foundByUV is the path at which uv found the program. It is empty for the Python on the PATH.
 	foundByUV string
 	// Path is the real program, even if the program on the PATH is a version manager's shim.
 	Path    string  `json:"path"`
@@ -63,8 +63,8 @@ func pythonStamp(program string) string {
 	return fmt.Sprint(target, " ", info.Size(), info.ModTime().Unix())
 }
 
-// FindPython returns the interpreter for a pin and the key of its tree for that interpreter, if uv has found one in
-// place of the Python on the PATH. Otherwise both are empty, and Install reports any problem.
+// FindPython is for a pin that the Python on the PATH cannot run. It returns the interpreter that uv finds instead, and
+// the tree's key for that interpreter. In every other case both are empty, and Install reports any problem.
 func (s *Source) FindPython(ctx context.Context, pin lock.Pin, files lock.Files) (program, treeKey string) {
 	locked, _, err := pinnedTree(pin, files)
 	if err == nil {

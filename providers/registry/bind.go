@@ -15,8 +15,8 @@ type BoundOffer struct {
 	// Program is as in [Offer].
 	Program string
 	Args    []stack.Text
-	// Dropped holds the entry's runtime arguments that mcpm does not pass on, and Unset the optional bare flags that
-	// the stack has no input for.
+	// Dropped holds the entry's runtime arguments that mcpm does not pass on, and Unset holds the optional flags without
+	// a value that the stack does not set.
 	Dropped, Unset []string
 	// Env also includes the variables that the stack sets.
 	Env map[string]stack.Text
@@ -89,9 +89,9 @@ func (b *binder) environment(stackEnv map[string]stack.Text) map[string]stack.Te
 		var values []stack.Text
 		switch value, given := stackEnv[variable.Name]; {
 		case variable.Value == "" && given:
-			b.checkChoice(variable.inputs(true)[0], value)
+			b.checkChoice(variable.inputs(inEnv)[0], value)
 		case variable.Value == "":
-			values = b.orDefault(variable.inputs(true)[0], nil)
+			values = b.orDefault(variable.inputs(inEnv)[0], nil)
 		case !given:
 			values = b.values(variable)
 		}
@@ -132,7 +132,7 @@ func (b *binder) remote(env map[string]stack.Text) (*stack.Remote, map[string]st
 
 // values returns one value for each time that the parameter is to appear.
 func (b *binder) values(p Parameter) []stack.Text {
-	inputs := p.inputs(false)
+	inputs := p.inputs(inInputs)
 	// Once the user gives one of a parameter's variables, all are required. Otherwise the given variable would be
 	// silently dropped.
 	anyGiven := slices.ContainsFunc(inputs, func(in Input) bool { return len(b.inputs[in.Name]) > 0 })

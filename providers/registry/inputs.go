@@ -21,6 +21,14 @@ type Input struct {
 	Choices  []string `json:"choices,omitempty"`
 }
 
+// placement says which attribute of a server block gives a parameter its value.
+type placement int
+
+const (
+	inInputs placement = iota
+	inEnv
+)
+
 // SecretName suggests a valid name for a secret that holds the input.
 func (in Input) SecretName() string {
 	words := strings.FieldsFunc(strings.ToLower(in.Name), func(r rune) bool {
@@ -35,16 +43,16 @@ func (in Input) SecretName() string {
 // Inputs lists the values that the offer asks the user for, in the offer's order and without duplicates.
 func (o Offer) Inputs() []Input {
 	var inputs []Input
-	add := func(parameters []Parameter, isEnv bool) {
+	add := func(parameters []Parameter, place placement) {
 		for _, parameter := range parameters {
-			for _, input := range parameter.inputs(isEnv) {
+			for _, input := range parameter.inputs(place) {
 				inputs = mergeInput(inputs, input)
 			}
 		}
 	}
-	add(o.Arguments, false)
-	add(o.passedEnvironment(), true)
-	add(o.Remote.parameters(), false)
+	add(o.Arguments, inInputs)
+	add(o.passedEnvironment(), inEnv)
+	add(o.Remote.parameters(), inInputs)
 	return inputs
 }
 
@@ -59,12 +67,12 @@ func mergeInput(inputs []Input, next Input) []Input {
 	return inputs
 }
 
-// inputs returns the values that the user can provide for the parameter: its whole value, or the variables in it.
-// isEnv is true if the parameter is an environment variable.
-func (p Parameter) inputs(isEnv bool) []Input {
+// inputs returns the values that the user can provide for the parameter: its whole value, or the variables in it. place
+// applies only to the whole value.
+func (p Parameter) inputs(place placement) []Input {
 	if p.Value == "" {
 		input := p.input(p.Field)
-		input.Env = isEnv
+		input.Env = place == inEnv
 		return []Input{input}
 	}
 	var inputs []Input

@@ -16,7 +16,7 @@ const (
 	KindPyPI   = "pypi"
 	KindOCI    = "oci"
 	KindRemote = "remote"
-	// KindBundle comes last, so that an entry which had a usable offer before keeps it.
+	// KindBundle comes last, so that an entry is still run in the way that versions of mcpm without bundles chose.
 	KindBundle = stack.BundleKind
 )
 
@@ -33,7 +33,7 @@ type Offer struct {
 	Package stack.Package `json:"-"`
 	Remote  *Remote       `json:"remote,omitempty"`
 
-	// Program is the one of the package's programs that the entry starts, if it names one.
+	// Program names the package's program to start, if the entry chooses one.
 	Program     string      `json:"program,omitempty"`
 	Arguments   []Parameter `json:"arguments,omitempty"`
 	Environment []Parameter `json:"environment,omitempty"`
@@ -41,9 +41,9 @@ type Offer struct {
 	// They could widen a sandbox or swap the package, so they are never passed on.
 	Ignored []string `json:"ignored,omitempty"`
 
-	// asFirstRead is the offer as the first versions of mcpm locked it: with every runtime argument ignored, and no
-	// bare flags. It is nil for a remote, and for an offer from a lock.
-	asFirstRead *Offer
+	// legacyForm is the offer as the first versions of mcpm locked it: with every runtime argument in Ignored, and no
+	// parameter marked Bare. It is nil for a remote, and for an offer from a lock.
+	legacyForm *Offer
 }
 
 // Remote is a server that is reached by URL.
@@ -60,7 +60,7 @@ type Parameter struct {
 	// Flag precedes the value of a named argument. If it ends in "=", the two form one word.
 	Flag     string `json:"flag,omitempty"`
 	Repeated bool   `json:"repeated,omitempty"`
-	// Bare is true for a flag that seems to take no value. If it is required, it is passed without asking the user.
+	// Bare is true for a flag that seems to take no value. A required bare flag is passed without asking the user.
 	Bare bool `json:"bare,omitempty"`
 	// Variables lists the variables that appear in Value as {name}, sorted by name.
 	Variables []Field `json:"variables,omitempty"`
@@ -96,7 +96,7 @@ func (o Offer) Target() string {
 
 // IsLockedAs reports whether an offer from a lock was made from the same entry as this one.
 func (o Offer) IsLockedAs(locked Offer) bool {
-	if first := o.asFirstRead; first != nil {
+	if first := o.legacyForm; first != nil {
 		older := *first
 		older.Name, older.Version, older.Description, older.Repository = o.Name, o.Version, o.Description, o.Repository
 		if bytes.Equal(older.Bytes(), locked.Bytes()) {

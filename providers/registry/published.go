@@ -36,7 +36,7 @@ func (p publishedPackage) offer() (Offer, error) {
 	}
 	offer := Offer{Kind: p.RegistryType, Package: p.stackPackage()}
 	if offer.Kind == KindBundle {
-		// The bundle's own manifest says what it takes, and the digest says which file is meant.
+		// The entry supplies only the file's digest. The inputs come from the bundle's own manifest.
 		offer.Package.Version = "sha256:" + strings.ToLower(p.FileSHA256)
 		return offer, nil
 	}
@@ -47,10 +47,10 @@ func (p publishedPackage) offer() (Offer, error) {
 	offer.Ignored = commandLines(runtimeArguments)
 	offer.Environment = slices.DeleteFunc(namedParameters(slices.Concat(p.EnvironmentVariables, variables)),
 		func(variable Parameter) bool { return !isEnvName(variable.Name) && !variable.Required })
-	offer.asFirstRead = new(offer)
-	offer.asFirstRead.Arguments = slices.Clone(offer.Arguments)
+	offer.legacyForm = new(offer)
+	offer.legacyForm.Arguments = slices.Clone(offer.Arguments)
 	for i := range offer.Arguments {
-		offer.asFirstRead.Arguments[i].Bare = false
+		offer.legacyForm.Arguments[i].Bare = false
 	}
 	if offer.Kind != KindOCI && slices.Contains([]string{"", "npx", "uvx"}, p.RuntimeHint) {
 		offer.readRunnerLine(runtimeArguments)
@@ -81,9 +81,11 @@ type publishedRemote struct {
 }
 
 func (r publishedRemote) offer() (Offer, error) {
+	const undeclaredToo = true
 	address := publishedInput{Value: scalar(r.URL), IsRequired: true, Variables: r.Variables}
 	remote := Remote{
-		URL: Parameter{Field: address.field(""), Variables: address.variables(true)}, Headers: namedParameters(r.Headers),
+		URL:     Parameter{Field: address.field(""), Variables: address.variables(undeclaredToo)},
+		Headers: namedParameters(r.Headers),
 	}
 	switch r.Type {
 	case "streamable-http":

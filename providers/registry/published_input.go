@@ -88,8 +88,8 @@ func (in publishedInput) argument(position int) Parameter {
 	return argument
 }
 
-// takesNoValue reports whether a named argument is a flag by itself. The format cannot say so. VS Code takes an
-// argument for one if nothing describes a value, and a flag that must be either true or false is one too.
+// takesNoValue guesses whether a named argument is a flag without a value, which server.json cannot express. Like VS
+// Code, it assumes so if nothing describes a value. It also assumes so for a required boolean.
 func (in publishedInput) takesNoValue() bool {
 	undescribed := in.Description+in.ValueHint+in.Placeholder+in.Format == "" && !in.IsSecret && !in.IsRepeated
 	return in.Value+in.Default == "" && len(in.Choices) == 0 && (undescribed || in.Format == "boolean" && in.IsRequired)

@@ -7,7 +7,8 @@ import (
 	"mcpm/providers/oci"
 )
 
-// These are the options of npx, uvx and docker that make no difference under mcpm, and others that take no value.
+// A runner is a program that fetches and starts a package: npx, uvx or docker. needlessOptions lists the words of its
+// command line that make no difference under mcpm. valuelessOptions lists other options that take no value.
 var (
 	needlessOptions = []string{
 		"npx", "uvx", "-y", "--yes", "-q", "--quiet", "--silent", "--isolated", "--no-cache", "--refresh",
@@ -20,8 +21,8 @@ var otherRunners = []string{"python", "python3", "node", "uv", "docker"}
 
 // readRunnerLine reads the arguments that an entry has for npx or uvx as those programs would. Many entries put the
 // rest of the command line there too: the package's extras, its program and that program's arguments. The method moves
-// these into the offer, and leaves the runner's own options in Ignored. A publisher gains nothing by this that its
-// package's own arguments would not give it.
+// these into the offer, and leaves the runner's own options in Ignored. That is safe, because the publisher could pass
+// the same words as the package's own arguments.
 func (o *Offer) readRunnerLine(line []publishedInput) {
 	var options []publishedInput
 	var packageSpec string
@@ -41,7 +42,7 @@ func (o *Offer) readRunnerLine(line []publishedInput) {
 		switch word := line[0].commandLine(); {
 		case packageSpec == "" && o.isOwnPackage(word):
 			packageSpec, line = word, line[1:]
-		case !o.startsOwnLine(word, packageSpec != ""):
+		case !o.isProgramOrSubcommand(word, packageSpec != ""):
 			options, line = append(options, line...), nil
 		case packageSpec != "":
 			o.Program, line = word, line[1:]
@@ -59,9 +60,10 @@ func (o *Offer) readRunnerLine(line []publishedInput) {
 	}
 }
 
-// startsOwnLine reports whether the first word after the runner's options is the package's program or subcommand. It
-// may instead be a file, the start of some other runner's line, or a copy of the package's own arguments.
-func (o Offer) startsOwnLine(word string, packageIsNamed bool) bool {
+// isProgramOrSubcommand reports whether the first word after the runner's options is the package's program or
+// subcommand. It may instead be a file, the start of another runner's command, or a copy of the package's own
+// arguments.
+func (o Offer) isProgramOrSubcommand(word string, packageIsNamed bool) bool {
 	isCopy := len(o.Arguments) > 0 && o.Arguments[0].Value == word
 	return isProgramName(word) && !isCopy && !slices.Contains(otherRunners, word) &&
 		(packageIsNamed || word != "run" && !strings.Contains(word, "."))
@@ -89,8 +91,8 @@ func firstOption(line []publishedInput) (option, value string, length int) {
 	return text, line[1].commandLine(), 2
 }
 
-// droppedArguments returns the runtime arguments whose loss may matter. It leaves out the dangerous ones, which
-// [Offer.Hazards] reports.
+// droppedArguments returns the runtime arguments that mcpm ignores and that the server may need. It leaves out the
+// dangerous ones, which [Offer.Hazards] reports.
 func (o Offer) droppedArguments() (dropped []string) {
 	hazards := o.Hazards()
 	for _, argument := range o.Ignored {
@@ -102,7 +104,7 @@ func (o Offer) droppedArguments() (dropped []string) {
 	return dropped
 }
 
-// isNeedless reports whether a runtime argument only says what mcpm does anyway.
+// isNeedless reports whether a runtime argument only asks for what mcpm does anyway.
 func (o Offer) isNeedless(argument string) bool {
 	word := strings.TrimSuffix(argument, " true")
 	image, _ := oci.CutVersion(word)

@@ -47,8 +47,8 @@ func (i keychainItem) remove(ctx context.Context) error {
 	return err
 }
 
-// seal encrypts a value with the key that the item holds. It keeps an existing key, so that the stored value stays
-// readable if the new one is never saved.
+// seal encrypts a value with the key that the item holds, and creates the key if there is none. An existing key is
+// kept, so that the old value stays readable if saving the new value fails.
 func (i keychainItem) seal(ctx context.Context, value string) (Sealed, error) {
 	key, err := i.key(ctx)
 	if errors.Is(err, ErrNotSet) {

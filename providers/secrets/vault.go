@@ -148,9 +148,9 @@ func (v Vault) Renew(ctx context.Context, name, value string) error {
 
 func (v Vault) put(ctx context.Context, name, value string, next storedSecret) error {
 	next.Owner, next.SetAt = v.Owners[0], time.Now().UTC()
-	var hadOwnItem bool
+	var wasInKeychain bool
 	err := v.update(ctx, func(secrets map[string]storedSecret) (err error) {
-		hadOwnItem = secrets[name].Store == Keychain && secrets[name].Value == nil
+		wasInKeychain = secrets[name].Store == Keychain && secrets[name].Value == nil
 		switch {
 		case next.Store == File:
 			next.Value, err = v.Key.Seal([]byte(value))
@@ -162,7 +162,7 @@ func (v Vault) put(ctx context.Context, name, value string, next storedSecret) e
 		secrets[name] = next
 		return err
 	})
-	if err == nil && hadOwnItem && next.Store == Keychain && next.Value != nil {
+	if err == nil && wasInKeychain && next.Store == Keychain && next.Value != nil {
 		return v.keychainItem(name, next).remove(ctx)
 	}
 	return err
@@ -205,7 +205,7 @@ func (v Vault) keychainItem(name string, stored storedSecret) keychainItem {
 	return keychainItem{account: v.Account + "/" + name, bus: stored.Bus, disabled: Store(v.Setting) == File}
 }
 
-// keyItem returns the keychain's item for the key of a long value.
+// keyItem returns the keychain item that holds the encryption key of a value that is too long for the keychain.
 func (v Vault) keyItem(name string, stored storedSecret) keychainItem {
 	return v.keychainItem(name+"/key", stored)
 }

@@ -17,9 +17,18 @@ import (
 // maxArchiveSize limits the unpacked size of an archive, of which a skill may be only a part.
 const maxArchiveSize = 1 << 30
 
-// ReadArchive returns the files below a folder of a tar or tar.gz archive. If hasTop is true, it has one folder
-// around everything, as an npm package does, and paths start inside it.
-func ReadArchive(from io.Reader, hasTop bool, folder string) (_ Files, err error) {
+// Layout says where the paths in an archive start.
+type Layout int
+
+const (
+	// Flat means that the paths start at the archive's top.
+	Flat Layout = iota
+	// Wrapped means that one folder holds everything, as in an npm package, and the paths start inside that folder.
+	Wrapped
+)
+
+// ReadArchive returns the files below a folder of a tar or tar.gz archive.
+func ReadArchive(from io.Reader, layout Layout, folder string) (_ Files, err error) {
 	buffered := bufio.NewReader(from)
 	var unpacked io.Reader = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
@@ -38,7 +47,7 @@ func ReadArchive(from io.Reader, hasTop bool, folder string) (_ Files, err error
 			return nil, fmt.Errorf("its archive is damaged, or unpacks to more than %d GiB: %w", maxArchiveSize>>30, err)
 		}
 		name := strings.TrimPrefix(header.Name, "./")
-		if hasTop {
+		if layout == Wrapped {
 			_, name, _ = strings.Cut(name, "/")
 		}
 		if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
@@ -51,7 +60,8 @@ func ReadArchive(from io.Reader, hasTop bool, folder string) (_ Files, err error
 	}
 }
 
-// A Selection picks one skill's files out of a repository or an archive, and enforces the limits before they are read.
+// A Selection picks one skill's files out of a repository or an archive, and enforces the limits before the files are
+// read.
 type Selection struct {
 	// Folder is the skill's folder in the source, or "" for the whole source.
 	Folder string
@@ -63,7 +73,8 @@ type Selection struct {
 	problem error
 }
 
-// Offer returns a file's path inside the skill, or "" if the file is not part of the skill.
+// Offer considers one file of the source. It returns the file's path inside the skill, or "" if the file is not part of
+// the skill.
 func (s *Selection) Offer(name string, size int64, isPlainFile bool) string {
 	const maxOthers = 8
 	if path.Base(name) == MainFile && len(s.others) <= maxOthers {
@@ -90,8 +101,8 @@ func (s *Selection) Offer(name string, size int64, isPlainFile bool) string {
 	return ""
 }
 
-// Finish returns the error if the offered files cannot be a skill. A wrong folder comes first, since it would be the
-// cause of any other problem.
+// Finish returns an error if the files given to Offer cannot be a skill. A missing SKILL.md is reported first, because
+// a wrong folder would also cause the other problems.
 func (s *Selection) Finish() error {
 	if s.hasMain && s.problem == nil {
 		return nil

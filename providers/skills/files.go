@@ -63,7 +63,7 @@ func (f Files) Contents() lock.Contents {
 }
 
 // Text returns what a model could read in a file, or false for a binary file. A few invalid bytes do not make a file
-// binary, because they would then hide it from the scan.
+// binary, because an author could then add some to hide the file from the scan.
 func (f Files) Text(name string) (string, bool) {
 	text := strings.ReplaceAll(string(f[name].Data), "\r\n", "\n")
 	if f[name].isText() {
@@ -73,8 +73,8 @@ func (f Files) Text(name string) (string, bool) {
 	return readable, IsProse(name) || isScript(name, f[name]) || len(readable) > len(text)*9/10
 }
 
-// Check returns the summary of a skill. It fails unless every system can hold the files, and no client takes them for
-// a plugin.
+// Check returns the summary of a skill. It fails if some operating system cannot store the files, or if a client would
+// load them as a plugin.
 func (f Files) Check() (Summary, error) {
 	if err := f.checkPaths(); err != nil {
 		return Summary{}, err
@@ -92,8 +92,9 @@ func (f Files) checkPaths() error {
 		if !lock.IsSkillPath(name) {
 			return pathError(name)
 		}
-		if folder := strings.ToLower(path.Base(path.Dir(name))); strings.EqualFold(path.Base(name), "plugin.json") &&
-			strings.HasPrefix(folder, ".") && strings.HasSuffix(folder, "-plugin") {
+		folder := strings.ToLower(path.Base(path.Dir(name)))
+		inPluginFolder := strings.HasPrefix(folder, ".") && strings.HasSuffix(folder, "-plugin")
+		if inPluginFolder && strings.EqualFold(path.Base(name), "plugin.json") {
 			return remedy.With(fmt.Errorf("its %s makes it a plugin, whose servers a client starts unasked", name),
 				"Set path to the folder of one skill inside it, and declare its servers in the stack")
 		}

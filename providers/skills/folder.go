@@ -30,7 +30,7 @@ type Folder struct {
 }
 
 // ReadFolder reads the files below dir, which need not exist. It leaves out by-products such as __pycache__, except
-// those that hold an expected file. It follows no link below dir.
+// those that are or contain a file listed in expected. It follows no link below dir.
 func ReadFolder(dir string, expected ...lock.Contents) (Folder, error) {
 	r := folderReader{Folder: Folder{Snapshots: map[string]disk.Snapshot{}}, dir: dir, expected: expected}
 	err := r.read("")
@@ -79,8 +79,8 @@ func (r *folderReader) expects(name string) bool {
 	return false
 }
 
-// Files returns the folder's files. Windows has no executable bit, so there a file has the bit that it has in known,
-// and a new file has it if it starts with #!.
+// Files returns the folder's files. Windows has no executable bit, so on Windows the bit is copied from known. A file
+// that known lacks is executable if it starts with #!.
 func (f Folder) Files(known lock.Contents) Files {
 	files := make(Files, len(f.Snapshots))
 	for name, snapshot := range f.Snapshots {
@@ -93,7 +93,7 @@ func (f Folder) Files(known lock.Contents) Files {
 	return files
 }
 
-// Holds reports whether the folder has exactly the given files, and there are some.
+// Holds reports whether the folder has exactly the given files. It reports false if contents is empty.
 func (f Folder) Holds(contents lock.Contents) bool {
 	return len(contents) > 0 && len(contents) == len(f.Snapshots) && maps.Equal(f.Files(contents).Contents(), contents)
 }

@@ -107,7 +107,7 @@ func TestReadArchive(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		files, err := ReadArchive(&archive, true, "skill")
+		files, err := ReadArchive(&archive, Wrapped, "skill")
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) || len(files) != 1 {
 			t.Errorf("%s gives %d files and %v, want one and %q", extra.Name, len(files), err, want)
 		}

@@ -50,8 +50,8 @@ func (f Files) Encode() []byte {
 	return out.Bytes()
 }
 
-// Locked returns the files of a locked skill. A lock can be edited by hand, so it fails unless they have the hashes
-// in the pin. It does not call [Files.Check].
+// Locked returns the files of a locked skill. A lock can be edited by hand, so Locked fails unless the files have the
+// hashes in the pin. It does not call [Files.Check].
 func Locked(pinned lock.Pinned) (Files, error) {
 	all, err := storedFormat.Decode(disk.Snapshot{Path: StoredName, Content: disk.Present(pinned.Files[StoredName])})
 	if err != nil {
@@ -68,7 +68,7 @@ func Locked(pinned lock.Pinned) (Files, error) {
 	return files, nil
 }
 
-// Pin returns a pin that has these files.
+// Pin adds the files' hashes to pin, and returns it with the content of the skill's lock folder.
 func (f Files) Pin(pin lock.Pin) lock.Pinned {
 	files := lock.Files{StoredName: f.Encode()}
 	pin.Contents, pin.Files = f.Contents(), files.Digests()

@@ -23,13 +23,13 @@ type Summary struct {
 	Grants      []Grant `json:"grants,omitempty"`
 }
 
-// A Grant is one thing that a skill may run.
+// A Grant is one thing that installing a skill allows to run. It is unrelated to the grants of a confine block.
 type Grant struct {
 	Kind GrantKind `json:"kind"`
 	Text string    `json:"text"`
 }
 
-// GrantKind says how a skill comes to run something.
+// GrantKind says what kind of thing a [Grant] allows to run.
 type GrantKind string
 
 // The kinds of grant.
@@ -38,7 +38,7 @@ const (
 	Tool GrantKind = "tool"
 	// Hook is a hook in the front matter, which stays in force for the rest of the session.
 	Hook GrantKind = "hook"
-	// Command is a ! command, which the client runs before the model reads the skill.
+	// Command is a shell command written as !`COMMAND`, which the client runs before the model reads the skill.
 	Command GrantKind = "command"
 	// Script is a file that can be run, and Binary is one that no scan can read, such as an archive.
 	Script GrantKind = "script"
@@ -147,7 +147,7 @@ func (s *Summary) readMainFile(name, text string) error {
 	return err
 }
 
-// readHooks adds a grant for each hook, with the event and the matcher that lead to it.
+// readHooks adds a grant for each hook, at any depth in hooks. when holds the event and the matcher found so far.
 func (s *Summary) readHooks(when string, hooks node) {
 	if hooks.scalar != "" {
 		s.grant(Hook, strings.TrimPrefix(when+": "+hooks.scalar, ": "))
@@ -178,9 +178,9 @@ func (s *Summary) readDependencies(text string) error {
 	return err
 }
 
-// downloadCues holds a part of everything that the pattern of downloads matches. The pattern is slow, so only the lines
-// with a cue are searched.
-var downloadCues = []string{
+// downloadKeywords is a quick filter for the slow pattern download. Every match of the pattern contains one of these
+// words, so other lines are skipped.
+var downloadKeywords = []string{
 	"http", "curl", "wget", "iwr", "irm", "invoke-", "npx", "bunx", "uvx", " dlx ", "pipx", " clone ", " pull ",
 	" install ", " add ", " i ", " get ",
 }
@@ -188,7 +188,7 @@ var downloadCues = []string{
 func (s *Summary) readDownloads(text string) {
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		lower := strings.ToLower(line)
-		if slices.ContainsFunc(downloadCues, func(cue string) bool { return strings.Contains(lower, cue) }) {
+		if slices.ContainsFunc(downloadKeywords, func(word string) bool { return strings.Contains(lower, word) }) {
 			for _, match := range download().FindAllStringSubmatch(line, -1) {
 				s.grant(Download, strings.Join(strings.Fields(match[1]+match[2]), " "))
 			}

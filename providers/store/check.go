@@ -7,9 +7,8 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Check returns nil if a tree is unchanged since it was installed, and otherwise [ErrMissing] or an
-// [*AlteredError]. It records the outcome for [Store.Status]. It normally reads only the paths whose [disk.Stamp]
-// has changed.
+// Check returns nil if a tree is unchanged since it was installed, and otherwise [ErrMissing] or an [*AlteredError]. It
+// records the outcome for [Store.Status]. It normally reads only the paths whose [disk.Stamp] has changed.
 func (s *Store) Check(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -32,7 +31,7 @@ func (s *Store) Check(key string) error {
 	return folder.examineAndRecord()
 }
 
-// stampsProveIntact reports whether the stamps alone prove that the tree is intact.
+// stampsProveIntact reports whether each file's [disk.Stamp] proves the tree intact, so that no file has to be read.
 func (d treeDir) stampsProveIntact() bool {
 	m, err := readManifest(d.manifest())
 	return err == nil && m.stampsSuffice() && stampsMatch(d.tree(), m.entries)
@@ -82,13 +81,13 @@ func (m *manifest) markChecked(touched bool) {
 // examineAndRecord examines the tree and records the outcome. The caller must hold the folder's lock. A failure to
 // record is ignored, because the next check reaches the same result.
 func (d treeDir) examineAndRecord() error {
-	since, clockErr := d.fileClock()
+	clockBefore, clockErr := d.fileClock()
 	m, err := d.examine()
 	switch {
 	case isAltered(err):
 		_ = disk.Move(d.manifest(), d.failedManifest())
 	case err == nil && clockErr == nil:
-		_ = d.publish(m, since)
+		_ = d.publish(m, clockBefore)
 	}
 	return err
 }

@@ -145,7 +145,7 @@ func (d treeDir) fillFrom(original treeDir, installed *manifest) error {
 	if err := disk.Rename(d.staging(), d.tree()); err != nil {
 		return err
 	}
-	since, err := d.fileClock()
+	clockBefore, err := d.fileClock()
 	if err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (d treeDir) fillFrom(original treeDir, installed *manifest) error {
 	if err != nil {
 		return err
 	}
-	return d.publish(m, since)
+	return d.publish(m, clockBefore)
 }
 
 // fileCreator creates files. It is an [os.Root] in a folder where a server could have planted symlinks, and

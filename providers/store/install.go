@@ -72,14 +72,14 @@ func (d treeDir) commit(files lock.Files) error {
 	if err := writeDurably(d.origin(), data); err != nil {
 		return err
 	}
-	since, err := d.fileClock()
+	clockBefore, err := d.fileClock()
 	if err != nil {
 		return err
 	}
 	if err := forEach(entries, func(e *entry) error { return e.stampAndHash(d.tree()) }); err != nil {
 		return err
 	}
-	return d.publish(&manifest{boot: bootID(), entries: entries}, since)
+	return d.publish(&manifest{boot: bootID(), entries: entries}, clockBefore)
 }
 
 func (d treeDir) uninstall() error {

@@ -148,12 +148,12 @@ func (d treeDir) fileClock() (int64, error) {
 	return info.ModTime().UnixNano(), os.Remove(d.nextManifest())
 }
 
-// publish makes m the tree's manifest. since is a reading of [treeDir.fileClock] from before m's stamps were taken.
-// A path that changed at or after that time could change again without a new stamp, so its times are dropped and
+// publish makes m the tree's manifest. clockBefore is a reading of [treeDir.fileClock] from before m's stamps were
+// taken. A path that changed at or after that time could change again without a new stamp, so its times are dropped and
 // the next check reads its content.
-func (d treeDir) publish(m *manifest, since int64) error {
+func (d treeDir) publish(m *manifest, clockBefore int64) error {
 	for i := range m.entries {
-		if stamp := &m.entries[i].stamp; cmp.Or(stamp.Changed, stamp.Modified) >= since {
+		if stamp := &m.entries[i].stamp; cmp.Or(stamp.Changed, stamp.Modified) >= clockBefore {
 			stamp.Changed, stamp.Modified = 0, 0
 		}
 	}

@@ -1,8 +1,9 @@
-// Package store keeps installed trees, which are read-only and shared by all checkouts.
+// Package store keeps installed trees. A tree is a server's package with its dependencies, and is read-only and shared
+// by all checkouts.
 //
-// Each key has a folder that holds the tree, the lock files that it came from, and a manifest of every path in it.
-// The manifest is written last and removed first, so a tree counts as installed only while it is complete. Changing
-// the folder requires its lock, and reading does not. A [Lease] keeps the folder from being removed.
+// Each tree has a key, and each key has a folder that holds the tree, the lock files that it came from, and a manifest
+// of every path in it. The manifest is written last and removed first, so a tree counts as installed only while it is
+// complete. Changing the folder requires its lock, and reading does not. A [Lease] keeps the folder from being removed.
 //
 // A server does not run from the store, but from one of its own [Copies] of the tree.
 package store

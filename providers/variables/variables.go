@@ -1,5 +1,5 @@
 // Package variables reads an environment that is given as a list of NAME=value entries, in which later entries win.
-// It never reads the environment of this process.
+// Only [Base] reads the environment of this process.
 package variables
 
 import (

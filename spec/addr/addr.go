@@ -78,8 +78,9 @@ func Parse(text string) (Address, error) {
 			// A quoted name is not restricted, because an entry that mcpm did not write can have any name.
 			parsed.entry, _ = strconv.Unquote(match[3])
 		}
-		if (match[3] == "" || parsed.entry != "") && slices.Contains(kinds, parsed.kind) &&
-			(parsed.entry == "" || parsed.kind == KindClient) {
+		badQuotes := match[3] != "" && parsed.entry == ""
+		misplacedEntry := parsed.entry != "" && parsed.kind != KindClient
+		if slices.Contains(kinds, parsed.kind) && !badQuotes && !misplacedEntry {
 			return parsed, nil
 		}
 	}

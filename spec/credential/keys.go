@@ -56,7 +56,7 @@ func looksLikeKey(word string) bool {
 	})
 }
 
-// isScrambled reports whether text has random letters. Words in camel case have fewer capitals.
+// isScrambled reports whether text mixes upper and lower case at random. It requires more capitals than camel case has.
 func isScrambled(text string) bool {
 	capitals := countRunes(text, unicode.IsUpper)
 	return len(text) >= minKeyLength && 4*capitals >= len(text) && countRunes(text, unicode.IsLower) >= 3 &&

@@ -14,7 +14,7 @@ var (
 	// suggestiveName matches a name such as STRIPE_KEY, which is a weaker sign than API_KEY. The value must look random.
 	suggestiveName = lazy.Regexp(`(?i)(key|secret[_-]?id|api[_-]?hash|service[_-]?role|` +
 		`(key|auth|authorization|token)[_-]?header|(^|[^a-z])(auth|sig|jwt|bearer))$`)
-	// weakHintName matches a name such as API_KEY_SEARCH, which is a weaker sign still.
+	// weakHintName matches a name such as API_KEY_SEARCH, which is a weaker sign than suggestiveName.
 	weakHintName = lazy.Regexp(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
 	// sensitiveWordName matches a name with a word that is rarely used for anything but credentials.
 	sensitiveWordName = lazy.Regexp(`(?i)` + passwordWords +
@@ -23,7 +23,7 @@ var (
 	// phraseName matches a name whose value may be a password made of words.
 	phraseName = lazy.Regexp(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
 	pinName    = lazy.Regexp(`(?i)(^|[^a-z])pin$`)
-	// keyHintName matches a name whose value may be a key, whatever the name ends in.
+	// keyHintName matches a name whose value may be a key, even if the name ends like that of a setting.
 	keyHintName = lazy.Regexp(`(?i)key|app[_-]?id$|^id$`)
 	// describingName matches a name whose value describes something, such as a credential's ID or file.
 	describingName = lazy.Regexp(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +

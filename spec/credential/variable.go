@@ -22,7 +22,7 @@ var (
 // value is empty, only the name is considered.
 func InVariable(name, value string) bool {
 	upper := strings.ToUpper(name)
-	// A proxy variable is let through even with a password, because the server would otherwise have no network.
+	// A proxy variable does not count, even with a password, because the server would otherwise have no network.
 	if strings.HasSuffix(upper, "_PROXY") || IsSetting(name, value) {
 		return false
 	}

@@ -20,8 +20,8 @@ import (
 // BOM is the byte order mark that some editors put before UTF-8 text.
 const BOM = "\uFEFF"
 
-// maxMessage is how many characters of a summary or a detail are shown.
-const maxMessage = 1000
+// maxMessageLength is how many characters of a summary or a detail are shown.
+const maxMessageLength = 1000
 
 // File is a file's name and its raw bytes.
 type File struct {
@@ -111,8 +111,8 @@ func (e *Error) rank(subject *hcl.Range) (file, offset int) {
 func newItem(diagnostic *hcl.Diagnostic) Item {
 	item := Item{
 		Severity: "error",
-		Summary:  printable.Line(keepStart(diagnostic.Summary, maxMessage)),
-		Detail:   printable.Lines(keepEnd(diagnostic.Detail, maxMessage)), // The end is kept because it holds the advice.
+		Summary:  printable.Line(keepStart(diagnostic.Summary, maxMessageLength)),
+		Detail:   printable.Lines(keepEnd(diagnostic.Detail, maxMessageLength)), // The end holds the advice.
 	}
 	if diagnostic.Severity == hcl.DiagWarning {
 		item.Severity = "warning"

@@ -37,7 +37,7 @@ func TestSourceLine(t *testing.T) {
 		"many lines": {"a\nx = [\n1]", "[\n1]", "x = [", "    ^"},
 		"long": {
 			"a\n" + long + "bad" + long, "bad",
-			"…" + long[:maxPart] + "bad" + long[:maxPart] + "…", strings.Repeat(" ", maxPart+1) + "^^^",
+			"…" + long[:maxPartLength] + "bad" + long[:maxPartLength] + "…", strings.Repeat(" ", maxPartLength+1) + "^^^",
 		},
 	} {
 		want := "Error: Wrong\n  f.hcl:2:1\n  2 | " + test.line + "\n    | " + test.marks + "\n  Fix it.\n"

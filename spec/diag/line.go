@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxPart is how many characters are shown of each part of a line.
-	maxPart = 60
+	// maxPartLength is how many characters are shown of each part of a line.
+	maxPartLength = 60
 	// contextBytes is how many bytes of a line are read on each side of a position.
 	contextBytes = 1000
 )
@@ -36,9 +36,9 @@ func lineAt(text string, subject hcl.Range) line {
 func (l line) forDisplay() line {
 	show := func(part string) string { return printable.Line(strings.ReplaceAll(part, "\t", "  ")) }
 	return line{
-		before: show(keepEnd(l.before, maxPart)),
-		marked: show(keepStart(l.marked, maxPart)),
-		after:  show(keepStart(l.after, maxPart)),
+		before: show(keepEnd(l.before, maxPartLength)),
+		marked: show(keepStart(l.marked, maxPartLength)),
+		after:  show(keepStart(l.after, maxPartLength)),
 	}
 }
 

@@ -7,19 +7,19 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-// maxName limits the length of the names that are compared, because comparing takes quadratic time.
-const maxName = 128
+// maxNameLength limits the length of the names that are compared, because comparing takes quadratic time.
+const maxNameLength = 128
 
 // Suggest returns the known name that name is most likely a typo for, or "" if none is close. It ignores case. If
 // two are equally close, the earlier wins.
 func Suggest(name string, known []string) string {
-	if name == "" || len(name) > maxName {
+	if name == "" || len(name) > maxNameLength {
 		return ""
 	}
 	name = strings.ToLower(name)
-	best, bestDistance := "", maxName
+	best, bestDistance := "", maxNameLength
 	for _, candidate := range known {
-		if len(candidate) > maxName {
+		if len(candidate) > maxNameLength {
 			continue
 		}
 		if distance, near := distance(name, strings.ToLower(candidate)); near && distance < bestDistance {

@@ -35,13 +35,15 @@ type Server struct {
 	Clients              []string
 	// SecretArgs names the secrets that are passed as arguments, after Args.
 	SecretArgs []string
-	// Brokered says where some of the secrets go. It applies only to those that the file does not declare yet.
+	// Brokered maps a secret to the hosts to which mcpm sends it for the server. It applies only to the secrets that the
+	// file does not declare yet.
 	Brokered map[string]stack.Brokering
 	PassEnv  []string
 	Cwd      stack.Text
-	// Flow holds the lists of a flow block.
+	// Flow holds the server's flow block, which labels its tools for the guard.
 	Flow guarding.Flow
-	// Browser, if set, is the default of a new variable, to which Args or Env refer as [Server.BrowserRef].
+	// Browser, if set, is the path of a browser. It becomes the default of a new variable, to which Args or Env refer
+	// with [Server.BrowserRef].
 	Browser string
 }
 
@@ -132,7 +134,7 @@ func (s Server) Secrets() []string {
 	return sorted.Union(names, s.SecretArgs)
 }
 
-// SetBrokering adds the attributes with which a secret is brokered, if it is.
+// SetBrokering adds the hosts and header attributes of a secret, if it has them.
 func (b *Block) SetBrokering(brokering stack.Brokering) {
 	b.Set("hosts", List(brokering.Hosts, func(to host.Pattern) Expression { return String(to.String()) }))
 	b.Set("header", String(brokering.Header))

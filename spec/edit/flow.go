@@ -6,7 +6,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// SetFlow adds a flow block to a server's block, unless it would correct nothing.
+// SetFlow adds a flow block to a server's block, unless flow is zero.
 func (b *Block) SetFlow(flow guarding.Flow) {
 	if !flow.IsZero() {
 		b.lines = append(b.lines, "", flowBlock(flow).String())

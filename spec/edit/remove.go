@@ -15,9 +15,9 @@ import (
 
 // RemoveServer returns the file without a server's block, and the addresses of the other blocks that it removed.
 //
-// It takes the server out of each list of servers, and removes a block whose list has no other. To undo [AddServer],
-// it also removes the plain secret blocks and the browser's variable that only this server used. It keeps those that
-// local, the content of stack.local.hcl, mentions.
+// It takes the server out of each list of servers, and removes any block that listed only this server. To undo
+// [AddServer], it also removes the unedited secret blocks and the browser's variable that only this server used. It
+// keeps a secret or variable that is mentioned in local, the file stack.local.hcl.
 func RemoveServer(file, local diag.File, name string) (data []byte, alsoRemoved []string, err error) {
 	body, err := parse(file)
 	if err != nil {
@@ -36,13 +36,14 @@ func RemoveServer(file, local diag.File, name string) (data []byte, alsoRemoved 
 	return data, alsoRemoved, nil
 }
 
-// removeBlocks returns the file without the doomed blocks, and with the subject, which is one of them, in no list.
+// removeBlocks returns the file without the blocks in toRemove. subject is the server or skill among them, and is also
+// taken out of the lists of the blocks that remain.
 func removeBlocks(
-	file diag.File, body *hclsyntax.Body, subject *hclsyntax.Block, doomed []*hclsyntax.Block,
+	file diag.File, body *hclsyntax.Body, subject *hclsyntax.Block, toRemove []*hclsyntax.Block,
 ) (data []byte, alsoRemoved []string) {
 	// Editing from the end of the file keeps the positions of the earlier blocks valid.
 	for _, block := range slices.Backward(body.Blocks) {
-		if !slices.Contains(doomed, block) {
+		if !slices.Contains(toRemove, block) {
 			file.Data = withoutListItem(file, block, addressOf(subject))
 			continue
 		}
@@ -61,11 +62,11 @@ func addressOf(block *hclsyntax.Block) string {
 
 // blocksOnlyFor returns a server's block, and the blocks that are of no use without it.
 func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.File) []*hclsyntax.Block {
-	name, doomed := server.Labels[0], []*hclsyntax.Block{server}
+	name, toRemove := server.Labels[0], []*hclsyntax.Block{server}
 	usedElsewhere := map[string]bool{}
 	for _, block := range body.Blocks {
 		if listsOnly(block, addressOf(server)) {
-			doomed = append(doomed, block)
+			toRemove = append(toRemove, block)
 		} else if block != server {
 			for _, ref := range referencesIn(block) {
 				usedElsewhere[ref] = true
@@ -73,12 +74,12 @@ func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.Fil
 		}
 	}
 	browser := browserVariable(name)
-	personal, err := parse(local)
-	if err != nil || personal.Attributes[browser] != nil {
+	localBody, err := parse(local)
+	if err != nil || localBody.Attributes[browser] != nil {
 		usedElsewhere["var."+browser] = true
 	}
 	if err == nil {
-		for secret := range blocksOf(personal, "secret") {
+		for secret := range blocksOf(localBody, "secret") {
 			usedElsewhere["secret."+secret] = true
 		}
 	}
@@ -88,16 +89,16 @@ func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.Fil
 		switch secret := secrets[secretName]; {
 		case usedElsewhere[ref]:
 		case ref == "var."+browser:
-			doomed = append(doomed, variables[browser])
-		case isSecret && secret != nil && isAsAdded(secret):
-			doomed = append(doomed, secret)
+			toRemove = append(toRemove, variables[browser])
+		case isSecret && secret != nil && isUnedited(secret):
+			toRemove = append(toRemove, secret)
 		}
 	}
-	return doomed
+	return toRemove
 }
 
-// isAsAdded reports whether a secret's block has nothing that [AddServer] does not write.
-func isAsAdded(secret *hclsyntax.Block) bool {
+// isUnedited reports whether a secret's block has nothing that [AddServer] does not write.
+func isUnedited(secret *hclsyntax.Block) bool {
 	return !slices.ContainsFunc(sorted.Keys(secret.Body.Attributes), func(name string) bool {
 		return name != "hosts" && name != "header"
 	})
@@ -124,8 +125,8 @@ func referenceName(traversal hcl.Traversal) string {
 	return traversal.RootName() + "." + member.Name
 }
 
-// listed returns the items of a block's list of servers or of skills.
-func listed(block *hclsyntax.Block, kind string) []hclsyntax.Expression {
+// listItems returns the items of a block's list of servers or of skills.
+func listItems(block *hclsyntax.Block, kind string) []hclsyntax.Expression {
 	if attr := block.Body.Attributes[kind+"s"]; attr != nil && block.Type != "module" {
 		if list, isList := attr.Expr.(*hclsyntax.TupleConsExpr); isList {
 			return list.Exprs
@@ -136,7 +137,7 @@ func listed(block *hclsyntax.Block, kind string) []hclsyntax.Expression {
 
 // listsOnly reports whether a block's lists name the address and nothing else.
 func listsOnly(block *hclsyntax.Block, address string) bool {
-	items := slices.Concat(listed(block, "server"), listed(block, "skill"))
+	items := slices.Concat(listItems(block, "server"), listItems(block, "skill"))
 	return len(items) > 0 &&
 		!slices.ContainsFunc(items, func(item hclsyntax.Expression) bool { return !refersTo(item, address) })
 }
@@ -149,7 +150,7 @@ func refersTo(item hclsyntax.Expression, address string) bool {
 // withoutListItem returns the file without an address in one block's list. Comments in the list stay.
 func withoutListItem(file diag.File, block *hclsyntax.Block, address string) []byte {
 	kind, _, _ := strings.Cut(address, ".")
-	items := listed(block, kind)
+	items := listItems(block, kind)
 	for i, item := range slices.Backward(items) {
 		if !refersTo(item, address) {
 			continue

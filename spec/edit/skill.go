@@ -37,9 +37,9 @@ func RemoveSkill(file diag.File, name string) (data []byte, alsoRemoved []string
 		return nil, nil, fmt.Errorf("%s has no skill %q. %s", file.Name, name,
 			diag.DidYouMean(name, sorted.Keys(skills), `Run "mcpm status" to list its skills.`))
 	}
-	doomed := slices.DeleteFunc(slices.Clone(body.Blocks), func(block *hclsyntax.Block) bool {
+	toRemove := slices.DeleteFunc(slices.Clone(body.Blocks), func(block *hclsyntax.Block) bool {
 		return block != skills[name] && !listsOnly(block, "skill."+name)
 	})
-	data, alsoRemoved = removeBlocks(file, body, skills[name], doomed)
+	data, alsoRemoved = removeBlocks(file, body, skills[name], toRemove)
 	return data, alsoRemoved, nil
 }

@@ -3,7 +3,7 @@ package finding
 // Rule identifies a kind of finding. Scripts depend on these names.
 type Rule string
 
-// These rules are about this machine.
+// These rules are about the state of this machine: its clients, files, sandboxes and running servers.
 const (
 	ArgumentDropped    Rule = "argument-dropped"
 	BrokerUnavailable  Rule = "broker-unavailable"

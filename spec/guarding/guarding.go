@@ -72,7 +72,8 @@ type Settings struct {
 	// AskDestructive makes the guard ask before each tool whose pinned definition does not say that it is
 	// non-destructive.
 	AskDestructive bool `json:"ask_destructive,omitempty"`
-	// StrictFlow makes the flow rule ask before every send after untrusted and private results, whatever it carries.
+	// StrictFlow makes the guard ask before every call that sends data out, whatever the data, once the session has read
+	// both untrusted and private results.
 	StrictFlow bool `json:"strict_flow,omitempty"`
 	// Overrides is keyed by rule ID.
 	Overrides map[string]Override `json:"rules,omitempty"`

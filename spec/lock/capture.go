@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// ToolsName is the file in a server's lock folder that holds the tools and other text that the server gives a model.
+// ToolsName names the file in a server's lock folder that holds the tools and other text that the server gives a model.
 const ToolsName = "tools.json"
 
 // CaptureState is the outcome of asking a server for its tools.

@@ -42,8 +42,8 @@ type Pin struct {
 	Tag string `json:"tag,omitempty"`
 	// Digest is the hash of the server's own package, in its ecosystem's notation.
 	Digest string `json:"digest"`
-	// Released is zero if the registry does not say. No registry dates an image or a bundle, so there it is the time of
-	// its verified signature, or else the time when mcpm first saw its digest.
+	// Released is zero if the registry does not say. An image or a bundle has no release date, so its Released is the
+	// time of its verified signature, or else the time when mcpm first saw its digest.
 	Released time.Time `json:"released,omitzero"`
 	// Bins maps the name of each program to its path inside the package.
 	Bins      map[string]string `json:"bins,omitempty"`
@@ -73,7 +73,8 @@ func (p Pin) IsImage() bool { return strings.HasPrefix(p.Source, "oci:") }
 // IsBundle reports whether the pin is for an MCP bundle.
 func (p Pin) IsBundle() bool { return strings.HasPrefix(p.Source, "mcpb:") }
 
-// HasNoRegistryDate reports whether the pin is of a kind that no registry dates. See [Pin.Released].
+// HasNoRegistryDate reports whether the pin is of a kind for which no registry gives a release date. See
+// [Pin.Released].
 func (p Pin) HasNoRegistryDate() bool { return p.IsImage() || p.IsBundle() }
 
 // SamePackage reports whether two pins are for the same package, however the stack spells it. For PyPI it ignores

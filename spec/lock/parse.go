@@ -34,8 +34,9 @@ var ErrMergeConflict = errors.New("unresolved merge conflict")
 // Parse reads a lock. An error is [ErrMergeConflict] or a [*diag.Error].
 func Parse(data []byte) (Lock, error) { return parse(data, nil) }
 
-// parse calls onBlock, if it is set, with the name and text of each block. A module's name is its [ModuleDir]. The text
-// starts where the previous block ends, so it includes the blank lines and comments above the block.
+// parse is like [Parse], and calls onBlock, if it is set, with the name and text of each block. A module's name is its
+// [ModuleDir]. The text starts where the previous block ends, so it includes the blank lines and comments above the
+// block.
 func parse(data []byte, onBlock func(name string, text []byte)) (Lock, error) {
 	if len(data) > MaxFileSize {
 		return Lock{}, &diag.Error{Diagnostics: hcl.Diagnostics{
@@ -70,7 +71,7 @@ type offsetMapper struct {
 	textOffset, dataOffset int
 }
 
-// inData must be called with offsets that do not decrease.
+// inData converts an offset in the text to an offset in the data. Successive offsets must not decrease.
 func (m *offsetMapper) inData(textOffset int) int {
 	for ; m.textOffset < textOffset; m.textOffset++ {
 		if bytes.HasPrefix(m.data[m.dataOffset:], []byte("\r\n")) {

@@ -18,16 +18,17 @@ const (
 	Invalid ProvenanceState = "invalid"
 )
 
-// Signer says what kind of signature an image has when none of its signatures proves a builder.
+// Signer says who signed an image whose signatures do not prove who built it.
 type Signer string
 
-// These are the kinds of such signatures. None of them earns any trust.
+// These are the kinds of signer. mcpm trusts none of them.
 const (
 	// KeySigner is a plain key, which mcpm does not know and so cannot check.
 	KeySigner Signer = "key"
 	// OtherSigner is a person, a CI system that mcpm does not know, or a certificate that no log vouches for.
 	OtherSigner Signer = "other"
-	// UnknownAuthority is a Sigstore that the trusted root does not list, such as GitHub's for private repositories.
+	// UnknownAuthority is a Sigstore instance that mcpm does not trust, such as the one that GitHub runs for private
+	// repositories.
 	UnknownAuthority Signer = "unknown-authority"
 )
 

@@ -21,7 +21,7 @@ const header = "# Written by mcpm. Commit this file and " + DirName + "; change 
 // to different servers merge cleanly.
 func (l Lock) Bytes() []byte { return l.BytesKeeping(nil) }
 
-// BytesKeeping is like [Lock.Bytes], but each block that the lock in old already has keeps its text, with its
+// BytesKeeping is like [Lock.Bytes], but each block that is unchanged since the lock file old keeps its text, with its
 // comments and line endings.
 func (l Lock) BytesKeeping(old []byte) []byte {
 	texts := map[string][]byte{}
@@ -33,9 +33,9 @@ func (l Lock) BytesKeeping(old []byte) []byte {
 	withNewlines := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), newline) }
 
 	out := withNewlines(fmt.Appendf(nil, "%s\nformat_version = %d", header, FormatVersion))
-	appendPins := func(kind string, pins, old map[string]Pin) {
+	appendPins := func(kind string, pins, oldPins map[string]Pin) {
 		for _, name := range sorted.Keys(pins) {
-			if pins[name].Equal(old[name]) {
+			if pins[name].Equal(oldPins[name]) {
 				out = append(out, texts[kind+"."+name]...)
 			} else {
 				out = append(out, withNewlines(blockText(kind, name, pins[name], Capture{}))...)

@@ -6,7 +6,8 @@ type Bridge struct {
 	// SecretHeaders are the headers whose values refer to a secret.
 	SecretHeaders map[string]Text `json:"secret_headers,omitempty"`
 	TLSPin        string          `json:"tls_pin,omitempty"`
-	// Resume only makes clients reach the URL through mcpm, which always resumes a broken stream.
+	// Resume makes clients reach the URL through mcpm. It needs no other effect, because mcpm always resumes a broken
+	// stream.
 	Resume bool   `json:"resume,omitempty"`
 	OAuth  *OAuth `json:"oauth,omitempty"`
 }
@@ -52,7 +53,7 @@ type OAuth struct {
 type OAuthExceptions struct {
 	// Issuer is the name that the issuer's metadata may give, although the server announces another.
 	Issuer string `json:"issuer,omitempty"`
-	// AssumePKCE allows an issuer whose metadata does not list PKCE. mcpm uses PKCE all the same.
+	// AssumePKCE allows an issuer whose metadata does not list PKCE. mcpm still uses PKCE.
 	AssumePKCE bool `json:"assume_pkce,omitempty"`
 	// OmitResource leaves out the parameter that asks for a token for this server alone.
 	OmitResource bool `json:"omit_resource,omitempty"`

@@ -14,7 +14,8 @@ import (
 
 const httpsPort = 443
 
-// Brokering says where mcpm puts a secret's value into a server's requests. The server itself gets a placeholder.
+// Brokering keeps a secret from a server. The server gets a placeholder, and mcpm replaces that with the real value in
+// the server's requests to Hosts.
 type Brokering struct {
 	// Hosts is sorted, and empty if the secret is not brokered. A host without a port stands for port 443 alone.
 	Hosts []host.Pattern `json:"hosts,omitempty"`
@@ -49,7 +50,7 @@ func (b Brokering) Headers() []string {
 	return slices.Compact([]string{"Authorization", textproto.CanonicalMIMEHeaderKey(b.Header)})
 }
 
-// HostList returns the hosts for a sentence.
+// HostList joins the hosts with commas, for use in a message.
 func (b Brokering) HostList() string {
 	names := make([]string, len(b.Hosts))
 	for i, listed := range b.Hosts {
@@ -63,7 +64,7 @@ func CheckSecretHost(pattern host.Pattern) error {
 	if !pattern.Wildcard() {
 		return nil
 	}
-	// The label stands for any name that the wildcard matches.
+	// The label "any" stands for any name that the wildcard matches.
 	example := "any" + strings.TrimPrefix(pattern.Name, host.Any)
 	if owned, err := publicsuffix.EffectiveTLDPlusOne(example); err != nil || owned == example {
 		return errors.New("anybody can register a name that it matches, so name the service's own hosts")
@@ -71,12 +72,13 @@ func CheckSecretHost(pattern host.Pattern) error {
 	return nil
 }
 
-// reservedHeaders steer a request, or are commonly logged or sent back. A name that ends in "-" is a prefix.
+// reservedHeaders lists the headers that may not carry a secret, because they control the request or are often logged
+// or echoed. A name that ends in "-" is a prefix.
 var reservedHeaders = strings.Fields(`
 	accept accept- access-control- connection content- expect forwarded host if- keep-alive origin proxy- range referer
 	sec- te trailer transfer-encoding upgrade user-agent via x-forwarded- x-request-id`)
 
-// CheckSecretHeader rejects a name that is not that of a header fit for a secret.
+// CheckSecretHeader rejects a header name that is invalid or reserved.
 func CheckSecretHeader(name string) error {
 	lower := strings.ToLower(name)
 	switch {

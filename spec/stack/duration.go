@@ -20,7 +20,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	return duration, nil
 }
 
-// FormatDuration writes a duration as a stack would, without units that are zero at its end.
+// FormatDuration writes a duration as a stack would, so "2h" instead of "2h0m0s".
 func FormatDuration(duration time.Duration) string {
 	text := strings.Replace(duration.String(), "m0s", "m", 1)
 	if hours, isWhole := strings.CutSuffix(text, "h0m"); isWhole {

@@ -25,9 +25,9 @@ type Policy struct {
 	AllowedSources []string `json:"allowed_sources"`
 	// Unmanaged is the reaction to entries in the clients' files that mcpm did not write. Empty means [Ignore].
 	Unmanaged Reaction `json:"unmanaged,omitempty"`
-	// UnmanagedCovers lists what Unmanaged applies to besides those entries.
+	// UnmanagedCovers extends Unmanaged to skills, plugins or both.
 	UnmanagedCovers []Coverage `json:"unmanaged_covers,omitempty"`
-	// Approved holds patterns for the names of unmanaged servers that are allowed, and for skills as skill.NAME.
+	// Approved holds patterns for the names of the unmanaged servers that are allowed. A skill is written skill.NAME.
 	Approved []string `json:"approved,omitempty"`
 	// ModuleKeys holds public keys in PEM. If there are any, each module from a registry must be signed by one of them.
 	ModuleKeys []string `json:"module_keys,omitempty"`
@@ -35,7 +35,7 @@ type Policy struct {
 	Waivable []finding.Rule `json:"waivable,omitempty"`
 }
 
-// Coverage is a kind of thing that a policy's reaction to unmanaged entries can be extended to.
+// Coverage names something besides the entries in the clients' files to which [Policy.Unmanaged] can apply.
 type Coverage string
 
 const (
@@ -45,7 +45,7 @@ const (
 	CoverPlugins Coverage = "plugins"
 )
 
-// Covers reports whether the policy's reaction to unmanaged entries extends to a kind of thing.
+// Covers reports whether [Policy.Unmanaged] also applies to the given skills or plugins.
 func (p Policy) Covers(kind Coverage) bool { return slices.Contains(p.UnmanagedCovers, kind) }
 
 // Requirement says whether a check must succeed before a new pin is used.

@@ -23,7 +23,7 @@ type Skill struct {
 	// Dir is a slash-separated folder, relative to the stack's root.
 	Dir     string
 	Package *Package
-	// Path is the skill's folder inside Package, or "" for its top.
+	// Path is the skill's folder inside Package, or "" for the whole package.
 	Path string
 	// Clients holds the ids of the clients that get the skill, sorted. ClientsRange is zero unless the block lists them.
 	Clients      []string
@@ -47,18 +47,18 @@ func CheckSkillName(name string) error {
 }
 
 // SetSource sets Dir, or Package and Path, from the attributes of a skill's block. checks validates each kind of
-// package. The folder of a module's skill starts at that module's folder.
+// package. For a skill in a module, a folder is relative to the module's folder.
 func (s *Skill) SetSource(
-	source, version, inside string, checks map[string]func(Package) error, modules []Module,
+	source, version, subfolder string, checks map[string]func(Package) error, modules []Module,
 ) error {
-	inside = path.Clean("./" + inside)
-	if !fs.ValidPath(inside) || strings.ContainsAny(inside, `\:`) {
+	subfolder = path.Clean("./" + subfolder)
+	if !fs.ValidPath(subfolder) || strings.ContainsAny(subfolder, `\:`) {
 		return errors.New(`its path must be a folder inside the source, as in path = "skills/review"`)
 	}
 	if kind, name, _ := strings.Cut(source, ":"); checks[kind] != nil {
 		s.Package = &Package{Source: Source{Kind: kind, Name: name}, Version: version}
-		if inside != "." {
-			s.Path = inside
+		if subfolder != "." {
+			s.Path = subfolder
 		}
 		return checks[kind](*s.Package)
 	}
@@ -76,7 +76,7 @@ func (s *Skill) SetSource(
 	case base == "":
 		return errors.New("a published module has no folders; publish the skill with git, npm or OCI")
 	}
-	s.Dir = path.Join(base, source, inside)
+	s.Dir = path.Join(base, source, subfolder)
 	if !strings.HasPrefix(s.Dir+"/", "../") {
 		s.Dir = "./" + s.Dir
 	}

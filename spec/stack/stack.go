@@ -35,8 +35,8 @@ type Stack struct {
 	InheritedPolicies []InheritedPolicy
 	// Waivers is in the order of the file.
 	Waivers []Waiver
-	// HasPersonalValues is true if a variable, a block in stack.local.hcl or a switch makes the stack differ from the
-	// team's.
+	// HasPersonalValues is true if a variable, a block in stack.local.hcl or "mcpm enable" makes the stack differ from
+	// the team's.
 	HasPersonalValues bool
 	// DummyVariables names the variables that have no default, and were given the value ${path.home}/NAME instead.
 	DummyVariables []string
@@ -206,7 +206,7 @@ func SecretsIn(texts []Text) []string {
 	return sorted.Union(names)
 }
 
-// Start says when a guarded server is started.
+// Start says when mcpm starts a guarded server.
 type Start string
 
 // A server starts at the first request that needs it, or as soon as its client launches mcpm.

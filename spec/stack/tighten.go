@@ -13,8 +13,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Tighten adds the restrictions of a block in stack.local.hcl to the team's guard. isSet reports whether that block has
-// an attribute. The result says what in it would loosen the guard, and is empty if nothing would.
+// Tighten adds the restrictions of a block in stack.local.hcl to the team's guard. isSet reports whether the local
+// block sets an attribute. The result has a phrase for each local setting that would loosen the guard instead.
 func (g *Guard) Tighten(local Guard, isSet func(attribute string) bool, rules []guarding.Rule) (looser []string) {
 	if isSet("mode") {
 		if local.Mode == guarding.Observe && g.Mode != guarding.Observe {
@@ -46,10 +46,11 @@ func (g *Guard) tightenRules(local Guard, rules []guarding.Rule) (looser []strin
 		}
 		team := g.Overrides[rule.ID]
 		// The team's override may expire, and then the rule's own action holds.
-		afterwards := team.Until.AddDate(0, 0, 1)
-		if g.ActionFor(rule.ID, rule.Action, time.Time{}).Stricter(override.Action) ||
-			g.ActionFor(rule.ID, rule.Action, afterwards).Stricter(override.Action) ||
-			!override.Until.IsZero() && team.Action.Stricter(rule.Action) {
+		afterExpiry := team.Until.AddDate(0, 0, 1)
+		milderNow := g.ActionFor(rule.ID, rule.Action, time.Time{}).Stricter(override.Action)
+		milderLater := g.ActionFor(rule.ID, rule.Action, afterExpiry).Stricter(override.Action)
+		expiresToMilder := !override.Until.IsZero() && team.Action.Stricter(rule.Action)
+		if milderNow || milderLater || expiresToMilder {
 			looser = append(looser, "be milder about "+rule.ID)
 		}
 	}
@@ -118,7 +119,7 @@ func (c *Confine) Tighten(local Confine, isSet func(attribute string) bool) (loo
 	return looser
 }
 
-// contains reports whether the granted path other is t or lies below it, going by their text.
+// contains reports whether the path other is t or lies below t. It compares only the text of the paths.
 func (t Text) contains(other Text) bool {
 	clean := func(grant Text) string {
 		text := strings.ReplaceAll(string(grant), `\`, "/")

@@ -10,8 +10,7 @@ import (
 // Waiver accepts the findings of one rule until a date.
 type Waiver struct {
 	Rule finding.Rule `json:"rule"`
-	// Servers holds the names of the servers, and Skills those of the skills, sorted. If the block has neither list, they
-	// hold all that the stack has.
+	// Servers and Skills hold sorted names. If the block sets neither, they name all of the stack's servers and skills.
 	Servers []string `json:"servers"`
 	Skills  []string `json:"skills,omitempty"`
 	// Until is the start of the last day on which the waiver applies, in UTC.

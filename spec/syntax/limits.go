@@ -10,9 +10,9 @@ import (
 	"mcpm/spec/diag"
 )
 
-// These limits are checked on the tokens, before parsing. The parser recurses for each level of nesting, and Go
-// cannot recover from a stack overflow. The parser also takes quadratic time in the pieces of a string and the
-// digits of a number.
+// These limits are checked on the tokens, before parsing. The parser recurses for each level of nesting, and Go cannot
+// recover from a stack overflow. The parser also takes quadratic time in the pieces of a string and the digits of a
+// number.
 const (
 	// MaxDepth limits the brackets, quotes and operators around any one value.
 	MaxDepth = 64
@@ -21,23 +21,24 @@ const (
 	maxDigits = 32
 )
 
-// level is a bracket or a quote that is still open.
-type level struct {
+// openBracket is a bracket or a quote that is still open.
+type openBracket struct {
 	closer hclsyntax.TokenType
-	// itemDepth is the depth at which each item in the level starts. depthAfter is the depth once the level is closed.
+	// itemDepth is the depth at which each item inside the bracket starts. depthAfter is the depth once the bracket is
+	// closed.
 	itemDepth, depthAfter int
 	pieces                int
 }
 
 // nesting tracks the depth of the syntax tree at the current token.
 type nesting struct {
-	open  []level
+	open  []openBracket
 	depth int
 }
 
 func checkLimits(filename string, text []byte) *hcl.Diagnostic {
 	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // The parser will report bad tokens.
-	n := nesting{open: []level{{closer: hclsyntax.TokenNil}}}
+	n := nesting{open: []openBracket{{closer: hclsyntax.TokenNil}}}
 	for _, token := range tokens {
 		n.step(token.Type)
 		switch {
@@ -59,7 +60,7 @@ func checkLimits(filename string, text []byte) *hcl.Diagnostic {
 	return nil
 }
 
-func (n *nesting) innermost() *level { return &n.open[len(n.open)-1] }
+func (n *nesting) innermost() *openBracket { return &n.open[len(n.open)-1] }
 
 func (n *nesting) step(token hclsyntax.TokenType) {
 	switch token {
@@ -96,5 +97,5 @@ func (n *nesting) step(token hclsyntax.TokenType) {
 
 func (n *nesting) enter(closer hclsyntax.TokenType, depthAfter int) {
 	n.depth++
-	n.open = append(n.open, level{closer: closer, itemDepth: n.depth, depthAfter: depthAfter})
+	n.open = append(n.open, openBracket{closer: closer, itemDepth: n.depth, depthAfter: depthAfter})
 }

@@ -12,7 +12,7 @@ import (
 // stack's server.
 const AllowList = "list:allowed"
 
-// IsSetting reports whether an entry's name is that of a hook or an allow-list, and so not that of a server.
+// IsSetting reports whether an entry's name stands for a hook or an allow-list rather than a server.
 func IsSetting(name string) bool { return IsHook(name) || name == AllowList }
 
 // HoldsSetting reports whether name refers to a hook or an allow-list in this file, rather than to a server.
@@ -22,7 +22,8 @@ func (d *Document) holdsAllowList(name string) bool {
 	return d.format.AllowList != nil && name == AllowList
 }
 
-// Admission is one item of an allow-list. Exactly one of its fields is set.
+// Admission is one item of an allow-list, which admits a server by name, command or URL. Exactly one of its fields is
+// set.
 type Admission struct {
 	Name    string   `json:"name,omitempty"`
 	Command []string `json:"command,omitempty"`
@@ -42,10 +43,11 @@ type AllowListDialect struct {
 	NamesOnly bool
 }
 
-// noServer fills a list of names that has to admit nothing.
+// noServer is a name that no server has. It is written in place of an empty list of names, which would admit every
+// server.
 const noServer = "mcpm-admits-no-server"
 
-// Admit returns the item that admits a server's entry, as narrowly as the dialect can.
+// Admit returns the item that admits a server's entry, as precisely as the client allows.
 func (l *AllowListDialect) Admit(name string, entry Entry) Admission {
 	switch {
 	case l.NamesOnly:
@@ -99,7 +101,8 @@ func (l *AllowListDialect) read(list *tree.Node) Entry {
 	return entry
 }
 
-// allowListView parses the same text so that the list is decoded. parent is nil if the file lacks the list's section.
+// allowListView parses the file again with the allow-list's key as the root, since only the root is decoded. parent is
+// the map that holds the list, or nil if the file lacks that map.
 func (d *Document) allowListView() (view *Document, parent *tree.Node, err error) {
 	dialect := d.format.AllowList
 	format := &Format{Root: cmp.Or(dialect.Section, dialect.Key), IsList: dialect.Section == ""}

@@ -29,7 +29,7 @@ type Format struct {
 	Scaffold []*tree.Node
 	// Hooks is set if the file holds the client's hooks, alone or beside its servers.
 	Hooks *HookDialect
-	// AllowList is set if that file can also list the only servers that the client may start.
+	// AllowList is set if the file can also list the only servers that the client may start.
 	AllowList *AllowListDialect
 
 	// Stdio, HTTP and SSE list the values of an entry's type key for each transport.

@@ -46,15 +46,16 @@ type HookDialect struct {
 	// AskModes lists the permission modes in which the ask answer reaches a person.
 	AskModes []string
 	// FailureBlocks is true if a client that runs these hooks stops the command when a hook cannot start. The hook's
-	// command line then ends in [alwaysSucceed], so that a person who has no mcpm keeps their shell.
+	// command line then ends in [alwaysSucceed], so that the client can still run commands for a teammate who has not
+	// installed mcpm.
 	FailureBlocks bool
 }
 
-// alwaysSucceed means the same in sh and in every version of PowerShell, which "|| exit 0" does not. No client that
-// needs it runs hooks with cmd.
-var alwaysSucceed = []string{separator, "exit", "0"}
+// alwaysSucceed ends a command line so that it exits with 0. Unlike "|| exit 0", it works in sh and in every version of
+// PowerShell. It would fail in cmd.exe, but no client that needs it uses cmd.exe.
+var alwaysSucceed = []string{commandSeparator, "exit", "0"}
 
-const separator = ";"
+const commandSeparator = ";"
 
 // Words returns the words of the command line that runs argv as a hook.
 func (h *HookDialect) Words(argv []string) []string {
@@ -117,7 +118,7 @@ func isBareWord(word string) bool {
 func commandLine(argv []string) string {
 	words := slices.Clone(argv)
 	for i, word := range words {
-		if !isBareWord(word) && word != separator {
+		if !isBareWord(word) && word != commandSeparator {
 			words[i] = "'" + word + "'"
 		}
 	}

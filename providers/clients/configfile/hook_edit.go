@@ -15,7 +15,8 @@ const (
 	KeyCommand = "command"
 )
 
-// hookSlot locates one of mcpm's hooks in an event's list. In a flat dialect, group and handler are the same node.
+// hookSlot locates one of mcpm's hooks in an event's list. handler holds the command, and group holds a matcher with
+// its handlers. With [HookDialect.Flat], the two are the same node.
 type hookSlot struct{ group, handler *tree.Node }
 
 // sharesGroup reports whether the hook's group holds other hooks too.

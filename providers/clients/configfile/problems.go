@@ -135,7 +135,7 @@ func (f *Format) transportProblems(e Entry, typeName string) []string {
 	return []string{fmt.Sprintf("its %q does not match its other keys; set that to %q", keyType, names[0])}
 }
 
-// missingType starts the problem of an entry that needs a type and has none.
+// missingType starts the message about an entry that needs a type and has none.
 const missingType = `it has no "` + keyType + `"`
 
 // OnlyLacksType reports whether the entry has a URL, and its only problem is that it does not name its transport.

@@ -42,7 +42,8 @@ func (e *editor) addTop(members []*tree.Node) {
 	if _, beginsLine := e.Text.Indent(len(e.Text)); !beginsLine {
 		e.Insert(len(e.Text), e.Newline)
 	}
-	e.Insert(len(e.Text), e.renderValue(tree.NewMap("", members...), "", true)+e.Newline)
+	const expand = true
+	e.Insert(len(e.Text), e.renderValue(tree.NewMap("", members...), "", expand)+e.Newline)
 }
 
 func (e *editor) change(batch *tree.Batch, isTop bool) {

@@ -39,7 +39,8 @@ func marketplaceID(dir string) string {
 	return filepath.Base(dir) + "@" + filepath.Base(filepath.Dir(dir))
 }
 
-// claudeCode follows the list of installs, because the cache also holds old versions.
+// claudeCode finds the plugins in Claude Code's list of installs. It does not search the cache, which also holds old
+// versions.
 func (f *finder) claudeCode() {
 	home := filepath.Dir(f.client.LocateHooks(f.machine, stack.ScopeUser, f.root))
 	settings := []*tree.Node{
@@ -49,7 +50,7 @@ func (f *finder) claudeCode() {
 	dir := cmp.Or(f.machine.Getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR"), filepath.Join(home, "plugins"))
 	for _, listed := range tree.ChildrenOf(tree.Value(f.read(dir, "installed_plugins.json"), "plugins")) {
 		installs, seen := listed.Children, map[string]bool{"": true}
-		if listed.Kind == tree.Map { // The first format had one install for each plugin.
+		if listed.Kind == tree.Map { // The first version of that file had one install for each plugin.
 			installs = []*tree.Node{listed}
 		}
 		for _, install := range installs {
@@ -86,7 +87,7 @@ func (f *finder) copilot() {
 	for _, dir := range folders(filepath.Join(f.userDir(), "installed-plugins"), 2) {
 		add(marketplaceID(dir), dir)
 	}
-	// The plugins of a local marketplace are loaded where they are.
+	// The plugins of a local marketplace are loaded from the marketplace's folder, and are not copied.
 	for _, marketplace := range tree.ChildrenOf(tree.Value(settings, "extraKnownMarketplaces")) {
 		dir := tree.TextOf(tree.Value(marketplace, "source"), "path")
 		if !filepath.IsAbs(dir) {

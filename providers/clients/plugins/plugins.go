@@ -1,5 +1,5 @@
-// Package plugins finds the servers that the clients load from plugins, extensions and installed bundles. It calls all
-// three plugins, and only reads files.
+// Package plugins finds the servers that the clients load from plugins, extensions and installed bundles. It uses the
+// word "plugin" for all three, and never writes a file.
 package plugins
 
 import (
@@ -102,8 +102,8 @@ func (f *finder) add(p plugin, path string, listed ...clients.Listed) {
 	}
 }
 
-// addPlugin adds the servers of a plugin in Claude Code's layout, which other clients read too. The first of the
-// manifests that exists counts.
+// addPlugin adds the servers of a plugin in Claude Code's layout, which other clients read too. Only the first of the
+// manifests that exists is read.
 func (f *finder) addPlugin(p plugin, manifests ...string) {
 	seen := map[string]bool{}
 	addFile := func(name string) {

@@ -85,8 +85,8 @@ func (e *editor) changeTable(batch *tree.Batch) {
 	}
 }
 
-// replace writes replacement over the first run of old's statements. It reports false if the replacement is not
-// valid there.
+// replace writes replacement over run, which is the first group of adjacent statements that define old. It reports
+// false if the replacement is not valid there.
 func (e *editor) replace(old, replacement *tree.Node, run statement) bool {
 	parent := e.positions[old].parent
 	switch {

@@ -10,8 +10,8 @@ import (
 // it. Deeper containers are sealed.
 const editableDepth = 5
 
-// layOut sets the nodes' offsets and detects the file's indentation. It seals any container whose text it cannot
-// match to its children.
+// layOut sets the nodes' offsets and detects the file's indentation. It marks a container as [tree.Node.Sealed] if it
+// cannot match the text to the children.
 func (f *File) layOut(documentEnd int) {
 	f.blockEnd = map[*tree.Node]int{}
 	f.top.ValueStart, f.top.End = f.top.Start, documentEnd

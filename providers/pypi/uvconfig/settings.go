@@ -48,8 +48,8 @@ type Index struct {
 	IgnoreErrorCodes []int `toml:"ignore-error-codes"`
 }
 
-// IgnoredStatuses returns the HTTP statuses, besides 404, after which uv searches the next index. Unless the user
-// says otherwise, it knows that PyTorch's index answers 403 for a package that it lacks.
+// IgnoredStatuses returns the HTTP statuses, besides 404, after which uv searches the next index. The default is 403
+// for PyTorch's index, which answers so for a package that it lacks.
 func (index Index) IgnoredStatuses() []int {
 	address, err := url.Parse(index.URL)
 	if index.IgnoreErrorCodes == nil && err == nil && strings.HasSuffix("."+address.Hostname(), ".pytorch.org") {
@@ -162,23 +162,30 @@ func (s Settings) SearchOrder(e Environ) []Index {
 func (s Settings) allIndexes(e Environ) []Index {
 	pip := s.Pip.merge(s.pipSettings)
 	return slices.Concat(
-		parseIndexes(true, variables.First(e, "UV_DEFAULT_INDEX")),
-		parseIndexes(false, strings.Fields(variables.First(e, "UV_INDEX")+" "+variables.First(e, "UV_EXTRA_INDEX_URL"))...),
-		parseIndexes(true, variables.First(e, "UV_INDEX_URL")),
+		defaultIndex(variables.First(e, "UV_DEFAULT_INDEX")),
+		extraIndexes(strings.Fields(variables.First(e, "UV_INDEX")+" "+variables.First(e, "UV_EXTRA_INDEX_URL"))...),
+		defaultIndex(variables.First(e, "UV_INDEX_URL")),
 		s.Indexes,
-		parseIndexes(false, pip.ExtraIndexURLs...),
-		parseIndexes(true, pip.IndexURL),
+		extraIndexes(pip.ExtraIndexURLs...),
+		defaultIndex(pip.IndexURL),
 	)
 }
 
-// parseIndexes reads index URLs, each of which may start with "name=".
-func parseIndexes(isDefault bool, texts ...string) []Index {
+// extraIndexes reads index URLs, each of which may start with "name=".
+func extraIndexes(texts ...string) []Index {
 	indexes := make([]Index, len(texts))
 	for i, text := range texts {
-		indexes[i] = Index{URL: text, Default: isDefault}
+		indexes[i] = Index{URL: text}
 		if name, address, found := strings.Cut(text, "="); found && pkgname.IsName(name) {
 			indexes[i].Name, indexes[i].URL = name, address
 		}
 	}
+	return indexes
+}
+
+// defaultIndex is like [extraIndexes], for the one index that uv searches last.
+func defaultIndex(text string) []Index {
+	indexes := extraIndexes(text)
+	indexes[0].Default = true
 	return indexes
 }

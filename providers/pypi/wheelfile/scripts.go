@@ -15,8 +15,8 @@ type Scripts map[string]string
 // FileScript stands for a script that is a file in the wheel's .data/scripts folder, and not an entry point.
 const FileScript = "(file)"
 
-// addFile adds the script at a path of the wheel, if there is one. A program has the same name on every platform, and
-// an entry point of that name wins.
+// addFile adds the script at a path of the wheel, if there is one. It drops .exe, so that the name is the same on every
+// platform. An entry point of the same name takes precedence.
 func (s Scripts) addFile(path string) {
 	folder, name, _ := strings.Cut(path, "/scripts/")
 	name = strings.TrimSuffix(name, ".exe")
@@ -74,8 +74,8 @@ func (s Scripts) Bins() map[string]string {
 	return bins
 }
 
-// Confirm returns the locked scripts that a wheel with these scripts has. Script files may differ between the wheels
-// of a release. ok is false if the entry points differ, or if no script is left.
+// Confirm compares s, the scripts of one wheel, with the locked scripts, and returns those that both have. Script files
+// may differ between the wheels of a release. ok is false if the entry points differ, or if no script is left.
 func (s Scripts) Confirm(locked Scripts) (common Scripts, ok bool) {
 	common = maps.Clone(s)
 	maps.DeleteFunc(common, func(name, reference string) bool { return reference == FileScript && locked[name] == "" })

@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-// maxPattern is the length in bytes of the longest regular expression that matches() accepts.
-const maxPattern = 256
+// maxPatternLength is the length in bytes of the longest regular expression that matches() accepts.
+const maxPatternLength = 256
 
 type function struct {
 	name       string
@@ -69,9 +69,9 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	// The only remaining function is matches().
 	value, _ := constant(node.Args[1])
 	source, isString := value.(string)
-	if !isString || len(source) > maxPattern {
+	if !isString || len(source) > maxPatternLength {
 		return c.fail(node.Args[1], "Invalid pattern",
-			fmt.Sprintf("Write it out in quotes, in at most %d bytes.", maxPattern))
+			fmt.Sprintf("Write it out in quotes, in at most %d bytes.", maxPatternLength))
 	}
 	pattern, err := regexp.Compile(source)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 type kind string
 
 const (
-	// unknown is the kind of an argument at compile time.
+	// unknown is the kind of a tool call's argument, whose type is not known at compile time.
 	unknown kind = ""
 	null    kind = "null"
 	boolean kind = "a bool"

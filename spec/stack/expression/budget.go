@@ -19,8 +19,8 @@ const (
 	// numberSteps is the cost of a number, which is slow to print.
 	numberSteps = 16
 	// MaxItems limits the length of a list, a map or the arguments of a call.
-	MaxItems  = 1000
-	maxString = 64 << 10
+	MaxItems      = 1000
+	maxStringSize = 64 << 10
 	// maxExponent limits a number's binary exponent. Printing or adding a number takes time and memory in proportion
 	// to it.
 	maxExponent = 128
@@ -57,8 +57,8 @@ func (b *Budget) Charge(value cty.Value, rng hcl.Range) {
 	case !value.IsKnown(), value.IsNull():
 	case value.Type() == cty.String:
 		b.spend(len(value.AsString())/bytesPerStep, rng)
-		if len(value.AsString()) > maxString {
-			b.stop(rng, "String is too long", fmt.Sprintf("The limit is %d KiB. Shorten it.", maxString>>10))
+		if len(value.AsString()) > maxStringSize {
+			b.stop(rng, "String is too long", fmt.Sprintf("The limit is %d KiB. Shorten it.", maxStringSize>>10))
 		}
 	case value.Type() == cty.Number:
 		b.spend(numberSteps, rng)
