@@ -105,6 +105,22 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 	}
 }
 
+// Codex shows the line only on its interactive screen.
+func TestRealClientsShowThatTheStackHasChanged(t *testing.T) {
+	for id, session := range map[string]string{
+		"claude-code": claudeSession + " --output-format stream-json --verbose -p", "gemini-cli": geminiSession,
+	} {
+		t.Run(id, func(t *testing.T) {
+			m := newHookedProject(t, id, "project")
+			m.Write("project/stack.hcl", m.Read("project/stack.hcl")+`server "pulled" { command = ["cat"] }`)
+			output, _ := m.Run(withoutNetwork(m, "git init -q\n"+sessionScript(session, `"true"`)))
+			if !strings.Contains(output, "stack has changes that are not applied here") {
+				t.Errorf("the client did not show the line:\n%.6000s", output)
+			}
+		})
+	}
+}
+
 // hideMcpm makes mcpm a program that cannot run, for the rest of a script that has its own mount namespace.
 const hideMcpm = `mount --bind /dev/null "$(command -v mcpm)" && ! mcpm version 2>/dev/null || exit` + "\n"
 
