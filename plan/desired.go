@@ -76,7 +76,8 @@ func (e *unlockableError) Error() string { return e.failures.Err().Error() }
 
 func (e *unlockableError) Unwrap() []error { return e.failures.List() }
 
-// pin returns a desired state that has only the pins of the selected resources, and the servers that got no pin.
+// pin returns a desired state that has only the pins of the selected resources. It also returns the errors of the
+// servers that could not be pinned.
 func (in inputs) pin(ctx context.Context, selected resource.Selection) (resource.Desired, pinning.Failures) {
 	p := resource.Pinning{Config: in.config, Resolver: in.resolver, Selected: selected, Desired: new(resource.Desired)}
 	for _, pinner := range implementing[resource.Pinner](newKinds()) {
@@ -114,7 +115,8 @@ func (in inputs) desiredIfLocked(ctx context.Context) (resource.Desired, error) 
 
 // DesiredFromLock returns the desired state on this machine. It fails unless the lock matches the stack.
 func DesiredFromLock(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Desired, error) {
-	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
+	const repair = false
+	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, repair))
 	if err != nil {
 		return resource.Desired{}, err
 	}
@@ -123,7 +125,8 @@ func DesiredFromLock(ctx context.Context, ws *workspace.Workspace, vars map[stri
 
 // TeamDesiredFromLock is like [DesiredFromLock], but returns the state that is the same on every machine.
 func TeamDesiredFromLock(ctx context.Context, ws *workspace.Workspace) (resource.Desired, error) {
-	in, err := loadCheckedOut(ctx, ws, false)
+	const fetchModules = false
+	in, err := loadCheckedOut(ctx, ws, fetchModules)
 	if err != nil {
 		return resource.Desired{}, err
 	}
@@ -135,7 +138,8 @@ func TeamDesiredFromLock(ctx context.Context, ws *workspace.Workspace) (resource
 func DesiredFor(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, address addr.Address,
 ) (resource.Desired, error) {
-	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
+	const repair = false
+	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, repair))
 	if err != nil {
 		return resource.Desired{}, err
 	}

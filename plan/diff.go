@@ -61,7 +61,8 @@ func (all kinds) diff(desired resource.Desired, observed resource.Observed, sele
 			interruptedMessage+", so some clients may have changed and others not", interruptedRemedy+".")
 	}
 	out := c.Result
-	out.LockWrites = c.NextLock.Writes(observed.Lock, false)
+	const reformat = false
+	out.LockWrites = c.NextLock.Writes(observed.Lock, reformat)
 	if !desired.ChecksPolicy() {
 		out.Report = change.NewReport(out.Changes, out.Findings)
 		return out
@@ -72,8 +73,9 @@ func (all kinds) diff(desired resource.Desired, observed resource.Observed, sele
 	return out
 }
 
-// noteObstacles adds the obstacles' findings to the plan. It omits the failed start of a resource that the plan
-// affects, since the plan may fix that failure, and the obstacles of resources that are switched off.
+// noteObstacles adds a finding for each problem that keeps a resource from running. It omits the failed start of a
+// resource that the plan affects, since the plan may fix that failure, and the obstacles of resources that are switched
+// off.
 func noteObstacles(c *resource.Comparison) {
 	affected := sync.OnceValue(func() map[addr.Address]bool { return Affected(c.Result.Changes, c.Result.Record) })
 	off := c.Desired.SwitchedOff()

@@ -57,7 +57,8 @@ func loadCheckedOut(ctx context.Context, ws *workspace.Workspace, fetchModules b
 	if _, err := config.LocalFile(ctx, ws); err != nil {
 		return inputs{}, err
 	}
-	modules := config.ModuleResolver(ws, false)
+	const repair = false
+	modules := config.ModuleResolver(ws, repair)
 	modules.Fetch = fetchModules
 	return loadDefaults(ctx, ws, file, modules)
 }

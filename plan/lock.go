@@ -70,7 +70,8 @@ func (p LockPlan) ReportWithFailures() change.Report {
 // NewLock pins every selected resource. It keeps the pins that still satisfy the stack, and repairs any damage from a
 // merge or an edit.
 func NewLock(ctx context.Context, ws *workspace.Workspace, options resource.LockOptions) (LockPlan, error) {
-	modules := config.ModuleResolver(ws, true)
+	const repair = true
+	modules := config.ModuleResolver(ws, repair)
 	modules.Fetch = true
 	modules.Upgrade = func(module addr.Address) bool {
 		return options.Upgrades(module) && (len(options.Targets) == 0 || slices.Contains(options.Targets, module))
@@ -126,8 +127,8 @@ func (in inputs) desiredDespiteFailures(
 	return desired, failures, err
 }
 
-// WithCaptures returns the plan updated with the tools that the servers have listed, and with further servers that
-// cannot be locked.
+// WithCaptures returns the plan updated with the tools that the servers have listed, and with the servers that have
+// failed since the plan was made.
 func (p LockPlan) WithCaptures(
 	ctx context.Context, captures pinning.Captures, failures pinning.Failures,
 ) (_ LockPlan, err error) {

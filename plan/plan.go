@@ -49,7 +49,8 @@ type Plan struct {
 // New returns the changes that would make this machine match the stack. It resolves any missing pins, but does not
 // write the lock.
 func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, error) {
-	modules := config.ModuleResolver(ws, false)
+	const repair = false
+	modules := config.ModuleResolver(ws, repair)
 	modules.Fetch = !options.Frozen
 	in, err := load(ctx, ws, options.Vars, modules)
 	if err != nil {
@@ -89,7 +90,8 @@ func (in inputs) planWithout(ctx context.Context, failed *unlockableError, selec
 	if err != nil {
 		return Plan{}, errors.Join(failed, err)
 	}
-	planned, err := compare(ctx, in.ws, desired, in.resolver.Current, selected, false)
+	const recheck = false
+	planned, err := compare(ctx, in.ws, desired, in.resolver.Current, selected, recheck)
 	if err != nil {
 		return Plan{}, errors.Join(failed, err)
 	}
@@ -122,7 +124,8 @@ func NewDestroy(ctx context.Context, ws *workspace.Workspace) (Plan, error) {
 		return Plan{}, err
 	}
 	desired.Findings = nil // These findings are advice about applying the stack.
-	return compare(ctx, ws, desired, pinning.Current{}, resource.Selection{}, false)
+	const recheck = false
+	return compare(ctx, ws, desired, pinning.Current{}, resource.Selection{}, recheck)
 }
 
 // WithCaptures returns the plan updated with the tools that the servers have listed. The plan's trees must be

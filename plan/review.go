@@ -17,7 +17,8 @@ import (
 // committed client files against the stack. Given a git ref, it also shows how the checkout differs from that
 // commit.
 func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Report, error) {
-	in, err := loadCheckedOut(ctx, ws, true)
+	const fetchModules = true
+	in, err := loadCheckedOut(ctx, ws, fetchModules)
 	if err != nil {
 		return change.Report{}, err
 	}

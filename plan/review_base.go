@@ -47,7 +47,8 @@ func readBase(ctx context.Context, r *resource.Review, ref string, head resource
 	if files[stack.FileName] == nil {
 		return nil
 	}
-	modules := config.ModuleResolver(ws, true)
+	const repair = true
+	modules := config.ModuleResolver(ws, repair)
 	modules.Fetch = true // Without its modules, the base would lack their policies.
 	modules.Current = sync.OnceValues(func() (pinning.Current, error) { return pinning.FromFiles(files) })
 	modules.ReadFolder = func(folder string) ([]byte, error) {

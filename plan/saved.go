@@ -94,7 +94,8 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 			fmt.Errorf("the plan was made for the checkout %s, with mcpm's home in %s", root, saved.Home),
 			"Apply it there, or plan again here")
 	}
-	current, err := pinning.Read(ws.Repo, ws.Root(), false)
+	const repair = false
+	current, err := pinning.Read(ws.Repo, ws.Root(), repair)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -109,7 +110,8 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 		return Plan{}, err
 	}
 	desired.Rules = cmp.Or(desired.Rules, &policy.Rules{}).WithMachinePolicies(machinePolicies)
-	resumed, err := compare(ctx, ws, desired, current, selectChanged(saved.Report.Changes), true)
+	const recheck = true
+	resumed, err := compare(ctx, ws, desired, current, selectChanged(saved.Report.Changes), recheck)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -18,7 +18,8 @@ import (
 // Status compares this machine with the stack, and returns the condition of each resource. It never uses the
 // network, so it skips the resources that are not locked.
 func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Status, error) {
-	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
+	const repair, recheck = false, false
+	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, repair))
 	if err != nil {
 		return resource.Status{}, err
 	}
@@ -34,7 +35,7 @@ func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 	if in.config.Policy.Unmanaged != stack.Remove {
 		desired.Rules = nil
 	}
-	planned, err := compare(ctx, ws, desired, in.resolver.Current, selected, false)
+	planned, err := compare(ctx, ws, desired, in.resolver.Current, selected, recheck)
 	if err != nil {
 		return resource.Status{}, err
 	}
@@ -66,7 +67,7 @@ func (in inputs) unlockedAddresses() map[addr.Address]bool {
 	return in.withEntries(unlocked)
 }
 
-// withEntries adds the entries of the resources in a set to it, and returns the set.
+// withEntries adds to a set the client entries of each resource in that set, and returns the set.
 func (in inputs) withEntries(set map[addr.Address]bool) map[addr.Address]bool {
 	if len(set) == 0 {
 		return set

@@ -51,7 +51,7 @@ const (
 	Altered Reason = "store-altered"
 	// Obstructed means that a folder cannot be written. A finding says why.
 	Obstructed Reason = "obstructed"
-	// CopyStays means that a folder which is no longer wanted is not mcpm's alone to remove.
+	// CopyStays means that a folder is no longer wanted, but is left in place because mcpm is not its only owner.
 	CopyStays Reason = "copy-stays"
 )
 

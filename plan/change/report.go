@@ -62,7 +62,7 @@ func (r Report) AddedSince(earlier Report) Report {
 			added.Changes = append(added.Changes, Change{Address: change.Address, Action: change.Action, Tools: change.Tools})
 		}
 		if change.Address.Kind() == addr.KindGuard {
-			added.Changes = append(added.Changes, change.since(earlier)...)
+			added.Changes = append(added.Changes, change.notShownIn(earlier)...)
 		}
 	}
 	known := map[string]bool{}
@@ -77,9 +77,9 @@ func (r Report) AddedSince(earlier Report) Report {
 	return added
 }
 
-// since returns what an earlier report did not show of a change, such as the labels that a guard gives to tools that
-// have been captured since.
-func (c Change) since(earlier Report) []Change {
+// notShownIn returns what an earlier report did not show of a change, such as the labels that a guard gives to tools that
+// have been captured in the meantime.
+func (c Change) notShownIn(earlier Report) []Change {
 	for _, shown := range earlier.Changes {
 		if shown.Address == c.Address {
 			c.Before = shown.After

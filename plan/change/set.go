@@ -42,7 +42,7 @@ type WholeFile struct {
 	Executable *bool
 	// Folder, if set, is a folder whose files belong together. A rollback restores all of them or none.
 	Folder string
-	// Keep is true if a rollback leaves the write in place.
+	// Keep is true if a rollback must not undo this write.
 	Keep bool
 }
 

@@ -31,7 +31,8 @@ type Config struct {
 
 // Load evaluates the stack with the values given by --var. It uses no network, so the modules must be locked.
 func Load(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Config, error) {
-	return LoadWith(ctx, ws, vars, ModuleResolver(ws, false))
+	const repair = false
+	return LoadWith(ctx, ws, vars, ModuleResolver(ws, repair))
 }
 
 // LoadWith is like [Load], but takes the modules from the given resolver.
@@ -47,7 +48,8 @@ func LoadWith(
 
 // Evaluate is like [Load], for a stack file that is not written yet.
 func Evaluate(ctx context.Context, ws *workspace.Workspace, file diag.File, vars map[string]string) (Config, error) {
-	return evaluateForUser(ctx, ws, file, vars, ModuleResolver(ws, false))
+	const repair = false
+	return evaluateForUser(ctx, ws, file, vars, ModuleResolver(ws, repair))
 }
 
 // EvaluateDefaults evaluates the stack with the default value of every variable, so the result is the same on every
@@ -56,7 +58,8 @@ func EvaluateDefaults(ctx context.Context, file diag.File, modules pinning.Modul
 	return newEvaluator(modules).evaluateDefaults(ctx, file)
 }
 
-// evaluateForUser evaluates the stack with the user's variables and switches, stack.local.hcl and the machine policy.
+// evaluateForUser evaluates the stack with the user's variables, the servers that the user has switched on or off,
+// stack.local.hcl and the machine policy.
 func evaluateForUser(
 	ctx context.Context, ws *workspace.Workspace, file diag.File, vars map[string]string,
 	modules pinning.ModuleResolver,

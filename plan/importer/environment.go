@@ -19,13 +19,17 @@ func (t *translator) translateEnv(values map[string]string) {
 	for _, name := range sorted.Keys(values) {
 		value, loc := values[name], location{name: name, label: "its variable " + name}
 		ref := parseReference(value)
-		if ref.variable != name || references().FindString(value) != value || !t.isExpanded(value, ref) {
+		forwardsSameVariable := ref.variable == name && references().FindString(value) == value &&
+			t.isExpanded(value, ref)
+		if !forwardsSameVariable {
 			t.Env[name] = t.text(loc, value)
 			continue
 		}
 		// A server does not start without its secrets, so an optional credential is passed as a variable instead.
 		current := t.getenv(name)
-		if !ref.optional && current != "" && holdsCredential(name, current, false) && t.format.ForwardingEnv(nil) == nil {
+		const inCredentialPosition = false
+		isRequiredCredential := !ref.optional && current != "" && holdsCredential(name, current, inCredentialPosition)
+		if isRequiredCredential && t.format.ForwardingEnv(nil) == nil {
 			t.Env[name] = t.addSecret(secret{nameHint: name, env: name})
 			continue
 		}

@@ -112,7 +112,9 @@ func (t *translator) translateReference(loc location, before, placeholder, after
 // leaveToCmd handles %NAME% in a command that still starts cmd.exe. A server inherits no credential, so a variable that
 // holds one has to be passed on.
 func (t *translator) leaveToCmd(placeholder string, ref reference, setByEntry bool) stack.Text {
-	if !setByEntry && isVariableName(ref.variable) && holdsCredential(ref.variable, t.getenv(ref.variable), false) {
+	const inCredentialPosition = false
+	if !setByEntry && isVariableName(ref.variable) &&
+		holdsCredential(ref.variable, t.getenv(ref.variable), inCredentialPosition) {
 		t.passVariables(ref.variable)
 	}
 	return stack.Literal(placeholder)
@@ -197,9 +199,9 @@ func (t *translator) secretFor(loc location, ref reference, isCredential bool) s
 
 // holdsCredential reports whether a variable is a credential, judging by its name, its value, or its position (see
 // isCredentialPosition). A value that is clearly a setting overrides the other signs.
-func holdsCredential(name, value string, byPosition bool) bool {
+func holdsCredential(name, value string, inCredentialPosition bool) bool {
 	return !credential.IsSetting(name, value) &&
-		(byPosition || credential.IsCredentialName(name) || credential.Inline(name, value) != "")
+		(inCredentialPosition || credential.IsCredentialName(name) || credential.Inline(name, value) != "")
 }
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

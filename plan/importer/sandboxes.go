@@ -16,8 +16,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// profileOf returns the profile of a definition's package. An image has none here, because it already runs in a
-// container, and another program of a package may need anything.
+// profileOf returns the profile of a definition's package. It returns none for an image, which already runs in a
+// container, or for a definition that sets Bin, since the profile describes only the package's default program.
 func profileOf(d definition) (known profile.Profile, found bool) {
 	if d.Bin != "" || strings.HasPrefix(d.Source, "oci:") {
 		return profile.Profile{}, false
@@ -68,7 +68,8 @@ func (im *importer) launchOf(d definition, known profile.Profile) (launch profil
 	}, len(inDotenv) > 0
 }
 
-// brokeringOf says where a new secret goes, if it has one user, which gets a sandbox and works with a placeholder.
+// brokeringOf returns the hosts to which a new secret may be sent. It returns none unless exactly one server uses the
+// secret, gets a sandbox, and is known to work with a placeholder instead of the value.
 func (im *importer) brokeringOf(name string) (brokering stack.Brokering) {
 	s := im.secrets[name]
 	users := slices.DeleteFunc(slices.Clone(im.servers), func(user *server) bool {

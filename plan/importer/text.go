@@ -84,11 +84,11 @@ func (im *importer) translatorFor(d *draft) *translator {
 // client always counts as in use, even if the stack does not name it.
 func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	var readers []*clients.Client
-	for _, namesake := range im.unmanagedByName[e.Name] {
-		if namesake.File.Resolved != e.File.Resolved {
+	for _, sameName := range im.unmanagedByName[e.Name] {
+		if sameName.File.Resolved != e.File.Resolved {
 			continue
 		}
-		for i, id := range namesake.File.Clients {
+		for i, id := range sameName.File.Clients {
 			reader, known := clients.Lookup(id)
 			if known &&
 				(i == 0 || slices.Contains(im.From, id) || im.declaredClient(id) != nil || reader.Installed(im.ws.Machine)) {

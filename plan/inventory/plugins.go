@@ -32,8 +32,8 @@ func ScanPlugins(o Options) plugins.Found {
 	return plugins.Find(o.Machine, o.Root, ids)
 }
 
-// CheckPlugins classifies the plugins' servers. It returns findings only for the given policies, each of which must
-// approve a plugin as plugin.NAME. mcpm never removes a plugin, so "remove" refuses it instead.
+// CheckPlugins classifies the plugins' servers, and returns a finding for each plugin that one of the policies does not
+// approve as plugin.NAME. mcpm never removes a plugin, so unmanaged = "remove" refuses the plugin instead.
 func (c Checker) CheckPlugins(found plugins.Found, policies []stack.Policy) ([]PluginServer, []finding.Finding) {
 	var servers []PluginServer
 	var findings []finding.Finding

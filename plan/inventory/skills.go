@@ -170,8 +170,8 @@ func (s Skill) isRefusedBy(policy stack.Policy) bool {
 	return !guarding.Patterns(policy.Approved).Match(addr.Skill(s.Name).String())
 }
 
-// Check sets each skill's standing, and returns a finding for each that a policy objects to. mcpm never removes a
-// skill that it did not write, so "remove" refuses the skill instead.
+// Check sets each skill's standing, and returns a finding for each that a policy objects to. mcpm never removes a skill
+// that it did not write, so unmanaged = "remove" refuses the skill instead.
 func (a ApprovedSkills) Check(found []Skill) (findings []finding.Finding) {
 	for i, s := range found {
 		found[i].Standing = a.Standing(s)

@@ -35,7 +35,8 @@ type Current struct {
 	bytesRead *int
 	// committed holds the files of a commit. If it is set, the disk is not read.
 	committed map[string][]byte
-	// candidates has one pin for each server, or two in a merge conflict. modules and skills are alike.
+	// candidates has one pin for each server, or two in a merge conflict. modules and skills hold the same for their
+	// kinds.
 	candidates map[string][]candidate
 	modules    map[string][]candidate
 	skills     map[string][]candidate
@@ -67,7 +68,8 @@ func Read(repository repo.Repo, root string, repair bool) (Current, error) {
 // FromFiles reads a lock from the files of a commit, which are keyed by their paths relative to the stack's root.
 func FromFiles(files map[string][]byte) (Current, error) {
 	data, exists := files[lock.FileName]
-	return Current{file: disk.Snapshot{Content: disk.Content{Exists: exists, Data: data}}, committed: files}.parse(true)
+	const repair = true
+	return Current{file: disk.Snapshot{Content: disk.Content{Exists: exists, Data: data}}, committed: files}.parse(repair)
 }
 
 func (c Current) parse(repair bool) (Current, error) {

@@ -90,14 +90,15 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, Fai
 	return set, failed
 }
 
-// hasFinalProvenance reports whether asking the registry again could not improve a pin. An image that the stack
-// expects from another builder may have that builder's signature too.
+// hasFinalProvenance reports whether asking the registry again could not improve a pin. If the stack expects an image
+// from another builder than the locked one, asking again may find that builder's signature.
 func hasFinalProvenance(pin lock.Pin, server stack.Server) bool {
 	return pin.Provenance.State == lock.Verified &&
 		(!pin.IsImage() || server.Repository == "" || pin.Provenance.Builder.IsIn(server.Repository))
 }
 
-// lockedBuilders returns the builders in a server's pins. A server without a pin may be a removed one, renamed.
+// lockedBuilders returns the builders in a server's pins. For a server without a pin, it returns the builders of the
+// removed servers, because one of them may have been renamed.
 func (r Resolver) lockedBuilders(server string) (builders []lock.Builder) {
 	earlier := r.Current.candidates[server]
 	if earlier == nil {

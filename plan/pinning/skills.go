@@ -91,8 +91,8 @@ func (r Resolver) resolveSkill(ctx context.Context, skill stack.Skill) (lock.Pin
 	return finish(address, r.Current.skills[skill.Name], resolve)
 }
 
-// intactSkill returns a pin with its files, if the lock has them. A repair also looks at both sides of a merge
-// conflict, and at what the files hold.
+// intactSkill returns a pin with its files, if the lock has them. A repair also tries both sides of a merge conflict,
+// and checks that the files are a valid skill.
 func (r Resolver) intactSkill(existing candidate) (lock.Pinned, bool) {
 	if !r.Repair {
 		return existing.Pinned, existing.damage == ""
@@ -124,8 +124,8 @@ func (r Resolver) pinFolder(skill stack.Skill) (lock.Pinned, error) {
 	if kept, fits := r.keepFolder(skill, folder); fits {
 		return kept, nil
 	}
-	// A file that git ignores is one person's own, unless git ignores the whole skill. Asking git takes a moment, and
-	// needs no network, so it is not cancelled.
+	// A file that git ignores is one person's own, unless git ignores the whole skill. The call to git is quick and
+	// local, so it needs no context that can be cancelled.
 	ignored, err := r.Current.repository.IgnoredBelow(context.Background(), dir)
 	if err != nil {
 		return lock.Pinned{}, fmt.Errorf("cannot ask git which of its files are ignored: %w", err)

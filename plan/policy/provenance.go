@@ -36,7 +36,8 @@ func (c *checker) checkProvenance() {
 
 func (c *checker) reportUnverified(current lock.Provenance) {
 	required := c.policy.RequireProvenance || c.declared.Repository != ""
-	// Anyone can make up an authority, so a new pin must not show a builder on the word of an unknown one.
+	// Anyone can create a certificate authority, so a new pin must not claim a builder that only an unknown authority has
+	// signed for.
 	unproven := c.Evidence.Pin.Provenance.State == lock.Verified && current.Signer == lock.UnknownAuthority
 	unchecked := errorIf(required || c.MustBeChecked && (unproven || c.replacesSignedBytes()))
 	switch why := c.Evidence.Proof.Unchecked; {

@@ -30,8 +30,8 @@ func (r Rules) WithSkills(evidence map[string]SkillEvidence) Rules {
 	return r
 }
 
-// forSkills rewords the advice of the checks that skills share with servers.
-var forSkills = strings.NewReplacer(", with overrides for a dependency", "", " or set an override", "",
+// skillWording rewords the advice of the checks that skills share with servers.
+var skillWording = strings.NewReplacer(", with overrides for a dependency", "", " or set an override", "",
 	"the server", "the skill")
 
 // checkSkills returns the findings about skills under the stack's own policy.
@@ -71,7 +71,7 @@ func (r Rules) checkInheritedSkills(
 
 func rewordForSkills(findings []finding.Finding) []finding.Finding {
 	for i, found := range findings {
-		findings[i].Remedy = strings.Replace(forSkills.Replace(found.Remedy), `"mcpm why `, `"mcpm why skill.`, 1)
+		findings[i].Remedy = strings.Replace(skillWording.Replace(found.Remedy), `"mcpm why `, `"mcpm why skill.`, 1)
 	}
 	return findings
 }
@@ -109,10 +109,10 @@ func (c *checker) checkSkillText(text trust.SkillText) {
 	}
 }
 
-// UnmanagedSkills returns each policy that judges the skills which the stack does not declare.
+// UnmanagedSkills returns each policy whose unmanaged setting applies to skills that the stack does not declare.
 func (r Rules) UnmanagedSkills() []stack.Policy { return r.Covering(stack.CoverSkills) }
 
-// Covering returns each policy whose reaction to unmanaged entries extends to a kind of thing.
+// Covering returns each policy whose unmanaged setting also applies to the given kind, such as skills or plugins.
 func (r Rules) Covering(kind stack.Coverage) (policies []stack.Policy) {
 	for _, inherited := range append([]stack.InheritedPolicy{{Policy: r.Policy}}, r.Inherited...) {
 		if policy := inherited.Policy; policy.Covers(kind) && policy.Unmanaged.Strictness(stack.Ignore) > 0 {

@@ -15,14 +15,14 @@ import (
 // unknownPart replaces each reference in an address. No host name can contain it.
 const unknownPart = "\x00"
 
-// schemePorts has the default port of each scheme. Zero stands for the ports of the web.
+// schemePorts has the default port of each scheme. Zero stands for the usual HTTP and HTTPS ports.
 var schemePorts = map[string]uint16{
 	"": 0, "http": 0, "https": 0, "ws": 0, "wss": 0,
 	"postgres": 5432, "postgresql": 5432, "mysql": 3306, "redis": 6379, "rediss": 6379,
 	"mongodb": 27017, "mongodb+srv": 27017,
 }
 
-// privateSuffixes end the names that only a private network resolves.
+// privateSuffixes are the endings of host names that only a private network resolves.
 var privateSuffixes = []string{".local", ".localhost", ".internal", ".lan", ".corp", ".home.arpa"}
 
 func isURL(value stack.Text) bool { return strings.Contains(string(value), "://") }
@@ -74,8 +74,8 @@ func (d *deriver) addAddress(s Setting, name, address string) {
 	}
 }
 
-// defaultPort returns the port for a host that names none. It is "" for the ports of the web, and unknownPart if the
-// port cannot be known.
+// defaultPort returns the port for a host that names none. It is "" for the usual HTTP and HTTPS ports, and unknownPart
+// if the port cannot be known.
 func (d *deriver) defaultPort(s Setting, scheme, inQuery string) string {
 	port, isKnown := schemePorts[scheme]
 	switch variable := named(d.values, s.PortFrom); {
@@ -104,8 +104,8 @@ func (d *deriver) addHost(s Setting, name, hostAndPort, port string) {
 		return
 	}
 	templates := s.Hosts
-	own, err := hostPattern(hostName, port)
-	if len(templates) == 0 || err == nil && own.Local() && !s.AlwaysPublic {
+	givenHost, err := hostPattern(hostName, port)
+	if len(templates) == 0 || err == nil && givenHost.Local() && !s.AlwaysPublic {
 		templates = []string{"{}"}
 	}
 	for _, template := range templates {
@@ -116,7 +116,7 @@ func (d *deriver) addHost(s Setting, name, hostAndPort, port string) {
 		}
 		d.Network = append(d.Network, pattern.String())
 	}
-	d.doubtPrivateAddress(s, name, own)
+	d.doubtPrivateAddress(s, name, givenHost)
 }
 
 func hostPattern(name, port string) (host.Pattern, error) {
@@ -128,12 +128,12 @@ func hostPattern(name, port string) (host.Pattern, error) {
 
 // doubtPrivateAddress notes a name that may resolve to a private address, which a sandbox refuses unless it is listed
 // too. It does not look the name up, because the answer would hold only for this network.
-func (d *deriver) doubtPrivateAddress(s Setting, name string, own host.Pattern) {
-	isVendors := own.Name == s.Default || strings.HasSuffix(own.Name, "."+s.Default)
-	isPrivate := !strings.Contains(own.Name, ".") ||
-		slices.ContainsFunc(privateSuffixes, func(suffix string) bool { return strings.HasSuffix(own.Name, suffix) })
+func (d *deriver) doubtPrivateAddress(s Setting, name string, givenHost host.Pattern) {
+	isVendorHost := givenHost.Name == s.Default || strings.HasSuffix(givenHost.Name, "."+s.Default)
+	isPrivate := !strings.Contains(givenHost.Name, ".") ||
+		slices.ContainsFunc(privateSuffixes, func(suffix string) bool { return strings.HasSuffix(givenHost.Name, suffix) })
 	switch {
-	case s.AlwaysPublic || isVendors || own.Local():
+	case s.AlwaysPublic || isVendorHost || givenHost.Local():
 	case isPrivate:
 		d.doubt(UnknownHost, "the host in %s has a private IP address, which network must list as well", name)
 	default:

@@ -9,15 +9,17 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Broker says where a server sends a secret. A setting has one only if the real server was seen to work with a
-// placeholder, and its code puts the value nowhere but into that header.
+// Broker gives the hosts and the header in which a server sends a secret, so that a sandbox can add the value on the
+// way and the server needs only a placeholder. A setting has a Broker only if the real server was seen to work with a
+// placeholder, and its code uses the value nowhere else.
 type Broker struct {
 	// To lists hosts. HostsOf names an address setting, whose hosts are used instead.
 	To      []string `yaml:"to"`
 	HostsOf string   `yaml:"hosts_of"`
 	// Header is empty for Authorization.
 	Header string `yaml:"header"`
-	// Unless names the settings with which the server goes elsewhere, or trusts only its own authorities.
+	// Unless names the settings that rule this out, because they make the server use other hosts or trust only its own
+	// certificate authorities.
 	Unless []string `yaml:"unless"`
 }
 

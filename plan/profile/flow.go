@@ -2,8 +2,8 @@ package profile
 
 import "mcpm/spec/guarding"
 
-// Flow returns the labels that the flow rule could not infer for the server. It would take a key for the sign of a
-// private account, and without a sandbox it might not know that the server uses the network.
+// Flow returns the labels that the flow rule could not infer for the server. The rule would take an API key to mean
+// that the server reads private data, and without a sandbox the rule might not know that the server uses the network.
 func (p Profile) Flow() guarding.Flow {
 	if !p.OnlyPublicText {
 		return guarding.Flow{}

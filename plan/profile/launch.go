@@ -124,7 +124,8 @@ func (p Profile) RequiredVariables(launch Launch) (names []string) {
 
 func isVariable(name string) bool { return name != positional && !isOption(name) }
 
-// label returns a setting's name for a message. It leaves out a word that may be a value and not a name.
+// label returns a setting's name for a message. It returns "an argument" for a word that may be a value, because a
+// value could be a secret.
 func label(name string) string {
 	looksLikeOption := len(name) == len("-x") || strings.HasPrefix(name, "--") && !strings.ContainsAny(name, "$ :/")
 	if name == positional || isOption(name) && !looksLikeOption {

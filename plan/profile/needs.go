@@ -52,7 +52,7 @@ const (
 	Unrecognised
 	// UnknownHost means that the server works only with a host that the user has to grant.
 	UnknownHost
-	// UnknownPath means the same for a path.
+	// UnknownPath means that the server works only with a path that the user has to grant.
 	UnknownPath
 	// Unconfinable means that no grant makes the server work.
 	Unconfinable
@@ -77,10 +77,10 @@ func (p Profile) Needs(launch Launch, site Site) Needs {
 	}
 	d.Network = slices.Clone(p.Network)
 	for _, path := range p.Read {
-		d.Read = append(d.Read, d.anchor(stack.Literal(path)))
+		d.Read = append(d.Read, d.absolute(stack.Literal(path)))
 	}
 	for _, path := range p.Write {
-		d.Write = append(d.Write, d.anchor(stack.Literal(path)))
+		d.Write = append(d.Write, d.absolute(stack.Literal(path)))
 	}
 	for _, s := range p.Settings {
 		d.addSetting(s)

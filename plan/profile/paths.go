@@ -26,8 +26,8 @@ func isAbsolute(text stack.Text) bool {
 		strings.HasPrefix(string(text), "${") || len(text) > 2 && text[1] == ':'
 }
 
-// anchor makes a path absolute, as the server would.
-func (d *deriver) anchor(text stack.Text) stack.Text {
+// absolute makes a path absolute, as the server would.
+func (d *deriver) absolute(text stack.Text) stack.Text {
 	base := d.cwd
 	switch rest, inHome := strings.CutPrefix(string(text)+"/", "~/"); {
 	case inHome:
@@ -48,7 +48,7 @@ func (d *deriver) addPath(s Setting, given givenValue) {
 	if s.RelativeToPackage && !isAbsolute(given.value) {
 		return
 	}
-	name, grant := label(given.name), d.anchor(given.value)
+	name, grant := label(given.name), d.absolute(given.value)
 	if slices.Contains(grant.Refs(), stack.RefProject) {
 		d.doubt(Limited, "%s follows the client's project, which is never your home folder or one above it", name)
 	}

@@ -24,7 +24,7 @@ type Profile struct {
 	Network []string `yaml:"network"`
 	Read    []string `yaml:"read"`
 	Write   []string `yaml:"write"`
-	// Limit is a clause that says what a sandbox takes away from the server even with these grants.
+	// Limit says what the server cannot do in a sandbox, even with these grants. It is worded as part of a sentence.
 	Limit string `yaml:"limit"`
 	// OnlyPublicText is true if the server returns only what anybody can read, even though it may need a key.
 	OnlyPublicText bool `yaml:"only_public_text"`
@@ -98,7 +98,7 @@ const (
 	write Kind = "write"
 	// dataFile is a file that the server creates or replaces, for which it must be able to write the whole folder.
 	dataFile Kind = "data-file"
-	// output is a folder that the server would create in the project. A confined server cannot, so mcpm does.
+	// output is a folder that the server would create in the project. A confined server cannot create it, so mcpm does.
 	output Kind = "output"
 	socket Kind = "socket"
 	// browser is the path of Chrome or Chromium. Its default names the program that the server finds by itself.

@@ -22,8 +22,8 @@ type CaptureSpec struct {
 	// Inputs is a digest of the parts of Server that are the same on every machine. A capture stays valid until this
 	// digest changes.
 	Inputs string `json:"inputs"`
-	// Optional is true if the lock is complete without a capture, for example because the server is off by default.
-	// Only "mcpm lock" then makes one.
+	// Optional is true if the lock is complete without a capture, for example because the server is off by default. Such
+	// a server is captured only by "mcpm lock".
 	Optional bool `json:"idle,omitempty"`
 	// DummyVariables is [stack.Stack.DummyVariables].
 	DummyVariables []string `json:"dummy_variables,omitempty"`

@@ -19,7 +19,8 @@ type Desired struct {
 	Pins    pinning.Set `json:"pins"`
 	Modules pinning.Set `json:"modules"`
 	Skills  pinning.Set `json:"skills,omitempty"`
-	// SkillFolders lists where the stack's clients look for skills, if a policy judges the skills there.
+	// SkillFolders lists where the stack's clients look for skills, if a policy checks those folders for undeclared
+	// skills.
 	SkillFolders []inventory.SkillFolder `json:"skill_folders,omitempty"`
 	// CaptureSpecs covers each server that can be asked for its tools, and Captures each server that has been asked.
 	CaptureSpecs map[string]CaptureSpec `json:"recipes,omitempty"`

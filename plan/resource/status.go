@@ -23,7 +23,7 @@ type Status struct {
 
 	RowKinds []addr.Kind
 	Columns  []string
-	// Readers lists the clients that get each resource which has no entries.
+	// Readers lists the clients that get a resource that has no entries, such as a skill.
 	Readers map[addr.Address][]string
 	// DependsOn maps a resource to another one without which it cannot run.
 	DependsOn map[addr.Address]addr.Address

@@ -14,8 +14,8 @@ import (
 // Images returns the source of OCI images as its concrete type, for the methods that [Kind] lacks.
 func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 
-// FindRuntime returns the interpreter and the tree for a package that the interpreter on the PATH cannot run. Both
-// are empty if that one will do, or if there is no other.
+// FindRuntime returns the interpreter and the tree for a package that the interpreter on the PATH cannot run. Both are
+// empty if the interpreter on the PATH fits, or if no other is installed.
 func (s *Sources) FindRuntime(ctx context.Context, pinned lock.Pinned) (program, tree string) {
 	if python, ok := s.kinds[sourceOf(pinned.Pin).Kind].(*pypi.Source); ok {
 		return python.FindPython(ctx, pinned.Pin, pinned.Files)

@@ -11,7 +11,7 @@ import (
 )
 
 // AddProvenance fetches and verifies the provenance of a pin's package, and returns the pin with the result. It also
-// dates an image, which no registry does.
+// gives an image a release date, because no registry provides one.
 func (s *Sources) AddProvenance(
 	ctx context.Context, pinned lock.Pinned, prefer provenance.Preference,
 ) (lock.Pinned, error) {

@@ -25,7 +25,7 @@ type cachedText struct {
 
 var textFormat = disk.Format[cachedText]{Version: 1}
 
-// thisScanner is "" if the program cannot be identified.
+// thisScanner identifies the running build of mcpm, or is "" if its file cannot be examined.
 var thisScanner = sync.OnceValue(func() string {
 	program, _ := os.Executable()
 	info, err := os.Stat(program)

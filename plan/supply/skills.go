@@ -31,7 +31,7 @@ type skillSource struct {
 	fits func(stack.Package, lock.Pin) bool
 	// choose returns a pin without contents.
 	choose func(context.Context, source.Request) (lock.Pin, error)
-	// read returns a skill's files, and their date if only reading them tells it.
+	// read returns a skill's files, and their release date if the source reveals it only with the files, as git does.
 	read   func(context.Context, lock.Pin) (skills.Files, time.Time, error)
 	status func(context.Context, lock.Pin) (source.PackageStatus, error)
 	// bundles is nil if mcpm checks no signatures of the source.
@@ -146,7 +146,7 @@ func (k skillSource) PackageStatuses(
 	if !date.IsZero() {
 		status.Released = date
 	}
-	files, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked}) // An invalid lock has no files, which differs.
+	files, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked}) // An invalid lock yields no files, and so counts as a mismatch.
 	if err != nil || !maps.EqualFunc(files, published, func(a, b skills.File) bool {
 		return a.Executable == b.Executable && bytes.Equal(a.Data, b.Data)
 	}) {

@@ -62,8 +62,8 @@ func (c checker) checkProgram(ctx context.Context, entry inventory.Entry) {
 		return
 	}
 	args := entry.Entry.Args
-	if name == client.Command && len(args) == 2 && strings.Contains(args[1], "/") &&
-		!disk.SameFile(program, c.Executable) {
+	startsStackServer := name == client.Command && len(args) == 2 && strings.Contains(args[1], "/")
+	if startsStackServer && !disk.SameFile(program, c.Executable) {
 		c.AddFinding(finding.Error, finding.OtherMcpm, entry.Address(),
 			fmt.Sprintf("would start %s, which is not this mcpm", program),
 			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.",

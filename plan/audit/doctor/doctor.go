@@ -47,7 +47,7 @@ type Handshake struct {
 	Milliseconds int64 `json:"milliseconds"`
 }
 
-// AddFinding adds a finding whose message is the address followed by the predicate.
+// AddFinding adds a finding whose message is the address followed by predicate, such as "cannot be planned".
 func (d *Diagnosis) AddFinding(
 	severity finding.Severity, rule finding.Rule, address addr.Address, predicate, remedy string, output ...string,
 ) {

@@ -93,7 +93,8 @@ func (r Report) Complete() bool {
 	return true
 }
 
-// compare looks up the newest release that want allows, and the newest that anyVersion allows.
+// compare looks up the newest release that want allows, and the newest release of all. anyVersion is the version
+// constraint that stands for "any release" in want's source.
 func compare(
 	ctx context.Context, ws *workspace.Workspace, address addr.Address, locked lock.Pinned, want stack.Package,
 	anyVersion string, resolve func(stack.Package) (lock.Pinned, error),

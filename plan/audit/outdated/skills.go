@@ -21,10 +21,11 @@ func compareSkill(ctx context.Context, ws *workspace.Workspace, skill stack.Skil
 		}
 		return pinned, err
 	}
-	want, newest := *skill.Package, ""
-	// A release is compared with the newest release, and not with the default branch or the tag "latest".
+	want, anyVersion := *skill.Package, ""
+	// A skill that is pinned to a version number is compared with the highest version, and not with the default branch
+	// or the tag "latest".
 	if want.Source.Kind != "npm" && locked.Pin.Tag == "" && strings.Contains(locked.Pin.Version, ".") {
-		newest = "*"
+		anyVersion = "*"
 	}
-	return compare(ctx, ws, addr.Skill(skill.Name), locked, want, newest, resolve)
+	return compare(ctx, ws, addr.Skill(skill.Name), locked, want, anyVersion, resolve)
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // Reminder returns one line that tells the user about each stack with changes that are not applied, or "" if there is
-// none. It covers the stack at or above dir and the personal stack. It uses no network, and quotes nothing from them.
+// none. It covers the stack at or above dir and the personal stack. It uses no network, and quotes nothing from either
+// stack.
 func Reminder(ctx context.Context, host workspace.Host, dir string) string {
 	var sentences []string
 	if ws, err := host.Find(dir); err == nil && !ws.Personal && isBehind(ctx, ws) {
@@ -25,7 +26,8 @@ func Reminder(ctx context.Context, host workspace.Host, dir string) string {
 	return "mcpm: " + strings.Join(sentences, " ")
 }
 
-// isBehind plans only if the stack's files have changed, so that it is quick when all is well.
+// isBehind reports whether the stack has changes that are not applied. To be quick, it makes a plan only if the stack's
+// files may have changed.
 func isBehind(ctx context.Context, ws *workspace.Workspace) bool {
 	if changed, known := ws.Checkout.StackChanged(); known && !changed || !ws.HasStack() {
 		return false

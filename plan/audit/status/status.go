@@ -28,7 +28,8 @@ type Table struct {
 	Findings  []finding.Finding `json:"findings"`
 	// Pending is true if an apply would change something.
 	Pending bool `json:"pending"`
-	// GuardFindings sums up the events that the user has not seen yet. MarkSeen says that the user now has.
+	// GuardFindings sums up the events that the user has not seen yet. Calling MarkSeen leaves them out of the next
+	// summary.
 	GuardFindings []GuardFinding `json:"guard_findings,omitempty"`
 	MarkSeen      func()         `json:"-"`
 	// Personal is the table of the personal stack, if that is shown beside a project's.

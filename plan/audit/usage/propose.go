@@ -72,10 +72,10 @@ func (p proposer) guardBlock(use report.ServerUse) string {
 // nameBlock chooses the name of a block that covers only the given server, and advises what to do with the block
 // that covers the server now. That block is called currentName, and covers the servers in members.
 func (p proposer) nameBlock(kind, currentName string, members []string, server string) (name, advice string) {
-	switch listed := edit.HasAttribute(p.file, kind, currentName, "servers"); {
-	case listed && len(members) == 1:
+	switch hasServerList := edit.HasAttribute(p.file, kind, currentName, "servers"); {
+	case hasServerList && len(members) == 1:
 		return currentName, fmt.Sprintf("It replaces %s %q.", kind, currentName)
-	case listed:
+	case hasServerList:
 		advice = fmt.Sprintf("Take %s out of %s %q.", addr.Server(server), kind, currentName)
 	}
 	for name = server; edit.Declares(p.file, kind, name); {

@@ -52,7 +52,8 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	if current.Tier == stack.Strict || current.Tier == stack.Standard {
 		block.Set("tier", edit.String(string(current.Tier)))
 	}
-	read := p.readablePaths(use, server, current, currentName != "")
+	confined := currentName != ""
+	read := p.readablePaths(use, server, current, confined)
 	read = slices.DeleteFunc(outermost(read), func(path string) bool { return grants.Covers(write, path) })
 	block.Set("read", edit.List(read, p.expression))
 	if currentName == "" {
@@ -70,7 +71,7 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 			strings.Join(uncovered[:min(len(uncovered), maxGrants)], ", "))
 	}
 	block.Set("write", edit.List(write, p.expression))
-	p.setNetwork(&block, use, server, currentName != "")
+	p.setNetwork(&block, use, server, confined)
 	// As in "mcpm add", a new block lets the server start on a machine without a sandbox, unless a policy forbids that.
 	if current.Optional || currentName == "" && !p.requiresConfine {
 		block.Set("required", "false")
@@ -79,7 +80,7 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 }
 
 // canNarrow reports whether a server's current block can be replaced by a narrower one. A stack cannot replace a block
-// from a module, and on a machine without a sandbox nothing has seen which hosts the server reaches.
+// from a module, and a machine without a sandbox does not record which hosts the server reaches.
 func (p proposer) canNarrow(name string, server state.Server) bool {
 	wasEnforced := confine.Level(p.applied.Confines[name].Level) != confine.None || server.ConfinedByEngine()
 	return wasEnforced && edit.Declares(p.file, "confine", name)

@@ -99,7 +99,8 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 	return Unchecked
 }
 
-// compareCatalogs accepts that an older mcpm locked only the name of a definition that mentions a folder.
+// compareCatalogs returns the differences from the lock. It skips a definition that mentions a folder if the lock has
+// only its name, which is all that an older mcpm stored.
 func compareCatalogs(locked, current pins.Catalog) []pins.Difference {
 	return slices.DeleteFunc(pins.Compare(locked, current), func(d pins.Difference) bool {
 		return locked.Varies(d.Key) && current.MentionsPath(d.Key)

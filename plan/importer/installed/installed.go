@@ -43,8 +43,8 @@ type Proposal struct {
 	Skills  []Added
 	Blocks  []edit.Block
 	Clients []stack.Client
-	// Folders holds the files to write, by their folder. That is a new source in the stack's folder, or a copy in mcpm's
-	// home of an installed skill that the next apply may replace.
+	// Folders holds the files to write, by their folder. A folder is either a skill's new source beside the stack, or a
+	// backup in mcpm's home of an installed skill that the next apply may replace.
 	Folders        map[string]skills.Files
 	Skipped, Notes []string
 }
@@ -59,7 +59,7 @@ type Added struct {
 // candidate is everything that was found under one name.
 type candidate struct {
 	copies []inventory.Skill
-	// listed is the skill as the lock in listedBy has it.
+	// listed is the skill as another tool's lock describes it, and listedBy is that tool.
 	listed   edit.Skill
 	listedBy peer
 }
@@ -219,7 +219,8 @@ func (im *importer) isUsable(listed edit.Skill) bool {
 	return skill.Package != nil || err == nil && disk.Exists(filepath.Join(dir, skills.MainFile))
 }
 
-// folderSource returns a copy in the repository as a source. A personal skill is first copied to the stack's folder.
+// folderSource returns the relative path of the skill's folder in the repository, for use as its source. For a personal
+// skill, it adds a new folder beside the stack to folders.
 func (im *importer) folderSource(
 	copies []inventory.Skill, files skills.Files, folders map[string]skills.Files,
 ) (string, error) {
@@ -254,7 +255,7 @@ func (im *importer) readers(copies []inventory.Skill) (ids []string) {
 	return sorted.Union(ids)
 }
 
-// clientsFor gives a skill only to the clients that have it now.
+// clientsFor returns the clients that get a skill, which are those that load it now.
 func (im *importer) clientsFor(c *candidate) ([]string, error) {
 	for _, s := range c.copies {
 		if im.MayAddClients && im.readers([]inventory.Skill{s}) == nil {

@@ -20,7 +20,7 @@ type peer struct {
 	// lock is the path of its lock, from the stack's folder or, if inHome is set, from the home folder.
 	lock   string
 	inHome bool
-	// parse returns the lock's skills. One whose source mcpm cannot tell has only a name.
+	// parse returns the lock's skills. A skill whose source is unknown has only a name.
 	parse func(data []byte) ([]edit.Skill, error)
 }
 
@@ -39,7 +39,8 @@ func PeerIDs() (ids []string) {
 	return sorted.Union(ids)
 }
 
-// parseAPM reads the lock of Microsoft's apm. It says where a package's skills are only if the package is one skill.
+// parseAPM reads the lock of Microsoft's apm. It skips a package that is not a single skill, because the lock does not
+// say where such a package's skills are.
 func parseAPM(data []byte) (found []edit.Skill, err error) {
 	var file struct {
 		Dependencies []struct {
@@ -98,7 +99,8 @@ func parseToolHive(data []byte) (found []edit.Skill, err error) {
 	return found, err
 }
 
-// parseSkillsLock reads the locks of Vercel's "skills" and of "gh skill". They name a ref at most, and no commit.
+// parseSkillsLock reads the locks of Vercel's "skills" and of "gh skill". Those locks may name a git ref, but never a
+// commit.
 func parseSkillsLock(data []byte) (found []edit.Skill, err error) {
 	var file struct {
 		Skills map[string]struct{ Source, SourceType, SourceURL, Ref, PinnedRef, SkillPath string }

@@ -58,8 +58,7 @@ func (r Runner) onPath(name string) string {
 	return found
 }
 
-// checkHasTool reports a program that mcpm needs and that is missing, although the runner itself is installed. Any
-// one of names is enough.
+// checkHasTool reports that the runner is installed, but none of the named programs is. mcpm needs one of them.
 func (r Runner) checkHasTool(names ...string) string {
 	if r.onPath(r.Program()) == "" || slices.ContainsFunc(names, func(name string) bool { return r.onPath(name) != "" }) {
 		return ""

@@ -20,8 +20,8 @@ import (
 // Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer], [resource.Widener] and
 // [resource.StatusReporter].
 type Kind struct {
-	// homeState maps each server that is about to be confined to the grants that its data in the user's home folder
-	// seems to need.
+	// homeState maps each server that is about to be confined to the paths in the user's home folder that seem to hold
+	// its data, and that its sandbox would refuse.
 	homeState map[string][]state.Refusal
 	// site describes this machine. It is zero in a review.
 	site grants.Site
@@ -121,7 +121,7 @@ func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 // NewObject returns an empty [Object].
 func (*Kind) NewObject() change.Object { return new(Object) }
 
-// Review is like Diff. It has observed no home folder, and so says nothing about one.
+// Review calls Diff. A review skips Observe, so Diff reports nothing about the user's home folder.
 func (k *Kind) Review(_ context.Context, r *resource.Review) error {
 	k.Diff(r.Comparison)
 	return nil

@@ -79,7 +79,7 @@ func RefusalFindings(ws *workspace.Workspace, applied state.Record, server strin
 	return []finding.Finding{found}, nil
 }
 
-// sharedWith continues the advice to widen a block, if that would widen the sandbox of other servers too.
+// sharedWith returns a sentence to append to the advice to widen a block, if the block has several servers.
 func sharedWith(block state.Confine) string {
 	if len(block.Servers) < 2 {
 		return ""

@@ -26,7 +26,7 @@ type Labels struct {
 	Sends     []string `json:"sends,omitempty"`
 }
 
-// lists is in the order of [label.All].
+// lists returns the three lists in the order of [label.All].
 func (l *Labels) lists() [len(label.All)]*[]string {
 	return [...]*[]string{&l.Untrusted, &l.Private, &l.Sends}
 }
@@ -51,7 +51,7 @@ type labelling struct {
 	catalogs map[string]pins.Catalog
 }
 
-// sides returns the state before and after a plan. A server that waits for its capture is taken to keep its tools.
+// sides returns the state before and after a plan. A server that is not captured yet is assumed to keep its tools.
 func (k *Kind) sides(c *resource.Comparison) (before, after labelling) {
 	before = labelling{c.Observed.Applied, map[string]pins.Catalog{}}
 	after = labelling{c.Result.Record, map[string]pins.Catalog{}}
@@ -77,8 +77,8 @@ func (k *Kind) sides(c *resource.Comparison) (before, after labelling) {
 	return before, after
 }
 
-// withLabels adds the labels to the guards' changes. It also adds a change for each guard of which nothing differs but
-// the labels, which follow from its servers' tools and grants.
+// withLabels adds the labels to the guards' changes. It also adds a change for a guard in which only the labels differ,
+// as happens when its servers' tools or grants change.
 func (k *Kind) withLabels(c *resource.Comparison, changes []change.Change) (labelled []change.Change) {
 	before, after := k.sides(c)
 	for _, name := range sorted.Keys(before.record.Guards, after.record.Guards) {
@@ -124,7 +124,7 @@ func sameInputs(guard string, before, after labelling) bool {
 	})
 }
 
-// object returns a guard with the labels of its servers' tools and the path that they are part of, or nil.
+// object returns a guard with its [Object.Labels] and [Object.Path] filled in, or nil if there is no such guard.
 func (l labelling) object(guard string) change.Object {
 	recorded, exists := l.record.Guards[guard]
 	if !exists {
@@ -166,7 +166,7 @@ func abridge(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// describeFlow adds one line for each server, and one for the path.
+// describeFlow adds one line for each server, and one for [Object.Path].
 func (o *Object) describeFlow(d *change.Description) {
 	d.AddIf(o.StrictFlow, "asks also", "before every send after untrusted and private results")
 	for _, name := range sorted.Union(sorted.Keys(o.Labels), sorted.Keys(o.Flows)) {
@@ -193,13 +193,14 @@ func (o *Object) describeFlow(d *change.Description) {
 	}
 }
 
-// patternsOf is in the order of [label.All].
+// patternsOf returns a flow block's patterns in the order of [label.All].
 func patternsOf(flow guarding.Flow) [len(label.All)]guarding.Patterns {
 	return [...]guarding.Patterns{flow.Untrusted, flow.Private, flow.Sends}
 }
 
-// looserLabels lists the labels that the tools of a guard's servers lose. A label that goes with the grant that implied
-// it is no loss. A new tool loses those that a flow block keeps from it.
+// looserLabels lists the labels that the tools of a guard's servers lose. A label does not count as lost if the grant
+// that implied it is removed too. For a new tool, the lost labels are those that would be inferred if there were no
+// flow block.
 func looserLabels(guard string, before, after labelling) (widenings []string) {
 	for _, name := range after.record.Guards[guard].Servers {
 		if oldGuard, _ := before.record.GuardOf(name); oldGuard == "" {
@@ -231,7 +232,8 @@ func looserLabels(guard string, before, after labelling) (widenings []string) {
 	return widenings
 }
 
-// lostPatterns compares the flow blocks of a server whose tools are not known, where inference could have labelled any.
+// lostPatterns compares the old and new flow blocks of a server whose tools are not known. It assumes that inference
+// could have given any label to any tool.
 func lostPatterns(before, after guarding.Flow) (lost Labels) {
 	for i, old := range patternsOf(before) {
 		next := patternsOf(after)[i]

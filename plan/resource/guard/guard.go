@@ -49,7 +49,7 @@ func (k *Kind) Observe(_ context.Context, o *resource.Observation) error {
 			server.Tools.Digest == o.Desired.Record.Servers[name].Tools.Digest {
 			continue
 		}
-		// The server's own change reports a copy that is missing.
+		// If mcpm's copy of the tools is missing, the server's own change reports that.
 		if catalog, err := local.Reviewed(o.Workspace.Home, server); err == nil && catalog != nil {
 			k.replacedTools[name] = *catalog
 		}

@@ -21,8 +21,9 @@ type Object struct {
 	Judge *Judge `json:"judge,omitempty"`
 	// Flows holds the servers' flow blocks.
 	Flows map[string]guarding.Flow `json:"flows,omitempty"`
-	// Labels holds the labels that result for each server's tools. Path names the guarded servers of the stack that have
-	// each label, if all three occur. Both are set only in a plan.
+	// Labels holds the labels that result for each server's tools. Path names the stack's guarded servers that have each
+	// label. It is nil unless all three labels occur, which is when private data has a way out. Both are set only in a
+	// plan.
 	Labels map[string]ToolLabels `json:"labels,omitempty"`
 	Path   *Labels               `json:"flow_path,omitempty"`
 }

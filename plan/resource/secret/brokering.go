@@ -15,7 +15,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// brokeringFindings reports the servers of the next record for which a secret cannot be brokered.
+// brokeringFindings reports the servers of the next record for which a secret cannot be brokered. A server gets only a
+// placeholder for a brokered secret, and its sandbox puts the value into requests to the secret's hosts.
 func brokeringFindings(c *resource.Comparison) (findings []finding.Finding) {
 	next := c.Result.Record
 	for _, name := range sorted.Keys(next.Servers) {
@@ -42,7 +43,7 @@ func brokeringFindings(c *resource.Comparison) (findings []finding.Finding) {
 	return findings
 }
 
-// unreachableFindings reports the brokered secrets of which a server's sandbox allows no host.
+// unreachableFindings reports each brokered secret whose hosts are all blocked by the server's sandbox.
 func unreachableFindings(record state.Record, server string) (findings []finding.Finding) {
 	blockName, block := record.ConfineOf(server)
 	isAllowed := func(to host.Pattern) bool {
@@ -65,7 +66,8 @@ func unreachableFindings(record state.Record, server string) (findings []finding
 	return findings
 }
 
-// Wider lists the places that a secret's value can newly go to. Giving hosts to a secret that had none only narrows.
+// Wider lists the places that a secret's value can newly go to. A secret without hosts can go anywhere, so giving it
+// hosts is never wider.
 func (*Kind) Wider(before, after state.Record, name string) (widenings []string) {
 	old, next := before.Secrets[name], resource.Lookup(after.Secrets, name)
 	switch {

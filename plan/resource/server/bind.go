@@ -49,7 +49,8 @@ func (*Kind) Bind(b *resource.Binding) {
 // findProgram returns the path of a server's program. If a package needs another interpreter than the one on the PATH,
 // it also gives the package the tree for that interpreter.
 func findProgram(b *resource.Binding, name string, pkg *state.Package, program string) string {
-	// A tree that is installed for the interpreter on the PATH shows that it will do, without starting it.
+	// If a tree is already installed for the interpreter on the PATH, that interpreter fits, and need not be started to
+	// ask for its version.
 	if pkg != nil && !disk.Exists(b.Workspace.Home.Store().Path(pkg.Tree)) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()

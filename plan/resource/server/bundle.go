@@ -62,7 +62,7 @@ func bindBundles(b *resource.Binding) {
 		}
 	}
 	b.Findings = declared
-	scratch := *b.Declaration // As in declareCapture.
+	scratch := *b.Declaration // Problems with default values are not the user's, so their diagnostics go to a copy.
 	scratch.Findings, scratch.Diagnostics = nil, nil
 	for _, block := range b.Config.Defaults.Servers {
 		if spec, hasSpec := b.CaptureSpecs[block.Name]; hasSpec {

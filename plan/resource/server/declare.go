@@ -204,7 +204,7 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 }
 
 // neededOnlyLocally reports whether a server would need a capture only because of a guard or a client in
-// stack.local.hcl, which must not change the lock. block is the team's.
+// stack.local.hcl, which must not change the lock. block is the server as the whole team has it, without that file.
 func neededOnlyLocally(d *resource.Declaration, block stack.Server) bool {
 	guards := func(guard stack.Guard) bool { return slices.Contains(guard.Servers, block.Name) }
 	if block.Package != nil && block.Remote == nil || block.Needed() ||

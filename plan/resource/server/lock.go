@@ -87,7 +87,7 @@ func serversToCapture(
 	for name, spec := range desired.CaptureSpecs {
 		capturable = append(capturable, addr.Server(name))
 		captured, isCaptured := desired.Captures[name]
-		// A probe may have seen more than a capture with placeholders would.
+		// A capture from --probe is never repeated here, because placeholder secrets might show fewer tools.
 		incomplete := captured.Reason != "" && captured.State != lock.Probed
 		if !isCaptured || captured.WorthRetrying() || incomplete && slices.Contains(options.Targets, addr.Server(name)) ||
 			spec.Server.Remote != nil && options.Upgrades(addr.Server(name)) {

@@ -49,7 +49,8 @@ type Object struct {
 	Disabled  bool              `json:"disabled,omitempty"`
 	Bridged   bool              `json:"bridged,omitempty"`
 	Tools     lock.Capture      `json:"tools,omitzero"`
-	// Secrets has each secret that the server uses, by name. The server holds the value of one that has no hosts.
+	// Secrets has each secret that the server uses, by name. The server gets the real value of a secret that has no
+	// hosts, and a placeholder for any other.
 	Secrets map[string]stack.Brokering `json:"secrets,omitempty"`
 	// Pinned is true if the lock covers all of the server's code.
 	Pinned bool `json:"pinned"`

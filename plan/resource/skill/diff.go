@@ -35,8 +35,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 }
 
-// checkPersonal lets the machine's policy have its say over the skills of the personal stack, which nobody else has
-// reviewed.
+// checkPersonal checks the personal stack's skills against the machine policy, because nobody else has reviewed them.
 func checkPersonal(c *resource.Comparison) {
 	for _, inherited := range c.Desired.Rules.Inherited {
 		for _, name := range sorted.Keys(c.Result.Record.Skills) {
@@ -171,8 +170,9 @@ func (d *differ) obstacle(dir string, isRecorded bool) (problem, advice string) 
 	return "", ""
 }
 
-// removeCopy plans to remove a copy, unless it is someone else's too. A copy that was there before mcpm stays. The
-// exception is one in the repository whose skill leaves the stack, because it came from a teammate's apply.
+// removeCopy plans to remove a copy, unless it is a skill's source or another checkout uses it. A copy that mcpm found
+// in place also stays, except when it is in the repository and its skill leaves the stack. Such a copy came from a
+// teammate's apply.
 func (d *differ) removeCopy(dir string, recorded state.SkillCopy) {
 	switch found := d.observed.copies[dir]; {
 	case found.isSource || found.sharedWith != nil || recorded.Found && (d.Desired.Destroying || !recorded.InRepo):

@@ -25,7 +25,7 @@ const maxParallel = 8
 type Inquiry struct {
 	Pins     pinning.Set
 	Selected resource.Selection
-	// TextOnly leaves out every question to a source.
+	// TextOnly reads only the lock, and asks no registry or advisory service.
 	TextOnly bool
 	// A pin in InUse may get a cached answer. Any other pin gets Freshness, and must not be accepted unchecked unless it
 	// is in Checked.

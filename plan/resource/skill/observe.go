@@ -46,8 +46,8 @@ type observedCopy struct {
 	sharedWith *state.Record
 	// missingDirs lists the folders above the copy that do not exist.
 	missingDirs []string
-	// savedIn is the folder in mcpm's home for a copy that is not known. isSaved is true if it has that copy
-	// already, as it does after "mcpm import".
+	// savedIn is the folder in mcpm's home that gets a backup of the copy, if isKnown is false. isSaved is true if the
+	// backup exists already, as it does after "mcpm import".
 	savedIn string
 	isSaved bool
 }
@@ -223,8 +223,8 @@ func (r observer) observeCopy(name, dir string, inRepo bool) (*observedCopy, err
 	return found, r.observeSaved(name, found)
 }
 
-// observeSaved chooses the folder that will keep an edited copy. Its name comes from the copy's content, so it is the
-// same for equal edits, and a folder that someone has changed since is passed over.
+// observeSaved chooses the backup folder for an edited copy. The folder is named after the copy's digest, so equal
+// edits share one backup. If that folder now holds something else, another name is derived.
 func (r observer) observeSaved(name string, found *observedCopy) (err error) {
 	contents := found.Files(nil).Contents()
 	for digest := contents.Digest(); ; digest = lock.FileDigest([]byte(digest)) {

@@ -35,7 +35,7 @@ func (*Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		return err
 	}
 	for name, skill := range r.SkillEvidence {
-		// A pull request can put any date into the lock, and no registry can refute that of an artifact.
+		// A pull request can put any date into the lock, and an OCI registry has no date to check it against.
 		if skill.NewOrRechecked && skill.Pin.IsImage() && skill.Pin.Digest != base[name].Pin.Digest {
 			skill.Evidence.Pin.Released = ws.Sources.Now
 		}
@@ -57,7 +57,8 @@ func (*Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	return nil
 }
 
-// reviewedSkill leaves out the folders, which follow from the clients.
+// reviewedSkill returns a skill as one side of a review has it, or nil. It leaves out the skill's copies, since the
+// list of clients determines them.
 func reviewedSkill(ws *workspace.Workspace, side resource.Desired, name string) *state.Skill {
 	recorded, declared := side.Record.Skills[name]
 	if !declared {
@@ -108,8 +109,8 @@ func checkCommitted(ctx context.Context, r *resource.Review) {
 	r.Findings = append(r.Findings, approved.Check(others)...)
 }
 
-// holdsOnly reports whether a folder has exactly the given files. Committed by-products count too, since Python would
-// run what is in __pycache__. The executable bits do not, since a commit from Windows lacks them.
+// holdsOnly reports whether a folder has exactly the given files. Generated files count too if they are committed,
+// since Python would run what is in __pycache__. The executable bits do not, since a commit from Windows lacks them.
 func holdsOnly(ctx context.Context, ws *workspace.Workspace, dir string, contents lock.Contents) bool {
 	if dir == "" {
 		return false

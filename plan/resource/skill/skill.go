@@ -97,7 +97,8 @@ func (*Kind) Bind(b *resource.Binding) {
 }
 
 // readersOf returns a stack's clients with the scope of their skills. Some clients keep servers only in the user's
-// file, but do load a project's skills. Those get them in the project, unless the whole stack is personal.
+// file, but do load a project's skills. Such clients get their skills in the project, unless the whole stack is
+// personal.
 func readersOf(declared *stack.Stack) []stack.Client {
 	readers := slices.Clone(declared.Clients)
 	isProject := slices.ContainsFunc(readers, func(c stack.Client) bool { return c.Scope == stack.ScopeProject })
@@ -116,8 +117,8 @@ type binder struct {
 	parents memo.Values[string]
 }
 
-// copiesOf leaves out a folder that is the skill's own source, or a link to the source or to another copy. Other
-// tools link .claude/skills/NAME to .agents/skills/NAME.
+// copiesOf returns the folders that get a copy of a skill. It leaves out a folder that is the skill's own source, or a
+// link to the source or to another copy. Other tools link .claude/skills/NAME to .agents/skills/NAME.
 func (b *binder) copiesOf(skill stack.Skill) map[string]state.SkillCopy {
 	ws, copies := b.Workspace, map[string]state.SkillCopy{}
 	var source string

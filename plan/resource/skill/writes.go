@@ -50,8 +50,8 @@ func (d *differ) createdDirs(dir string) (created []string) {
 	return sorted.Union(created)
 }
 
-// keep plans to write a file in mcpm's home, which a rollback leaves. Its path comes from its content, so two skills
-// or two copies may ask for the same file.
+// keep plans to write a file in mcpm's home that a rollback leaves in place. The file's path comes from its content, so
+// two skills or two copies may ask for the same file.
 func (d *differ) keep(file change.WholeFile) {
 	isSame := func(other change.WholeFile) bool { return other.Current.Path == file.Current.Path }
 	if !slices.ContainsFunc(d.Result.WholeFiles, isSame) {
