@@ -118,7 +118,7 @@ func listTools(
 	defer done()
 	began := time.Now()
 	process, err := prepare()
-	var listing probe.Listing
+	var listing probe.ListResult
 	if err == nil {
 		defer process.Close()
 		listing, err = probe.List(ctx, process.Run, probe.Handshake)

@@ -107,7 +107,8 @@ func (a *adder) confineKnown(completer profile.Completer, given profile.Grants, 
 	return nil
 }
 
-// broker gives hosts to the server's new secrets. A secret that the stack already has may have other users.
+// broker limits each of the server's new secrets to its hosts, so that the server gets only a placeholder. A secret
+// that the stack already has is left as it is, because other servers may use it.
 func (a *adder) broker(brokered map[string]stack.Brokering) {
 	a.Server.Brokered = brokered
 	for _, name := range sorted.Keys(brokered) {
@@ -118,7 +119,8 @@ func (a *adder) broker(brokered map[string]stack.Brokering) {
 	}
 }
 
-// engineDoubts keeps an image from getting a sandbox by default that a teammate's container engine would refuse.
+// engineDoubts returns a doubt if the server is an image whose network grants Docker or Podman could not enforce. Such
+// an image gets no sandbox by default, because a teammate's machine may have to run it under one of them.
 func (a *adder) engineDoubts(grants profile.Grants) []profile.Doubt {
 	var patterns []host.Pattern
 	for _, name := range grants.Network {
@@ -230,7 +232,7 @@ func (a *adder) launchOf(server edit.Server) profile.Launch {
 	}
 }
 
-// nameSecret avoids the secrets of other servers, which may belong to other accounts.
+// nameSecret returns a name that no other server's secret has, because that secret may be for another account.
 func (a *adder) nameSecret(preferred string) string {
 	if a.offer != nil {
 		return unusedName(preferred, a.Server.Name, a.existingSecrets)

@@ -17,8 +17,9 @@ import (
 	"mcpm/spec/edit"
 )
 
-// Remove deletes the block of a server or a skill, given its name or address, and the blocks that only it used. It
-// returns the addresses of both. It also works on an invalid stack, because removing the block may fix the stack.
+// Remove deletes the block of a server or a skill, given its name or address, and any other block that nothing else
+// uses. It returns the addresses of all the deleted blocks. It also works on an invalid stack, because removing the
+// block may fix the stack.
 func Remove(
 	ctx context.Context, ws *workspace.Workspace, name string,
 ) (removed addr.Address, alsoRemoved []string, err error) {

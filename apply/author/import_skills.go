@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// proposeSkills adds the installed skills to a proposal of servers. It returns the files that they need written.
+// proposeSkills adds the installed skills to a proposal of servers. It returns the files to write for those skills, by
+// folder.
 func proposeSkills(
 	ws *workspace.Workspace, current *stack.Stack, options ImportOptions, proposal *importer.Proposal,
 ) map[string]skills.Files {

@@ -138,7 +138,8 @@ func scriptedPackages(ws *workspace.Workspace, pinned lock.Pinned) (names []stri
 	return names
 }
 
-// askServer returns a result in any case, and also an error if the server could not be installed.
+// askServer installs a server and asks it for its tools. The result is always valid. The error says why the server
+// could not be installed.
 func askServer(
 	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, name string, applied state.Server,
 	trusted bool,

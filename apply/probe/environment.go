@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// environment is the simulated machine on which a server runs for one listing.
+// environment is the simulated machine on which a server runs while it lists its definitions.
 type environment struct {
 	launch.TrialRun
 	// paths holds the folders that become references in a pin.
@@ -40,7 +40,8 @@ func (s Subject) newEnvironment(round int) (environment, error) {
 	env.localPaths = []string{string(site.Home), site.Root}
 	if s.Trusted {
 		env.localPaths = append(env.localPaths, site.Machine.Home+string(filepath.Separator))
-		s.addRealFolders(env.paths, true)
+		const withHome = true
+		s.addRealFolders(env.paths, withHome)
 		env.paths[pins.HomeRef] = append(env.paths[pins.HomeRef],
 			withResolved(state.Checkout{Home: site.Home, Root: site.Record.Root}.ServerHome(s.Name))...)
 		return env.withServer(server, site.Machine.Home), nil
@@ -89,7 +90,7 @@ func (s Subject) addSandbox(env environment, dir string, round int) (environment
 		for _, name := range projectManifests {
 			s.copyProjectFile(env.Root, name)
 		}
-		if s.attempt == furnished {
+		if s.attempt == withProjectFiles {
 			createRepository(env.Root)
 		}
 	} else {
@@ -181,7 +182,7 @@ func (s Subject) createPath(dir, root string, text stack.Text) {
 		}
 		isFile = isFile && !disk.Exists(filepath.Join(s.Site.Root, relative))
 	}
-	if isFile && s.attempt == furnished {
+	if isFile && s.attempt == withProjectFiles {
 		createFile(path)
 	}
 	if isFile {

@@ -14,7 +14,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// listeningTime is how long a server is watched after its last answer, to see whether it speaks unasked.
+// listeningTime is how long a server is watched after its last answer, to see whether it sends messages without a
+// request.
 const listeningTime = 200 * time.Millisecond
 
 // LearnAnswers starts a server once for each kind of client, asks what that client asks when it opens a session, and
@@ -30,10 +31,10 @@ func LearnAnswers(ctx context.Context, process launch.Process, clients []answers
 	if err := learnFor(ctx, process, clients[first]); err != nil {
 		return err
 	}
-	// A server that lacks the stateless revision may never answer it, which is no fault.
-	patience := 2*time.Since(began) + time.Second
+	// A server that lacks the stateless revision may never answer a stateless client, so a timeout here is not an error.
+	timeout := 2*time.Since(began) + time.Second
 	for _, client := range slices.Delete(slices.Clone(clients), first, first+1) {
-		limited, stop := context.WithTimeout(ctx, patience)
+		limited, stop := context.WithTimeout(ctx, timeout)
 		_ = learnFor(limited, process, client)
 		stop()
 	}
@@ -48,7 +49,7 @@ func question(request frame.Value) answers.Question {
 
 func learnFor(ctx context.Context, process launch.Process, client answers.Client) error {
 	return converse(ctx, process.Run, new(watcher), func(ctx context.Context, c *conversation) error {
-		l := lesson{c, answers.NewLearner(process.Answers, process.IsPrivate)}
+		l := learningSession{c, answers.NewLearner(process.Answers, process.IsPrivate)}
 		opening := client.Questions[0]
 		greeting, err := l.ask(ctx, opening)
 		if err != nil || greeting.Result == "" {
@@ -68,8 +69,8 @@ func learnFor(ctx context.Context, process launch.Process, client answers.Client
 	})
 }
 
-// withLists adds a question for each list that the server's greeting offers, because the client's earlier servers may
-// not have offered it.
+// withLists adds a question for each list that the server offers in its greeting. The saved questions may lack a list,
+// because they come from the client's sessions with other servers.
 func withLists(questions []answers.Question, greeting frame.Value) []answers.Question {
 	for _, method := range sorted.Keys(answers.Lists) {
 		capability, _, _ := strings.Cut(method, "/")
@@ -82,14 +83,14 @@ func withLists(questions []answers.Question, greeting frame.Value) []answers.Que
 	return questions
 }
 
-// lesson is a conversation whose answers are saved.
-type lesson struct {
+// learningSession is a conversation whose answers are saved.
+type learningSession struct {
 	*conversation
 	learner *answers.Learner
 }
 
 // askAllParts asks a question, and follows the cursors if its answer is a list in several parts.
-func (l lesson) askAllParts(ctx context.Context, q answers.Question) {
+func (l learningSession) askAllParts(ctx context.Context, q answers.Question) {
 	for range maxPages {
 		answer, _ := l.ask(ctx, q)
 		cursor := frame.Value(answer.Result).Get("nextCursor")
@@ -100,7 +101,7 @@ func (l lesson) askAllParts(ctx context.Context, q answers.Question) {
 	}
 }
 
-func (l lesson) ask(ctx context.Context, q answers.Question) (answers.Answer, error) {
+func (l learningSession) ask(ctx context.Context, q answers.Question) (answers.Answer, error) {
 	l.lastID++
 	id := strconv.Itoa(l.lastID)
 	l.send(frame.Request(frame.Value(id), q.Method, frame.Value(q.Params)))
@@ -112,7 +113,7 @@ func (l lesson) ask(ctx context.Context, q answers.Question) (answers.Answer, er
 }
 
 // await returns the answer to the request with an id. With an empty id, it listens until ctx is done.
-func (l lesson) await(ctx context.Context, id string) (answers.Answer, error) {
+func (l learningSession) await(ctx context.Context, id string) (answers.Answer, error) {
 	for {
 		message, err := l.next(ctx)
 		switch {

@@ -38,8 +38,8 @@ const (
 	Stateless
 )
 
-// Listing holds the definitions that a server listed in one session.
-type Listing struct {
+// ListResult holds the definitions that a server listed in one session.
+type ListResult struct {
 	Definitions []pins.Definition
 	// pageContents holds what the server returned for each page, of which Definitions has only a digest.
 	pageContents map[pins.Key]string
@@ -61,11 +61,11 @@ func CheckStarts(ctx context.Context, server relay.Server) error {
 
 // List starts a server and asks for its instructions, tools, prompts, pages and skills. If the server refuses the
 // handshake, List tries the stateless revision.
-func List(ctx context.Context, server relay.Server, mode SessionMode) (Listing, error) {
+func List(ctx context.Context, server relay.Server, mode SessionMode) (ListResult, error) {
 	return list(ctx, server, mode, new(watcher))
 }
 
-func list(ctx context.Context, server relay.Server, mode SessionMode, watched *watcher) (listing Listing, err error) {
+func list(ctx context.Context, server relay.Server, mode SessionMode, watched *watcher) (listed ListResult, err error) {
 	err = converse(ctx, server, watched, func(ctx context.Context, c *conversation) error {
 		serverInfo, err := c.openSession(ctx, mode, allCapabilities)
 		if err != nil {
@@ -73,18 +73,18 @@ func list(ctx context.Context, server relay.Server, mode SessionMode, watched *w
 		}
 		for round := 0; round == 0 || c.listChanged && round <= maxRelistings; round++ {
 			c.listChanged = false
-			listing.Definitions, err = c.definitions(ctx, serverInfo)
+			listed.Definitions, err = c.definitions(ctx, serverInfo)
 			if err != nil {
 				return err
 			}
 			if round == 0 && c.meta == "" {
-				listing.AlsoStateless = c.maySupportStateless(ctx)
+				listed.AlsoStateless = c.maySupportStateless(ctx)
 			}
 		}
-		listing.addPages(ctx, c)
-		return listing.addSkills(ctx, c, serverInfo)
+		listed.addPages(ctx, c)
+		return listed.addSkills(ctx, c, serverInfo)
 	})
-	return listing, err
+	return listed, err
 }
 
 func (c *conversation) openSession(ctx context.Context, mode SessionMode, capabilities string) (frame.Value, error) {

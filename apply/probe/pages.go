@@ -14,7 +14,7 @@ const maxPageBytes = 256 << 20
 
 // addPages reads the MCP Apps pages that the listed tools name. A page that the server does not give is left out, so
 // that the tools are still captured. A guard pins such a page at first use.
-func (l *Listing) addPages(ctx context.Context, c *conversation) {
+func (l *ListResult) addPages(ctx context.Context, c *conversation) {
 	named := map[string]bool{}
 	for _, tool := range l.Definitions {
 		for _, address := range tool.PageAddresses() {
@@ -46,13 +46,13 @@ func (l *Listing) addPages(ctx context.Context, c *conversation) {
 	}
 }
 
-// dropVaryingCode removes the digest from each page whose code differs between two listings, for example by a nonce.
-// No digest would ever match such a page, but the hosts and permissions that it asks for can still be pinned.
-func dropVaryingCode(first, second Listing) {
-	for _, listing := range []Listing{first, second} {
-		for i, definition := range listing.Definitions {
+// dropVaryingCode removes the digest from each page whose code differs between two runs, for example by a nonce. No
+// digest would ever match such a page, but the hosts and permissions that it asks for can still be pinned.
+func dropVaryingCode(first, second ListResult) {
+	for _, listed := range []ListResult{first, second} {
+		for i, definition := range listed.Definitions {
 			if first.pageContents[definition.Key] != second.pageContents[definition.Key] {
-				listing.Definitions[i] = definition.WithoutCode()
+				listed.Definitions[i] = definition.WithoutCode()
 			}
 		}
 	}

@@ -29,8 +29,8 @@ func withResolved(path string) []string {
 	return []string{path}
 }
 
-// isCommonExample reports whether a description could have this path on any machine, as with /app or /home/user. A
-// reference in its place would not match on a teammate's machine.
+// isCommonExample reports whether a description could have this path on any machine, as with /app or /home/user.
+// Replacing such a path with a reference would give a pin that does not match on a teammate's machine.
 func isCommonExample(path string) bool {
 	parts := strings.FieldsFunc(filepath.ToSlash(path[len(filepath.VolumeName(path)):]), func(r rune) bool {
 		return r == '/'
@@ -47,11 +47,12 @@ func mentionsHome(server state.Server) (found bool) {
 	return found
 }
 
-// template returns a definition's template, and reports whether that template is valid on every machine.
+// template returns a definition with references in place of this machine's paths, and reports whether the result is
+// valid on every machine.
 func (s Subject) template(env environment, definition pins.Definition) (_ pins.Definition, isPortable bool) {
 	template, isExact := env.paths.Template(definition)
 	contains := func(text string) bool { return strings.Contains(template.JSON, text) }
-	// Each user has another value in the place of a variable's dummy path.
+	// A definition that quotes a variable's dummy value would differ for each user, who sets a real value.
 	quotesDummy := slices.ContainsFunc(s.Spec.DummyVariables, func(name string) bool {
 		return contains(dummyText(name).String())
 	})

@@ -14,17 +14,17 @@ import (
 	"mcpm/spec/stack"
 )
 
-// An attempt is one way to start a server without the user's secrets and files. They are tried in order.
+// An attempt is one way to start a server without the user's secrets and files. The attempts are tried in order.
 type attempt int
 
 const (
-	// shaped gives each secret the form that its names and description suggest.
-	shaped attempt = iota
-	// furnished also uses what the server complained of, fills in more of pass_env, creates the files that the
-	// settings name, and makes the project a git repository.
-	furnished
-	// plain gives the secrets no form, because some servers go online at once if a secret looks real.
-	plain
+	// withShapedSecrets gives each secret the form that its names and description suggest.
+	withShapedSecrets attempt = iota
+	// withProjectFiles also uses the server's error output to choose the forms, fills in more of pass_env, creates the
+	// files that the settings name, and makes the project a git repository.
+	withProjectFiles
+	// withPlainSecrets gives the secrets no form, because some servers go online at once if a secret looks real.
+	withPlainSecrets
 )
 
 // placeholders invents a value for each of the server's secrets, and for the variables in pass_env that need one.
@@ -32,7 +32,7 @@ const (
 func (s Subject) placeholders(dir string, round int) *launch.Placeholders {
 	server := s.Spec.Server
 	value := func(request placeholder.Request) string {
-		if s.attempt == plain {
+		if s.attempt == withPlainSecrets {
 			return placeholder.Plain(round)
 		}
 		request.Dir = dir
@@ -51,7 +51,8 @@ func (s Subject) placeholders(dir string, round int) *launch.Placeholders {
 	for _, name := range server.PassEnv {
 		request := s.request("", name)
 		_, declared := server.Env[name]
-		if credential.InVariable(name, "") || s.attempt == furnished && !declared && strings.Contains(s.complaint, name) {
+		isAskedFor := s.attempt == withProjectFiles && !declared && strings.Contains(s.complaint, name)
+		if credential.InVariable(name, "") || isAskedFor {
 			all.Variables[name] = value(request)
 		}
 	}
@@ -89,7 +90,7 @@ func (s Subject) withShapedVariables(server state.Server, round int) state.Serve
 	for _, name := range s.Spec.DummyVariables {
 		dummy := dummyText(name)
 		request := s.request(dummy, name)
-		if s.attempt == plain || slices.Contains([]placeholder.Form{placeholder.Token, placeholder.Path}, request.Form()) {
+		if s.attempt == withPlainSecrets || slices.Contains([]placeholder.Form{placeholder.Token, placeholder.Path}, request.Form()) {
 			continue
 		}
 		server = server.WithTexts(func(text stack.Text) stack.Text {

@@ -103,7 +103,7 @@ func (s Subject) capture(ctx context.Context) Result {
 	if err != nil {
 		return UntriedResult(s.Spec, "it could not be started", err)
 	}
-	var viaStateless comparison
+	var viaStateless comparedRuns
 	if viaHandshake.alsoStateless {
 		viaStateless, _ = s.listTwice(ctx, Stateless) // The server may not be stateless after all.
 	}
@@ -128,20 +128,20 @@ func (s Subject) capture(ctx context.Context) Result {
 	return Result{Captured: captured}
 }
 
-// tryAttempts lists the server's definitions, and returns the subject with the attempt that succeeded. If none does,
-// the error is that of the attempt which gave the server the most.
-func (s Subject) tryAttempts(ctx context.Context) (Subject, comparison, error) {
-	s.attempt = shaped
+// tryAttempts lists the server's definitions, and returns the subject with the attempt that succeeded. If none does, it
+// returns the error of the most complete attempt that it made.
+func (s Subject) tryAttempts(ctx context.Context) (Subject, comparedRuns, error) {
+	s.attempt = withShapedSecrets
 	listed, err := s.listTwice(ctx, Handshake)
 	failure, failed := errors.AsType[*Failure](err)
-	// Each further attempt at a silent server would take as long again.
+	// A server that timed out gets no further attempt, because each would wait for the whole timeout too.
 	if !failed || failure.TimedOut || s.Trusted || s.Spec.Server.Remote != nil {
 		return s, listed, err
 	}
 	s.complaint = strings.Join(failure.Log, "\n")
-	attempts := []attempt{furnished}
+	attempts := []attempt{withProjectFiles}
 	if server := s.Spec.Server; len(server.SecretNames())+len(server.PassEnv)+len(s.Spec.DummyVariables) > 0 {
-		attempts = append(attempts, plain)
+		attempts = append(attempts, withPlainSecrets)
 	}
 	var failures []error
 	for _, next := range attempts {
@@ -154,18 +154,19 @@ func (s Subject) tryAttempts(ctx context.Context) (Subject, comparison, error) {
 		listed, err = s.listTwice(ctx, Handshake)
 		return s, listed, err
 	}
-	return s, comparison{}, failures[0]
+	return s, comparedRuns{}, failures[0]
 }
 
-// comparison is the result of comparing two listings.
-type comparison struct {
+// comparedRuns is the result of comparing two runs of a server. stable holds the definitions of the first run, and
+// varying names those that differ between machines.
+type comparedRuns struct {
 	stable        []pins.Definition
 	varying       []pins.Key
 	alsoStateless bool
 }
 
-func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, error) {
-	var listings [2]Listing
+func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparedRuns, error) {
+	var results [2]ListResult
 	var machineSpecific [2][]pins.Key
 	var failures [2]error
 	var group errgroup.Group
@@ -174,25 +175,25 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 	if s.Trusted && s.Spec.Server.Remote == nil {
 		group.SetLimit(1)
 	}
-	for round := range listings {
+	for round := range results {
 		group.Go(func() error {
-			listings[round], machineSpecific[round], failures[round] = s.listOnce(ctx, mode, round)
+			results[round], machineSpecific[round], failures[round] = s.listOnce(ctx, mode, round)
 			return nil
 		})
 	}
 	_ = group.Wait() // Errors are collected in failures, so that the same one is reported every time.
 	if err := cmp.Or(failures[:]...); err != nil {
-		return comparison{}, err
+		return comparedRuns{}, err
 	}
-	dropVaryingCode(listings[0], listings[1])
-	compared := comparison{
-		stable: listings[0].Definitions, varying: slices.Concat(machineSpecific[:]...),
-		alsoStateless: listings[0].AlsoStateless,
+	dropVaryingCode(results[0], results[1])
+	compared := comparedRuns{
+		stable: results[0].Definitions, varying: slices.Concat(machineSpecific[:]...),
+		alsoStateless: results[0].AlsoStateless,
 	}
 	const bothRounds = 0b11
 	rounds := map[pins.Definition]int{} // Each value has a bit for each round that listed the definition.
-	for round, listing := range listings {
-		for _, definition := range listing.Definitions {
+	for round, result := range results {
+		for _, definition := range result.Definitions {
 			rounds[definition] |= 1 << round
 		}
 	}
@@ -204,34 +205,35 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, e
 	return compared, nil
 }
 
-// listOnce starts the server and lists the templates of its definitions. It also returns the keys of the definitions
-// that contain a secret, or a path of this machine that no reference stands for.
+// listOnce starts the server and lists its definitions as templates, in which references replace this machine's paths.
+// It also returns the keys of the definitions that contain a secret, or a path of this machine that no reference stands
+// for.
 func (s Subject) listOnce(
 	ctx context.Context, mode SessionMode, round int,
-) (listing Listing, machineSpecific []pins.Key, err error) {
+) (result ListResult, machineSpecific []pins.Key, err error) {
 	env, err := s.newEnvironment(round)
 	if err != nil {
-		return Listing{}, nil, err
+		return ListResult{}, nil, err
 	}
 	defer env.cleanup()
 	process, err := launch.PrepareTrialRun(ctx, env.TrialRun)
 	if err != nil {
-		return Listing{}, nil, err
+		return ListResult{}, nil, err
 	}
 	defer process.Close()
 	env.paths[pins.PackageRef] = []string{process.PackageDir()}
 	watched := &watcher{waitsForSlowStart: s.Spec.Server.Remote == nil}
 	process.WatchRefusals(watched.addRefusal)
-	listing, err = list(ctx, process.Run, mode, watched)
+	result, err = list(ctx, process.Run, mode, watched)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.Redact(process)
 	}
 	// Drop a definition whose name contains a secret, because the lock records even the names of varying definitions.
-	listing.Definitions = slices.DeleteFunc(listing.Definitions, func(d pins.Definition) bool {
+	result.Definitions = slices.DeleteFunc(result.Definitions, func(d pins.Definition) bool {
 		return process.Reveals(d.Name)
 	})
-	for i, definition := range listing.Definitions {
-		contents, isPage := listing.pageContents[definition.Key]
+	for i, definition := range result.Definitions {
+		contents, isPage := result.pageContents[definition.Key]
 		if isPage && (process.Reveals(contents) || s.mentionsMachine(env, contents)) {
 			definition = definition.WithoutCode()
 		}
@@ -239,9 +241,9 @@ func (s Subject) listOnce(
 		if !isPortable || process.Reveals(definition.JSON) {
 			machineSpecific = append(machineSpecific, definition.Key)
 		}
-		listing.Definitions[i] = template
+		result.Definitions[i] = template
 	}
-	return listing, machineSpecific, err
+	return result, machineSpecific, err
 }
 
 // Redact removes the server's secrets from its output.

@@ -25,7 +25,7 @@ import (
 // exitRefused is the status with which mcpm says that a policy forbids a stack.
 const exitRefused = 3
 
-// keptVariables are the only variables of the user's that the test's programs get. They need them to start.
+// keptVariables are the only variables of the user's that the test's programs get. Programs cannot start without these.
 var keptVariables = []string{"PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR"}
 
 // scratch is the temporary folder that holds the test's home folder and its projects.

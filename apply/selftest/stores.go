@@ -11,7 +11,7 @@ import (
 )
 
 // checkStores tests both secret stores. It runs in this process, because the keychain belongs to the user's own
-// session. Its item there is named after the temporary folder, and so cannot be one of the user's.
+// session. The test's keychain item is named after the temporary folder, and so cannot be one of the user's.
 func (s scratch) checkStores(ctx context.Context) []Check {
 	checkout := state.Checkout{Home: state.Home(s.path("state")), Root: s.path("stores")}
 	setting := s.host.Machine.Getenv(secrets.StoreVariable)

@@ -27,8 +27,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// emptyStack makes unreachable advisories a warning, because the user has no stack in which to say so, and the server
-// gets nothing of the user's.
+// emptyStack only warns if OSV cannot be reached. The user has no stack in which to set that policy, and the risk is
+// low because the server gets none of the user's files.
 const emptyStack = `stack "try" {}
 policy { advisories = "optional" }
 `
@@ -94,7 +94,7 @@ func listTools(
 	name := options.Server.Name
 	spec := planned.Desired.CaptureSpecs[name]
 	for _, text := range options.Network {
-		pattern, _ := host.Parse(text) // The stack with these hosts has been evaluated.
+		pattern, _ := host.Parse(text) // Evaluating the stack has validated these hosts.
 		spec.Network = append(spec.Network, pattern)
 	}
 	spec.Secrets = secrets

@@ -57,7 +57,8 @@ func (l clientLock) tryTake() (release func(), err error) {
 		l.removeIfEmpty()
 	}
 	err = os.WriteFile(owner, nil, disk.Private.File)
-	// While the folder was empty, the client may have replaced it with its own, and even removed that again.
+	// While the folder was empty, the client may have replaced it with its own lock folder, and may even have released
+	// that lock since.
 	owners, _ := os.ReadDir(l.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(owners) != 1 {
 		err = fs.ErrExist

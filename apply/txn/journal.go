@@ -45,7 +45,7 @@ type step struct {
 	UndoPatch disk.Patch  `json:"back"`
 	MadeDirs  []string    `json:"made_dirs,omitempty"`
 	Client    *clientStep `json:"client,omitempty"`
-	// WasExecutable is the earlier bit of a file that is managed as a whole.
+	// WasExecutable says whether the file was executable before the write. It is set only for wholeRole.
 	WasExecutable *bool  `json:"was_executable,omitempty"`
 	Folder        string `json:"folder,omitempty"`
 }

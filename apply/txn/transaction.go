@@ -46,7 +46,7 @@ type rendering struct {
 
 func (w write) isNoOp() bool { return w.content.Equal(w.base.Content) && !w.changesMode() }
 
-// changesMode reports whether the staged file needs another executable bit than it gets. Windows has no such bit.
+// changesMode reports whether the write sets or clears the file's executable bit. Windows has no such bit.
 func (w write) changesMode() bool {
 	return runtime.GOOS != "windows" && w.content.Exists && w.executable != nil && *w.executable != w.base.Executable()
 }

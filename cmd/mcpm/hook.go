@@ -57,11 +57,12 @@ not applied. A client block with hooks = true installs the hook.`,
 }
 
 func answerHook(ctx context.Context, a *cli.App, client *clients.Client) (err error) {
-	// A hook's command line may discard the exit status, so an error or a panic must refuse in words too.
-	answer := client.HookRefusal("mcpm hook crashed, and could not check this command.", false)
+	const ask = false
+	// A hook's command line may discard the exit status, so an error or a panic must also print a refusal.
+	answer := client.HookRefusal("mcpm hook crashed, and could not check this command.", ask)
 	defer func() {
 		if err != nil {
-			answer = client.HookRefusal("mcpm could not check this command: "+err.Error(), false)
+			answer = client.HookRefusal("mcpm could not check this command: "+err.Error(), ask)
 		}
 		if answer != "" {
 			fmt.Println(answer)

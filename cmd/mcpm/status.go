@@ -58,7 +58,7 @@ func showStatus(ctx context.Context, a *cli.App, vars map[string]string) error {
 	if err := cli.PrintResult(a, table, view.Printer.Status); err != nil {
 		return err
 	}
-	// A program that reads JSON does not count as the user looking.
+	// Only text output marks the guards' findings as seen, because JSON is read by a program.
 	for shown := &table; shown != nil && a.Format == cli.TextFormat; shown = shown.Personal {
 		shown.MarkSeen()
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// confirmations is how many starts must agree before mcpm again answers for a server that varied or spoke unasked.
+	// confirmations is how many starts must agree before mcpm again uses the saved answers of a server that changed an
+	// answer, or sent a message without a request.
 	confirmations = 3
 	// confirmInterval is how often unchanged answers are saved again, only to renew their date.
 	confirmInterval = 24 * time.Hour
@@ -27,7 +28,8 @@ type Learner struct {
 	// clients holds the clients that have got an answer in this run.
 	clients map[string]bool
 	// listed holds the notifications that would announce a change to a list that the server has already given.
-	listed  map[string]bool
+	listed map[string]bool
+	// doubted is true once the server has changed an answer, or sent a message without a request, in this run.
 	doubted bool
 }
 
@@ -78,8 +80,8 @@ func (s *Saved) add(question Question, answer Answer) {
 	}
 }
 
-// isLasting reports whether the server would probably give an answer again. Most errors are about the moment, but not
-// one that says that the server lacks a method or a revision.
+// isLasting reports whether the server would probably give an answer again. Most errors are temporary. The exception is
+// an error which says that the server lacks a method or a protocol revision.
 func isLasting(question Question, answer Answer) bool {
 	if answer.Error == "" {
 		return answer.Result != ""
@@ -88,8 +90,9 @@ func isLasting(question Question, answer Answer) bool {
 	return code == mcp.CodeMethodNotFound || question.Method == mcp.Discover
 }
 
-// Heard takes a request or notification from the server. wasAsked is true if it could belong to a client's request. A
-// server that has something to say of its own accord cannot be left stopped.
+// Heard notes a request or notification from the server. wasAsked is true if the message could belong to a client's
+// request. Any other message suspends the saved answers, because the client would miss such messages while the server
+// is stopped.
 func (l *Learner) Heard(method string, wasAsked bool) {
 	switch {
 	case wasAsked:

@@ -1,8 +1,9 @@
 // Package answers saves what a server said to a client's greeting and list requests, so that mcpm can give the same
 // answers later without starting the server.
 //
-// An answer is used only for the same launch of the server, and for a client with the same protocol revision and
-// capabilities. A server that changes its answers, or that speaks without being asked, is started at launch instead.
+// An answer is used only while the server's program and settings stay the same, and for a client with the same protocol
+// revision and capabilities. A server that changes its answers, or that speaks without being asked, is started as soon
+// as the client connects instead.
 package answers
 
 import (

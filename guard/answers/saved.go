@@ -13,8 +13,8 @@ const FormatVersion = 1
 // called would never get to correct its lists.
 const maxAge = 7 * 24 * time.Hour
 
-// Store keeps the answers of one launch of a server. It is only a cache, so it reports no errors, and returns a zero
-// value for what it cannot read.
+// Store keeps the answers of one server, for one version of its program and settings. It is only a cache, so it reports
+// no errors, and returns a zero value for what it cannot read.
 type Store interface {
 	// Load and Save take a [Question.Client].
 	Load(client string) Saved
@@ -25,7 +25,7 @@ type Store interface {
 	SaveQuestion(Question)
 }
 
-// Saved holds the answers that one launch of a server gave to one kind of client.
+// Saved holds the answers that a server gave to one kind of client.
 type Saved struct {
 	FormatVersion int `json:"format_version"`
 	// Answers is keyed by [Question.Key].

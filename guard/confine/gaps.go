@@ -55,6 +55,7 @@ func (s Support) CanEnforce(sandbox Sandbox) bool {
 		!sandbox.hasExceptionsInGrants() && (s.ABI >= supervisorABI || !sandbox.exposesWholeMachine())
 }
 
+// hasExceptionsInGrants reports whether a grant contains a protected or hidden path.
 func (s Sandbox) hasExceptionsInGrants() bool {
 	return anyAtOrBelow(s.Protected, s.Write) || grantCoversHidden(s)
 }

@@ -219,8 +219,8 @@ func (p *filePolicy) Translate(path string) string {
 	return path
 }
 
-// isSharedMemory reports whether a path is the result of [filePolicy.Translate]. The kernel cannot open such a file
-// for the program, because the program's own path is another.
+// isSharedMemory reports whether a path is the result of [filePolicy.Translate]. The kernel cannot open such a file for
+// the program, because the program asks for it by a different path.
 func (p *filePolicy) isSharedMemory(path string) bool {
 	return p.view.temp != "" && strings.HasPrefix(path, p.view.temp+sharedMemoryPrefix)
 }

@@ -19,14 +19,15 @@ const minLandlockABI = 3
 // Probe tries an empty sandbox at each level, best first, and returns the first level that works. With namespaces,
 // mounts and seccomp confine files and sockets, so Landlock is needed only to exclude paths from a grant.
 func Probe() Support {
+	const withNamespace, withoutNamespace = true, false
 	support := Support{Level: Namespaces, ABI: landlockABI()}
 	supervised, err := tryLevel(Namespaces)
 	if err == nil {
 		support.NoSupervisor = !supervised || support.ABI < supervisorABI
-		support.NoUnixSockets = !supervised || !syscalls.CanUseSockets(true)
+		support.NoUnixSockets = !supervised || !syscalls.CanUseSockets(withNamespace)
 		return support
 	}
-	support.Level, support.NoUnixSockets = Landlock, !syscalls.CanUseSockets(false)
+	support.Level, support.NoUnixSockets = Landlock, !syscalls.CanUseSockets(withoutNamespace)
 	support.Why, support.Remedy = explainNamespaces(err)
 	if support.ABI < minLandlockABI {
 		support.Level = None

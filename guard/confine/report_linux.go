@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/confine/jail"
 )
 
-// unreportedFolders hold files that programs probe as a matter of course, and do well without.
+// unreportedFolders hold files that programs routinely look for, but do not need.
 var unreportedFolders = slices.Concat(systemOnLinux,
 	strings.Fields("/proc /dev /run /var/run /var/lib /var/cache /.dockerenv"))
 
@@ -40,8 +40,9 @@ func (p *filePolicy) ReportSocket(path string) {
 
 // ReportNewFolder reports the folder unless it exists, because programs call mkdir on every folder of a path.
 func (p *filePolicy) ReportNewFolder(path string) {
+	const writes = true
 	if _, inHome := p.inPrivateHome(path); inHome || !exists(path) {
-		p.ReportAccess(path, true)
+		p.ReportAccess(path, writes)
 	}
 }
 

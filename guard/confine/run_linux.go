@@ -53,7 +53,7 @@ type preparedSandbox struct {
 	supervised bool
 }
 
-// run also reports whether the sandbox had a seccomp supervisor.
+// run is like [Run], and also reports whether the sandbox had a seccomp supervisor.
 func run(
 	ctx context.Context, sandbox Sandbox, command Command, signals <-chan os.Signal,
 ) (status int, supervised bool, err error) {

@@ -1,5 +1,5 @@
-// Package hook checks the commands of a client's own shell with the gate, lets the client's own tools take part in the
-// flow rule, and keeps redaction markers out of its edits.
+// Package hook checks the commands of a client's own shell with the gate, applies the flow rule to the client's own
+// tools, and keeps redaction markers out of the client's edits.
 //
 // It can object to a command but can never allow one. That decision stays with the client and its user.
 package hook
@@ -65,7 +65,8 @@ func (g Guard) CheckCommand(command Command, now time.Time) *Objection {
 	return g.decide(command, "command", matches, now)
 }
 
-// decide adds the flow rule's match to those of the gate, and acts on them all. noun says what the command is.
+// decide adds the flow rule's match to those of the gate, and acts on them all. noun is "command" or "request", for
+// messages.
 func (g Guard) decide(command Command, noun string, matches []gate.Match, now time.Time) *Objection {
 	flowMatches, concern := g.checkFlow(command, now)
 	// The strictest match comes first.
@@ -98,8 +99,8 @@ func (g Guard) decide(command Command, noun string, matches []gate.Match, now ti
 	return g.objectionFor(command, noun, enforced, concern, now)
 }
 
-// objectionFor blocks a command or asks for approval. The strictest match must come first. concern is nil
-// unless the flow rule is among them.
+// objectionFor blocks a command or asks for approval. The strictest match must come first. concern is nil unless the
+// flow rule is among the matches.
 func (g Guard) objectionFor(
 	command Command, noun string, enforced []gate.Match, concern *flow.Concern, now time.Time,
 ) *Objection {

@@ -23,7 +23,8 @@ func (g Guard) CheckEdit(input []byte, call *flow.Call, now time.Time) *Objectio
 		return g.refuseMarker("edit", editTool, now)
 	}
 	if call != nil {
-		g.Flow.Check(call, false) // An edit sends nothing, but the session notes what the file will hold.
+		const strict = false
+		g.Flow.Check(call, strict) // An edit sends nothing, but the session notes what the file will hold.
 	}
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// cue says what to check where a search term occurs. detect is set for a credentialCue, and secret for a
-// commonSecretCue.
+// A cue is a search term's meaning: it says which check to run where that term occurs. detect is set for a
+// credentialCue, and secret for a commonSecretCue.
 type cue struct {
 	kind   cueKind
 	detect leaks.Detector
@@ -93,9 +93,11 @@ func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	case secretCue:
 		s.addFolded(l, s.credentialRule(), start, end, givenSecretLabel)
 	case linkCue:
-		s.scanLink(l, start, false)
+		const isImage = false
+		s.scanLink(l, start, isImage)
 	case imageCue:
-		s.scanLink(l, end-len("//"), true)
+		const isImage = true
+		s.scanLink(l, end-len("//"), isImage)
 	case spacedCue:
 		s.scanSpacedLetters(l, start)
 	}

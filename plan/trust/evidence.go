@@ -94,7 +94,7 @@ type Offer struct {
 	Injection string `json:"injection,omitempty"`
 }
 
-// Listings holds the problems that a package registry currently shows for a tree.
+// Listings holds the problems that a package registry, such as npm, currently shows for the packages of a tree.
 type Listings struct {
 	Mismatches []source.DigestError `json:"mismatches,omitempty"`
 	// Differences lists the packages that the lock and the registry describe differently.
@@ -138,7 +138,7 @@ func (e Evidence) TopRelease() Release {
 	if seen := e.Pin.Released; e.Pin.HasNoRegistryDate() && !seen.IsZero() && (top.At.IsZero() || seen.Before(top.At)) {
 		top.At = seen
 	}
-	// A skill's lock has no list of releases, so its pin's date stands in while its source cannot be asked.
+	// A skill's lock has no list of releases, so the date in its pin is used while its source cannot be reached.
 	if top.At.IsZero() && e.Pin.IsSkill() && !e.Listings.Checked() {
 		top.At = e.Pin.Released
 	}

@@ -2,7 +2,7 @@ package trust
 
 import "mcpm/providers/skills"
 
-// SkillText is what reading a skill's files has shown.
+// SkillText is the result of parsing and scanning a skill's files.
 type SkillText struct {
 	Summary skills.Summary `json:"summary"`
 	Matches []TextMatch    `json:"matches,omitempty"`

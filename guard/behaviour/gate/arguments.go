@@ -155,7 +155,8 @@ func (s *scan) scanList(tool tools.Name, argRole role, list frame.Value) {
 
 func (s *scan) scanText(tool tools.Name, argRole role, text string) {
 	if argRole == pathRole {
-		s.checkFileAccess(text, false)
+		const byCommand = false
+		s.checkFileAccess(text, byCommand)
 	}
 	if argRole == sqlRole || argRole == inputRole {
 		s.scanSQL(text)

@@ -37,7 +37,8 @@ func (s *scan) expandWord(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	return s.expandParts(word.Parts, false)
+	const quoted = false
+	return s.expandParts(word.Parts, quoted)
 }
 
 func (s *scan) expandParts(parts []syntax.WordPart, quoted bool) string {
@@ -67,7 +68,8 @@ func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 		}
 		return decodeEscapes(part.Value)
 	case *syntax.DblQuoted:
-		return s.expandParts(part.Parts, true)
+		const inQuotes = true
+		return s.expandParts(part.Parts, inQuotes)
 	case *syntax.ParamExp:
 		if !part.Short || part.Index != nil {
 			s.scanNested(part, "")

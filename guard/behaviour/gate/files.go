@@ -34,9 +34,10 @@ func (s *scan) scanFileArgs(program string, args []string) {
 	case "scp", "sftp":
 		_, args = optionSpec{letters: "ioFP"}.parse(args)
 	}
+	const byCommand = true
 	for _, arg := range args {
 		// Strip the prefix in forms such as if=FILE, --upload-file=FILE and key=@FILE.
-		s.checkFileAccess(strings.TrimPrefix(arg[strings.IndexByte(arg, '=')+1:], "@"), true)
+		s.checkFileAccess(strings.TrimPrefix(arg[strings.IndexByte(arg, '=')+1:], "@"), byCommand)
 	}
 }
 

@@ -194,6 +194,7 @@ func (s *scan) walk(root syntax.Node, visit func(syntax.Node) bool) {
 // scanRedirect checks the file that a redirection names, and returns the command's standard input after the
 // redirection.
 func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
+	const byCommand = true
 	target := s.expandWord(redirect.Word)
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
@@ -201,10 +202,10 @@ func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
 	case syntax.WordHdoc:
 		return target
 	case syntax.RdrIn:
-		s.checkFileAccess(target, true)
+		s.checkFileAccess(target, byCommand)
 		return taint(target)
 	default:
-		s.checkFileAccess(target, true)
+		s.checkFileAccess(target, byCommand)
 		s.checkOverwrite(target)
 		return input
 	}

@@ -84,9 +84,10 @@ func (s *scan) scanSubcommand(program string, args []string) {
 			operands = append(operands, operand{word, mayBeValue})
 		}
 	}
+	const inSubcommand = false
 	for _, c := range candidates {
 		isMissing := func(options []string) bool { return !hasOption(args, options) }
-		if !slices.ContainsFunc(c.options, isMissing) && matchesWords(c.words, operands, false) {
+		if !slices.ContainsFunc(c.options, isMissing) && matchesWords(c.words, operands, inSubcommand) {
 			s.reportIf(!c.harmless, c.rule)
 			return
 		}
@@ -136,6 +137,7 @@ func matchesWords(words [][]string, operands []operand, inSubcommand bool) bool 
 		prefix, isPrefix := strings.CutSuffix(word, "*")
 		return strings.EqualFold(next.text, word) || isPrefix && strings.HasPrefix(next.text, prefix)
 	}
-	return slices.ContainsFunc(words[0], isNext) && matchesWords(words[1:], operands[1:], true) ||
+	const nowInSubcommand = true
+	return slices.ContainsFunc(words[0], isNext) && matchesWords(words[1:], operands[1:], nowInSubcommand) ||
 		next.mayBeValue && matchesWords(words, operands[1:], inSubcommand)
 }

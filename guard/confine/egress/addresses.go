@@ -5,14 +5,15 @@ import (
 	"sync"
 )
 
-// The made-up addresses are in 28.1.0.0/16. That range is not reserved, so a server that refuses to fetch from private
-// addresses accepts it, and it belongs to a government network with no services on the internet.
+// The sandbox's DNS server answers with made-up addresses, which are in 28.1.0.0/16. That range is not reserved, so a
+// server that refuses to fetch from private addresses accepts it, and it belongs to a government network with no
+// services on the internet.
 const (
 	madeUpFirstByte, madeUpSecondByte = 28, 1
 	maxNames                          = 1 << 16
 )
 
-// addressBook gives host names made-up addresses. When it is full, it reuses the oldest address.
+// addressBook assigns a made-up address to each host name. When it is full, it reuses the oldest address.
 type addressBook struct {
 	mutex     sync.Mutex
 	addresses map[string]netip.Addr

@@ -42,7 +42,8 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	defer cancel()
 	proxied := g.Upstream != nil && g.Upstream.Proxies(to.String())
 	addresses, lookupErr := g.lookup(ctx, to.Name, proxied)
-	allowed := g.allowed(addresses, to.Port, true)
+	const allowPublic = true
+	allowed := g.allowed(addresses, to.Port, allowPublic)
 	if err := g.checkPrivate(to, addresses, allowed, proxied); err != nil {
 		return nil, err
 	}
@@ -70,8 +71,8 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 // privateDomains are the domains that are reserved for private networks.
 var privateDomains = []string{".localhost", ".local", ".internal", ".home.arpa"}
 
-// checkPrivate refuses a name that has only unlisted private addresses. If only a proxy can resolve the name, it can
-// judge only the name itself, and refuses a private name that nothing but "*" allows.
+// checkPrivate refuses a name that has only unlisted private addresses. For a connection through a proxy the addresses
+// may be unknown, so it also refuses a name that looks private, unless a pattern other than "*" lists that name.
 func (g *Gate) checkPrivate(to host.Pattern, addresses, allowed []netip.Addr, proxied bool) error {
 	if len(addresses) > 0 && len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port).String()

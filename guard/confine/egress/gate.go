@@ -1,7 +1,7 @@
 // Package egress is a sandbox's only route to the network. It runs outside the sandbox, and forwards connections
 // from inside it to the hosts on an allow-list.
 //
-// A program need not know that it is there. The gate's DNS server gives each listed name a made-up address, and a
+// A program needs no setting to use the gate. The gate's DNS server gives each listed name a made-up address, and a
 // connection to that address is forwarded to the name. Where a sandbox cannot redirect connections, the gate also
 // serves as an HTTP proxy.
 package egress
@@ -94,11 +94,11 @@ func New(config Config) *Gate {
 	return g
 }
 
-// brokeredNames returns the names under which the broker takes a connection to a destination, if it does. One that the
-// patterns do not allow is refused in the usual way.
+// brokeredNames returns the names of a destination that the broker handles. It leaves out a name that the patterns do
+// not allow, so that the connection is refused in the usual way.
 func (g *Gate) brokeredNames(to host.Pattern) []host.Pattern {
 	names := []host.Pattern{to}
-	// Unlike any other name, localhost gets no address of its own.
+	// localhost gets no made-up address, so a connection to a loopback address may be meant for it.
 	if address, _ := netip.ParseAddr(to.Name); slices.Contains(loopback, address) {
 		names = append(names, host.Pattern{Name: localhost, Port: to.Port})
 	}

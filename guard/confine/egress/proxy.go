@@ -94,7 +94,7 @@ type proxy struct {
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	to, _ := parseDestination(r.URL.Host) // No broker handles the zero value.
+	to, _ := parseDestination(r.URL.Host) // An invalid host gives the zero value, which is not brokered.
 	if r.URL.Scheme == "https" {
 		to.Port = cmp.Or(to.Port, httpsPort)
 	}

@@ -48,8 +48,8 @@ func ABI() int {
 	return int(version)
 }
 
-// handledAccess returns the kinds of access that Landlock should deny unless a rule grants them. They depend on its
-// version.
+// handledAccess returns the kinds of access that Landlock should deny unless a rule grants them. They depend on
+// Landlock's version.
 func (p *Plan) handledAccess() unix.LandlockRulesetAttr {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
 	if p.ABI >= abiTruncate {

@@ -192,7 +192,8 @@ func (b *rootBuilder) mountPoint(path string, isFolder bool) (int, error) {
 
 func (b *rootBuilder) create(path string, makeAt func(folder int, name string) error) error {
 	parent, name := split(path)
-	folder, err := b.mountPoint(parent, true)
+	const isFolder = true
+	folder, err := b.mountPoint(parent, isFolder)
 	if err != nil {
 		return err
 	}

@@ -13,15 +13,15 @@ import (
 
 // base is the minimum that a program needs to run. It lists each sysctl, because allowing them all would reveal the
 // arguments and environment of other processes. It omits the keychain, DNS, and the services that start programs
-// outside the sandbox. The names of shared memory are common to the whole machine, so it allows only those that
-// Python and OpenMP make up.
+// outside the sandbox. The names of shared memory are common to the whole machine, so it allows only the names that
+// Python and OpenMP generate.
 //
 //go:embed base.sb
 var base string
 
 const (
-	// terminalRules let a program open pseudo-terminals. Only those that it opened have the extension, so it can neither
-	// read the user's terminals nor type into them.
+	// terminalRules let a program open pseudo-terminals. The sandbox extension com.apple.sandbox.pty marks only the
+	// terminals that the program opened, so it can neither read the user's terminals nor type into them.
 	terminalRules = `(allow pseudo-tty)
 (allow file-read* file-write* file-ioctl (literal "/dev/ptmx"))
 (allow file-read* file-write* file-ioctl (require-all (prefix "/dev/ttys") (extension "com.apple.sandbox.pty")))

@@ -10,7 +10,7 @@ import (
 // and confines truncate only from version 3.
 
 func (c caller) truncate(path pathArgument, length int64) error {
-	loc, err := c.resolveAt(path, true, 0)
+	loc, err := c.resolveAt(path, followLink, 0)
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (c caller) chmodDescriptor(fd int32, mode uint64) error {
 	var loc location
 	path, err := c.pathOf(fd)
 	if err == nil {
-		loc, err = c.resolve(path, false)
+		loc, err = c.resolve(path, keepLink)
 	}
 	return c.chmod(loc, err, uint32(mode))
 }

@@ -68,6 +68,12 @@ func (c caller) readString(address uint64) (string, error) {
 	return string(text), nil
 }
 
+// These name the boolean arguments of [caller.absolute] and [caller.resolve].
+const (
+	emptyIsError         = false
+	followLink, keepLink = true, false
+)
+
 // absolute returns the absolute path that an argument names. If emptyMeansFolder is true, an empty string names the
 // folder itself.
 func (c caller) absolute(a pathArgument, emptyMeansFolder bool) (string, error) {
@@ -211,7 +217,7 @@ func (c caller) locationIn(folder, name string) (location, error) {
 // resolveEntry returns the location of a name that is to be created, moved or removed. It does not follow a symlink
 // at that name.
 func (c caller) resolveEntry(a pathArgument) (location, error) {
-	path, err := c.absolute(a, false)
+	path, err := c.absolute(a, emptyIsError)
 	if err == nil {
 		path, err = c.expandDescriptorPath(path)
 	}

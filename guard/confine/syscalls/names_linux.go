@@ -9,7 +9,7 @@ import (
 // makeFolder does not report a protected path, because programs call mkdir on every folder of a path and expect most
 // to exist.
 func (c caller) makeFolder(path pathArgument, mode uint64) error {
-	if absolute, err := c.absolute(path, false); err == nil {
+	if absolute, err := c.absolute(path, emptyIsError); err == nil {
 		c.Files.ReportNewFolder(absolute)
 	}
 	loc, err := c.resolveEntry(path)

@@ -8,10 +8,11 @@ import (
 	"mcpm/guard/confine/jail"
 )
 
-// access only reports a path that the sandbox keeps from the program.
+// access lets the kernel answer an access call, after reporting the path if the sandbox refuses it.
 func (c caller) access(argument pathArgument) error {
-	if path, err := c.absolute(argument, false); err == nil {
-		c.Files.ReportAccess(path, false)
+	if path, err := c.absolute(argument, emptyIsError); err == nil {
+		const writes = false
+		c.Files.ReportAccess(path, writes)
 	}
 	return errContinue
 }
@@ -20,7 +21,7 @@ func (c caller) open(argument pathArgument, rawFlags, mode uint64) error {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	flags := int(int32(rawFlags))
 	writes := flags&jail.WriteFlags != 0
-	path, err := c.absolute(argument, false)
+	path, err := c.absolute(argument, emptyIsError)
 	if err != nil {
 		return errContinue
 	}

@@ -54,7 +54,7 @@ func (c caller) connectUnix(path string) error {
 
 // openSocket opens a socket's file with O_PATH, so that the file cannot be replaced after it has been checked.
 func (c caller) openSocket(path string) (*os.File, error) {
-	loc, resolveErr := c.resolve(path, true)
+	loc, resolveErr := c.resolve(path, followLink)
 	// A granted socket is opened on the machine itself, since its service may have restarted and made a new one.
 	if target, granted := c.Files.GrantedSocket(path, loc.path); granted {
 		return asFile(unix.Openat2(unix.AT_FDCWD, target, &unix.OpenHow{
@@ -94,7 +94,7 @@ func (s *server) isOwnSocket(info os.FileInfo) bool {
 }
 
 // bind answers a bind call. The kernel creates a socket in a private folder. In a write grant the supervisor creates
-// it, and remembers it, so that it can be told from the machine's sockets there.
+// it, and remembers it, to tell it apart from the machine's sockets in that grant.
 func (c caller) bind() error {
 	address, err := c.readSocketAddress()
 	path := address.unixPath()
@@ -107,7 +107,7 @@ func (c caller) bind() error {
 	if err != nil {
 		return errContinue
 	}
-	loc, err := c.resolve(path, false)
+	loc, err := c.resolve(path, keepLink)
 	if err != nil || c.Files.IsPrivate(loc.path) || !c.mayWrite(loc, Free) {
 		return errContinue
 	}

@@ -111,7 +111,7 @@ func (a *App) Workspace() (*workspace.Workspace, error) {
 	return ws, err
 }
 
-// WorkspaceOrRepo is for the commands that need no stack.
+// WorkspaceOrRepo is like [App.Workspace], but falls back on the enclosing repository if there is no stack.
 func (a *App) WorkspaceOrRepo() (*workspace.Workspace, error) {
 	if a.Personal {
 		return a.PersonalWorkspace()
@@ -128,7 +128,8 @@ func (a *App) PersonalWorkspace() (*workspace.Workspace, error) {
 	return ws, err
 }
 
-// OnServer returns an action whose first operand is a server, as [STACK/]SERVER. With -g, it is the personal stack's.
+// OnServer returns an action whose first operand is a server, as [STACK/]SERVER. With -g, the server is looked up in
+// the personal stack.
 func (a *App) OnServer(work func(ctx context.Context, target string, otherOperands []string) error) Action {
 	return func(ctx context.Context, operands []string) error {
 		target := strings.TrimPrefix(operands[0], string(addr.KindServer)+".")

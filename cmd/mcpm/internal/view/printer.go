@@ -113,7 +113,7 @@ func differOnlyInAddress(a, b finding.Finding) bool {
 		text := strings.TrimPrefix(found.Message, found.Address.String())
 		return strings.ReplaceAll(text, "."+found.Address.Name()+" ", " ")
 	}
-	// A remedy for a missing secret names it, and is as plain for the others.
+	// The remedy for a missing secret names that secret. The name is ignored, since one example serves for all of them.
 	remedy := func(found finding.Finding) string {
 		return strings.Replace(advice(found), "secret set "+found.Address.Name(), "", 1)
 	}
@@ -163,7 +163,8 @@ func (p Printer) Error(message string) {
 	}
 }
 
-// stackFile names the stack's file. The user has not chosen the personal stack's folder, and so is told it.
+// stackFile names the stack's file. For the personal stack it gives the whole path, because the user did not choose
+// that folder.
 func (p Printer) stackFile() string {
 	if relative, _ := disk.Within(p.Home, p.Root); p.Personal && relative != "" {
 		return filepath.Join("~", relative, stack.FileName)

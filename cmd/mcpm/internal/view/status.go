@@ -26,7 +26,7 @@ func (p Printer) Status(table status.Table) {
 	p.List("Names in both stacks:", sharedNames(table.SharedNames))
 }
 
-// sharedNames returns a sentence for each name and winner.
+// sharedNames returns a sentence for each name that both stacks use, saying whose server each client runs.
 func sharedNames(shared []status.SharedName) (sentences []string) {
 	clients := map[string][]string{}
 	for _, name := range shared {

@@ -81,7 +81,8 @@ func isPlainEntry(c change.Change) bool {
 		len(c.Reasons)+len(c.Wider) == 0
 }
 
-// entriesOfFile prints one item for all the entries that are like c, if c is the first of them.
+// entriesOfFile prints one item for all the entries with the same client, file and action as c. It prints nothing
+// unless c is the first of them.
 func (s *summary) entriesOfFile(c change.Change) {
 	var names []string
 	for _, other := range s.changes {
@@ -117,7 +118,7 @@ func (s *summary) newResource(c change.Change) {
 		s.changedPackages(c.Packages)
 	}
 	c.Reasons = slices.DeleteFunc(slices.Clone(c.Reasons), func(reason change.Reason) bool {
-		return s.sharing(reason) > 1
+		return s.countNewWith(reason) > 1
 	})
 	s.notes(c, d.Unpinned)
 	if c.Tools != nil {
@@ -216,8 +217,8 @@ func (s *summary) wrapped(label string, items []string) {
 	s.detail(unchanged, label, line)
 }
 
-// sharing counts the new resources that have a reason.
-func (s *summary) sharing(reason change.Reason) int {
+// countNewWith counts the new resources that have the given reason.
+func (s *summary) countNewWith(reason change.Reason) int {
 	return s.count(func(c change.Change) bool { return c.Action == change.Create && slices.Contains(c.Reasons, reason) })
 }
 
@@ -226,7 +227,7 @@ func (s *summary) sharedNotes() {
 	var printed []change.Reason
 	for _, c := range s.changes {
 		for _, reason := range c.Reasons {
-			if count := s.sharing(reason); count > 1 && !slices.Contains(printed, reason) {
+			if count := s.countNewWith(reason); count > 1 && !slices.Contains(printed, reason) {
 				printed, s.inGroup = append(printed, reason), true
 				s.line(span{faint, fmt.Sprintf("Note on %d of these: %s.", count, reasonText(reason))})
 			}

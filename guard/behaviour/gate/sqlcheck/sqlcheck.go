@@ -9,7 +9,8 @@ import (
 // Destroys reports whether text has a statement that drops or empties a table, a schema or a database. Dialects
 // disagree on backslashes in strings and on # comments, so text that has either is read in both ways.
 func Destroys(text string) bool {
-	return destroys(tokenize(text, false)) || strings.ContainsAny(text, `\#`) && destroys(tokenize(text, true))
+	const standard, mysql = false, true
+	return destroys(tokenize(text, standard)) || strings.ContainsAny(text, `\#`) && destroys(tokenize(text, mysql))
 }
 
 func isOneOf(word string, words ...string) bool { return slices.Contains(words, word) }
