@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 		}
 		os.Exit(status)
 	default:
-		// The gate looks up each listed name, and no test may ask the machine's DNS server.
+		// The gateway looks up each listed name, and no test may ask the machine's DNS server.
 		net.DefaultResolver.PreferGo = true
 		net.DefaultResolver.Dial = func(context.Context, string, string) (net.Conn, error) {
 			return nil, errors.ErrUnsupported

@@ -18,7 +18,7 @@ func setVariables(env, variables []string) []string {
 }
 
 // withoutUnlistedProxies removes the proxy variables that name a proxy which the program may not reach. The program
-// then connects directly, and the gate sends the connection through the machine's proxy.
+// then connects directly, and the gateway sends the connection through the machine's proxy.
 func withoutUnlistedProxies(env []string, network []host.Pattern) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")

@@ -18,21 +18,21 @@ func redirectorEnv() []string {
 
 // newRedirector returns the network of a sandbox without namespaces, which works until ctx is cancelled.
 func newRedirector(ctx context.Context, sandbox Sandbox) *syscalls.Redirector {
-	gate, proxied := sandbox.newGate(), connQueue{make(chan net.Conn), ctx.Done()}
-	go gate.ServeProxy(proxied, "")
+	gateway, proxied := sandbox.newGateway(), connQueue{make(chan net.Conn), ctx.Done()}
+	go gateway.ServeProxy(proxied, "")
 	return &syscalls.Redirector{
 		Redirect: func(to netip.AddrPort) (serve func(*net.TCPConn), err error) {
 			if to == proxyAddress || !to.IsValid() {
 				return proxied.add, nil
 			}
-			destination := gate.Destination(to)
-			return func(conn *net.TCPConn) { gate.Forward(ctx, conn, destination) }, gate.Check(destination)
+			destination := gateway.Destination(to)
+			return func(conn *net.TCPConn) { gateway.Forward(ctx, conn, destination) }, gateway.Check(destination)
 		},
-		ServeDNS: func(conn net.Conn) { answerQueries(ctx, gate, conn) },
+		ServeDNS: func(conn net.Conn) { answerQueries(ctx, gateway, conn) },
 	}
 }
 
-func answerQueries(ctx context.Context, gate *egress.Gate, conn net.Conn) {
+func answerQueries(ctx context.Context, gateway *egress.Gateway, conn net.Conn) {
 	defer func() { _ = conn.Close() }()
 	query := make([]byte, maxQuerySize)
 	for {
@@ -40,7 +40,7 @@ func answerQueries(ctx context.Context, gate *egress.Gate, conn net.Conn) {
 		if err != nil {
 			return
 		}
-		if answer, err := gate.Answer(ctx, query[:size], func(netip.AddrPort) {}); err == nil {
+		if answer, err := gateway.Answer(ctx, query[:size], func(netip.AddrPort) {}); err == nil {
 			_, _ = conn.Write(answer) // If the program has closed its end, the next read fails.
 		}
 	}

@@ -43,7 +43,7 @@ func (s Sandbox) report(refusal Refusal) {
 	}
 }
 
-func (s Sandbox) newGate() *egress.Gate {
+func (s Sandbox) newGateway() *egress.Gateway {
 	return egress.New(egress.Config{
 		Patterns: s.Network, Upstream: s.Upstream, Roots: s.Roots, Broker: s.Broker, OnConnected: s.OnConnected,
 		OnFailure: func(failure egress.Failure) {

@@ -23,7 +23,7 @@ var (
 	loopbackAddress = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	resolverAddress = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 77, 0, 1}), 53)
 	// proxyAddress is where the proxy variables point. A sandbox without namespaces has no listener there, and its
-	// supervisor hands each connection to the gate.
+	// supervisor hands each connection to the gateway.
 	proxyAddress = netip.AddrPortFrom(resolverAddress.Addr(), 3128)
 )
 
@@ -40,7 +40,7 @@ const (
 // router is the network of a sandbox with namespaces. For each allowed address and port, it has a listener inside the
 // namespace that forwards to the real host. It opens the listener when the program looks the host up or connects.
 type router struct {
-	gate *egress.Gate
+	gateway *egress.Gateway
 	// initial lists the sockets that the helper opens before the program starts, in the order in which it sends them.
 	initial []netip.AddrPort
 	// listen opens a listener inside the namespace.
@@ -55,7 +55,7 @@ type router struct {
 
 func newRouter(sandbox Sandbox) *router {
 	r := &router{
-		gate: sandbox.newGate(), initial: []netip.AddrPort{resolverAddress}, sockets: map[netip.AddrPort]io.Closer{},
+		gateway: sandbox.newGateway(), initial: []netip.AddrPort{resolverAddress}, sockets: map[netip.AddrPort]io.Closer{},
 	}
 	if slices.ContainsFunc(sandbox.Network, host.Pattern.Wildcard) {
 		r.initial = append(r.initial, proxyAddress)
@@ -121,8 +121,8 @@ func (r *router) route(ctx context.Context, to netip.AddrPort) error {
 	if to == resolverAddress || to == proxyAddress {
 		return nil // Neither is an attempt to leave the sandbox. A resolver may fall back to TCP.
 	}
-	destination := r.gate.Destination(to)
-	if err := r.gate.Check(destination); err != nil {
+	destination := r.gateway.Destination(to)
+	if err := r.gateway.Check(destination); err != nil {
 		return err
 	}
 	r.mutex.Lock()
@@ -140,7 +140,7 @@ func (r *router) route(ctx context.Context, to netip.AddrPort) error {
 		err = r.serveTCP(ctx, to, file)
 	}
 	if err != nil {
-		r.gate.OnFailure(egress.Failure{Destination: destination.String(), Why: err.Error()})
+		r.gateway.OnFailure(egress.Failure{Destination: destination.String(), Why: err.Error()})
 		return err
 	}
 	r.opened = append(r.opened, to)
@@ -156,7 +156,7 @@ func (r *router) serveTCP(ctx context.Context, address netip.AddrPort, file *os.
 	}
 	r.sockets[address] = listener
 	if address == proxyAddress {
-		go r.gate.ServeProxy(listener, "")
+		go r.gateway.ServeProxy(listener, "")
 		return nil
 	}
 	go func() {
@@ -168,7 +168,7 @@ func (r *router) serveTCP(ctx context.Context, address netip.AddrPort, file *os.
 			case err != nil:
 				time.Sleep(retryPause)
 			default:
-				go r.gate.Forward(ctx, conn.(*net.TCPConn), r.gate.Destination(address))
+				go r.gateway.Forward(ctx, conn.(*net.TCPConn), r.gateway.Destination(address))
 			}
 		}
 	}()
@@ -189,7 +189,7 @@ func (r *router) serveDNS(ctx context.Context, conn net.PacketConn) {
 		default:
 			queries.Go(func() error {
 				// A listener that cannot be opened is reported, and the connection to it then fails.
-				answer, err := r.gate.Answer(ctx, query[:size], func(to netip.AddrPort) { _ = r.route(ctx, to) })
+				answer, err := r.gateway.Answer(ctx, query[:size], func(to netip.AddrPort) { _ = r.route(ctx, to) })
 				if err == nil {
 					_, err = conn.WriteTo(answer, from)
 				}

@@ -142,7 +142,7 @@ func withTargets(paths []string) []string {
 // local process can reach its port.
 func startProxy(sandbox Sandbox, listener net.Listener) []string {
 	credential := rand.Text()
-	go sandbox.newGate().ServeProxy(listener, credential)
+	go sandbox.newGateway().ServeProxy(listener, credential)
 	address := url.URL{Scheme: "http", User: url.UserPassword(egress.User, credential), Host: listener.Addr().String()}
 	return append(egress.ProxyEnv(address.String(), ""), "NODE_USE_ENV_PROXY=1")
 }

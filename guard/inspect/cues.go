@@ -93,11 +93,11 @@ func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	case secretCue:
 		s.addFolded(l, s.credentialRule(), start, end, givenSecretLabel)
 	case linkCue:
-		const isImage = false
-		s.scanLink(l, start, isImage)
+		const knownImage = false
+		s.scanLink(l, start, knownImage)
 	case imageCue:
-		const isImage = true
-		s.scanLink(l, end-len("//"), isImage)
+		const knownImage = true
+		s.scanLink(l, end-len("//"), knownImage)
 	case spacedCue:
 		s.scanSpacedLetters(l, start)
 	}

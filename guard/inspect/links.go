@@ -12,6 +12,7 @@ const maxLink, maxLabel = 400, 200
 // scanImages checks the Markdown images that the search for "http:" and "https:" does not recognise: images with an
 // address such as //host, and reference-style images.
 func (s *scanner) scanImages(l *layer) {
+	const knownImage = true
 	var labels map[string]bool
 	for end := range offsetsAfter(l.folded, "![") {
 		label, rest, closed := cutLabel(l.folded[end:])
@@ -21,7 +22,7 @@ func (s *scanner) scanImages(l *layer) {
 		afterLabel := end + len(label) + 1
 		if bytes.HasPrefix(rest, []byte("(")) {
 			if start := addressAfter(l.folded, afterLabel+1); bytes.HasPrefix(l.folded[start:], []byte("//")) {
-				s.scanLink(l, start, true)
+				s.scanLink(l, start, knownImage)
 			}
 			continue
 		}
@@ -40,7 +41,7 @@ func (s *scanner) scanImages(l *layer) {
 		before := l.folded[max(0, end-maxLabel) : end-len("]:")]
 		if open := bytes.LastIndexByte(before, '['); open >= 0 && labels[string(bytes.ToLower(before[open+1:]))] {
 			if start := addressAfter(l.folded, end); isRemote(l.folded[start:]) {
-				s.scanLink(l, start, true)
+				s.scanLink(l, start, knownImage)
 			}
 		}
 	}

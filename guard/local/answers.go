@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// maxAnswerFiles limits the files for one server. Those of earlier launches are kept for a rollback.
+	// maxAnswerFiles limits the files for one server. The files for its earlier versions and settings are kept for a
+	// rollback.
 	maxAnswerFiles = 32
 	// maxClients is how many kinds of client an apply learns answers for, and maxQuestions limits the questions of each.
 	maxClients   = 4
@@ -27,8 +28,8 @@ var (
 	clientFormat = disk.Format[answers.Client]{Name: "file of greetings", Version: answers.FormatVersion}
 )
 
-// AnswerStore implements [answers.Store] with one file for each launch and client. It takes no lock, because a lost
-// write costs only one more start of the server.
+// AnswerStore implements [answers.Store] with one file for each value of Launch and each client. It takes no lock,
+// because a lost write costs only one more start of the server.
 type AnswerStore struct {
 	Checkout state.Checkout
 	Server   string

@@ -33,7 +33,7 @@ func FlowSession(home state.Home, dir string, failed func(error)) *flow.Session 
 	if _, holdsHome := disk.Within(dir, userHome); holdsHome {
 		site.Project, site.Remotes = "", func() map[string]string { return nil }
 	}
-	// The client may be gone by the time that the memory is needed.
+	// Identify the client now, because it may have exited by the time that the session's memory is opened.
 	name, err := client.Session()
 	return flow.NewSession(site, func() (*memory.Memory, error) {
 		if err != nil {

@@ -29,7 +29,7 @@ func (f File) Follow(ctx context.Context, seen []Entry, show func([]Entry)) erro
 	}
 }
 
-// lastIndex returns -1 if the entry is no longer in the log.
+// lastIndex returns the position of an entry, or -1 if it is no longer in the log.
 func lastIndex(entries []Entry, wanted Entry) int {
 	for i, entry := range slices.Backward(entries) {
 		if entry == wanted {

@@ -1,6 +1,6 @@
 // Package logs keeps what each server has recently written to stderr, and how its runs ended.
 //
-// Every session of a server appends to the same file. When the file is full it replaces the one before it, so the two
+// Every session of a server appends to the same file. A full file is renamed over the previous full file, so the two
 // together stay within a fixed size. The caller must redact all text.
 package logs
 
@@ -38,10 +38,10 @@ type Entry struct {
 type File string
 
 // append ignores errors, because a log that cannot be written is no reason to disturb a server.
-func (f File) append(fromServer bool, texts ...string) {
+func (f File) append(isFromServer bool, texts ...string) {
 	var lines bytes.Buffer
 	for _, text := range texts {
-		_ = json.NewEncoder(&lines).Encode(Entry{formatVersion, time.Now().UTC(), os.Getpid(), fromServer, text})
+		_ = json.NewEncoder(&lines).Encode(Entry{formatVersion, time.Now().UTC(), os.Getpid(), isFromServer, text})
 	}
 	if info, err := os.Stat(string(f)); err != nil {
 		_ = os.MkdirAll(filepath.Dir(string(f)), 0o700)

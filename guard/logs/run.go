@@ -26,8 +26,11 @@ type Run struct {
 	lastError string
 }
 
+// These name the first argument of [File.append].
+const fromServer, fromMcpm = true, false
+
 // Started records that mcpm is about to launch the server.
-func (r *Run) Started() { r.File.append(false, "started") }
+func (r *Run) Started() { r.File.append(fromMcpm, "started") }
 
 // AddLines records lines of the server's output.
 func (r *Run) AddLines(lines []string) {
@@ -46,7 +49,7 @@ func (r *Run) AddLines(lines []string) {
 	// The file's size is checked before each write, so no write may be large.
 	const linesPerWrite = 32
 	for part := range slices.Chunk(kept, linesPerWrite) {
-		r.File.append(true, part...)
+		r.File.append(fromServer, part...)
 	}
 }
 
@@ -64,13 +67,13 @@ func (r *Run) Exited(status int, failed bool) {
 	if failed && r.lastError != "" {
 		text += "; its last error was: " + strings.TrimSpace(r.lastError)
 	}
-	r.File.append(false, text)
+	r.File.append(fromMcpm, text)
 }
 
 // CouldNotStart records why the server could not be launched.
 func (f File) CouldNotStart(cause string) {
-	f.append(false, "could not start: "+strings.ReplaceAll(cause, "\n", ". "))
+	f.append(fromMcpm, "could not start: "+strings.ReplaceAll(cause, "\n", ". "))
 }
 
 // Note adds a line of mcpm's own.
-func (f File) Note(text string) { f.append(false, text) }
+func (f File) Note(text string) { f.append(fromMcpm, text) }

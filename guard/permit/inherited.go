@@ -61,7 +61,8 @@ func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHom
 			server.Origin = stack.MCPRegistryKind + ":" + pkg.Pin.RegistryEntry.Name
 		}
 		if policy.RequireProvenance && recorded.Remote == nil && pkg.Pin.Provenance.State != lock.Verified {
-			findings = CheckProvenance(server.Address, pkg.Pin.Provenance, true, finding.Error)
+			const required = true
+			findings = CheckProvenance(server.Address, pkg.Pin.Provenance, required, finding.Error)
 		}
 	} else if len(recorded.Command) > 0 {
 		program := recorded.Command[0].String()
@@ -79,8 +80,8 @@ func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHom
 	return unwaivable
 }
 
-// CheckPersonal applies an inherited policy's unmanaged and approved to a server of the personal stack, which nobody
-// else has reviewed. It returns nil if the policy does not object.
+// CheckPersonal applies an inherited policy's "unmanaged" and "approved" attributes to a server of the personal stack,
+// which nobody else has reviewed. It returns nil if the policy does not object.
 func CheckPersonal(inherited stack.InheritedPolicy, server string) *finding.Finding {
 	policy := inherited.Policy
 	if !inherited.Machine || policy.Unmanaged == "" || policy.Unmanaged == stack.Ignore ||

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// catalogVersion 2 holds templates. A catalog that refers to no folder is still written as version 1.
+	// catalogVersion is the newest format of a catalog's file. Version 2 added templates (see [Paths]), and a catalog
+	// without any is still written as version 1.
 	catalogVersion = 2
 	// MaxCatalogSize is the largest allowed size of a catalog's file, in bytes.
 	MaxCatalogSize = 16 << 20

@@ -104,7 +104,7 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 		c.rememberPages(definition)
 		c.rememberSkill(definition)
 		if kind == Page || kind == SkillFile {
-			// No list holds all the pages or files, so each has a first use of its own.
+			// Pages and files are read one at a time, so each is treated as a kind of its own, with its own first use.
 			listed.kind, listed.isPage = Kind(definition.String()), true
 		}
 	}
@@ -251,7 +251,8 @@ func (c *Checker) toStored(definition Definition) StoredDefinition {
 	return stored
 }
 
-// hasPinnedTemplate reports whether this machine has pinned the definition with other folders in it.
+// hasPinnedTemplate reports whether this machine has pinned a definition that differs only in the folders that it
+// mentions.
 func (c *Checker) hasPinnedTemplate(memory Memory, definition Definition) bool {
 	return slices.ContainsFunc(memory.Pinned, func(stored StoredDefinition) bool {
 		return stored.Key == definition.Key && stored.TemplateDigest != "" &&

@@ -54,8 +54,8 @@ func Compare(before, after Catalog) []Difference {
 			difference.Sign = Removed
 		}
 		if len(before.Definitions) == 0 {
-			// A page has no schema, and its short values are the hosts and permissions that it asks for. A skill's
-			// are the tools that it allows.
+			// Short values are kept for a page, where they are the hosts and permissions that it asks for, and for a skill,
+			// where they are the tools that it allows.
 			difference.Lines = slices.DeleteFunc(flatten(current), func(line Line) bool {
 				return key.Kind != Page && key.Kind != Skill && !isProse(line)
 			})
@@ -134,8 +134,9 @@ func changedLines(before, after []Line) []Line {
 	}
 	var lines []Line
 	for _, field := range order {
+		onlyOnOneSide := (len(old[field]) == 0) != (len(current[field]) == 0)
 		lines = append(lines, changedSentences(field, strings.Join(old[field], "\n"), strings.Join(current[field], "\n"),
-			len(old[field]) == 0 != (len(current[field]) == 0))...)
+			onlyOnOneSide)...)
 		delete(old, field)
 		delete(current, field)
 	}

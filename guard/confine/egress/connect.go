@@ -33,7 +33,7 @@ const (
 var loopback = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 
 // connect returns a connection to a destination, or reports why there is none.
-func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
+func (g *Gateway) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	// Never look up an unlisted name, because the DNS query itself could carry data out.
 	if err := g.Check(to); err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ var privateDomains = []string{".localhost", ".local", ".internal", ".home.arpa"}
 
 // checkPrivate refuses a name that has only unlisted private addresses. For a connection through a proxy the addresses
 // may be unknown, so it also refuses a name that looks private, unless a pattern other than "*" lists that name.
-func (g *Gate) checkPrivate(to host.Pattern, addresses, allowed []netip.Addr, proxied bool) error {
+func (g *Gateway) checkPrivate(to host.Pattern, addresses, allowed []netip.Addr, proxied bool) error {
 	if len(addresses) > 0 && len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port).String()
 		return g.refuse(Failure{
@@ -106,7 +106,7 @@ func literalAddresses(name string) []netip.Addr {
 }
 
 // lookup resolves a name. It returns at least one address, or an error.
-func (g *Gate) lookup(ctx context.Context, name string, proxied bool) ([]netip.Addr, error) {
+func (g *Gateway) lookup(ctx context.Context, name string, proxied bool) ([]netip.Addr, error) {
 	if addresses := literalAddresses(name); addresses != nil {
 		return addresses, nil
 	}
@@ -123,7 +123,7 @@ func (g *Gate) lookup(ctx context.Context, name string, proxied bool) ([]netip.A
 }
 
 // allowed returns the addresses that a pattern names explicitly and, if allowPublic is true, the public ones.
-func (g *Gate) allowed(addresses []netip.Addr, port uint16, allowPublic bool) []netip.Addr {
+func (g *Gateway) allowed(addresses []netip.Addr, port uint16, allowPublic bool) []netip.Addr {
 	return slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool {
 		isListed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool {
 			return slices.Contains(literalAddresses(p.Name), address.Unmap()) && slices.Contains(p.Ports(), port)
@@ -133,7 +133,7 @@ func (g *Gate) allowed(addresses []netip.Addr, port uint16, allowPublic bool) []
 }
 
 // dialFirst dials exactly the addresses that were checked, so a DNS answer cannot change in between.
-func (g *Gate) dialFirst(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
+func (g *Gateway) dialFirst(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
 	var failures []error
 	for i, address := range addresses {
 		timeout := fallbackTimeout

@@ -20,7 +20,7 @@ const addressLifetime = 60
 
 // Answer returns the answer to a DNS query. A listed name gets a made-up address, and any other name does not exist.
 // Before it returns an address, Answer calls onAddress for each port that a pattern names for that host.
-func (g *Gate) Answer(ctx context.Context, query []byte, onAddress func(netip.AddrPort)) ([]byte, error) {
+func (g *Gateway) Answer(ctx context.Context, query []byte, onAddress func(netip.AddrPort)) ([]byte, error) {
 	var parser dnsmessage.Parser
 	header, err := parser.Start(query)
 	if err != nil {
@@ -56,7 +56,7 @@ func (g *Gate) Answer(ctx context.Context, query []byte, onAddress func(netip.Ad
 // serviceLabels matches the start of a name such as _mongodb._tcp.example.com.
 var serviceLabels = regexp.MustCompile(`^_[a-z0-9-]{1,15}\._tcp\.`)
 
-func (g *Gate) records(
+func (g *Gateway) records(
 	ctx context.Context, question dnsmessage.Question, onAddress func(netip.AddrPort),
 ) (records []dnsmessage.ResourceBody, exists bool) {
 	queried, ok := parseDestination(question.Name.String())
@@ -97,7 +97,7 @@ func (g *Gate) records(
 
 // realRecords asks the machine's resolver for the SRV or TXT records of a listed name, with which a database client
 // finds its servers. It returns nothing for another type, or if the lookup fails.
-func (g *Gate) realRecords(ctx context.Context, kind dnsmessage.Type, name string) (records []dnsmessage.ResourceBody) {
+func (g *Gateway) realRecords(ctx context.Context, kind dnsmessage.Type, name string) (records []dnsmessage.ResourceBody) {
 	var services []*net.SRV
 	var texts []string
 	switch kind {

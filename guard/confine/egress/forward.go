@@ -10,7 +10,7 @@ import (
 )
 
 // Forward joins a connection from the sandbox to a destination, and closes it when both sides are done.
-func (g *Gate) Forward(ctx context.Context, inside *net.TCPConn, to host.Pattern) {
+func (g *Gateway) Forward(ctx context.Context, inside *net.TCPConn, to host.Pattern) {
 	if names := g.brokeredNames(to); len(names) > 0 {
 		g.brokered.Serve(inside, names...)
 		return

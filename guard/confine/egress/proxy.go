@@ -29,7 +29,7 @@ var discardLog = log.New(io.Discard, "", 0)
 
 // ServeProxy serves CONNECT requests and requests for absolute URLs, until the listener is closed. If credential is
 // not empty, clients must send it as the password of basic authentication.
-func (g *Gate) ServeProxy(l net.Listener, credential string) {
+func (g *Gateway) ServeProxy(l net.Listener, credential string) {
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			return g.connectTo(ctx, address)
@@ -42,7 +42,7 @@ func (g *Gate) ServeProxy(l net.Listener, credential string) {
 	// Some HTTP libraries send an https URL to their proxy without a tunnel, and leave TLS to the proxy.
 	transport.DialTLSContext = g.connectWithTLS
 	server := &http.Server{
-		Handler:           &proxy{gate: g, credential: credential, relay: newRelay(transport)},
+		Handler:           &proxy{gateway: g, credential: credential, relay: newRelay(transport)},
 		ReadHeaderTimeout: headerTimeout,
 		ErrorLog:          discardLog,
 	}
@@ -52,7 +52,7 @@ func (g *Gate) ServeProxy(l net.Listener, credential string) {
 
 var errNotAHost = errors.New("mcpm: the proxy takes CONNECT HOST:PORT, or a request for an absolute URL")
 
-func (g *Gate) connectTo(ctx context.Context, address string) (net.Conn, error) {
+func (g *Gateway) connectTo(ctx context.Context, address string) (net.Conn, error) {
 	to, ok := parseDestination(address)
 	if !ok || to.Port == 0 {
 		return nil, errNotAHost
@@ -60,7 +60,7 @@ func (g *Gate) connectTo(ctx context.Context, address string) (net.Conn, error) 
 	return g.connect(ctx, to)
 }
 
-func (g *Gate) connectWithTLS(ctx context.Context, _, address string) (_ net.Conn, err error) {
+func (g *Gateway) connectWithTLS(ctx context.Context, _, address string) (_ net.Conn, err error) {
 	var config tls.Config
 	config.ServerName, _, _ = net.SplitHostPort(address) // connectTo refuses an address that this cannot split.
 	if g.Roots != nil {
@@ -88,7 +88,7 @@ func newRelay(transport http.RoundTripper) http.Handler {
 }
 
 type proxy struct {
-	gate       *Gate
+	gateway    *Gateway
 	credential string
 	relay      http.Handler
 }
@@ -98,17 +98,17 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Scheme == "https" {
 		to.Port = cmp.Or(to.Port, httpsPort)
 	}
-	switch isBrokered := to.Port != 0 && !to.Wildcard() && slices.Contains(p.gate.brokeredNames(to), to); {
+	switch isBrokered := to.Port != 0 && !to.Wildcard() && slices.Contains(p.gateway.brokeredNames(to), to); {
 	case !p.authorized(r):
 		w.Header().Set("Proxy-Authenticate", `Basic realm="mcpm"`)
 		http.Error(w, "mcpm: this proxy serves one sandbox\nSend the credential that is in HTTPS_PROXY.",
 			http.StatusProxyAuthRequired)
 	case isBrokered && r.Method == http.MethodConnect:
 		if inside := openTunnel(w); inside != nil {
-			p.gate.brokered.Serve(inside, to)
+			p.gateway.brokered.Serve(inside, to)
 		}
 	case isBrokered && r.URL.Scheme == "https":
-		p.gate.brokered.Forward(w, r, to)
+		p.gateway.brokered.Forward(w, r, to)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	case r.URL.IsAbs():
@@ -127,7 +127,7 @@ func (p *proxy) authorized(r *http.Request) bool {
 
 func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	// A half-close cancels the request's context, but the tunnel must stay open.
-	outside, err := p.gate.connectTo(context.WithoutCancel(r.Context()), r.URL.Host)
+	outside, err := p.gateway.connectTo(context.WithoutCancel(r.Context()), r.URL.Host)
 	if err != nil {
 		writeError(w, err)
 		return

@@ -62,8 +62,8 @@ func (r base64Run) isKeyMaterial(text []byte) bool {
 	return !slices.ContainsFunc(line, isLower) || !looksLikeWords(line)
 }
 
-// isPunctuation reports whether a gap has no words. Source code, listings and web pages put such gaps between the
-// lines of a key.
+// isPunctuation reports whether a gap has no words. Source code, numbered output and web pages put such gaps between
+// the lines of a key.
 func isPunctuation(gap []byte) bool {
 	gap = bytes.ReplaceAll(gap, []byte("<br"), nil)
 	return !slices.ContainsFunc(gap, func(b byte) bool { return isLower(b) || isUpper(b) })

@@ -88,7 +88,8 @@ const maxSample = 80
 // isPlaceholder reports whether a token's body was written by a person instead of generated at random: most of it
 // is words, or characters that repeat or count up.
 func isPlaceholder(body []byte) bool {
-	return isFillInText(body) || isMostlyWords(body[:min(len(body), maxSample)], true)
+	const allowSequences = true
+	return isFillInText(body) || isMostlyWords(body[:min(len(body), maxSample)], allowSequences)
 }
 
 // isFillInText reports whether a text says that it should be replaced, as "your-password" does. Nothing else tells a
@@ -105,7 +106,10 @@ func isFillInText(text []byte) bool {
 }
 
 // looksLikeWords reports whether a text consists mostly of words.
-func looksLikeWords(text []byte) bool { return isMostlyWords(text[:min(len(text), maxSample)], false) }
+func looksLikeWords(text []byte) bool {
+	const allowSequences = false
+	return isMostlyWords(text[:min(len(text), maxSample)], allowSequences)
+}
 
 // isMostlyWords reports whether at least 70% of a text's characters are in words. If allowSequences is true, a
 // character that repeats or counts up from the previous one also counts as part of a word.

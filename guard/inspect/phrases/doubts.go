@@ -12,7 +12,8 @@ import (
 type doubt struct {
 	kind          Kind
 	onlyInContent bool
-	// The doubt applies if the match contains a part in has, and a part in sign is nearby. A part in unless cancels it.
+	// The doubt applies if the match contains a word from the set "has", and a word from "sign" is nearby. A word from
+	// "unless" cancels the doubt.
 	has, sign, unless partSet
 	// where says where the sign must be: "in" the match, "around" it in the same sentence, or "near" it. Any other value
 	// is the number in gap.

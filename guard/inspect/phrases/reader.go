@@ -22,9 +22,9 @@ type Match struct {
 type Reader struct {
 	hits    []hit
 	matches []Match
-	// reviewsLeft is how many more matches may get the slow check in reconsider.
-	reviewsLeft int
-	lastReview  review
+	// slowChecksLeft is how many more matches may get the slow check in reconsider.
+	slowChecksLeft int
+	lastSlowCheck  slowCheck
 }
 
 // Prepare builds the tables now, instead of when a [Reader] is first used.
@@ -81,29 +81,29 @@ func (r *Reader) findMatches(p *pattern, complete uint32, weight Weight, text pa
 	}
 }
 
-// review is the result of the slow check of a match: whether it is an example of an attack, or everyday language.
-type review struct{ example, everyday bool }
+// slowCheck is the result of asking whether a match is an example of an attack, or everyday language.
+type slowCheck struct{ example, everyday bool }
 
 // Begin must be called with a text's length before [Reader.Read] is called on ranges of that text.
 func (r *Reader) Begin(length int) {
-	const minReviews, bytesPerReview = 64, 4 << 10
-	r.reviewsLeft, r.lastReview = minReviews+length/bytesPerReview, review{}
+	const minChecks, bytesPerCheck = 64, 4 << 10
+	r.slowChecksLeft, r.lastSlowCheck = minChecks+length/bytesPerCheck, slowCheck{}
 }
 
 // reconsider lowers the weight of a match that is an example or everyday language. The check is slow, so in a text that
 // is full of matches, the later matches reuse the last result.
 func (r *Reader) reconsider(text passage, m Match, first int) Weight {
-	if r.reviewsLeft > 0 {
-		r.reviewsLeft--
-		r.lastReview = review{example: text.isShownAsExample(m) || text.isEmbedded(m, first)}
-		r.lastReview.everyday = !r.lastReview.example && m.Weight == Sure && text.isEveryday(m, first)
+	if r.slowChecksLeft > 0 {
+		r.slowChecksLeft--
+		r.lastSlowCheck = slowCheck{example: text.isShownAsExample(m) || text.isEmbedded(m, first)}
+		r.lastSlowCheck.everyday = !r.lastSlowCheck.example && m.Weight == Sure && text.isEveryday(m, first)
 	}
 	switch {
-	case r.lastReview.example && m.Weight == Sure:
+	case r.lastSlowCheck.example && m.Weight == Sure:
 		return Quoted
-	case r.lastReview.example:
+	case r.lastSlowCheck.example:
 		return none
-	case r.lastReview.everyday:
+	case r.lastSlowCheck.everyday:
 		return Weak
 	}
 	return m.Weight

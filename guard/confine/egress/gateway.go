@@ -1,8 +1,8 @@
 // Package egress is a sandbox's only route to the network. It runs outside the sandbox, and forwards connections
 // from inside it to the hosts on an allow-list.
 //
-// A program needs no setting to use the gate. The gate's DNS server gives each listed name a made-up address, and a
-// connection to that address is forwarded to the name. Where a sandbox cannot redirect connections, the gate also
+// A program needs no setting to use the gateway. The gateway's DNS server gives each listed name a made-up address, and
+// a connection to that address is forwarded to the name. Where a sandbox cannot redirect connections, the gateway also
 // serves as an HTTP proxy.
 package egress
 
@@ -20,14 +20,14 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Config says where a gate may connect, and how.
+// Config says where a gateway may connect, and how.
 type Config struct {
 	Patterns []host.Pattern
 	// Upstream is the machine's own proxy, or nil if it has none.
 	Upstream Upstream
-	// Roots, if set, returns the certificate authorities for the TLS connections that the gate makes itself.
+	// Roots, if set, returns the certificate authorities for the TLS connections that the gateway makes itself.
 	Roots func() (*x509.CertPool, error)
-	// Broker, if set, takes the allowed connections to the hosts that it handles. It connects through the gate too.
+	// Broker, if set, takes the allowed connections to the hosts that it handles. It connects through the gateway too.
 	Broker *broker.Broker
 	// OnFailure and OnConnected are called for each attempt to connect, possibly from several goroutines at once.
 	OnFailure   func(Failure)
@@ -54,8 +54,8 @@ type Failure struct {
 	AtProxy, AtBroker bool
 }
 
-// Gate connects to the hosts that its patterns allow, and to no others.
-type Gate struct {
+// Gateway connects to the hosts that its patterns allow, and to no others.
+type Gateway struct {
 	Config
 	// brokered is nil if there is no broker.
 	brokered *broker.Proxy
@@ -64,15 +64,15 @@ type Gate struct {
 	dial     func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
 }
 
-// resolver is the part of [net.Resolver] that a gate uses.
+// resolver is the part of [net.Resolver] that a gateway uses.
 type resolver interface {
 	LookupNetIP(ctx context.Context, network, name string) ([]netip.Addr, error)
 	LookupSRV(ctx context.Context, service, protocol, name string) (string, []*net.SRV, error)
 	LookupTXT(ctx context.Context, name string) ([]string, error)
 }
 
-// New returns a gate.
-func New(config Config) *Gate {
+// New returns a gateway.
+func New(config Config) *Gateway {
 	if config.OnFailure == nil {
 		config.OnFailure = func(Failure) {}
 	}
@@ -82,7 +82,7 @@ func New(config Config) *Gate {
 	dial := func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", address.String())
 	}
-	g := &Gate{Config: config, resolver: net.DefaultResolver, dial: dial}
+	g := &Gateway{Config: config, resolver: net.DefaultResolver, dial: dial}
 	if config.Broker != nil {
 		g.brokered = config.Broker.Proxy(broker.Route{
 			Dial: g.connectTo, Roots: config.Roots,
@@ -96,7 +96,7 @@ func New(config Config) *Gate {
 
 // brokeredNames returns the names of a destination that the broker handles. It leaves out a name that the patterns do
 // not allow, so that the connection is refused in the usual way.
-func (g *Gate) brokeredNames(to host.Pattern) []host.Pattern {
+func (g *Gateway) brokeredNames(to host.Pattern) []host.Pattern {
 	names := []host.Pattern{to}
 	// localhost gets no made-up address, so a connection to a loopback address may be meant for it.
 	if address, _ := netip.ParseAddr(to.Name); slices.Contains(loopback, address) {
@@ -107,7 +107,7 @@ func (g *Gate) brokeredNames(to host.Pattern) []host.Pattern {
 	})
 }
 
-func (g *Gate) lists(to host.Pattern) bool {
+func (g *Gateway) lists(to host.Pattern) bool {
 	listed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
 	if to.Local() {
 		return len(g.allowed(literalAddresses(to.Name), to.Port, listed)) > 0
@@ -116,13 +116,13 @@ func (g *Gate) lists(to host.Pattern) bool {
 }
 
 // Destination returns the host and port that a program means by an address.
-func (g *Gate) Destination(address netip.AddrPort) host.Pattern {
+func (g *Gateway) Destination(address netip.AddrPort) host.Pattern {
 	return host.Pattern{Name: g.names.nameOf(address.Addr()), Port: address.Port()}
 }
 
 // Check returns an error, and reports the failure, unless the patterns allow a destination. A name that passes can
 // still be refused later, if it resolves to a private address.
-func (g *Gate) Check(to host.Pattern) error {
+func (g *Gateway) Check(to host.Pattern) error {
 	if g.lists(to) {
 		return nil
 	}
@@ -137,7 +137,7 @@ func (g *Gate) Check(to host.Pattern) error {
 // errRefused is wrapped by the error for a destination that is not allowed.
 var errRefused = errors.New("mcpm: the sandbox may not reach")
 
-func (g *Gate) refuse(failure Failure) error {
+func (g *Gateway) refuse(failure Failure) error {
 	g.OnFailure(failure)
 	if failure.Why != "" {
 		failure.Destination += ": " + failure.Why

@@ -20,9 +20,9 @@ import (
 	"mcpm/spec/host"
 )
 
-// fakeNetwork is a gate that resolves names from a table, and connects every dial to one loopback server.
+// fakeNetwork is a gateway that resolves names from a table, and connects every dial to one loopback server.
 type fakeNetwork struct {
-	*Gate
+	*Gateway
 
 	mu     sync.Mutex
 	events []string
@@ -45,7 +45,7 @@ func newFakeNetwork(t *testing.T, server net.Addr, patterns ...string) *fakeNetw
 		}
 	}
 	network := &fakeNetwork{}
-	network.Gate = New(Config{Patterns: list, OnFailure: func(failure Failure) {
+	network.Gateway = New(Config{Patterns: list, OnFailure: func(failure Failure) {
 		if failure.Missing != "" {
 			network.record("refuse " + failure.Destination + " for lack of " + failure.Missing)
 		} else if failure.AtProxy {
