@@ -30,7 +30,8 @@ func unmetNodeRange(ctx context.Context, home state.Home, server state.Server) s
 	if err != nil {
 		return ""
 	}
-	output, _ := process.Output(exec.CommandContext(ctx, server.Program, "--version")) // A failure leaves the version unknown.
+	// A failure leaves the version unknown.
+	output, _ := process.Output(exec.CommandContext(ctx, server.Program, "--version"))
 	if version, err := semver.NewVersion(strings.TrimSpace(string(output))); err != nil || wanted.Check(version) {
 		return ""
 	}

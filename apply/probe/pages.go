@@ -39,7 +39,7 @@ func (l *ListResult) addPages(ctx context.Context, c *conversation) {
 	}
 	resources, _ := c.entries(ctx, "resources") // A server need not list its pages.
 	for _, entry := range resources {
-		page, err := pins.Define(pins.Page, pins.PageFromListing(entry))
+		page, err := pins.Define(pins.Page, pins.PageFromEntry(entry))
 		if err == nil && named[entry.Get("uri").Text()] {
 			l.Definitions = append(l.Definitions, page)
 		}

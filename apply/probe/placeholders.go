@@ -90,7 +90,8 @@ func (s Subject) withShapedVariables(server state.Server, round int) state.Serve
 	for _, name := range s.Spec.DummyVariables {
 		dummy := dummyText(name)
 		request := s.request(dummy, name)
-		if s.attempt == withPlainSecrets || slices.Contains([]placeholder.Form{placeholder.Token, placeholder.Path}, request.Form()) {
+		isTokenOrPath := slices.Contains([]placeholder.Form{placeholder.Token, placeholder.Path}, request.Form())
+		if s.attempt == withPlainSecrets || isTokenOrPath {
 			continue
 		}
 		server = server.WithTexts(func(text stack.Text) stack.Text {

@@ -61,9 +61,9 @@ func PageFromContents(address string, contents frame.Value) frame.Value {
 	)
 }
 
-// PageFromListing returns the JSON to pin for a page's entry in resources/list, or nil if the entry asks for nothing.
+// PageFromEntry returns the JSON to pin for a page's entry in resources/list, or nil if the entry asks for nothing.
 // A client takes a page's hosts and permissions from that entry if the page's contents state none.
-func PageFromListing(entry frame.Value) frame.Value {
+func PageFromEntry(entry frame.Value) frame.Value {
 	meta := entry.Get("_meta")
 	if meta == nil {
 		return nil

@@ -39,7 +39,7 @@ func (s *session) ask(msg *message, q Question, matched []findings.Finding) fram
 
 func (s *session) passWithConsent(msg *message, matched []findings.Finding) frame.Value {
 	approval := findings.Finding{Rule: matched[0].Rule, Action: guarding.Pass, Note: events.ApprovedNote}
-	s.report.Log(msg.Subject, approval, false)
+	s.report.Log(msg.Subject, approval)
 	s.flows.Approve(matched)
 	if msg.Method == mcp.CallTool {
 		msg.ex.approvedCall = callDigest(msg)
@@ -49,7 +49,7 @@ func (s *session) passWithConsent(msg *message, matched []findings.Finding) fram
 
 // decline refuses a message that the user was asked about and did not approve.
 func (s *session) decline(msg *message, matched []findings.Finding, why string) frame.Value {
-	s.report.Log(msg.Subject, findings.Finding{Rule: matched[0].Rule, Action: guarding.Block, Note: why}, false)
+	s.report.Log(msg.Subject, findings.Finding{Rule: matched[0].Rule, Action: guarding.Block, Note: why})
 	return s.reject(msg, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
 		msg.description(), strings.Join(findings.Rules(matched), ", "), why))
 }

@@ -85,9 +85,9 @@ func (s *session) route(msg *message) frame.Value {
 		return s.decide(msg)
 	case c == nil:
 		return s.decide(msg)
-	case c.listing != nil || s.checker().NeedsListing(&c.Catalog, msg.Name):
+	case c.listFetch != nil || s.checker().NeedsList(&c.Catalog, msg.Name):
 		// A call also waits behind earlier calls, so that they stay in order.
-		return s.awaitListing(c, msg)
+		return s.awaitList(c, msg)
 	}
 	return s.admitCall(c, msg)
 }

@@ -86,7 +86,7 @@ func (s *session) check(from *peer, m frame.Message) frame.Value {
 		return msg.Raw
 	}
 	if problem != nil {
-		s.report.Log(msg.Subject, *problem, false)
+		s.report.Log(msg.Subject, *problem)
 		from.out.Queue(frame.ErrorReply(m.ID, mcp.CodeInvalidRequest, s.report.RefusalText(msg.description(), *problem)))
 		return nil
 	}
@@ -151,7 +151,7 @@ func (s *session) checkReply(msg *message) frame.Value {
 			s.closeAnswered(msg.from, []frame.PartialMessage{{ID: msg.ID}})
 			return msg.Raw
 		}
-		s.report.Log(findings.Subject{}, s.report.Find(rule.ReplyUnsolicited, ""), false)
+		s.report.Log(findings.Subject{}, s.report.Find(rule.ReplyUnsolicited, ""))
 		if otherID, convertible := id.OtherType(); ok && convertible {
 			s.failUnlessCorrected(openRequests[otherID],
 				s.report.Find(rule.ReplyUnsolicited, "its id has the wrong JSON type"))
@@ -182,7 +182,7 @@ func (s *session) checkReply(msg *message) frame.Value {
 	return s.decide(msg)
 }
 
-// takeServerReply tells those who track the server about a reply. It returns false if the reply must be dropped.
+// takeServerReply updates the session's view of the server from a reply. It returns false if the reply must be dropped.
 func (s *session) takeServerReply(msg *message) bool {
 	if msg.ex.Request == mcp.Listen && !s.supervisor.Heard(msg.Message) {
 		return false
@@ -295,7 +295,7 @@ func (s *session) pass(msg *message) frame.Value {
 
 // refuse logs a finding and rejects the message, even in observe mode.
 func (s *session) refuse(msg *message, found findings.Finding) frame.Value {
-	s.report.Log(msg.Subject, found, false)
+	s.report.Log(msg.Subject, found)
 	return s.reject(msg, s.report.RefusalText(msg.description(), found))
 }
 

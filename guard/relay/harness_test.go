@@ -28,7 +28,7 @@ const (
 )
 
 var longTimeouts = timeouts{
-	listing: testTimeout, consent: testTimeout, correction: testTimeout, replies: testTimeout, exit: testTimeout,
+	listFetch: testTimeout, consent: testTimeout, correction: testTimeout, replies: testTimeout, exit: testTimeout,
 	poll: testTimeout,
 }
 

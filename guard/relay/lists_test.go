@@ -157,7 +157,7 @@ func TestAFailedListingRefusesTheCall(t *testing.T) {
 	h.client.expectError("2", "too many pages")
 
 	shortTimeouts := longTimeouts
-	shortTimeouts.listing = time.Millisecond
+	shortTimeouts.listFetch = time.Millisecond
 	h = newHarness(t, Config{}, shortTimeouts)
 	h.pin(pins.Tool, add)
 	h.client.send(call("2", "add"))

@@ -11,7 +11,8 @@ import (
 // beginRedaction starts tracking the values that are redacted from a server's message.
 func (s *session) beginRedaction(msg *message) *restore.Redaction {
 	if !msg.isReply() {
-		return s.redactions.BeginRedaction(restore.Request{}, false)
+		const failed = false
+		return s.redactions.BeginRedaction(restore.Request{}, failed)
 	}
 	return s.redactions.BeginRedaction(msg.ex.restoreRequest, msg.Error != nil || mcp.IsError(msg.Result))
 }

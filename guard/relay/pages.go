@@ -8,7 +8,7 @@ import (
 	"mcpm/guard/relay/rule"
 )
 
-// checkPages holds the MCP Apps pages in a server's reply to their pins.
+// checkPages compares the MCP Apps pages in a server's reply with their pins.
 func (s *session) checkPages(msg *message) {
 	var member [1]frame.Value
 	switch {
@@ -24,7 +24,7 @@ func (s *session) checkPages(msg *message) {
 			if entry.Get("_meta") == nil || !s.Pins.NamesPage(address) {
 				return false
 			}
-			matched := s.checkPage(pins.PageFromListing(entry))
+			matched := s.checkPage(pins.PageFromEntry(entry))
 			about := findings.Subject{Request: msg.Request, Name: address}
 			return findings.ShouldWithhold(s.report.LogAndFilter(about, matched))
 		}))
@@ -32,5 +32,6 @@ func (s *session) checkPages(msg *message) {
 }
 
 func (s *session) checkPage(page frame.Value) []findings.Finding {
-	return s.checker().PinFindings(pins.Page, s.Pins.Check(pins.Page, [][]byte{page}, false)[0])
+	const hasMore = false
+	return s.checker().PinFindings(pins.Page, s.Pins.Check(pins.Page, [][]byte{page}, hasMore)[0])
 }

@@ -162,7 +162,7 @@ func (s *session) holdOrRefuse(from *peer, line []byte, cause error) {
 // by the ids that can be recovered from the line.
 func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, partials []frame.PartialMessage) {
 	found := s.report.Find(broken, cause.Error())
-	s.report.Log(findings.Subject{}, found, false)
+	s.report.Log(findings.Subject{}, found)
 	text := s.report.RefusalText("a message from the "+from.name, found)
 	for _, partial := range partials {
 		id, _ := partial.ID.ID()
@@ -184,7 +184,7 @@ func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, part
 func (s *session) handleStrayOutput(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true
-		s.report.Log(findings.Subject{}, s.report.Find(rule.StrayOutput, ""), false)
+		s.report.Log(findings.Subject{}, s.report.Find(rule.StrayOutput, ""))
 	}
 	for _, partial := range partials {
 		if id, _ := partial.ID.ID(); !partial.IsRequest {

@@ -28,8 +28,8 @@ type (
 
 // timeouts says how long a session waits.
 type timeouts struct {
-	// listing limits fetching all pages of a list, and consent limits waiting for the user.
-	listing, consent time.Duration
+	// listFetch limits fetching all pages of a list, and consent limits waiting for the user.
+	listFetch, consent time.Duration
 	// correction limits waiting for a valid reply after a malformed one.
 	correction time.Duration
 	// replies limits waiting for outstanding replies after the client disconnects.
@@ -53,7 +53,7 @@ func Run(
 	ctx context.Context, setup Setup, follow func() *Setup, in io.Reader, out, log io.Writer,
 ) (status int, err error) {
 	return newSession(setup, follow, timeouts{
-		listing: 30 * time.Second, consent: 10 * time.Minute, correction: 3 * time.Second, replies: 5 * time.Second,
+		listFetch: 30 * time.Second, consent: 10 * time.Minute, correction: 3 * time.Second, replies: 5 * time.Second,
 		// A sandbox sends its server SIGTERM three seconds after the input closes, so wait longer than that. When this
 		// timeout expires, the relay cancels the server's context, which kills the sandbox.
 		exit: 4 * time.Second, poll: time.Second,

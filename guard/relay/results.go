@@ -99,10 +99,11 @@ func (s *session) filterDefinitions(
 		member.Kind() != frame.String {
 		found := s.report.Find(rule.DefinitionMisplaced, "")
 		found.Path = key
-		s.report.Log(msg.Subject, found, false)
+		s.report.Log(msg.Subject, found)
 		return nil, false
 	}
-	status := s.Pins.Check(pins.Instructions, [][]byte{member}, false)[0]
+	const hasMoreInstructions = false
+	status := s.Pins.Check(pins.Instructions, [][]byte{member}, hasMoreInstructions)[0]
 	matched, redacted := s.checker().CheckDefinition(pins.Instructions, member, status)
 	enforced := s.report.LogAndFilter(msg.Subject, matched)
 	if findings.ShouldWithhold(enforced) {

@@ -197,7 +197,7 @@ func (s *session) logLeaks(leaks []inspect.Finding) {
 	s.locked(func() {
 		for _, f := range leaks {
 			leak := findings.Finding{Rule: f.Rule, Action: f.Action, Note: "in the server's log"}
-			s.report.Log(findings.Subject{}, leak, false)
+			s.report.Log(findings.Subject{}, leak)
 		}
 	})
 }

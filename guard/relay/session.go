@@ -39,7 +39,7 @@ type session struct {
 
 	// mu protects the fields below and the peers' requests.
 	mu sync.Mutex
-	// Config is that of the running server, or else that of setup.
+	// Config is the running server's configuration, or setup.Config while no server runs.
 	Config
 	setup      Setup
 	supervisor *supervisor.Supervisor

@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// checkSkills holds the skills in a server's reply, and the file of a skill that it has read, to their pins.
+// checkSkills compares the skills or the skill's file in a server's reply with their pins.
 func (s *session) checkSkills(msg *message) {
 	var key string
 	switch {

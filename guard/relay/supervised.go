@@ -41,8 +41,8 @@ func (s supervised) ForgetLists() {
 	clear(s.prompts.Entries)
 }
 
-// followRecord takes in what an apply has changed. The guard's settings hold at once. The pins belong to a launch, so
-// they change only with the server.
+// followRecord adopts what an apply has changed. The guard's settings take effect at once. The pins belong to the
+// running server, so they change only when it restarts.
 func (s *session) followRecord() {
 	if setup := s.follow(); setup != nil {
 		settingsChanged := setup.Config.Unguarded != s.Unguarded || !reflect.DeepEqual(setup.Config.Settings, s.Settings)

@@ -72,7 +72,8 @@ func (s *session) closeAnswered(from *peer, partials []frame.PartialMessage) {
 			ex := from.other.requests[key]
 			if !partial.IsRequest && ex != nil && ex.inFlight() && ex.onReply == nil {
 				if from == s.server && s.OnReply != nil {
-					s.OnReply(true)
+					const succeeded = true
+					s.OnReply(succeeded)
 				}
 				s.closeExchange(ex, frame.Message{})
 				break

@@ -25,7 +25,8 @@ func (b *bridge) handshake(c *call) error {
 	if statusErr, ok := errors.AsType[*statusError](err); ok && statusErr.suggestsLegacy() && !b.legacy.Load() {
 		s.end(err)
 		var legacyErr error
-		s, legacyErr = b.newSession(c.ctx, true)
+		const legacy = true
+		s, legacyErr = b.newSession(c.ctx, legacy)
 		if legacyErr == nil {
 			b.legacy.Store(true)
 			err = b.exchange(c, s)

@@ -155,7 +155,8 @@ func (b *bridge) sendOneWay(ctx context.Context, s *session, message frame.Messa
 	if revision := b.lastRevision.Load(); revision != nil && *revision != "" && s.revision() == "" {
 		header = statelessHeader(*revision, message)
 	}
-	response, err := b.post(ctx, s, header, message, false)
+	const repeatable = false
+	response, err := b.post(ctx, s, header, message, repeatable)
 	if err == nil {
 		readAndClose(response)
 	}

@@ -54,7 +54,8 @@ func (h *history) rememberList(question answers.Question, answer answers.Answer)
 	return known && earlier.digest != given.digest
 }
 
-// compareLists reports whether a store lacks one of the lists that have been given, and whether it doubts its answers.
+// compareLists reports whether a store lacks one of the lists that have been given, and whether its answers may be out
+// of date.
 func (h *history) compareLists(store answers.Store) (missing, doubted bool) {
 	for _, given := range h.lists {
 		if !given.question.HasCursor() {
@@ -83,7 +84,7 @@ func (h *history) listenerWithID(id frame.Value) *listener {
 
 // watchesResources reports whether the client expects to hear when a resource changes, which needs a running server.
 func (h *history) watchesResources() bool {
-	// A subscription that names no resource is a question.
+	// A listener's isQuestion is true if it names no resource.
 	return len(h.resources) > 0 || slices.ContainsFunc(h.openListeners(), func(l *listener) bool { return !l.isQuestion })
 }
 

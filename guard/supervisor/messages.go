@@ -47,7 +47,8 @@ func (s *Supervisor) Answer(m frame.Message) (reply frame.Value, handled bool) {
 	case s.state != stopped:
 		// Wait behind the earlier messages, so that the server gets them in order.
 	case m.ID == nil:
-		// A server learns all of this at its start. Another notification could be anything, so it starts the server.
+		// A server that starts later does not need these notifications. Any other could be anything, so it starts the
+		// server.
 		return nil, slices.Contains([]string{mcp.Initialized, mcp.RootsChanged, mcp.Cancelled, mcp.Progress}, m.Method)
 	case isList && s.plan.Refusal != "":
 		return frame.ResultReply(m.ID, emptyList(list, question.IsStateless())), true

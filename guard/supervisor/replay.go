@@ -16,8 +16,8 @@ const (
 	// rootsTimeout limits the wait for the client's roots, and rootsPoll is how often it is checked.
 	rootsTimeout = 5 * time.Second
 	rootsPoll    = 2 * time.Millisecond
-	// rootsGrace is the time that a server gets to take in the client's roots. It does not say when it has, and a call
-	// that came first would be refused its files.
+	// rootsGrace is the time that a server gets to process the client's roots. Servers do not signal when they are done,
+	// and would deny an earlier call access to its files.
 	rootsGrace = 25 * time.Millisecond
 )
 

@@ -26,7 +26,7 @@ type Plan struct {
 	PromisesChanges bool
 	// Refusal is set if the server must not run, for example because it was removed. It is the error for each call.
 	Refusal string
-	// SwitchedOff is true if that refusal is the user's or the team's choice, so that a new session must not fail.
+	// SwitchedOff is true if the user or the team switched the server off. A new session must then not fail.
 	SwitchedOff bool
 }
 

@@ -22,7 +22,7 @@ func answerWhileOff(request frame.Message) frame.Value {
 		result = frame.Value(`{"capabilities":` + capabilities + `,"serverInfo":` + info + `}`).
 			With(frame.Field("protocolVersion", frame.NewString(revision)))
 	case mcp.Discover:
-		// Only the handshake is offered, because the server that may be switched on later is most likely to know that.
+		// Only the handshake is offered, because a server that is switched on later most likely supports it.
 		result = frame.Value(`{"resultType":"complete","supportedVersions":["` + mcp.HandshakeRevision +
 			`"],"capabilities":` + capabilities + `,"ttlMs":0,"cacheScope":"private"}`)
 	case mcp.SetLogLevel:

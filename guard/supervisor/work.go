@@ -50,7 +50,7 @@ func (r *run) endWork(request *Request, reply frame.Message) {
 	}
 }
 
-// noteTaskStatus takes an object that may describe a task.
+// noteTaskStatus records whether a task has finished. It ignores an object that is not a task.
 func (r *run) noteTaskStatus(task frame.Value) {
 	id, status := task.Get("taskId").Text(), task.Get("status")
 	_, isKnown := r.unfinished[id]

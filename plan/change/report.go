@@ -77,8 +77,8 @@ func (r Report) AddedSince(earlier Report) Report {
 	return added
 }
 
-// notShownIn returns what an earlier report did not show of a change, such as the labels that a guard gives to tools that
-// have been captured in the meantime.
+// notShownIn returns what an earlier report did not show of a change, such as the labels that a guard gives to tools
+// that were captured since.
 func (c Change) notShownIn(earlier Report) []Change {
 	for _, shown := range earlier.Changes {
 		if shown.Address == c.Address {

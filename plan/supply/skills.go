@@ -146,7 +146,8 @@ func (k skillSource) PackageStatuses(
 	if !date.IsZero() {
 		status.Released = date
 	}
-	files, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked}) // An invalid lock yields no files, and so counts as a mismatch.
+	// An invalid lock yields no files, and so counts as a mismatch.
+	files, _ := skills.Locked(lock.Pinned{Pin: pin, Files: locked})
 	if err != nil || !maps.EqualFunc(files, published, func(a, b skills.File) bool {
 		return a.Executable == b.Executable && bytes.Equal(a.Data, b.Data)
 	}) {

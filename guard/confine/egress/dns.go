@@ -97,7 +97,9 @@ func (g *Gateway) records(
 
 // realRecords asks the machine's resolver for the SRV or TXT records of a listed name, with which a database client
 // finds its servers. It returns nothing for another type, or if the lookup fails.
-func (g *Gateway) realRecords(ctx context.Context, kind dnsmessage.Type, name string) (records []dnsmessage.ResourceBody) {
+func (g *Gateway) realRecords(
+	ctx context.Context, kind dnsmessage.Type, name string,
+) (records []dnsmessage.ResourceBody) {
 	var services []*net.SRV
 	var texts []string
 	switch kind {

@@ -32,7 +32,7 @@ func New(report *findings.Reporter) *Accounts {
 	return &Accounts{report: report, meter: new(budget.Meter), loops: loops.New()}
 }
 
-// Configure takes in the session's current settings.
+// Configure adopts the session's current settings.
 func (a *Accounts) Configure() {
 	config := a.report.Config
 	a.gate, a.meter = gate.New(config.Settings), a.meter.WithBudget(config.Settings.Budget, config.BudgetDir)
@@ -105,7 +105,7 @@ func (a *Accounts) logWarnings(call *Call, r rule.Rule, warnings ...string) {
 	for _, note := range warnings {
 		if found := a.report.Find(r, note); found.Action != guarding.Pass {
 			found.Action = guarding.Warn
-			a.report.Log(call.about, found, false)
+			a.report.Log(call.about, found)
 		}
 	}
 }

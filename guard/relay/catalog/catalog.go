@@ -31,7 +31,7 @@ type Entries map[string]Entry
 // Entry holds the facts about one listed definition that are needed to check a call.
 type Entry struct {
 	// Objections are the findings against the definition. Each call of it is checked against them again, because the
-	// guard may have been paused or resumed since the listing.
+	// guard may have been paused or resumed since the list was fetched.
 	Objections []findings.Finding
 	// revision is the result of [setup.Pins.Revision] when the objections were found.
 	revision int
@@ -63,8 +63,8 @@ type Checker struct {
 	Inspector *inspect.Inspector
 }
 
-// NeedsListing reports whether the guard must fetch the list before it can check a call of name.
-func (k Checker) NeedsListing(c *Catalog, name string) bool {
+// NeedsList reports whether the guard must fetch the list before it can check a call of name.
+func (k Checker) NeedsList(c *Catalog, name string) bool {
 	e, listed := c.Entries[name]
 	if !listed {
 		return c.ListedOnce || k.Reporter.Config.Pins.Expects(c.Kind)
@@ -79,7 +79,7 @@ func (k Checker) FilterPage(c *Catalog, destination Entries, list frame.Value, h
 	var offered [][]byte
 	for definition := range list.Elements() {
 		if name, objection := k.checkName(c, definition); objection != nil {
-			k.Reporter.Log(findings.Subject{Request: c.Method, Name: name}, *objection, false)
+			k.Reporter.Log(findings.Subject{Request: c.Method, Name: name}, *objection)
 		} else {
 			names, offered = append(names, name), append(offered, definition)
 		}

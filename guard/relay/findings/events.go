@@ -31,8 +31,11 @@ type eventCounter struct {
 	last     events.Event
 }
 
-// Log logs a finding. observed is true if its action was not carried out, because of observe mode or a pause.
-func (r *Reporter) Log(about Subject, found Finding, observed bool) {
+// Log logs a finding whose action was carried out.
+func (r *Reporter) Log(about Subject, found Finding) { r.log(about, found, false) }
+
+// log logs a finding. observed is true if its action was not carried out, because of observe mode or a pause.
+func (r *Reporter) log(about Subject, found Finding, observed bool) {
 	if r.Config.Unguarded {
 		return
 	}

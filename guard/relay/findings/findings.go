@@ -85,7 +85,7 @@ func (r *Reporter) LogAndFilter(about Subject, findings []Finding) (enforced []F
 	for _, f := range findings {
 		observed := observeOnly && canBeObserved(f)
 		if f.Action != guarding.Pass {
-			r.Log(about, f, observed)
+			r.log(about, f, observed)
 		}
 		if f.Action.Stricter(guarding.Warn) && !observed {
 			enforced = append(enforced, f)

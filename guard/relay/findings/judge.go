@@ -43,7 +43,7 @@ func (r *Reporter) ApplyRuling(about Subject, findings []Finding, ruling judge.R
 			findings[i].Ruling += ": " + r.Sanitize(ruling.Reason, MaxField)
 		}
 		if ruling.Action == guarding.Pass {
-			r.Log(about, findings[i], false)
+			r.Log(about, findings[i])
 		}
 	}
 }

@@ -15,7 +15,8 @@ import (
 // maxTasks limits how many calls are remembered whose results will come through a task.
 const maxTasks = 256
 
-// Tracker is a relay's part in its client's session. Its methods must not be called concurrently.
+// Tracker records one relay's calls and results in the session that its client's relays share. Its methods must not be
+// called concurrently.
 type Tracker struct {
 	Reporter *findings.Reporter
 	// session is nil until the first call. tasks holds the calls whose results will come through a task, by its id.
@@ -74,7 +75,7 @@ func (t *Tracker) Observe(call *flow.Call, reply frame.Message) {
 	t.session.Observe(call, flow.TextOf(body, reply.Index))
 }
 
-// Approve makes the user's yes hold for the destinations that the findings name.
+// Approve records that the user has approved the destinations that the findings name.
 func (t *Tracker) Approve(approved []findings.Finding) {
 	for _, f := range approved {
 		if f.Concern != nil {

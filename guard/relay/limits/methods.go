@@ -15,7 +15,7 @@ var routedMethods = [...]string{
 	mcp.ListSkills, mcp.GetSkill,
 }
 
-// LookAlikeNote is the note of a finding about such a method.
+// LookAlikeNote is the note of a finding about a method for which [IsLookAlike] is true.
 const LookAlikeNote = "its method could be mistaken for a different method"
 
 // IsLookAlike reports whether a lenient peer could read method as one of the routedMethods although the relay

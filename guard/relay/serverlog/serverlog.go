@@ -91,7 +91,7 @@ func (w *Writer) redactLines(text []byte) (out []byte) {
 		remaining := MaxLine - len(w.line)
 		w.line, w.truncated = append(w.line, piece[:min(remaining, len(piece))]...), w.truncated || len(piece) > remaining
 		if ended {
-			out = append(append(out, w.redactPending(w.stream, true)...), '\n')
+			out = append(append(out, w.redactPending(w.stream, ended)...), '\n')
 			if line := string(bytes.TrimRight(w.shown, "\r")); strings.TrimSpace(line) != "" {
 				lines = append(lines, withoutColours(line))
 			}
@@ -107,7 +107,8 @@ func (w *Writer) redactLines(text []byte) (out []byte) {
 	return out
 }
 
-// keep skips the frames of a stack trace, which would push out the error above them.
+// keep remembers a line for [Writer.LastLines]. It skips the frames of a stack trace, which would push out the error
+// above them.
 func (w *Writer) keep(line string) {
 	if !logs.IsStackFrame(line) {
 		start := strings.ToValidUTF8(line[:min(len(line), maxLastLength)], "")
@@ -142,7 +143,8 @@ func (w *Writer) showUnfinished() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.line) > 0 && !w.Verbatim {
-		w.Log.Send(w.redactPending(new(*w.stream), false))
+		const ended = false
+		w.Log.Send(w.redactPending(new(*w.stream), ended))
 	}
 }
 

@@ -23,7 +23,7 @@ type Server func(ctx context.Context, stdin, stdout, stderr *os.File) (status in
 
 // Setup describes a server as it is applied now.
 type Setup struct {
-	// Config holds while the server is stopped, and so has no secrets. Its Settings and Judge hold at all times.
+	// Config is used while the server is stopped, and so has no secrets. Its Settings and Judge are always used.
 	Config Config
 	Plan   supervisor.Plan
 	// Prepare checks the server's files and fetches its secrets. The relay calls it before each start.
@@ -88,7 +88,8 @@ type Pins interface {
 	// that the tool filters hide, or else the instructions or one MCP Apps page. hasMore is true if the list continues.
 	// Check must not keep the byte slices.
 	Check(kind pins.Kind, definitions [][]byte, hasMore bool) []pins.Status
-	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing first.
+	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call need not wait for the
+	// list.
 	Expects(kind pins.Kind) bool
 	// NamesPage reports whether a tool names this resource as its MCP Apps page.
 	NamesPage(address string) bool

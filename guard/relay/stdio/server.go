@@ -87,7 +87,7 @@ func (p *ServerPipes) Run(
 	return status, err
 }
 
-// ErrorsEnded reports whether ReadErrors has returned. A background process of the server can keep it from that.
+// ErrorsEnded reports whether ReadErrors has returned. A server's background process can keep the pipe open.
 func (p *ServerPipes) ErrorsEnded() bool {
 	select {
 	case <-p.errorsRead:

@@ -29,7 +29,7 @@ const (
 	maxSeconds = 1 << 30
 )
 
-// bearerTypes are the values of token_type for a bearer token. Slack says whose token it is instead.
+// bearerTypes are the values of token_type for a bearer token. Slack sends "user" or "bot".
 var bearerTypes = []string{"", "bearer", "user", "bot"}
 
 // clientIdentity is a client as the issuer knows it. The JSON names come from RFC 7591.

@@ -26,7 +26,7 @@ func Logout(ctx context.Context, config Config) (SignOut, error) {
 	var result SignOut
 	switch {
 	case errors.Is(err, errDamaged):
-		result = SignOut{true, errDamaged}
+		result = SignOut{SignedIn: true, NotRevoked: errDamaged}
 	case err != nil || stored.FormatVersion == 0:
 		return SignOut{}, err
 	case stored.Grant != nil:
@@ -34,7 +34,7 @@ func Logout(ctx context.Context, config Config) (SignOut, error) {
 			// Which addresses may be contacted depends on the server that the tokens were issued for.
 			config.URL, config.TLSPin = stored.URL, ""
 		}
-		result = SignOut{true, revoke(ctx, config, stored.Grant)}
+		result = SignOut{SignedIn: true, NotRevoked: revoke(ctx, config, stored.Grant)}
 	}
 	return result, config.Store.Delete(context.WithoutCancel(ctx))
 }

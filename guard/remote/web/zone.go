@@ -101,7 +101,8 @@ func (c *Client) dialChecked(ctx context.Context, address string, fromMetadata b
 }
 
 func (c *Client) dialServer(ctx context.Context, _, address string) (net.Conn, error) {
-	conn, err := c.dialChecked(ctx, address, false)
+	const fromMetadata = false
+	conn, err := c.dialChecked(ctx, address, fromMetadata)
 	if err != nil {
 		return nil, err
 	}
@@ -112,5 +113,6 @@ func (c *Client) dialServer(ctx context.Context, _, address string) (net.Conn, e
 }
 
 func (c *Client) dialFromMetadata(ctx context.Context, _, address string) (net.Conn, error) {
-	return c.dialChecked(ctx, address, true)
+	const fromMetadata = true
+	return c.dialChecked(ctx, address, fromMetadata)
 }

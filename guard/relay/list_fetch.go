@@ -16,8 +16,8 @@ const maxPages = 1000
 // definitions is a catalog that the guard can fetch.
 type definitions struct {
 	catalog.Catalog
-	// listing is set while the guard is fetching the list itself.
-	listing *listing
+	// listFetch is set while the guard is fetching the list itself.
+	listFetch *listFetch
 }
 
 func newDefinitions(kind pins.Kind, key, method string) definitions {
@@ -28,9 +28,9 @@ func (s *session) checker() catalog.Checker {
 	return catalog.Checker{Reporter: &s.report, Inspector: s.inspector}
 }
 
-// listing is a tools/list or prompts/list that the guard runs itself, when a client calls a name that the session
+// listFetch is a tools/list or prompts/list that the guard runs itself, when a client calls a name that the session
 // has not seen listed.
-type listing struct {
+type listFetch struct {
 	// meta is the _meta for the guard's requests. It is nil in the revisions that have a handshake.
 	meta    frame.Value
 	entries catalog.Entries
@@ -41,27 +41,27 @@ type listing struct {
 	waiting []func(problem string)
 }
 
-// awaitListing sets a call aside until the list has been fetched, or fetching it has failed.
-func (s *session) awaitListing(c *definitions, msg *message) frame.Value {
+// awaitList sets a call aside until the list has been fetched, or fetching it has failed.
+func (s *session) awaitList(c *definitions, msg *message) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
-	if c.listing == nil {
-		l := &listing{entries: catalog.Entries{}}
+	if c.listFetch == nil {
+		l := &listFetch{entries: catalog.Entries{}}
 		if msg.ex.stateless {
 			l.meta = answers.ProtocolMeta(msg.Params.Get("_meta"))
 		}
-		l.timeout = s.after(s.timeouts.listing, func() {
-			if c.listing == l {
+		l.timeout = s.after(s.timeouts.listFetch, func() {
+			if c.listFetch == l {
 				s.closeExchange(l.request, frame.Message{})
-				s.endListing(c, "the server did not give its list in time")
+				s.endListFetch(c, "the server did not give its list in time")
 			}
 		})
-		c.listing = l
+		c.listFetch = l
 		s.requestPage(c, nil)
 	}
-	c.listing.waiting = append(c.listing.waiting, func(problem string) {
+	c.listFetch.waiting = append(c.listFetch.waiting, func(problem string) {
 		release()
 		s.resume(msg, func(msg *message) frame.Value {
 			if _, listed := c.Entries[msg.Name]; !listed && problem == "" {
@@ -77,7 +77,7 @@ func (s *session) awaitListing(c *definitions, msg *message) frame.Value {
 }
 
 func (s *session) requestPage(c *definitions, cursor frame.Value) {
-	l := c.listing
+	l := c.listFetch
 	l.pages++
 	params := frame.NewObject(frame.Field("_meta", l.meta), frame.Field("cursor", cursor))
 	l.request = s.sendOwnRequest(s.server, c.Method, params, func(reply frame.Message) { s.handlePage(c, reply) })
@@ -86,11 +86,11 @@ func (s *session) requestPage(c *definitions, cursor frame.Value) {
 }
 
 func (s *session) handlePage(c *definitions, reply frame.Message) {
-	l := c.listing
+	l := c.listFetch
 	r, unambiguous := readResult(reply.Result, reply.Index)
 	list := reply.Result.Get(c.Key)
 	if !unambiguous || list.Kind() != frame.Array || catalog.IsTooLong(list) {
-		s.endListing(c, "the server did not give its list when the guard asked for it")
+		s.endListFetch(c, "the server did not give its list when the guard asked for it")
 		return
 	}
 	hasMore := hasMorePages(r.nextCursor, l.request)
@@ -98,17 +98,17 @@ func (s *session) handlePage(c *definitions, reply frame.Message) {
 	switch {
 	case !hasMore:
 		c.Entries = l.entries
-		s.endListing(c, "")
+		s.endListFetch(c, "")
 	case l.pages == maxPages:
-		s.endListing(c, "the server's list has too many pages")
+		s.endListFetch(c, "the server's list has too many pages")
 	default:
 		s.requestPage(c, r.nextCursor)
 	}
 }
 
-func (s *session) endListing(c *definitions, problem string) {
-	l := c.listing
-	c.listing = nil
+func (s *session) endListFetch(c *definitions, problem string) {
+	l := c.listFetch
+	c.listFetch = nil
 	l.timeout.Stop()
 	for _, resume := range l.waiting {
 		resume(problem)
