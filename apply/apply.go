@@ -23,7 +23,8 @@ func (s *Session) Apply(ctx context.Context, options plan.Options) (Result, erro
 	options.Recheck = true
 	result, err := s.applyPlan(ctx, func() (plan.Plan, error) { return plan.New(ctx, s.ws, options) })
 	if err == nil && result.Applied && len(options.Targets) == 0 {
-		s.ws.Checkout.NoteMatch(true)
+		const matchesStack = true
+		s.ws.Checkout.NoteMatch(matchesStack)
 	}
 	return result, err
 }

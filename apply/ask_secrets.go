@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/finding"
 )
 
-// askForSecrets gets values for the secrets that findings call missing: from another clone if the user agrees, or else
-// from the user. It comes after the plan, which shows where each value will go.
+// askForSecrets gets values for the secrets that the findings report as missing: from another clone if the user agrees,
+// or else from the user. It is called after the plan has shown where each value will go.
 func (s *Session) askForSecrets(ctx context.Context, record state.Record, findings []finding.Finding) error {
 	var missing []string
 	for _, found := range findings {

@@ -52,8 +52,8 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPlan, probed []string) pinning.Failures {
 	failures := pinning.Failures{}
 	for name, fresh := range captured.Captures {
-		// fitting was captured with the server's present pin and settings, and locked possibly with earlier ones.
-		fitting, locked := planned.Desired.Captures[name], planned.Locked().Captures[name]
+		// current was captured with the server's present pin and settings, and locked possibly with earlier ones.
+		current, locked := planned.Desired.Captures[name], planned.Locked().Captures[name]
 		installErr := captured.NotInstalled[name]
 		_, refused := errors.AsType[*finding.RefusalError](installErr)
 		switch {
@@ -65,11 +65,11 @@ func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPl
 			delete(captured.Captures, name)
 		case installErr != nil && !s.ws.Offline:
 			failures[name] = fmt.Errorf("cannot install %s: %w", addr.Server(name), errors.Unwrap(installErr))
-		case fitting.Digest != "" && fresh.Issuer != fitting.Issuer:
+		case current.Digest != "" && fresh.Issuer != current.Issuer:
 			// Nobody can sign in with a new OAuth issuer until the lock records it, so only the issuer is updated.
-			fitting.Issuer = fresh.Issuer
-			captured.Captures[name] = fitting
-		case fitting.Digest != "" || slices.Contains(probed, name) && fresh.Issuer == fitting.Issuer:
+			current.Issuer = fresh.Issuer
+			captured.Captures[name] = current
+		case current.Digest != "" || slices.Contains(probed, name) && fresh.Issuer == current.Issuer:
 			failures[name] = notListedError(captured, name, "Its entry in the lock was not changed.")
 		case locked.Tools != nil && fresh.State == lock.Unlisted:
 			failures[name] = notListedError(captured, name, "The lock keeps its earlier pin and tools, so repeat any "+

@@ -86,7 +86,7 @@ func clientSteps(set change.Set) []string {
 				// In a fresh clone the entries already exist, but the user must still approve them in the client.
 				if clients.IsHook(key) {
 					hookChanged[id] = hookChanged[id] || actions[addr.Entry(id, key)] != ""
-				} else if startsAnew(actions, id, key, name) {
+				} else if isNewToClient(actions, id, key, name) {
 					newEntryScope[id] = file.Scope
 				}
 			}
@@ -106,8 +106,8 @@ func clientSteps(set change.Set) []string {
 	return steps
 }
 
-// startsAnew reports whether an entry starts a server that its client has not seen in that form.
-func startsAnew(actions map[addr.Address]change.Action, client, key, server string) bool {
+// isNewToClient reports whether an entry starts a server that its client has not seen in that form.
+func isNewToClient(actions map[addr.Address]change.Action, client, key, server string) bool {
 	return key != clients.AllowList &&
 		(actions[addr.Entry(client, key)] != "" || actions[addr.Server(server)] == change.Create)
 }

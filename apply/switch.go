@@ -14,9 +14,9 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Switch switches a server on or off for this user. For most servers that only sets a switch which "mcpm run"
-// obeys. A server that the stack has off must first be installed and given its entries, and one that clients reach
-// without mcpm must lose them. Switch then applies that one server, without changing the lock.
+// Switch switches a server on or off for this user. For most servers that only sets a switch which "mcpm run" obeys. A
+// server that the stack disables must first be installed and given its entries, and one that clients reach without mcpm
+// must have its entries removed. Switch then applies that one server, without changing the lock.
 func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, error) {
 	record, err := s.ws.Checkout.Record()
 	if err != nil {
@@ -27,7 +27,7 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 			return Result{}, err
 		}
 	}
-	// Only a choice against the stack is kept, so that the team can still switch the server off later.
+	// Only a choice that differs from the stack is stored, so that the team can still switch the server off later.
 	declared := config.FindServer(ctx, s.ws, name)
 	choice, isOffInStack := &on, declared != nil && (!declared.Enabled || declared.SwitchedOn)
 	if on && !isOffInStack && !record.Servers[name].Disabled {

@@ -26,7 +26,7 @@ type proposal struct {
 	stack    string
 	report   change.Report
 	question string
-	// capture, if it is set, asks servers for their tools once the user has approved, and returns the new report.
+	// capture, if it is set, asks the servers for their tools once the user has approved, and returns the new report.
 	capture func() (change.Report, error)
 	// commit makes the changes, and adds the next steps and any further findings to the result.
 	commit func(*Result) error

@@ -15,6 +15,8 @@ import (
 	"mcpm/spec/addr"
 )
 
+const switchOn, switchOff = true, false
+
 func enableCommand() cli.Command {
 	return cli.Command{
 		Name: "enable", Operands: "[STACK/]SERVER", MinOperands: 1, MaxOperands: 1,
@@ -23,7 +25,7 @@ func enableCommand() cli.Command {
 It takes effect at once, and changes no tracked file. A server that was never
 on here is first installed as the lock has it.`,
 		Example: "mcpm enable browser",
-		SetUp:   func(a *cli.App, _ *pflag.FlagSet) cli.Action { return switchServer(a, true) },
+		SetUp:   func(a *cli.App, _ *pflag.FlagSet) cli.Action { return switchServer(a, switchOn) },
 	}
 }
 
@@ -35,7 +37,7 @@ func disableCommand() cli.Command {
 so clients do not show it as failed. No tracked file changes, and an apply keeps
 your choice.`,
 		Example: "mcpm disable browser\nmcpm -g disable notes",
-		SetUp:   func(a *cli.App, _ *pflag.FlagSet) cli.Action { return switchServer(a, false) },
+		SetUp:   func(a *cli.App, _ *pflag.FlagSet) cli.Action { return switchServer(a, switchOff) },
 	}
 }
 

@@ -1,7 +1,8 @@
 // Package broker keeps secrets from a confined server, which gets placeholders instead.
 //
-// It ends the server's TLS connections to a secret's hosts, puts the value into the headers of each request, and sends
-// the request on over a connection that it has verified. It runs outside the sandbox, behind the sandbox's gate.
+// The broker terminates the server's TLS connections to a secret's hosts, puts the value into the headers of each
+// request, and sends the request on over a connection that it has verified. It runs outside the sandbox, behind the
+// sandbox's gateway.
 package broker
 
 import (
@@ -93,4 +94,4 @@ func (b *Broker) addMask(secret *heldSecret, value string) {
 	b.forms.Store(mask.Join(all...))
 }
 
-func (b *Broker) masked() *mask.Forms { return b.forms.Load() }
+func (b *Broker) maskedForms() *mask.Forms { return b.forms.Load() }

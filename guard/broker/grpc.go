@@ -14,14 +14,14 @@ func isGRPC(reply *http.Response) bool {
 // grpcFraming follows the messages of a gRPC reply. The reply is still masked as one text, since a server that has its
 // own bytes echoed could otherwise put the start of a message in the middle of a value.
 type grpcFraming struct {
-	// prefix holds a flag for compression and a length, of which filled bytes have arrived.
+	// prefix holds a flag for compression and a length. filled counts the bytes of prefix that have arrived.
 	prefix [5]byte
 	filled int
 	// left is how much of the current message is still to come.
 	left uint64
 }
 
-// endsMessage takes the next piece of the reply, and reports whether a message ends where it does.
+// endsMessage takes the next piece of the reply, and reports whether the piece ends exactly at the end of a message.
 func (g *grpcFraming) endsMessage(piece []byte) (bool, error) {
 	for len(piece) > 0 {
 		if g.left > 0 {

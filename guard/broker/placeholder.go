@@ -9,7 +9,7 @@ import (
 	"mcpm/spec/lazy"
 )
 
-// minInvented is the least number of invented characters, with which a placeholder appears in no header by chance.
+// minInvented is the minimum number of random characters in a placeholder, so that no header contains one by chance.
 const minInvented = 16
 
 var (

@@ -23,7 +23,7 @@ const (
 	idleTimeout = 90 * time.Second
 )
 
-// Route is the way from a broker to the hosts.
+// Route says how a broker connects to the hosts.
 type Route struct {
 	// Dial connects to a HOST:PORT, and reports its own failures.
 	Dial func(ctx context.Context, address string) (net.Conn, error)
@@ -41,7 +41,7 @@ type Proxy struct {
 	transport func() (*http.Transport, error)
 }
 
-// networkError is a failure to reach a host or to get a reply, which is no refusal by the broker.
+// networkError is a failure to reach a host or to get a reply, as opposed to a refusal by the broker.
 type networkError struct{ error }
 
 // Proxy returns a proxy that reaches the hosts by a route.
@@ -89,7 +89,7 @@ func (p *Proxy) Serve(inside net.Conn, dialled ...host.Pattern) {
 
 var errOtherName = errors.New("its TLS handshake names another host than the one that it connected to")
 
-// handshake also returns the destination that the server has asked for.
+// handshake sets up TLS with the server, and returns the connection and the destination that the server asked for.
 func (p *Proxy) handshake(inside net.Conn, dialled []host.Pattern) (_ *tls.Conn, to host.Pattern, err error) {
 	to = dialled[0]
 	conn := tls.Server(inside, &tls.Config{

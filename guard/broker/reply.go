@@ -54,7 +54,7 @@ func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *h
 
 // isSearchable is false for the kinds of reply that a server can ask for, and in which a value would not be found.
 func isSearchable(reply *http.Response) bool {
-	// gRPC says of each message whether it is compressed. Its relatives are not read message by message.
+	// gRPC says of each message whether it is compressed. Variants such as gRPC-Web are not read message by message here.
 	for _, name := range []string{"Grpc-Encoding", "Connect-Content-Encoding"} {
 		if encoding := reply.Header.Get(name); encoding != "" && encoding != "identity" && !isGRPC(reply) {
 			return false
@@ -70,9 +70,9 @@ func isSearchable(reply *http.Response) bool {
 }
 
 func (p *Proxy) copyHeader(to, from http.Header, prefix string) {
-	forms := p.masked()
+	forms := p.maskedForms()
 	for name, fields := range from {
-		// A header's name has lost its case.
+		// net/http changes the case of a header's name, so the name is searched in lower case.
 		if lower := strings.ToLower(name); forms.Text(lower) != lower {
 			continue
 		}
@@ -103,7 +103,7 @@ func (p *Proxy) passBody(w flushingWriter, reply *http.Response, isCompressed bo
 	return p.copyMasked(w, body, func([]byte) (bool, error) { return false, nil })
 }
 
-// copyMasked copies a body. endsText is given each piece, and says whether its end must not wait for the next.
+// copyMasked copies a body. endsText reports whether a piece ends a message, in which case none of it is held back.
 func (p *Proxy) copyMasked(w io.Writer, r io.Reader, endsText func(piece []byte) (bool, error)) error {
 	piece := pieces.Get().(*[pieceSize]byte)
 	defer pieces.Put(piece)
@@ -114,7 +114,7 @@ func (p *Proxy) copyMasked(w io.Writer, r io.Reader, endsText func(piece []byte)
 		if err != nil {
 			return err
 		}
-		if safe := stream.Next(p.masked(), piece[:size], isEnd || readErr == io.EOF); len(safe) > 0 {
+		if safe := stream.Next(p.maskedForms(), piece[:size], isEnd || readErr == io.EOF); len(safe) > 0 {
 			if _, err := w.Write(safe); err != nil {
 				return err
 			}

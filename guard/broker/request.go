@@ -67,7 +67,7 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, to host.Pattern)
 }
 
 func (p *Proxy) refuse(w http.ResponseWriter, to host.Pattern, status int, why string) {
-	why = p.masked().Text(why)
+	why = p.maskedForms().Text(why)
 	p.route.OnRefused(to, why)
 	http.Error(w, fmt.Sprintf("mcpm: the request to %s failed: %s", to, why), status)
 }
@@ -80,7 +80,7 @@ func whyRefused(r *http.Request, to host.Pattern) string {
 	}
 	named, err := host.Parse(r.Host)
 	switch {
-	// Some clients leave the port out of the header, whichever it is.
+	// Some clients leave even a non-default port out of the header.
 	case err != nil || named.Name != to.Name || cmp.Or(named.Port, to.Port) != to.Port,
 		r.Header.Get("Host") != "" && r.Header.Get("Host") != r.Host:
 		return "its Host header names another host than the one that it connected to"

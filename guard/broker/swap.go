@@ -44,7 +44,8 @@ func (p *Proxy) putValues(request *http.Request, to host.Pattern) (map[*heldSecr
 }
 
 // fill returns a header's text with a value in the place of its placeholder. It fails if a host would take the value
-// for a part of something else, which it could decode or take apart, and then quote in a form that no mask recognises.
+// for a part of something else, which it could decode or take apart, and then quote in a form that masking would not
+// recognise.
 func fill(field, placeholder, value string) (filled string, ok bool) {
 	scheme, credentials, isEncoded := basicCredentials(field)
 	switch {

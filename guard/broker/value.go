@@ -21,7 +21,7 @@ const (
 	maxPause = time.Minute
 )
 
-// heldSecret is a secret whose value follows its source.
+// heldSecret is a secret whose value is fetched again when it may have changed.
 type heldSecret struct {
 	Secret
 	placeholder string
@@ -88,7 +88,7 @@ func (s *heldSecret) value(ctx context.Context) (string, error) {
 	return s.current, nil
 }
 
-// replace is called when a host has refused a value, and reports whether there is another one by now.
+// replace fetches the secret again after a host has refused its value, and reports whether the value has changed.
 func (s *heldSecret) replace(ctx context.Context, refused string) (replaced bool, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

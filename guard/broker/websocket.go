@@ -80,7 +80,7 @@ func (p *Proxy) copyFrames(w *bufio.Writer, r *bufio.Reader) error {
 			left -= uint64(len(piece))
 			more = left > 0
 			isLast := !more && first&finalBit != 0
-			if err := writeFrame(w, opcode, isLast, stream.Next(p.masked(), piece, isLast)); err != nil {
+			if err := writeFrame(w, opcode, isLast, stream.Next(p.maskedForms(), piece, isLast)); err != nil {
 				return err
 			}
 		}

@@ -22,8 +22,9 @@ import (
 // launchDirFormat starts the name of a folder with the id of the process that uses it.
 const launchDirFormat = "launch-%d-"
 
-// TrustBroker makes the programs in a sandbox trust its broker, by setting the variables for that in declared. The
-// authorities that those variables name already stay trusted. The caller must delete the returned folder after the run.
+// TrustBroker makes the programs in a sandbox trust its broker, by setting variables such as SSL_CERT_FILE in declared.
+// The authorities that those variables name already stay trusted. The caller must delete the returned folder after the
+// run.
 func (s Site) TrustBroker(
 	sandbox *confine.Sandbox, route state.Network, declared map[string]string,
 ) (dir string, err error) {
@@ -100,7 +101,7 @@ func (s Site) commandFiles(secret state.Secret) map[string]os.FileInfo {
 }
 
 // brokeredSources returns the files other than programs that the commands of brokered secrets name, as "cat .token"
-// does. Every sandbox hides them, also those of other servers and of trial runs, for which no value is fetched.
+// does. Every sandbox hides these files, even that of another server or of a trial run, which fetches no value.
 func (s Site) brokeredSources() (paths []string) {
 	for _, secret := range s.Record.Secrets {
 		if !secret.IsBrokered() {

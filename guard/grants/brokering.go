@@ -25,8 +25,9 @@ var (
 		`MONGO|MONGODB|REDIS|SMTP|IMAP|LDAP|SSH)_(PASS|PASSWORD|PWD|URL|URI)|.*CONNECTION_STRING)$`)
 	signingVariable = lazy.Regexp(`(?i)^(AWS_SECRET_ACCESS_KEY|AWS_SECRET_KEY|AZURE_STORAGE_KEY|` +
 		`(.*_)?(PRIVATE_KEY|SIGNING_KEY|SIGNING_SECRET|HMAC_KEY|HMAC_SECRET|JWT_SECRET|CONSUMER_SECRET))$`)
-	// openURL matches the part of a URL that comes before a secret in it. Its last group is empty inside the login.
-	openURL = lazy.Regexp(`([a-zA-Z][a-zA-Z0-9+]*)://[^\s"'/?#]*([/?#][^\s"']*)?$`)
+	// urlBeforeSecret matches the part of a URL that comes before a secret in it. Its last group is empty if the secret
+	// is in the URL's user name or password.
+	urlBeforeSecret = lazy.Regexp(`([a-zA-Z][a-zA-Z0-9+]*)://[^\s"'/?#]*([/?#][^\s"']*)?$`)
 )
 
 // otherProtocols names what usually listens on some ports.
@@ -110,7 +111,7 @@ func checkUse(server state.Server, secret string, brokering stack.Brokering) err
 	}
 	for _, text := range texts {
 		before, _, found := strings.Cut(string(text), string(ref.Text()))
-		switch match := openURL().FindStringSubmatch(before); {
+		switch match := urlBeforeSecret().FindStringSubmatch(before); {
 		case !found || match == nil:
 		case !slices.Contains([]string{"https", "wss"}, strings.ToLower(match[1])):
 			reasons = append(reasons, fmt.Sprintf("it is part of a %s:// address, which does not use HTTPS", match[1]))

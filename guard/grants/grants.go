@@ -86,7 +86,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 				return confine.Sandbox{}, nil, err
 			case disk.Exists(target):
 				*list.into = append(*list.into, target)
-			case !s.isHomeState(path):
+			case !s.isAppDataPath(path):
 				missing = append(missing, path)
 			}
 		}
@@ -113,7 +113,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 func (s Site) resolveAgain(grant state.Grant) (path, target string, err error) {
 	path, target = filepath.Clean(s.expand(grant.Path)), filepath.Clean(s.expand(grant.Target))
 	current, err := disk.Resolve(path)
-	if err == nil && current != target && followsProject(grant) {
+	if err == nil && current != target && usesProjectPath(grant) {
 		return path, target, remedy.With(fmt.Errorf("the grant %s is a link to %s in this project", path, current),
 			"Replace the link with a folder, or grant its target by name")
 	}

@@ -21,8 +21,8 @@ func (s Site) inHome(path string) (relative string, inside bool) {
 	return disk.Within(s.realHome(), path)
 }
 
-// isHomeState reports whether a path is one of those in the home folder where programs keep their settings and data.
-func (s Site) isHomeState(path string) bool {
+// isAppDataPath reports whether a path is one of those in the home folder where programs keep their settings and data.
+func (s Site) isAppDataPath(path string) bool {
 	relative, inside := s.inHome(path)
 	return inside && relative != "." && (strings.HasPrefix(relative, ".") || strings.HasPrefix(relative, "Library/"))
 }
@@ -97,7 +97,7 @@ func removeEmptyStandardFolders(home *os.Root, name string) {
 // a whole.
 func (s Site) homeLinks(block state.Confine) (granted, implied []string) {
 	var wholeHome bool
-	for _, grant := range slices.DeleteFunc(slices.Concat(block.Read, block.Write), followsProject) {
+	for _, grant := range slices.DeleteFunc(slices.Concat(block.Read, block.Write), usesProjectPath) {
 		target := s.expand(grant.Target)
 		wholeHome = wholeHome || Covers([]string{target}, s.realHome())
 		if relative, inside := s.inHome(s.expand(grant.Path)); inside && relative != "." && disk.Exists(target) {

@@ -52,21 +52,21 @@ func newProjectGrant(text stack.Text) (state.Grant, error) {
 	return state.Grant{Path: clean, Target: clean}, nil
 }
 
-func followsProject(grant state.Grant) bool {
+func usesProjectPath(grant state.Grant) bool {
 	return slices.Contains(grant.Path.Refs(), stack.RefProject)
 }
 
 // FollowsProject reports whether one of a block's grants uses path.project.
 func FollowsProject(block state.Confine) bool {
-	return slices.ContainsFunc(slices.Concat(block.Read, block.Write, block.Sockets), followsProject)
+	return slices.ContainsFunc(slices.Concat(block.Read, block.Write, block.Sockets), usesProjectPath)
 }
 
-// applicable leaves out the grants in path.project if there is no project.
+// applicable returns the grants, without those that use path.project if there is no project.
 func (s Site) applicable(granted []state.Grant) []state.Grant {
 	if s.Project != "" {
 		return granted
 	}
-	return slices.DeleteFunc(slices.Clone(granted), followsProject)
+	return slices.DeleteFunc(slices.Clone(granted), usesProjectPath)
 }
 
 func (s Site) realHome() string {

@@ -76,7 +76,7 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 // HomeGrant returns the grant that lets a server use a file in the user's home folder. For a program's own data, that
 // is write access to its whole folder. For anything else, it is read access to the file alone.
 func (s Site) HomeGrant(file string) (attribute, path string) {
-	if !s.isHomeState(file) || s.holdsCredentials(file) ||
+	if !s.isAppDataPath(file) || s.holdsCredentials(file) ||
 		Covers(confine.StartupPaths(s.Machine.OS, s.Machine.Home), file) {
 		return readAttribute, file
 	}

@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// checkBrokering makes sure that a server never gets a brokered value for want of a broker.
+// checkBrokering fails if a secret cannot be brokered, so that the server never gets the real value instead.
 func (l launcher) checkBrokering() error {
 	problems := grants.CheckBrokering(l.record, l.address.Name())
 	if len(problems) == 0 || l.options.Placeholders != nil || l.options.Anonymous {
@@ -23,7 +23,7 @@ func (l launcher) checkBrokering() error {
 }
 
 // startBroker moves the values of the brokered secrets from l.values into a broker, and leaves their placeholders. It
-// also takes those values out of passed, where the client's environment has them under another name.
+// also replaces those values in passed, since the client's environment may have them under another name.
 func (l launcher) startBroker(process *Process, passed map[string]string) (err error) {
 	var brokered []broker.Secret
 	for _, name := range l.server.SecretNames() {

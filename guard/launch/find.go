@@ -160,7 +160,7 @@ func (f finder) byName() (state.Record, error) {
 		"Start the client inside one of them. Or, in the others, run \"mcpm disable %s\" or \"mcpm destroy\"", f.server)
 }
 
-// narrow chooses among several records. It returns those that are preferred, or all if none is.
+// narrow returns the records that are preferred, or all if none is.
 func narrow(records []state.Record, isPreferred func(state.Record) bool) []state.Record {
 	if len(records) < 2 {
 		return records

@@ -19,13 +19,13 @@ import (
 	"mcpm/providers/state"
 )
 
-// follower gives a session the server as it is applied now.
+// follower watches the applied record during a session, so that the session follows each new apply.
 type follower struct {
 	launcher launcher
 	calls    *local.CallLog
 	// guard is the server's last guard, or nil. If an apply takes the guard away, it stays until the session ends.
 	guard *state.Guard
-	// watched holds the record and the list of secrets, and stamps says what they were like when they were last read.
+	// watched holds the paths of the record and the vault, and stamps describes those files when they were last read.
 	// stamps starts as nil, so that the first look also catches an apply that ran while mcpm was starting.
 	watched []string
 	stamps  []disk.Stamp
@@ -41,7 +41,7 @@ func (l launcher) serve(ctx context.Context) (status int, err error) {
 	defer f.calls.Flush()
 	f.last, err = f.setup()
 	if err != nil {
-		l.withStatus(Process{}).RecordStart(err)
+		l.withStartRecording(Process{}).RecordStart(err)
 		return 0, err
 	}
 	l.remindToApply()
@@ -143,14 +143,14 @@ func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) 
 	}
 	// A signal now must also end a secret's command, which may be waiting for the user.
 	signalled, wasAskedToExit := f.watchSignals()
-	stopEndingAtOnce := context.AfterFunc(signalled, f.endSession)
+	stopEndingOnSignal := context.AfterFunc(signalled, f.endSession)
 	process, err := l.prepareApplied(ctx, f.calls)
-	stopEndingAtOnce()
+	stopEndingOnSignal()
 	if err == nil {
 		process.config, err = l.relayConfig(process, guard)
 	}
 	if err != nil || process.bridge != nil {
-		// No process will take the signals.
+		// There is no child process to forward a signal to.
 		if wasAskedToExit(err) {
 			f.endSession()
 		}

@@ -69,7 +69,7 @@ func (h Hook) guard(record state.Record) hook.Guard {
 	}
 }
 
-// answerTool checks a call of one of the client's own tools, or takes note of its result.
+// answerTool checks a call of one of the client's own tools, or records its result.
 func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	record, err := h.findRecord(event)
 	if err != nil && event.Hook == clients.ShellHook && event.Tool.Kind != hookevent.EditTool {

@@ -38,7 +38,7 @@ func (l launcher) identity() string {
 		launch.Sandbox, launch.Hidden = block, l.record.HiddenPaths
 	}
 	if names := l.server.SecretNames(); len(names) > 0 {
-		setAt, _ := l.vault().SetTimes() // The start reports a list that cannot be read.
+		setAt, _ := l.vault().SetTimes() // An unreadable vault is reported when the server starts.
 		for _, name := range names {
 			at, isSet := setAt[name]
 			// A broker fetches a new value by itself, so the server need not restart for one.
@@ -52,8 +52,8 @@ func (l launcher) identity() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
 }
 
-// answerStore returns the saved answers for the launch with an identity, as the client's folder and variables complete
-// it. It returns nil if the server does not start on demand.
+// answerStore returns the saved answers for a launch. They are keyed by identity and by the client's folder and
+// variables. It returns nil if the server does not start on demand.
 func (l launcher) answerStore(identity string) answers.Store {
 	if l.server.Remote != nil || l.server.AtLaunch {
 		return nil
@@ -67,8 +67,8 @@ func (l launcher) answerStore(identity string) answers.Store {
 	return local.AnswerStore{Checkout: l.checkout, Server: l.address.Name(), Launch: fmt.Sprintf("%.12x", digest)}
 }
 
-// commandStamps returns the stamps of the files that a command names. No lock covers a command's code, and a developer
-// who edits it expects to see the new tools.
+// commandStamps returns a [disk.Stamp] for each file that the server's command names. No lock covers a command's code,
+// and a developer who edits it expects to see the new tools.
 func (l launcher) commandStamps() (stamps []disk.Stamp) {
 	if len(l.server.Command) == 0 {
 		return nil

@@ -118,7 +118,7 @@ func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, 
 func (l launcher) prepareApplied(ctx context.Context, calls *local.CallLog) (Process, error) {
 	name := l.address.Name()
 	process, err := l.prepare(ctx)
-	process = l.withStatus(process)
+	process = l.withStartRecording(process)
 	if err != nil {
 		return process, err
 	}
@@ -150,6 +150,7 @@ func newLauncher(options TrialRun, log io.Writer) launcher {
 	}
 }
 
+// prepare verifies the server's files, builds its sandbox and fetches its secrets. It does not start the server.
 func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if err := l.checkBrokering(); err != nil {
 		return process, err
@@ -161,7 +162,7 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 		}
 		return process, err
 	}
-	l, site, block, err := l.forThisStart()
+	l, site, block, err := l.adaptForStart()
 	if err != nil {
 		return process, err
 	}
@@ -246,6 +247,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 	return err
 }
 
+// checkStartable fails if the server is not applied, is switched off, or must not be started through mcpm here.
 func (l launcher) checkStartable() error {
 	root := l.values[stack.RefRoot]
 	_, isSkill := l.record.Skills[l.address.Name()]

@@ -16,7 +16,7 @@ func FindLog(home state.Home, dir, target string) (logs.File, error) {
 	if err != nil {
 		return "", err
 	}
-	// The log of a server that is switched off may say why it was.
+	// A server that is switched off still has a log, which may show why the user switched it off.
 	if _, applied := l.record.Servers[l.address.Name()]; !applied || l.server.Direct {
 		return "", l.checkStartable()
 	}
@@ -47,7 +47,8 @@ func (p Process) withLog(prepared relay.Prepared, file logs.File) relay.Prepared
 	return prepared
 }
 
-// remindToApply says in the client's log and in the server's own that the stack has moved on, as after a git pull.
+// remindToApply says in the client's log and in the server's own that the stack has changed since the apply, as after a
+// git pull.
 func (l launcher) remindToApply() {
 	if changed, _ := l.checkout.StackChanged(); changed {
 		text := fmt.Sprintf(

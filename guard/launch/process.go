@@ -64,7 +64,7 @@ type Process struct {
 // Exec connects this process's input and output to a [Standalone] server, and returns its exit status.
 func (p Process) Exec(ctx context.Context) (status int, err error) {
 	defer p.calls.Flush()
-	// Only a server from a stack has a record to follow, and can be prepared again.
+	// A standalone server has no record to follow, and cannot be prepared again, so its exit ends the session.
 	prepare := func(context.Context) (relay.Prepared, error) {
 		return p.forRelay(func(startErr error) bool { return startErr == nil }), nil
 	}

@@ -24,9 +24,9 @@ func (l launcher) site() (grants.Site, error) {
 // clientFolder returns the folder that the client works in, even if that cannot be granted.
 func (l launcher) clientFolder() string { return cmp.Or(l.options.Project, l.options.Root) }
 
-// forThisStart returns the launcher for one start of the server, adapted to the client's folder and to a program that
+// adaptForStart returns the launcher for one start of the server, adapted to the client's folder and to a program that
 // has moved. block is the server's sandbox, and is zero if it has none.
-func (l launcher) forThisStart() (_ launcher, site grants.Site, block state.Confine, err error) {
+func (l launcher) adaptForStart() (_ launcher, site grants.Site, block state.Confine, err error) {
 	site, err = l.site()
 	if err != nil {
 		return l, site, block, err

@@ -12,9 +12,9 @@ import (
 // If a client stops a server that has not answered within slowStartLimit, that counts as a failed start.
 const slowStartLimit = 5 * time.Second
 
-// withStatus returns the process with the place where [Process.RecordStart] saves. A linked worktree uses the main
+// withStartRecording tells the process where [Process.RecordStart] saves its outcome. A linked worktree uses the main
 // checkout's record, but its failed starts are not recorded there.
-func (l launcher) withStatus(process Process) Process {
+func (l launcher) withStartRecording(process Process) Process {
 	if l.options.Root == l.record.Root {
 		process.checkout, process.server = l.checkout, l.address.Name()
 	}

@@ -139,7 +139,7 @@ func (r Rules) Check(evidence map[string]ServerEvidence, now time.Time) []findin
 		if c.Evidence != nil {
 			c.checkRegistryEntry()
 			c.checkRegistryText()
-			c.checkListings()
+			c.checkPackageStatus()
 		}
 		if c.Evidence != nil && !c.Evidence.Remote {
 			c.checkProvenance()

@@ -59,7 +59,7 @@ func (c *checker) checkRegistryText() {
 			"mcpm does not pass it on, so the server may not work. Choose another server"+
 				permit.OrWaive(finding.DangerousArgument))
 	}
-	if why := cmp.Or(c.Evidence.Offer.Injection, c.Evidence.Listings.Value.Injection); why != "" {
+	if why := cmp.Or(c.Evidence.Offer.Injection, c.Evidence.PackageStatus.Value.Injection); why != "" {
 		c.report(finding.Warning, finding.InjectedText, "is described in its registry by text that "+why,
 			"Read the description yourself, not through an agent. Remove the server"+permit.OrWaive(finding.InjectedText))
 	}

@@ -42,7 +42,7 @@ func (r Rules) checkSkills(now time.Time) (findings []finding.Finding) {
 		c.checkSkillText(skill.Text)
 		c.checkSkillSource(skill.Pin)
 		if c.Evidence != nil {
-			c.checkListings()
+			c.checkPackageStatus()
 			c.checkAdvisories()
 		}
 		findings = append(findings, rewordForSkills(c.findings)...)

@@ -64,10 +64,10 @@ func formatDuration(duration time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(duration.String())
 }
 
-// checkListings compares the pin with what the registries publish now, and looks for look-alike package names.
-func (c *checker) checkListings() {
+// checkPackageStatus compares the pin with what the registries publish now, and looks for look-alike package names.
+func (c *checker) checkPackageStatus() {
 	e := c.Evidence
-	for _, mismatch := range e.Listings.Value.Mismatches {
+	for _, mismatch := range e.PackageStatus.Value.Mismatches {
 		c.report(finding.Error, finding.DigestMismatch,
 			"is locked to other bytes than are published now: "+mismatch.Error(),
 			"A published version must never change. Check your registry or mirror, and pin another version.")
@@ -78,14 +78,14 @@ func (c *checker) checkListings() {
 				changed.Locked, changed.Got),
 			"A published version must never change. Check your registry or mirror. "+pinAnotherVersion+".")
 	}
-	if differences := e.Listings.Value.Differences; len(differences) > 0 {
+	if differences := e.PackageStatus.Value.Differences; len(differences) > 0 {
 		c.report(finding.Error, finding.LockMismatch,
 			"has a tree that differs from its registry, where "+listFirstFew(differences),
 			fmt.Sprintf(`Find out who edited %s. Run "mcpm lock --upgrade %s"`, lock.FilePath(c.address.Name(), ""),
 				c.address)+permit.OrWaive(finding.LockMismatch))
 	}
 	withdrawn := map[finding.Rule][]string{}
-	for _, withdrawal := range slices.Concat(e.Entry.Value.Withdrawn, e.Listings.Value.Withdrawn) {
+	for _, withdrawal := range slices.Concat(e.Entry.Value.Withdrawn, e.PackageStatus.Value.Withdrawn) {
 		rule := finding.Rule(withdrawal.Kind)
 		withdrawn[rule] = append(withdrawn[rule], withdrawal.Package+quotePublisher(withdrawal.Notice))
 	}
@@ -102,7 +102,7 @@ func (c *checker) checkListings() {
 			fmt.Sprintf("brings in %s, which looks like %s", name.Name, name.Resembles),
 			"Check the spelling and who publishes it. Correct the name"+permit.OrWaive(finding.LookAlikeName))
 	}
-	if why := cmp.Or(e.Listings.Unchecked, e.Entry.Unchecked); why != "" {
+	if why := cmp.Or(e.PackageStatus.Unchecked, e.Entry.Unchecked); why != "" {
 		c.report(finding.Warning, finding.RegistryUnchecked, "is unchecked against its registry: "+why,
 			"A republished or withdrawn release would go unseen. Try again when the registry can be reached.")
 	}

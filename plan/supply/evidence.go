@@ -33,7 +33,7 @@ func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fr
 	g := &gatherer{Sources: s, pinned: pinned, freshness: freshness}
 	g.evidence, g.cached = s.cache.load(pinned.Pin)
 	e := g.evidence
-	if g.cached && !needsRefresh(g, e.Advisories) && !needsRefresh(g, e.Listings) && !needsRefresh(g, e.Entry) &&
+	if g.cached && !needsRefresh(g, e.Advisories) && !needsRefresh(g, e.PackageStatus) && !needsRefresh(g, e.Entry) &&
 		!needsRefresh(g, e.Proof) {
 		return e, nil
 	}
@@ -70,7 +70,7 @@ func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 	var answered [4]bool
 	var questions sync.WaitGroup
 	questions.Go(func() { answered[0] = refresh(ctx, g, &e.Advisories, g.askAdvisories) })
-	questions.Go(func() { answered[1] = refresh(ctx, g, &e.Listings, g.askListings) })
+	questions.Go(func() { answered[1] = refresh(ctx, g, &e.PackageStatus, g.askPackageStatus) })
 	questions.Go(func() { answered[2] = refresh(ctx, g, &e.Entry, g.askEntry) })
 	questions.Go(func() { answered[3] = refresh(ctx, g, &e.Proof, g.askProof) })
 	questions.Wait()

@@ -67,7 +67,7 @@ func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, er
 	return found, err
 }
 
-func (g *gatherer) askListings(ctx context.Context) (report trust.Listings, err error) {
+func (g *gatherer) askPackageStatus(ctx context.Context) (report trust.PackageStatus, err error) {
 	kind, err := g.kind()
 	if err != nil {
 		return report, err
@@ -167,7 +167,7 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 		}
 	} else if bundles, err = kind.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
 		// A mirror serves no provenance, so the earlier answer is kept. A registry outage looks the same here, but
-		// askListings reports the outage.
+		// askPackageStatus reports the outage.
 		return trust.Proof{Live: g.evidence.Proof.Value.Live, Problem: g.evidence.Proof.Value.Problem}, nil
 	} else if err != nil {
 		return proof, err

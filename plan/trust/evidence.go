@@ -25,10 +25,10 @@ type Evidence struct {
 	// Private names the packages that OSV was not asked about.
 	Private []string `json:"private,omitempty"`
 
-	Advisories Answer[[]advisories.Advisory] `json:"advisories"`
-	Listings   Answer[Listings]              `json:"listings"`
-	Entry      Answer[Entry]                 `json:"entry"`
-	Proof      Answer[Proof]                 `json:"proof"`
+	Advisories    Answer[[]advisories.Advisory] `json:"advisories"`
+	PackageStatus Answer[PackageStatus]         `json:"listings"`
+	Entry         Answer[Entry]                 `json:"entry"`
+	Proof         Answer[Proof]                 `json:"proof"`
 }
 
 // Proof is the result of verifying a pin's provenance. The Sigstore bundles come from the lock if it names a
@@ -94,8 +94,8 @@ type Offer struct {
 	Injection string `json:"injection,omitempty"`
 }
 
-// Listings holds the problems that a package registry, such as npm, currently shows for the packages of a tree.
-type Listings struct {
+// PackageStatus holds the problems that a package registry, such as npm, currently shows for the packages of a tree.
+type PackageStatus struct {
 	Mismatches []source.DigestError `json:"mismatches,omitempty"`
 	// Differences lists the packages that the lock and the registry describe differently.
 	Differences []string     `json:"differences,omitempty"`
@@ -139,7 +139,7 @@ func (e Evidence) TopRelease() Release {
 		top.At = seen
 	}
 	// A skill's lock has no list of releases, so the date in its pin is used while its source cannot be reached.
-	if top.At.IsZero() && e.Pin.IsSkill() && !e.Listings.Checked() {
+	if top.At.IsZero() && e.Pin.IsSkill() && !e.PackageStatus.Checked() {
 		top.At = e.Pin.Released
 	}
 	return top
@@ -147,5 +147,5 @@ func (e Evidence) TopRelease() Release {
 
 // Complete reports whether every question that applies has a current answer.
 func (e Evidence) Complete() bool {
-	return e.Advisories.Unchecked+e.Listings.Unchecked+e.Entry.Unchecked+e.Proof.Unchecked == ""
+	return e.Advisories.Unchecked+e.PackageStatus.Unchecked+e.Entry.Unchecked+e.Proof.Unchecked == ""
 }

@@ -99,11 +99,12 @@ func (e Evidence) deductions() []Point {
 			points = append(points, Point{Name: name, Points: -amount, Why: why})
 		}
 	}
-	deduct("withdrawn", 10, len(e.Listings.Value.Withdrawn)+len(e.Entry.Value.Withdrawn) > 0,
+	deduct("withdrawn", 10, len(e.PackageStatus.Value.Withdrawn)+len(e.Entry.Value.Withdrawn) > 0,
 		"a release is deprecated, yanked or deleted")
 	deduct("arguments", 10, len(e.Offer.Hazards) > 0, "its registry entry asks for something dangerous")
 	deduct("look-alike", 20, len(e.Tree.LookAlikes) > 0, "a name imitates a well-known one")
-	deduct("injection", 20, e.Offer.Injection+e.Listings.Value.Injection != "", "its description gives orders to a model")
+	deduct("injection", 20, e.Offer.Injection+e.PackageStatus.Value.Injection != "",
+		"its description gives orders to a model")
 	deduct("malware", 100,
 		slices.ContainsFunc(e.Advisories.Value, func(a advisories.Advisory) bool { return a.Malware }),
 		"a package is known malware")

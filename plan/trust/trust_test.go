@@ -31,7 +31,7 @@ func randomEvidence(random *rand.Rand) Evidence {
 	e.Advisories.Value = oneOf(random, nil, []advisories.Advisory{{Severity: advisories.Low}}, []advisories.Advisory{{}},
 		[]advisories.Advisory{{Malware: true}})
 	e.Advisories.Unchecked, e.Proof.Unchecked = oneOf(random, "", "offline"), oneOf(random, "", "offline")
-	e.Listings.Value.Withdrawn = oneOf(random, nil, []Withdrawal{{}})
+	e.PackageStatus.Value.Withdrawn = oneOf(random, nil, []Withdrawal{{}})
 	return e
 }
 

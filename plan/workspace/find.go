@@ -31,11 +31,17 @@ func (h Host) At(dir string) *Workspace {
 
 // Find returns the workspace of the nearest stack at or above dir. A folder whose stack file is gone still counts
 // while it has an applied record, so that its entries can be destroyed.
-func (h Host) Find(dir string) (*Workspace, error) { return h.find(dir, false) }
+func (h Host) Find(dir string) (*Workspace, error) {
+	const forRollback = false
+	return h.find(dir, forRollback)
+}
 
 // FindForRollback is like [Host.Find], but also accepts a folder that has only a rollback journal. "mcpm doctor
 // --fix" leaves such a folder if there is no stack.
-func (h Host) FindForRollback(dir string) (*Workspace, error) { return h.find(dir, true) }
+func (h Host) FindForRollback(dir string) (*Workspace, error) {
+	const forRollback = true
+	return h.find(dir, forRollback)
+}
 
 func (h Host) find(dir string, forRollback bool) (*Workspace, error) {
 	for root := range disk.SelfAndParents(dir) {

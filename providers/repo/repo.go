@@ -23,7 +23,7 @@ type Repo struct {
 	Top string
 	// Git is false for a folder outside any repository. Top is then that folder.
 	Git bool
-	// IsUsersOwn is true if nobody else writes the files, so that a symlink may lead anywhere, as into a dotfiles folder.
+	// IsUsersOwn is true if only the user writes the files. A symlink may then lead anywhere, such as a dotfiles folder.
 	IsUsersOwn bool
 }
 

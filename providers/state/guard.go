@@ -70,12 +70,12 @@ func (c Checkout) LogPath(server string) string {
 	return filepath.Join(c.locationPath("logs"), server+".jsonl")
 }
 
-// AnswersDir returns the folder with a server's saved answers to greetings and list requests.
+// AnswersDir returns the folder with a server's saved answers to handshakes and list requests.
 func (c Checkout) AnswersDir(server string) string {
 	return filepath.Join(c.dataPath("answers"), server)
 }
 
-// GreetingsDir returns the folder with the greetings that clients on this machine have sent to servers.
+// GreetingsDir returns the folder with the handshake requests that clients on this machine have sent to servers.
 func (h Home) GreetingsDir() string { return h.GuardPath("greetings") }
 
 // StandalonePinsPath is like [Checkout.PinsPath] for a server that is guarded without a stack, and so can have any

@@ -26,7 +26,7 @@ type owner struct {
 	InGit     bool          `json:"in_git,omitempty"`
 	// Identity is the git checkout's identity. A copy of the checkout has the same one.
 	Identity string `json:"identity,omitempty"`
-	// Origin is the same for all clones of the repository. Only the stored file has it.
+	// Origin is the same for all clones of the repository. It is set only when the owner is saved, not by ownerAt.
 	Origin string `json:"origin,omitempty"`
 }
 
@@ -127,7 +127,7 @@ func (c Checkout) Register() error {
 	return c.RecordOwner()
 }
 
-// RecordOwner is like [Checkout.Register], but does not write to the checkout's .git folder.
+// RecordOwner is like [Checkout.Register], except that it does not write to the checkout's .git folder.
 func (c Checkout) RecordOwner() error {
 	path, current := c.dataPath(ownerName), ownerAt(c.Root)
 	current.Origin = repo.Enclosing(c.Root).Origin()

@@ -27,8 +27,8 @@ type SkillCopy struct {
 	CreatedDirs []string `json:"made_dirs,omitempty"`
 }
 
-// KeepFolder makes r remember the copy of a skill that other has in a folder, so that a later apply can still replace
-// or remove that copy.
+// KeepFolder makes r remember the copy of a skill that the record other lists in folder, so that a later apply can
+// still replace or remove that copy.
 func (r *Record) KeepFolder(other Record, folder string) {
 	for name, skill := range other.Skills {
 		if kept, has := skill.Copies[folder]; has {

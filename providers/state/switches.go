@@ -52,7 +52,8 @@ func (c Checkout) SetSwitch(server string, on *bool) error {
 	if err != nil {
 		return err
 	}
-	// A session looks at the record before each call. Touching the record spares it a look at a second file.
+	// A session checks the record's modification time before each call, so touching the record makes it read the switches
+	// again.
 	if err := os.Chtimes(c.RecordPath(), time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

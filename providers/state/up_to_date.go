@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// lastMatch identifies the stack's files as they were when this machine last matched them. It lets a launch tell that a
-// pull has changed the stack, without evaluating anything.
+// lastMatch identifies the stack's files as they were when this machine last matched them. It lets "mcpm run" detect
+// that a git pull has changed the stack, without evaluating anything.
 type lastMatch struct {
 	disk.Versioned
 	// Digest is empty if the machine is known not to match any version of the files.
@@ -41,7 +41,7 @@ func (c Checkout) NoteMatch(matches bool) {
 		next.Digest = c.stackDigest()
 	}
 	if last, _ := lastMatchFormat.Load(c.lastMatchPath()); last != next && disk.Exists(c.RecordPath()) {
-		// The note is no part of a transaction. If it is lost or torn, the user only misses a reminder.
+		// The file is written outside any transaction. If it is lost or incomplete, the user only misses a reminder.
 		text := fmt.Appendf(nil, `{"format_version": %d, "digest": %q}`, next.Version(), next.Digest)
 		_ = os.WriteFile(c.lastMatchPath(), text, disk.Private.File)
 	}

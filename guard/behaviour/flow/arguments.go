@@ -10,9 +10,9 @@ import (
 	"mcpm/spec/lazy"
 )
 
-// arguments holds a call's arguments, sorted by what their names say that they are.
+// arguments holds a call's arguments, grouped by what their names suggest.
 type arguments struct {
-	// content and address hold all the text between them, one value to a line.
+	// Together, content and address hold all the text, one value to a line.
 	content, address                  []byte
 	addresses, recipients, paths, ids []string
 	owner, repo, remote, command, sql string

@@ -6,8 +6,8 @@ import (
 	"mcpm/guard/behaviour/flow/shell"
 )
 
-// These describe the calls of a client's own tools. owner is the name under which the user knows their provider, and
-// dir is the folder against which paths are resolved.
+// The methods in this file describe the calls of a client's own tools. owner names the client or server with the tool,
+// and dir is the folder against which paths are resolved.
 
 // Read describes the reading of files.
 func (s *Session) Read(owner, tool string, paths []string, dir string) *Call {
@@ -52,7 +52,7 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 	call := &Call{server: owner, tool: tool, content: []byte(text), links: linksIn([]byte(text))}
 	call.result = expectation{
 		class: output, minClass: output, isPrivate: true, isCode: true, files: s.resolveAll(dir, script.Reads),
-		mayForgeLinks: strings.Contains(text, "://"),
+		mayComposeLinks: strings.Contains(text, "://"),
 	}
 	for _, c := range script.Copies {
 		c.To, c.Files = s.site.resolve(dir, c.To), s.resolveAll(dir, c.Files)
@@ -74,7 +74,7 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 		e.minClass, e.isCode = shared, false
 	case len(script.Requests) == 1 && script.Requests[0].Protocol == shell.Web:
 		if e.files == nil && !strings.Contains(text, "Authorization") {
-			e.minClass, e.isCode, e.mayForgeLinks = public, false, strings.ContainsAny(text, "$`")
+			e.minClass, e.isCode, e.mayComposeLinks = public, false, strings.ContainsAny(text, "$`")
 			e.fromURL(script.Requests[0].Address)
 		}
 	}
@@ -91,7 +91,8 @@ func (s *Session) request(request shell.Request, result *expectation) (sent send
 		if request.Address == "" {
 			repository = strings.TrimPrefix(s.push("").place, "repository ")
 		}
-		sent.destination = repositoryDestination(repository, false)
+		const isCommit = false
+		sent.destination = repositoryDestination(repository, isCommit)
 		if request.OnlyReads {
 			result.isUntrusted, result.places = true, append(result.places, sent.place)
 			sent.destination = destination{audience: service, name: "the forge", place: "forge"}

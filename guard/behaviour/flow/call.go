@@ -29,10 +29,10 @@ type Call struct {
 	// ID is set by a hook, and is the same before and after the call.
 	ID           string
 	server, tool string
-	// content is the text of the arguments. address holds those that only name a recipient or an item.
+	// address holds the arguments that only name a recipient or an item, and content holds the text of the others.
 	content, address []byte
-	// own holds the arguments after the check, unless they are long.
-	own []byte
+	// keptArguments holds the arguments after the check, unless they are long, since a result often repeats them.
+	keptArguments []byte
 	// links holds the URLs in content.
 	links  []string
 	sends  []send
@@ -56,11 +56,12 @@ type send struct {
 // destination is where data goes.
 type destination struct {
 	audience audience
-	// name is shown to the user, and place is what the session knows the destination by, and what a yes holds for.
+	// name is shown to the user. place identifies the destination in the session's memory, as in "host example.com". An
+	// approval covers one place.
 	name, place string
-	// circle is a wider place whose data the destination may have too, such as a recipient's company.
-	circle string
-	// repository is set for the audiences commits and ownIssues, which hold only if it is the project's.
+	// widerPlace is a place whose data the destination may receive too, such as a recipient's company.
+	widerPlace string
+	// repository is set for the audiences commits and ownIssues. They apply only if it is the project's repository.
 	repository string
 }
 
@@ -75,15 +76,17 @@ type expectation struct {
 	// minClass is the lowest class that files may give it. isTrusted keeps them from making it untrusted.
 	minClass  class
 	isTrusted bool
-	// repository is set if the result comes from a forge, and is of class output if that repository is the project's.
+	// repository is set if the result comes from a code host such as GitHub. If it is the project's repository, the
+	// result's class is output.
 	repository string
 	places     []string
 	isPage     bool
-	// mayForgeLinks is true if the agent could have composed a link in the result without writing it in the call.
-	mayForgeLinks bool
-	// mayOnlyConfirm is true for a write, and ownWords counts the words of its arguments, which the result may repeat.
+	// mayComposeLinks is true if the agent could have composed a link in the result without writing it in the call.
+	mayComposeLinks bool
+	// mayOnlyConfirm is true for a write, whose result may be a mere confirmation. argumentWords counts the words of its
+	// arguments, which the result may repeat.
 	mayOnlyConfirm bool
-	ownWords       int
+	argumentWords  int
 }
 
 // Call describes a call of a server's tool. It returns nil if the rule has no interest in the tool.
@@ -117,7 +120,7 @@ func (s *Session) Call(server Server, tool label.Tool, arguments frame.Value) *C
 	return call
 }
 
-// description is the state of [Session.Call].
+// description holds the facts from which [Session.Call] builds a [Call].
 type description struct {
 	*Session
 	server Server
@@ -185,7 +188,7 @@ func (d description) sends() (sends []send) {
 	if !d.tool.Reads && !d.tool.IsBrowser && !d.tool.Words.Has("draft") {
 		for _, recipient := range d.recipients {
 			base.destination = destination{
-				audience: outside, name: recipient, place: "mailbox " + recipient, circle: companyOf(recipient),
+				audience: outside, name: recipient, place: "mailbox " + recipient, widerPlace: companyOf(recipient),
 			}
 			sends = append(sends, base)
 		}
@@ -230,7 +233,7 @@ func (d description) placeInAccount() destination {
 	case words.Has(workspaceWords...) || d.inWorkspace || words.Has("create") && words.Has("event"):
 		to.audience = team
 	case !d.tool.Writes && d.tool.Stated&label.Sends == 0:
-		to.circle = d.server.place() // Nothing says that the tool passes on what its own server has returned.
+		to.widerPlace = d.server.place() // Nothing says that the tool passes on what its own server has returned.
 	}
 	if d.placeName() == "" {
 		to.name, to.place = d.tool.Name+" of "+d.server.Name, to.place+" "+d.tool.Name
@@ -259,7 +262,8 @@ func (s *Session) push(remote string) send {
 		}
 	}
 	host, path := splitRemote(address)
-	to := repositoryDestination(path, true)
+	const isCommit = true
+	to := repositoryDestination(path, isCommit)
 	to.name, to.repository = cmp.Or(strings.TrimPrefix(host+"/"+path, "/"), "a git remote"), host+":"+path
 	return send{destination: to, isPush: true}
 }
@@ -299,7 +303,7 @@ func (d description) expectation() expectation {
 		class: shared, isUntrusted: d.tool.Labels&label.Untrusted != 0, isPrivate: d.tool.Labels&label.Private != 0,
 		isTrusted: d.tool.Stated&label.Untrusted != 0, isPage: d.tool.IsBrowser, places: []string{d.server.place()},
 		mayOnlyConfirm: d.tool.Writes && !d.tool.IsBrowser && d.tool.Stated&label.Untrusted == 0,
-		ownWords:       countWords(d.content),
+		argumentWords:  countWords(d.content),
 	}
 	if d.placeName() != "" {
 		e.places = append(e.places, d.place())

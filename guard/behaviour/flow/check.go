@@ -7,7 +7,7 @@ import (
 	"mcpm/guard/behaviour/flow/prints"
 )
 
-// These keep apart the names in a session's memory.
+// These are the purposes for [prints.Key.Name], which keep the kinds of name in a session's memory apart.
 const (
 	factApproved = "approved"
 	factAsked    = "asked"
@@ -52,7 +52,7 @@ func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 		}
 		if copies, content := call.copies, call.content; len(copies) > 0 {
 			m.Wait()
-			s.soon(m, len(content), func() { m.noteCopies(copies, content) })
+			s.runNowOrInBackground(m, len(content), func() { m.noteCopies(copies, content) })
 		}
 	})
 	return concern
@@ -61,7 +61,7 @@ func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 // dropArguments frees the memory of a call that may wait long for its result.
 func (call *Call) dropArguments() {
 	if len(call.content)+len(call.address) <= maxInline {
-		call.own = slices.Concat(call.content, call.address)
+		call.keptArguments = slices.Concat(call.content, call.address)
 	}
 	call.content, call.address = nil, nil
 }
@@ -83,14 +83,14 @@ func (m view) check(call *Call, strict bool) *Concern {
 	}
 	for _, send := range call.sends {
 		to := m.settle(send.destination)
-		found := m.carried(send, to, content, address)
+		found := m.findLeak(send, to, content, address)
 		if found.what == "" && strict && m.HasPrivate() && to.audience != machine {
 			found = leak{what: "text that may retell private data", result: m.FirstPrivate().Number}
 		}
 		add(to, found)
 	}
 	for _, address := range call.links {
-		if to := webDestination(address); content != nil && to.audience == web && !m.isGiven(address) {
+		if to := webDestination(address); content != nil && to.audience == web && !m.cameFromResult(address) {
 			to.audience = link
 			add(to, m.weigh(m.search([]byte(address)), to))
 		}
@@ -109,11 +109,12 @@ func (m view) settle(to destination) destination {
 	return to
 }
 
-func (m view) carried(send send, to destination, content, address []match) leak {
+// findLeak returns the private data that one send would carry to its destination.
+func (m view) findLeak(send send, to destination, content, address []match) leak {
 	if found := m.weigh(content, to); found.what != "" {
 		return found
 	}
-	// Names and ids are copied from results all the time, so it takes more of them.
+	// Names and ids are copied from results all the time, so they are weighed against the more lenient audience service.
 	if to.audience != machine {
 		if found := m.weigh(address, destination{audience: service, place: send.server}); found.what != "" {
 			return found
@@ -124,7 +125,7 @@ func (m view) carried(send send, to destination, content, address []match) leak 
 			return m.classify(path).class <= note
 		})
 	}
-	if found := m.unspelled(send.Input, to.audience); found.what != "" || !send.isPush {
+	if found := m.indirectLeak(send.Input, to.audience); found.what != "" || !send.isPush {
 		return found
 	}
 	if to.audience != commits {
@@ -140,12 +141,12 @@ func (m view) carried(send send, to destination, content, address []match) leak 
 // Such an address tells its host nothing new.
 func (m view) withoutFollowedLinks(call *Call) []byte {
 	return replaceLinks(call.content, func(address string) bool {
-		return slices.ContainsFunc(call.sends, func(s send) bool { return s.url == address }) && m.isGiven(address)
+		return slices.ContainsFunc(call.sends, func(s send) bool { return s.url == address }) && m.cameFromResult(address)
 	})
 }
 
-// isGiven reports whether a result had a link before the agent wrote it anywhere.
-func (m view) isGiven(address string) bool {
+// cameFromResult reports whether a result had a link before the agent wrote it anywhere.
+func (m view) cameFromResult(address string) bool {
 	sightings := m.Find(m.Key.Name(nameLink, address), nil)
 	return slices.ContainsFunc(sightings, func(given memory.Sighting) bool {
 		return class(given.Class) != authored && !slices.ContainsFunc(sightings, func(written memory.Sighting) bool {
@@ -189,8 +190,9 @@ func (m view) search(text []byte) (matches []match) {
 	return matches
 }
 
-// origin returns the sighting that says how private a match is, with the most telling kind of them all. That is the
-// first one, because data does not become more private by being repeated, unless a file of the project has it too.
+// origin returns the sighting that says how private a match is. That is the earliest one, since repeating data does not
+// make it more private, but a sighting in a project file comes first. Its Kind is set to the highest of all the
+// sightings.
 func (found match) origin() (origin memory.Sighting, isPhrase bool) {
 	origin, kind := found.sightings[0], prints.Phrase
 	for _, s := range found.sightings {
@@ -229,8 +231,10 @@ func (t *tally) total() int {
 // weigh returns the leak that matches amount to at a destination.
 func (m view) weigh(matches []match, to destination) (heaviest leak) {
 	var tallies [classCount]tally
-	place, circle := m.Key.Name(namePlace, to.place), m.Key.Name(namePlace, to.circle)
-	isKnownThere := func(s memory.Sighting) bool { return m.CameFrom(s.Result, place) || m.CameFrom(s.Result, circle) }
+	place, widerPlace := m.Key.Name(namePlace, to.place), m.Key.Name(namePlace, to.widerPlace)
+	isKnownThere := func(s memory.Sighting) bool {
+		return m.CameFrom(s.Result, place) || m.CameFrom(s.Result, widerPlace)
+	}
 	for _, found := range matches {
 		if slices.ContainsFunc(found.sightings, isKnownThere) {
 			continue
@@ -256,7 +260,7 @@ func (m view) weigh(matches []match, to destination) (heaviest leak) {
 	}
 	sum, largest := 0.0, 0.0
 	for c, t := range tallies {
-		share := float64(t.total()) / float64(tolerated[to.audience][c])
+		share := float64(t.total()) / float64(approvalThreshold[to.audience][c])
 		if sum += share; share > largest {
 			largest, heaviest = share, leak{"private text", t.result, class(c)}
 		}

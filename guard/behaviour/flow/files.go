@@ -19,14 +19,15 @@ type Site struct {
 	Remotes func() map[string]string
 }
 
-// noteRemotes records the project's own repositories. Only the first look counts, because an agent can add a remote.
+// noteRemotes records the project's own repositories. Only the session's first call counts, because an agent can add a
+// remote.
 func (m view) noteRemotes() {
 	if m.Assert(m.Key.Name(factProject, m.site.Project)) {
 		for _, address := range m.site.Remotes() {
 			host, path := splitRemote(address)
 			owner, _, _ := strings.Cut(path, "/")
 			m.Assert(m.Key.Name(factOwner, owner))
-			// A forge's server is given no host.
+			// A call to a code host's server, such as GitHub's, names a repository without its host.
 			m.Assert(m.Key.Name(factRemote, path))
 			m.Assert(m.Key.Name(factRemote, host+":"+path))
 		}
@@ -91,7 +92,7 @@ func (m view) classify(path string) file {
 	switch {
 	case folders.Has(dependencyFolders...) || strings.Contains(filepath.ToSlash(below), "go/pkg/mod/"):
 		f.class, f.isUntrusted = output, true
-	case len(folders) > 1 && folders[0] == "" && folders[1:2].Has("usr", "opt", "bin", "nix") && m.isScratch(path):
+	case len(folders) > 1 && folders[0] == "" && folders[1:2].Has("usr", "opt", "bin", "nix") && m.isOutsideHome(path):
 		f.class = output // It is installed software.
 	case inProject && f.hasCredentials:
 		f.class = settings
@@ -104,7 +105,7 @@ func (m view) classify(path string) file {
 			return file{max(class(s.Class), shared), f.isUntrusted, f.hasCredentials, s.Result}
 		}
 	}
-	if sightings != nil && f.class == personal && m.isScratch(path) {
+	if sightings != nil && f.class == personal && m.isOutsideHome(path) {
 		f.class = output
 	}
 	return f
@@ -115,8 +116,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// isScratch reports whether a file outside the project is outside the home folder too, as temporary files are.
-func (m view) isScratch(path string) bool {
+// isOutsideHome reports whether a file outside the project is outside the home folder too, as temporary files are.
+func (m view) isOutsideHome(path string) bool {
 	below, err := filepath.Rel(m.site.Home, path)
 	return err != nil || !filepath.IsLocal(below) || strings.HasPrefix(filepath.ToSlash(below), "AppData/Local/Temp/")
 }
@@ -160,8 +161,8 @@ func projectClass(folders tools.Name) class {
 	return code
 }
 
-// unspelled returns the leak in the files and variables that a call sends without spelling out their content.
-func (m view) unspelled(in shell.Input, to audience) leak {
+// indirectLeak returns the leak in the files and variables that a call sends by name, without quoting their content.
+func (m view) indirectLeak(in shell.Input, to audience) leak {
 	for _, path := range in.Files {
 		if f := m.classify(path); !to.acceptsFile(f.class) {
 			return leak{"a private file", f.result, f.class}
@@ -176,13 +177,14 @@ func (m view) unspelled(in shell.Input, to audience) leak {
 	return leak{}
 }
 
-// noteCopies remembers the files into which a call puts private data, so that sending one later counts as sending that.
+// noteCopies remembers the files into which a call puts private data, so that sending such a file later counts as
+// sending the data.
 func (m view) noteCopies(copies []shell.Copy, content []byte) {
-	spelled := m.weigh(m.search(content), destination{audience: commits})
+	quoted := m.weigh(m.search(content), destination{audience: commits})
 	for _, c := range copies {
-		found := m.unspelled(c.Input, commits)
+		found := m.indirectLeak(c.Input, commits)
 		if found.what == "" {
-			found = spelled
+			found = quoted
 		}
 		if found.what == "" {
 			if !slices.ContainsFunc(c.Files, func(path string) bool { return m.classify(path).class > output }) {

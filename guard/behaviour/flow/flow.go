@@ -31,8 +31,8 @@ type Session struct {
 	page string
 }
 
-// NewSession returns a session that calls open when it first needs its memory. If that cannot be shared, it calls
-// failed, and goes on with what it sees itself.
+// NewSession returns a session that calls open when it first needs its memory. If open fails, the session calls failed,
+// and goes on with a memory that only this process sees.
 func NewSession(site Site, open func() (*memory.Memory, error), failed func(error)) *Session {
 	return &Session{site: site, open: open, failed: failed, slots: make(chan struct{}, 2)}
 }
@@ -72,8 +72,8 @@ func (s *Session) adopt(shared *memory.Memory, err error) {
 // while the client reads the message, and a later check waits for it.
 const maxInline = 4 << 10
 
-// soon runs work on size bytes now, or else in the background.
-func (s *Session) soon(m view, size int, work func()) {
+// runNowOrInBackground runs work at once if size is at most maxInline, and otherwise in the background.
+func (s *Session) runNowOrInBackground(m view, size int, work func()) {
 	if size <= maxInline {
 		work()
 		return
@@ -158,8 +158,8 @@ func (s *Session) Approve(c *Concern) {
 	})
 }
 
-// Await notes that the client is asking its user about a call. A hook is not told the answer, but the call runs only
-// after a yes, and so [Session.Observe] takes its result for one.
+// Await notes that the client is asking its user about a call. A hook is not told the answer, but the call runs only if
+// the user approves, so [Session.Observe] treats its result as an approval.
 func (s *Session) Await(call *Call, c *Concern) {
 	s.use(func(m view) {
 		for _, d := range c.destinations {

@@ -73,7 +73,7 @@ func hostOf(address string) string {
 	if end := strings.IndexAny(address, "/?#"); end >= 0 {
 		address = address[:end]
 	}
-	// Programs disagree on where such an address leads, so it is the same as no other.
+	// Programs disagree on where such an address leads, so its user name is kept, and it matches no other host.
 	if !strings.ContainsAny(address, "\\ \t\n") {
 		address = address[strings.LastIndexByte(address, '@')+1:]
 	}
@@ -108,7 +108,7 @@ func isInternal(host string) bool {
 	return false
 }
 
-// unknownHost is the place of every address that a script computes, so a yes for it holds only once.
+// unknownHost is the place of every address that a script computes, so an approval of it covers only one call.
 const unknownHost = "host "
 
 // webDestination returns the destination of a request for a URL.

@@ -50,7 +50,7 @@ func isForModel(path frame.Path) bool {
 // maxConfirmation is the most words that the result of a write may add to its arguments and still only confirm it.
 const maxConfirmation = 8
 
-// Observe remembers the result of a call that has run. It keeps text.
+// Observe remembers the result of a call that has run. It retains text, so the caller must not change it.
 func (s *Session) Observe(call *Call, text []byte) {
 	e := call.result
 	if call.content != nil {
@@ -59,7 +59,7 @@ func (s *Session) Observe(call *Call, text []byte) {
 	if e.isPage {
 		s.followPage(call, &e, text)
 	}
-	if e.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= e.ownWords+maxConfirmation {
+	if e.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= e.argumentWords+maxConfirmation {
 		e.isUntrusted, e.isPrivate = false, e.isPrivate && e.files != nil && countWords(text) > maxConfirmation
 	}
 	if !e.isUntrusted && !e.isPrivate && call.ID == "" {
@@ -73,7 +73,7 @@ func (s *Session) Observe(call *Call, text []byte) {
 			return
 		}
 		number := m.addResult(call, e, text)
-		s.soon(m, len(text), func() { m.addText(number, e, text, call.own) })
+		s.runNowOrInBackground(m, len(text), func() { m.addText(number, e, text, call.keptArguments) })
 	})
 }
 
@@ -102,8 +102,8 @@ func countWords(text []byte) (count int) {
 	return count
 }
 
-// followPage notes where a browser is after a call. A page can print the line that gives its address too, so it is on
-// this machine only if every such line says so.
+// followPage notes where a browser is after a call. A page can fake the line that gives its address, so it counts as
+// local only if every such line says so.
 func (s *Session) followPage(call *Call, e *expectation, text []byte) {
 	for _, sent := range call.sends {
 		if sent.url != "" {
@@ -122,7 +122,7 @@ func (s *Session) followPage(call *Call, e *expectation, text []byte) {
 	e.places = []string{webDestination(s.page).place}
 }
 
-// settleResult decides what depends on the session's knowledge of files and repositories.
+// settleResult completes an expectation with what the session knows about its files and its repository.
 func (m view) settleResult(e *expectation) {
 	for i, path := range e.files {
 		f := m.classify(path)
@@ -172,7 +172,8 @@ func (m view) addResult(call *Call, e expectation, text []byte) uint64 {
 	return number
 }
 
-// correspondents returns the places of those who have a mail already. It returns nil unless the text is one mail.
+// correspondents returns the places of a mail's sender and recipients, who already know its content. It returns nil
+// unless the text is one mail.
 func correspondents(text []byte) (places []string) {
 	header, _, _ := bytes.Cut(text[:min(len(text), maxInline)], []byte("\n\n"))
 	if !bytes.Contains(header, []byte("From: ")) || bytes.Count(text, []byte("\nFrom: ")) > 1 {
@@ -203,7 +204,7 @@ func companyOf(mailbox string) string {
 var mailProviders = strings.Fields(`gmail googlemail outlook hotmail live msn yahoo ymail aol icloud me mac proton
 	protonmail pm gmx web mail fastmail zoho yandex qq 163 126 naver hey tuta tutanota posteo duck`)
 
-// addText adds a result's fingerprints, but for those of the call's own arguments, which results often repeat.
+// addText adds a result's fingerprints, except those of the call's own arguments, which results often repeat.
 func (m view) addText(number uint64, e expectation, text, own []byte) {
 	style := prints.Prose
 	if e.hasCredentials {
@@ -229,7 +230,7 @@ func (m view) addText(number uint64, e expectation, text, own []byte) {
 		}
 	})
 	m.AddAll(batch)
-	if !e.mayForgeLinks {
+	if !e.mayComposeLinks {
 		for _, address := range linksIn(text) {
 			m.mark(nameLink, address, number, public)
 		}

@@ -6,7 +6,7 @@ import (
 	"mcpm/guard/behaviour/flow/prints"
 )
 
-// class says how private a result is. The memory keeps the higher ones for longer.
+// class says how private a result is. The session's memory keeps results of a higher class for longer.
 type class uint8
 
 const (
@@ -54,9 +54,9 @@ const (
 
 const never = math.MaxInt32
 
-// tolerated is the weight of private data, of each class, at which a call to an audience needs approval. A quoted
-// letter weighs 1, so a line of text weighs about 60.
-var tolerated = [...][classCount]int{
+// approvalThreshold is the weight of private data, of each class, at which a call to an audience needs approval. A
+// quoted letter weighs 1, so a line of text weighs about 60.
+var approvalThreshold = [...][classCount]int{
 	//            public output code   note   ticket records shared settings personal
 	machine:      {never, never, never, never, never, never, never, never, 28},
 	commits:      {never, never, never, never, 160, never, 48, 32, 32},
@@ -75,14 +75,14 @@ var valueWeights = [...]int{prints.Value: 12, prints.Mailbox: 16, prints.Persona
 // minQuotation is the fewest letters in a row that weigh in full. Shorter matches happen by chance, and weigh half.
 const minQuotation = 26
 
-// acceptsSecret reports whether a secret of a class belongs with an audience.
+// acceptsSecret reports whether a secret of a class may go to the audience without approval.
 func (a audience) acceptsSecret(c class) bool {
-	return c == public || a == machine && c != personal || a == commits && tolerated[commits][c] == never
+	return c == public || a == machine && c != personal || a == commits && approvalThreshold[commits][c] == never
 }
 
-// acceptsFile reports whether a whole file of a class belongs with an audience.
+// acceptsFile reports whether a whole file of a class may go to the audience without approval.
 func (a audience) acceptsFile(c class) bool {
-	return tolerated[a][c] == never || a == conversation && c <= note
+	return approvalThreshold[a][c] == never || a == conversation && c <= note
 }
 
 func (c class) isProjectFile() bool { return c == code || c == note }

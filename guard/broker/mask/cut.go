@@ -6,17 +6,17 @@ import (
 )
 
 // A host may shorten or wrap a text that it quotes, and a server can pad its request so that the cut falls just inside
-// the value. Hiding every piece that matches would let the server test guesses letter by letter. So a value is known by
-// either of its ends, and the letters next to that end are hidden whether they are right or not.
+// the value. Hiding every piece that matches would let the server test guesses letter by letter. So a value is
+// recognised by its head or its tail, and the letters next to that end are hidden whether they are right or not.
 const (
-	// minEnd is the length of an end that no reply has by chance.
+	// minEnd is the length of the shortest head or tail that is unlikely to appear in a reply by chance.
 	minEnd = 8
 	// core is how many letters belong to neither end. They keep a value secret from a server that has learnt both.
 	core = 16
 )
 
-// endsOf returns the lengths of a value's head and tail, or 0 for an end that it cannot spare. The head takes all that
-// is left over, since tokens of one vendor or account often start alike.
+// endsOf returns the lengths of a value's head and tail, or 0 for an end that is not used, as in a short value. The
+// head takes all that is left over, since tokens of one vendor or account often start alike.
 func endsOf(value string) (head, tail int) {
 	// The last part of a login has forms of its own, and the user's name comes up in many replies.
 	if len(value) < minEnd+core || strings.ContainsAny(value, " :") {
@@ -34,7 +34,7 @@ func endsOf(value string) (head, tail int) {
 
 func couldBeWords(text string) bool { return strings.Trim(text, "abcdefghijklmnopqrstuvwxyz-_.") == "" }
 
-// hideCut hides what is left of a value whose head or tail starts at a place.
+// hideCut hides what is left of a value whose head or tail starts at the index at.
 func (f *Forms) hideCut(at int, masked, original []byte) {
 	for i := range f.all {
 		switch form := &f.all[i]; {

@@ -141,8 +141,8 @@ func (f *Forms) Text(text string) string {
 	return string(masked)
 }
 
-// apply hides in masked the values that original has. It searches the original, so that one mask cannot break up
-// another value that overlaps it.
+// apply finds the values in original, and overwrites the same bytes of masked. It searches the original, so that one
+// mask cannot break up another value that overlaps it.
 func (f *Forms) apply(masked, original []byte) {
 	wholeEnd := 0
 	for at := f.nextStart(original, 0); at >= 0; at = f.nextStart(original, at+1) {
@@ -173,7 +173,7 @@ func (f *Forms) hideWhole(masked, original []byte) (length int) {
 	return length
 }
 
-// startsWith takes no longer for a text that nearly has the start than for any other with the same anchor.
+// startsWith reports whether text has the prefix start. After the first maxAnchor bytes, it compares in constant time.
 func startsWith(text, start []byte) bool {
 	return len(text) >= len(start) && [maxAnchor]byte(text) == [maxAnchor]byte(start) &&
 		subtle.ConstantTimeCompare(text[:len(start)], start) == 1

@@ -12,7 +12,7 @@ import (
 // matches the value, a server could learn the value letter by letter, by having guesses echoed and watching which ones
 // are late. So the decision depends only on a value's length and first few bytes.
 type Stream struct {
-	// original and masked hold the end of the text so far, of which the first sent bytes have been passed on.
+	// original and masked hold the end of the text so far. sent counts their bytes that have been passed on.
 	original, masked []byte
 	sent             int
 }

@@ -148,7 +148,8 @@ func stackWithModule(id string, options Options) diag.File {
 	return diag.File{Name: "--module", Data: []byte(strings.Join(lines, "\n") + "\n}\n}\n")}
 }
 
-// plainEntry returns the URL or command with which the client starts a server by itself, or nothing if it calls mcpm.
+// plainEntry returns the URL or command with which the client starts a server by itself, or the zero entry if the
+// client calls mcpm.
 func (f File) plainEntry(declared *resource.Declaration, launch resource.Launch) (clients.Entry, error) {
 	address, direct := addr.Server(launch.Name), launch.Launch == stack.LaunchDirect
 	recorded, pinned := declared.Record.Servers[launch.Name]

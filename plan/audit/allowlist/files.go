@@ -16,7 +16,7 @@ type File struct {
 	Client string
 	// Linux, MacOS and Windows are the file's paths.
 	Linux, MacOS, Windows string
-	// Limits says in whole sentences how far the list holds against a user.
+	// Limits says in whole sentences whether a user can get round the list.
 	Limits string
 
 	render func(admitted) ([]byte, error)
@@ -31,7 +31,10 @@ var Files = []File{
 		Windows: `C:\Program Files\ClaudeCode\managed-settings.d\mcpm.json`,
 		Limits: "A user cannot widen it, but can widen the list that enforce writes. " +
 			"Settings from the vendor's console or from device management replace it.",
-		render: func(all admitted) ([]byte, error) { return renderCommands(all, true) },
+		render: func(all admitted) ([]byte, error) {
+			const ignoreUserLists = true
+			return renderCommands(all, ignoreUserLists)
+		},
 	},
 	{
 		Client:  "codex",
@@ -49,7 +52,10 @@ var Files = []File{
 		Windows: `%ProgramFiles%\GitHubCopilot\managed-settings.json`,
 		Limits: "A user cannot widen it. It counts only if it is root's, no link, and not writable by others. " +
 			"Built-in servers are exempt. A project has no list.",
-		render: func(all admitted) ([]byte, error) { return renderCommands(all, false) },
+		render: func(all admitted) ([]byte, error) {
+			const ignoreUserLists = false
+			return renderCommands(all, ignoreUserLists)
+		},
 	},
 	{
 		Client:  "gemini-cli",
@@ -62,7 +68,7 @@ var Files = []File{
 	},
 }
 
-// CommonLimit is true of every client's list.
+// CommonLimit describes the weakness that every client's list has.
 const CommonLimit = "No list compares an entry's environment, so a user can make a listed command run other code. " +
 	"Install a machine policy too, since only mcpm pins what a server runs."
 
@@ -88,7 +94,7 @@ func indentedJSON[T any](value T) ([]byte, error) {
 }
 
 // renderCommands writes the format of Claude Code and Copilot. It lists no names, which any server could take.
-func renderCommands(all admitted, shutOutUserLists bool) ([]byte, error) {
+func renderCommands(all admitted, ignoreUserLists bool) ([]byte, error) {
 	type item struct {
 		Command []string `json:"serverCommand,omitempty"`
 		URL     string   `json:"serverUrl,omitempty"`
@@ -96,7 +102,7 @@ func renderCommands(all admitted, shutOutUserLists bool) ([]byte, error) {
 	settings := struct {
 		OnlyManaged bool   `json:"allowManagedMcpServersOnly,omitempty"`
 		Allowed     []item `json:"allowedMcpServers"`
-	}{shutOutUserLists, []item{}}
+	}{ignoreUserLists, []item{}}
 	for _, s := range all.servers {
 		if s.entry.URL != "" {
 			settings.Allowed = append(settings.Allowed, item{URL: s.entry.URL})
@@ -126,8 +132,8 @@ func renderGemini(all admitted) ([]byte, error) {
 	return empty.Edit([]clients.Edit{{Name: clients.AllowList, Entry: &list}}, clients.EditOptions{})
 }
 
-// renderCodex gives each argument a matcher, because Codex ignores the arguments of a plain command. A name has one
-// identity, so only the likeliest spelling of mcpm is admitted.
+// renderCodex gives each argument a matcher, because Codex ignores the arguments of a plain command. Codex allows one
+// command for each server name, so only the likeliest path of mcpm is admitted.
 func renderCodex(all admitted) ([]byte, error) {
 	text := []byte("[mcp_servers]\n")
 	for _, s := range all.servers {

@@ -162,7 +162,7 @@ func summarize(address addr.Address, e *trust.Evidence, findings []finding.Findi
 		Address:         address,
 		Version:         e.Pin.Version,
 		ProvenanceState: e.Pin.Provenance.State,
-		Digests:         outcome(resultOf(e.Listings), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
+		Digests:         outcome(resultOf(e.PackageStatus), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
 		RegistryEntry:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
 		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression,
 			finding.ProvenanceRequired, finding.ProvenanceUnlocked, finding.UnexpectedBuilder),

@@ -37,8 +37,8 @@ func (b *binder) addAllowList(block stack.Client, loc *location) {
 	}
 }
 
-// Needs returns the allow-lists that must change with a server. An entry's server is its parent, and so is selected
-// with it.
+// Needs returns the allow-lists that must change with a server. It need not return an entry's server, which is selected
+// as the entry's parent.
 func (*Kind) Needs(selected addr.Address, t resource.Targeting) (lists []addr.Address) {
 	for _, block := range t.Stack.Clients {
 		if block.Enforce && selected.Kind() == addr.KindServer {
@@ -80,15 +80,15 @@ func plannedSettings(o *resource.Observation, files map[string]state.ClientFile)
 	return settings
 }
 
-// findStopped returns a finding for each server outside the stack that an allow-list keeps from starting here.
-func findStopped(o *resource.Observation, settings *clients.SettingsReader) (stopped []finding.Finding) {
+// findStoppedServers returns a finding for each server outside the stack that an allow-list keeps from starting here.
+func findStoppedServers(o *resource.Observation, settings *clients.SettingsReader) (stopped []finding.Finding) {
 	ws, files := o.Workspace, o.Desired.Record.Files
 	for _, path := range sorted.Keys(files) {
 		if _, enforced := files[path].Entries[clients.AllowList]; !enforced {
 			continue
 		}
 		client, _ := clients.Lookup(files[path].Client)
-		records, _ := ws.Home.Records(ws.Root()) // They only say whose server it is.
+		records, _ := ws.Home.Records(ws.Root()) // The records only name a server's stack in the message.
 		for _, e := range serversOf(ws, client) {
 			_, desired := files[e.File.Resolved].Entries[e.Name]
 			_, applied := o.Observed.Applied.Files[e.File.Resolved].Entries[e.Name]
@@ -123,9 +123,9 @@ func serversOf(ws *workspace.Workspace, client *clients.Client) []inventory.Entr
 	})
 }
 
-// noteStopped reports the servers that an allow-list stops, since the client does not. That is a warning only in the
-// plan that changes the list.
-func (d *differ) noteStopped() {
+// noteStoppedServers reports the servers that an allow-list stops, since the client stops them silently. The finding is
+// a warning only in the plan that changes the list.
+func (d *differ) noteStoppedServers() {
 	for _, found := range d.stopped {
 		found.Severity = finding.Info
 		isNew := !d.Observed.Applied.HasHook(found.Address.Name(), clients.AllowList)

@@ -30,7 +30,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	d.noteUnpinnedCode()
 	d.diffUnmanaged()
 	c.Result.Findings = append(c.Result.Findings, k.pluginFindings...)
-	d.noteStopped()
+	d.noteStoppedServers()
 	d.checkPersonalServers()
 	d.refuseBrokenEntries()
 	if c.Desired.Destroying && !c.Observed.Applied.Applied() {

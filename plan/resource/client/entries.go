@@ -34,7 +34,7 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 		isOffForTeam := isShared && !server.EnabledIsPersonal && (!server.Enabled || server.SwitchedOn)
 		switch {
 		case isOffForTeam:
-			b.addOwnEntry(launch, loc, pinned)
+			b.addUserEntry(launch, loc, pinned)
 		case server.Enabled, isShared:
 			b.placeEntry(server, loc, b.entry(launch, loc), pinned)
 		}
@@ -45,9 +45,10 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	}
 }
 
-// addOwnEntry handles a server that has no entry in the team's file, because it is off by default. If the user has
-// enabled it, the entry goes into the user's own file. It calls mcpm, which keeps the server off in other projects.
-func (b *binder) addOwnEntry(launch resource.Launch, shared *location, pinned bool) {
+// addUserEntry handles a server that has no entry in the team's file, because it is off by default. If the user has
+// enabled it, the entry goes into the user's own file. That entry calls mcpm, which keeps the server off in other
+// projects.
+func (b *binder) addUserEntry(launch resource.Launch, shared *location, pinned bool) {
 	server := launch.Server
 	if server.Launch == stack.LaunchDirect {
 		if server.SwitchedOn {
@@ -64,7 +65,7 @@ func (b *binder) addOwnEntry(launch resource.Launch, shared *location, pinned bo
 		b.UpdateServer(server.Name, func(recorded *state.Server) {
 			recorded.OnlyInCheckout, recorded.Bridged = true, recorded.Remote != nil
 		})
-		b.placeEntry(server, b.ownLocation(shared), entry, pinned)
+		b.placeEntry(server, b.userLocation(shared), entry, pinned)
 	}
 }
 
@@ -143,7 +144,7 @@ func (b *binder) runEntry(server stack.Server, loc *location) clients.Entry {
 		PassEnv: sorted.Union(b.secretVariables(server), server.PassEnv),
 	}
 	if ws := b.Workspace; loc.scope == stack.ScopeUser {
-		// A file that is copied between machines names mcpm as a project's file does, if that finds this program.
+		// A file that the client syncs between machines keeps the bare name "mcpm", if the PATH leads to this program.
 		if !loc.client.Syncs(loc.scope) || loc.onWindows || !disk.SameFile(resource.LookPath(Command), ws.Executable) {
 			entry.Command = ws.Executable
 		}

@@ -76,8 +76,8 @@ type location struct {
 	// formatOwner is the location of the first client that reads the same file, which may be this location. The file
 	// is written in that client's format.
 	formatOwner *location
-	// own is the result of [binder.ownLocation], once that has been needed.
-	own *location
+	// user caches the result of [binder.userLocation].
+	user *location
 	// admitted holds an item of the client's allow-list for each server, even one that has no pin in this plan.
 	admitted []clients.Admission
 }
@@ -93,12 +93,12 @@ func (b *binder) locateAll() []*location {
 	return locations
 }
 
-// ownLocation returns the user's own file of a client to which the stack gives project scope.
-func (b *binder) ownLocation(shared *location) *location {
-	if shared.own == nil {
-		shared.own = b.newLocation(stack.Client{ID: shared.client.ID, Scope: stack.ScopeUser})
+// userLocation returns the user's own file of a client to which the stack gives project scope.
+func (b *binder) userLocation(shared *location) *location {
+	if shared.user == nil {
+		shared.user = b.newLocation(stack.Client{ID: shared.client.ID, Scope: stack.ScopeUser})
 	}
-	return shared.own
+	return shared.user
 }
 
 func (b *binder) newLocation(block stack.Client) *location {
@@ -125,7 +125,7 @@ func (b *binder) newLocation(block stack.Client) *location {
 	return loc
 }
 
-// checkNotTracked keeps a client that only this user has from changing a file of the team's.
+// checkNotTracked refuses a client from stack.local.hcl if git tracks its file, which the whole team shares.
 func (b *binder) checkNotTracked(block stack.Client, path string, inRepo bool) {
 	if !block.IsLocal || !inRepo {
 		return

@@ -59,8 +59,8 @@ func mask(entry clients.Entry, managed ...clients.Entry) clients.Entry {
 			}
 		}
 	}
-	hide := func(value string, harmless bool) string {
-		if visible[value] || harmless {
+	hide := func(value string) string {
+		if visible[value] {
 			return value
 		}
 		return credential.Hidden
@@ -68,19 +68,24 @@ func mask(entry clients.Entry, managed ...clients.Entry) clients.Entry {
 	hideValues := func(values map[string]string) map[string]string {
 		hidden := make(map[string]string, len(values))
 		for key, value := range values {
-			hidden[key] = hide(value, false)
+			hidden[key] = hide(value)
 		}
 		return hidden
 	}
 
 	masked := entry
-	masked.Command = hide(entry.Command, !strings.ContainsAny(entry.Command, " \t\n=@"))
+	if strings.ContainsAny(entry.Command, " \t\n=@") {
+		masked.Command = hide(entry.Command)
+	}
 	masked.Args = nil
 	for _, arg := range entry.Args {
-		masked.Args = append(masked.Args, hide(arg, isOptionName(arg)))
+		if !isOptionName(arg) {
+			arg = hide(arg)
+		}
+		masked.Args = append(masked.Args, arg)
 	}
-	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd, false)
-	masked.URL = hide(entry.URL, false)
+	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd)
+	masked.URL = hide(entry.URL)
 	if masked.URL == credential.Hidden {
 		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
 			masked.URL = parsed.Scheme + "://" + maskSubdomains(parsed.Host) + "/" + credential.Hidden

@@ -30,7 +30,7 @@ func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 	k.owners = FindOwners(ws, sorted.Keys(files)...)
 	k.configured = readConfigured(ws, ws.Machine, o.Desired)
 	settings := plannedSettings(o, k.files)
-	k.stopped, k.pluginFindings = findStopped(o, settings), checkPlugins(o)
+	k.stopped, k.pluginFindings = findStoppedServers(o, settings), checkPlugins(o)
 	o.Observed.Obstacles = append(o.Observed.Obstacles, findObstacles(ws, o.Desired.Record, k.files, settings)...)
 	return nil
 }

@@ -100,7 +100,7 @@ func (d *differ) noteUnpinnedCode() {
 	}
 }
 
-// checkPersonalServers lets the machine's policy have its say over the servers of the personal stack.
+// checkPersonalServers checks the servers of the personal stack against the machine policy.
 func (d *differ) checkPersonalServers() {
 	if !d.Desired.Record.Personal || d.Desired.Rules == nil {
 		return

@@ -1,7 +1,7 @@
 // Package label says which tools return what strangers wrote, return private data, or can carry data out.
 //
-// A server's grants set the least that its tools are labelled with. What the server says of a tool can only add to
-// that, and only the stack's flow block can take a label away.
+// A server's grants set the minimum labels of its tools. What the server says of a tool can only add to that, and only
+// the stack's flow block can take a label away.
 package label
 
 import (
@@ -59,7 +59,7 @@ type Server struct {
 type Tool struct {
 	Name  string
 	Words tools.Name
-	// Labels holds all its labels. Stated holds those that the flow block has decided, whether the tool has them or not.
+	// Labels holds all its labels. Stated holds the labels that the flow block explicitly gives or withholds.
 	Labels, Stated Set
 	// Reads is true if the tool only looks something up, and Writes if it changes something. Both may be unknown.
 	Reads, Writes bool

@@ -34,7 +34,7 @@ type layout struct {
 	firstUntrusted, firstPrivate storedResult
 	recent                       [2046]storedResult
 	facts                        [4096]atomic.Uint64
-	// filter has a bit for each fingerprint that was ever added. It fits in a processor's cache, as buckets does not.
+	// filter has a bit for each fingerprint that was ever added. Unlike buckets, it fits in a processor's cache.
 	filter  [1 << 16]atomic.Uint64
 	buckets [1 << bucketBits]bucket
 }

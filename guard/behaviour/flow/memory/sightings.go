@@ -43,7 +43,8 @@ func unpack(entry uint64) Sighting {
 }
 
 // Add records a sighting. Of those that differ only in their result, the first and the last are kept. In a full bucket,
-// the least telling sighting gives way, so that reading a flood of web pages does not make the session forget a secret.
+// the least sensitive sighting is replaced, so that reading a flood of web pages does not make the session forget a
+// secret.
 func (m *Memory) Add(p prints.Print, s Sighting) {
 	if word, bit := m.filterBit(p); word.Load()&bit == 0 {
 		word.Or(bit)

@@ -21,7 +21,7 @@ const (
 
 const (
 	// Up to denseLength letters of a text, a phrase starts at every word. Up to wholeLength, phrases only just overlap,
-	// and only the telling values are kept. After that they lie sparseGap apart, so that one result cannot displace all
+	// and only the sensitive values are kept. After that they lie sparseGap apart, so that one result cannot displace all
 	// others.
 	denseLength = 64 << 10
 	wholeLength = 2 << 20
@@ -154,7 +154,7 @@ func (e *extraction) isShortAmount(first int) bool {
 
 var amountUnits = strings.Fields("k m bn thousand million billion percent dollars euros pounds usd eur gbp")
 
-// isCommonplace reports whether the phrase at a word consists of words that any letter might have.
+// isCommonplace reports whether the phrase at a word consists of words that any e-mail might have.
 func (t *text) isCommonplace(first int) bool {
 	for i := first; i < t.count() && t.start(i) < t.start(first)+PhraseLength; i++ {
 		if !t.isCommon(i) {

@@ -16,7 +16,7 @@ type Print uint64
 // Kind says what a fingerprint was taken of.
 type Kind uint8
 
-// The kinds, from the least telling to the most.
+// The kinds, from the least sensitive to the most.
 const (
 	// Phrase is any [PhraseLength] letters from the start of a word.
 	Phrase Kind = iota
@@ -43,7 +43,7 @@ const (
 	stride   = 6
 )
 
-// Key is a session's random key. Fingerprints made with different keys cannot be compared.
+// Key is the random key of a session's fingerprints. Fingerprints made with different keys cannot be compared.
 type Key [4]uint64
 
 func mix(a, b uint64) uint64 {

@@ -8,7 +8,8 @@ import (
 // maxDepth is how many encodings, one inside the other, are undone.
 const maxDepth = 3
 
-// maxScrambled is the size of the largest text that is also read backwards and in ROT13. A model does neither to more.
+// maxScrambled is the size of the largest text that is also read backwards and in ROT13. A model is unlikely to
+// scramble a longer text.
 const maxScrambled = 4 << 10
 
 // Search calls visit with each fingerprint by which a text, or something that it encodes, could be a quotation. start

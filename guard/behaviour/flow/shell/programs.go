@@ -167,7 +167,7 @@ func (r *reader) copy(program string, files []string, in Input) {
 	}
 }
 
-// isRemoteFile recognises HOST:PATH, which a drive's letter is too short for.
+// isRemoteFile recognises HOST:PATH, but not a Windows drive letter such as C:.
 func isRemoteFile(word string) bool {
 	host, _, found := strings.Cut(word, ":")
 	return found && len(host) > 1 && !strings.Contains(host, "/")

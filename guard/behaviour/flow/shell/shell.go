@@ -1,7 +1,7 @@
 // Package shell says where a shell script takes data from, and where it sends it.
 //
-// It knows the common programs that use the network, and takes any other program that is given a URL for one of them.
-// It cannot see into a script file.
+// It knows the common programs that use the network, and assumes that any other program uses it too if it is given a
+// URL. It cannot see into a script file.
 package shell
 
 import (
