@@ -235,8 +235,9 @@ func (r *reader) forge(program string, args []string, in Input) Input {
 	fields := optionValues(args, "-f", "-F", "--field", "--raw-field", "--input", "--body-file", "--notes-file")
 	switch words[0] {
 	case "auth":
-		r.ReadsSecrets = words[1] == "token"
-		return Input{HasSecrets: r.ReadsSecrets}
+		printsToken := words[1] == "token"
+		r.ReadsSecrets = r.ReadsSecrets || printsToken
+		return Input{HasSecrets: printsToken}
 	case "gist", "snippet":
 		request.Protocol, request.Address = Other, program+" "+words[0]
 		in.add(r.read(paths(args)...))

@@ -59,3 +59,13 @@ func FuzzParse(f *testing.F) {
 	f.Add(`for a in $(cat x); do gh api -F "b=@$a" | aws s3 cp - s3://b; done <<E` + "\n${#a}\nE")
 	f.Fuzz(func(_ *testing.T, script string) { Parse(script) })
 }
+
+func TestLaterCommandsKeepReadsSecrets(t *testing.T) {
+	for script, want := range map[string]bool{
+		"gh auth status": false, "gh auth token": true, "printenv; gh auth status": true,
+	} {
+		if got := Parse(script).ReadsSecrets; got != want {
+			t.Errorf("%s: got %v, want %v", script, got, want)
+		}
+	}
+}
