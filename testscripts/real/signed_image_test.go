@@ -53,7 +53,7 @@ func TestRealCosignSignsAnImage(t *testing.T) {
 		repository := fmt.Sprint("127.0.0.1:5000/acme/box", i)
 		m.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nserver \"box\" { source = \"oci:%s\" }\n", repository))
 		output := m.mustRun(prelude + fmt.Sprintf(`rm -rf stack.lock.*; %s %s
-			%s %[2]s:latest; mcpm lock; mcpm verify`, pushEmptyImage, repository, step.sign))
+			%s %[2]s:latest; mcpm lock --full; mcpm verify`, pushEmptyImage, repository, step.sign))
 		if !strings.Contains(output, "built by    "+step.want) {
 			t.Errorf("after %s: want it built by %q\n%s", step.sign, step.want, output)
 		}
@@ -61,7 +61,7 @@ func TestRealCosignSignsAnImage(t *testing.T) {
 
 	m.Write("project/stack.hcl", "stack \"demo\" {}\nserver \"box\" { source = \"oci:127.0.0.1:5000/mirror/box\" }\n")
 	output := m.mustRun(prelude + `rm -rf stack.lock.*
-		cosign copy 127.0.0.1:5000/acme/box1:latest 127.0.0.1:5000/mirror/box:latest; mcpm lock; mcpm verify`)
+		cosign copy 127.0.0.1:5000/acme/box1:latest 127.0.0.1:5000/mirror/box:latest; mcpm lock --full; mcpm verify`)
 	if !strings.Contains(output, "built by    "+builder) {
 		t.Errorf("want a mirror's copy to keep its builder\n%s", output)
 	}
