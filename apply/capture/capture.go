@@ -71,7 +71,7 @@ func (r Result) AddCauses(findings []finding.Finding) []finding.Finding {
 			Rule: finding.ToolsUnchecked, Severity: finding.Info, Address: address, Output: r.Output[name],
 			Message: fmt.Sprintf("%s could not be asked for its tools: %s", address, capture.Reason),
 			Remedy: "No review sees what it tells a model. " + cmp.Or(r.Advice[name],
-				fmt.Sprintf(`"mcpm lock --probe %s" asks it with its real secrets and grants.`, address)),
+				fmt.Sprintf(`"mcpm lock --probe %s" starts the server with its real secrets and grants.`, address)),
 		})
 	}
 	finding.Sort(findings)

@@ -47,7 +47,7 @@ var (
 func (f failedStart) advice() string {
 	log := strings.Join(f.failure.Log, "\n")
 	retry := fmt.Sprintf(`run "mcpm lock --target %s"`, f.address)
-	probeIt := fmt.Sprintf(`"mcpm lock --probe %s" asks it with its real secrets and grants.`, f.address)
+	probeIt := fmt.Sprintf(`"mcpm lock --probe %s" starts the server with its real secrets and grants.`, f.address)
 	if f.trusted {
 		retry, probeIt = "try again", "Check its secrets and its confine block, and try again."
 	}

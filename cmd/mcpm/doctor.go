@@ -72,7 +72,7 @@ func setUpDoctor(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			apply.CheckHandshakes(ctx, ws, &diagnosis)
 		}
 		err = cli.PrintResult(a, diagnosis, view.Printer.Diagnosis)
-		if err != nil || !finding.Refuses(diagnosis.Findings) {
+		if err != nil || !finding.HasError(diagnosis.Findings) {
 			return err
 		}
 		return cli.ExitRefused

@@ -40,7 +40,7 @@ approved or holds a credential, and 1 if the approved list cannot be read.`,
 				if err != nil {
 					return err
 				}
-				if err := cli.PrintResult(a, report, view.Printer.Inventory); err != nil || !finding.Refuses(report.Findings) {
+				if err := cli.PrintResult(a, report, view.Printer.Inventory); err != nil || !finding.HasError(report.Findings) {
 					return err
 				}
 				return cli.ExitRefused

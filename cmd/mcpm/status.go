@@ -63,7 +63,7 @@ func showStatus(ctx context.Context, a *cli.App, vars map[string]string) error {
 		shown.MarkSeen()
 	}
 	switch {
-	case finding.Refuses(table.Findings):
+	case finding.HasError(table.Findings):
 		return cli.ExitRefused
 	case table.Drifted():
 		return cli.ExitChanges

@@ -37,7 +37,7 @@ could not be reached.`,
 				switch err := cli.PrintResult(a, verification, view.Printer.Verification); {
 				case err != nil:
 					return err
-				case finding.Refuses(verification.Findings):
+				case finding.HasError(verification.Findings):
 					return cli.ExitRefused
 				case !verification.Complete():
 					return cli.ExitError

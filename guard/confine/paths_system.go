@@ -25,7 +25,8 @@ func SystemFolders(goos string) []string {
 	return systemOnLinux
 }
 
-// Exposes reports whether the program can see a path, through a grant or through its tier.
+// Exposes reports whether the program can see a path, through a grant or through its tier. Its own files, the
+// project and its copy of the package are visible even inside a hidden path.
 func (s Sandbox) Exposes(goos, path string) bool {
 	switch {
 	case anyAtOrBelow([]string{path}, slices.Concat(s.Own, s.Project, []string{s.Copy})):
@@ -38,7 +39,8 @@ func (s Sandbox) Exposes(goos, path string) bool {
 	return anyAtOrBelow([]string{path}, slices.Concat(s.Read, s.Write))
 }
 
-// PresentSockets returns the granted sockets that exist, so that a program can see them before it connects.
+// PresentSockets returns the paths of the granted sockets that exist. The sandbox makes them visible, because a
+// program may look for a socket before it connects.
 func PresentSockets(sandbox Sandbox) (paths []string) {
 	for _, socket := range sandbox.Sockets {
 		if info, err := os.Lstat(socket.Target); err == nil && info.Mode().Type() == os.ModeSocket {

@@ -46,7 +46,7 @@ func (r Report) Count(action Action) int {
 }
 
 // Refused reports whether a finding forbids the apply.
-func (r Report) Refused() bool { return finding.Refuses(r.Findings) }
+func (r Report) Refused() bool { return finding.HasError(r.Findings) }
 
 // Pending reports whether an apply has anything to do.
 func (r Report) Pending() bool {

@@ -51,11 +51,11 @@ func TestWaiverHoldsThroughItsLastDay(t *testing.T) {
 	}
 	for after, refused := range map[time.Duration]bool{24*time.Hour - time.Second: false, 24 * time.Hour: true} {
 		findings := rules.Check(map[string]ServerEvidence{"a": {}}, until.Add(after))
-		if finding.Refuses(findings) != refused {
+		if finding.HasError(findings) != refused {
 			t.Errorf("%s into the last day: got the findings %v, want a refusal: %t", after, findings, refused)
 		}
 	}
-	if findings := rules.Check(map[string]ServerEvidence{"b": {}}, until); !finding.Refuses(findings) {
+	if findings := rules.Check(map[string]ServerEvidence{"b": {}}, until); !finding.HasError(findings) {
 		t.Errorf("a server without a waiver has the findings %v, want a refusal", findings)
 	}
 }

@@ -56,8 +56,8 @@ func (c *checker) checkDefinitions(scans []definitionScan, settings guarding.Set
 		if definition.Kind == pins.Tool {
 			remedy += ", hide the tool with a guard's deny_tools"
 		}
-		refused := verdict.Action.Stricter(guarding.Warn) && settings.Mode != guarding.Observe
-		c.report(errorIf(refused), finding.PoisonedDefinition,
+		blocksApply := verdict.Action.Stricter(guarding.Warn) && settings.Mode != guarding.Observe
+		c.report(errorIf(blocksApply), finding.PoisonedDefinition,
 			fmt.Sprintf("matches %s in its %s", listFirstFew(slices.Compact(rules)), truncate(definition.String())),
 			remedy+permit.OrWaive(finding.PoisonedDefinition))
 		excerpts = slices.Compact(excerpts)
@@ -65,21 +65,21 @@ func (c *checker) checkDefinitions(scans []definitionScan, settings guarding.Set
 	}
 }
 
-// truncate shortens a name that a server chose.
-func truncate(name string) string {
+// truncate shortens text that a server chose.
+func truncate(text string) string {
 	const limit = 80
-	if runes := []rune(name); len(runes) > limit {
+	if runes := []rune(text); len(runes) > limit {
 		return string(runes[:limit]) + "…"
 	}
-	return name
+	return text
 }
 
 // checkFirstUse warns if a guarded server has definitions that are not in the lock. Each machine pins those at
 // first use, so no review sees them.
 func (c *checker) checkFirstUse() {
-	switch probe := fmt.Sprintf(`"mcpm lock --probe %s"`, c.address); {
+	switch {
 	case c.declared.Guard == "" || c.Capture.Reason == "":
-	case c.Capture.Digest != "":
+	case c.Capture.Digest != "": // The definitions were captured, but some of them vary.
 		var names []string
 		for _, key := range c.Tools.Varying {
 			names = append(names, truncate(key.String()))
@@ -88,16 +88,17 @@ func (c *checker) checkFirstUse() {
 			"has definitions that are pinned at first use on each machine, as they differ between machines: "+
 				listFirstFew(names),
 			"No review sees their text; the guard still scans it. Hide them with deny_tools"+permit.OrWaive(finding.FirstUse))
-	case c.Capture.Issuer != "":
+	case c.Capture.Issuer != "": // The server needs a sign-in before it lists anything.
 		c.report(finding.Warning, finding.FirstUse, "has its tools pinned at first use on each machine: "+c.Capture.Reason,
 			fmt.Sprintf(`Run "mcpm login %s" and then "mcpm lock", so that a review sees their text.`, c.address.Name()))
 	default:
 		c.report(finding.Warning, finding.FirstUse, "has its tools pinned at first use on each machine: "+c.Capture.Reason,
 			fmt.Sprintf(`No review sees their text; the guard still scans it. "mcpm lock --target %s" tries again and `+
-				"names the cause, and %s asks it with its real secrets and grants.", c.address, probe))
+				`names the cause, and "mcpm lock --probe %[1]s" starts the server with its real secrets and grants.`, c.address))
 	}
 }
 
+// checkIssuer warns if the server's OAuth issuer has changed.
 func (c *checker) checkIssuer() {
 	index := slices.IndexFunc(c.Issuers, func(old string) bool { return old != "" && old != c.Capture.Issuer })
 	if index >= 0 && c.Capture.Issuer != "" {
@@ -111,9 +112,9 @@ func (c *checker) checkIssuer() {
 
 // checkGuardBlocks reports expired overrides, and tool filters that match no tool, which are usually typos.
 func (r Rules) checkGuardBlocks(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
-	names, hasUncapturedServer := map[string][]string{}, map[string]bool{}
+	toolsByGuard, hasUncapturedServer := map[string][]string{}, map[string]bool{}
 	for server, declared := range r.Servers {
-		names[declared.Guard] = append(names[declared.Guard], evidence[server].Tools.Names(pins.Tool)...)
+		toolsByGuard[declared.Guard] = append(toolsByGuard[declared.Guard], evidence[server].Tools.Names(pins.Tool)...)
 		hasUncapturedServer[declared.Guard] = hasUncapturedServer[declared.Guard] || evidence[server].Capture.Digest == ""
 	}
 	var findings []finding.Finding
@@ -128,10 +129,10 @@ func (r Rules) checkGuardBlocks(evidence map[string]ServerEvidence, now time.Tim
 			}
 		}
 		for _, pattern := range slices.Concat(settings.AllowTools, settings.DenyTools, settings.AskTools) {
-			if !hasUncapturedServer[name] && !strings.Contains(pattern, "*") && !slices.Contains(names[name], pattern) {
+			if !hasUncapturedServer[name] && !strings.Contains(pattern, "*") && !slices.Contains(toolsByGuard[name], pattern) {
 				c.report(finding.Warning, finding.FilterUnmatched,
 					fmt.Sprintf("names the tool %q, which none of its servers has", pattern),
-					diag.DidYouMean(pattern, names[name], "Write the name as the server gives it, without a client's prefix."))
+					diag.DidYouMean(pattern, toolsByGuard[name], "Write the name as the server gives it, without a client's prefix."))
 			}
 		}
 		findings = append(findings, c.findings...)

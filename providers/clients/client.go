@@ -21,17 +21,24 @@ type Client struct {
 	// The client counts as installed if one of these programs or folders exists. See [Client.Installed].
 	programs  []string
 	folders   []location
+	// hiddenEnv says which environment variables the client does not pass to a server.
 	hiddenEnv envFilter
 	// expansions lists the kinds of reference that the client expands in an entry's values.
 	expansions Expansions
 	// ignoresCwd is true if the client is known to ignore an entry's cwd.
 	ignoresCwd     bool
-	tools          toolLimits
-	trust          trustRules
-	loadRules      loadRules
+	// tools holds the client's limits on tools.
+	tools toolLimits
+	// trust says how the client records that the user trusts a project.
+	trust trustRules
+	// loadRules says how the client's own settings keep a server from loading.
+	loadRules loadRules
+	// runsInTerminal is true for a command-line client.
 	runsInTerminal bool
-	hooks          hookFiles
-	skills         skillFolders
+	// hooks says where and how the client's hooks are written.
+	hooks hookFiles
+	// skills lists the folders from which the client loads skills.
+	skills skillFolders
 }
 
 // scopeConfig describes a client's file for one scope.

@@ -32,6 +32,7 @@ const (
 	layoutVersion = 1
 
 	parallelResolves = 4
+	// parallelPackages limits both concurrent installs and concurrent requests for metadata.
 	parallelPackages = 16
 )
 
@@ -42,7 +43,7 @@ type Options struct {
 	// Environ is the environment used to find npm and the user's npm settings. The source ignores the environment of
 	// this process.
 	Environ []string
-	// Offline forbids network access. Every method except Resolve then works from the cache.
+	// Offline forbids network access. Resolve then fails, and every other method works from the cache.
 	Offline bool
 }
 

@@ -65,7 +65,7 @@ func (o overrides) apply(published pkglock.Requirements) (pkglock.Requirements, 
 	return published.Rewrite(func(dependency pkglock.Edge) (string, bool) {
 		fromRegistry := pkgspec.FromRegistry(dependency.Name, dependency.Spec)
 		if dependency.Bundled {
-			return dependency.SpecOrAny(), pkgspec.IsName(dependency.Name)
+			return dependency.BundledSpec(), pkgspec.IsName(dependency.Name)
 		}
 		if rule, ok := o.match(dependency); ok {
 			applied[dependency.Name] = rule.key

@@ -28,14 +28,14 @@ type origin struct {
 	// listed is true if the registry lists the release, which it does not for a bundled or removed release. signed is
 	// true if the release has any registry signature, and signedByNPM if it has the public registry's signature.
 	listed, signed, signedByNPM bool
-	// unknown is true if the registry has no package of that name. Such a package was never public, because the
+	// notFound is true if the registry has no package of that name. Such a package was never public, because the
 	// public registry keeps the names of removed packages.
-	unknown bool
+	notFound bool
 }
 
 // Private returns the packages whose names must not be sent to a public service. A package is private if its scope
-// has its own registry, if the registry does not know it, if it was published directly to a mirror of the public
-// registry, or if it is visible only after signing in.
+// has its own registry and npm did not sign it, if the registry does not know it, if it was published directly to a
+// mirror of the public registry, or if it is visible only after signing in.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
 	r, err := s.connect(ctx)
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 		scope, _, _ := strings.Cut(p.Name, "/")
 		hasOwnRegistry := r.addresses[scope] != nil && !evidence.signedByNPM
 		publishedToMirror := mirrorsNPM && evidence.listed && !evidence.signed
-		isPrivate := evidence.unknown || hasOwnRegistry || publishedToMirror
+		isPrivate := evidence.notFound || hasOwnRegistry || publishedToMirror
 		if !isPrivate && evidence.listed {
 			isPrivate, err = r.needsSignIn(ctx, p.Name, packages)
 			if err != nil {
@@ -76,6 +76,7 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 	var group errgroup.Group
 	group.SetLimit(parallelPackages)
 	for i, p := range packages {
+		// A package without a digest is bundled in another, so the registry has no release to look up.
 		if p.Digest == "" {
 			continue
 		}
@@ -89,7 +90,7 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 				found[i] = origin{listed: true, signed: len(signatures) > 0, signedByNPM: byNPM}
 			}
 			if fetch.Status(err) == http.StatusNotFound {
-				found[i].unknown = true
+				found[i].notFound = true
 				return nil
 			}
 			return err
@@ -110,7 +111,7 @@ func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.P
 		return false, nil
 	}
 	status, err := r.anonymousStatus(ctx, name)
-	if status == 0 || err != nil {
+	if status == http.StatusOK || err != nil {
 		return false, err
 	}
 	unscoped := slices.IndexFunc(tree, func(p source.Package) bool {
@@ -121,10 +122,10 @@ func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.P
 		return status == http.StatusNotFound, nil
 	}
 	status, err = r.anonymousStatus(ctx, tree[unscoped].Name)
-	return status == 0, err
+	return status == http.StatusOK, err
 }
 
-// anonymousStatus returns the HTTP status that refuses a package to an anonymous user, or 0 if the package is served.
+// anonymousStatus returns the HTTP status with which the registry serves or refuses a package to an anonymous user.
 func (r *registry) anonymousStatus(ctx context.Context, name string) (int, error) {
 	return r.anonymousStatuses.Get(name, func() (int, error) {
 		const abbreviated = "application/vnd.npm.install-v1+json"
@@ -135,6 +136,6 @@ func (r *registry) anonymousStatus(ctx context.Context, name string) (int, error
 		if slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status) {
 			return status, nil
 		}
-		return 0, err
+		return http.StatusOK, err
 	})
 }

@@ -30,7 +30,7 @@ type Finding struct {
 	Remedy   string       `json:"remedy"`
 	// Lines holds the lines of the stack that Remedy says to write, if there are any.
 	Lines []string `json:"lines,omitempty"`
-	// Output holds the last lines that a program wrote, if the finding is about a failed program.
+	// Output holds supporting text: the last lines of a failed program, or the excerpts that a scan matched.
 	Output []string `json:"output,omitempty"`
 	// Waiver is set if a waiver accepts the finding. The severity is then [Info].
 	Waiver *Waiver `json:"waiver,omitempty"`
@@ -54,8 +54,8 @@ func Sort(findings []Finding) {
 	})
 }
 
-// Refuses reports whether any of the findings is an error.
-func Refuses(findings []Finding) bool {
+// HasError reports whether any of the findings is an error.
+func HasError(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
 }
 

@@ -14,7 +14,8 @@ import (
 )
 
 // Tighten adds the restrictions of a block in stack.local.hcl to the team's guard. isSet reports whether the local
-// block sets an attribute. The result has a phrase for each local setting that would loosen the guard instead.
+// block sets an attribute. For each local setting that would loosen the guard, the result has a phrase for the error
+// message, such as "only observe". The guard is changed even then, so the caller must not use it.
 func (g *Guard) Tighten(local Guard, isSet func(attribute string) bool, rules []guarding.Rule) (looser []string) {
 	if isSet("mode") {
 		if local.Mode == guarding.Observe && g.Mode != guarding.Observe {
@@ -45,12 +46,12 @@ func (g *Guard) tightenRules(local Guard, rules []guarding.Rule) (looser []strin
 			continue
 		}
 		team := g.Overrides[rule.ID]
-		// The team's override may expire, and then the rule's own action holds.
+		// The team's override may expire, and then the rule's own action holds. The zero time is before any expiry.
 		afterExpiry := team.Until.AddDate(0, 0, 1)
-		milderNow := g.ActionFor(rule.ID, rule.Action, time.Time{}).Stricter(override.Action)
-		milderLater := g.ActionFor(rule.ID, rule.Action, afterExpiry).Stricter(override.Action)
+		teamIsStricterNow := g.ActionFor(rule.ID, rule.Action, time.Time{}).Stricter(override.Action)
+		teamIsStricterLater := g.ActionFor(rule.ID, rule.Action, afterExpiry).Stricter(override.Action)
 		expiresToMilder := !override.Until.IsZero() && team.Action.Stricter(rule.Action)
-		if milderNow || milderLater || expiresToMilder {
+		if teamIsStricterNow || teamIsStricterLater || expiresToMilder {
 			looser = append(looser, "be milder about "+rule.ID)
 		}
 	}
@@ -68,7 +69,7 @@ func (g *Guard) tightenRules(local Guard, rules []guarding.Rule) (looser []strin
 func (g *Guard) tightenBudget(local guarding.Budget) (looser []string) {
 	for i, limit := range g.Budget.Limits() {
 		switch wanted := *local.Limits()[i].Value; {
-		case wanted == 0:
+		case wanted == 0: // The local block does not set this limit.
 		case *limit.Value > 0 && wanted > *limit.Value:
 			looser = append(looser, "raise "+limit.Name)
 		default:
@@ -92,14 +93,14 @@ func (c *Confine) Tighten(local Confine, isSet func(attribute string) bool) (loo
 		}
 		c.Optional = local.Optional
 	}
-	narrow := func(attribute string, granted *[]Text, wanted, allowed []Text) {
-		for _, wantedPath := range wanted {
-			if !slices.ContainsFunc(allowed, func(folder Text) bool { return folder.contains(wantedPath) }) {
-				looser = append(looser, fmt.Sprintf("have %s in %s", wantedPath, attribute))
+	narrow := func(attribute string, target *[]Text, localGrants, teamGrants []Text) {
+		for _, path := range localGrants {
+			if !slices.ContainsFunc(teamGrants, func(folder Text) bool { return folder.contains(path) }) {
+				looser = append(looser, fmt.Sprintf("have %s in %s", path, attribute))
 			}
 		}
 		if isSet(attribute) {
-			*granted = wanted
+			*target = localGrants
 		}
 	}
 	narrow("read", &c.Read, local.Read, slices.Concat(c.Read, c.Write))

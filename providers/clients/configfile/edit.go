@@ -16,8 +16,8 @@ type Edit struct {
 	Name string
 	// Entry creates the entry, or updates the keys that mcpm owns in it.
 	Entry *Entry
-	// Fragment is a result of [Document.Fragment]. It replaces the current entry, or is appended if there is none. If
-	// Entry is set too, it then updates the restored entry.
+	// Fragment is an entry's saved source text, from [Document.Fragment]. It replaces the current entry, or is appended
+	// if there is none. If Entry is set too, it then updates the restored entry.
 	Fragment string
 	// KeepKeys copies the keys that mcpm does not own from the current entry to the restored one.
 	KeepKeys bool
@@ -36,8 +36,8 @@ type EditOptions struct {
 // Edit returns the file with the edits made and every other byte unchanged. It parses its own result, and fails
 // unless the result differs in exactly the requested way.
 func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
-	isSetting := func(edit Edit) bool { return d.HoldsSetting(edit.Name) }
-	serverEdits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(edits), isSetting))
+	isHookOrAllowList := func(edit Edit) bool { return d.HoldsSetting(edit.Name) }
+	serverEdits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(edits), isHookOrAllowList))
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +51,7 @@ func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The edits that only restore a fragment are done by now.
 	d, err = d.withEdits(slices.DeleteFunc(serverEdits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" }))
 	if err != nil {
 		return nil, err
@@ -105,7 +106,8 @@ func (f *Format) CheckName(name string) error {
 	return checkText("the name", name)
 }
 
-// withRoot returns the document with an empty root key added, and with the format's scaffold if the file is new.
+// withRoot returns the document with an empty root key added. It adds the format's scaffold to a new file, and to a
+// file of hooks that lacks it.
 func (d *Document) withRoot() (*Document, error) {
 	top := d.file.Top()
 	var changes []tree.Change
@@ -188,7 +190,7 @@ func (d *Document) withoutEmptyRoot() (*Document, error) {
 	shadowsAnother := slices.ContainsFunc(top.Children, func(n *tree.Node) bool {
 		return n != d.root && n.Key == d.root.Key
 	})
-	// The root has no entries, so these characters can only start a comment.
+	// The root has no entries, so a # or / can only start a comment.
 	if shadowsAnother || strings.ContainsAny(d.file.Fragment(top, d.root), "#/") {
 		return d, nil
 	}

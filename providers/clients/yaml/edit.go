@@ -16,11 +16,11 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 	for _, batch := range tree.Batches(changes) {
 		switch parent := batch.Parent; {
 		case parent.Implied:
-			e.addTop(batch)
+			e.addFirstMembers(batch)
 		case f.isEmptyBlock(parent):
 			e.expandEmptyBlock(batch)
 		case parent.Bracketed:
-			e.changeFlow(batch)
+			e.changeFlowStyle(batch)
 		default:
 			e.changeBlock(batch)
 		}
@@ -33,8 +33,8 @@ type editor struct {
 	*tree.Patch
 }
 
-// addTop writes the first members of a file that has none.
-func (e *editor) addTop(batch *tree.Batch) {
+// addFirstMembers writes the first members of a file that has none.
+func (e *editor) addFirstMembers(batch *tree.Batch) {
 	e.Insert(e.text.BreakBefore(len(e.text)), e.blockLines(batch.Parent.Kind, batch.Added, ""))
 	if e.text == "" {
 		e.Insert(0, e.Newline)
@@ -54,7 +54,8 @@ func (e *editor) expandEmptyBlock(batch *tree.Batch) {
 	e.Insert(e.blockEnd[n], e.blockLines(n.Kind, batch.Added, e.indentOf(n)+e.stepFor(n.Kind)))
 }
 
-func (e *editor) changeFlow(batch *tree.Batch) {
+// changeFlowStyle edits a collection that is written in braces or brackets.
+func (e *editor) changeFlowStyle(batch *tree.Batch) {
 	parent := batch.Parent
 	render := flowItem(parent.Kind)
 	for _, child := range parent.Children {
@@ -82,7 +83,7 @@ func (e *editor) changeBlock(batch *tree.Batch) {
 	if len(batch.Added) > 0 {
 		e.Insert(e.blockEnd[last], e.blockLines(parent.Kind, batch.Added, indent))
 	} else if batch.LastKept() == nil && parent != e.top {
-		// A key with nothing under it would be null.
+		// A key with nothing under it would be null, so it gets {} or [].
 		e.Insert(e.lastWordEnd(parent.Start, first.Start), " "+renderFlow(&tree.Node{Kind: parent.Kind}))
 	}
 }

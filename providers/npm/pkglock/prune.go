@@ -19,7 +19,7 @@ func (t Tree) TrimBundledDependencies() {
 		}
 		e.Requirements = e.Rewrite(func(dependency Edge) (string, bool) {
 			if target, ok := t.Locate(key, dependency.Name); ok && t[target].InBundle {
-				return dependency.SpecOrAny(), pkgspec.IsName(dependency.Name)
+				return dependency.BundledSpec(), pkgspec.IsName(dependency.Name)
 			}
 			return dependency.Spec, !dependency.Optional && !dependency.Peer &&
 				!pkgspec.FromRegistry(dependency.Name, dependency.Spec)

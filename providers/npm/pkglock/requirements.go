@@ -102,9 +102,9 @@ func (r Requirements) RegistryOnly() Requirements {
 	})
 }
 
-// SpecOrAny returns the spec of a bundled dependency, or "*" if the spec is a git, URL or file address. The package
+// BundledSpec returns the spec of a bundled dependency, or "*" if the spec is a git, URL or file address. The package
 // is already in the tarball, and npm must not follow the address.
-func (e Edge) SpecOrAny() string {
+func (e Edge) BundledSpec() string {
 	if pkgspec.FromRegistry(e.Name, e.Spec) {
 		return e.Spec
 	}

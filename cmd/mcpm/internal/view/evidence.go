@@ -33,7 +33,7 @@ func (p Printer) Verification(verification verify.Report) {
 		p.line()
 	}
 	switch {
-	case finding.Refuses(verification.Findings):
+	case finding.HasError(verification.Findings):
 		p.line(span{bold, "The lock is refused."})
 	case !verification.Complete():
 		p.line(span{bold, "Not every check could be made, so the lock is neither proved nor refused."})
