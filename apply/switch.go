@@ -27,12 +27,7 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 			return Result{}, err
 		}
 	}
-	// Only a choice that differs from the stack is stored, so that the team can still switch the server off later.
-	declared := config.FindServer(ctx, s.ws, name)
-	choice, isOffInStack := &on, declared != nil && (!declared.Enabled || declared.SwitchedOn)
-	if on && !isOffInStack && !record.Servers[name].Disabled {
-		choice = nil
-	}
+	choice, isOffInStack := s.choiceToStore(ctx, record, name, on)
 	switchIsEnough := runsThroughMcpm(record, name) && (!on || !record.Servers[name].Disabled)
 	if switchIsEnough && (on || !isOffInStack) {
 		return Result{Applied: true}, s.ws.Checkout.SetSwitch(name, choice)
@@ -51,6 +46,18 @@ func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, err
 		options.Targets = nil // The other changes may not make sense one server at a time.
 	}
 	return s.switchAndApply(ctx, name, choice, options)
+}
+
+// choiceToStore returns nil for switching on a server that is on anyway, so the team can still switch it off later.
+func (s *Session) choiceToStore(
+	ctx context.Context, record state.Record, name string, on bool,
+) (choice *bool, isOffInStack bool) {
+	declared := config.FindServer(ctx, s.ws, name)
+	isOffInStack = declared != nil && (!declared.Enabled || declared.SwitchedOn)
+	if on && !isOffInStack && !record.Servers[name].Disabled {
+		return nil, false
+	}
+	return &on, isOffInStack
 }
 
 // switchAndApply sets a switch and applies its server. If the apply fails, it puts the switch back.

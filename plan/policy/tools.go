@@ -94,7 +94,8 @@ func (c *checker) checkFirstUse() {
 	default:
 		c.report(finding.Warning, finding.FirstUse, "has its tools pinned at first use on each machine: "+c.Capture.Reason,
 			fmt.Sprintf(`No review sees their text; the guard still scans it. "mcpm lock --target %s" tries again and `+
-				`names the cause, and "mcpm lock --probe %[1]s" starts the server with its real secrets and grants.`, c.address))
+				`names the cause, and "mcpm lock --probe %[1]s" starts the server with its real secrets and grants.`,
+				c.address))
 	}
 }
 
@@ -128,11 +129,12 @@ func (r Rules) checkGuardBlocks(evidence map[string]ServerEvidence, now time.Tim
 					"Remove the rule block, or review the risk again and give it a new date.")
 			}
 		}
+		tools := toolsByGuard[name]
 		for _, pattern := range slices.Concat(settings.AllowTools, settings.DenyTools, settings.AskTools) {
-			if !hasUncapturedServer[name] && !strings.Contains(pattern, "*") && !slices.Contains(toolsByGuard[name], pattern) {
+			if !hasUncapturedServer[name] && !strings.Contains(pattern, "*") && !slices.Contains(tools, pattern) {
 				c.report(finding.Warning, finding.FilterUnmatched,
 					fmt.Sprintf("names the tool %q, which none of its servers has", pattern),
-					diag.DidYouMean(pattern, toolsByGuard[name], "Write the name as the server gives it, without a client's prefix."))
+					diag.DidYouMean(pattern, tools, "Write the name as the server gives it, without a client's prefix."))
 			}
 		}
 		findings = append(findings, c.findings...)

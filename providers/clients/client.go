@@ -19,14 +19,14 @@ type Client struct {
 
 	user, project scopeConfig
 	// The client counts as installed if one of these programs or folders exists. See [Client.Installed].
-	programs  []string
-	folders   []location
+	programs []string
+	folders  []location
 	// hiddenEnv says which environment variables the client does not pass to a server.
 	hiddenEnv envFilter
 	// expansions lists the kinds of reference that the client expands in an entry's values.
 	expansions Expansions
 	// ignoresCwd is true if the client is known to ignore an entry's cwd.
-	ignoresCwd     bool
+	ignoresCwd bool
 	// tools holds the client's limits on tools.
 	tools toolLimits
 	// trust says how the client records that the user trusts a project.

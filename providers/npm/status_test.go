@@ -84,7 +84,8 @@ func TestListingsWithoutTheRegistry(t *testing.T) {
 		t.Errorf("offline %+v, online %+v, after %v; want the same listings after one request", offline, online, requests)
 	}
 
-	_, err = New(Options{CacheDir: t.TempDir(), Environ: fx.environ(), Offline: true}).PackageStatuses(t.Context(), pin, files)
+	withoutCache := New(Options{CacheDir: t.TempDir(), Environ: fx.environ(), Offline: true})
+	_, err = withoutCache.PackageStatuses(t.Context(), pin, files)
 	wantUnavailable(t, err, "--offline")
 	fx.registry.SetDown(true)
 	_, err = fx.source().PackageStatuses(t.Context(), pin, files)
