@@ -2,6 +2,7 @@ package author
 
 import (
 	"context"
+	"runtime"
 
 	"mcpm/plan/supply"
 	"mcpm/providers/mcpb"
@@ -27,8 +28,11 @@ func (a *adder) completeFromBundle(ctx context.Context, want stack.Package) erro
 	if err == nil {
 		err = a.completeInputs(ctx, manifest.Inputs())
 	}
-	if err == nil {
-		_, err = manifest.Bind(inputsOf(a.Server), "")
+	// A plan binds both the common command and this system's.
+	for _, goos := range []string{"", runtime.GOOS} {
+		if err == nil {
+			_, err = manifest.Bind(inputsOf(a.Server), goos)
+		}
 	}
 	if err != nil {
 		return err

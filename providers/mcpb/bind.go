@@ -22,6 +22,8 @@ var (
 	// Windows accepts slashes too, and they keep a server's settings the same on every machine.
 	separators      = strings.NewReplacer("${/}", "/", "${pathSeparator}", "/")
 	variablePattern = lazy.Regexp(`\$\{([^{}]+)\}`)
+	flagPrefix      = lazy.Regexp(`^--[\w-]+=`)
+	codeFile        = lazy.Regexp(`^\S+\.(?:[cm]?[jt]s|py)$`)
 	folders         = map[string]stack.Text{
 		"__dirname": stack.RefBundle.Text(),
 		"HOME":      stack.RefHome.Text(),
@@ -58,12 +60,7 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 	}
 	launch := Launch{Program: program, Env: map[string]stack.Text{}}
 	for i, arg := range cfg.Args {
-		// A server starts in the stack's folder, so a relative path to the entry point would name a file in the repository.
-		// It is made to start at the bundle's folder.
-		if entry := cleanPath(arg); entry == cleanPath(m.Server.EntryPoint) && isPortable(entry) &&
-			!strings.Contains(entry, "${") {
-			arg = folderVariable + "/" + entry
-		}
+		arg = m.inBundle(arg, i == 0 && program.Runtime != "")
 		words := known.fill(arg)
 		isFlagValue := i > 0 && strings.HasPrefix(cfg.Args[i-1], "-") && !strings.HasPrefix(arg, "-")
 		if len(words) == 0 && isFlagValue && !m.isList(arg) {
@@ -71,12 +68,19 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 		}
 		launch.Args = append(launch.Args, words...)
 	}
+	if strings.HasPrefix(program.Runtime, "python") && slices.ContainsFunc(cfg.Args, importsFromWorkingFolder) {
+		launch.Env["PYTHONSAFEPATH"] = "1"
+	}
 	for _, name := range sorted.Keys(cfg.Env) {
 		words := known.fill(cfg.Env[name])
 		hazard := registry.VariableHazard(name)
 		switch {
-		case !keyPattern().MatchString(name) || len(words) > 1:
-			return Launch{}, source.Diagnosticf("The bundle's variable %.40q has no valid name, or is given a list.", name)
+		case !keyPattern().MatchString(name):
+			return Launch{}, source.Diagnosticf("The bundle's variable %.40q has no valid name. Tell its author.", name)
+		case len(words) > 1:
+			return Launch{}, source.Diagnosticf(
+				"The bundle's variable %.40q takes one value, and %.80q is a list. Give that input a single value.",
+				name, cfg.Env[name])
 		case len(words) == 0:
 		case hazard != "" && !isOwnSearchPath(name, words[0]):
 			launch.Withheld = append(launch.Withheld, registry.Hazard{Argument: name, Why: hazard})
@@ -86,6 +90,22 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 	}
 	return launch, nil
 }
+
+// inBundle makes a relative path to code start at the bundle's folder. A server starts in the stack's folder, so the
+// path would otherwise name a file in the repository, which the digest does not cover. isScript is true for the
+// argument that a runtime runs, whatever its extension.
+func (m *Manifest) inBundle(arg string, isScript bool) string {
+	flag := flagPrefix().FindString(arg)
+	file := cleanPath(separators.Replace(arg[len(flag):]))
+	isCode := isScript && flag == "" || file == cleanPath(m.Server.EntryPoint) || codeFile().MatchString(file)
+	if !isCode || strings.HasPrefix(file, "-") || strings.Contains(file, "${") || !isPortable(file) {
+		return arg
+	}
+	return flag + folderVariable + "/" + file
+}
+
+// importsFromWorkingFolder reports whether an argument makes Python look for modules in the stack's folder first.
+func importsFromWorkingFolder(arg string) bool { return arg == "-m" || arg == "-c" }
 
 func (m *Manifest) isList(arg string) bool {
 	return m.UserConfig[strings.TrimSuffix(strings.TrimPrefix(arg, "${user_config."), "}")].Multiple
