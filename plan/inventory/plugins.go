@@ -38,10 +38,8 @@ func (c Checker) CheckPlugins(found plugins.Found, policies []stack.Policy) ([]P
 	var servers []PluginServer
 	var findings []finding.Finding
 	for _, file := range found.Unreadable {
-		if len(policies) > 0 {
-			unreadable := File{Path: file.Path, Clients: []string{file.Client}, Problem: "it is not valid, or is not yours"}
-			findings = append(findings, c.CheckFiles([]File{unreadable})...)
-		}
+		unreadable := File{Path: file.Path, Clients: []string{file.Client}, Problem: "it is not valid, or is not yours"}
+		findings = append(findings, c.CheckFiles([]File{unreadable})...)
 	}
 	for _, s := range found.Servers {
 		server := PluginServer{Plugin: s.Plugin, Replaces: c.Approved.replacedBy(s), Server: Server{

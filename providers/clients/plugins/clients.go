@@ -125,12 +125,16 @@ func geminiDisables(rules []*tree.Node, root string) bool {
 	for _, rule := range slices.Backward(rules) {
 		path, disables := strings.CutPrefix(rule.Text, "!")
 		path, coversSubfolders := strings.CutSuffix(path, "*")
-		path, folder := "/"+strings.Trim(path, "/")+"/", "/"+strings.Trim(filepath.ToSlash(root), "/")+"/"
+		path, folder := betweenSlashes(path), betweenSlashes(filepath.ToSlash(root))
 		if path == folder || coversSubfolders && strings.HasPrefix(folder, path) {
 			return disables
 		}
 	}
 	return false
+}
+
+func betweenSlashes(path string) string {
+	return strings.TrimSuffix("/"+strings.Trim(path, "/"), "/") + "/"
 }
 
 // claudeDesktop lists the bundles that the app has unpacked.
