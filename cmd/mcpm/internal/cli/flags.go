@@ -86,6 +86,27 @@ func PairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
 	return pairs
 }
 
+// UniquePairsFlag is like [PairsFlag], but refuses a second value for a name, which the user may mean as a list.
+func UniquePairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
+	pairs := PairsFlag(flags, name, usage)
+	flag := flags.Lookup(name)
+	flag.Value = uniquePairs{flag.Value, pairs}
+	return pairs
+}
+
+type uniquePairs struct {
+	pflag.Value
+	pairs map[string]string
+}
+
+func (u uniquePairs) Set(pair string) error {
+	key, _, _ := strings.Cut(pair, "=")
+	if _, isRepeated := u.pairs[key]; isRepeated {
+		return errors.New("that name already has a value. Give one here, and then write the list in stack.hcl")
+	}
+	return u.Value.Set(pair)
+}
+
 // DurationFlag declares a flag that takes a length of time, such as 7d.
 func DurationFlag(flags *pflag.FlagSet, duration *time.Duration, name, usage string) {
 	flags.Func(name, usage, func(text string) (err error) {
