@@ -138,7 +138,7 @@ func (c Checker) checkUnconfigured(entries []Entry) []finding.Finding {
 	}
 	missing := map[string]bool{}
 	for _, name := range c.Approved.Names {
-		missing[name] = !strings.Contains(name, "*")
+		missing[name] = !strings.Contains(name, "*") && !strings.HasPrefix(name, "plugin.")
 	}
 	for _, expected := range c.Approved.Declared {
 		missing[expected.Server] = true

@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/clients/tree"
 	"mcpm/providers/disk"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -48,6 +49,7 @@ func (f *finder) claudeCode() {
 		f.read(home, "settings.json"),
 	}
 	dir := cmp.Or(f.machine.Getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR"), filepath.Join(home, "plugins"))
+	marketplaces := f.claudeMarketplaces(dir)
 	for _, listed := range tree.ChildrenOf(tree.Value(f.read(dir, "installed_plugins.json"), "plugins")) {
 		installs, seen := listed.Children, map[string]bool{"": true}
 		if listed.Kind == tree.Map { // The first version of that file had one install for each plugin.
@@ -57,16 +59,47 @@ func (f *finder) claudeCode() {
 			path, project := tree.TextOf(install, "installPath"), tree.TextOf(install, "projectPath")
 			if _, inside := disk.Within(project, f.root); !seen[path] && (project == "" || inside) {
 				seen[path] = true
-				f.addPlugin(plugin{id: listed.Key, dir: path, disabled: isSwitchedOff(listed.Key, settings...)}, claudeManifest)
+				installed := plugin{id: listed.Key, dir: path, disabled: isSwitchedOff(listed.Key, settings...)}
+				f.addPlugin(withListing(installed, marketplaces), claudeManifest)
 			}
 		}
 	}
 	// A skill's folder is a plugin too if it has a manifest.
-	for _, skill := range folders(filepath.Join(home, "skills"), 1) {
+	for _, skill := range sorted.Union(folders(filepath.Join(home, "skills"), 1),
+		folders(filepath.Join(f.root, ".claude", "skills"), 1)) {
 		if id := filepath.Base(skill) + "@skills-dir"; disk.Exists(filepath.Join(skill, claudeManifest)) {
 			f.addPlugin(plugin{id: id, dir: skill, disabled: isSwitchedOff(id, settings...)}, claudeManifest)
 		}
 	}
+}
+
+// claudeMarketplaces returns what Claude Code's marketplaces say about their plugins, by the plugin's id. dir is set
+// only for a local marketplace, whose plugins are loaded from its folder and not from their installed copies.
+func (f *finder) claudeMarketplaces(dir string) map[string]plugin {
+	plugins := map[string]plugin{}
+	for _, marketplace := range tree.ChildrenOf(f.read(dir, "known_marketplaces.json")) {
+		location := tree.TextOf(marketplace, "installLocation")
+		if !filepath.IsAbs(location) {
+			continue
+		}
+		catalog := filepath.Join(location, ".claude-plugin", "marketplace.json")
+		isLocal := tree.TextOf(tree.Value(marketplace, "source"), "source") == "directory"
+		for _, listing := range tree.MembersOf(f.read(catalog), "plugins") {
+			listed := plugin{listing: listing, catalog: catalog}
+			if source := tree.TextOf(listing, "source"); isLocal && filepath.IsLocal(source) {
+				listed.dir = filepath.Join(location, source)
+			}
+			plugins[tree.TextOf(listing, "name")+"@"+marketplace.Key] = listed
+		}
+	}
+	return plugins
+}
+
+func withListing(installed plugin, marketplaces map[string]plugin) plugin {
+	listed := marketplaces[installed.id]
+	installed.listing, installed.catalog = listed.listing, listed.catalog
+	installed.dir = cmp.Or(listed.dir, installed.dir)
+	return installed
 }
 
 func (f *finder) codex() {

@@ -56,6 +56,9 @@ type finder struct {
 type plugin struct {
 	id, dir             string
 	disabled, overrides bool
+	// listing is the plugin's entry in its marketplace's file, whose path is catalog. It may declare servers too.
+	listing *tree.Node
+	catalog string
 }
 
 var serverFormat = configfile.Format{
@@ -116,13 +119,7 @@ func (f *finder) addPlugin(p plugin, manifests ...string) {
 			f.addServers(p, path, servers)
 		}
 	}
-	addFile(".mcp.json")
-	for _, name := range manifests {
-		path := filepath.Join(p.dir, name)
-		manifest := f.read(path)
-		if manifest == nil {
-			continue
-		}
+	addDeclared := func(path string, manifest *tree.Node) {
 		items := tree.ChildrenOf(tree.Value(manifest, "mcpServers"))
 		if declared := tree.Value(manifest, "mcpServers"); declared != nil && declared.Kind != tree.List {
 			items = []*tree.Node{declared}
@@ -137,7 +134,15 @@ func (f *finder) addPlugin(p plugin, manifests ...string) {
 				addFile(strings.TrimPrefix(item.Text, "${CLAUDE_PLUGIN_ROOT}/"))
 			}
 		}
-		return
+	}
+	addFile(".mcp.json")
+	addDeclared(p.catalog, p.listing)
+	for _, name := range manifests {
+		path := filepath.Join(p.dir, name)
+		if manifest := f.read(path); manifest != nil {
+			addDeclared(path, manifest)
+			return
+		}
 	}
 }
 
