@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"mcpm/plan/pinning"
 	"mcpm/plan/policy"
@@ -20,9 +17,6 @@ import (
 	"mcpm/spec/lock"
 	"mcpm/spec/sorted"
 )
-
-// maxParallelRequests limits how many servers' evidence is gathered at once.
-const maxParallelRequests = 8
 
 // EvidenceRequests maps each server to its pending request to the registries and the advisory service.
 type EvidenceRequests map[string]*evidenceRequest
@@ -104,20 +98,9 @@ func (requests EvidenceRequests) BypassCache() {
 func (requests EvidenceRequests) Gather(
 	ctx context.Context, ws *workspace.Workspace,
 ) (map[string]policy.ServerEvidence, error) {
-	var mutex sync.Mutex
-	all := make(map[string]policy.ServerEvidence, len(requests))
-	var group errgroup.Group
-	group.SetLimit(maxParallelRequests)
-	for name, request := range requests {
-		group.Go(func() error {
-			evidence, err := request.gather(ctx, ws, name)
-			mutex.Lock()
-			defer mutex.Unlock()
-			all[name] = evidence
-			return err
-		})
-	}
-	return all, group.Wait()
+	return resource.Gather(sorted.Keys(requests), func(name string) (policy.ServerEvidence, error) {
+		return requests[name].gather(ctx, ws, name)
+	})
 }
 
 func (r *evidenceRequest) gather(

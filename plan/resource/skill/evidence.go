@@ -3,9 +3,7 @@ package skill
 import (
 	"context"
 	"fmt"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"mcpm/plan/pinning"
 	"mcpm/plan/policy"
@@ -16,6 +14,7 @@ import (
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 // maxParallel limits how many skills are read at once.
@@ -37,22 +36,8 @@ type Inquiry struct {
 
 // Gather reads each selected skill, and asks its source and the advisory service about it.
 func (q Inquiry) Gather(ctx context.Context, ws *workspace.Workspace) (map[string]policy.SkillEvidence, error) {
-	var mutex sync.Mutex
-	all := make(map[string]policy.SkillEvidence, len(q.Pins))
-	var group errgroup.Group
-	group.SetLimit(maxParallel)
-	for name := range q.Pins {
-		if q.Selected.Has(addr.Skill(name)) {
-			group.Go(func() error {
-				evidence, err := q.gather(ctx, ws, name)
-				mutex.Lock()
-				defer mutex.Unlock()
-				all[name] = evidence
-				return err
-			})
-		}
-	}
-	return all, group.Wait()
+	names := slices.DeleteFunc(sorted.Keys(q.Pins), func(name string) bool { return !q.Selected.Has(addr.Skill(name)) })
+	return resource.Gather(names, func(name string) (policy.SkillEvidence, error) { return q.gather(ctx, ws, name) })
 }
 
 func (q Inquiry) gather(ctx context.Context, ws *workspace.Workspace, name string) (e policy.SkillEvidence, err error) {
