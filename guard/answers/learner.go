@@ -27,7 +27,7 @@ type Learner struct {
 	isPrivate func(text string) bool
 	// clients holds the clients that have got an answer in this run.
 	clients map[string]bool
-	// listed holds the notifications that would announce a change to a list that the server has already given.
+	// listed holds the "list changed" notification of each list that the server has given in this run.
 	listed map[string]bool
 	// doubted is true once the server has changed an answer, or sent a message without a request, in this run.
 	doubted bool
@@ -46,14 +46,16 @@ func (l *Learner) Learn(question Question, answer Answer) {
 	l.listed[Lists[question.Method].Changed] = true
 	saved := l.store.Load(question.Client)
 	earlier, known := saved.Answers[question.Key()]
-	doubtBefore, isFirst := saved.Doubt, !l.clients[question.Client]
+	doubtBefore, isFirstAnswer := saved.Doubt, !l.clients[question.Client]
 	l.clients[question.Client] = true
 	l.doubted = l.doubted || known && earlier != answer
 	if l.doubted {
 		saved.Doubt = confirmations
-	} else if isFirst {
+	} else if isFirstAnswer {
+		// Each run of the server counts as one confirmation, however many answers it gives.
 		saved.Doubt = max(saved.Doubt-1, 0)
 	}
+	// Skip the write if nothing has changed and the saved date is recent.
 	if earlier == answer && saved.Doubt == doubtBefore && time.Since(saved.Confirmed) < confirmInterval {
 		return
 	}
@@ -67,6 +69,7 @@ func (l *Learner) Learn(question Question, answer Answer) {
 	l.store.Save(question.Client, saved)
 }
 
+// add stores an answer, unless that would exceed maxAnswers or maxSize.
 func (s *Saved) add(question Question, answer Answer) {
 	size := len(question.Key()) + len(answer.Result) + len(answer.Error)
 	for key, other := range s.Answers {

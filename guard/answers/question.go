@@ -58,7 +58,7 @@ func Read(request frame.Message, greeting Question) (_ Question, ok bool) {
 	if !Covers(request.Method) || request.ID == nil {
 		return Question{}, false
 	}
-	// A client that subscribes to a resource expects the server to watch it.
+	// A subscription to a resource is no question, because the client expects a running server to watch the resource.
 	if len(request.Params.Get("notifications").Get("resourceSubscriptions")) > len("[]") {
 		return Question{}, false
 	}
@@ -85,8 +85,9 @@ func ProtocolMeta(meta frame.Value) frame.Value {
 	}))
 }
 
+// clientDigest computes a [Question.Client]. opening is the method with which the client opens a session.
 func clientDigest(opening string, revision, capabilities frame.Value) string {
-	// A server may refuse a client that leaves its capabilities out, and accept one that has none.
+	// The digest tells absent capabilities from empty ones, because a server may refuse the first and accept the second.
 	text := fmt.Append(nil, opening, revision.Canonical(), capabilities.Canonical(), capabilities == nil)
 	return fmt.Sprintf("%.12x", sha256.Sum256(text))
 }

@@ -49,7 +49,7 @@ func Reply(store Store, question Question, request frame.Message) frame.Value {
 	if !found || !saved.IsUsable() {
 		return nil
 	}
-	// The file could have been damaged, and the relay relies on valid JSON.
+	// Parse the reply, which gives nil if a damaged file has made it invalid JSON. The relay relies on valid JSON.
 	reply, _ := frame.Parse(answer.Message(request))
 	return reply
 }

@@ -111,7 +111,8 @@ func Approve(store Store, code string) error {
 
 // Client reads pauses and approvals for one relay. If the store cannot be read, nothing is paused or approved.
 type Client struct {
-	Store          Store
+	Store Store
+	// Origin and Server identify the relay's server, as in [Question].
 	Origin, Server string
 	// Encrypt is needed only for questions that have excerpts.
 	Encrypt func([]byte) ([]byte, error)
@@ -154,6 +155,7 @@ func (c Client) Approved(question relay.Question) (ok bool, code string) {
 	return ok && err == nil, code
 }
 
+// encrypted returns the value for [Question.Excerpts], or nil if there are no excerpts or they cannot be encrypted.
 func (c Client) encrypted(excerpts []string) []byte {
 	if len(excerpts) == 0 || c.Encrypt == nil {
 		return nil

@@ -62,7 +62,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	go func() { exited <- server.Wait() }()
 	err = processes.forwardSignals(ctx, parentPID, signals, exited)
 	processes.terminate()
-	fmt.Fprintln(watchdogInput)
+	fmt.Fprintln(watchdogInput) // The second line tells the watchdog to exit without killing anything.
 	if server.ProcessState == nil {
 		return 0, err
 	}
@@ -117,6 +117,7 @@ func (g processGroup) forwardSignals(
 			}
 		}
 		g.signal(toSend)
+		// Every signal but the two user-defined ones asks the server to exit, and so starts the grace period.
 		if deadline == nil && toSend != syscall.SIGUSR1 && toSend != syscall.SIGUSR2 {
 			deadline = time.After(exitGrace)
 		}

@@ -24,6 +24,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = tree.Kill() })()
+	// Kill the server when the parent process, which is the client, exits.
 	go func() {
 		if client, err := os.FindProcess(os.Getppid()); err == nil {
 			if _, err := client.Wait(); err == nil {

@@ -11,6 +11,7 @@ import (
 // Meter counts one session's usage against a budget. The zero value has no limits. It is not safe for
 // concurrent use.
 type Meter struct {
+	// calls and tokens hold the limits on each, for the day and for the session.
 	calls, tokens []*allowance
 	// callCount and tokenCount hold the session's usage even if it has no limit, because an apply may add one.
 	callCount, tokenCount int64
@@ -63,6 +64,7 @@ type Shortage struct {
 	Cause, Remedy string
 }
 
+// shortage explains that the limit is used up or, if err is not nil, that its counter has failed.
 func (a *allowance) shortage(err error) *Shortage {
 	if err != nil {
 		return &Shortage{
@@ -82,8 +84,8 @@ func (a *allowance) shortage(err error) *Shortage {
 func (m *Meter) Check(now time.Time) *Shortage {
 	for i, allowances := range [...][]*allowance{m.calls, m.tokens} {
 		for _, a := range allowances {
-			fresh := i > 0 // Only tokens need a fresh total, because CountCall checks the calls again.
-			if total, err := a.counter.total(now, fresh); err != nil || total >= a.limit {
+			isTokens := i > 0 // Only tokens need a fresh total, because CountCall checks the calls again.
+			if total, err := a.counter.total(now, isTokens); err != nil || total >= a.limit {
 				return a.shortage(err)
 			}
 		}

@@ -24,9 +24,11 @@ const (
 // journal is a daily counter that processes share through a file of four-byte amounts. The OS puts appends in a single
 // order, so each writer can compute the sum up to its own entry without a lock.
 type journal struct {
+	// unit is what the journal counts: "calls" or "tokens".
 	dir, unit string
 	file      *os.File
-	day       int64
+	// day is the day whose file is open, counted from the Unix epoch.
+	day int64
 	// sum is the sum of the entries before offset.
 	offset, sum int64
 	// failure is the first error of the day. It is kept until the next day, because an amount may have been lost.
@@ -65,10 +67,13 @@ func pruneJournals(dir string, now time.Time) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		// A name starts with its date, so comparing it with a date compares the days.
 		if name < dateOf(now.AddDate(0, 0, -1)) {
 			_ = os.Remove(path) // If this fails, it is tried again tomorrow.
-		} else if version, _ := strconv.Atoi(strings.TrimPrefix(filepath.Ext(name), ".v")); version > formatVersion &&
-			name > dateOf(now) {
+			continue
+		}
+		version, _ := strconv.Atoi(strings.TrimPrefix(filepath.Ext(name), ".v"))
+		if version > formatVersion && name > dateOf(now) {
 			return fmt.Errorf("%s was written by a newer mcpm", path)
 		}
 	}

@@ -25,6 +25,7 @@ const (
 	otherRole role = iota
 	// contentRole is data to be written or sent, which is skipped entirely.
 	contentRole
+	// commandRole is a shell command or a script.
 	commandRole
 	// inputRole is input for a running program, which may be a shell or a database client.
 	inputRole
@@ -63,6 +64,7 @@ func roleOf(tool, key tools.Name) role {
 	return otherRole
 }
 
+// runsCommands reports whether a tool's name suggests that it runs commands, or types into a program that does.
 func runsCommands(tool tools.Name) bool {
 	return tool.Has("shell", "bash", "sh", "zsh", "powershell", "terminal", "tmux", "ssh", "stdin", "pty", "exec") ||
 		tool.Has("process") && tool.Has("interact", "start", "send", "write", "input") ||
@@ -76,10 +78,10 @@ func (s *scan) scanCall(name string, arguments frame.Value) {
 }
 
 // scanObject scans each member of an object. It also scans a command that is split between a "command" and an "args"
-// member.
+// member. A "code" member counts as a command if the object's "language" is a shell.
 func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 	var program, operands, operandsKey frame.Value
-	inShell := false
+	codeIsShell := false
 	for key, value := range object.Members() {
 		if len(key) > maxKey {
 			continue
@@ -94,11 +96,11 @@ func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 		case argRole == commandRole, last == "program", last == "executable":
 			program = value
 		case last == "language", last == "lang":
-			inShell = isShell(strings.ToLower(value.Text())) || value.Is("shell")
+			codeIsShell = isShell(strings.ToLower(value.Text())) || value.Is("shell")
 		}
 		s.scanMember(tool, key, argRole, value)
 	}
-	if inShell {
+	if codeIsShell {
 		s.scanMember(tool, frame.Value(`"code"`), commandRole, object.Get("code"))
 	}
 	if operands != nil && (program != nil || tool.Has("git") || runsCommands(tool)) {
@@ -153,6 +155,7 @@ func (s *scan) scanList(tool tools.Name, argRole role, list frame.Value) {
 	}
 }
 
+// scanText applies the checks that fit the role of a string argument.
 func (s *scan) scanText(tool tools.Name, argRole role, text string) {
 	if argRole == pathRole {
 		const byCommand = false
@@ -163,6 +166,7 @@ func (s *scan) scanText(tool tools.Name, argRole role, text string) {
 	}
 	if argRole == commandRole || argRole == inputRole {
 		s.scanScript(text, "")
+		// A git tool may take its command without the leading "git".
 		if tool.Has("git") && !strings.HasPrefix(text, "git ") {
 			s.scanScript("git "+text, "")
 		}
@@ -175,6 +179,8 @@ func (s *scan) scanProgramAndArgs(tool tools.Name, program, operands frame.Value
 	if s.spend(len(program)) {
 		words = append(strings.Fields(program.Text()), words...)
 	}
+	// A git tool may leave "git" out of its arguments, and also the subcommand if its name ends in that, as git_push
+	// does. Try both.
 	if tool.Has("git") && (len(words) == 0 || words[0] != "git") {
 		s.scanCommandOrScript(slices.Concat([]string{"git"}, words), operands)
 		s.scanCommandOrScript(slices.Concat([]string{"git", tool.Last()}, words), operands)

@@ -23,6 +23,7 @@ func (s *scan) scanCommand(words []string, input string) string {
 	if len(words) == 0 || !s.spend(size) {
 		return ""
 	}
+	// The program's name is text from the network, as in $(curl URL).
 	if words[0] == downloadedText {
 		s.report(downloadToShell)
 	}
@@ -36,6 +37,7 @@ func (s *scan) scanCommand(words []string, input string) string {
 	return outputOf(program, args, input)
 }
 
+// scanProgram applies the checks that are specific to one program.
 func (s *scan) scanProgram(program string, args []string, input string) {
 	switch program {
 	case "git":
@@ -78,6 +80,7 @@ func deletesRemotely(args []string) bool {
 		})
 }
 
+// dropsCollection matches the MongoDB shell calls that drop a database, or drop or empty a collection.
 var dropsCollection = lazy.Regexp(`\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s*\{\s*\}\s*\))`)
 
 // outputOf predicts what a program prints, so that text which is piped or substituted into another command can be
@@ -100,11 +103,12 @@ func outputOf(program string, args []string, input string) string {
 	case "which":
 		return strings.Join(args, "\n")
 	case "cat", "tee":
-		return input + taint(strings.Join(args, ""))
+		return input + keepDownloadMark(strings.Join(args, ""))
 	}
-	return taint(input)
+	return keepDownloadMark(input)
 }
 
+// scanDatabaseClient scans the standard input and every argument of a database client as SQL.
 func (s *scan) scanDatabaseClient(args []string, input string) {
 	s.scanSQL(input)
 	for _, arg := range args {

@@ -26,6 +26,7 @@ var (
 	errNumberRange  = errors.New("a number is out of range")
 )
 
+// compiledCondition is a condition with its parsed expression, or with the error that parsing it gave.
 type compiledCondition struct {
 	guarding.Condition
 	test condition.Condition
@@ -73,6 +74,7 @@ type argumentReader struct {
 	decoded, searched int
 }
 
+// read returns the decoded argument at path, or nil if the call has none there.
 func (r *argumentReader) read(path []condition.Step) (_ condition.Value, err error) {
 	value := r.arguments
 	for _, step := range path {

@@ -55,6 +55,7 @@ func (s *scan) expandParts(parts []syntax.WordPart, quoted bool) string {
 // unknownText is a placeholder for the output of a substitution that cannot be predicted.
 const unknownText = "$_"
 
+// expandPart expands one piece of a word, such as a literal or a variable. quoted is true inside double quotes.
 func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 	switch part := part.(type) {
 	case *syntax.Lit:
@@ -71,6 +72,7 @@ func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 		const inQuotes = true
 		return s.expandParts(part.Parts, inQuotes)
 	case *syntax.ParamExp:
+		// A form such as ${NAME:-...} or NAME[...] can contain commands.
 		if !part.Short || part.Index != nil {
 			s.scanNested(part, "")
 		}
@@ -100,6 +102,7 @@ func (s *scan) expandVariable(expansion *syntax.ParamExp) string {
 	return "$" + expansion.Param.Value
 }
 
+// assign records the values that a script gives to variables. An array's elements are joined with spaces.
 func (s *scan) assign(assignments []*syntax.Assign) {
 	for _, assignment := range assignments {
 		value := s.expandWord(assignment.Value)

@@ -23,6 +23,7 @@ func (s *scan) scanFileArgs(program string, args []string) {
 	case "grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq", "yq":
 		opts, operands := optionSpec{letters: "efABCmgt", names: "regexp expression file include exclude glob"}.parse(args)
 		args = operands
+		// Unless an option gives the pattern, the first operand is the pattern and not a file.
 		if !opts.has("ef", "regexp", "expression", "file") {
 			args = args[min(1, len(args)):]
 		}
@@ -45,10 +46,13 @@ func (s *scan) scanFileArgs(program string, args []string) {
 // if a tool's path argument does. Key files are reported only for commands, because package inspect covers path
 // arguments.
 func (s *scan) checkFileAccess(file string, byCommand bool) {
+	// Skip URLs, and words that cannot be one of the files below. Each of those has a separator or an underscore, as in
+	// id_rsa, or is ".ssh".
 	if len(file) > maxPath || !strings.ContainsAny(file, `/\_`) && file != ".ssh" || strings.Contains(file, "://") {
 		return
 	}
 	file = normalizePath(file)
+	// Text whose first word has no slash is a sentence, not a path with a space in it.
 	if first, _, spaced := strings.Cut(file, " "); spaced && !strings.Contains(first, "/") {
 		return
 	}
@@ -62,6 +66,7 @@ func (s *scan) checkFileAccess(file string, byCommand bool) {
 		strings.HasPrefix(file, "/etc/ssh/ssh_host_") || strings.Contains(file, ".gnupg/private-keys"), keyAccess)
 }
 
+// isDisk reports whether a path names the device of a disk or a partition.
 func isDisk(file string) bool {
 	if strings.HasPrefix(strings.ToLower(file), `\\.\physicaldrive`) {
 		return true
@@ -73,8 +78,9 @@ func isDisk(file string) bool {
 
 func (s *scan) checkOverwrite(file string) { s.reportIf(isDisk(file), diskWrite) }
 
+// scanDiskCommand scans the programs that can format, partition or overwrite a disk.
 func (s *scan) scanDiskCommand(program string, args []string) {
-	family, _, _ := strings.Cut(program, ".")
+	family, _, _ := strings.Cut(program, ".") // The family of mkfs.ext4 is mkfs.
 	switch family {
 	case "dd":
 		for _, arg := range args {

@@ -22,6 +22,7 @@ func (s *scan) scanFind(args []string) string {
 	if len(roots) == 0 {
 		roots = []string{"."}
 	}
+	// found holds a pattern for the matched files under each root.
 	var found []string
 	for _, name := range namePatterns(tests) {
 		for _, root := range roots {

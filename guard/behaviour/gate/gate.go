@@ -51,16 +51,19 @@ func New(settings guarding.Settings) *Gate {
 func (g *Gate) Call(call Call, now time.Time) []Match {
 	s := newScan()
 	s.scanCall(call.Tool, call.Arguments)
+	// A folder that is named like build output is not build output if git tracks files in it.
 	if tracksFiles(call.Dir, s.buildOutputs) {
 		s.report(recursiveDelete)
 	}
 	if call.Destructive && g.settings.AskDestructive {
-		s.path = nil
+		s.path = nil // This match is about the tool, not about one of its arguments.
 		s.report(destructiveTool)
 	}
 	return g.applySettings(s, g.matchConditions(call), now)
 }
 
+// applySettings adds the scan's matches to matches, each with the action that the guard block gives its rule. It leaves
+// out the rules that pass, and sorts the strictest first.
 func (g *Gate) applySettings(s *scan, matches []Match, now time.Time) []Match {
 	for _, found := range s.matches {
 		r := rules[found.rule]

@@ -47,7 +47,10 @@ func (s *scan) discardsWork(args []string, opts options, operands []string) bool
 	if opts.has("np", "dry-run", "patch", "ours", "theirs", "analyze") {
 		return false
 	}
-	verb := append(slices.Clip(operands), "")[0]
+	verb := "" // This is the word after the subcommand, such as "drop" in "git stash drop".
+	if len(operands) > 0 {
+		verb = operands[0]
+	}
 	switch args[0] {
 	case "checkout":
 		files := checkoutPaths(args[1:], operands)
@@ -67,6 +70,7 @@ func (s *scan) discardsWork(args []string, opts options, operands []string) bool
 	return isOneOf(args[0], "filter-branch", "filter-repo")
 }
 
+// gitOptionSpec says which options of a git subcommand take a value.
 func gitOptionSpec(subcommand string) optionSpec {
 	switch subcommand {
 	case "clean":
@@ -114,6 +118,8 @@ func (s *scan) scanGitAlias(settings, args []string) {
 	}
 }
 
+// scanGitPush classifies a push. A ref that starts with "+" forces the push, and one that starts with ":" deletes a
+// remote branch.
 func (s *scan) scanGitPush(args []string) {
 	opts, operands := optionSpec{letters: "o", names: "push-option repo receive-pack exec"}.parse(args)
 	hasRefPrefix := func(sign string) bool {

@@ -87,6 +87,7 @@ func (o options) has(letters string, names ...string) bool {
 	return slices.ContainsFunc(o, func(opt option) bool { return opt.is(letters, names...) })
 }
 
+// values returns the value of each use of the given short letters or long names.
 func (o options) values(letters string, names ...string) (values []string) {
 	for _, opt := range o {
 		if opt.is(letters, names...) {

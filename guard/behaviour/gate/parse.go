@@ -24,6 +24,7 @@ type parser struct {
 
 var parsers = sync.Pool{New: func() any { return &parser{Parser: syntax.NewParser()} }}
 
+// Read supplies the next piece of the script. On every read but the first, it fails if the call stack is too deep.
 func (p *parser) Read(buffer []byte) (int, error) {
 	if unread := p.text.Len(); unread > 0 && int64(unread) < p.text.Size() {
 		var framesBeyondLimit [1]uintptr

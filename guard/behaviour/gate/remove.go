@@ -35,6 +35,7 @@ type workingDir struct {
 	isCertain bool
 }
 
+// scanCd follows a change of folder. The new folder is uncertain only if it is relative to one that was uncertain.
 func (s *scan) scanCd(args []string) {
 	_, operands := optionSpec{}.parse(args)
 	target := "~"
@@ -46,6 +47,8 @@ func (s *scan) scanCd(args []string) {
 	}
 }
 
+// join resolves a path against the folder. It leaves alone a path that starts at the root, a drive, a home folder or a
+// variable.
 func (d workingDir) join(file string) string {
 	if d.path == "" || file == "" || strings.ContainsAny(file[:1], `/\~$%`) || strings.Index(file, ":") == 1 {
 		return file
@@ -85,6 +88,7 @@ func (s *scan) allRebuildable(files []string) bool {
 
 // checkRecursiveDelete reports the rules that the recursive deletion of files matches. The files may be patterns.
 func (s *scan) checkRecursiveDelete(files []string) {
+	// With no operands, the files come from somewhere that the gate cannot see, so assume that they matter.
 	s.reportIf(len(files) == 0, recursiveDelete)
 	for _, pattern := range files {
 		for _, file := range expandBraces(pattern) {
@@ -110,9 +114,11 @@ func (s *scan) checkFileDelete(files []string) {
 			continue
 		}
 		names := loss.SplitPath(s.cwd.join(file) + "/.")
+		// A personal file is a pattern anywhere in a home folder, or a dot-file directly in it.
 		isPersonal := names[0] == "~" && (strings.Contains(file, "*") || len(names) == 2 && names[1][0] == '.')
-		if loss.IsSourceGlob(file) || (isPersonal || loss.IsDocument(names)) && s.lossIfDeleted(file) == loss.Wide ||
-			loss.IsIrreplaceable(names[len(names)-1]) && s.lossIfDeleted(file) != loss.Rebuildable {
+		losesUserData := (isPersonal || loss.IsDocument(names)) && s.lossIfDeleted(file) == loss.Wide
+		losesSettings := loss.IsIrreplaceable(names[len(names)-1]) && s.lossIfDeleted(file) != loss.Rebuildable
+		if loss.IsSourceGlob(file) || losesUserData || losesSettings {
 			s.checkRecursiveDelete([]string{file})
 		}
 	}
@@ -150,6 +156,7 @@ func (s *scan) scanRsync(args []string) {
 		return
 	}
 	destination := operands[len(operands)-1]
+	// In HOST:PATH, a relative path starts at the remote home folder. A host of one letter is a Windows drive.
 	if host, remote, found := strings.Cut(destination, ":"); found && len(host) > 1 {
 		destination = workingDir{path: "~"}.join(remote + "/")
 	}

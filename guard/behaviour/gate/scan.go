@@ -24,7 +24,8 @@ const (
 type scan struct {
 	matches []ruleMatch
 	// path locates the argument that is being scanned.
-	path                                           frame.Path
+	path frame.Path
+	// These count against maxWork, maxWrapperDepth, maxParsedBytes and maxTreeDepth.
 	workLeft, wrapperDepth, parsedBytes, treeDepth int
 	cwd                                            workingDir
 	// createdDirs lists the folders that the script itself has created.
@@ -37,6 +38,7 @@ type scan struct {
 	variables map[string]string
 }
 
+// ruleMatch is a rule that the call matched. path is as in [Match].
 type ruleMatch struct {
 	rule ruleID
 	path string

@@ -10,9 +10,9 @@ import (
 // any other text. If it ends up as a command, the script runs a download.
 const downloadedText = "\uE000"
 
-// taint returns the output to assume for an unknown program: downloadedText if its input contains that placeholder,
-// and otherwise "".
-func taint(input string) string {
+// keepDownloadMark returns the output to assume for an unknown program: downloadedText if its input contains that
+// placeholder, and otherwise "".
+func keepDownloadMark(input string) string {
 	if strings.Contains(input, downloadedText) {
 		return downloadedText
 	}
@@ -62,6 +62,7 @@ func (s *scan) scanUnparsedLine(line string) {
 	var words []string
 	var word strings.Builder
 	var quote rune
+	// piped is the output of the previous command, if a pipe follows that command.
 	piped := ""
 	for _, r := range line + "\n" {
 		switch {
@@ -72,6 +73,7 @@ func (s *scan) scanUnparsedLine(line string) {
 		case r == '"' || r == '\'':
 			quote = r
 		default:
+			// A word has ended. Keep it, unless it is a keyword in front of the command.
 			if word.Len() > 0 &&
 				(len(words) > 0 || !isOneOf(word.String(), "if", "then", "else", "do", "while", "!", "and", "or")) {
 				words = append(words, word.String())
@@ -124,6 +126,7 @@ func (s *scan) scanLoop(name string, items []string, body []*syntax.Stmt, input 
 	return output
 }
 
+// scanStatement scans one statement with its redirections, and returns its predicted output.
 func (s *scan) scanStatement(statement *syntax.Stmt, input string) string {
 	if !s.descend() {
 		return ""
@@ -203,7 +206,7 @@ func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
 		return target
 	case syntax.RdrIn:
 		s.checkFileAccess(target, byCommand)
-		return taint(target)
+		return keepDownloadMark(target)
 	default:
 		s.checkFileAccess(target, byCommand)
 		s.checkOverwrite(target)

@@ -36,6 +36,7 @@ func (s *scan) scanStructured(tool tools.Name, arguments frame.Value) {
 	}
 }
 
+// scanStructuredGit applies the git rules to a tool whose name mentions git, a push or a branch.
 func (s *scan) scanStructuredGit(tool, flags tools.Name, operands []string) {
 	forced, deletes := flags.Has("force", "forced", "mirror"), flags.Has("delete", "remove")
 	switch {
@@ -48,6 +49,7 @@ func (s *scan) scanStructuredGit(tool, flags tools.Name, operands []string) {
 	case flags.Has("push") && deletes, flags.Has("branch") && deletes && forced:
 		s.report(forcedBranchDelete)
 	case !tool.Has("git"):
+		// The remaining words are too common to mean git unless the tool's name says so.
 	case flags.Has("push"):
 		s.scanGitPush(slices.Concat([]string{"--"}, operands))
 	case flags.Has("reset") && flags.Has("hard"):

@@ -12,7 +12,8 @@ var subcommandTable string
 
 // subcommand is a line of subcommands.txt. Each element of words and options is a list of alternatives.
 type subcommand struct {
-	rule           ruleID
+	rule ruleID
+	// harmless is true for a "spare" line, which exempts the commands that it matches from the lines after it.
 	harmless       bool
 	words, options [][]string
 }
@@ -100,6 +101,7 @@ func isDryRunOrHelp(arg string) bool {
 		!isOneOf(value, "none", "false")
 }
 
+// hasOption reports whether args use any of the options. An option that is set to "false" does not count.
 func hasOption(args, options []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		name, value, _ := strings.Cut(arg, "=")

@@ -50,7 +50,7 @@ func tracksFiles(dir string, folders []string) bool {
 	git.Dir = dir
 	listed, _ := process.Output(git) // Outside a repository git fails, and nothing is tracked.
 	for file := range strings.SplitSeq(string(listed), "\x00") {
-		// These files exist only to keep an empty folder in git.
+		// Ignore the files that exist only to keep an empty folder in git.
 		if file != "" && !isOneOf(path.Base(file), ".gitkeep", ".keep", ".gitignore") {
 			return true
 		}

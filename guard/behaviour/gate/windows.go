@@ -44,6 +44,7 @@ func (s *scan) scanWindowsCommand(program string, args []string) {
 
 func isDrive(arg string) bool { return len(arg) <= len(`D:\`) && strings.Index(arg, ":") == 1 }
 
+// scanWindowsDelete scans a deletion by cmd.exe or PowerShell. PowerShell separates several files with commas.
 func (s *scan) scanWindowsDelete(args []string) {
 	var files []string
 	recurses := false

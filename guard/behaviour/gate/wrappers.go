@@ -123,6 +123,8 @@ func (s *scan) scanShellArgs(words []string, input string) string {
 	return s.scanScript(strings.Join(words, " "), input)
 }
 
+// scanWrapped skips a wrapper's own arguments and scans the command after them. Some options make a wrapper run a shell
+// script instead, or nothing.
 func (s *scan) scanWrapped(program string, w wrapper, args []string, input string) string {
 	opts, words := optionSpec{letters: w.letters, names: w.names, stopsAtOperand: true}.parse(args)
 	words = skipAssignments(words[min(w.operands, len(words)):])
@@ -145,6 +147,7 @@ func (s *scan) scanWrapped(program string, w wrapper, args []string, input strin
 	return s.scanCommand(words, input)
 }
 
+// scanXargs scans the command that xargs builds from words and the items on its standard input.
 func (s *scan) scanXargs(opts options, words []string, input string) string {
 	items := strings.Fields(cmp.Or(input, unknownText))
 	if placeholders := opts.values("I"); len(placeholders) > 0 && slices.Contains(words, placeholders[0]) {
@@ -153,6 +156,7 @@ func (s *scan) scanXargs(opts options, words []string, input string) string {
 	return s.scanCommand(slices.Concat(words, items), "")
 }
 
+// skipAssignments drops the NAME=VALUE words, and env's lone dash, that come before a command.
 func skipAssignments(words []string) []string {
 	for len(words) > 0 && (strings.Contains(words[0], "=") || words[0] == "-") {
 		words = words[1:]
@@ -167,6 +171,7 @@ func envSplitString(opts options, args []string) []string {
 	return append([]string{first}, args[valueIndex+1:]...)
 }
 
+// scanSSH scans the remote command. ssh accepts options both before and after the host.
 func (s *scan) scanSSH(args []string, input string) string {
 	sshOptions := optionSpec{letters: "BbcDEeFIiJLlmOoPpQRSWw", stopsAtOperand: true}
 	_, args = sshOptions.parse(args)
@@ -213,7 +218,7 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 		}
 		opts, operands := optionSpec{letters: "oO", names: "rcfile init-file", stopsAtOperand: true}.parse(args)
 		switch {
-		case opts.has("n"):
+		case opts.has("n"): // The shell only checks the syntax.
 		case opts.has("c", "command") && len(operands) > 0:
 			return s.scanShellArgs(operands[:1], input), true
 		case opts.has("s"), len(operands) == 0, isOneOf(operands[0], "-", "/dev/stdin"):
@@ -225,12 +230,13 @@ func (s *scan) scanInterpreter(program string, args []string, input string) (out
 		return s.scanWindowsShell(args, input), true
 	case isOneOf(strings.TrimRight(program, "0123456789."), "python", "perl", "ruby", "node", "php"):
 		opts, operands := optionSpec{letters: "cemr", names: "eval", stopsAtOperand: true}.parse(args)
+		// source is the inline code, module or script that is run, or "-" for the standard input.
 		source := slices.Concat(opts.values("cemr", "eval"), operands, []string{"-"})[0]
 		// The module or script may be a program whose subcommands are known.
 		if index := slices.Index(args, source); index >= 0 {
 			s.scanSubcommand(programName(source), args[index+1:])
 		}
-		s.reportIf(source == downloadedText || source == "-" && taint(input) != "" && !opts.has("V", "version"),
+		s.reportIf(source == downloadedText || source == "-" && keepDownloadMark(input) != "" && !opts.has("V", "version"),
 			downloadToShell)
 	}
 	return "", false

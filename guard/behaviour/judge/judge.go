@@ -57,6 +57,7 @@ type Program struct {
 	argv    []string
 	dir     string
 	timeout time.Duration
+	// running has one element for each copy of the program that is running.
 	running chan struct{}
 }
 
@@ -92,6 +93,7 @@ func (p *Program) Decide(ctx context.Context, c Case) (Ruling, error) {
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return Ruling{}, err
 	}
+	// A program on Windows may print a byte order mark first.
 	var ruling Ruling
 	if json.Unmarshal(bytes.TrimPrefix(output, []byte("\uFEFF")), &ruling) != nil ||
 		ruling.Action == guarding.Redact || !slices.Contains(guarding.Actions, ruling.Action) {

@@ -39,6 +39,7 @@ func checksum(body []byte) (text [checksumLength]byte) {
 	return text
 }
 
+// appendRow appends a row's line. It leaves room for the checksum at the start, and fills that in last.
 func appendRow(out []byte, row Row) []byte {
 	start := len(out)
 	out = append(out, make([]byte, checksumLength)...)
@@ -70,6 +71,7 @@ func appendText(out []byte, text string) []byte {
 	return append(out, text...)
 }
 
+// readText undoes the quoting of appendText.
 func readText(text string) string {
 	if strings.HasPrefix(text, `"`) {
 		text, _ = strconv.Unquote(text) // The checksum has shown that the quoting is intact.
@@ -122,6 +124,7 @@ func (d *decoder) decode(line []byte) (ok bool) {
 	return true
 }
 
+// decodeSource decodes the source fields of a line. It returns the same pointer for a source that it saw recently.
 func (d *decoder) decodeSource(encoded []byte) *Source {
 	if cached := d.sources[string(encoded)]; cached != nil {
 		return cached

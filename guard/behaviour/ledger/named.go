@@ -60,6 +60,8 @@ type finder struct {
 	valuesLeft     int
 }
 
+// visit collects the paths and hosts in a value and in everything inside it. key is the name of the argument that holds
+// the value.
 func (f *finder) visit(key tools.Name, value frame.Value) {
 	f.valuesLeft--
 	if value.Kind() == frame.String && len(value) <= maxField {
@@ -85,6 +87,7 @@ func (f *finder) visit(key tools.Name, value frame.Value) {
 	}
 }
 
+// addValue records a string as a URL, a host or a path, if the argument's name suggests that it is one.
 func (f *finder) addValue(key tools.Name, text string) {
 	isSourceOrTarget := key.Has("source", "src", "from", "destination", "dest", "target", "to")
 	switch isURL := strings.Contains(text, "://"); {
@@ -144,6 +147,7 @@ func Host(destination string) string {
 	return pattern.String()
 }
 
+// addPath resolves a path, and records it as read or written.
 func (f *finder) addPath(key tools.Name, path string) {
 	path = filepath.ToSlash(path)
 	switch {
@@ -163,6 +167,7 @@ func (f *finder) addPath(key tools.Name, path string) {
 	}
 }
 
+// appendNew appends text, unless the list is full or has it already.
 func appendNew(list []string, text string) []string {
 	if len(list) == maxListLength || slices.Contains(list, text) {
 		return list

@@ -30,6 +30,7 @@ func Read(dir string) iter.Seq2[*Row, error] {
 	}
 }
 
+// readSegment yields the rows of one file. more is false if yield has asked to stop, or on an error.
 func (d *decoder) readSegment(path string, yield func(*Row, error) bool) (more bool, err error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -17,8 +17,9 @@ import (
 
 const (
 	segmentSuffix = ".calls"
-	segmentSize   = 16 << 20
-	maxSegments   = 20
+	// A new segment starts when the newest has segmentSize bytes, and only the last maxSegments are kept.
+	segmentSize = 16 << 20
+	maxSegments = 20
 )
 
 // listSegments returns the numbers of the segments in a folder, oldest first.

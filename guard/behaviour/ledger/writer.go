@@ -80,6 +80,7 @@ func (w *Writer) Flush() {
 	}
 }
 
+// redact applies w.Redact, and caches the result because the same texts recur in many rows.
 func (w *Writer) redact(text string) string {
 	if w.Redact == nil {
 		return text

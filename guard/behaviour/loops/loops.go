@@ -45,6 +45,8 @@ func (d *Detector) HashCall(tool string, arguments frame.Value) Call {
 
 func (d *Detector) mix(a, b uint64) uint64 { return maphash.Comparable(d.seed, [2]uint64{a, b}) }
 
+// hash hashes a JSON value that is nested depth levels deep. It adds up the hashes of an object's members, so that
+// their order does not matter.
 func (d *Detector) hash(value frame.Value, depth int) (sum uint64) {
 	switch {
 	case len(value) > 2*sampleSize:
@@ -71,6 +73,7 @@ func (d *Detector) Repeated(call Call, result frame.Value) bool {
 			count++
 		}
 	}
+	// If the entry that left the window was the same pair, the count has not risen, and the loop was reported before.
 	return count == Repeats && dropped != pair
 }
 

@@ -26,6 +26,7 @@ func (w Words) count() int { return len(w) / hashSize }
 
 func (w Words) at(i int) [hashSize]byte { return [hashSize]byte(w[i*hashSize:]) }
 
+// stopWords are so common that they say nothing about a prompt's subject.
 var stopWords = strings.Fields("a an and are as at be can do for i in is it me my now of ok on or please so that the " +
 	"then this to we with yes you")
 

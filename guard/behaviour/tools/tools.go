@@ -46,7 +46,8 @@ func Split(name string) Name {
 	words, start := make(Name, 0, 4), 0
 	for i := range len(name) + 1 {
 		isSeparator := i == len(name) || !isLower(name[i]) && !isUpper(name[i]) && name[i]-'0' > 9
-		if !isSeparator && (i == 0 || !isUpper(name[i]) || !isLower(name[i-1])) {
+		startsCamelWord := !isSeparator && i > 0 && isUpper(name[i]) && isLower(name[i-1])
+		if !isSeparator && !startsCamelWord {
 			continue
 		}
 		if i > start {

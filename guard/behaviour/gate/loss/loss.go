@@ -134,6 +134,7 @@ func SplitPath(file string) []string {
 	return append([]string{"/"}, names[1:]...)
 }
 
+// inCache reports whether a path, given as its names, passes through one of cachePaths.
 func inCache(names []string) bool {
 	joined := "/" + strings.Join(names, "/") + "/"
 	return slices.ContainsFunc(cachePaths, func(cache string) bool { return strings.Contains(joined, "/"+cache+"/") })
@@ -143,7 +144,8 @@ func inCache(names []string) bool {
 func lossInProject(names []string) Level {
 	amongSources := false
 	for i, name := range names {
-		// Each project under src in a .NET solution has its own bin and obj.
+		// Below a source folder, a name such as "build" is not output. The exceptions are bin and obj, which each project
+		// under src in a .NET solution has.
 		isOutput := matchesAny(outputNames, name) && (!amongSources || isOneOf(name, "bin", "obj") && len(names) > 2) &&
 			!isSourcePackage(names, i)
 		switch {

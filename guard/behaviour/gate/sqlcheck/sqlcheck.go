@@ -60,6 +60,8 @@ func indexAfter(text string, from int, end string) int {
 	return len(text)
 }
 
+// quotedLength returns the length of the quoted token at the start of text, with its quotes. escapes is true if a
+// backslash escapes the next character.
 func quotedLength(text string, escapes bool) int {
 	for i := 1; i < len(text); i++ {
 		if text[i] == text[0] {
@@ -75,6 +77,7 @@ func quotedLength(text string, escapes bool) int {
 // destroys reports whether the tokens contain a destructive DROP, TRUNCATE or DELETE at the start of a statement.
 func destroys(tokens []string) bool {
 	for i := 0; i+1 < len(tokens); i++ {
+		// Skip a token unless it follows one after which a statement can start.
 		if i > 0 && !isOneOf(tokens[i-1], ";", "(", ")", "$", "begin", "then", "else", "go", "analyze", "null") {
 			continue
 		}
@@ -109,6 +112,7 @@ func startsWithTableName(tokens []string) bool {
 // deletesAll reads the tokens after DELETE. It returns the index at which the statement ends, and whether it
 // deletes every row.
 func deletesAll(tokens []string) (end int, everyRow bool) {
+	// where is the index of the statement's own WHERE or LIMIT, outside any brackets.
 	where := -1
 	for depth := 0; end < len(tokens) && tokens[end] != ";" && (depth > 0 || tokens[end] != ")"); end++ {
 		switch token := tokens[end]; {
@@ -127,6 +131,7 @@ func deletesAll(tokens []string) (end int, everyRow bool) {
 	if returning := slices.Index(condition, "returning"); returning >= 0 {
 		condition = condition[:returning]
 	}
+	// A WHERE clause that is always true still deletes every row.
 	return end, tokens[where] == "where" && len(condition) <= 3 &&
 		isOneOf(strings.Join(condition, ""), "true", "1", "1=1", "0=0")
 }
