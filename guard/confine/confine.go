@@ -3,6 +3,9 @@
 // The caller gives it a [Level], and the grants as absolute paths without symlinks. It never falls back to a weaker
 // level: [Probe] finds the level that a machine supports, "mcpm plan" shows it to the user, and [Run] uses exactly
 // that level or fails.
+//
+// On Linux, a helper process (package jail) sets the sandbox up. A supervisor (package syscalls) runs outside it, and
+// answers the system calls that the kernel's rules cannot decide.
 package confine
 
 import (
@@ -74,7 +77,7 @@ type Sandbox struct {
 	RecomputeProtected func() []string
 	// Sockets lists the machine's Unix sockets that the program may connect to. They need not exist.
 	Sockets []Socket
-	// Copy, if set, is the program's own writable copy of its package.
+	// Copy, if set, is the folder with the program's own writable copy of its package.
 	Copy string
 	// Home is the program's own home folder, which persists between runs. Run points HOME at it, and TMPDIR at a
 	// private folder that is discarded.
@@ -85,7 +88,8 @@ type Sandbox struct {
 	// [Namespaces].
 	Image    string
 	FakeHost FakeHost
-	Network  []host.Pattern
+	// Network lists the hosts that the program may connect to.
+	Network []host.Pattern
 	// Upstream and Roots are the machine's proxy and certificate authorities, as in [egress.Config].
 	Upstream egress.Upstream
 	Roots    func() (*x509.CertPool, error)

@@ -51,6 +51,7 @@ const (
 // CanEnforce reports whether the machine can enforce a sandbox's protected and hidden paths for a whole run. If not,
 // [Run] refuses to start the sandbox.
 func (s Support) CanEnforce(sandbox Sandbox) bool {
+	// Without the supervisor, no grant may have an exception. Hiding paths from the whole machine needs Landlock as well.
 	return !s.NoSupervisor ||
 		!sandbox.hasExceptionsInGrants() && (s.ABI >= supervisorABI || !sandbox.exposesWholeMachine())
 }
@@ -60,6 +61,7 @@ func (s Sandbox) hasExceptionsInGrants() bool {
 	return anyAtOrBelow(s.Protected, s.Write) || grantCoversHidden(s)
 }
 
+// exposesWholeMachine reports whether the program can read everything on the machine that is not hidden.
 func (s Sandbox) exposesWholeMachine() bool { return s.Tier == stack.Standard && s.Image == "" }
 
 func landlockGaps(sandbox Sandbox) []Gap {
@@ -101,6 +103,7 @@ func grantCoversHidden(sandbox Sandbox) bool {
 	return anyAtOrBelow(hidden, grants)
 }
 
+// anyAtOrBelow reports whether any of the paths is one of the folders, or is inside one.
 func anyAtOrBelow(paths, folders []string) bool {
 	for _, folder := range folders {
 		for _, path := range paths {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// These paths are relative to the home folder.
+// These are the [StartupPaths] of all systems, of Linux and of macOS, relative to the home folder.
 var (
 	startupInHome = []string{
 		// Shells.

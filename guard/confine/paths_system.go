@@ -8,6 +8,7 @@ import (
 	"mcpm/spec/stack"
 )
 
+// These are the [SystemFolders] of each system.
 var (
 	systemOnLinux = strings.Fields(`
 		/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix /gnu /snap /home/linuxbrew/.linuxbrew

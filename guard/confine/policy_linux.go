@@ -17,14 +17,14 @@ import (
 type filePolicy struct {
 	view    *view
 	sandbox Sandbox
-	// These sets are keyed by [foldCase]. guardedAncestors holds the ancestors of the hidden and protected paths.
+	// These sets are keyed by [foldCase]. guardedAncestors holds the folders above the hidden and protected paths.
 	hidden, protected, guardedAncestors map[string]bool
 	// mountAncestors holds the ancestors of the mount points.
 	mountAncestors map[string]bool
 	// versions records the state of each protected path, so that a change or a replacement can be detected.
 	versions map[string]fileVersion
-	// readExceptions is true if a grant contains a hidden path.
-	readExceptions bool
+	// grantsContainHidden is true if any grant contains a hidden path, so that the supervisor must decide on reads.
+	grantsContainHidden bool
 }
 
 // fileVersion identifies the state of a file. It is zero for a path that does not exist.
@@ -33,6 +33,8 @@ type fileVersion struct {
 	changed syscall.Timespec
 }
 
+// versionOf returns a path's current state. A folder's time of change is left out, because it moves with every new
+// entry.
 func versionOf(path string) fileVersion {
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -63,10 +65,11 @@ func newFilePolicy(v *view, sandbox Sandbox) *filePolicy {
 		p.sandbox.Protected = append(slices.Clip(p.sandbox.Protected), socket.Path)
 	}
 	p.protect(p.sandbox.Protected)
-	p.readExceptions = p.hasReadExceptions()
+	p.grantsContainHidden = p.hasReadExceptions()
 	return p
 }
 
+// addAncestors adds every folder above path to a set that is keyed by [foldCase].
 func addAncestors(folders map[string]bool, path string) {
 	for folder := filepath.Dir(foldCase(path)); !folders[folder]; folder = filepath.Dir(folder) {
 		folders[folder] = true
@@ -116,10 +119,11 @@ func (p *filePolicy) refresh() {
 // restrictsWrites reports whether a folder contains, or is, a path that the program must not write despite a write
 // grant.
 func (p *filePolicy) restrictsWrites(folder string) bool {
-	return p.protected[foldCase(folder)] || p.restrictsReads(folder) && p.view.mountAt(folder).Kind == jail.Writable ||
+	return p.protected[foldCase(folder)] || p.containsHidden(folder) && p.view.mountAt(folder).Kind == jail.Writable ||
 		anyBelow(p.versions, folder)
 }
 
+// anyBelow reports whether any of the paths is folder or is inside it.
 func anyBelow(paths map[string]fileVersion, folder string) bool {
 	for path := range paths {
 		if jail.Within(path, folder) {
@@ -129,8 +133,8 @@ func anyBelow(paths map[string]fileVersion, folder string) bool {
 	return false
 }
 
-// restrictsReads reports whether a folder contains a hidden path.
-func (p *filePolicy) restrictsReads(folder string) bool {
+// containsHidden reports whether a folder contains a hidden path.
+func (p *filePolicy) containsHidden(folder string) bool {
 	return slices.ContainsFunc(p.view.hidden, func(path string) bool { return jail.Within(path, folder) })
 }
 
@@ -150,6 +154,8 @@ func (p *filePolicy) hides(path string, mount jail.Mount) bool {
 // file is protected along with the file that it will replace.
 var tempSuffixes = []string{".lock", ".tmp", ".mcpm-"}
 
+// protects reports whether a path is protected, is inside a protected folder of the same mount, or is a temporary file
+// for a protected path.
 func (p *filePolicy) protects(path string, mount jail.Mount) bool {
 	folder, name := filepath.Split(foldCase(path))
 	for _, suffix := range tempSuffixes {
@@ -166,6 +172,8 @@ func (p *filePolicy) protects(path string, mount jail.Mount) bool {
 	return true
 }
 
+// isWritable reports whether the program may write in a mount, exceptions aside. Scratch folders exist only with
+// namespaces.
 func (p *filePolicy) isWritable(mount jail.Mount) bool {
 	return mount.Kind == jail.Writable || mount.Kind == jail.Scratch && p.sandbox.Level == Namespaces
 }
@@ -175,7 +183,7 @@ func (p *filePolicy) isWritable(mount jail.Mount) bool {
 func (p *filePolicy) CanRead(path string) bool {
 	mount := p.view.mountAt(path)
 	return p.isSharedMemory(path) ||
-		(p.isWritable(mount) || p.view.exposes(path)) && p.restrictsReads(mount.Path) && !p.hides(path, mount)
+		(p.isWritable(mount) || p.view.exposes(path)) && p.containsHidden(mount.Path) && !p.hides(path, mount)
 }
 
 // WritePermission implements [syscalls.Policy].
@@ -184,6 +192,7 @@ func (p *filePolicy) WritePermission(path string) syscalls.Permission {
 	if !p.isWritable(mount) || p.hides(path, mount) {
 		return syscalls.Outside
 	}
+	// This grant has exceptions, so bring them up to date first.
 	if p.guardedAncestors[foldCase(mount.Path)] {
 		p.refresh()
 	}
@@ -205,7 +214,7 @@ func (p *filePolicy) BesideGuarded(path string) bool {
 
 // SupervisesReads implements [syscalls.Policy].
 func (p *filePolicy) SupervisesReads(path string) bool {
-	return p.readExceptions || p.isSharedMemory(path)
+	return p.grantsContainHidden || p.isSharedMemory(path)
 }
 
 // sharedMemoryPrefix starts the names that the files of /dev/shm get in the private temporary folder.

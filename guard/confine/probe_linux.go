@@ -40,6 +40,7 @@ func Probe() Support {
 	return support
 }
 
+// tryLevel sets up a sandbox that runs no program. supervised is true if it got a seccomp supervisor.
 func tryLevel(level Level) (supervised bool, err error) {
 	_, supervised, err = run(context.Background(), Sandbox{Level: level, Tier: stack.Strict}, Command{}, nil)
 	return supervised, err

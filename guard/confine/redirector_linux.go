@@ -22,6 +22,8 @@ func newRedirector(ctx context.Context, sandbox Sandbox) *syscalls.Redirector {
 	go gateway.ServeProxy(proxied, "")
 	return &syscalls.Redirector{
 		Redirect: func(to netip.AddrPort) (serve func(*net.TCPConn), err error) {
+			// The address is invalid if the supervisor could not read it. The proxy then learns the destination from the
+			// program's request.
 			if to == proxyAddress || !to.IsValid() {
 				return proxied.add, nil
 			}
@@ -32,6 +34,7 @@ func newRedirector(ctx context.Context, sandbox Sandbox) *syscalls.Redirector {
 	}
 }
 
+// answerQueries answers the DNS queries on a connection until the program closes it.
 func answerQueries(ctx context.Context, gateway *egress.Gateway, conn net.Conn) {
 	defer func() { _ = conn.Close() }()
 	query := make([]byte, maxQuerySize)

@@ -71,6 +71,8 @@ func (p *filePolicy) ReportAccess(path string, writes bool) {
 	}
 }
 
+// allows reports whether the sandbox lets the program read a path or, if writes is true, change it. It ignores
+// protected paths, which have a report of their own.
 func (p *filePolicy) allows(path string, writes bool) bool {
 	mount := p.view.mountAt(path)
 	return (p.isWritable(mount) || !writes && (p.view.exposes(path) || path == sharedTemp)) && !p.hides(path, mount)

@@ -46,7 +46,8 @@ type router struct {
 	// listen opens a listener inside the namespace.
 	listen func(ip []byte, port uint16) (*os.File, error)
 
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// sockets holds every open listener, and the DNS server's socket, by address.
 	sockets map[netip.AddrPort]io.Closer
 	// opened lists the listeners that were opened on demand, oldest first.
 	opened []netip.AddrPort
@@ -175,6 +176,8 @@ func (r *router) serveTCP(ctx context.Context, address netip.AddrPort, file *os.
 	return nil
 }
 
+// serveDNS answers the program's DNS queries until conn is closed. It opens the listeners for an address before it
+// gives that address out.
 func (r *router) serveDNS(ctx context.Context, conn net.PacketConn) {
 	var queries errgroup.Group
 	queries.SetLimit(maxQueries)

@@ -12,9 +12,10 @@ import (
 func (p *filePolicy) rulesInNamespaces() []jail.Rule {
 	rules := []jail.Rule{{Path: "/", Access: jail.List}}
 	for _, mount := range p.view.mounts {
-		// A rule for the private /tmp also applies to everything mounted below it.
+		// A rule for the private /tmp also applies to everything mounted below it. So that folder gets no rule if a hidden
+		// path is below it, and only a read rule if a protected path is. The supervisor supplies the rest.
 		switch {
-		case mount.Kind == jail.Scratch && p.restrictsReads(mount.Path):
+		case mount.Kind == jail.Scratch && p.containsHidden(mount.Path):
 		case mount.Kind == jail.Scratch && p.restrictsWrites(mount.Path), mount.Kind == jail.Text:
 			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Read})
 		case mount.Kind == jail.Scratch:
@@ -50,6 +51,8 @@ func (p *filePolicy) rulesWithoutNamespaces() (rules []jail.Rule) {
 	return rules
 }
 
+// rulesOf returns the Landlock rule for one mount, if it needs one. denied lists the paths to leave out of a read rule.
+// A write grant that gets only a read rule is written through the supervisor.
 func (p *filePolicy) rulesOf(mount jail.Mount, denied []string) []jail.Rule {
 	rule := jail.Rule{Path: mount.Path}
 	switch {
@@ -84,11 +87,12 @@ func (p *filePolicy) hasExceptions() bool {
 	return p.hasReadExceptions()
 }
 
+// hasReadExceptions reports whether a grant or the project contains a hidden path.
 func (p *filePolicy) hasReadExceptions() bool {
 	for _, mount := range p.view.mounts {
-		if p.isWritable(mount) && p.restrictsReads(mount.Path) {
+		if p.isWritable(mount) && p.containsHidden(mount.Path) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(slices.Concat(p.sandbox.Read, p.sandbox.Project), p.restrictsReads)
+	return slices.ContainsFunc(slices.Concat(p.sandbox.Read, p.sandbox.Project), p.containsHidden)
 }

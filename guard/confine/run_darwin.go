@@ -93,6 +93,7 @@ func makeTemp() (string, error) {
 	return os.MkdirTemp(parent, "mcpm-sandbox-")
 }
 
+// policyOf translates a sandbox into a Seatbelt policy. temp is the program's private temporary folder.
 func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 	private := []string{temp}
 	if sandbox.Home != "" {
@@ -109,8 +110,8 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 	var sockets, links []string
 	for _, socket := range sandbox.Sockets {
 		sockets = append(sockets, socket.Target)
-		_, passed := (statCache{}).resolve(socket.Path)
-		for _, link := range passed {
+		_, linksOnPath := (statCache{}).resolve(socket.Path)
+		for _, link := range linksOnPath {
 			links = append(links, link.path)
 		}
 	}

@@ -81,6 +81,7 @@ func run(
 	return status, s.supervised, err
 }
 
+// runIn has the helper set up the sandbox and start the program, and waits for the program's exit status.
 func (s *preparedSandbox) runIn(ctx context.Context, helper *jail.Helper, signals <-chan os.Signal) (int, error) {
 	helper.SendPlan(s.plan)
 	running, stop := context.WithCancel(ctx)
@@ -116,6 +117,7 @@ func (s *preparedSandbox) acceptFile(ctx context.Context, helper *jail.Helper, f
 	return nil
 }
 
+// prepare checks that this kernel has the sandbox's level, and works out the helper's plan.
 func prepare(sandbox Sandbox, command Command) (*preparedSandbox, error) {
 	s := &preparedSandbox{
 		plan: jail.Plan{
@@ -141,6 +143,7 @@ func prepare(sandbox Sandbox, command Command) (*preparedSandbox, error) {
 	return s, s.planLandlock(sandbox, files)
 }
 
+// planNamespaces completes the plan for the level [Namespaces].
 func (s *preparedSandbox) planNamespaces(sandbox Sandbox, files *view) error {
 	plan, routes := &s.plan, newRouter(sandbox)
 	files.sealTemp()
@@ -164,6 +167,7 @@ func (s *preparedSandbox) planNamespaces(sandbox Sandbox, files *view) error {
 	return nil
 }
 
+// planLandlock completes the plan for the level [Landlock]. It creates the program's temporary folder.
 func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) (err error) {
 	plan := &s.plan
 	// Use /tmp regardless of TMPDIR, because no other sandbox can see this part of it.
@@ -185,6 +189,7 @@ func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) (err error)
 	return nil
 }
 
+// startHelper starts the helper with the command's streams. A stream that is nil becomes /dev/null.
 func startHelper(level Level, command Command) (*jail.Helper, error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
@@ -200,6 +205,7 @@ func startHelper(level Level, command Command) (*jail.Helper, error) {
 	return jail.Start(level == Namespaces, stdio)
 }
 
+// forwardSignals passes signals on to the program, and kills the sandbox when ctx is cancelled.
 func forwardSignals(ctx context.Context, signals <-chan os.Signal, helper *jail.Helper) {
 	for {
 		select {

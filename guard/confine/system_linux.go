@@ -49,6 +49,7 @@ func rootSecrets(tier stack.Tier) []string {
 	return secrets
 }
 
+// notWorldReadable returns the files and folders below top that other users may not read.
 func notWorldReadable(top string) (paths []string) {
 	const othersRead = 0o004
 	_ = filepath.WalkDir(top, func(path string, found fs.DirEntry, err error) error {
@@ -87,6 +88,8 @@ var privateMounts = []jail.Mount{
 // addSystemDatabases adds the files in /etc that programs use to look up users and hosts.
 func (v *view) addSystemDatabases(sandbox Sandbox) {
 	hostname, _ := os.Hostname()
+	// If the machine's own name is a listed host, leave it out of /etc/hosts, so that the sandbox's DNS server answers
+	// for it.
 	if slices.ContainsFunc(sandbox.Network, func(p host.Pattern) bool { return strings.EqualFold(p.Name, hostname) }) {
 		hostname = ""
 	}
@@ -98,7 +101,7 @@ func (v *view) addSystemDatabases(sandbox Sandbox) {
 	}
 	home := v.home
 	if strings.ContainsAny(home, ":\n") {
-		home = "/"
+		home = "/" // These characters would break the format of /etc/passwd.
 	}
 	for path, text := range map[string]string{
 		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid,

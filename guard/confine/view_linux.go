@@ -24,7 +24,8 @@ type view struct {
 	// hiddenLinks holds the symlinks on the way to hidden paths. They are protected, because after a change a later
 	// sandbox would hide the wrong target.
 	hiddenLinks []string
-	home        string
+	// home is the folder that HOME points to.
+	home string
 	// temp is the private temporary folder of a sandbox without namespaces.
 	temp string
 }
@@ -38,11 +39,13 @@ const (
 	readWrite
 )
 
+// request asks that the program get some access to a path, whose symlinks are resolved.
 type request struct {
 	path   string
 	access access
 }
 
+// newView works out the mounts for a sandbox from its tier, its grants and its hidden paths.
 func newView(sandbox Sandbox, command Command) (*view, error) {
 	v := &view{statCache: statCache{}, mounts: map[string]jail.Mount{}, home: sharedTemp}
 	v.addMount(jail.Empty, "/", "")
@@ -53,13 +56,13 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, links := v.requestsFor(slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command)),
+	ownRequests, links := v.requestsFor(slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command)),
 		requests)
-	requests = append(requests, own...)
+	requests = append(requests, ownRequests...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
-		target, via := v.resolve(path)
+		target, linksOnPath := v.resolve(path)
 		requests = append(requests, request{target, noAccess})
-		for _, link := range via {
+		for _, link := range linksOnPath {
 			v.hiddenLinks = append(v.hiddenLinks, link.path)
 		}
 	}
@@ -71,6 +74,8 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	return v, nil
 }
 
+// grantRequests returns the requests for the grants, the private home and the package's copy, and sets v.home. It fails
+// if one of those paths is missing or passes through a symlink.
 func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 	writable := slices.Clone(sandbox.Write)
 	if sandbox.Copy != "" {
@@ -104,12 +109,12 @@ func (v *view) requestsFor(paths []string, grants []request) (requests []request
 		})
 	}
 	for _, path := range paths {
-		target, via := v.resolve(path)
+		target, linksOnPath := v.resolve(path)
 		if !filepath.IsAbs(path) || target == "/" || !v.exists(target) {
 			continue
 		}
-		links = append(links, via...)
-		if !slices.ContainsFunc(via, writable) {
+		links = append(links, linksOnPath...)
+		if !slices.ContainsFunc(linksOnPath, writable) {
 			requests = append(requests, request{target, readOnly})
 		}
 	}
@@ -175,6 +180,8 @@ func (v *view) applyRequests(requests []request) {
 	}
 }
 
+// hide records a hidden path, and mounts over it if it exists. It does nothing if the program cannot see the path
+// anyway.
 func (v *view) hide(path string) {
 	if !v.exposes(path) {
 		return

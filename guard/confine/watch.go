@@ -52,6 +52,7 @@ func NewWatch(sandbox Sandbox) *Watch {
 	return w
 }
 
+// track records a path's current state, and keeps it open if it is a regular file or a folder.
 func (w *Watch) track(path string) {
 	info, err := os.Lstat(path)
 	w.initial[path] = info
@@ -92,6 +93,7 @@ func (w *Watch) Wait(ctx context.Context) string {
 	return ""
 }
 
+// changedPath returns a path that has been created or replaced since the start, or "" if there is none.
 func (w *Watch) changedPath() string {
 	for path, before := range w.initial {
 		if now, err := os.Lstat(path); err == nil && (before == nil || !os.SameFile(before, now)) {

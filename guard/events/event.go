@@ -21,7 +21,7 @@ type Event struct {
 	Method   string `json:"method,omitempty"`
 	// Tool is the name of a tool or a prompt.
 	Tool string `json:"tool,omitempty"`
-	// Reviewed is true if Tool is a name from the lock, and not arbitrary text from a peer.
+	// Reviewed is true if Tool is a name from the lock, and not arbitrary text from a client or a server.
 	Reviewed bool `json:"reviewed,omitempty"`
 	// Path locates the match in the message.
 	Path string `json:"path,omitempty"`

@@ -51,6 +51,7 @@ func (l *Log) Add(event Event) error {
 	return nil
 }
 
+// add appends a line under the log's lock, and rotates the log if it has grown too large.
 func (l *Log) add(line []byte) error {
 	if err := os.MkdirAll(l.dir, 0o700); err != nil {
 		return err
@@ -65,7 +66,8 @@ func (l *Log) add(line []byte) error {
 	// A rotation that failed is tried again only after another step of growth, so that a program that keeps the log
 	// open on Windows does not delay every event.
 	step := int64(l.maxSize / 8)
-	if err != nil || size < int64(l.maxSize) || size/step == (size-int64(len(line)))/step {
+	crossedStep := size/step != (size-int64(len(line)))/step
+	if err != nil || size < int64(l.maxSize) || !crossedStep {
 		return err
 	}
 	if err := rotate(path, l.maxSize/2); err != nil {

@@ -48,6 +48,7 @@ func rotate(path string, size int) error {
 		lines = append(lines, logLine{Event: r.Event, text: text})
 		bytesOfKind[r.kind()] += len(text)
 	}
+	// Mark each kind's lines, oldest first, until the rest of that kind fits its share.
 	share := fairShare(slices.Sorted(maps.Values(bytesOfKind)), size)
 	for i, l := range lines {
 		lines[i].summarised = bytesOfKind[l.kind()] > share
@@ -63,6 +64,7 @@ func rotate(path string, size int) error {
 			break
 		}
 	}
+	// If even the longest period does not fit, drop the oldest lines.
 	for len(rotated) > size {
 		_, rotated, _ = bytes.Cut(rotated, []byte("\n"))
 	}

@@ -28,6 +28,7 @@ func (r *Reader) ParseMessage(line []byte) (Message, error) {
 	case value.Kind() != Array:
 		return index.ReadMessage(value)
 	}
+	// An array counts as a batch if at least one element has a "jsonrpc" member.
 	count, err := 0, ErrNotRPC
 	for element := range value.Elements() {
 		count++

@@ -8,6 +8,7 @@ import (
 
 // Message is a JSON-RPC request (ID and Method), notification (Method) or reply (Result or Error).
 type Message struct {
+	// Raw is the whole message. The other values are its members, and are nil if absent.
 	Raw, ID, Params, Result, Error Value
 	Method                         string
 	// Index is the index of the message's line, if there is one. It is valid until the [Reader] reads the next line.
@@ -117,6 +118,7 @@ func ErrorReply(id Value, code int, message string) Value {
 	return append(AppendString(append(out, `,"message":`...), message), "}}"...)
 }
 
+// startMessage returns the start of a message, up to and including the comma after its id.
 func startMessage(id Value) []byte {
 	out := []byte(`{"jsonrpc":"2.0",`)
 	if id != nil {

@@ -148,7 +148,7 @@ func checkString(b []byte, i int) (int, error) {
 		if byteAt(b, i) != '\\' {
 			return i, ErrSyntax
 		}
-		if unescaped[byteAt(b, i+1)] == 0 {
+		if unescaped[byteAt(b, i+1)] == 0 { // Only \uXXXX remains as a valid escape.
 			if codeUnit(b[i:]) < 0 {
 				return i, ErrSyntax
 			}
@@ -202,7 +202,7 @@ func checkNumber(b []byte, i int) (_ int, err error) {
 			return i, err
 		}
 	}
-	if byteAt(b, i)|0x20 != 'e' {
+	if c := byteAt(b, i); c != 'e' && c != 'E' {
 		return i, nil
 	}
 	i++

@@ -33,10 +33,12 @@ type partialScanner struct {
 	member []byte
 
 	// ids holds the message's id, or the first and the last if the key is repeated.
-	ids                []Value
+	ids []Value
+	// isRequest is true if the current message has a method, and isReply if it has a result or an error.
 	isRequest, isReply bool
 }
 
+// read consumes the next piece of the input.
 func (s *partialScanner) read(piece []byte) {
 	for _, c := range piece {
 		switch {
@@ -67,6 +69,7 @@ func (s *partialScanner) read(piece []byte) {
 	}
 }
 
+// endMember notes what the top-level member that has just ended says about the message's id and kind.
 func (s *partialScanner) endMember() {
 	key, valueText, _ := bytes.Cut(s.member, []byte(":"))
 	s.member = s.member[:0]

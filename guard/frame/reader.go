@@ -62,9 +62,11 @@ func (r *Reader) Parse(line []byte) (Value, Index, error) {
 	return value, p.index, err
 }
 
+// readLongLine collects a line that does not fit the read buffer. piece is its start.
 func (r *Reader) readLongLine(piece []byte) ([]byte, error) {
 	for err := bufio.ErrBufferFull; ; piece, err = r.in.ReadSlice('\n') {
 		size := len(r.long.data) + len(piece)
+		// The line may exceed MaxSize only by its line feed, and err is nil only if it has one.
 		if size > MaxSize+1 || size > MaxSize && err != nil {
 			return nil, r.skipLongLine(piece, err)
 		}

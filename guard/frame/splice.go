@@ -44,9 +44,9 @@ func (v Value) Without(shouldRemove func(key, item Value) bool) []Edit {
 		switch {
 		case !shouldRemove(key, item):
 			keptAny = true
-		case keptAny:
+		case keptAny: // Remove the item with the comma before it.
 			edits = append(edits, Edit{Old: v[previousEnd:end]})
-		default:
+		default: // No item comes before this one in the result, so remove the comma after it.
 			edits = append(edits, Edit{Old: v[start:min(skipPunctuation(v, end), len(v)-1)]})
 		}
 		previousEnd = end

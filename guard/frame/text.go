@@ -64,8 +64,8 @@ func decodeString(out, b []byte, i int) (size, end int, err error) {
 		case c == '"':
 			return size, i + 1, nil
 		case c == '\\' && codeUnit(b[i:]) >= 0:
-			r, written := escapedRune(b[i:])
-			i, size = i+written, size+utf8.EncodeRune(out[size:], r)
+			r, escapeSize := escapedRune(b[i:])
+			i, size = i+escapeSize, size+utf8.EncodeRune(out[size:], r)
 		case c == '\\' || c < ' ':
 			return size, i, ErrSyntax
 		default:

@@ -113,6 +113,7 @@ func (v Value) Elements() iter.Seq[Value] {
 // skipPunctuation skips one comma, colon or closing bracket, and the white space around it.
 func skipPunctuation(v Value, i int) int { return skipSpace(v, skipSpace(v, i)+1) }
 
+// endOfValue returns the offset after the value that starts at v[i]. Like the functions below, it relies on valid JSON.
 func (x Index) endOfValue(v Value, i int) int {
 	switch v[i] {
 	case '"':
@@ -149,6 +150,7 @@ func (x Index) endOfString(v Value, i int) int {
 		for v[before] == '\\' {
 			before--
 		}
+		// The quote ends the string if an even number of backslashes comes before it.
 		if (i-before)%2 == 1 {
 			return i + 1
 		}

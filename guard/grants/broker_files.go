@@ -22,9 +22,9 @@ import (
 // launchDirFormat starts the name of a folder with the id of the process that uses it.
 const launchDirFormat = "launch-%d-"
 
-// TrustBroker makes the programs in a sandbox trust its broker, by setting variables such as SSL_CERT_FILE in declared.
-// The authorities that those variables name already stay trusted. The caller must delete the returned folder after the
-// run.
+// TrustBroker makes the programs in a sandbox trust the certificate of its broker, which is the proxy that puts secrets
+// into their requests. It sets variables such as SSL_CERT_FILE in declared, the server's own environment. The
+// authorities that those variables name already stay trusted. The caller must delete the returned folder after the run.
 func (s Site) TrustBroker(
 	sandbox *confine.Sandbox, route state.Network, declared map[string]string,
 ) (dir string, err error) {

@@ -36,9 +36,12 @@ var otherProtocols = map[uint16]string{
 	993: "mail", 1433: "SQL Server", 1521: "Oracle", 3306: "MySQL", 5432: "PostgreSQL", 6379: "Redis", 27017: "MongoDB",
 }
 
-// CheckBrokering returns an error for each brokered secret that cannot be kept from a server, or would be of no use to
-// it as a placeholder. A plan and a launch make the same check. In a record that is not bound to a machine, it finds
-// only the problems that every machine has.
+// CheckBrokering returns an error for each brokered secret that cannot work for the named server. A server gets only a
+// placeholder for such a secret, and mcpm puts the value into its HTTPS requests. That fails if the value cannot be
+// kept from the server, or if the server needs the value itself.
+//
+// A plan and a launch make the same check. In a record that is not bound to a machine, it finds only the problems that
+// every machine has.
 func CheckBrokering(record state.Record, name string) (problems []error) {
 	server := record.Servers[name]
 	for _, secretName := range sorted.Keys(record.Secrets) {
@@ -101,7 +104,8 @@ func checkUse(server state.Server, secret string, brokering stack.Brokering) err
 	}
 	texts := slices.Clone(server.Args)
 	for _, variable := range sorted.Keys(server.Env) {
-		switch texts = append(texts, server.Env[variable]); {
+		texts = append(texts, server.Env[variable])
+		switch {
 		case !slices.Contains(server.Env[variable].Refs(), ref):
 		case loginVariable().MatchString(variable):
 			reasons = append(reasons, variable+" is the login of a database or another service that does not use HTTP")
@@ -125,6 +129,7 @@ func checkUse(server state.Server, secret string, brokering stack.Brokering) err
 	return remedy.With(errors.New(reasons[0]), handOverAdvice)
 }
 
+// checkSandbox returns an error unless the server runs in a sandbox of mcpm's own, whose connections mcpm carries.
 func checkSandbox(record state.Record, server, secret string) error {
 	const personalAdvice = "To give the server the value itself on this machine only, put this into %s: " +
 		"secret %q { brokered = false }"

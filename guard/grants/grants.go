@@ -49,6 +49,7 @@ func (s Site) NewGrant(text stack.Text) (state.Grant, error) {
 	return state.Grant{Path: s.portable(path), Target: s.portable(target)}, err
 }
 
+// absolute expands a path from the stack, and resolves it against the root if it is relative.
 func (s Site) absolute(text stack.Text) string {
 	if path := s.expand(text); filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -64,6 +65,7 @@ func (s Site) portable(path string) stack.Text {
 	return stack.Literal(path)
 }
 
+// expand fills in path.root and path.project. If there is no project, the root stands in for it.
 func (s Site) expand(text stack.Text) string {
 	return text.Bind(stack.RefRoot, s.Root).Bind(stack.RefProject, cmp.Or(s.Project, s.Root)).String()
 }

@@ -38,7 +38,7 @@ func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []strin
 	granted, implied := s.homeLinks(block)
 	// The list is next to the private home, where the server cannot change it.
 	listPath := privateHome + ".links"
-	earlier, _ := os.ReadFile(listPath) // The file is absent until there is a link.
+	earlierList, _ := os.ReadFile(listPath) // The file is absent until there is a link.
 	names := slices.Concat(granted, implied)
 	// The server controls this folder, so no symlink in it may be followed to the outside.
 	home, err := os.OpenRoot(privateHome)
@@ -54,7 +54,7 @@ func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []strin
 		target, err := home.Readlink(name)
 		return err == nil && slices.Contains(names, name) && target == targetOf(name)
 	}
-	for name := range strings.SplitSeq(string(earlier), "\x00") {
+	for name := range strings.SplitSeq(string(earlierList), "\x00") {
 		if _, linkErr := home.Readlink(name); linkErr == nil && !isCurrent(name) {
 			err = errors.Join(err, home.Remove(name))
 		}
@@ -64,8 +64,8 @@ func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []strin
 			removeEmptyStandardFolders(home, name)
 		}
 		if _, statErr := home.Lstat(name); statErr == nil && slices.Contains(granted, name) {
-			aside := name + time.Now().Format(".before-2006-01-02-150405")
-			err, renamed = errors.Join(err, home.Rename(name, aside)), append(renamed, filepath.Join(privateHome, aside))
+			backup := name + time.Now().Format(".before-2006-01-02-150405")
+			err, renamed = errors.Join(err, home.Rename(name, backup)), append(renamed, filepath.Join(privateHome, backup))
 		}
 		linkErr := errors.Join(home.MkdirAll(filepath.Dir(name), disk.Private.Dir),
 			home.Symlink(targetOf(name), name))
@@ -76,7 +76,7 @@ func (s Site) LinkHome(block state.Confine, privateHome string) (renamed []strin
 	for _, folder := range standardFolders {
 		_ = home.MkdirAll(folder, disk.Private.Dir) // This fails, as it should, if a grant is linked there.
 	}
-	if list := strings.Join(names, "\x00"); list != string(earlier) {
+	if list := strings.Join(names, "\x00"); list != string(earlierList) {
 		err = errors.Join(err, disk.Write(listPath, []byte(list), disk.Private))
 	}
 	return renamed, err
@@ -93,8 +93,9 @@ func removeEmptyStandardFolders(home *os.Root, name string) {
 	}
 }
 
-// homeLinks returns the relative paths to link. implied holds the visible entries of a home folder that is granted as
-// a whole.
+// homeLinks returns the paths to link, relative to the home folder. granted holds the grants inside that folder,
+// without those that are inside another link. implied holds the visible entries of a home folder that is granted as a
+// whole.
 func (s Site) homeLinks(block state.Confine) (granted, implied []string) {
 	var wholeHome bool
 	for _, grant := range slices.DeleteFunc(slices.Concat(block.Read, block.Write), usesProjectPath) {

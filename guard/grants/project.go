@@ -69,6 +69,7 @@ func (s Site) applicable(granted []state.Grant) []state.Grant {
 	return slices.DeleteFunc(slices.Clone(granted), usesProjectPath)
 }
 
+// realHome returns the user's home folder with its symlinks resolved.
 func (s Site) realHome() string {
 	home, err := disk.Resolve(s.Machine.Home)
 	if err != nil {
@@ -107,6 +108,7 @@ func (s Site) ProjectFolders(top string) []string {
 func (s Site) hiddenInHome(sandbox confine.Sandbox) []string {
 	home, system := s.realHome(), confine.SystemFolders(s.Machine.OS)
 	if sandbox.Tier != stack.Standard && !Covers(sandbox.Read, home) && !Covers(sandbox.Write, home) {
+		// A home folder inside a system folder would be visible along with that folder, so hide all of it.
 		if Covers(system, home) && !Covers(sandbox.Own, home) {
 			return []string{home}
 		}

@@ -14,6 +14,7 @@ import (
 	"mcpm/spec/stack"
 )
 
+// scriptExtensions mark the files that count as programs even if they are not executable.
 var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".php", ".jar"}
 
 // protectedPaths lists the paths that a server must not write, because their contents are later run outside the

@@ -42,10 +42,10 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 		explained.Action = "changing " + path + ", which decides what runs outside the sandbox"
 	case confine.RefusedSocket:
 		explained.Action = "connecting to the socket " + path
-		explained.Attribute, explained.Value = socketsAttribute, s.asWritten(path)
+		explained.Attribute, explained.Value = socketsAttribute, s.stackNotation(path)
 	case confine.RefusedRead:
 		explained.Action = "reading " + path
-		explained.Attribute, explained.Value = readAttribute, s.asWritten(path)
+		explained.Attribute, explained.Value = readAttribute, s.stackNotation(path)
 	case confine.RefusedWrite:
 		// A program often replaces a file by renaming another over it, so it needs the whole folder. The home
 		// folder is too much to suggest.
@@ -54,11 +54,11 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 		if isFolder := err == nil && info.IsDir(); !isFolder && !Covers([]string{filepath.Dir(path)}, s.realHome()) {
 			path = filepath.Dir(path)
 		}
-		explained.Attribute, explained.Value = writeAttribute, s.asWritten(path)
+		explained.Attribute, explained.Value = writeAttribute, s.stackNotation(path)
 	case confine.RefusedHomeFile:
 		explained.Action = "using " + path + ", since it has a home folder of its own"
 		explained.Attribute, path = s.HomeGrant(path)
-		explained.Value = s.asWritten(path)
+		explained.Value = s.stackNotation(path)
 	}
 	if refusal.Why != "" {
 		explained.Action += ": " + refusal.Why
@@ -100,8 +100,8 @@ func isMetadataService(pattern string) bool {
 	return address.IsLinkLocalUnicast() || parsed.Name == amazonIPv6 || parsed.Name == alibaba
 }
 
-// asWritten returns a path as a stack would write it, so that it is right on every teammate's machine.
-func (s Site) asWritten(path string) stack.Text {
+// stackNotation returns a path as a stack would write it, so that it is right on every teammate's machine.
+func (s Site) stackNotation(path string) stack.Text {
 	if _, inProject := disk.Within(s.Root, path); inProject && !Covers([]string{s.Root}, s.realHome()) {
 		return s.portable(path)
 	}
@@ -123,7 +123,7 @@ func (s Site) Lines(block state.Confine, refusals []state.Refusal) []string {
 		readAttribute: block.Read, writeAttribute: block.Write, socketsAttribute: block.Sockets,
 	} {
 		for _, grant := range granted {
-			entries[attribute] = append(entries[attribute], s.asWritten(s.expand(grant.Path)))
+			entries[attribute] = append(entries[attribute], s.stackNotation(s.expand(grant.Path)))
 		}
 	}
 	var lines []string

@@ -58,6 +58,8 @@ func (s Site) installations(program string, hidden []string) (found []string) {
 	for _, bin := range []string{filepath.Dir(resolved), folder} {
 		prefix := filepath.Dir(bin)
 		containsHidden := slices.ContainsFunc(hidden, func(entry string) bool { return Covers([]string{prefix}, entry) })
+		// Never expose an installation that contains a hidden path, or a hidden folder that only holds a symlink to the
+		// program.
 		if isInstallation(prefix, filepath.Base(bin)) && !containsHidden &&
 			(bin == filepath.Dir(resolved) || !Covers(hidden, bin)) {
 			found = append(found, prefix)

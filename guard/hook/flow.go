@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// FollowsFlow reports whether settings leave the flow rule on.
+// FollowsFlow reports whether settings leave the flow rule on. That rule asks before private data leaves a session that
+// has read untrusted text.
 func FollowsFlow(settings guarding.Settings, now time.Time) bool {
 	return flowAction(settings, now) != guarding.Pass
 }
@@ -26,17 +27,17 @@ func (g Guard) CheckRequest(request Command, now time.Time) *Objection {
 	return g.decide(request, "request", nil, now)
 }
 
-// Observe remembers the result of a call, given in the client's own JSON.
+// Observe tells the flow rule what a call has returned. result is in the client's own JSON.
 func (g Guard) Observe(command Command, result []byte) {
 	if value, err := frame.Parse(result); err == nil {
 		result = flow.TextOf(value, nil)
 	}
-	command.identify()
+	command.setCallID()
 	g.Flow.Observe(command.Call, result)
 }
 
-// identify gives the call the same id before and after it runs.
-func (c Command) identify() {
+// setCallID derives the call's id from its script, so that the hooks before and after the call agree on it.
+func (c Command) setCallID() {
 	c.Call.ID = fmt.Sprintf("%x", sha256.Sum256([]byte(c.Script)))
 }
 
@@ -45,7 +46,7 @@ func (g Guard) checkFlow(command Command, now time.Time) ([]gate.Match, *flow.Co
 	if command.Call == nil {
 		return nil, nil
 	}
-	command.identify()
+	command.setCallID()
 	concern := g.Flow.Check(command.Call, g.Settings.StrictFlow)
 	if concern == nil {
 		return nil, nil

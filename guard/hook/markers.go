@@ -17,7 +17,8 @@ import (
 const editTool = "edit"
 
 // CheckEdit objects if a client's own file tool would write a redaction marker. A hook cannot restore the value,
-// because only the relay that issued the marker knows it.
+// because only the relay that issued the marker knows it. call describes the edit for the flow rule, and is nil if that
+// rule is off.
 func (g Guard) CheckEdit(input []byte, call *flow.Call, now time.Time) *Objection {
 	if writesMarker(input) {
 		return g.refuseMarker("edit", editTool, now)
@@ -29,6 +30,7 @@ func (g Guard) CheckEdit(input []byte, call *flow.Call, now time.Time) *Objectio
 	return nil
 }
 
+// writesMarker reports whether a file tool's input has a redaction marker in the place of a value.
 func writesMarker(input []byte) bool {
 	arguments, err := frame.Parse(input)
 	if err != nil {
@@ -47,6 +49,8 @@ func writesMarker(input []byte) bool {
 	return false
 }
 
+// refuseMarker logs the refusal of a command or an edit that holds a marker. subject is "command" or "edit", for the
+// message.
 func (g Guard) refuseMarker(subject, tool string, now time.Time) *Objection {
 	const cause = "it has a redaction marker in the place of a value"
 	g.Record(events.Event{Time: now.UTC(), Rule: marker.Rule, Action: guarding.Block, Tool: tool, Note: cause})

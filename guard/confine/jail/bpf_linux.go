@@ -25,9 +25,11 @@ const (
 // argumentTest is a condition on the low 32 bits of an argument. For the arguments tested here, the kernel ignores
 // the other bits.
 type argumentTest struct {
+	// argument is the argument's index, from zero. mask selects the bits to test.
 	argument, mask uint32
-	jump           uint16
-	value          uint32
+	// jump is the BPF comparison that is made with value.
+	jump  uint16
+	value uint32
 }
 
 func equals(argument, value uint32) argumentTest {
@@ -48,8 +50,10 @@ type clause struct {
 	tests   []argumentTest
 }
 
+// when returns a clause that gives the verdict to a call whose arguments pass all the tests.
 func (v verdict) when(call uint32, tests ...argumentTest) clause { return clause{v, call, tests} }
 
+// always returns clauses that give the verdict to the calls, whatever their arguments.
 func (v verdict) always(calls ...uint32) (clauses []clause) {
 	for _, call := range calls {
 		clauses = append(clauses, v.when(call))
@@ -67,7 +71,7 @@ const (
 // compile returns a filter in which the first matching clause decides. It allows all other calls of the native
 // architecture.
 func compile(clauses []clause) []unix.SockFilter {
-	const x32 = 1 << 30
+	const x32 = 1 << 30 // This bit marks the calls of the x32 ABI, whose numbers the clauses do not cover.
 	program := []unix.SockFilter{
 		load(offsetArch), jump(unix.BPF_JEQ, nativeArch, 1, 0), returnVerdict(refuse),
 		load(offsetCall), jump(unix.BPF_JGE, x32, 0, 1), returnVerdict(refuse),
@@ -80,7 +84,7 @@ func compile(clauses []clause) []unix.SockFilter {
 
 // compile returns the clause's instructions. They expect the call's number in the accumulator, and leave it there.
 func (c clause) compile() []unix.SockFilter {
-	const testSize = 3
+	const testSize = 3 // Each test takes three instructions: load, mask and jump.
 	if len(c.tests) == 0 {
 		return []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, 1), returnVerdict(c.verdict)}
 	}

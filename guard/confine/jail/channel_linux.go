@@ -14,10 +14,10 @@ const helperName = "mcpm-sandbox"
 
 // These are the extra file descriptors that the helper is started with.
 const (
-	channelFD = 3 + iota
-	planFD
-	clientFD
-	listenersFD
+	channelFD   = 3 + iota // This is the [channel] for signals and progress.
+	planFD                 // This supplies the [Plan].
+	clientFD               // This becomes readable when the client exits.
+	listenersFD            // This is the [channel] for [Helper.Listen].
 )
 
 // tag is the first byte of a message from the helper.

@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Running the helper from init skips the initialisation of later packages, which is most of mcpm's start-up time.
+// init runs the helper early, which skips the initialisation of later packages. That is most of mcpm's start-up time.
 func init() { Main() }
 
 // Main runs the helper and exits, if this process was started as one. Otherwise it returns.
@@ -28,6 +28,7 @@ func Main() {
 	}
 }
 
+// runHelper reads the plan, sets up the sandbox, runs the program, and returns the helper's exit status.
 func runHelper(parent channel) int {
 	var plan Plan
 	if err := gob.NewDecoder(os.NewFile(planFD, "plan")).Decode(&plan); err != nil {
@@ -47,10 +48,10 @@ func runHelper(parent channel) int {
 	// If the parent is gone, events delivers SIGKILL.
 	_ = parent.send(tagStarted, "")
 	if program == 0 {
-		return 0
+		return 0 // The plan has no program, because it only tests the machine.
 	}
 	if !plan.Namespaces {
-		// In a PID namespace, the kernel kills the descendants when the helper exits.
+		// Kill what the program leaves behind. With a PID namespace, the kernel does that when the helper exits.
 		defer killDescendants()
 	}
 	return events.supervise(program)
@@ -61,6 +62,7 @@ func reportFailure(parent channel, err error) int {
 	return 1
 }
 
+// prepare shields the helper from the program and, with namespaces, sets up the network and the file system.
 func (p *Plan) prepare(parent channel) error {
 	if err := unix.CloseRange(channelFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return fmt.Errorf("close inherited descriptors: %w", err)

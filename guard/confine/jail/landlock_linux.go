@@ -13,7 +13,7 @@ import (
 // Access is a set of Landlock's file access rights.
 type Access uint64
 
-// None of these sets allows creating a device or connecting to a Unix socket.
+// Each of these sets includes the one before it. None allows creating a device or connecting to a Unix socket.
 const (
 	List      Access = unix.LANDLOCK_ACCESS_FS_READ_DIR
 	Read             = List | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
@@ -51,6 +51,7 @@ func ABI() int {
 // handledAccess returns the kinds of access that Landlock should deny unless a rule grants them. They depend on
 // Landlock's version.
 func (p *Plan) handledAccess() unix.LandlockRulesetAttr {
+	// Start with every right up to and including REFER.
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
 	if p.ABI >= abiTruncate {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
@@ -70,8 +71,10 @@ func (p *Plan) handledAccess() unix.LandlockRulesetAttr {
 	return attr
 }
 
+// applyLandlock restricts the calling thread to the plan's rules.
 func (p *Plan) applyLandlock() error {
-	// Version 1 forbids all moves between folders, which breaks most programs.
+	// Rely on the namespaces alone if Landlock is at version 1, which forbids all moves between folders and so breaks
+	// most programs.
 	if p.Namespaces && p.ABI < abiRefer {
 		return nil
 	}
@@ -91,6 +94,7 @@ func (p *Plan) applyLandlock() error {
 	return errnoOrNil(errno)
 }
 
+// ruleset is a Landlock ruleset that is being built. handled holds the rights that it denies unless a rule grants them.
 type ruleset struct {
 	fd      uintptr
 	handled Access
@@ -111,6 +115,7 @@ func (r ruleset) add(rule Rule) error {
 	case slices.Contains(exceptions, rule.Path):
 		return nil
 	case !slices.ContainsFunc(exceptions, isFolder):
+		// The right to list extends to subfolders, so it can be granted only if no exception is a folder.
 		if err := r.grant(rule.Path, List); err != nil {
 			return err
 		}

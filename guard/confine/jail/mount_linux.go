@@ -59,6 +59,7 @@ func (b *rootBuilder) mountRoot(mount Mount) (err error) {
 	return unix.MoveMount(b.root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
+// pivot makes the new root the process's root, and detaches the old one.
 func (b *rootBuilder) pivot() error {
 	defer closeFD(b.root)
 	if err := unix.Fchdir(b.root); err != nil {
@@ -142,6 +143,7 @@ func (b *rootBuilder) newMount(mount Mount) (int, error) {
 	}
 }
 
+// newFolder returns a new file system in memory. If seal is true, it becomes read-only once all mounts are in place.
 func (b *rootBuilder) newFolder(seal bool) (int, error) {
 	fd, err := newFileSystem("tmpfs", noSUIDOrDevices, map[string]string{"mode": "755"})
 	if err != nil {
@@ -159,6 +161,7 @@ func (b *rootBuilder) newFolder(seal bool) (int, error) {
 	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 }
 
+// attach puts a mount from newMount at a path in the new root.
 func (b *rootBuilder) attach(source int, path string) error {
 	var stat unix.Stat_t
 	if err := unix.Fstat(source, &stat); err != nil {
@@ -190,6 +193,8 @@ func (b *rootBuilder) mountPoint(path string, isFolder bool) (int, error) {
 	return openPath(b.root, "."+path)
 }
 
+// create calls makeAt to create a path in the new root, after creating its folders. It returns errHostFolder rather
+// than create anything in one of the machine's folders.
 func (b *rootBuilder) create(path string, makeAt func(folder int, name string) error) error {
 	parent, name := split(path)
 	const isFolder = true
@@ -217,6 +222,7 @@ func openPath(folder int, path string) (int, error) {
 	})
 }
 
+// bind returns an unattached copy of the mounts at and below a path, with the given attributes set.
 func bind(folder int, path string, attributes uint64) (int, error) {
 	source, err := openPath(folder, path)
 	if err != nil {
@@ -234,6 +240,7 @@ func setMountAttributes(mount int, attributes uint64, flags uint) error {
 	return unix.MountSetattr(mount, "", unix.AT_EMPTY_PATH|flags, &unix.MountAttr{Attr_set: attributes})
 }
 
+// newFileSystem returns an unattached mount of a new file system, such as tmpfs or proc.
 func newFileSystem(kind string, attributes int, options map[string]string) (int, error) {
 	config, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
 	if err != nil {

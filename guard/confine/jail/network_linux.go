@@ -64,6 +64,8 @@ func (l Listener) openAndSend(number int, parent channel) error {
 	return parent.sendFile(fd)
 }
 
+// open returns a socket that is bound to the listener's address. If loopback lacks that address, open adds it under the
+// interface name alias.
 func (l Listener) open(alias string) (fd int, err error) {
 	family, local := l.address()
 	kind := unix.SOCK_STREAM
@@ -122,6 +124,7 @@ func (l Listener) addAddress(alias string) error {
 	}
 	defer closeFD(fd)
 	const loopbackIndex = 1
+	// This is the kernel's struct in6_ifreq.
 	request := struct {
 		address       [16]byte
 		prefix, index uint32
@@ -130,6 +133,7 @@ func (l Listener) addAddress(alias string) error {
 	return errnoOrNil(errno)
 }
 
+// configureInterface performs an ioctl on a network interface. fill sets the request's value.
 func configureInterface(name string, operation uint, fill func(*unix.Ifreq) error) error {
 	request, err := unix.NewIfreq(name)
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 // process holds the ids of a process, its parent and its process group.
 type process struct{ id, parent, group int }
 
+// readProcess reads a process's ids from /proc. ok is false if the process is gone, or if its group is 0 or 1, since a
+// signal to such a group would reach other processes.
 func readProcess(id int) (found process, ok bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(id) + "/stat")
 	if err != nil {

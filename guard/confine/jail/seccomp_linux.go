@@ -16,6 +16,8 @@ var signalCalls = []uint32{
 	unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO,
 }
 
+// applySeccomp installs the filter on the calling thread, and sends the parent the descriptor on which the supervisor
+// receives calls.
 func (p *Plan) applySeccomp(parent channel) error {
 	const listenerFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	listener, errno := installFilter(slices.Concat(p.socketClauses(), p.clauses(), p.fileClauses()), listenerFlags)
@@ -42,6 +44,7 @@ func installFilter(clauses []clause, flags uintptr) (listener uintptr, errno uni
 	return listener, errno
 }
 
+// clauses returns the clauses that apply with or without a supervisor for files and sockets.
 func (p *Plan) clauses() []clause {
 	clauses := slices.Concat(kernelClauses(), helperClauses())
 	if os.Geteuid() == 0 {

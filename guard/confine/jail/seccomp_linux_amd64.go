@@ -8,6 +8,8 @@ var (
 	// openCalls maps each open call to the index of its flags argument.
 	openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2, unix.SYS_OPEN: 1}
 
+	// These are the older forms of the calls that the supervisor always sees, and of those that it sees when it
+	// supervises writes.
 	legacyReportedCalls = []uint32{unix.SYS_MKDIR, unix.SYS_ACCESS}
 	legacyWriteCalls    = []uint32{
 		unix.SYS_CREAT, unix.SYS_MKNOD, unix.SYS_SYMLINK, unix.SYS_LINK, unix.SYS_UNLINK, unix.SYS_RMDIR,

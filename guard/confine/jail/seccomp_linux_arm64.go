@@ -8,6 +8,7 @@ var (
 	// openCalls maps each open call to the index of its flags argument.
 	openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2}
 
+	// These are empty, because this architecture has only the *at calls.
 	legacyReportedCalls, legacyWriteCalls []uint32
 )
 

@@ -19,12 +19,13 @@ type Helper struct {
 	pid int
 	// socket carries signals and the helper's progress, and listeners carries the requests of [Helper.Listen].
 	socket, listeners *os.File
-	plan              *os.File
+	// plan carries the [Plan].
+	plan *os.File
 }
 
-// Start starts a helper, which gives the program the three standard streams. The helper then waits for its plan, so
-// the caller can work that out in the meantime. The caller must call [Helper.SendPlan] or [Helper.Cancel], and then
-// [Helper.Wait].
+// Start starts a helper, which gives the program the three standard streams. The helper then waits for its plan, so the
+// caller can work that out in the meantime. The caller must call [Helper.SendPlan] or [Helper.Cancel], and then
+// [Helper.Wait]. namespaces is true if the helper is to get new namespaces.
 func Start(namespaces bool, stdio [3]*os.File) (_ *Helper, err error) {
 	socket, theirSocket, socketErr := socketPair(unix.SOCK_SEQPACKET)
 	listeners, theirListeners, listenersErr := socketPair(unix.SOCK_SEQPACKET)

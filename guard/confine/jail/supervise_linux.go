@@ -19,10 +19,13 @@ const (
 
 // events holds the channels that the helper waits on.
 type events struct {
+	// children receives SIGCHLD.
 	children chan os.Signal
-	signals  chan syscall.Signal
+	// signals receives the signals to send to the program.
+	signals chan syscall.Signal
 }
 
+// watchEvents starts to watch for exited children, for signals from the parent, and for the client's departure.
 func watchEvents(parent channel) events {
 	e := events{make(chan os.Signal, 1), make(chan syscall.Signal)}
 	signal.Notify(e.children, unix.SIGCHLD)

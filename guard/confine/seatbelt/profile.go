@@ -67,6 +67,7 @@ type Policy struct {
 }
 
 var (
+	// systemFolders are readable in every tier.
 	systemFolders = []string{
 		"/bin", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin", "/usr/share", "/System/Library",
 		"/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools",
@@ -202,6 +203,7 @@ func parents(paths []string) []string {
 	return slices.Compact(folders)
 }
 
+// contains reports whether name is folder or is inside it.
 func contains(folder, name string) bool {
 	return name == folder || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
 }

@@ -46,6 +46,7 @@ type rule struct {
 	path    string
 }
 
+// rules returns one rule for each path.
 func rules(a action, m matcher, paths []string) []rule {
 	all := make([]rule, len(paths))
 	for i, name := range paths {
@@ -64,7 +65,7 @@ var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 func (r rule) text() (string, error) {
 	fullPath := r.path
 	if r.matcher == prefix {
-		fullPath += "name"
+		fullPath += "name" // A prefix such as "/home/." is checked as the start of a longer path.
 	}
 	if !path.IsAbs(fullPath) || path.Clean(fullPath) != fullPath || !utf8.ValidString(fullPath) ||
 		strings.ContainsFunc(fullPath, unicode.IsControl) {

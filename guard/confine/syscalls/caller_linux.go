@@ -28,6 +28,7 @@ type pathArgument struct {
 
 func pathAt(folder, address uint64) pathArgument { return pathArgument{int32(folder), address} }
 
+// fromCwd returns the argument of a call whose relative paths start at the working folder.
 func fromCwd(address uint64) pathArgument { return pathArgument{unix.AT_FDCWD, address} }
 
 // location is a name in a folder. The folder is held open, so the location cannot be redirected after it has been
@@ -44,6 +45,7 @@ type unnamedError struct{ link string }
 
 func (e unnamedError) Error() string { return e.link + " has no name" }
 
+// procPath returns the path of a file in the caller's folder in /proc.
 func (c caller) procPath(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
 
 func procFDPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
@@ -127,6 +129,7 @@ func (c caller) pathOf(fd int32) (string, error) {
 	if err != nil || unix.Stat(link, &opened) != nil {
 		return "", unix.EBADF
 	}
+	// Accept the path only if it still leads to the file that the descriptor has open.
 	found, err := c.openPath(path, unix.O_NOFOLLOW)
 	if err != nil {
 		return "", unnamedError{link}
@@ -186,6 +189,7 @@ func (c caller) status(field string) string {
 	return value
 }
 
+// descriptorPath matches the start of a path that goes through one of the caller's descriptors.
 var descriptorPath = regexp.MustCompile(`^/(?:dev|proc/self|proc/thread-self)/fd/(\d{1,9})(?:/|$)`)
 
 // expandDescriptorPath replaces a prefix such as /proc/self/fd/3 with the path of the caller's descriptor.
@@ -269,6 +273,7 @@ func (c caller) resolveAt(a pathArgument, follow bool, flags uint64) (location, 
 	return c.resolve(path, follow)
 }
 
+// isFolderItself reports whether a path with this last name names a folder rather than an entry in one.
 func isFolderItself(name string) bool { return name == "" || name == "." || name == ".." }
 
 // applyUmask returns the mode to create a file with, so that the result respects the caller's umask.

@@ -37,7 +37,7 @@ func (c caller) route(to netip.AddrPort) error {
 	isLocal := to.Addr().IsUnspecified() || to.Addr().IsLoopback()
 	switch {
 	case isLocal && hasListener(c.procPath("net"), to.Port()):
-		return nil
+		return nil // Something inside the sandbox listens there already.
 	case isLocal && to.Port() >= firstEphemeralPort && !hasListener("/proc/self/net", to.Port()):
 		return nil // The program is most likely waiting for its own child to listen, which is not worth a report.
 	case c.Route(to) == nil:
@@ -72,7 +72,7 @@ func (c caller) isTCP() bool {
 
 // hasListener reports whether a network namespace, given as a "net" folder in /proc, has a TCP listener on a port.
 func hasListener(netFolder string, port uint16) bool {
-	const listening = "0A"
+	const listening = "0A" // This is TCP_LISTEN in the column of states.
 	for _, table := range []string{"tcp", "tcp6"} {
 		sockets, _ := os.ReadFile(netFolder + "/" + table)
 		for line := range strings.Lines(string(sockets)) {

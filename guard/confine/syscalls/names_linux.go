@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// makeFolder does not report a protected path, because programs call mkdir on every folder of a path and expect most
-// to exist.
+// makeFolder answers mkdir. It does not report a protected path, because programs call mkdir on every folder of a path
+// and expect most to exist.
 func (c caller) makeFolder(path pathArgument, mode uint64) error {
 	if absolute, err := c.absolute(path, emptyIsError); err == nil {
 		c.Files.ReportNewFolder(absolute)
@@ -19,6 +19,7 @@ func (c caller) makeFolder(path pathArgument, mode uint64) error {
 	return unix.Mkdirat(loc.folder, loc.name, c.applyUmask(mode))
 }
 
+// makeNode answers mknod. It creates only regular files and pipes, and leaves any other kind to the kernel.
 func (c caller) makeNode(path pathArgument, mode uint64) error {
 	kind := uint32(mode & unix.S_IFMT)
 	loc, err := c.resolveEntry(path)
@@ -37,7 +38,8 @@ func (c caller) symlink(targetAddress uint64, path pathArgument) error {
 	return unix.Symlinkat(target, loc.folder, loc.name)
 }
 
-// link requires permission to change the source too, because the program could change the file through the new name.
+// link answers a call for a hard link. It requires permission to change the source too, because the program could
+// change the file through the new name.
 func (c caller) link(from, to pathArgument, flags uint64) error {
 	target, err := c.resolveEntry(to)
 	if err != nil || !c.mayWrite(target, Free) {
@@ -73,6 +75,7 @@ func (e unnamedError) withProcPath(act func(link string) error) error {
 	return act(procFDPath(fd))
 }
 
+// remove answers unlink and rmdir.
 func (c caller) remove(path pathArgument, flags uint64) error {
 	loc, err := c.resolveEntry(path)
 	if err != nil {

@@ -17,6 +17,8 @@ func (c caller) access(argument pathArgument) error {
 	return errContinue
 }
 
+// open answers an open call. The supervisor opens the file itself if the policy allows access that Landlock might deny,
+// and otherwise leaves the call to the kernel.
 func (c caller) open(argument pathArgument, rawFlags, mode uint64) error {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	flags := int(int32(rawFlags))
@@ -29,7 +31,8 @@ func (c caller) open(argument pathArgument, rawFlags, mode uint64) error {
 	if writes && !c.SuperviseWrites || !writes && !c.Files.SupervisesReads(path) {
 		return errContinue
 	}
-	loc, err := c.resolve(path, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive)
+	followsLink := flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive
+	loc, err := c.resolve(path, followsLink)
 	if err != nil || !c.mayOpen(loc, flags) {
 		return errContinue
 	}
@@ -56,6 +59,8 @@ func (c caller) open(argument pathArgument, rawFlags, mode uint64) error {
 	return errAnswered
 }
 
+// mayOpen reports whether the supervisor may open a location with the given flags. With O_TMPFILE, the location is the
+// folder of a new file that has no name.
 func (c caller) mayOpen(loc location, flags int) bool {
 	switch {
 	case flags&unix.O_TMPFILE == unix.O_TMPFILE:
@@ -69,7 +74,7 @@ func (c caller) mayOpen(loc location, flags int) bool {
 	return true
 }
 
-// open does not follow a symlink, so it cannot be redirected after the location was checked.
+// open opens the location. It does not follow a symlink, so it cannot be redirected after the location was checked.
 func (loc location) open(flags int, mode uint32) (fd int, err error) {
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
 		fd, err = unix.Openat(loc.folder, loc.name, flags|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC, mode)

@@ -11,8 +11,8 @@ type Policy interface {
 	// IsPrivate reports whether a path is in a folder that only the program uses, and in which the kernel lets it
 	// create sockets.
 	IsPrivate(path string) bool
-	// GrantedSocket returns the machine's path for a granted socket, given its path as the program wrote it and with
-	// symlinks resolved.
+	// GrantedSocket returns the machine's path for a granted socket. written is the socket's path as the program gave it,
+	// and resolved is that path with its symlinks resolved.
 	GrantedSocket(written, resolved string) (target string, granted bool)
 	// CanRead reports whether a path may be read even though Landlock might deny it.
 	CanRead(path string) bool

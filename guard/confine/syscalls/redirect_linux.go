@@ -45,12 +45,12 @@ func (c caller) connectShared() error {
 
 // replaceSocket replaces the caller's socket with one end of a new loopback connection, and serves the other end.
 func (c caller) replaceSocket(serve func(*net.TCPConn)) error {
-	theirs, ours, err := tcpPair()
+	programEnd, servedEnd, err := tcpPair()
 	if err != nil {
 		return unix.ENOBUFS
 	}
-	defer theirs.Close()
-	flags, fd := c.socketFlags(), theirs.Fd()
+	defer programEnd.Close()
+	flags, fd := c.socketFlags(), programEnd.Fd()
 	replace := addFDRequest{
 		c.id, unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(fd), uint32(c.arguments[0]), flags & unix.O_CLOEXEC,
 	}
@@ -59,10 +59,10 @@ func (c caller) replaceSocket(serve func(*net.TCPConn)) error {
 		_, err = ioctl(c.notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &replace)
 	}
 	if err != nil {
-		_ = ours.Close()
+		_ = servedEnd.Close()
 		return unix.ECONNREFUSED
 	}
-	go serve(ours)
+	go serve(servedEnd)
 	return nil
 }
 

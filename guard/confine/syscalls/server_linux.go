@@ -10,6 +10,7 @@ import (
 // server holds the state of a running supervisor.
 type server struct {
 	Supervisor
+	// notifications is the descriptor on which calls arrive and are answered.
 	notifications uintptr
 	// root is a descriptor for the sandbox's root, or -1 until a call needs it.
 	root int
@@ -40,6 +41,7 @@ func (s *server) close() {
 	}
 }
 
+// serve handles one call. It returns nil for success, errContinue, errAnswered, or the error that the caller gets.
 func (s *server) serve(n *notification) error {
 	defer func() {
 		for _, folder := range s.openFolders {

@@ -97,6 +97,8 @@ func (s Supervisor) checkSignal(target int) error {
 	return unix.EPERM
 }
 
+// answer sends the result of a call: value if err is nil, and otherwise what err stands for. An error that is no errno
+// becomes EPERM.
 func (n *notification) answer(notifications uintptr, value int, err error) {
 	r := reply{id: n.id, value: int64(value)}
 	errno, isErrno := errors.AsType[unix.Errno](err)
@@ -113,6 +115,7 @@ func (n *notification) answer(notifications uintptr, value int, err error) {
 	_, _ = ioctl(notifications, unix.SECCOMP_IOCTL_NOTIF_SEND, &r)
 }
 
+// awaitNotification waits for the next call. It returns false once the sandbox has no processes left.
 func awaitNotification(notifications uintptr) bool {
 	watched := []unix.PollFd{{Fd: int32(notifications), Events: unix.POLLIN}}
 	for {

@@ -14,6 +14,7 @@ import (
 // that, and so do the stricter settings of Yama. The owner of a user namespace is exempt from Yama's setting 2.
 func CanUseSockets(ownsNamespace bool) bool {
 	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	// With an invalid descriptor, the call fails with EBADF unless a filter or an old kernel refuses it first.
 	_, err := unix.PidfdGetfd(-1, 0, 0)
 	return errors.Is(err, unix.EBADF) && string(scope) != "3\n" && (ownsNamespace || string(scope) != "2\n")
 }
@@ -98,6 +99,7 @@ func (s *server) isOwnSocket(info os.FileInfo) bool {
 func (c caller) bind() error {
 	address, err := c.readSocketAddress()
 	path := address.unixPath()
+	// Without a network namespace, any address but a path would be open to the whole machine.
 	if path == "" && c.Route == nil {
 		return unix.EPERM
 	}
