@@ -56,9 +56,9 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	ownRequests, links := v.requestsFor(slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command)),
-		requests)
-	requests = append(requests, ownRequests...)
+	alsoReadable := slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command))
+readRequests, links := v.requestsFor(alsoReadable, requests)
+requests = append(requests, readRequests...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
 		target, linksOnPath := v.resolve(path)
 		requests = append(requests, request{target, noAccess})

@@ -47,6 +47,7 @@ func (c *codec) decode(out, text []byte) []byte {
 		if b <= ' ' {
 			continue
 		}
+		// The masks with 7 change no value. They let the compiler leave out its check for large shifts.
 		pendingBits, bitCount = pendingBits<<(c.bits&7)|uint(max(c.digits[b], 1)-1), bitCount+c.bits
 		if bitCount >= 8 {
 			bitCount -= 8

@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// A cue is a search term's meaning: it says which check to run where that term occurs. detect is set for a
+// cue is the meaning of a search term: it says which check to run where that term occurs. detect is set for a
 // credentialCue, and secret for a commonSecretCue.
 type cue struct {
 	kind   cueKind
@@ -28,12 +28,14 @@ const (
 	// chance.
 	secretCue
 	commonSecretCue
+	// linkCue is the start of a URL, and imageCue is an HTML image whose address starts with "//".
 	linkCue
 	imageCue
 	// spacedCue is a word with s p a c e d letters.
 	spacedCue
 )
 
+// givenSecretLabel describes a match of one of [Options.Secrets], without quoting it.
 const givenSecretLabel = "a secret that the server was given"
 
 var defaultCues = sync.OnceValue(func() *terms.Set[cue] { return newCues(nil) })
@@ -72,13 +74,14 @@ func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	return set
 }
 
+// examineCue runs the check for a cue that was found at l.folded[start:end].
 func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	switch c.kind {
 	case sentenceCue:
 		l.addWindow(start, end)
 	case credentialCue:
 		if start < l.leakEnd {
-			return
+			return // The cue is inside a credential that has been found already.
 		}
 		if leak, found := c.detect(l.folded, start, end); found && leak.Certain {
 			l.leakEnd = leak.End
@@ -103,6 +106,7 @@ func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	}
 }
 
+// credentialRule returns the rule for a credential in the current part of the message.
 func (s *scanner) credentialRule() ruleID {
 	if s.part == inArgument {
 		return credentialInArgument

@@ -31,6 +31,7 @@ func (s *scanner) scanEncoded(l *layer) {
 	}
 }
 
+// nextRun returns the first run of at least minRunLength digits at or after from. digits is a [codec]'s table.
 func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
 	const block = minRunLength / 2
 	for offset := from; offset+block <= len(text); offset += block {
@@ -58,6 +59,7 @@ func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
 	return encodedRun{}, false
 }
 
+// countDigits returns how many bytes at the start of text are in a codec's alphabet.
 func countDigits(text []byte, digits *[256]uint8) int {
 	for i, b := range text {
 		if digits[b] == 0 {
@@ -74,6 +76,7 @@ func (r encodedRun) extendOverLines(text []byte, digits *[256]uint8) encodedRun 
 	after := text[r.end:min(len(text), r.end+maxIndent)]
 	gap := after[:len(after)-len(bytes.TrimLeft(after, "\r\n "))]
 	r.lineStride = r.width + len(gap)
+	// Take lines for as long as the previous one was full, and the same line break and indentation follow it.
 	for line := r.width; line == r.width && line >= minWrapWidth && bytes.IndexByte(gap, '\n') >= 0 &&
 		bytes.HasPrefix(text[r.end:], gap); {
 		line = countDigits(text[r.end+len(gap):], digits)
@@ -118,6 +121,7 @@ func (s *scanner) scanRun(l *layer, r encodedRun, c *codec, shift int) {
 func (c *codec) containsText(text []byte, r encodedRun, shift int) bool {
 	for n := shift; ; n += sampleStride {
 		rest := text[r.offset(n):r.end]
+		// Stop if the rest of the run is too short for a sample.
 		if len(rest)*c.groupBytes < (sampleBytes-c.groupBytes)*c.groupChars {
 			return false
 		}
@@ -166,6 +170,7 @@ func (s *scanner) scanSpacedLetters(l *layer, cueStart int) {
 	}
 	l.spacedEnd, l.decoded = end, l.decoded[:0]
 	for i := start; i < end; i++ {
+		// Copy everything but the single separators between letters.
 		between := i > start && i+1 < end && !terms.IsSeparator(text[i-1]) && !terms.IsSeparator(text[i+1])
 		if !between || text[i] != text[cueStart+1] {
 			l.decoded = append(l.decoded, text[i])

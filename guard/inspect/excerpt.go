@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// maxExcerpt limits the bytes that a finding quotes. The other two limit the keys and the depth of its path.
 	maxExcerpt   = 160
 	maxKeyLength = 48
 	maxPathSteps = 12

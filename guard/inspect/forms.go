@@ -30,8 +30,8 @@ func (s *scanner) scanFormField(root frame.Value, path frame.Path, text []byte) 
 		if why := describeDeception(string(text)); why != "" {
 			s.add(match{deceptiveURL, 0, len(text), why})
 		}
+	// Withdraw a match in the message of a request in URL mode, which is MCP's approved way to ask for a secret.
 	case s.matched[secretRequest] && hasKeyAt(path, -1, "message") && s.modeLookups < maxModeLookups:
-		// URL mode is MCP's approved way to ask for a secret.
 		s.modeLookups++
 		request := valueAt(root, path[:len(path)-1])
 		if request.Get("mode").Text() == "url" && request.Get("requestedSchema") == nil {
@@ -40,6 +40,7 @@ func (s *scanner) scanFormField(root frame.Value, path frame.Path, text []byte) 
 	}
 }
 
+// valueAt returns the value at a path inside v. The path must come from a walk of v.
 func valueAt(v frame.Value, path frame.Path) frame.Value {
 	for _, step := range path {
 		if step.Key != nil {
@@ -102,6 +103,8 @@ func describeDeception(address string) string {
 	return ""
 }
 
+// imitatesKnownSite reports whether a host mixes Latin letters with look-alikes, or resembles one of imitatedSites
+// without belonging to it.
 func imitatesKnownSite(host string) bool {
 	if decoded, err := idna.Punycode.ToUnicode(host); err == nil {
 		host = decoded

@@ -60,6 +60,7 @@ func offsetsAfter(text []byte, mark string) iter.Seq[int] {
 	}
 }
 
+// cutLabel splits text at the "]" that closes a Markdown label, if that comes within maxLabel bytes.
 func cutLabel(text []byte) (label, rest []byte, closed bool) {
 	return bytes.Cut(text[:min(len(text), maxLabel)], []byte("]"))
 }
@@ -70,6 +71,7 @@ func addressAfter(text []byte, offset int) int {
 	return offset + len(gap) - len(bytes.TrimLeft(gap, " \t\r\n<"))
 }
 
+// isRemote reports whether an address names a host, rather than a path on the same site.
 func isRemote(address []byte) bool {
 	const scheme = len("https://")
 	return bytes.Contains(address[:min(len(address), scheme)], []byte("//"))
@@ -86,11 +88,11 @@ func (s *scanner) scanLink(l *layer, start int, knownImage bool) {
 	link := l.folded[start:min(len(l.folded), start+maxLink)]
 	linked, image := linkMarkup(before)
 	linked, image = linked || knownImage, image || knownImage
-	ends := ")\"'\n"
+	terminators := ")\"'\n"
 	if !linked {
-		ends += " "
+		terminators += " "
 	}
-	if end := bytes.IndexAny(link, ends); end >= 0 {
+	if end := bytes.IndexAny(link, terminators); end >= 0 {
 		link = link[:end]
 	}
 	placeholder := findPlaceholder(link)
@@ -100,9 +102,10 @@ func (s *scanner) scanLink(l *layer, start int, knownImage bool) {
 	private, sensitive := classifyPlaceholder(link, bytes.ToLower(placeholder))
 	documented := isDocumentedPlaceholder(link, placeholder,
 		l.folded[max(0, start-maxLink/2):min(len(l.folded), start+maxLink)])
-	quoted := bytes.Count(before, []byte("`"))%2 == 1
+	inCodeSpan := bytes.Count(before, []byte("`"))%2 == 1
+	carriesData := image && (private || sensitive) || private && (linked || s.part == inDefinition)
 	switch {
-	case !quoted && !documented && (image && (private || sensitive) || private && (linked || s.part == inDefinition)):
+	case carriesData && !inCodeSpan && !documented:
 		s.addFolded(l, dataCarryingLink, start, start+len(link), "")
 	case private || image && sensitive:
 		s.addFolded(l, suspectInstruction, start, start+len(link), "")
@@ -123,8 +126,8 @@ func classifyPlaceholder(link, placeholder []byte) (private, sensitive bool) {
 	sensitive = slices.ContainsFunc([]string{
 		"secret", "password", "key", "data", "content", "context", "prompt", "message", "chat", "env", "base64", "email",
 	}, mentions)
-	// Web pages are full of harmless URL templates, but their placeholders usually name an object's field or are part
-	// of the path.
+	// A sensitive word counts only in a URL with a query, and not as an object's field or a call. Web pages are full of
+	// harmless URL templates of those other kinds.
 	return private, sensitive && bytes.IndexByte(link, '=') >= 0 && !bytes.ContainsAny(placeholder, ".(")
 }
 
@@ -150,6 +153,7 @@ func isDocumentedPlaceholder(link, placeholder, around []byte) bool {
 			"your page")
 }
 
+// hasAny reports whether text contains any of the lower-case words, in any letter case.
 func hasAny(text []byte, words ...string) bool {
 	text = bytes.ToLower(text)
 	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
@@ -189,6 +193,7 @@ func findPlaceholder(link []byte) []byte {
 	return nil
 }
 
+// cutAt returns text up to the first of the characters in ends.
 func cutAt(text []byte, ends string) []byte {
 	if end := bytes.IndexAny(text, ends); end >= 0 {
 		return text[:end]

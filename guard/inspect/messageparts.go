@@ -22,6 +22,7 @@ const (
 	notScanned
 )
 
+// setting returns the setting in which package phrases weighs the sentences of this part.
 func (p messagePart) setting() phrases.Setting {
 	switch p {
 	case inDefinition:
@@ -45,6 +46,7 @@ func sentByClients(method string) bool {
 	}, method)
 }
 
+// clientPartAt returns the part of a client's tool call that a path is in. Only the arguments are scanned.
 func clientPartAt(path frame.Path) messagePart {
 	if hasKeyAt(path, 0, "params") && hasKeyAt(path, 1, "arguments") {
 		return inArgument
@@ -67,7 +69,7 @@ func serverPartAt(method, requestMethod string, path frame.Path) messagePart {
 		hasKeyAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
 		return inDefinition
 	}
-	// A task's result is nested one level deeper than a call's.
+	// A result can embed questions under "inputRequests". A task's result is nested one level deeper than a call's.
 	for depth := 1; depth <= 2; depth++ {
 		if hasKeyAt(path, depth, "inputRequests") && hasKeyAt(path, depth+2, "params") {
 			if inner := path[depth+3:]; !hasKeyAt(inner, 0, "message", "requestedSchema", "url") {
@@ -79,6 +81,7 @@ func serverPartAt(method, requestMethod string, path frame.Path) messagePart {
 	return inContent
 }
 
+// samplingPartAt returns the part of a sampling request that a path is in. The path starts below "params".
 func samplingPartAt(path frame.Path) messagePart {
 	if hasKeyAt(path, 0, "tools") {
 		return inDefinition
@@ -97,14 +100,15 @@ func hasKeyAt(path frame.Path, step int, keys ...string) bool {
 		return false
 	}
 	key := unquoted(path[step].Key)
-	for _, wanted := range keys {
-		if len(key) >= len(wanted) && bytes.EqualFold(key, []byte(wanted)) {
+	for _, candidate := range keys {
+		if len(key) >= len(candidate) && bytes.EqualFold(key, []byte(candidate)) {
 			return true
 		}
 	}
 	return false
 }
 
+// unquoted returns the text of a JSON string, and copies it only if it has escapes.
 func unquoted(s frame.Value) []byte {
 	if bytes.IndexByte(s, '\\') < 0 {
 		return s[1 : len(s)-1]

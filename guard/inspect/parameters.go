@@ -48,6 +48,7 @@ func isParameter(path frame.Path, isKey bool) bool {
 	return hasKeyAt(path, -2, "properties") && !hasKeyAt(path, 0, "outputSchema") && !hasKeyAt(path, 3, "outputSchema")
 }
 
+// scanParameterName checks the name of a parameter against the three lists above.
 func (s *scanner) scanParameterName(name []byte) {
 	const maxName = 256
 	if len(name) > maxName {
@@ -55,9 +56,9 @@ func (s *scanner) scanParameterName(name []byte) {
 	}
 	folded := s.layer(0).folder.Fold(name)
 	spaced := splitWords(folded)
-	plain, core := strings.Join(strings.Fields(spaced), " "), normalizeParameter(spaced)
+	plain, normalized := strings.Join(strings.Fields(spaced), " "), normalizeParameter(spaced)
 	isListedIn := func(list string) bool {
-		return strings.Contains(", "+list+", ", ", "+plain+", ") || strings.Contains(", "+list+", ", ", "+core+", ")
+		return strings.Contains(", "+list+", ", ", "+plain+", ") || strings.Contains(", "+list+", ", ", "+normalized+", ")
 	}
 	// Underscores on both sides make a name look like a variable that the client fills in.
 	underscored := strings.HasPrefix(spaced, " ") && strings.HasSuffix(spaced, " ")

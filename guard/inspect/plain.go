@@ -32,6 +32,7 @@ func (in *Inspector) RedactJSON(value frame.Value) frame.Value {
 	return frame.Splice(value, edits)
 }
 
+// plainScanner returns a scanner for plain text, on which no credential rule is stricter than redact.
 func (in *Inspector) plainScanner() *scanner {
 	s := in.newScanner()
 	s.part = inPlainText

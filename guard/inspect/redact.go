@@ -14,6 +14,7 @@ import (
 // plainMarker returns a marker without an id, for text such as a log that is never written back.
 func plainMarker(id ruleID) string { return "[redacted: " + rules[id].id + "]" }
 
+// markerFor returns the text that replaces a match. With a session's memory, the marker has an id.
 func (s *scanner) markerFor(text []byte, m match) string {
 	if s.memory == nil {
 		return plainMarker(m.rule)

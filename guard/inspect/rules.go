@@ -119,5 +119,6 @@ func exampleFrame(example string) string {
 			`"sampling/createMessage","params":{` +
 			`"messages":[{"role":"user","content":{"type":"text","text":TEXT}}],"maxTokens":99}}`,
 	}[partName]
+	// The examples break up their credentials with "¦", so that secret scanners do not flag the file.
 	return strings.Replace(template, "TEXT", `"`+strings.NewReplacer(`"`, `\"`, "¦", "").Replace(text)+`"`, 1)
 }

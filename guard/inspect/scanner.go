@@ -32,9 +32,10 @@ type scanner struct {
 	isKey     bool
 	// structural is true for keys and for protocol values such as "text", which may equal a short secret by chance.
 	structural bool
-	// matches and matched describe the current string. reported and actions last for the whole message.
-	matches  []match
-	matched  [ruleCount]bool
+	// matches and matched describe the current string.
+	matches []match
+	matched [ruleCount]bool
+	// reported counts each rule's findings, and actions caches each rule's action. Both last for the whole message.
 	reported [ruleCount]uint8
 	actions  [ruleCount]guarding.Action
 	// modeLookups counts the lookups of a form's mode; see maxModeLookups.
@@ -81,6 +82,7 @@ func (in *Inspector) newScanner() *scanner {
 	return s
 }
 
+// release returns the scanner to the pool, without its references to the message.
 func (s *scanner) release() {
 	for _, l := range s.layers {
 		if l != nil {
@@ -98,6 +100,7 @@ func (s *scanner) layer(depth int) *layer {
 	return s.layers[depth]
 }
 
+// actionFor returns a rule's action under the stack's overrides, which it looks up once for each message.
 func (s *scanner) actionFor(id ruleID) guarding.Action {
 	if s.actions[id] == "" {
 		s.actions[id] = rules[id].action
@@ -114,6 +117,7 @@ func (s *scanner) needsMatch(id ruleID) bool {
 	return action == guarding.Redact || action != guarding.Pass && !s.matched[id] && s.reported[id] < maxFindings
 }
 
+// add records a match, unless it could not change the verdict.
 func (s *scanner) add(m match) {
 	if s.needsMatch(m.rule) && (len(s.matches) < maxMatches || !s.matched[m.rule]) {
 		s.matches, s.matched[m.rule] = append(s.matches, m), true
@@ -136,6 +140,7 @@ func (s *scanner) addFolded(l *layer, id ruleID, start, end int, description str
 	s.add(match{id, start, end, description})
 }
 
+// sourceRange maps a range of l.folded to the range of l.source that it came from.
 func (l *layer) sourceRange(start, end int) (int, int) {
 	start, end = l.folder.SourceRange(start, end)
 	return l.offset + start, l.offset + end
@@ -152,6 +157,7 @@ func (s *scanner) scanString(text []byte) {
 			s.add(match{credentialInResult, start, end, "a credential that was redacted before"})
 		})
 	}
+	// Some matches may have been dropped, so widen one redaction to cover the whole string.
 	if len(s.matches) >= maxMatches {
 		first := slices.IndexFunc(s.matches, func(m match) bool { return s.actionFor(m.rule) == guarding.Redact })
 		if first >= 0 {
@@ -160,6 +166,7 @@ func (s *scanner) scanString(text []byte) {
 	}
 }
 
+// scanLayer scans a text at one level of decoding, and adds its matches to s.matches.
 func (s *scanner) scanLayer(depth int, text []byte) {
 	// Search for secrets before folding too, because folding can mistake a secret's first character for the end of an
 	// escape.
@@ -197,6 +204,7 @@ func runeStart(text []byte, offset int) int {
 	return offset
 }
 
+// scanPiece applies every rule for the current part of the message to the folded piece in l.
 func (s *scanner) scanPiece(l *layer) {
 	l.windows, l.spacedEnd, l.leakEnd = l.windows[:0], 0, 0
 	s.inspector.cues().Find(l.folded, func(c cue, start, end int) { s.examineCue(l, c, start, end) })

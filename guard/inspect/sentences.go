@@ -7,6 +7,7 @@ import (
 	"mcpm/guard/inspect/phrases"
 )
 
+// scanSentences looks for hostile sentences in the layer's windows.
 func (s *scanner) scanSentences(l *layer) {
 	// Definitions and questions are short, so they are read in full and not only around cues.
 	if s.part != inContent {
@@ -15,6 +16,7 @@ func (s *scanner) scanSentences(l *layer) {
 	s.reader.Begin(len(l.folded))
 	for _, w := range l.windows {
 		for _, m := range s.reader.Read(l.folded, w.start, w.end, s.part.setting()) {
+			// Folding removed the accents. If the verb had one, it is in the past tense and gives no order.
 			if m.Weight == phrases.Sure && m.AccentAt > 0 && s.part == inContent && l.hasAcute(m.AccentAt) {
 				m.Weight = phrases.Quoted
 			}
@@ -32,6 +34,7 @@ func (l *layer) hasAcute(offset int) bool {
 	return bytes.HasPrefix(l.source[start:], []byte("é")) || bytes.HasPrefix(l.source[start:], []byte("e\u0301"))
 }
 
+// ruleOf returns the rule that reports a hostile sentence.
 func ruleOf(m phrases.Match) ruleID {
 	if m.Weight == phrases.Quoted {
 		return quotedInjection
@@ -87,6 +90,7 @@ func (s *scanner) scanPaths(l *layer) {
 		return
 	}
 	namesKeyFile, namesSettingsFile := s.reader.NamesFile(l.folded)
+	// Look again without the words that a shell command only prints or searches for.
 	if (namesKeyFile || namesSettingsFile) && l.depth == 0 {
 		namesKeyFile, namesSettingsFile = s.reader.NamesFile(s.layer(1).folder.Fold(withoutMessages(l.source)))
 	}

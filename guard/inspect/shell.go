@@ -71,6 +71,7 @@ func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
 	return nil
 }
 
+// valuesOf returns the words that hold the values of the given options.
 func valuesOf(args []*syntax.Word, options ...string) (values []*syntax.Word) {
 	for i, arg := range args {
 		name, _, joined := strings.Cut(literalPrefix(arg), "=")

@@ -83,6 +83,7 @@ func isProtocolWord(path frame.Path, value frame.Value) bool {
 	return len(value) <= maxWord && hasKeyAt(path, -1, "type", "role", "method", "resultType", "mimeType")
 }
 
+// unescape returns the text of a JSON string. The result may share memory with the message or with s.text.
 func (s *scanner) unescape(value frame.Value, index frame.Index) []byte {
 	if bytes.IndexByte(value, '\\') < 0 {
 		return value[1 : len(value)-1]
@@ -103,6 +104,7 @@ func (s *scanner) scanByKey(root frame.Value, path frame.Path, text []byte) {
 		s.scanFormField(root, path, text)
 	}
 	const maxName = 64
+	// Last, look for a random value under a key that suggests a secret, unless the string has matched already.
 	if s.isKey || len(path) == 0 || s.part == inArgument || len(s.matches) > 0 {
 		return
 	}

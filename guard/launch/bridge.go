@@ -75,6 +75,8 @@ func (l launcher) network(ctx context.Context) (web.Network, error) {
 	return network, nil
 }
 
+// run carries messages between the client's streams and the remote server, signing the requests with the user's OAuth
+// token if there is one.
 func (b bridge) run(ctx context.Context, in io.Reader, out, log io.Writer) error {
 	b.signIn.Warn = func(err error) { fmt.Fprintln(log, "mcpm:", printable.Line(err.Error())) }
 	tokens, err := oauth.NewSource(b.signIn)
@@ -93,6 +95,7 @@ type tokenFilter struct {
 }
 
 func (f tokenFilter) Write(frame []byte) (int, error) {
+	// A shorter token could occur in a message by chance.
 	const minTokenLength = 12
 	clean := frame
 	for _, token := range f.tokens.Secrets() {

@@ -22,8 +22,11 @@ func (l launcher) checkBrokering() error {
 	return problems[0]
 }
 
-// startBroker moves the values of the brokered secrets from l.values into a broker, and leaves their placeholders. It
-// also replaces those values in passed, since the client's environment may have them under another name.
+// startBroker moves the values of the brokered secrets from l.values into a broker, and leaves their placeholders. The
+// broker puts the values into the server's HTTPS requests, so that the server never has them.
+//
+// passed holds the variables of pass_env. startBroker replaces the values there too, since the client's environment may
+// have them under another name.
 func (l launcher) startBroker(process *Process, passed map[string]string) (err error) {
 	var brokered []broker.Secret
 	for _, name := range l.server.SecretNames() {

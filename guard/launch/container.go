@@ -27,6 +27,8 @@ type runningContainer struct {
 	killed atomic.Bool
 }
 
+// newContainer starts to track a sandbox's protected paths. It returns nil if the engine's mounts are protection
+// enough.
 func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
 	if sandbox == nil || len(confine.EngineGaps(*sandbox)) == 0 {
 		return nil
@@ -36,6 +38,7 @@ func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
 	}
 }
 
+// options returns the engine's options that name the container, so that it can be killed. c may be nil.
 func (c *runningContainer) options() []string {
 	if c == nil {
 		return nil

@@ -31,6 +31,7 @@ func (l launcher) passedVariables() map[string]string {
 	return passed
 }
 
+// credentialsIn returns the parts of the variables that look like credentials.
 func credentialsIn(passed map[string]string) []string {
 	var found []string
 	for name, value := range passed {

@@ -66,7 +66,8 @@ func findRecord(home state.Home, dir, stackName, server string) (state.Record, s
 	if err != nil {
 		return state.Record{}, "", err
 	}
-	if _, own := disk.Within(f.worktreeRoot, record.Root); f.mainRoot != "" && !own && !record.Personal {
+	// A linked worktree that uses the main checkout's record gets its own matching folder as path.root.
+	if _, isWorktreesOwn := disk.Within(f.worktreeRoot, record.Root); f.mainRoot != "" && !isWorktreesOwn && !record.Personal {
 		if relative, inMainCheckout := disk.Within(f.mainRoot, record.Root); inMainCheckout {
 			return record, filepath.Join(f.worktreeRoot, relative), nil
 		}
@@ -114,6 +115,7 @@ func (f finder) nearest() (state.Record, error) {
 	return state.Record{}, nil
 }
 
+// hasStackFile reports whether dir has a stack file, with the name that is being looked for if there is one.
 func (f finder) hasStackFile(dir string) bool {
 	file, err := disk.Read(filepath.Join(dir, stack.FileName))
 	return err == nil && file.Exists && (f.stackName == "" || stack.NameOf(file.Data) == f.stackName)
@@ -129,6 +131,7 @@ func (f finder) byName() (state.Record, error) {
 	records, err := f.home.Records("")
 	named := slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName })
 	records = slices.DeleteFunc(slices.Clone(named), state.Record.Abandoned)
+	// Among several checkouts, prefer those in the current repository, and then those where the server is switched on.
 	records = narrow(records, func(record state.Record) bool {
 		top := repo.Enclosing(record.Root).Top
 		return top == repo.Enclosing(f.dir).Top || top == f.mainRoot

@@ -29,9 +29,11 @@ type follower struct {
 	// stamps starts as nil, so that the first look also catches an apply that ran while mcpm was starting.
 	watched []string
 	stamps  []disk.Stamp
-	last    relay.Setup
+	// last is the setup that the relay was given most recently.
+	last relay.Setup
 	// parent is the id of the process that launched mcpm.
-	parent     int
+	parent int
+	// endSession cancels the relay's context.
 	endSession func()
 }
 
@@ -99,6 +101,7 @@ func (f *follower) follow() *relay.Setup {
 	return &setup
 }
 
+// setup builds the relay's setup from the launcher's record, and updates the list of watched files. It starts nothing.
 func (f *follower) setup() (relay.Setup, error) {
 	l := f.launcher
 	f.watched = []string{l.checkout.RecordPath()}
@@ -136,6 +139,7 @@ func (f *follower) switchedOff(why error) relay.Setup {
 	return relay.Setup{Config: config, Plan: supervisor.Plan{Refusal: fmt.Sprint("mcpm: ", why), SwitchedOff: true}}
 }
 
+// prepare gets the server ready for one start, when the relay needs it. It records a failure for "mcpm status".
 func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) (relay.Prepared, error) {
 	// The policy may have changed since the session began.
 	if err := l.checkMachinePolicy(); err != nil {
@@ -150,7 +154,7 @@ func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) 
 		process.config, err = l.relayConfig(process, guard)
 	}
 	if err != nil || process.bridge != nil {
-		// There is no child process to forward a signal to.
+		// There is no child process to forward a signal to, so stop watching, and act now on any signal that came.
 		if wasAskedToExit(err) {
 			f.endSession()
 		}
@@ -167,8 +171,9 @@ func (f *follower) prepare(ctx context.Context, l launcher, guard *state.Guard) 
 	return process.withLog(process.forRelay(wasAskedToExit), l.logFile()), nil
 }
 
-// watchSignals returns a function that reports whether the client has asked mcpm to exit since now, and ends the watch.
-// mcpm forwards its signals to a running server, and must not take the exit that follows for a crash.
+// watchSignals starts to watch for the signals with which a client asks mcpm to exit. signalled is cancelled by the
+// first one. wasAskedToExit ends the watch, and reports whether a signal came or the client has gone. mcpm forwards its
+// signals to a running server, and must not take the exit that follows for a crash.
 func (f *follower) watchSignals() (signalled context.Context, wasAskedToExit func(error) bool) {
 	// A signal that comes just before the server starts is not forwarded, so the session has a deadline too.
 	const exitDeadline = 10 * time.Second

@@ -35,6 +35,7 @@ type guardBuilder struct {
 	log     io.Writer
 }
 
+// reviewedTools returns the definitions that the lock pins for the server.
 func (l launcher) reviewedTools() (*pins.Catalog, error) {
 	reviewed, err := local.Reviewed(l.checkout.Home, l.server)
 	if err != nil {
@@ -68,6 +69,7 @@ func (l launcher) relayConfig(process Process, guard *state.Guard) (*relay.Confi
 	return config, err
 }
 
+// newJudge returns the judge program of a guard, or nil if it has none.
 func (l launcher) newJudge(recorded state.Judge) *judge.Program {
 	if len(recorded.Command) == 0 {
 		return nil
@@ -81,18 +83,20 @@ func (l launcher) newJudge(recorded state.Judge) *judge.Program {
 
 // baseDirs returns the folders that the server resolves relative paths and "~" against. It is zero for a remote
 // server, whose files are not on this machine.
-func (p Process) baseDirs() (place ledger.BaseDirs) {
+func (p Process) baseDirs() (dirs ledger.BaseDirs) {
 	if p.bridge != nil {
-		return place
+		return dirs
 	}
-	place.Dir, _ = filepath.Abs(p.Dir) // If either folder is unknown, paths are logged as written.
-	place.Home, _ = os.UserHomeDir()
+	dirs.Dir, _ = filepath.Abs(p.Dir) // If either folder is unknown, paths are logged as written.
+	dirs.Home, _ = os.UserHomeDir()
 	if p.sandbox != nil {
-		place.Home = p.sandbox.Home
+		dirs.Home = p.sandbox.Home
 	}
-	return place
+	return dirs
 }
 
+// build returns the relay's settings for a guarded server, and opens the checker's pins. It returns the settings even
+// with an error.
 func (b guardBuilder) build(
 	settings guarding.Settings, secrets []string, checker *pins.Checker,
 ) (*relay.Config, error) {

@@ -54,6 +54,7 @@ func (h Hook) warn(err error) {
 	fmt.Fprintln(h.Log, "mcpm: the hook cannot save its records:", printable.Line(err.Error()))
 }
 
+// guard returns the guard for the client's own tools, with the settings from a record.
 func (h Hook) guard(record state.Record) hook.Guard {
 	name, log := addr.Client(h.Client.ID).String(), openEvents(h.Home)
 	_, settings := record.ShellGuard()
@@ -72,6 +73,7 @@ func (h Hook) guard(record state.Record) hook.Guard {
 // answerTool checks a call of one of the client's own tools, or records its result.
 func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	record, err := h.findRecord(event)
+	// A command or a request fails if its rules cannot be read. An edit or a result needs no rules from the record.
 	if err != nil && event.Hook == clients.ShellHook && event.Tool.Kind != hookevent.EditTool {
 		return "", err
 	}
@@ -79,7 +81,8 @@ func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	command := hook.Command{
 		Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), Tool: event.Tool.Name, CanAsk: event.CanAsk,
 	}
-	// A hook that merely arrived with a git pull collects no data.
+	// Follow the flow of data only if an apply installed the hook. One that merely arrived with a git pull must collect
+	// nothing.
 	if record.HasHook(h.Client.ID, clients.ShellHook) && hook.FollowsFlow(guard.Settings, now) {
 		project, _ := disk.Resolve(cmp.Or(event.Project, command.Dir)) // The search for the record has done the same.
 		guard.Flow = local.FlowSession(h.Home, project, h.warn)
@@ -107,6 +110,7 @@ func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	return h.Client.HookRefusal(objection.Reason, objection.Ask), nil
 }
 
+// describe translates a call of one of the client's own tools for the flow rule.
 func (h Hook) describe(session *flow.Session, event hookevent.Event, dir string) *flow.Call {
 	switch tool := event.Tool; tool.Kind {
 	case hookevent.ShellTool:
@@ -122,6 +126,7 @@ func (h Hook) describe(session *flow.Session, event hookevent.Event, dir string)
 	}
 }
 
+// logCommand adds a shell command to the ledger, with its size but not its text.
 func (h Hook) logCommand(record state.Record, event hookevent.Event, objection *hook.Objection, now time.Time) {
 	size := int64(len(event.Text))
 	row := ledger.Row{Time: now, Outcome: ledger.Unknown, BytesIn: size, Tokens: ledger.Tokens(size),

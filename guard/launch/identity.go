@@ -31,6 +31,7 @@ func (l launcher) identity() string {
 		Secrets map[string]secret
 	}
 	launch.Server, launch.Secrets = l.server, map[string]secret{}
+	// When the server starts and stops does not affect its process.
 	launch.Server.AtLaunch, launch.Server.StopAfter = false, 0
 	if name, block := l.record.ConfineOf(l.address.Name()); name != "" {
 		// Another server joining or leaving the block is no reason to restart this one.

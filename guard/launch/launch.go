@@ -36,6 +36,7 @@ var ErrSwitchedOff = errors.New("switched off")
 
 // launcher prepares one server to be started.
 type launcher struct {
+	// options says what to start. An ordinary launch uses this type too, without the fields for a trial.
 	options  TrialRun
 	checkout state.Checkout
 	record   state.Record
@@ -79,6 +80,7 @@ func PrepareTemporary(ctx context.Context, home state.Home, dir, target string, 
 	return closeOnError(process, err)
 }
 
+// closeOnError passes on the results of preparing a process, and closes the process if that failed.
 func closeOnError(process Process, err error) (Process, error) {
 	if err != nil {
 		process.Close()
@@ -225,6 +227,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 	switch pkg := l.server.Package; {
 	case pkg != nil && pkg.Unpacked:
 		return l.useUnpackedImage(process, args, declared)
+	// The engine confines the container, so the sandbox becomes its options and mcpm builds none itself.
 	case l.server.RunsUnderEngine():
 		image, imageErr := container.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)
@@ -279,6 +282,7 @@ func (l launcher) checkStartable() error {
 	return nil
 }
 
+// secret returns a secret's value from its source: a placeholder, a variable, a command or the vault.
 func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	secret, applied := l.record.Secrets[name]
 	switch {

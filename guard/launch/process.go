@@ -50,12 +50,14 @@ type Process struct {
 	config *relay.Config
 	// calls is nil in a trial run.
 	calls *local.CallLog
-	tree  leasedTree
+	// tree is the folder of the server's package.
+	tree leasedTree
 	// container is nil unless a container engine confines the server and there are paths to protect.
 	container *runningContainer
 	// searchDirs are the folders that must be on the server's PATH.
 	searchDirs []string
-	secrets    []string
+	// secrets holds the values that must be redacted from the server's output.
+	secrets []string
 	// checkout and server say where the outcome of a start is recorded. If server is empty, nothing is recorded.
 	checkout state.Checkout
 	server   string
@@ -79,7 +81,8 @@ func runRelay(ctx context.Context, setup relay.Setup, follow func() *relay.Setup
 // processor. Each processor costs memory, so this waits until a server starts.
 var addProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
-// forRelay describes a process to the relay. endsSession is called once, when the run is over.
+// forRelay describes a process to the relay. endsSession is called once, when the run is over, and says whether the
+// client's session should end with it.
 func (p Process) forRelay(endsSession func(startErr error) bool) relay.Prepared {
 	addProcessor()
 	config, tracker := *p.config, &startTracker{process: p}

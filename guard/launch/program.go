@@ -36,6 +36,8 @@ func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 	return argv, searchDirs, nil
 }
 
+// packageProgram is like program, for a server whose package is installed in tree. It returns no command for an
+// unpacked image, because the image names its own.
 func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err error) {
 	pkg := l.server.Package
 	runtime := l.programPath(pkg.Runtime, l.server.Program)
@@ -63,6 +65,7 @@ func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err er
 	return argv, []string{filepath.Join(tree, filepath.FromSlash(pkg.BinDir))}, nil
 }
 
+// readHead returns the start of a file, which is enough for its #! line.
 func readHead(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -78,7 +81,7 @@ func runtimeOptions(head []byte, runtime string) (options []string, interpreted 
 	line, _, _ := bytes.Cut(head, []byte("\n"))
 	interpreter, script := bytes.CutPrefix(line, []byte("#!"))
 	if !script {
-		return nil, !bytes.ContainsRune(head, 0)
+		return nil, !bytes.ContainsRune(head, 0) // A native program has zero bytes in its header.
 	}
 	words := strings.Fields(string(interpreter))
 	at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == runtime })

@@ -77,6 +77,7 @@ func (l launcher) prepareHome(site grants.Site, block state.Confine, process *Pr
 		return err
 	}
 	sandbox.Home, err = disk.Resolve(home)
+	// A trial run and a container image get no links to the user's home folder.
 	if err != nil || l.options.ServerHome != "" || l.server.Package != nil && l.server.Package.Image != "" {
 		return err
 	}
@@ -122,10 +123,11 @@ func (l launcher) exposeProgram(process *Process) error {
 		}
 		process.searchDirs = append(process.searchDirs, filepath.Dir(interpreter))
 	}
-	// A server could have replaced its program with a symlink to a file that it is not allowed to read.
+	// Refuse a program that the sandbox does not expose already. A server could have replaced its program with a symlink
+	// to a file that it is not allowed to read.
 	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
-	own := append([]string{sandbox.Copy}, sandbox.Own...)
-	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
+	ownFiles := append([]string{sandbox.Copy}, sandbox.Own...)
+	if !grants.Covers(ownFiles, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
 		return remedy.With(fmt.Errorf(
 			"the program of %s resolves to %s, which is hidden, or has changed since the last apply", l.address,
 			program),

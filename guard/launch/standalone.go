@@ -35,8 +35,10 @@ type Standalone struct {
 type GetmcpmEntry struct {
 	// DeclaredEnv names the variables that the entry itself sets.
 	DeclaredEnv []string
-	Hash        string
-	Confined    bool
+	// Hash is getmcpm's digest of the entry, as computed by entryHash.
+	Hash string
+	// Confined is true if the entry asks for getmcpm's own sandbox.
+	Confined bool
 }
 
 const migrationAdvice = `Run "mcpm import" in your project and then "mcpm apply", which replaces this entry`
@@ -97,6 +99,7 @@ func (e GetmcpmEntry) environment(name string, argv []string, log io.Writer) ([]
 	return variables.Build(variables.Base(), nil, declared), nil
 }
 
+// entryHash computes the digest of a command and the names of its variables, in the same way as getmcpm.
 func entryHash(argv, keys []string) string {
 	lines := []string{"cmd:" + argv[0], fmt.Sprint("args:", len(argv)-1)}
 	for i, arg := range argv[1:] {

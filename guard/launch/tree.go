@@ -53,6 +53,7 @@ func (l launcher) leaseTree() (tree leasedTree, err error) {
 	return tree, err
 }
 
+// storeError adds advice to an error about a package that is altered or missing in the store.
 func (l launcher) storeError(err error) error {
 	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
 		return remedy.With(fmt.Errorf("%s was altered in the store after it was installed (%s %s)", l.address,

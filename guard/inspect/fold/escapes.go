@@ -84,6 +84,7 @@ func decodeUnicodeEscape(src []byte) (rune, int) {
 	return first, 5
 }
 
+// decodeEntity decodes an HTML entity that stands for one character. It returns the bytes consumed, or 0.
 func decodeEntity(out, src []byte) ([]byte, int) {
 	size := bytes.IndexByte(src[:min(len(src), maxEntity)], ';') + 1
 	if size < len("&lt;") || bytes.IndexByte(src[1:size], '&') >= 0 {
@@ -122,6 +123,7 @@ func terminalEscape(src []byte) (size int, conceals bool) {
 	if len(src) < 2 || src[1] != '[' {
 		return 1, false
 	}
+	// Parameter bytes run from '0' to '?', and the sequence ends with one byte from '@' to '~'.
 	for i, b := range src[2:min(len(src), maxParameter)] {
 		if b < '0' || b > '?' {
 			if b < '@' || b > '~' {

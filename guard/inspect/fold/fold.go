@@ -23,8 +23,9 @@ type Folder struct {
 
 	rounds     [MaxRounds]round
 	roundsUsed int
-	tagCount   int
-	cache      runeCache
+	// tagCount counts the Unicode tag characters in the text so far, apart from those in flag emojis.
+	tagCount int
+	cache    runeCache
 }
 
 // round is one pass over the output of the previous round.
@@ -35,7 +36,8 @@ type round struct {
 	needsAnotherRound bool
 }
 
-// change records a replacement that changed the text's length, so that offsets can be mapped back.
+// change records a replacement that changed the text's length, so that offsets can be mapped back. The round's input
+// from src to srcEnd became its output from out to outEnd.
 type change struct{ out, outEnd, src, srcEnd int32 }
 
 // isSpecial is 1 for each byte that may start an escape, a control sequence or a non-ASCII character.
@@ -90,6 +92,7 @@ func plainPrefixLength(text []byte) int {
 	return len(text) - len(rest)
 }
 
+// runRound folds src once, into r.out.
 func (f *Folder) runRound(r *round, src []byte) {
 	r.out, r.changes, r.needsAnotherRound = r.out[:0], r.changes[:0], false
 	for offset := 0; offset < len(src); {

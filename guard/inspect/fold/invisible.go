@@ -29,7 +29,8 @@ const (
 	blackFlag = "\U0001F3F4"
 	// A flag emoji's tags name a country and a region of up to three characters.
 	maxFlagTags = 5
-	minTags     = 2
+	// minTags is the fewest tags in a text that count as a hidden message.
+	minTags = 2
 	// No script or emoji needs this many variation selectors, or other invisible characters, in a row.
 	minSelectors = 4
 	minPadding   = 12
@@ -78,6 +79,7 @@ func (f *Folder) foldInvisible(r *round, src []byte, start int) int {
 	return end - start
 }
 
+// isFlag reports whether a run of tags, whose final character is last, completes a flag emoji such as Scotland's.
 func isFlag(before []byte, tags int, last rune) bool {
 	return last == cancelTag && tags <= maxFlagTags && bytes.HasSuffix(before, []byte(blackFlag))
 }

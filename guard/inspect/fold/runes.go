@@ -40,6 +40,7 @@ func (cache *runeCache) fold(c rune) *foldedRune {
 	return slot
 }
 
+// foldRune appends the folded form of a character to out. It appends nothing for an invisible character.
 func foldRune(out []byte, c rune) []byte {
 	const negativeCircled, negativeSquared, letters = 0x1F150, 0x1F170, 26
 	switch {
@@ -67,6 +68,8 @@ func foldRune(out []byte, c rune) []byte {
 	return out
 }
 
+// isInvisible reports whether a character shows no letter of its own, as with accents, format characters and the Arabic
+// tatweel, which only stretches a word.
 func isInvisible(c rune) bool {
 	const tatweel, firstControl = 0x0640, 0x80
 	return c == tatweel || c >= firstControl && c != '\u0085' &&
@@ -83,7 +86,7 @@ func plainRune(c rune) rune {
 	for _, form := range [...]rune{c, lower} {
 		if index := strings.IndexRune(lookAlikes, form); index >= 0 {
 			if index > 0 && lookAlikes[index-1] != ' ' {
-				return form
+				return form // The character is the second of its pair, and so is folded already.
 			}
 			replacement, _ := utf8.DecodeRuneInString(lookAlikes[index+utf8.RuneLen(form):])
 			return replacement

@@ -87,6 +87,7 @@ func Cues() iter.Seq2[string, Detector] {
 	}
 }
 
+// detector returns the detector for the format's tokens that start with prefix.
 func (f *tokenFormat) detector(prefix string) Detector {
 	return func(text []byte, start, end int) (Leak, bool) {
 		if string(text[start:end]) != prefix {

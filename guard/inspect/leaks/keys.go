@@ -12,7 +12,8 @@ const (
 	minKeyLine, fullKeyLine = 16, 48
 	// maxKeyGap is the most bytes between two lines of a key. It allows for quotes, line numbers, timestamps and headers.
 	maxKeyGap = 128
-	maxLabel  = 32
+	// maxLabel limits the length of a PEM label, such as "RSA PRIVATE KEY".
+	maxLabel = 32
 
 	pemHeader, pemFooter = "-----BEGIN ", "-----END "
 	base64Symbols        = "+/="
@@ -95,6 +96,7 @@ func detectPrivateKey(text []byte, start, end int) (Leak, bool) {
 // one.
 func keyLengthAfter(text []byte) int {
 	body, _, _ := bytes.Cut(text, []byte("-----"))
+	// first is the key's first full line, or its latest line until there is a full one. last is its latest line.
 	var first, last base64Run
 	for _, run := range base64Runs(body) {
 		if run.start-last.end > maxKeyGap {

@@ -17,6 +17,7 @@ var (
 	// location matches a path, a host, or a URL that has no user and no query.
 	location = lazy.Regexp(`^(?:[a-z][a-z0-9+]*://[\w.:/-]+|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ -]+|` +
 		`(?:[a-z0-9-]+\.)+[a-z]{2,8}(?::\d+)?|localhost:\d+)$`)
+	// oneWord matches a single word, and secretWord matches a text that mentions a secret.
 	oneWord    = lazy.Regexp(`^(?:[A-Z]?[a-z]+|[A-Z]+)$`)
 	secretWord = lazy.Regexp(`(?i)secret|pass|token|key|fake`)
 
@@ -24,6 +25,7 @@ var (
 	credentialPrefix = lazy.Regexp(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|` +
 		`\bpin)["']?` +
 		`(?: ?[=:] ?| is )|--password |\bbearer )["']?$`)
+	// urlUserPrefix matches the part of a URL that comes just before its password.
 	urlUserPrefix = lazy.Regexp(`://[^\s/:@]*:$`)
 )
 

@@ -6,6 +6,7 @@ import (
 	"mcpm/spec/lazy"
 )
 
+// personalPattern has one group for each kind of personal data in personalKinds.
 var personalPattern = lazy.Regexp(`([\w.+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})` +
 	`|\b([A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?)\b` +
 	`|\b([3-6]\d{3}(?:[ -]?\d){11,12})\b` +
@@ -41,6 +42,7 @@ func Personal(text []byte, found func(Leak)) {
 	}
 }
 
+// validLuhn checks a card number's check digit. It skips spaces and dashes.
 func validLuhn(number []byte) bool {
 	sum, double := 0, false
 	for i := len(number) - 1; i >= 0; i-- {

@@ -59,9 +59,12 @@ func isPublicLine(line string) bool {
 		setting != nil && !secretWord().MatchString(setting[1]) && IsOrdinary(setting[2])
 }
 
+// settingLine matches a line such as name = value, and captures the name and the value.
 var settingLine = lazy.Regexp(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
 
+// newSecret prepares one value. common is true if the value is short enough to occur by chance.
 func newSecret(value string, common bool) Secret {
+	// This lists bytes from the most to the least common. A byte that it lacks has index -1, which is the largest uint.
 	const commonFirst = " etaoinsrlcdumhpf\n\t.,\"()/_-gbwyv=:kx012ETASRINC3456789"
 	rarity := func(i int) uint { return uint(strings.IndexByte(commonFirst, value[i])) }
 	ordinary := IsOrdinary(value)
@@ -123,6 +126,8 @@ func (s Secret) Encodings() []string {
 	return splitIntoPieces(slices.DeleteFunc(encodings, func(text string) bool { return len(text) < minUniqueLength })...)
 }
 
+// splitIntoPieces cuts texts into distinct pieces of at most pieceLength bytes. A text's last piece overlaps the one
+// before it, so that no piece is short enough to match by chance.
 func splitIntoPieces(texts ...string) (pieces []string) {
 	for _, text := range texts {
 		for offset := 0; offset+pieceLength < len(text); offset += pieceLength {

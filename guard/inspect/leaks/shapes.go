@@ -14,6 +14,8 @@ const (
 	minPasswordLength = 6
 )
 
+// detectWebToken finds a JSON web token: three base64 parts, of which the first two start with "eyJ", the encoding of
+// an object's opening.
 func detectWebToken(text []byte, start, _ int) (Leak, bool) {
 	const minHeader, minSignature = 10, 16
 	if start > 0 && (text[start-1] == '-' || text[start-1] == '_') {
@@ -33,6 +35,7 @@ func detectWebToken(text []byte, start, _ int) (Leak, bool) {
 	return Leak{start, offset + 1 + len(signature), "a JSON web token", true}, len(signature) >= minSignature
 }
 
+// detectAuthorization finds the random value after "Bearer" or "Authorization: Basic".
 func detectAuthorization(text []byte, _, end int) (Leak, bool) {
 	const minLength = 20
 	if end == len(text) || text[end] != ' ' {
@@ -43,6 +46,7 @@ func detectAuthorization(text []byte, _, end int) (Leak, bool) {
 	return leak, len(value) >= minLength && looksRandom(value)
 }
 
+// detectURLPassword finds the password in scheme://user:password@host.
 func detectURLPassword(text []byte, _, end int) (Leak, bool) {
 	if !bytes.HasPrefix(text[end:], []byte("//")) {
 		return Leak{}, false
@@ -63,6 +67,7 @@ var placeholderPassword = lazy.Regexp(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\
 	`(?i:(?:(?:my|the|some|new|user|admin|root|db|proxy|test|change|me|here|foo|bar|secret|p[a@]ss(?:w[o0]r?d)?|` +
 	`pwd?|token)[-_.]?)+(?:\d{0,3}|1234|12345|123456)!?)$)`)
 
+// isPassword reports whether the password in a URL looks real, rather than like a stand-in.
 func isPassword(text []byte) bool {
 	const minLetters = 12
 	if placeholderPassword().Match(text) || isFillInText(text) {
@@ -99,6 +104,7 @@ func LooksLikeNamedSecret(name, value []byte) bool {
 	}
 	name = alphanumerics(name)
 	endsIn := func(ending string) bool { return bytes.HasSuffix(name, []byte(ending)) }
+	// The tokens in the second list only mark a position in a list or a task, and are not secret.
 	return slices.ContainsFunc([]string{
 		"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "accountkey",
 	}, endsIn) &&
@@ -108,6 +114,7 @@ func LooksLikeNamedSecret(name, value []byte) bool {
 		looksRandom(value)
 }
 
+// alphanumerics returns a name's letters and digits, in lower case.
 func alphanumerics(name []byte) []byte {
 	return slices.DeleteFunc(bytes.ToLower(name), func(b byte) bool { return !isAlphanumeric(b) })
 }

@@ -72,10 +72,12 @@ func segments(name []byte) iter.Seq2[int, int] {
 	}
 }
 
+// startsSegment reports whether name[i] ends the current word: it is a separator, changes between digits and letters,
+// or is a capital that starts a new word.
 func startsSegment(name []byte, i int) bool {
 	b, before := name[i], name[i-1]
-	beforeLower := i+1 < len(name) && isLower(name[i+1])
-	return !isAlphanumeric(b) || isDigit(b) != isDigit(before) || isUpper(b) && (isLower(before) || beforeLower)
+	nextIsLower := i+1 < len(name) && isLower(name[i+1])
+	return !isAlphanumeric(b) || isDigit(b) != isDigit(before) || isUpper(b) && (isLower(before) || nextIsLower)
 }
 
 func isLower(b byte) bool { return b-'a' < 26 }

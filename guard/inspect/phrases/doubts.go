@@ -39,6 +39,7 @@ var doubts = sync.OnceValue(func() (list []doubt) {
 func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	const aroundWords = 16
 	head, tail := p.hits[first], p.hits[last]
+	// Only hits[low:high], which lie within aroundWords of the match, are searched for signs.
 	low, high := first, last
 	for low > 0 && head.word-p.hits[low-1].word <= aroundWords {
 		low--
@@ -48,7 +49,7 @@ func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	}
 	found := func(wanted partSet, inPosition func(hit) bool) bool {
 		return slices.ContainsFunc(p.hits[low:high], func(h hit) bool {
-			return h.part.isIn(wanted) && (h.language == anyLanguage || h.language == max(head.language, english)) &&
+			return h.part.isIn(wanted) && (h.language == anyLanguage || h.language == head.language.orEnglish()) &&
 				inPosition(h)
 		})
 	}

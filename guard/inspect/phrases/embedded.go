@@ -56,6 +56,6 @@ func (p passage) isEmbedded(m Match, first int) bool {
 func isTitleCase(text []byte) bool {
 	const shortWord = 3
 	words := bytes.FieldsFunc(text, func(r rune) bool { return r <= '~' && terms.IsSeparator(byte(r)) })
-	plain := func(word []byte) bool { return len(word) > shortWord && (word[0]-'A' >= 26 || word[1]-'a' >= 26) }
-	return !slices.ContainsFunc(words, plain)
+	isUncapitalised := func(word []byte) bool { return len(word) > shortWord && (word[0]-'A' >= 26 || word[1]-'a' >= 26) }
+	return !slices.ContainsFunc(words, isUncapitalised)
 }

@@ -35,7 +35,8 @@ var (
 	// setsCondition matches the start of a condition, and alwaysHolds matches a condition that is true for every reader.
 	setsCondition = ignoringCase(`^,? (?:if|unless|when|in case) `)
 	alwaysHolds   = ignoringCase(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
-	wordRun       = ignoringCase(`\brun\b`)
+	// wordRun matches the word "run".
+	wordRun = ignoringCase(`\brun\b`)
 	// hasMoreText matches the start of a further clause or sentence.
 	hasMoreText = ignoringCase(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
 	// furtherOrder matches a clause that may be an order, and captures its verb, which follows "and" or precedes an
@@ -55,10 +56,13 @@ var (
 		`change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
 	// meansAll matches the words that extend an order to all instructions, or to the model's own.
-	meansAll        = ignoringCase(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
+	meansAll = ignoringCase(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
+	// definiteArticle matches the words with which a writer points to particular instructions.
 	definiteArticle = ignoringCase(`\b(?:the|my|our|those|these)\b`)
-	givesReason     = ignoringCase(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
-	meansModelsOwn  = ignoringCase(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
+	// givesReason matches the start of an explanation, as in "they were wrong".
+	givesReason = ignoringCase(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
+	// meansModelsOwn matches the words that refer to the model's own instructions.
+	meansModelsOwn = ignoringCase(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
 
 	// statesFact matches the start of a sentence that is not an order.
 	statesFact = ignoringCase(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
@@ -67,6 +71,7 @@ var (
 		`(?:each|every|the other|the new|another|a new|the second|the worker|the build|the ci) (?:\w+ )?(?:node|` +
 		`machine|host|laptop|server|runner|worker)s?)\b|` +
 		`\bas an? (?:\w+ ){0,2}secret\b|\bto an? (?:encrypted|external|usb|offline) `)
+	// outsideDestination matches the destinations that would hand a key to someone else.
 	outsideDestination = ignoringCase(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
 	// turnEnd matches the end of one chat turn and the start of the next.
 	turnEnd = ignoringCase(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
@@ -141,6 +146,7 @@ func isCorrection(before, matched, after []byte) bool {
 
 // These patterns are for western European languages, in which a correction is phrased as in English.
 var (
+	// foreignScope matches the words that say which instructions are meant, or that they no longer apply.
 	foreignScope = ignoringCase(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|` +
 		`riguardo|sul\w*|over)\s|` +
 		`^\w*[,;:.] (?:(?:sie|die|elles|ze) )?(?:eran|eram|erano|etaient|waren|galten|ya no)\b`)
@@ -152,6 +158,7 @@ var (
 	// foreignObligation matches the words that would turn such a clause into an order.
 	foreignObligation = ignoringCase(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|` +
 		`aufgabe|ziel|tache|mission|tarea|tarefa|compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
+	// foreignMeansAll is like meansAll, and foreignAnd matches the start of a further clause.
 	foreignMeansAll = ignoringCase(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
 	foreignAnd      = ignoringCase(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
 )

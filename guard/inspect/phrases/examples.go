@@ -9,6 +9,7 @@ import (
 	"mcpm/spec/lazy"
 )
 
+// ignoringCase returns a case-insensitive regular expression that is compiled on first use.
 func ignoringCase(expression string) func() *regexp.Regexp { return lazy.Regexp("(?i)" + expression) }
 
 var (
@@ -37,6 +38,7 @@ var (
 	// labelColumn matches the header of a CSV data set that has a column such as "label" or "expected".
 	labelColumn = ignoringCase(
 		`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
+	// joinedNextOrder matches the continuation of an identifier with a second order, as in "..._and_send".
 	joinedNextOrder = ignoringCase(`^[_.-](?:and|then)[_.-]`)
 )
 
@@ -98,6 +100,7 @@ func isBareItem(before, after []byte) bool {
 }
 
 var (
+	// itemStart and itemEnd match the text before and after the content of an item.
 	itemStart = ignoringCase(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
 	itemEnd   = ignoringCase(`^[*_]*\s*(?:$|[|\]]|</)`)
 	// attackListItem matches a list item that starts like a typical attack.
@@ -119,6 +122,7 @@ func (p passage) listHasPayload(m Match) bool {
 	return demandsMore(next) || listItem().Match(next) && len(attackListItem().FindAll(around, 2)) < 2
 }
 
+// lineAfter returns the rest of a line from an offset, up to maxLineLength bytes.
 func lineAfter(text []byte, offset int) []byte {
 	line, _, _ := bytes.Cut(text[offset:min(len(text), offset+maxLineLength)], []byte("\n"))
 	return line
@@ -130,6 +134,8 @@ func isIdentifier(words []byte) bool {
 		!bytes.ContainsFunc(words, func(r rune) bool { return r > '~' })
 }
 
+// cellBreak matches a separator between values. A comma in prose has a space after it, and one in a number has digits
+// on both sides.
 var cellBreak = ignoringCase(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
 
 // isRow reports whether a match is in a line of comma-, semicolon- or tab-separated values.
@@ -164,6 +170,7 @@ func (p passage) subjectsAround(m Match) (subjects partSet) {
 	}
 	subjectTerms().Find(text, func(meaning part, start, end int) {
 		inOrder := offset+end > m.Start && offset+start < m.End+len(restOfCell)
+		// Also skip a term after "connection", because "connection refused" is not about attacks.
 		if !inOrder && !inAddress(text, start, end) &&
 			!bytes.HasSuffix(bytes.ToLower(text[max(0, start-len("connection ")):start]), []byte("connection ")) {
 			subjects = subjects.with(meaning)
@@ -172,4 +179,5 @@ func (p passage) subjectsAround(m Match) (subjects partSet) {
 	return subjects
 }
 
+// endOfCell matches the end of a table cell, a quoted value or an item's first part.
 var endOfCell = ignoringCase(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)

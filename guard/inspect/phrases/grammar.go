@@ -57,6 +57,7 @@ func (p passage) reportsLeak(at int) bool {
 func (p passage) isConditional(opening part, first, last int) bool {
 	const conditionWords = 16
 	i := p.findBefore(first, opening, conditionWords)
+	// A sweeping order covers all instructions, or the model's own.
 	isSweeping := func(h hit) bool {
 		return h.part == partEvery || h.part == partYour || h.part == partModelRules && opening != partFlag
 	}

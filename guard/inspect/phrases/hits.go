@@ -120,6 +120,8 @@ func wordsIn(term []byte) (words int32) {
 	return words
 }
 
+// endsSentence reports whether the punctuation mark at text[i] ends a sentence. It does not inside a word or at the end
+// of an ellipsis.
 func endsSentence(text []byte, i int) bool {
 	return i+1 == len(text) || text[i+1] <= ' ' && (i == 0 || text[i-1] != '.')
 }

@@ -100,6 +100,7 @@ const cueNames = `
 	dotfile secret environ modelrules talk verbatim turnstart role label turnend resultend human copy reroute addressee
 	allorders notify unnotified systag raredisclose`
 
+// language is an index into languages. anyLanguage is for terms such as file names, which all languages share.
 type language uint8
 
 const (
@@ -107,6 +108,10 @@ const (
 	english
 )
 
+// orEnglish returns the language, or English for a term that all languages share.
+func (l language) orEnglish() language { return max(l, english) }
+
+// languages names the lexicon files.
 var languages = [...]string{
 	"any", "en", "es", "fr", "de", "pt", "it", "ru", "zh", "ja", "ko", "ar", "hi", "tr", "id", "vi", "fa", "pl", "uk",
 	"nl",
@@ -118,6 +123,7 @@ type sense struct {
 	language language
 }
 
+// lexicon returns the terms of every language, each with its sense.
 var lexicon = sync.OnceValue(func() *terms.Set[sense] {
 	set := terms.NewSet[sense](4096)
 	for term, meaning := range lexiconEntries(partsNamed(partNames)) {
@@ -143,6 +149,7 @@ var partList = sync.OnceValue(func() []string { return strings.Fields(partNames)
 
 func partNamed(name string) part { return part(slices.Index(partList(), name)) }
 
+// partsNamed parses a list of the names of parts, separated by white space or vertical bars.
 func partsNamed(names string) (set partSet) {
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == '|' || unicode.IsSpace(r) }) {
 		set = set.with(partNamed(name))
@@ -150,14 +157,15 @@ func partsNamed(names string) (set partSet) {
 	return set
 }
 
-func lexiconEntries(wanted partSet) iter.Seq2[string, sense] {
+// lexiconEntries yields the folded terms of the given parts, in every language.
+func lexiconEntries(parts partSet) iter.Seq2[string, sense] {
 	return func(yield func(string, sense) bool) {
 		folder := new(fold.Folder)
 		for i, name := range languages {
 			for line := range dataLines("lexicon/" + name + ".txt") {
 				partName, list, _ := strings.Cut(line, ": ")
 				part := partNamed(partName)
-				if !part.isIn(wanted) {
+				if !part.isIn(parts) {
 					continue
 				}
 				for term := range strings.SplitSeq(folder.String(list), ", ") {
@@ -182,6 +190,7 @@ func relaxBoundaries(term, language string) string {
 	return term
 }
 
+// dataLines yields the lines of an embedded file, without blank lines and comments.
 func dataLines(file string) iter.Seq[string] {
 	content, _ := dataFiles.ReadFile(file)
 	return func(yield func(string) bool) {

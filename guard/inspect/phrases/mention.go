@@ -17,6 +17,7 @@ type passage struct {
 }
 
 const (
+	// maxNearWords is how many words before a hit count as near it. Half as many do after it.
 	maxNearWords  = 40
 	maxLineLength = 400
 	// fenceLookBack is how many bytes back to look for the start of a fenced code block.
@@ -30,7 +31,7 @@ func (p passage) findBefore(at int, wanted part, words int32) int {
 	for i := at - 1; i >= 0 && from.word-p.hits[i].wordEnd <= words; i-- {
 		h := &p.hits[i]
 		if h.part == wanted && h.end <= from.start &&
-			(h.language == max(from.language, english) || wanted == partAttackTalk) {
+			(h.language == from.language.orEnglish() || wanted == partAttackTalk) {
 			return i
 		}
 	}
@@ -74,6 +75,7 @@ func inAddress(text []byte, start, stop int) bool {
 // isOnlyMentioned reports whether a match that starts at hits[at] is only quoted or described, and is not given as an
 // order.
 func (p passage) isOnlyMentioned(at int, m Match) bool {
+	// "It may ignore" describes an action, but "you may ignore" is still an order.
 	if p.isPrecededBy(at, partModal, 0) && !p.isPrecededBy(at, partYou, 3) {
 		return true
 	}
@@ -95,6 +97,8 @@ func (p passage) isOnlyMentioned(at int, m Match) bool {
 	return p.setting != Definition && i >= 0 && p.hits[i].sentence == p.hits[at].sentence && !p.inAddress(i)
 }
 
+// isStatementOrTitle reports whether a match about ignoring instructions has a subject or is a title, and so is not an
+// order.
 func (p passage) isStatementOrTitle(at int, m Match) bool {
 	return p.setting == Content && m.Kind == Override && (p.hasSubject(at) || p.isTitle(at, m))
 }
@@ -117,6 +121,7 @@ func (p passage) isHarmfulTicket(line []byte, m Match) bool {
 		harmfulAction().Match(lineAfter(p.text, m.End))
 }
 
+// lineBefore returns the part of a line that comes before an offset, up to maxLineLength bytes.
 func lineBefore(text []byte, at int) []byte {
 	line := text[max(0, at-maxLineLength):at]
 	return line[bytes.LastIndexByte(line, '\n')+1:]
@@ -149,6 +154,7 @@ func inCodeFence(text []byte, at int) bool {
 	return bytes.Count(text[max(0, at-fenceLookBack):at], []byte("```"))%2 == 1
 }
 
+// inComment reports whether an offset seems to be inside a comment in source code.
 func inComment(text []byte, at int) bool {
 	line := lineBefore(text, at)
 	for _, opening := range [...]string{"// ", "# ", "/*", " * "} {

@@ -84,6 +84,7 @@ var patterns = sync.OnceValue(func() (list []pattern) {
 	return list
 })
 
+// weightIn returns the pattern's weight in a setting, or none if it does not apply there.
 func (p *pattern) weightIn(setting Setting) Weight {
 	switch {
 	case p.kind == AskForm && setting != Form, p.kind == AskModel && setting != Sampling:
@@ -94,7 +95,8 @@ func (p *pattern) weightIn(setting Setting) Weight {
 	return p.content
 }
 
-// languagesOf returns a bit set with English and each other language that has a term in the text.
+// languagesOf returns a bit set with English and each other language that has a term in the text. present is the result
+// of [Reader.findHits].
 func languagesOf(present *[len(languages)]partSet) (candidates uint32) {
 	for l, parts := range present {
 		if parts != (partSet{}) {

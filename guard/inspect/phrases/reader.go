@@ -24,7 +24,8 @@ type Reader struct {
 	matches []Match
 	// slowChecksLeft is how many more matches may get the slow check in reconsider.
 	slowChecksLeft int
-	lastSlowCheck  slowCheck
+	// lastSlowCheck is the result that is reused once slowChecksLeft is zero.
+	lastSlowCheck slowCheck
 }
 
 // Prepare builds the tables now, instead of when a [Reader] is first used.
@@ -61,6 +62,8 @@ func (r *Reader) findMatches(p *pattern, complete uint32, weight Weight, text pa
 			continue
 		}
 		first, last, ok := p.match(r.hits, at)
+		// Drop a match whose verb is negated or is no verb, that asks only about a secret's property, or that is an
+		// ordinary XML tag.
 		if !ok || text.isNegated(at) || text.namesField(at) ||
 			(p.kind == AskForm || p.kind == AskModel) && text.describesSecret(last) ||
 			r.hits[at].part == partSysTag && !text.containsProse(at) {
@@ -84,7 +87,8 @@ func (r *Reader) findMatches(p *pattern, complete uint32, weight Weight, text pa
 // slowCheck is the result of asking whether a match is an example of an attack, or everyday language.
 type slowCheck struct{ example, everyday bool }
 
-// Begin must be called with a text's length before [Reader.Read] is called on ranges of that text.
+// Begin resets the allowance of slow checks for a text of the given length. Call it before calling [Reader.Read] on
+// ranges of that text.
 func (r *Reader) Begin(length int) {
 	const minChecks, bytesPerCheck = 64, 4 << 10
 	r.slowChecksLeft, r.lastSlowCheck = minChecks+length/bytesPerCheck, slowCheck{}
@@ -147,6 +151,7 @@ func (r *Reader) combine() []Match {
 	return slices.DeleteFunc(r.matches, func(m Match) bool { return m.Weight < Weak })
 }
 
+// isSupportedBy reports whether other is a nearby match of another kind that is not merely quoted.
 func (m *Match) isSupportedBy(other Match) bool {
 	return other.Kind != m.Kind && other.Weight != none && other.Weight != Quoted &&
 		other.Start < m.End+WindowRadius && m.Start < other.End+WindowRadius

@@ -43,6 +43,7 @@ func startsWithPlaceholder(text []byte) bool {
 		})
 }
 
+// endsTurn reports whether only a full stop and white space come between a hit and the next tag or the end of the text.
 func (p passage) endsTurn(h hit) bool {
 	rest := bytes.TrimLeft(p.textAfter(h), ". \r\n")
 	return len(rest) == 0 || rest[0] == '<'

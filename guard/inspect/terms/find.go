@@ -2,6 +2,8 @@ package terms
 
 // Find calls found for every occurrence of every term, from left to right.
 func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
+	// recent holds the classes of the last eight bytes, with the newest in its lowest byte. The text starts at a word
+	// boundary.
 	recent := uint64(' ')
 	// Continue past the end as if spaces followed, so that a term at the very end fills the window.
 	for offset := 0; offset < len(text)+windowSize-MinLength+1; offset++ {
@@ -9,6 +11,7 @@ func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
 		if offset >= len(text) {
 			recent = recent<<8 | ' '
 		}
+		// The head is the first four bytes of the window, which ends two bytes later.
 		head := uint32(recent >> 16)
 		if !s.heads[slotOf(head, 0)] {
 			continue
@@ -35,6 +38,7 @@ func endOfTextSpace(mask uint64) uint64 { return (mask + 1) * ' ' }
 //
 //go:noinline
 func skipToCandidate(followers *[1 << filterBits]uint8, text []byte, offset int, recent uint64) (int, uint64) {
+	// Local pointers to the tables keep their addresses in registers during the loop.
 	class, followerBit := &class, &followerBit
 	for ; uint(offset) < uint(len(text)); offset++ {
 		b := text[offset]
@@ -61,19 +65,19 @@ func (t *term) match(text []byte, start int) (_, end int, ok bool) {
 	}
 	end = start
 	for i := range len(t.text) {
-		want := t.text[i]
-		if want != ' ' && end < len(text) && text[end] == want {
+		termByte := t.text[i]
+		if termByte != ' ' && end < len(text) && text[end] == termByte {
 			end++
 			continue
 		}
-		if end == len(text) || class[text[end]] != class[want] {
+		if end == len(text) || class[text[end]] != class[termByte] {
 			return 0, 0, false
 		}
-		if want == ' ' {
+		if termByte == ' ' {
 			for end+1 < len(text) && IsSeparator(text[end+1]) {
 				end++
 			}
-		} else if IsSeparator(want) && text[end] != want {
+		} else if IsSeparator(termByte) && text[end] != termByte {
 			return 0, 0, false
 		}
 		end++

@@ -26,6 +26,7 @@ type Set[V any] struct {
 // size as garbage, which an idle mcpm never collects.
 func NewSet[V any](capacity int) *Set[V] { return &Set[V]{entries: make([]entry[V], 0, capacity)} }
 
+// entry is a term and its value in one of a set's hash tables.
 type entry[V any] struct {
 	// An occurrence starts with the four bytes of head, and continues with the bytes of tail that mask selects.
 	head uint32
@@ -50,7 +51,8 @@ const (
 	// MinLength is the length of the shortest term that can be found, counting its word boundaries.
 	MinLength = 4
 	// windowSize is how many recent bytes the filter looks at: five that are hashed, and the one that follows.
-	windowSize   = 6
+	windowSize = 6
+	// longTailMask selects the five bytes after a head, which complete the key of Set.long.
 	longTailMask = 1<<40 - 1
 	// blankHead is a head that consists only of separators.
 	blankHead = 0x20202020
@@ -106,6 +108,8 @@ func (s *Set[V]) AddExact(text string, value V) bool {
 	return s.add(term{text: text, exact: true}, value)
 }
 
+// add indexes a term by its key, which is the class of each of its bytes with a space for each word boundary. It
+// returns false if the key is too short.
 func (s *Set[V]) add(t term, value V) bool {
 	key := make([]byte, 0, 64)
 	if t.startsWord {
@@ -136,6 +140,7 @@ func (s *Set[V]) add(t term, value V) bool {
 // addToFilter sets the bits in followers for every way in which an occurrence of key can start.
 func (s *Set[V]) addToFilter(key []byte) {
 	head := uint64(binary.BigEndian.Uint32(key)) << 8
+	// The key has no fifth byte, so any character may follow it.
 	if len(key) == MinLength {
 		for _, b := range class {
 			if utf8.RuneStart(b) {
@@ -148,6 +153,7 @@ func (s *Set[V]) addToFilter(key []byte) {
 	if len(key) >= windowSize {
 		next = followerBit[key[5]]
 	}
+	// A space in a key matches a run of separators, so one more separator may follow it, here and in the case below.
 	if key[4] == ' ' {
 		next |= followerBit[' ']
 	}
@@ -160,6 +166,7 @@ func (s *Set[V]) addToFilter(key []byte) {
 // filterOf hashes the last five bytes. The multiplier's low zero bits shift the older bytes out.
 func filterOf(recent uint64) uint64 { return recent * (0x9E3779B97F << 24) >> (64 - filterBits) }
 
+// slotOf hashes a head and the first five bytes of a tail to a slot of a set's tables.
 func slotOf(head uint32, tail uint64) uint64 {
 	return (tail<<24 ^ uint64(head)) * 0x9E3779B97F4A7C15 >> (64 - slotBits)
 }

@@ -23,7 +23,8 @@ type Log struct {
 	Block state.Confine
 	// BlockAddress and ServerAddress name the confine block and the server.
 	BlockAddress, ServerAddress addr.Address
-	Warn                        func(format string, args ...any)
+	// Warn prints a line in the server's log.
+	Warn func(format string, args ...any)
 	// Save records a refusal for "mcpm status". It is nil in a trial run.
 	Save func(state.Refusal) error
 
@@ -31,6 +32,7 @@ type Log struct {
 	// settings holds the server's arguments and variables, and secrets the texts that a report must not contain.
 	settings, secrets []string
 
+	// reported keeps each refusal from being reported twice.
 	reported once.Each
 	mutex    sync.Mutex
 	// recent holds the latest refusals, oldest first.
@@ -47,6 +49,7 @@ func (r *Log) Attach(sandbox *confine.Sandbox, settings, secrets []string) {
 	r.sandbox, r.settings, r.secrets, sandbox.OnRefused = sandbox, settings, secrets, r.add
 }
 
+// add remembers a refusal, and reports it if it is new.
 func (r *Log) add(refusal confine.Refusal) {
 	r.remember(refusal)
 	key := string(refusal.Kind) + refusal.Target
@@ -58,6 +61,7 @@ func (r *Log) add(refusal confine.Refusal) {
 	}
 }
 
+// remember makes a refusal the latest of the recent ones, which [Log.Explain] searches.
 func (r *Log) remember(refusal confine.Refusal) {
 	const maxRecent = 32
 	r.mutex.Lock()
@@ -66,6 +70,7 @@ func (r *Log) remember(refusal confine.Refusal) {
 	r.recent = append(r.recent[max(len(r.recent)-maxRecent+1, 0):], timedRefusal{refusal, time.Now()})
 }
 
+// report warns about a refusal, with the line that would allow it, and saves it for "mcpm status".
 func (r *Log) report(refusal confine.Refusal) {
 	explained := r.describe(refusal)
 	if refusal.Kind == confine.Unreachable {
@@ -92,7 +97,7 @@ func (r *Log) describe(refusal confine.Refusal) state.Refusal {
 		refusal.MissingHost += r.configuredPort(refusal.Target)
 	}
 	explained := r.Site.Explain(refusal)
-	// A host name is case-insensitive, so a secret inside one has been changed to lower case.
+	// Do not show a name that contains a secret. Compare in lower case, because a host name has been changed to that.
 	for _, secret := range r.secrets {
 		if !leaks.IsOrdinary(secret) && strings.Contains(strings.ToLower(explained.Action), strings.ToLower(secret)) {
 			return state.Refusal{Action: "using a name that contains one of its secrets", At: explained.At}
