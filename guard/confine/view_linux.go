@@ -57,8 +57,8 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 		return nil, err
 	}
 	alsoReadable := slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command))
-readRequests, links := v.requestsFor(alsoReadable, requests)
-requests = append(requests, readRequests...)
+	readRequests, links := v.requestsFor(alsoReadable, requests)
+	requests = append(requests, readRequests...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
 		target, linksOnPath := v.resolve(path)
 		requests = append(requests, request{target, noAccess})

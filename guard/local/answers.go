@@ -67,7 +67,7 @@ func (s AnswerStore) SaveQuestion(question answers.Question) {
 	client, _ := clientFormat.Load(path)
 	isKnown := slices.ContainsFunc(client.Questions, func(q answers.Question) bool { return q.Key() == question.Key() })
 	if isKnown || question.HasCursor() || len(client.Questions) >= maxQuestions {
-		_ = os.Chtimes(path, time.Time{}, time.Now())
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // The file's time tells RecentClients that the client is in use.
 		return
 	}
 	client.FormatVersion, client.Questions = answers.FormatVersion, append(client.Questions, question)

@@ -46,6 +46,7 @@ func FlowSession(home state.Home, dir string, failed func(error)) *flow.Session 
 // FlowDir returns the folder with the memory of each client session.
 func FlowDir(home state.Home) string { return home.GuardPath("sessions") }
 
+// openSession opens the memory of a client's session. Before it creates a new one, it deletes those of ended sessions.
 func openSession(dir, name string) (*memory.Memory, error) {
 	path := filepath.Join(dir, fmt.Sprintf("%s.v%d", name, memory.FormatVersion))
 	if !disk.Exists(path) {
@@ -57,7 +58,8 @@ func openSession(dir, name string) (*memory.Memory, error) {
 	return memory.Open(path)
 }
 
-// Labeller returns the facts in a record from which a server's tools get their labels.
+// Labeller returns the facts in a record from which the flow rule labels a server's tools, such as whether the server
+// has an account or can reach any host.
 func Labeller(record state.Record, name string) label.Server {
 	server := record.Servers[name]
 	_, guard := record.GuardOf(name)

@@ -21,7 +21,8 @@ func RecordNetwork(network web.Network) state.Network {
 	}
 }
 
-// ProxyLogins keeps the passwords of a machine's proxies with a checkout's sign-ins.
+// ProxyLogins stores the user names and passwords of a machine's proxies, in the same place as a checkout's OAuth
+// tokens.
 type ProxyLogins struct {
 	Checkout state.Checkout
 	Stack    string
@@ -40,11 +41,11 @@ func (p ProxyLogins) signIn(name string) state.SignIn {
 // Save stores the passwords from this environment that the recorded settings need.
 func (p ProxyLogins) Save(ctx context.Context, recorded []state.Network) error {
 	current, _ := web.SandboxNetworkFrom(os.Getenv) // The plan has reported any error.
-	save := func(name, user string, needs func(state.Network) bool) error {
-		if user == "" || !slices.ContainsFunc(recorded, needs) {
+	save := func(name, login string, needs func(state.Network) bool) error {
+		if login == "" || !slices.ContainsFunc(recorded, needs) {
 			return nil
 		}
-		return p.signIn(name).Save(ctx, []byte(user))
+		return p.signIn(name).Save(ctx, []byte(login))
 	}
 	return errors.Join(
 		save(proxySignIn, current.ProxyUser, func(n state.Network) bool {
@@ -61,12 +62,12 @@ func (p ProxyLogins) Save(ctx context.Context, recorded []state.Network) error {
 func (p ProxyLogins) Load(ctx context.Context, recorded state.Network) (web.Network, error) {
 	current, _ := web.SandboxNetworkFrom(os.Getenv) // After an error, the stored passwords are used.
 	var failures []error
-	load := func(name string, needed, sameProxy bool, user string) string {
+	load := func(name string, needed, sameProxy bool, login string) string {
 		switch {
 		case !needed:
 			return ""
-		case sameProxy && user != "":
-			return user
+		case sameProxy && login != "":
+			return login
 		}
 		stored, err := p.signIn(name).Load(ctx)
 		failures = append(failures, err)

@@ -10,6 +10,7 @@ type Withheld struct {
 	Changes []pins.Difference
 
 	store state.Shared[pins.Memory]
+	// basis is the [Basis] of the pins, and shown holds the definitions that Changes describes.
 	basis string
 	shown []pins.StoredDefinition
 }
@@ -26,6 +27,7 @@ func WithheldStandalone(home state.Home, name string) (Withheld, error) {
 	return loadWithheld(home.StandalonePinsPath(name), "", func() (*pins.Catalog, error) { return nil, nil })
 }
 
+// loadWithheld reads the file of pins at path. It calls reviewed only if something is withheld.
 func loadWithheld(path, basis string, reviewed func() (*pins.Catalog, error)) (Withheld, error) {
 	store := PinFile(path)
 	memory, err := store.Load()

@@ -30,9 +30,9 @@ func (f File) Follow(ctx context.Context, seen []Entry, show func([]Entry)) erro
 }
 
 // lastIndex returns the position of an entry, or -1 if it is no longer in the log.
-func lastIndex(entries []Entry, wanted Entry) int {
+func lastIndex(entries []Entry, target Entry) int {
 	for i, entry := range slices.Backward(entries) {
-		if entry == wanted {
+		if entry == target {
 			return i
 		}
 	}

@@ -37,7 +37,8 @@ type Entry struct {
 // File is the path of one server's log.
 type File string
 
-// append ignores errors, because a log that cannot be written is no reason to disturb a server.
+// append adds an entry for each text, after moving a full file aside. It ignores errors, because a log that cannot be
+// written is no reason to disturb a server.
 func (f File) append(isFromServer bool, texts ...string) {
 	var lines bytes.Buffer
 	for _, text := range texts {
@@ -61,7 +62,7 @@ func (f File) Read() (entries []Entry, err error) {
 	newer, newerErr := readIfPresent(string(f))
 	older, olderErr := readIfPresent(string(f) + olderSuffix)
 	if bytes.HasPrefix(older, newer) && len(newer) > 0 {
-		newer = nil
+		newer = nil // The file was moved aside between the two reads, so its entries were read twice.
 	}
 	for _, content := range [][]byte{older, newer} {
 		for line := range bytes.Lines(content) {

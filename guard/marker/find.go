@@ -71,6 +71,8 @@ func Find(text string) []Match {
 	return matches
 }
 
+// findPlain finds the markers that are not encoded: first by the word "redacted", and then by any id that has lost that
+// word.
 func findPlain(text string) (matches []Match) {
 	lower := lowerASCII(text)
 	seenIDs := map[int]bool{}

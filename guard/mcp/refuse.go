@@ -57,10 +57,10 @@ func RefuseAll(in io.Reader, out io.Writer, message string) error {
 // showing the message.
 func errorReplies(requests []request, message string) []errorReply {
 	var replies []errorReply
-	for _, asked := range requests {
-		if asked.ID != nil && asked.Method != "" {
+	for _, r := range requests {
+		if r.ID != nil && r.Method != "" {
 			replies = append(replies, errorReply{
-				Version: "2.0", ID: asked.ID, Error: errorObject{Code: CodeInternalError, Message: message},
+				Version: "2.0", ID: r.ID, Error: errorObject{Code: CodeInternalError, Message: message},
 			})
 		}
 	}

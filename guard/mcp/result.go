@@ -14,6 +14,7 @@ func AddNote(result frame.Value, note string) []frame.Edit {
 		return nil
 	}
 	block := frame.NewObject(frame.Field("type", frame.NewString("text")), frame.Field("text", frame.NewString(note)))
+	// The new block needs a comma before it if the list is not empty.
 	for range content.Elements() {
 		block = append(frame.Value(","), block...)
 		break

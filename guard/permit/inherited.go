@@ -21,8 +21,9 @@ var configurableRules = []finding.Rule{
 	finding.ScoreDrop, finding.SourceNotAllowed, finding.TrustScore,
 }
 
-// Refusals returns the findings that are errors because of an inherited policy, and names that policy in their
-// messages. It splits them into those that a stack may waive and those that it may not.
+// Refusals returns the findings that are errors because of an inherited policy, which is one that comes from outside
+// the stack, such as the machine's. It names that policy in their messages, and splits them into those that a stack may
+// waive and those that it may not.
 func Refusals(inherited stack.InheritedPolicy, findings []finding.Finding) (waivable, unwaivable []finding.Finding) {
 	for _, found := range findings {
 		found.Message += "; that policy is set by " + inherited.From

@@ -75,6 +75,7 @@ func (s Server) origins() (origins []string, shown string) {
 func sourceAllowed(patterns []string, origin string) bool {
 	escaper := strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
 	for _, pattern := range patterns {
+		// For a pattern that ends in a star, compare only as many segments as the pattern has.
 		compared := origin
 		if strings.HasSuffix(pattern, "*") {
 			segments := strings.Split(origin, "/")

@@ -50,6 +50,7 @@ func appendCanonical(out []byte, value frame.Value, depth int) (_ []byte, err er
 	}
 }
 
+// appendObject appends an object in canonical form, with leadingKeys first and the other keys in order.
 func appendObject(out []byte, object frame.Value, depth int) (_ []byte, err error) {
 	type member struct {
 		rank       int

@@ -97,6 +97,7 @@ func (c Catalog) Names(kind Kind) []string {
 	return names
 }
 
+// keys returns the sorted keys of all the definitions, including those that vary.
 func (c Catalog) keys() []Key {
 	keys := slices.Clone(c.Varying)
 	for _, definition := range c.Definitions {
@@ -130,7 +131,8 @@ func (c Catalog) Bytes() []byte {
 	}
 	flat := fmt.Appendf(nil, `{"format_version":%d`, version)
 	for _, kind := range Kinds {
-		// Most servers have no pages or skills, and an empty list would change the digests that their locks hold.
+		// Leave out an empty list of pages or skills. Most servers have none, and the list would change the digests that
+		// their locks hold.
 		if kind != Instructions && kind != Tool && kind != Prompt && len(c.Names(kind)) == 0 {
 			continue
 		}

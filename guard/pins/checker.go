@@ -42,7 +42,8 @@ type Checker struct {
 	// Advice tells the user how to review and accept a change.
 	Advice string
 
-	mutex  sync.Mutex
+	mutex sync.Mutex
+	// memory is the latest copy of this machine's pins.
 	memory Memory
 	// pages holds the addresses of the pages that the server's tools name.
 	pages map[string]bool
@@ -94,27 +95,27 @@ func (c *Checker) Revision() int {
 func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	listed := batch{checker: c, kind: kind, hasMore: hasMore}
+	reply := batch{checker: c, kind: kind, hasMore: hasMore}
 	for _, value := range values {
 		definition, err := Define(kind, value)
 		if err != nil {
 			definition = Definition{}
 		}
-		listed.definitions = append(listed.definitions, definition)
+		reply.definitions = append(reply.definitions, definition)
 		c.rememberPages(definition)
 		c.rememberSkill(definition)
 		if kind == Page || kind == SkillFile {
 			// Pages and files are read one at a time, so each is treated as a kind of its own, with its own first use.
-			listed.kind, listed.isPage = Kind(definition.String()), true
+			reply.kind, reply.isSingle = Kind(definition.String()), true
 		}
 	}
 	// Try a copy in memory first. Usually everything matches, and the store need not be touched.
 	updated := c.memory
-	statuses, changed := listed.compare(&updated)
+	statuses, changed := reply.compare(&updated)
 	if (changed || slices.Contains(statuses, Changed) || slices.Contains(statuses, New)) && c.Store != nil {
 		err := c.Store.Update(func(stored *Memory) bool {
 			*stored = stored.ForBasis(c.Basis)
-			statuses, changed = listed.compare(stored)
+			statuses, changed = reply.compare(stored)
 			updated = *stored
 			return changed
 		})
@@ -126,13 +127,16 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 	return statuses
 }
 
-// batch holds the definitions from one reply of a server, which are being compared with the pins.
+// batch holds the definitions from one reply of a server, which are being compared with the pins. A definition that
+// could not be read is zero.
 type batch struct {
 	checker     *Checker
 	kind        Kind
 	definitions []Definition
-	hasMore     bool
-	isPage      bool
+	// hasMore is true if the list continues in another reply.
+	hasMore bool
+	// isSingle is true for a page or a skill's file, which is read and pinned on its own.
+	isSingle bool
 }
 
 // compare returns the status of each definition in the batch, and updates memory. It replaces the slices in memory
@@ -151,6 +155,7 @@ func (b batch) compare(memory *Memory) (statuses []Status, changed bool) {
 	for _, definition := range b.definitions {
 		status := New
 		switch match := reviewed.match(definition, b.checker.Paths); {
+		// A definition that could not be read matches no pin.
 		case definition.JSON == "":
 			statuses = append(statuses, Changed)
 			continue
@@ -176,7 +181,7 @@ func (b batch) compare(memory *Memory) (statuses []Status, changed bool) {
 
 // isFirstUse reports whether a definition that has no pin may be pinned now.
 func (b batch) isFirstUse(memory Memory) bool {
-	return b.isPage || b.checker.Reviewed == nil && !memory.isPinned(b.kind)
+	return b.isSingle || b.checker.Reviewed == nil && !memory.isPinned(b.kind)
 }
 
 // settingsKey names the settings that the server runs with but its capture did not have, or returns "" if there are
@@ -225,6 +230,7 @@ func (b batch) remember(
 // pinned too, so instructions that appear later are a change.
 func (m Memory) isPinned(kind Kind) bool { return includesKind(m.Settled, kind) }
 
+// includesKind reports whether a kind is among the settled kinds. Instructions count as settled once the tools are.
 func includesKind(settled []Kind, kind Kind) bool {
 	return slices.Contains(settled, kind) || kind == Instructions && slices.Contains(settled, Tool)
 }

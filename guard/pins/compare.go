@@ -53,6 +53,7 @@ func Compare(before, after Catalog) []Difference {
 		case len(current) == 0 && !difference.Varies:
 			difference.Sign = Removed
 		}
+		// For a new server, show only the prose.
 		if len(before.Definitions) == 0 {
 			// Short values are kept for a page, where they are the hosts and permissions that it asks for, and for a skill,
 			// where they are the tools that it allows.
@@ -88,6 +89,7 @@ func flatten(definitions []Definition) []Line {
 	})
 }
 
+// appendFields appends a line for each leaf of a value. field is the path of the value itself.
 func appendFields(lines []Line, field string, value frame.Value) []Line {
 	const maxFieldLength = 256
 	before := len(lines)
@@ -124,6 +126,7 @@ func changedLines(before, after []Line) []Line {
 	for _, line := range before {
 		old[line.Field] = append(old[line.Field], line.Text)
 	}
+	// order lists the fields as they appear now, followed by the earlier ones. A field is handled at its first mention.
 	var order []string
 	current := map[string][]string{}
 	for _, line := range after {
@@ -187,6 +190,7 @@ func unmatched(sentences, others []string) []bool {
 	return marks
 }
 
+// sentences splits a text at line breaks and at the ends of sentences, in any script.
 func sentences(text string) []string {
 	var list []string
 	start := 0

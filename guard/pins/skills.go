@@ -66,7 +66,7 @@ func (c *Checker) IsSkillFile(address string) bool {
 // rememberSkill records the folder and the files of a definition, if it is a skill.
 func (c *Checker) rememberSkill(definition Definition) {
 	files := definition.SkillFiles()
-	if folder, isUsual := strings.CutSuffix(definition.Name, "/SKILL.md"); isUsual && len(files) > 0 {
+	if folder, hasSkillFolder := strings.CutSuffix(definition.Name, "/SKILL.md"); hasSkillFolder && len(files) > 0 {
 		files = append(files, folder+"/")
 	}
 	for _, address := range files {

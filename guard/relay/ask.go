@@ -28,6 +28,7 @@ func (s *session) ask(msg *message, q Question, matched []findings.Finding) fram
 	case msg.approved == q.Digest:
 		return s.passWithConsent(msg, matched)
 	case msg.ex == nil || s.client.goneReason != "":
+		// A notification cannot wait for an answer, and a client that has gone cannot give one.
 	case msg.ex.canElicit &&
 		(msg.Request == mcp.CallTool || msg.Request == mcp.GetPrompt || msg.Request == mcp.ReadResource):
 		return s.askInResult(msg, q, matched)
@@ -37,6 +38,7 @@ func (s *session) ask(msg *message, q Question, matched []findings.Finding) fram
 	return s.askOperator(msg, q, matched)
 }
 
+// passWithConsent logs the user's approval, and forwards the message.
 func (s *session) passWithConsent(msg *message, matched []findings.Finding) frame.Value {
 	approval := findings.Finding{Rule: matched[0].Rule, Action: guarding.Pass, Note: events.ApprovedNote}
 	s.report.Log(msg.Subject, approval)
@@ -117,9 +119,11 @@ func (s *session) askInRequest(msg *message, q Question, matched []findings.Find
 type pendingConsent struct {
 	// withheld is the request or reply that the question is about.
 	withheld *message
+	// digest identifies the question, and findings are the reasons for it.
 	digest   string
 	findings []findings.Finding
-	discard  func()
+	// discard forgets the question, and frees the room that its message takes.
+	discard func()
 }
 
 // askInResult replies with an input_required result, which is how the stateless revision asks the user a question.

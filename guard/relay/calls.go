@@ -20,6 +20,8 @@ const maxContinuations = 256
 // paramKeys are the request parameters that the guard reads.
 var paramKeys = [...]string{"name", "_meta", "requestState", "arguments", "inputResponses"}
 
+// checkClientRequest notes what a client's request says about the client and about its subject, and then routes it. A
+// request that answers one of the guard's questions resumes the message that was asked about.
 func (s *session) checkClientRequest(msg *message) frame.Value {
 	var members [len(paramKeys)]frame.Value
 	unambiguous := msg.Params.Pick(paramKeys[:], members[:])
@@ -80,7 +82,7 @@ func (s *session) route(msg *message) frame.Value {
 		} else if s.Pins.IsSkillFile(address) {
 			msg.ex.skillFile = address
 		} else {
-			msg.followFlow(s.flows.CheckResource(msg.Params.Get("uri")))
+			msg.attachFlow(s.flows.CheckResource(msg.Params.Get("uri")))
 		}
 		return s.decide(msg)
 	case c == nil:
@@ -105,7 +107,7 @@ func (s *session) admitCall(c *definitions, msg *message) frame.Value {
 	tool, arguments := c.Entries[msg.Name], msg.Params.Get("arguments")
 	s.beginCallRecord(msg)
 	msg.findings = append(msg.findings, s.accounts.Check(msg.ex.call, tool, arguments)...)
-	msg.followFlow(s.flows.CheckCall(msg.Name, tool.Labelled, arguments))
+	msg.attachFlow(s.flows.CheckCall(msg.Name, tool.Labelled, arguments))
 	if s.deliverApproved(msg) {
 		return nil
 	}
@@ -146,10 +148,12 @@ func (s *session) continuesApprovedCall(msg *message) bool {
 	return true
 }
 
+// callDigest identifies a tool call by its name and its arguments.
 func callDigest(msg *message) string {
 	return findings.Digest(msg.Name, msg.Params.Get("arguments").Canonical())
 }
 
+// beginCallRecord starts the ledger's row for a tool call.
 func (s *session) beginCallRecord(msg *message) {
 	msg.ex.call = s.accounts.Begin(msg.Subject, s.tools.Entries[msg.Name], msg.Params.Get("arguments"))
 }

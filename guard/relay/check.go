@@ -43,16 +43,19 @@ type message struct {
 
 func (msg *message) isReply() bool { return msg.Method == "" }
 
+// described returns the message in the form that package findings takes.
 func (msg *message) described() findings.Message {
 	return findings.Message{Message: msg.Message, Subject: msg.Subject, FromServer: msg.from.side == inspect.Server}
 }
 
 func (msg *message) description() string { return msg.described().Description() }
 
-func (msg *message) followFlow(call *flow.Call, matched []findings.Finding) {
+// attachFlow attaches the flow rule's view of a request to its exchange, and adds the rule's findings.
+func (msg *message) attachFlow(call *flow.Call, matched []findings.Finding) {
 	msg.ex.flowCall, msg.findings = call, append(msg.findings, matched...)
 }
 
+// edit applies edits to the message, and parses it again.
 func (msg *message) edit(edits []frame.Edit) {
 	if len(edits) > 0 {
 		msg.Message = reparse(frame.Splice(msg.Raw, edits))
@@ -94,6 +97,7 @@ func (s *session) check(from *peer, m frame.Message) frame.Value {
 	return s.checkRequest(msg)
 }
 
+// checkRequest checks a request from either side, whose exchange has just been opened.
 func (s *session) checkRequest(msg *message) frame.Value {
 	switch {
 	case msg.from.other.goneReason != "" && (!s.Unguarded || msg.from == s.client):
@@ -117,6 +121,7 @@ func (s *session) notifyOnRequest(from *peer) {
 	}
 }
 
+// checkNotification checks a notification, and acts on those that cancel a request or announce a changed list.
 func (s *session) checkNotification(msg *message) frame.Value {
 	if limits.IsLookAlike(msg.Method) {
 		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, limits.LookAlikeNote))
@@ -138,6 +143,8 @@ func (s *session) checkNotification(msg *message) frame.Value {
 	return s.decide(msg)
 }
 
+// checkReply matches a reply to its request and checks it. It drops a reply that nobody waits for, and hands a reply to
+// the guard's own request to that request's callback.
 func (s *session) checkReply(msg *message) frame.Value {
 	id, ok := msg.ID.ID()
 	openRequests := msg.from.other.requests
@@ -220,6 +227,7 @@ func (s *session) act(msg *message, redacted []byte) frame.Value {
 		// The question comes before the redaction, because a marker differs from one session to the next.
 		q = s.report.Question(msg.described(), slices.Concat(blocking, asking))
 	}
+	// Use the redacted version unless the guard only observes, in which case just the fixed rules are enforced.
 	if redacted != nil && slices.ContainsFunc(enforced, func(f findings.Finding) bool { return !f.Fixed }) {
 		msg.Message = reparse(redacted)
 	} else if redacted != nil {
@@ -249,6 +257,7 @@ func (s *session) inspect(msg *message) inspect.Verdict {
 	if msg.inspectedKey == "" {
 		return s.inspector.FromServer(msg.Message, msg.Request, msg.redaction)
 	}
+	// Scan the message with null in the place of the inspected member, and put the member back after any redaction.
 	checked := msg.Result.Get(msg.inspectedKey)
 	unchecked := reparse(frame.Splice(msg.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
 	verdict := s.inspector.FromServer(unchecked, msg.Request, msg.redaction)
@@ -334,6 +343,7 @@ func (s *session) reserve(size int) (release func()) {
 	return func() { s.waitingBytes -= size }
 }
 
+// refuseOverflow refuses a message that cannot be set aside, because too much is waiting already.
 func (s *session) refuseOverflow(msg *message) frame.Value {
 	return s.refuse(msg, s.report.Find(rule.RequestOverflow, "too many messages are waiting for a list or for the user"))
 }

@@ -29,11 +29,13 @@ type stage int
 const (
 	// An unsent request is being checked, or is waiting for a list or for the user.
 	unsent stage = iota
+	// A sent request has been forwarded, and waits for its reply.
 	sent
 	// An answered request has a reply that is being checked, or is waiting for the user.
 	answered
 	// A cancelled request was sent and then cancelled. A late reply is still forwarded.
 	cancelled
+	// A closed request has ended, and is no longer tracked.
 	closed
 )
 
@@ -41,8 +43,9 @@ const (
 type exchange struct {
 	findings.Subject
 	from *peer
-	id   frame.Value
-	key  frame.ID
+	// id is the request's id as JSON, and key is its comparable form.
+	id  frame.Value
+	key frame.ID
 	// serial orders the exchanges by age.
 	serial int
 	stage  stage
@@ -77,8 +80,10 @@ type exchange struct {
 	cancelQuestion func()
 }
 
+// inFlight reports whether the recipient has the request and may still answer it.
 func (ex *exchange) inFlight() bool { return ex.stage == sent || ex.stage == cancelled }
 
+// isOpen reports whether the recipient has the request and the sender still wants the answer.
 func (ex *exchange) isOpen() bool { return ex.stage == sent }
 
 // openExchange starts tracking a peer's request. It returns a finding if the id is in use or too many requests are
@@ -159,6 +164,7 @@ func (ex *exchange) replyID() frame.Value {
 	return ex.id
 }
 
+// fail ends an exchange with an error reply.
 func (s *session) fail(ex *exchange, code int, text string) {
 	ex.refused = code == codeRefused
 	s.answer(ex, frame.ErrorReply(ex.replyID(), code, text))
@@ -197,13 +203,14 @@ func (s *session) markGone(gone *peer, why string) {
 	s.failAll(slices.Collect(maps.Values(gone.other.requests)), why)
 }
 
+// failAll fails the exchanges that are still open, oldest first, with why as the error's text.
 func (s *session) failAll(open []*exchange, why string) {
 	slices.SortFunc(open, func(a, b *exchange) int { return cmp.Compare(a.serial, b.serial) })
 	// Fail the guard's own requests last. Otherwise a call that waits for a list would be told only that the list is
 	// missing, and not why.
-	for _, ownRequests := range [...]bool{false, true} {
+	for _, madeByGuard := range [...]bool{false, true} {
 		for _, ex := range open {
-			if ex.stage != closed && (ex.onReply != nil) == ownRequests {
+			if ex.stage != closed && (ex.onReply != nil) == madeByGuard {
 				s.fail(ex, mcp.CodeInternalError, why)
 			}
 		}

@@ -44,6 +44,8 @@ func (m idMap) renameID(msg *message) (original frame.Value) {
 		id = msg.Params.Get("requestId")
 	}
 	key, ok := id.ID()
+	// A request that reuses an abandoned id gets a new alias. A cancellation, which has no id of its own, uses that
+	// alias.
 	if ok && m.abandoned[key] && msg.ID != nil {
 		m.aliases[key], original = frame.NewString(guardIDPrefix+rand.Text()), append(original, id...)
 	}

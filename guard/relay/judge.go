@@ -23,9 +23,9 @@ func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.
 		s.report.Log(msg.Subject, s.report.Find(rule.JudgeFailed, "too many messages are waiting already"))
 		return next(msg)
 	}
-	about, program, judged := msg.Subject, s.Judge, s.report.JudgeCase(msg.described(), msg.findings)
+	about, program, judgeCase := msg.Subject, s.Judge, s.report.JudgeCase(msg.described(), msg.findings)
 	s.judgeRuns.Go(func() {
-		ruling, err := program.Decide(s.judgeCtx, judged)
+		ruling, err := program.Decide(s.judgeCtx, judgeCase)
 		s.locked(func() {
 			release()
 			if err != nil {

@@ -15,9 +15,9 @@ import (
 func (s *session) run(ctx context.Context, in io.Reader, out, log io.Writer) (status int, err error) {
 	s.client.out, s.report.Stderr = stdio.NewOutbox(out), stdio.NewOutbox(log)
 	defer s.judgeRuns.Wait()
-	open, closeSession := context.WithCancel(ctx)
+	sessionCtx, closeSession := context.WithCancel(ctx)
 	defer closeSession()
-	s.judgeCtx = open
+	s.judgeCtx = sessionCtx
 
 	file, isFile := in.(*os.File)
 	atTerminal := isFile && term.IsTerminal(int(file.Fd()))
@@ -35,7 +35,7 @@ func (s *session) run(ctx context.Context, in io.Reader, out, log io.Writer) (st
 		s.pump(s.client, in, nil)
 		s.locked(s.onClientGone)
 	})
-	finished := stdio.Go(func() { s.watchClient(open, inputEnded, out) })
+	finished := stdio.Go(func() { s.watchClient(sessionCtx, inputEnded, out) })
 
 	var last exit
 	for run := s.nextRun(ctx, finished); run != nil; run = s.nextRun(ctx, finished) {

@@ -13,7 +13,7 @@ import (
 // maxPages limits how many pages of one list the guard fetches.
 const maxPages = 1000
 
-// definitions is a catalog that the guard can fetch.
+// definitions is the session's catalog of tools or of prompts, which the guard can also fetch by itself.
 type definitions struct {
 	catalog.Catalog
 	// listFetch is set while the guard is fetching the list itself.
@@ -32,7 +32,8 @@ func (s *session) checker() catalog.Checker {
 // has not seen listed.
 type listFetch struct {
 	// meta is the _meta for the guard's requests. It is nil in the revisions that have a handshake.
-	meta    frame.Value
+	meta frame.Value
+	// entries holds the definitions so far, pages counts the requests so far, and request is the latest of those.
 	entries catalog.Entries
 	pages   int
 	request *exchange
@@ -76,6 +77,7 @@ func (s *session) awaitList(c *definitions, msg *message) frame.Value {
 	return nil
 }
 
+// requestPage asks the server for one page of the list. cursor is nil for the first.
 func (s *session) requestPage(c *definitions, cursor frame.Value) {
 	l := c.listFetch
 	l.pages++
@@ -85,6 +87,7 @@ func (s *session) requestPage(c *definitions, cursor frame.Value) {
 	l.request.supervised = s.supervisor.Sent(reparse(frame.Request(l.request.id, c.Method, params)), l.request.inFlight)
 }
 
+// handlePage checks a page that the guard asked for, and then asks for the next or ends the fetch.
 func (s *session) handlePage(c *definitions, reply frame.Message) {
 	l := c.listFetch
 	r, unambiguous := readResult(reply.Result, reply.Index)
@@ -106,6 +109,7 @@ func (s *session) handlePage(c *definitions, reply frame.Message) {
 	}
 }
 
+// endListFetch resumes the calls that waited for the list. problem is "" if the list was fetched.
 func (s *session) endListFetch(c *definitions, problem string) {
 	l := c.listFetch
 	c.listFetch = nil

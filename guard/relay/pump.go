@@ -28,6 +28,7 @@ func (s *session) pump(from *peer, in io.Reader, run *serverRun) {
 	source := &source{peer: from, run: run, lines: frame.NewReader(in)}
 	s.locked(func() { source.stray = s.newLogWriter() })
 	lines := source.lines
+	// Until its first reply, a server may print start-up text on the same line as a message.
 	for starting := from == s.server; ; {
 		line, err := lines.Next()
 		if tooLong, ok := errors.AsType[*frame.TooLongError](err); ok {
@@ -181,6 +182,8 @@ func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, part
 	}
 }
 
+// handleStrayOutput logs, once in a session, that the server has printed something that is not a message. If the line
+// looks like a reply, its request fails unless a valid reply follows.
 func (s *session) handleStrayOutput(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true

@@ -17,11 +17,13 @@ const maxCompleteHash = 8 << 10
 // refusedResult is a tool's result that the guard has refused. The guard keeps it so that, if the user approves, the
 // client gets exactly the text that was approved, and the tool does not run twice.
 type refusedResult struct {
+	// call is the hash of the call, by which a repeat is recognised.
 	call     loops.Call
 	reply    *message
 	question Question
 	findings []findings.Finding
-	discard  func()
+	// discard forgets the result, and frees the room that it takes.
+	discard func()
 }
 
 // canBeApproved reports whether the user may let a blocked message through once. That holds for the content that a

@@ -20,6 +20,7 @@ var resultKeys = [...]string{"tools", "prompts", "instructions", "nextCursor", "
 // result holds the members that resultKeys names.
 type result struct{ tools, prompts, instructions, nextCursor, inputRequests frame.Value }
 
+// readResult picks the members that the relay reads. unambiguous is false if one also occurs in another letter case.
 func readResult(v frame.Value, index frame.Index) (r result, unambiguous bool) {
 	var members [len(resultKeys)]frame.Value
 	unambiguous = index.Pick(v, resultKeys[:], members[:])
@@ -95,6 +96,7 @@ func (s *session) filterDefinitions(
 			return s.checker().FilterPage(&c.Catalog, c.Entries, member, hasMore), true
 		}
 	}
+	// Apart from those lists, only the instructions in a reply to a greeting are in their proper place.
 	if key != "instructions" || msg.Request != mcp.Initialize && msg.Request != mcp.Discover ||
 		member.Kind() != frame.String {
 		found := s.report.Find(rule.DefinitionMisplaced, "")

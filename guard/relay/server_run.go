@@ -25,7 +25,8 @@ const warmUpDelay = 3 * time.Millisecond
 // serverRun is one run of the server, from the supervisor's request to start it until its exit.
 type serverRun struct {
 	prepare func(context.Context) (Prepared, error)
-	delay   time.Duration
+	// delay is how long to wait before the start.
+	delay time.Duration
 	// launched is closed once the server has been launched, or has failed to. stop is closed to make it exit.
 	launched, stop chan struct{}
 	// endInput is closed to pass on the end of the client's input.
@@ -37,7 +38,8 @@ type exit struct {
 	status int
 	err    error
 	// lastLines holds the end of the server's stderr, redacted.
-	lastLines   []string
+	lastLines []string
+	// endsSession is true if the server is not to be started again.
 	endsSession bool
 }
 
@@ -52,7 +54,8 @@ func (s *session) runServer(ctx context.Context, run *serverRun, finished <-chan
 		e = s.launch(ctx, run, finished)
 	}
 	s.locked(func() {
-		// The client gives up on a server that exits during the greeting, and shows its user the exit status.
+		// End the session if the server exits before its first answer. The client then gives up on it, and shows its user
+		// the exit status.
 		neverWorked := e.err == nil && !s.supervisor.HasAnswered() && !isClosed(run.stop)
 		clientLeft := ctx.Err() != nil || isClosed(finished) || isClosed(run.endInput)
 		e.endsSession = e.endsSession || neverWorked || clientLeft || e.err != nil && atTerminal
@@ -126,6 +129,8 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 		s.markGone(s.server, cause)
 		return
 	}
+	// The exit loses every request except those that wait for the next start, those whose reply has come, and
+	// subscriptions, which the supervisor renews.
 	var lost []*exchange
 	for _, ex := range s.client.requests {
 		if !ex.awaitsServer && ex.stage != answered && (ex.Request != mcp.Listen || !ex.inFlight()) {
@@ -139,6 +144,7 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 	s.failAll(lost, cause)
 }
 
+// exitMessage returns the error text for the requests that a server's exit has left unanswered.
 func (s *session) exitMessage(e exit) string {
 	switch {
 	case e.err != nil:
@@ -165,7 +171,7 @@ func (s *session) exitMessage(e exit) string {
 }
 
 // exitDetails returns a server's last output, and what its sandbox refused it. A model reads them, so they must pass
-// the same rules as a result.
+// the same rules as a result. atStart is true if the server failed while it started.
 func (s *session) exitDetails(output string, atStart bool) string {
 	if output != "" {
 		output = "\nIts last output was:\n" + output
@@ -193,6 +199,7 @@ func (s *session) newLogWriter() *serverlog.Writer {
 	}
 }
 
+// logLeaks logs an event for each credential that was found in the server's log.
 func (s *session) logLeaks(leaks []inspect.Finding) {
 	s.locked(func() {
 		for _, f := range leaks {

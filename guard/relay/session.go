@@ -28,10 +28,12 @@ import (
 // session is the state of one connection between a client and a server.
 type session struct {
 	timeouts timeouts
-	follow   func() *Setup
+	// follow is the function that [Run] was given.
+	follow func() *Setup
 	// starts passes each run of the server that the supervisor asks for to the goroutine that carries it out.
 	starts chan *serverRun
-	// releaseMemory is set when the session may begin a long wait. See releaseDelay.
+	// releaseMemory is a timer that returns unused memory to the system. It is started when the session may begin a long
+	// wait. See releaseDelay.
 	releaseMemory *time.Timer
 	// judgeRuns tracks the running judge processes, and cancelling judgeCtx stops them.
 	judgeRuns sync.WaitGroup
@@ -60,15 +62,18 @@ type session struct {
 	refused *refusedResult
 	// continuations holds a digest for each approved call that the client may repeat to answer the server's request for
 	// input.
-	continuations     map[string]bool
-	inputs            limits.Inputs
-	accounts          *accounts.Accounts
-	flows             flows.Tracker
+	continuations map[string]bool
+	// inputs limits how often the server asks for input.
+	inputs   limits.Inputs
+	accounts *accounts.Accounts
+	flows    flows.Tracker
+	// redactions remembers the values that were redacted, so that they can be put back into a later call.
 	redactions        *restore.Memory
 	loggedStrayOutput bool
 	// drained is closed once the client has disconnected and none of its requests needs a reply.
 	drained chan struct{}
-	ended   bool
+	// ended is true once the session is over, after which locked does nothing.
+	ended bool
 }
 
 // peer is the client or the server.
@@ -76,7 +81,8 @@ type peer struct {
 	side  inspect.Side
 	name  string
 	other *peer
-	out   *stdio.Outbox
+	// out writes to this peer.
+	out *stdio.Outbox
 	// requests holds the open requests to the other peer, whether this peer or the guard made them.
 	requests    map[frame.ID]*exchange
 	maxRequests int
@@ -129,6 +135,7 @@ func (s *session) configure(config Config) {
 	s.Config = config
 	s.accounts.Configure()
 	s.inspector = inspect.New(inspect.Options{Secrets: config.Secrets, Action: action})
+	// What the guard logs is always redacted, even if the stack overrides a rule that redacts.
 	s.report.Redactor = sync.OnceValue(func() *inspect.Inspector {
 		return inspect.New(inspect.Options{Secrets: config.Secrets,
 			Action: func(rule string, defaultAction guarding.Action) guarding.Action {

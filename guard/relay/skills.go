@@ -49,6 +49,7 @@ func (s *session) checkSkillPart(msg *message, key string, kind pins.Kind, defin
 	msg.findings = append(msg.findings, s.skillFindings(kind, definition, status)...)
 }
 
+// filterSkills removes the withheld skills from one page of skills/list.
 func (s *session) filterSkills(msg *message, list frame.Value, hasMore bool) {
 	if catalog.IsTooLong(list) {
 		msg.findings = append(msg.findings, s.report.Find(rule.FrameTooLarge, "it lists too many skills"))

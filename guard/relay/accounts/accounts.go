@@ -43,7 +43,8 @@ func (a *Accounts) Close() { a.meter.Close() }
 
 // Call holds the details of a running tool call that the ledger and the loop detector need when it ends.
 type Call struct {
-	Row   ledger.Row
+	Row ledger.Row
+	// Hash identifies the tool and its arguments.
 	Hash  loops.Call
 	about findings.Subject
 	// overBudget is true if the budget was already used up when the call was checked.
@@ -149,6 +150,7 @@ func (a *Accounts) Finish(call *Call, reply frame.Message, sentAt time.Time, ref
 	}
 }
 
+// outcomeOf says how a call ended. refused is true if the guard refused the call or its reply.
 func outcomeOf(reply frame.Message, refused bool) ledger.Outcome {
 	switch {
 	case refused:

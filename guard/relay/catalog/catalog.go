@@ -21,7 +21,8 @@ type Catalog struct {
 	// Method is the request that lists the definitions, and Key is the member of its result that holds them.
 	Key, Method string
 	// Entries holds the definitions listed since the server last announced a change.
-	Entries    Entries
+	Entries Entries
+	// ListedOnce is true once the server has given any part of the list in this session.
 	ListedOnce bool
 }
 
@@ -88,6 +89,7 @@ func (k Checker) FilterPage(c *Catalog, destination Entries, list frame.Value, h
 	page, next := Entries{}, 0
 	var edits []frame.Edit
 	removals := list.Without(func(_, definition frame.Value) bool {
+		// Remove a definition that checkName refused. It is missing from offered, whose elements point into the list.
 		if next == len(offered) || &definition[0] != &offered[next][0] {
 			return true
 		}
@@ -157,6 +159,7 @@ func (k Checker) PinFindings(kind pins.Kind, status pins.Status) []findings.Find
 	}
 }
 
+// fillFromTool sets the fields that only a tool has. It takes the effect only from a definition that matches a pin.
 func (e *Entry) fillFromTool(definition frame.Value, status pins.Status) {
 	if status == pins.Reviewed || status == pins.ReviewedWithPaths || status == pins.PinnedLocally {
 		e.Effect = tools.EffectOf(definition)
@@ -173,6 +176,7 @@ func (e *Entry) fillFromTool(definition frame.Value, status pins.Status) {
 	}
 }
 
+// entryFor returns an entry whose objections are the findings that withhold its definition.
 func (k Checker) entryFor(matched []findings.Finding) (e Entry) {
 	for _, f := range matched {
 		if f.Action.Stricter(guarding.Redact) {

@@ -64,13 +64,15 @@ func (r *Reporter) log(about Subject, found Finding, observed bool) {
 	event.Method, event.Tool = r.Sanitize(about.Request, MaxField), r.Sanitize(about.Name, MaxField)
 	event.Path = r.Sanitize(found.Path, MaxField)
 	r.Config.Record(event)
-	// Models often read a client's log, so this line contains no text from the server.
+	// Once a minute, tell the client's log that the rule has stopped something. Models often read that log, so the line
+	// contains no text from the server.
 	if counter.count == 1 && !observed && found.Action.Stricter(guarding.Redact) && !r.Stderr.Full() {
 		r.Stderr.Queue(fmt.Appendf(nil, `mcpm guard: %s: %s (%s); see "mcpm guard events"`, printable.Line(r.Config.Name),
 			found.Action, found.Rule))
 	}
 }
 
+// flushCounter logs one summary for the events that a counter has kept back. counter may be nil.
 func (r *Reporter) flushCounter(counter *eventCounter) {
 	if counter != nil && counter.unlogged > 0 {
 		r.Config.Record(counter.last.Summary(counter.unlogged))

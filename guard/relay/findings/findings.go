@@ -27,7 +27,8 @@ type Reporter struct {
 	// Stderr is the client's log.
 	Stderr *stdio.Outbox
 	// After runs a function after a delay, when no method of the reporter is running.
-	After    func(time.Duration, func()) *time.Timer
+	After func(time.Duration, func()) *time.Timer
+	// counters limits how many events of each rule and action are logged.
 	counters map[string]*eventCounter
 }
 
@@ -64,7 +65,7 @@ func (r *Reporter) Find(broken rule.Rule, note string) Finding {
 	return found
 }
 
-// Of converts a verdict, keeping the first finding for each rule and action.
+// Of converts an inspector's verdict to findings, keeping the first for each rule and action.
 func Of(verdict inspect.Verdict) (findings []Finding) {
 	for _, f := range verdict.Findings {
 		if !slices.ContainsFunc(findings, func(earlier Finding) bool {
@@ -126,6 +127,7 @@ func (r *Reporter) RefusalText(description string, findings ...Finding) string {
 		r.remedy(first))
 }
 
+// remedy returns the advice for a model at the end of a refusal.
 func (r *Reporter) remedy(found Finding) string {
 	if found.Remedy != "" {
 		return found.Remedy

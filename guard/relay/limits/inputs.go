@@ -28,6 +28,7 @@ type Inputs struct {
 // window holds the times of the requests that were allowed in the last minute.
 type window []time.Time
 
+// allow records a request and returns true, unless limit requests were allowed in the last minute.
 func (w *window) allow(limit int, now time.Time) bool {
 	*w = slices.DeleteFunc(*w, func(then time.Time) bool { return now.Sub(then) >= time.Minute })
 	if len(*w) >= limit {
@@ -56,7 +57,8 @@ func (l *Inputs) Count(matched *[]findings.Finding, method string) (allowed bool
 	return false
 }
 
-// CountAll counts each entry in the inputRequests of a result against the rate limits.
+// CountAll counts each entry in the inputRequests of a result against the rate limits. body is that result, and
+// requests is its inputRequests.
 func (l *Inputs) CountAll(matched *[]findings.Finding, about findings.Subject, body, requests frame.Value) {
 	if requests == nil || requests.Kind() == frame.Null {
 		return
@@ -69,9 +71,11 @@ func (l *Inputs) CountAll(matched *[]findings.Finding, about findings.Subject, b
 		unambiguous = unambiguous && request.Pick([]string{"method"}, member[:]) && !IsLookAlike(member[0].Text())
 		if !polling {
 			l.Count(matched, member[0].Text())
-		} else if requestDigest := findings.Digest(task, key.Text(), string(request)); !l.polled[requestDigest] &&
-			l.Count(matched, member[0].Text()) {
-			if len(l.polled)%maxPolled == 0 {
+			continue
+		}
+		requestDigest := findings.Digest(task, key.Text(), string(request))
+		if !l.polled[requestDigest] && l.Count(matched, member[0].Text()) {
+			if len(l.polled) == 0 || len(l.polled) == maxPolled {
 				l.polled = map[string]bool{}
 			}
 			l.polled[requestDigest] = true

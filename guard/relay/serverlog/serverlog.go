@@ -48,12 +48,16 @@ type Writer struct {
 	stream *inspect.Stream
 	// line is the current unfinished line, and shown is the redacted part of it that has been written.
 	line, shown []byte
-	truncated   bool
-	last        []string
+	// truncated is true if the current line is longer than MaxLine.
+	truncated bool
+	// last holds the result of [Writer.LastLines].
+	last []string
 }
 
 // Copy passes everything that it reads from in to [Writer.Add], until in ends.
 func (w *Writer) Copy(in io.Reader) {
+	// Show an unfinished line once the server falls silent. The hour only stands in until the first read resets the
+	// timer.
 	idle := time.AfterFunc(time.Hour, w.showUnfinished)
 	defer idle.Stop()
 	for chunk := make([]byte, 16<<10); ; {
@@ -126,6 +130,7 @@ func withoutColours(line string) string {
 // LastLines returns the start of the last few lines, redacted and without colour codes. Call it after [Writer.Copy].
 func (w *Writer) LastLines() []string { return w.last }
 
+// finish ends a last line that has no line feed.
 func (w *Writer) finish() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -187,6 +192,7 @@ func secretPrefixLength(text []byte, secrets []string) (longest int) {
 	return longest
 }
 
+// controlPattern matches a colour code, or any control character but a tab and a carriage return.
 var controlPattern = lazy.Regexp(`\x1b\[[0-9;]*m|[^\P{Cc}\t\r]`)
 
 // escapeControls escapes the control characters that a terminal would obey, except for colour codes.

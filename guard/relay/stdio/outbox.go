@@ -22,9 +22,11 @@ type Outbox struct {
 	// Broken is closed when a write fails.
 	Broken chan struct{}
 
+	// writeMu protects to, and keeps the writes in order.
 	writeMu sync.Mutex
 	to      io.Writer
 
+	// mu protects queued and weight. It is never held during a write.
 	mu     sync.Mutex
 	queued []byte
 	// weight is the size of the queued lines, counting at most maxLineWeight for each.

@@ -13,7 +13,8 @@ type ServerPipes struct {
 	// Input writes to the server.
 	Input                 *Outbox
 	stdin, stdout, stderr Pipe
-	errorsRead            <-chan struct{}
+	// errorsRead is closed when RunOptions.ReadErrors has returned.
+	errorsRead <-chan struct{}
 }
 
 // NewServerPipes makes the pipes. With unpolled, those for messages come from [NewUnpolledPipe].
