@@ -16,18 +16,17 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/guard/local"
-	"mcpm/providers/variables"
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/behaviour/ledger"
+	"mcpm/guard/local"
 	"mcpm/providers/container"
 	"mcpm/providers/disk"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
+	"mcpm/providers/variables"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -27,7 +27,8 @@ const minPathSecretLength = 16
 // bridge is the state of one connection between a stdio client and an HTTP server.
 type bridge struct {
 	Config
-	web    *web.Client
+	web *web.Client
+	// header holds the configured headers, which go with every request.
 	header http.Header
 	// address is the server's URL, updated if the server redirects to add or remove a trailing slash.
 	address atomic.Pointer[url.URL]
@@ -51,6 +52,7 @@ type bridge struct {
 	settings       settingTable
 	tools          toolCache
 
+	// writeMu protects out, which is the client's input. logMu protects Log.
 	writeMu sync.Mutex
 	out     io.Writer
 	logMu   sync.Mutex
@@ -84,8 +86,8 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 	go readLines(b.ctx, in, lines)
 	err := b.serve(lines)
 	b.calls.abandon(func(c *call) bool { return c.Method == mcp.Listen })
-	for _, q := range b.serverRequests.close() {
-		b.declineServerRequest(q)
+	for _, request := range b.serverRequests.close() {
+		b.declineServerRequest(request)
 	}
 	drainTimer := time.AfterFunc(b.Timing.Drain, func() {
 		b.calls.failAll(remedy.With(
@@ -104,11 +106,14 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 	return err
 }
 
+// clientLine is one result of reading from the client.
 type clientLine struct {
 	text []byte
 	err  error
 }
 
+// readLines sends the client's lines to a channel until the input ends or fails. It continues after a line that is too
+// long.
 func readLines(ctx context.Context, in io.Reader, lines chan<- clientLine) {
 	for reader := frame.NewReader(in); ; {
 		text, err := reader.Next()
@@ -157,6 +162,7 @@ func (b *bridge) write(value frame.Value) {
 	}
 }
 
+// logf writes a line to the log, unless the bridge has stopped.
 func (b *bridge) logf(format string, args ...any) {
 	if b.Log == nil || b.ctx.Err() != nil {
 		return

@@ -41,8 +41,8 @@ func (c *call) finish(reply frame.Value) {
 	c.end(errFinished)
 }
 
-// isQuery reports whether the request has no side effects and should be answered quickly.
-func (c *call) isQuery() bool {
+// isQuickAndHarmless reports whether the request has no side effects and should be answered quickly.
+func (c *call) isQuickAndHarmless() bool {
 	switch c.Method {
 	case mcp.Initialize, mcp.Discover, mcp.Ping, mcp.ListTools, mcp.ListPrompts, mcp.ListResources,
 		mcp.ListResourceTemplates:
@@ -58,6 +58,7 @@ type callTable struct {
 	waiting map[frame.ID]*call
 }
 
+// add registers a request as waiting, and returns its call. deliver will receive the reply.
 func (t *callTable) add(ctx context.Context, request frame.Message, deliver func(frame.Value)) (*call, error) {
 	id, _ := request.ID.ID()
 	t.mu.Lock()

@@ -81,6 +81,8 @@ func (b *bridge) notifyListsChanged(s *session) {
 	}
 }
 
+// replayHandshake repeats the client's handshake and settings in a new session. It fails if the server now chooses
+// another revision, because the client cannot be told that.
 func (b *bridge) replayHandshake(ctx context.Context, s *session) error {
 	reply, err := b.sendOwnRequest(ctx, s, mcp.Initialize, b.sessions.initParams)
 	switch {

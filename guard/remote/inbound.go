@@ -29,6 +29,7 @@ func (b *bridge) receive(s *session, payload []byte, beforeFinish func(*call)) {
 	}
 }
 
+// receiveOne delivers a reply to the call that waits for it, and passes a request or a notification on to the client.
 func (b *bridge) receiveOne(s *session, value frame.Value, beforeFinish func(*call)) {
 	message, err := frame.ReadMessage(value)
 	id, hasID := message.ID.ID()

@@ -33,7 +33,8 @@ func (b *bridge) startListening() {
 type listenState struct {
 	session  *session
 	position streamPosition
-	opened   bool
+	// opened is true if the stream has been opened at least once in this session.
+	opened bool
 	// wasDown is set if the server could not be reached. For a server without sessions, this is the only sign of a
 	// restart.
 	wasDown bool
@@ -47,7 +48,7 @@ func (b *bridge) listenForever(onAttempt func()) {
 		openFor, err := b.listen(&stream, onAttempt)
 		onAttempt()
 		if openFor > maxTries*b.Timing.FirstDelay {
-			tries = 0
+			tries = 0 // The stream was open for a good while, so this was no failure to connect.
 		}
 		if tries < maxTries {
 			sleep(b.ctx, b.reconnectDelay(stream.position, tries))

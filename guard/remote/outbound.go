@@ -10,6 +10,7 @@ import (
 	"mcpm/guard/mcp"
 )
 
+// fromClient forwards one line from the client, which may be a batch.
 func (b *bridge) fromClient(line []byte) {
 	value, err := frame.Parse(line)
 	switch {
@@ -119,14 +120,16 @@ func (b *bridge) forwardReply(reply frame.Message, group *sync.WaitGroup) {
 
 // declineServerRequest answers a server's request with an error after the client has gone, so that the server does not
 // wait.
-func (b *bridge) declineServerRequest(q serverRequest) {
+func (b *bridge) declineServerRequest(request serverRequest) {
 	b.background.Go(func() {
-		_ = b.sendOneWay(b.ctx, q.session, frame.Message{
-			Raw: frame.ErrorReply(q.id, mcp.CodeServerError, "mcpm: the client has gone"),
+		_ = b.sendOneWay(b.ctx, request.session, frame.Message{
+			Raw: frame.ErrorReply(request.id, mcp.CodeServerError, "mcpm: the client has gone"),
 		})
 	})
 }
 
+// notify sends a client's notification in the current session. The one that ends the handshake also opens the listening
+// stream.
 func (b *bridge) notify(notification frame.Message) {
 	ctx, cancel := b.withStallTimeout(b.ctx)
 	defer cancel()

@@ -43,6 +43,7 @@ func (b *bridge) errorReply(c *call, err error) frame.Value {
 			b.tools.clearIfStale(statusErr.rpcError)
 			return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, c.ID, statusErr.rpcError)
 		}
+		// A 4xx for this method means an older server. This code makes the client fall back to the handshake.
 		if c.Method == mcp.Discover && statusErr.status/100 == 4 {
 			code = mcp.CodeMethodNotFound
 		}
@@ -93,7 +94,7 @@ func (b *bridge) exchange(c *call, s *session) error {
 			cancel(context.Cause(c.ctx))
 		}
 	})
-	response, err := b.post(ctx, s, header, c.Message, c.isQuery())
+	response, err := b.post(ctx, s, header, c.Message, c.isQuickAndHarmless())
 	if err != nil {
 		return err
 	}
@@ -154,6 +155,7 @@ func (b *bridge) readReply(
 		if position.lastID != before {
 			tries = 0
 		}
+		// Only a stream with event ids, in a revision that has sessions, can be resumed.
 		resumable := position.lastID != "" && c.revision == "" && !errors.Is(err, errTooLarge)
 		if !resumable || c.ctx.Err() != nil || tries == maxTries || !sleep(ctx, b.reconnectDelay(position, tries)) {
 			return b.interruptedError(c, err)
@@ -170,11 +172,12 @@ func (b *bridge) readReply(
 // server and errors.Is must not make a caller resend it.
 func (b *bridge) interruptedError(c *call, cause error) error {
 	return remedy.With(fmt.Errorf("the response from %s was interrupted: %s", b.host(), b.excerpt(cause.Error())),
-		"%s", retryAdvice(c.isQuery()))
+		"%s", retryAdvice(c.isQuickAndHarmless()))
 }
 
-func retryAdvice(isQuery bool) string {
-	if isQuery {
+// retryAdvice tells the user whether a request that failed half-way can simply be sent again.
+func retryAdvice(canRepeat bool) string {
+	if canRepeat {
 		return adviceTryAgain
 	}
 	return adviceMayHaveRun

@@ -50,6 +50,7 @@ func (b *bridge) post(
 		s.end(errSessionLost)
 		return nil, errSessionLost
 	}
+	// Wake the listening stream if it has given up, since the server is reachable again.
 	if err == nil {
 		select {
 		case b.sessions.reachable <- struct{}{}:
@@ -156,6 +157,7 @@ type withdrawableBody struct {
 	state atomic.Int32
 }
 
+// These are the states of a [withdrawableBody].
 const (
 	unread int32 = iota
 	readStarted
@@ -170,6 +172,7 @@ func (b *withdrawableBody) Read(p []byte) (int, error) {
 	return b.text.Read(p)
 }
 
+// withdraw makes every later read fail. It returns false, and does nothing, if reading has begun.
 func (b *withdrawableBody) withdraw() bool { return b.state.CompareAndSwap(unread, withdrawn) }
 
 // readAndClose reads the start of a response's body and closes it, so that the connection can be reused. It does

@@ -18,6 +18,7 @@ type serverRequest struct {
 	session *session
 }
 
+// serverRequestTable remembers which session each of the server's open requests belongs to.
 type serverRequestTable struct {
 	mu      sync.Mutex
 	waiting map[frame.ID]serverRequest
@@ -25,13 +26,13 @@ type serverRequestTable struct {
 }
 
 // add stores a request, and returns false if the client can no longer answer.
-func (t *serverRequestTable) add(id frame.ID, q serverRequest) bool {
+func (t *serverRequestTable) add(id frame.ID, request serverRequest) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.waiting == nil || len(t.waiting) >= maxServerRequests {
 		t.waiting = map[frame.ID]serverRequest{}
 	}
-	t.waiting[id] = q
+	t.waiting[id] = request
 	return !t.closed
 }
 

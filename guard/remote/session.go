@@ -25,7 +25,8 @@ type session struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 	// endpoint is the URL to which messages are posted in a legacy SSE session. Otherwise it is nil.
-	endpoint   *url.URL
+	endpoint *url.URL
+	// id and initResult come from the reply to the handshake. listening is true while the listening stream is open.
 	id         atomic.Pointer[string]
 	initResult atomic.Pointer[initResult]
 	listening  atomic.Bool
@@ -57,6 +58,7 @@ func (s *session) revision() string {
 	return ""
 }
 
+// header returns the headers that identify the session and its revision.
 func (s *session) header() http.Header {
 	header := http.Header{}
 	if id := s.id.Load(); id != nil && *id != "" {
@@ -91,6 +93,7 @@ func (state *sessionState) live() *session {
 	return nil
 }
 
+// lock takes startLock, unless ctx is cancelled first.
 func (state *sessionState) lock(ctx context.Context) (release func(), err error) {
 	select {
 	case state.startLock <- struct{}{}:
@@ -100,6 +103,8 @@ func (state *sessionState) lock(ctx context.Context) (release func(), err error)
 	}
 }
 
+// newSession returns a session that has had no handshake yet. For legacy SSE, it opens the session's stream. It returns
+// the session even with an error, so that the caller can end it.
 func (b *bridge) newSession(ctx context.Context, legacy bool) (*session, error) {
 	s := &session{}
 	s.ctx, s.end = context.WithCancelCause(b.ctx)

@@ -108,7 +108,9 @@ func readEvents(stream io.Reader, position *streamPosition, dispatch func(kind s
 // lineSplitter splits a stream at CR, LF or CRLF. It returns a line without waiting for the byte after a CR, and scans
 // each byte only once.
 type lineSplitter struct {
+	// afterCR is true if the last line ended in a CR, so that an LF after it belongs to the same line break.
 	afterCR bool
+	// scanned is how many bytes of the unfinished line have been searched already.
 	scanned int
 }
 

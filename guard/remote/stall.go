@@ -27,7 +27,7 @@ func (b *bridge) watchForStall(c *call) (stop func()) {
 	b.background.Add(1)
 	timer := time.AfterFunc(b.Timing.Stall, func() {
 		defer b.background.Done()
-		if c.isQuery() {
+		if c.isQuickAndHarmless() {
 			c.end(b.stallError())
 		}
 		for ok := c.ctx.Err() == nil; ok; ok = sleep(c.ctx, b.Timing.Stall) {

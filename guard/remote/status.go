@@ -28,7 +28,8 @@ type statusError struct {
 	// rpcError is the JSON-RPC error in the body, if there is one that the client should get.
 	rpcError frame.Value
 	// replyID is the id in the body, if there is one.
-	replyID         frame.ID
+	replyID frame.ID
+	// mentionsSession is true if the server's text has the word "session".
 	mentionsSession bool
 }
 
@@ -95,6 +96,7 @@ func (b *bridge) readStatusError(response *http.Response, repeatable bool) *stat
 	return e
 }
 
+// containsSecret reports whether any string in a value contains one of the bridge's secrets.
 func (b *bridge) containsSecret(value frame.Value) (found bool) {
 	secrets := b.secrets()
 	value.Walk(func(_ frame.Path, text frame.Value, _ bool) bool {

@@ -90,6 +90,8 @@ func (b *bridge) cacheTools(reply frame.Message) frame.Value {
 	return frame.Splice(reply.Raw, edits)
 }
 
+// collectHeaderParams adds the annotated properties of a schema, at any depth, to t.headerParams. path locates the
+// schema among the arguments, and usedNames holds the lower-case headers found so far.
 func (t *toolSchema) collectHeaderParams(schema frame.Value, path []string, usedNames map[string]bool) error {
 	if len(path) == maxSchemaDepth {
 		return nil

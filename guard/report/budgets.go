@@ -47,6 +47,7 @@ func (s *sessionTally) add(row *ledger.Row) {
 	s.totalCalls++
 }
 
+// budgetUses returns the state of each limit that the server's budget sets.
 func (s *serverTally) budgetUses(applied Server) []BudgetUse {
 	budget, latest := applied.Settings.Budget, s.sessions.totals[s.sessions.latest]
 	recentTokens := s.sessions.recentTokens[:min(s.sessions.totalCalls, len(s.sessions.recentTokens))]

@@ -79,11 +79,13 @@ func (g *Graph) rankFiles(root string) map[string]File {
 	return ranked
 }
 
+// pageRank returns each file's PageRank, which is high for a file that many important files import.
 func (g *Graph) pageRank() []float64 {
 	const damping, rounds, tolerance = 0.85, 50, 1e-6
 	count := float64(len(g.names))
 	ranks := slices.Repeat([]float64{1 / count}, len(g.names))
 	for round, change := 0, 1.0; round < rounds && change > tolerance; round++ {
+		// dangling is the rank of the files that import nothing, which is shared among all files.
 		next, dangling := make([]float64, len(ranks)), 0.0
 		for file, imported := range g.imports {
 			if len(imported) == 0 {

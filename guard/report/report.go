@@ -10,13 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/behaviour/prompts"
 	"mcpm/guard/events"
 	"mcpm/guard/pins"
 	"mcpm/spec/guarding"
+	"mcpm/spec/sorted"
 )
 
 // Scope says what a report covers.

@@ -5,10 +5,9 @@ import (
 	"iter"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/events"
 	"mcpm/spec/guarding"
+	"mcpm/spec/sorted"
 )
 
 // RuleSummary counts the events of one rule.
@@ -22,6 +21,7 @@ type RuleSummary struct {
 	Servers  []string `json:"servers"`
 }
 
+// summariseEvents counts the events in a scope by rule, with the most frequent rule first.
 func summariseEvents(scope Scope, log iter.Seq2[events.Event, error]) ([]RuleSummary, error) {
 	rules := map[string]*RuleSummary{}
 	for event, err := range log {

@@ -29,6 +29,7 @@ type Spike struct {
 
 func (s Spike) ratio() float64 { return float64(s.Value) / float64(max(s.Usual, 1)) }
 
+// addSpike records a spike. From time to time it drops all but the largest, which are all that a report shows.
 func (s *serverTally) addSpike(spike Spike) {
 	s.spikes = append(s.spikes, spike)
 	if len(s.spikes) > 4*maxSpikes {
@@ -51,9 +52,11 @@ func (w *window) add(size int64) (usual int64, unusual bool) {
 		mean := float64(w.sum) / float64(n)
 		usual, unusual = w.sum/n, float64(size) > mean+3*math.Sqrt(max(0, float64(w.sumOfSquares)/float64(n)-mean*mean))
 	}
-	oldest := &w.sizes[w.count%windowSize]
-	w.count, w.sum, w.sumOfSquares = w.count+1, w.sum+size-*oldest, w.sumOfSquares+size*size-*oldest**oldest
-	*oldest = size
+	oldest := w.sizes[w.count%windowSize]
+	w.sizes[w.count%windowSize] = size
+	w.count++
+	w.sum += size - oldest
+	w.sumOfSquares += size*size - oldest*oldest
 	return usual, unusual
 }
 

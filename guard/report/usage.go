@@ -79,9 +79,11 @@ func (s set) add(items []string) {
 
 func (s set) sorted() []string { return append([]string{}, slices.Sorted(maps.Keys(s))...) }
 
+// serverTally accumulates one server's rows while the ledger is read.
 type serverTally struct {
-	name                                             string
-	tools                                            map[string]*toolTally
+	name  string
+	tools map[string]*toolTally
+	// days counts the calls of each day, keyed by the days since the Unix epoch.
 	days                                             map[int64]int64
 	read, written, hosts, reachedHosts, refusedHosts set
 	spikes                                           []Spike
@@ -110,6 +112,7 @@ func (s *serverTally) addConnection(row *ledger.Row) {
 	}
 }
 
+// toolTally accumulates the calls of one tool.
 type toolTally struct {
 	ToolUse
 	server *serverTally
@@ -154,6 +157,7 @@ func (t *toolTally) add(row *ledger.Row) {
 	}
 }
 
+// summary turns the tally into the server's part of the report. applied is zero for a server that is not in the stack.
 func (s *serverTally) summary(applied Server) ServerUse {
 	use := ServerUse{
 		Name: s.name, Days: []Day{}, Tools: []ToolUse{}, Unused: []string{}, UnknownWriters: []string{},
@@ -165,7 +169,7 @@ func (s *serverTally) summary(applied Server) ServerUse {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.tools)) {
 		tool, definitions := s.tools[name].ToolUse, applied.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name})
-		// The definition may have changed since the last call.
+		// Start the reliability afresh if the definition has changed since the last call.
 		pin := s.tools[name].pin
 		if pin != "" && len(definitions) > 0 &&
 			!slices.ContainsFunc(definitions, func(d pins.Definition) bool { return ledger.ShortPin(d.Digest()) == pin }) {

@@ -39,12 +39,15 @@ type File struct {
 	InCycle  bool    `json:"in_cycle,omitempty"`
 }
 
+// editGroup is a [Work] that is being collected. edits counts the edits of each path, and latest holds the paths that
+// most recently joined.
 type editGroup struct {
 	start, end time.Time
 	edits      map[*writtenPath]int
 	latest     []*writtenPath
 }
 
+// writtenPath is a path that an agent has written. group is the group of its latest edit.
 type writtenPath struct {
 	name string
 	// words holds the sorted ids of the words in the path.
@@ -56,9 +59,11 @@ type writtenPath struct {
 type grouper struct {
 	root  string
 	paths map[string]*writtenPath
+	// words gives each word of a path an id.
 	words map[string]int
 	// recent is ordered by the time of each group's last edit.
-	recent  []*editGroup
+	recent []*editGroup
+	// dropped counts the groups that have been pushed out of recent.
 	dropped int
 }
 
@@ -92,19 +97,20 @@ func relativePath(root, path string) string {
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
+// add puts an edit into the most recent group that it fits, or else into a new group.
 func (g *grouper) add(fullPath string, editTime time.Time) {
-	path, found := g.path(fullPath), -1
-	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxComparedGroups) && found < 0 &&
+	path, groupIndex := g.path(fullPath), -1
+	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxComparedGroups) && groupIndex < 0 &&
 		editTime.Sub(g.recent[i].end) <= joinWithin; i-- {
 		if g.recent[i] == path.group || slices.ContainsFunc(g.recent[i].latest, path.resembles) {
-			found = i
+			groupIndex = i
 		}
 	}
 	target := &editGroup{}
 	switch {
-	case found >= 0:
-		target = g.recent[found]
-		g.recent = slices.Delete(g.recent, found, found+1)
+	case groupIndex >= 0:
+		target = g.recent[groupIndex]
+		g.recent = slices.Delete(g.recent, groupIndex, groupIndex+1)
 	case len(g.recent) == maxGroups:
 		g.recent, g.dropped = slices.Delete(g.recent, 0, 1), g.dropped+1
 		fallthrough

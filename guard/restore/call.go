@@ -79,6 +79,7 @@ func (m *Memory) Restore(call Call) Outcome {
 // restorer holds the state of checking one call.
 type restorer struct {
 	Outcome
+	// file holds the markers that the client was shown in the call's file. It is empty if there is no such file.
 	file *file
 	// issued holds the markers that the client was recently shown.
 	issued map[string]bool
@@ -95,6 +96,7 @@ type restorer struct {
 	changes []change
 }
 
+// change is the site that a marker will have once the call has been carried out.
 type change struct {
 	marker string
 	site   site
@@ -108,6 +110,7 @@ type markerUse struct {
 	asValue bool
 }
 
+// usesIn returns the markers in a JSON string, which is the value of the member named key.
 func usesIn(key string, quoted frame.Value) (uses []markerUse) {
 	if quoted.Kind() != frame.String || !marker.MayContain(quoted) {
 		return nil
@@ -121,12 +124,14 @@ func usesIn(key string, quoted frame.Value) (uses []markerUse) {
 	return uses
 }
 
+// refuse records the first reason for refusing the call. It does nothing if why is empty.
 func (r *restorer) refuse(why string) {
 	if r.Refusal == "" {
 		r.Refusal = why
 	}
 }
 
+// visitValue restores or refuses the markers in a value, which is in the member named key.
 func (r *restorer) visitValue(key string, value frame.Value, depth int) {
 	const maxNesting = 32
 	switch {
@@ -146,6 +151,7 @@ func (r *restorer) visitValue(key string, value frame.Value, depth int) {
 	}
 }
 
+// visitObject is like visitValue for an object, which may describe an edit of a text.
 func (r *restorer) visitObject(object frame.Value, depth int) {
 	textEdit := r.editIn(object, depth)
 	if textEdit != nil {
@@ -222,6 +228,7 @@ func (r *restorer) decideUnmatched(u markerUse, replacesValue bool) (value, refu
 	return "", refusedUnknown
 }
 
+// recordChange notes that a marker from a site will have the surroundings next after the call.
 func (r *restorer) recordChange(text string, s *site, next surroundings) {
 	changed := *s
 	changed.surroundings = next

@@ -25,6 +25,7 @@ const (
 // credentials recognises values that were redacted earlier, in contexts where no rule would: one line of a key in a
 // diff, or a password whose name has changed.
 type credentials struct {
+	// list holds the credentials from oldest to newest, known holds them as a set, and set searches for their tails.
 	list  []credential
 	known map[credential]bool
 	set   *terms.Set[credential]
@@ -59,6 +60,7 @@ func isBase64(r rune) bool {
 
 func (c credential) tail() string { return c.text[max(0, len(c.text)-tailLength):] }
 
+// insert remembers a credential, unless it is known or its tail is too uniform to search for.
 func (c *credentials) insert(found credential) {
 	if c.known[found] || len(slices.Compact(slices.Sorted(slices.Values([]byte(found.tail()))))) < minDistinctChars {
 		return

@@ -32,6 +32,7 @@ func ResourceRead(uri frame.Value) Call {
 // name and of every argument that could name a location. The zero fileID means none.
 type fileID [sha256.Size]byte
 
+// access says what a call does with its file.
 type access int
 
 const (
@@ -70,8 +71,10 @@ const maxLocator = 4096
 type locator struct {
 	// words come from the tool's name, and actionWords from the arguments that select what the tool does.
 	words, actionWords tools.Name
-	parts, paths       []string
-	ambiguous          bool
+	// paths holds the arguments that name a file, and parts holds the other arguments that could say where, as key=value.
+	parts, paths []string
+	// ambiguous is true if the call could refer to more than one file.
+	ambiguous bool
 }
 
 // targetFile returns the file or record that a call reads or writes. It returns noAccess unless the call names exactly
@@ -104,6 +107,7 @@ func (c Call) targetFile() (fileID, access) {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", nouns, l.paths, l.parts)), accessKind
 }
 
+// addArgument sorts one argument into a path, an action, another part of the location, or something to ignore.
 func (l *locator) addArgument(key string, value frame.Value) {
 	switch name, kind := tools.Split(key), value.Kind(); {
 	case kind == frame.Null:
@@ -123,7 +127,7 @@ func (l *locator) addArgument(key string, value frame.Value) {
 		l.ambiguous = true
 	default:
 		if key == "ref" {
-			key = "branch"
+			key = "branch" // GitHub's tools read from a "ref" and write to a "branch".
 		}
 		l.parts = append(l.parts, key+"="+string(value))
 	}
@@ -141,6 +145,7 @@ func (l *locator) addNested(value frame.Value) {
 	})
 }
 
+// addPaths records an argument that names a file. Anything but exactly one path makes the call ambiguous.
 func (l *locator) addPaths(value frame.Value) {
 	paths := []frame.Value{value}
 	if value.Kind() == frame.Array {

@@ -17,6 +17,7 @@ type layout struct {
 	addresses map[addressPosition]bool
 }
 
+// markerPosition says where a marker is in a text's structure, whatever its line and column.
 type markerPosition struct {
 	marker string
 	scope  scope
@@ -42,6 +43,8 @@ func layoutOfText(key, text string) layout {
 	return l
 }
 
+// add records the markers and addresses in a text, which is in the member named key. scopeAt gives the scope of an
+// offset in the text.
 func (l layout) add(key, text string, scopeAt func(offset int) scope, counts ranks) {
 	for _, found := range marker.Find(text) {
 		enclosing := scopeAt(found.Start)
@@ -72,6 +75,7 @@ func (l layout) addValue(value frame.Value, isWrapper func(depth int, key string
 	})
 }
 
+// scopeOf returns the scope of a record's field: the keys that enclose it, without the wrappers at the top.
 func scopeOf(path frame.Path, isWrapper func(depth int, key string) bool) (enclosing scope) {
 	for depth := range len(path) - 1 {
 		if key := keyOf(path[depth : depth+1]); enclosing != 0 || !isWrapper(depth, key) {

@@ -71,6 +71,7 @@ func New() *Memory {
 
 // remember records a site of a marker in a file.
 func (m *Memory) remember(id fileID, markerText string, found site) {
+	// Make room first, so that the file below is not forgotten while it is being updated.
 	if m.size > maxBytes {
 		m.evictOldest()
 	}
@@ -128,6 +129,7 @@ func (s *site) size() int {
 	return overhead + len(s.before) + len(s.after) + len(s.value) + len(s.shape)
 }
 
+// evictOldest forgets the least recently used files, until half of maxBytes is free.
 func (m *Memory) evictOldest() {
 	oldestFirst := slices.SortedFunc(maps.Keys(m.files), func(a, b fileID) int {
 		return cmp.Compare(m.files[a].lastUsed, m.files[b].lastUsed)

@@ -119,15 +119,16 @@ func jsonIn(text string) frame.Value {
 	return inner
 }
 
+// recordSitesInText remembers the site of each marker in one string of a result.
 func (r *Redaction) recordSitesInText(key, text string, depth int) {
 	counts := map[[2]string]int{}
 	for _, found := range marker.Find(text) {
-		written := text[found.Start:found.End]
-		issued, ok := r.values[written]
+		markerText := text[found.Start:found.End]
+		issued, ok := r.values[markerText]
 		if !r.withinLimit(ok) {
 			continue
 		}
-		s := site{surroundings: surroundingsOf(key, text, found), value: written, depth: depth}
+		s := site{surroundings: surroundingsOf(key, text, found), value: markerText, depth: depth}
 		if ok {
 			s.value, ok = unescape(issued.value, depth)
 			if !ok {
@@ -135,9 +136,9 @@ func (r *Redaction) recordSitesInText(key, text string, depth int) {
 			}
 		}
 		s.shape = s.surroundings.shape(s.value)
-		counts[[2]string{written, s.shape}]++
-		s.count = counts[[2]string{written, s.shape}]
-		r.memory.remember(r.request.read, written, s)
+		counts[[2]string{markerText, s.shape}]++
+		s.count = counts[[2]string{markerText, s.shape}]
+		r.memory.remember(r.request.read, markerText, s)
 	}
 }
 

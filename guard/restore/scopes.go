@@ -13,6 +13,7 @@ type scope uint64
 
 var scopeSeed = maphash.MakeSeed()
 
+// enter returns the scope of the named part inside s.
 func (s scope) enter(name string) scope {
 	if name == "" {
 		return s
@@ -28,6 +29,7 @@ func (s scope) enter(name string) scope {
 // YAML, and the names before brackets in JSON and code. A wrong guess at the format is harmless, because an outline is
 // only compared with the outline of another version of the same text.
 type outline struct {
+	// changes lists the offsets at which the scope changes, in order. section is the scope of the current [section].
 	changes []scopeChange
 	section scope
 	// keys and brackets hold the keys and brackets that are currently open, outermost first.
@@ -51,10 +53,12 @@ type openBracket struct {
 }
 
 var (
+	// sectionLine matches a section's heading in INI or TOML, and keyLine matches a YAML key that opens a block.
 	sectionLine = lazy.Regexp(`^\[\[?([\w.:/@"' -]+)\]\]?\s*(?:[#;].*)?$`)
 	keyLine     = lazy.Regexp(`^["']?([\w.$/@-]+)["']?:(?:\s+[|>&][\w+-]*)?\s*(?:#.*)?$`)
 )
 
+// outlineOf reads the structure of a text. It skips comments, and the line numbers that some tools add.
 func outlineOf(text string) *outline {
 	o, end := &outline{}, 0
 	for line := range strings.Lines(text) {
@@ -104,11 +108,14 @@ func (o *outline) readHeading(line string, indent int) {
 	if key := keyLine().FindStringSubmatch(line); key != nil {
 		o.keys = append(o.keys, openKey{indent, o.current().enter(key[1])})
 	}
+	// A redaction marker on a line of its own looks like a section's heading, but is not one.
 	if section := sectionLine().FindStringSubmatch(line); section != nil && !strings.HasPrefix(section[1], "redacted") {
 		o.section, o.keys = scope(0).enter(section[1]), nil
 	}
 }
 
+// readBrackets opens and closes scopes for the brackets in a line, outside quotes. offset is where the line starts in
+// the text.
 func (o *outline) readBrackets(line string, offset int) {
 	quoted := false
 	for i := 0; i < len(line); i++ {

@@ -33,6 +33,7 @@ func (s surroundings) line() (left, right string) {
 	return s.before[strings.LastIndexByte(s.before, '\n')+1:], strings.TrimRight(right, " \t\r")
 }
 
+// stringContents captures a part of a quoted string.
 const stringContents = `((?:[^"'\\\n]|\\.)*)`
 
 var (
@@ -40,7 +41,8 @@ var (
 	// ("key": "...") or, in a list, another string.
 	memberStart = lazy.Regexp(
 		`(?:^|[{\[,(\n])\s*(?:["']?([\w.$-]+)["']? ?: ?|"([^"\n]*",)\s*)["']` + stringContents + `$`)
-	memberEnd       = lazy.Regexp(`^` + stringContents + `["'][ \t\r]*(?:[,}\])\n]|$)`)
+	memberEnd = lazy.Regexp(`^` + stringContents + `["'][ \t\r]*(?:[,}\])\n]|$)`)
+	// lineNumber matches the number that some tools put before each line of a file.
 	lineNumber      = lazy.Regexp(`^\s*\d+(?:\t|→|[:|] )`)
 	numberOrBoolean = lazy.Regexp(`\b(?:\d+|(?i:true|false))\b`)
 	addressPattern  = lazy.Regexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
@@ -107,6 +109,7 @@ func (s surroundings) outside(inner surroundings) (outer surroundings) {
 	return outer
 }
 
+// extendedBy returns s with the text of outer added on both sides. It is the reverse of outside.
 func (s surroundings) extendedBy(outer surroundings) surroundings {
 	before, after := outer.before+s.before, s.after+outer.after
 	return surroundings{before[max(0, len(before)-contextBytes):], after[:min(len(after), contextBytes)]}

@@ -15,7 +15,8 @@ const maxRemembered = 4096
 // history holds what the client has told the server and has been told, as far as a new run of the server must match it.
 type history struct {
 	// greeting is the client's initialize request, once it has been answered. It is zero in the stateless revision.
-	greeting    answers.Question
+	greeting answers.Question
+	// initialized is true once the client has ended the handshake, and hasResult once it has got any result.
 	initialized bool
 	hasResult   bool
 	// logLevel holds the parameters of the last logging/setLevel.
@@ -27,6 +28,7 @@ type history struct {
 	lists map[string]givenList
 }
 
+// givenList is a list request with a digest of the answer that it got.
 type givenList struct {
 	question answers.Question
 	digest   [sha256.Size]byte
@@ -35,7 +37,8 @@ type givenList struct {
 // listener is an open subscriptions/listen request. It outlives the run of the server that it was sent to.
 type listener struct {
 	*Request
-	message      frame.Message
+	message frame.Message
+	// acknowledged is true once the client has been told that the subscription is active.
 	acknowledged bool
 }
 
@@ -67,6 +70,7 @@ func (h *history) compareLists(store answers.Store) (missing, doubted bool) {
 	return missing, doubted
 }
 
+// openListeners returns the subscriptions that the client still has, and forgets the others.
 func (h *history) openListeners() []*listener {
 	h.listeners = slices.DeleteFunc(h.listeners, func(l *listener) bool { return !l.isOpen() })
 	return h.listeners
@@ -75,7 +79,7 @@ func (h *history) openListeners() []*listener {
 func (h *history) listenerWithID(id frame.Value) *listener {
 	key, _ := id.ID()
 	for _, l := range h.openListeners() {
-		if own, _ := l.message.ID.ID(); own == key {
+		if listenerID, _ := l.message.ID.ID(); listenerID == key {
 			return l
 		}
 	}
@@ -118,11 +122,11 @@ func (s *Supervisor) announce(list answers.List) {
 func declareListChanges(greeting frame.Value) (edits []frame.Edit) {
 	for _, method := range []string{mcp.ListTools, mcp.ListPrompts} {
 		capability := greeting.Get("capabilities").Get(answers.Lists[method].Key)
-		switch declared, yes := capability.Get("listChanged"), frame.Value("true"); {
+		switch declared, jsonTrue := capability.Get("listChanged"), frame.Value("true"); {
 		case declared != nil:
-			edits = append(edits, frame.Edit{Old: declared, New: yes})
+			edits = append(edits, frame.Edit{Old: declared, New: jsonTrue})
 		case capability.Kind() == frame.Object:
-			edits = append(edits, frame.Edit{Old: capability, New: capability.With(frame.Field("listChanged", yes))})
+			edits = append(edits, frame.Edit{Old: capability, New: capability.With(frame.Field("listChanged", jsonTrue))})
 		}
 	}
 	return edits

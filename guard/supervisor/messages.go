@@ -27,7 +27,8 @@ type Request struct {
 	beforeWork bool
 	// subject is the resource or the task that the request names.
 	subject string
-	isOpen  func() bool
+	// isOpen reports whether the sender still waits for the reply.
+	isOpen func() bool
 }
 
 // isWork reports whether a request does more than greet, ping or list.
@@ -70,6 +71,7 @@ func (s *Supervisor) asksForFreshData(question answers.Question) bool {
 	return len(frame.Value(saved.Result).Get("resources")) > len("[]")
 }
 
+// emptyList returns a result that lists nothing. stateless is true for the revision that has no handshake.
 func emptyList(list answers.List, stateless bool) frame.Value {
 	result := frame.NewObject(frame.Field(list.Key, frame.Value("[]")))
 	if !stateless {
@@ -130,7 +132,8 @@ func (s *Supervisor) Replied(request *Request, reply frame.Message) (edits []fra
 	case mcp.Unsubscribe:
 		delete(s.history.resources, request.subject)
 	case mcp.CallTool:
-		// A client ignores the result of a call that it has cancelled.
+		// Tell the model once that the server was restarted. A client ignores the result of a call that it has cancelled,
+		// so the note waits for another call.
 		if s.lostState && request.isOpen() {
 			edits = mcp.AddNote(reply.Result, lostStateNote)
 			s.lostState = edits == nil
@@ -139,7 +142,8 @@ func (s *Supervisor) Replied(request *Request, reply frame.Message) (edits []fra
 	return edits
 }
 
-// learn takes the answer to a question, and reports whether it is a list that differs from the one given before.
+// learn saves the answer to a question, if the server had done no work yet. It reports whether the answer is a list
+// that differs from the one given before.
 func (s *Supervisor) learn(request *Request, answer answers.Answer) (listChanged bool) {
 	if s.run != nil && s.run.learner != nil && request.beforeWork {
 		s.run.learner.Learn(request.question, answer)

@@ -59,6 +59,7 @@ func (s *Supervisor) whileStarting(delay time.Duration, f func()) {
 	})
 }
 
+// giveUp stops a server that has failed to become ready, and records why.
 func (s *Supervisor) giveUp(failure Failure) {
 	s.run.failure = &failure
 	s.stop()
@@ -74,6 +75,7 @@ func (s *Supervisor) ask(method string, params frame.Value, onReply func(frame.M
 	})
 }
 
+// askAgain repeats one of the client's questions to a new run of the server, and learns the answer.
 func (s *Supervisor) askAgain(question answers.Question, onReply func(reply frame.Message, listChanged bool)) {
 	s.ask(question.Method, frame.Value(question.Params), func(reply frame.Message) {
 		request := &Request{method: question.Method, question: question, beforeWork: true}
@@ -114,13 +116,14 @@ func (s *Supervisor) replayRequests() {
 	switch {
 	case pending > 0:
 	case s.history.initialized:
-		// A server that wants the client's roots asks for them before it answers this.
+		// Ping the server before going on. One that wants the client's roots asks for them before it answers.
 		s.ask(mcp.Ping, nil, func(frame.Message) { s.awaitRoots(time.Now().Add(rootsTimeout)) })
 	default:
 		s.becomeReady()
 	}
 }
 
+// restoreSubscriptions repeats the client's log level and subscriptions to a new run of the server.
 func (s *Supervisor) restoreSubscriptions() {
 	ignore := func(frame.Message) {}
 	if s.history.logLevel != nil {
@@ -135,6 +138,8 @@ func (s *Supervisor) restoreSubscriptions() {
 	}
 }
 
+// awaitRoots makes the server ready once it has the client's roots, if it has asked for them. It waits no longer than
+// deadline for the client.
 func (s *Supervisor) awaitRoots(deadline time.Time) {
 	switch {
 	case !s.run.askedForRoots:

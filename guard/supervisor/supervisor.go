@@ -51,6 +51,7 @@ type Session interface {
 	After(delay time.Duration, f func())
 }
 
+// state says where the server is between its start and its exit.
 type state int
 
 const (
@@ -85,7 +86,8 @@ type Supervisor struct {
 	// unreported is the failure of a start at launch that no request was waiting for. The client's first request gets it,
 	// so that the user is not asked to unlock the keychain twice.
 	unreported string
-	crashes    int
+	// crashes counts the crashes in a row, which delay the next start.
+	crashes int
 	// announcedLaunch is the launch whose lists the client is assumed to have.
 	announcedLaunch string
 	// announceBy is the latest time to tell the client about that launch. It is zero once the client has been told.
@@ -97,6 +99,7 @@ type Supervisor struct {
 
 // run holds what is known about one run of the server.
 type run struct {
+	// launch is the [Plan.Launch] that the run was started with.
 	launch string
 	// startedAt is zero until the server's process has been launched.
 	startedAt time.Time
@@ -104,7 +107,8 @@ type run struct {
 	store   answers.Store
 	learner *answers.Learner
 	// failure is set if the supervisor gave up on the start.
-	failure       *Failure
+	failure *Failure
+	// askedForRoots is true once the server has asked the client which folders it may use.
 	askedForRoots bool
 	// lastWork is when the server last began or ended a request that makes it work. It is zero before the first.
 	lastWork time.Time
@@ -167,6 +171,7 @@ func (s *Supervisor) Wait(resume func(failure string)) {
 	s.Start()
 }
 
+// resumeWaiting resumes every message that waits for the server. failure is as in [Supervisor.Wait].
 func (s *Supervisor) resumeWaiting(failure string) {
 	waiting := s.waiting
 	s.waiting = nil
@@ -235,7 +240,7 @@ func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
 func (s *Supervisor) adoptLaunch() {
 	if s.announcedLaunch != s.plan.Launch {
 		s.announceBy = time.Now()
-		// A server that is only switched on gets no new answers from an apply.
+		// Give the apply time to save the new answers, unless the server has only been switched on, which brings none.
 		if s.announcedLaunch != "" {
 			s.announceBy = s.announceBy.Add(learningTime)
 		}
@@ -245,8 +250,9 @@ func (s *Supervisor) adoptLaunch() {
 	}
 }
 
-// announceLaunchIfDue waits for the answers that an apply saves after it has written the record. Without them, the
-// client's next list request would start the server, in every session that has never called it.
+// announceLaunchIfDue tells the client that its lists have changed with a new launch. It first waits, until announceBy,
+// for the answers that an apply saves after it has written the record. Without them, the client's next list request
+// would start the server, in every session that has never called it.
 func (s *Supervisor) announceLaunchIfDue() {
 	if s.announceBy.IsZero() {
 		return

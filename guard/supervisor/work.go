@@ -23,16 +23,19 @@ const (
 	maxStatusSize = 64 << 10
 )
 
+// beginWork is called when a request that makes the server work is sent. That request may bring the input that an
+// earlier call needed.
 func (r *run) beginWork() {
 	r.lastWork = time.Now()
 	delete(r.unfinished, awaitingInput)
 }
 
+// endWork is called with the reply to such a request. It updates the work that continues afterwards.
 func (r *run) endWork(request *Request, reply frame.Message) {
 	r.lastWork = time.Now()
 	isAboutTask := request.subject != "" && request.method != mcp.Subscribe && request.method != mcp.Unsubscribe
-	isUnknown := request.method == mcp.GetTask && reply.Error != nil
-	if isUnknown || request.method == mcp.TaskResult || request.method == mcp.CancelTask && reply.Error == nil {
+	taskIsUnknown := request.method == mcp.GetTask && reply.Error != nil
+	if taskIsUnknown || request.method == mcp.TaskResult || request.method == mcp.CancelTask && reply.Error == nil {
 		delete(r.unfinished, request.subject)
 	}
 	if len(reply.Result) > maxStatusSize && !isAboutTask {
@@ -66,6 +69,7 @@ func (r *run) noteTaskStatus(task frame.Value) {
 	}
 }
 
+// hasUnfinishedWork reports whether stopping the server would lose work, after dropping the work that has expired.
 func (r *run) hasUnfinishedWork() bool {
 	maps.DeleteFunc(r.unfinished, func(_ string, deadline time.Time) bool { return time.Now().After(deadline) })
 	return len(r.unfinished) > 0

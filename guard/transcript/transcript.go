@@ -118,6 +118,7 @@ func readMultiline(lines *frame.Reader, first []byte) ([][]byte, error) {
 	return pieces, nil
 }
 
+// checkLine adds the findings for a message, or for each message of a batch.
 func (v *Verdict) checkLine(inspector *inspect.Inspector, line []byte) {
 	value, err := frame.Parse(line)
 	if err != nil {
@@ -132,6 +133,7 @@ func (v *Verdict) checkLine(inspector *inspect.Inspector, line []byte) {
 	}
 }
 
+// checkMessage adds the inspector's findings for one message and, for a tool call, the gate's.
 func (v *Verdict) checkMessage(inspector *inspect.Inspector, value frame.Value) {
 	message, err := frame.ReadMessage(withEnvelope(value))
 	if err != nil {
@@ -168,12 +170,14 @@ func withEnvelope(value frame.Value) frame.Value {
 	return append(opening, value[1:]...)
 }
 
+// refuse blocks a frame that cannot be read.
 func (v *Verdict) refuse(rule string, cause error) {
 	v.unreadable = errors.Is(cause, frame.ErrSyntax) || errors.Is(cause, frame.ErrNotRPC)
 	v.Error = "the frame cannot be read: " + cause.Error()
 	v.add(Finding{Rule: rule, Action: guarding.Block})
 }
 
+// add adds a finding with the severity for its action, and raises the verdict's action to match.
 func (v *Verdict) add(found Finding) {
 	found.Severity = finding.Warning
 	if found.Action == guarding.Block {

@@ -9,14 +9,16 @@ import (
 // challenge holds the parameters of the Bearer scheme in a WWW-Authenticate header.
 type challenge struct {
 	// Metadata is the URL of the server's protected resource metadata.
-	Metadata  string   `json:"resource_metadata,omitempty"`
-	Scopes    []string `json:"scopes,omitempty"`
+	Metadata string   `json:"resource_metadata,omitempty"`
+	Scopes   []string `json:"scopes,omitempty"`
+	// errorCode is the challenge's error parameter, such as "insufficient_scope".
 	errorCode string
 }
 
 // challengePart matches either a scheme, or a parameter with its quoted or bare value.
 var challengePart = lazy.Regexp(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
 
+// parseChallenge reads the Bearer parameters from the values of WWW-Authenticate, and ignores other schemes.
 func parseChallenge(headers []string) challenge {
 	var parsed challenge
 	scheme := ""

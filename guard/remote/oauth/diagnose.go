@@ -61,6 +61,7 @@ func otherAudiences(g *grant) []string {
 	var claims struct {
 		Audience json.RawMessage `json:"aud"`
 	}
+	// The claim is either one string or a list of strings.
 	audiences := make([]string, 1)
 	if json.Unmarshal(payload, &claims) != nil ||
 		json.Unmarshal(claims.Audience, &audiences[0]) != nil && json.Unmarshal(claims.Audience, &audiences) != nil {

@@ -27,6 +27,7 @@ type Discovery struct {
 	// PKCE is true if the issuer supports PKCE with S256.
 	PKCE bool
 
+	// scopes are those that the server suggests, and issuer holds the issuer's endpoints.
 	scopes []string
 	issuer issuerMetadata
 }

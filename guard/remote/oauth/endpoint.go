@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	// These are the ways in which a client can authenticate at the token endpoint.
 	authNone  = "none"
 	authBasic = "client_secret_basic"
 	authPost  = "client_secret_post"
@@ -155,6 +156,7 @@ func seconds(number json.Number) time.Duration {
 	return time.Duration(min(max(value, 0), maxSeconds) * float64(time.Second))
 }
 
+// newGrant returns a grant that has no tokens yet.
 func newGrant(discovery Discovery, identity clientIdentity, scopes []string) grant {
 	return grant{
 		Issuer: discovery.issuer.Issuer, Resource: discovery.Resource, TokenEndpoint: discovery.issuer.Token,

@@ -91,6 +91,7 @@ func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user Use
 	if !f.matchesConfig(previous) {
 		previous = record{}
 	}
+	// If the server gave no challenge this time, use the one that it last gave a relay.
 	if previous.LastChallenge.Metadata != "" || len(previous.LastChallenge.Scopes) > 0 {
 		authChallenge = cmp.Or(authChallenge, &previous.LastChallenge)
 	}
@@ -139,7 +140,8 @@ type login struct {
 	user      User
 	discovery Discovery
 	scopes    []string
-	listener  net.Listener
+	// listener is the loopback port to which the issuer redirects the browser.
+	listener net.Listener
 }
 
 func (l *login) redirectURL() string { return "http://" + l.listener.Addr().String() + callbackPath }

@@ -39,6 +39,7 @@ func Logout(ctx context.Context, config Config) (SignOut, error) {
 	return result, config.Store.Delete(context.WithoutCancel(ctx))
 }
 
+// revoke asks the issuer to revoke a grant's refresh token and access token.
 func revoke(ctx context.Context, config Config, g *grant) error {
 	if g.RevocationEndpoint == "" {
 		return errors.New("the issuer offers no way to revoke a token")

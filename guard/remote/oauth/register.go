@@ -80,6 +80,7 @@ func scopesToRegister(issuer issuerMetadata, scopes []string) []string {
 	return scopes
 }
 
+// preregistered returns the identity of the client that the stack names.
 func (f *flow) preregistered(issuer issuerMetadata) clientIdentity {
 	return clientIdentity{f.Client.ID, f.Client.Secret, firstOffered(issuer.AuthMethods, authBasic, authPost, authNone)}
 }

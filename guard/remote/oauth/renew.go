@@ -24,6 +24,7 @@ func (s *Source) reload(ctx context.Context) (record, error) {
 	case !s.flow.matchesConfig(stored):
 		s.setGrant(nil)
 	case stored.Grant != nil && s.usedRefreshToken != "" && stored.Grant.RefreshToken == s.usedRefreshToken:
+		// The store has an outdated grant, because saving its replacement failed. Keep the one in memory.
 		stored.Grant = s.current.Load()
 	default:
 		s.usedRefreshToken = ""
@@ -106,6 +107,7 @@ func (s *Source) saveChallenge(ctx context.Context, stored record, authChallenge
 	}
 	previous := stored.LastChallenge
 	stored.LastChallenge.Metadata = cmp.Or(authChallenge.Metadata, previous.Metadata)
+	// Configured scopes replace those that the server suggests, but not those that it demands.
 	if len(s.flow.Scopes) == 0 || authChallenge.errorCode == insufficientScope {
 		stored.LastChallenge.Scopes = union(authChallenge.Scopes, previous.Scopes)
 	}

@@ -19,12 +19,14 @@ const maxSecrets = 32
 type Source struct {
 	flow *flow
 	// lock is a cancellable mutex, held while using the store or the issuer. It protects loaded and usedRefreshToken.
-	lock    chan struct{}
+	lock chan struct{}
+	// loaded is true once the store has been read.
 	loaded  bool
 	current atomic.Pointer[grant]
 	// usedRefreshToken is set if the store still holds a used refresh token, because saving its replacement failed.
 	usedRefreshToken string
 
+	// mu protects secrets, which holds the recent tokens, newest first.
 	mu      sync.Mutex
 	secrets []string
 }
@@ -70,7 +72,7 @@ func (s *Source) Refused(ctx context.Context, token string, response *http.Respo
 	}
 	err := s.locked(ctx, func() error {
 		if g := s.current.Load(); g != nil && g.AccessToken != token {
-			return nil
+			return nil // Another request has renewed the token already.
 		}
 		return s.renew(ctx, token, &authChallenge)
 	})
@@ -115,6 +117,7 @@ func (s *Source) setGrant(g *grant) {
 	s.current.Store(g)
 }
 
+// locked calls act while holding s.lock, unless ctx is cancelled first.
 func (s *Source) locked(ctx context.Context, act func() error) error {
 	select {
 	case s.lock <- struct{}{}:

@@ -132,6 +132,7 @@ func (c *Client) Check(ctx context.Context, to *url.URL) error {
 	return nil
 }
 
+// checkScheme refuses a malformed URL, and plain HTTP unless the server itself is on loopback.
 func (c *Client) checkScheme(to *url.URL) error {
 	if err := checkURL(to); err != nil {
 		return refusalError{err}
@@ -155,6 +156,7 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 		return nil, failureError{request.URL.Host, err}
 	}
 	request.Close = c.OneShot
+	// Keep the caller's User-Agent if it has set one, and otherwise use "mcpm".
 	request.Header["User-Agent"] = append(request.Header["User-Agent"], "mcpm")[:1]
 	response, err := transport.RoundTrip(request)
 	if err != nil {

@@ -74,6 +74,7 @@ func SandboxNetworkFrom(getenv func(string) string) (Network, error) {
 	return network, err
 }
 
+// eitherCase returns the value of a variable, or else that of its lower-case form.
 func eitherCase(getenv func(string) string, name string) string {
 	return cmp.Or(getenv(name), getenv(strings.ToLower(name)))
 }
@@ -105,6 +106,7 @@ func (n Network) proxyFunc() func(*url.URL) (*url.URL, error) {
 	return config.ProxyFunc()
 }
 
+// withUser puts an escaped "name:password" into a proxy's URL.
 func withUser(proxy, user string) string {
 	if user == "" {
 		return proxy

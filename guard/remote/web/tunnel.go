@@ -25,13 +25,14 @@ func (n Network) Proxies(address string) bool { return n.proxyFor(address) != ni
 
 func isPlainHTTP(address string) bool { return strings.HasSuffix(address, ":80") }
 
+// proxyFor returns the proxy for a HOST:PORT, or nil for a direct connection.
 func (n Network) proxyFor(address string) *url.URL {
 	to := &url.URL{Scheme: "https", Host: address}
 	if isPlainHTTP(address) {
 		to.Scheme = "http"
 	}
-	through, _ := n.proxyFunc()(to) // An error is possible only in a CGI program.
-	return through
+	proxyURL, _ := n.proxyFunc()(to) // An error is possible only in a CGI program.
+	return proxyURL
 }
 
 // errTunnelDenied is wrapped by the error for a proxy that understood the request, and answered no.
@@ -39,33 +40,33 @@ var errTunnelDenied = errors.New("refused")
 
 // Tunnel connects to a HOST:PORT through the machine's proxy. Call it only if [Network.Proxies] is true.
 func (n Network) Tunnel(ctx context.Context, address string) (conn net.Conn, err error) {
-	through := n.proxyFor(address)
-	if strings.HasPrefix(through.Scheme, "socks5") {
-		conn, err = dialSOCKS(ctx, through, address)
+	proxyURL := n.proxyFor(address)
+	if strings.HasPrefix(proxyURL.Scheme, "socks5") {
+		conn, err = dialSOCKS(ctx, proxyURL, address)
 	} else {
-		conn, err = n.dialCONNECT(ctx, through, address)
+		conn, err = n.dialCONNECT(ctx, proxyURL, address)
 	}
 	// Many proxies allow no tunnel to port 80, and expect the requests themselves.
 	if errors.Is(err, errTunnelDenied) && isPlainHTTP(address) {
-		return n.relayRequests(through, address)
+		return n.relayRequests(proxyURL, address)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the proxy %s: %w", through.Host, err)
+		return nil, fmt.Errorf("the proxy %s: %w", proxyURL.Host, err)
 	}
 	return conn, nil
 }
 
-func dialSOCKS(ctx context.Context, through *url.URL, address string) (net.Conn, error) {
-	dialer, err := proxy.FromURL(through, proxy.Direct)
+func dialSOCKS(ctx context.Context, proxyURL *url.URL, address string) (net.Conn, error) {
+	dialer, err := proxy.FromURL(proxyURL, proxy.Direct)
 	if err != nil {
 		return nil, err
 	}
 	return dialer.(proxy.ContextDialer).DialContext(ctx, "tcp", address)
 }
 
-func (n Network) dialProxy(ctx context.Context, through *url.URL) (net.Conn, error) {
-	address := net.JoinHostPort(through.Hostname(), cmp.Or(through.Port(), through.Scheme))
-	if through.Scheme != "https" {
+func (n Network) dialProxy(ctx context.Context, proxyURL *url.URL) (net.Conn, error) {
+	address := net.JoinHostPort(proxyURL.Hostname(), cmp.Or(proxyURL.Port(), proxyURL.Scheme))
+	if proxyURL.Scheme != "https" {
 		return new(net.Dialer).DialContext(ctx, "tcp", address)
 	}
 	roots, err := n.Roots()
@@ -75,15 +76,16 @@ func (n Network) dialProxy(ctx context.Context, through *url.URL) (net.Conn, err
 	return (&tls.Dialer{Config: &tls.Config{RootCAs: roots}}).DialContext(ctx, "tcp", address)
 }
 
-func (n Network) dialCONNECT(ctx context.Context, through *url.URL, address string) (net.Conn, error) {
-	conn, err := n.dialProxy(ctx, through)
+// dialCONNECT opens a tunnel to an address through an HTTP or HTTPS proxy.
+func (n Network) dialCONNECT(ctx context.Context, proxyURL *url.URL, address string) (net.Conn, error) {
+	conn, err := n.dialProxy(ctx, proxyURL)
 	if err != nil {
 		return nil, err
 	}
 	deadline, _ := ctx.Deadline()
 	err = conn.SetDeadline(deadline)
 	if err == nil {
-		err = requestTunnel(conn, through.User, address)
+		err = requestTunnel(conn, proxyURL.User, address)
 	}
 	if err == nil {
 		err = conn.SetDeadline(time.Time{})
@@ -95,6 +97,7 @@ func (n Network) dialCONNECT(ctx context.Context, through *url.URL, address stri
 	return conn, nil
 }
 
+// requestTunnel sends a CONNECT request on a connection to a proxy, and reads the proxy's answer.
 func requestTunnel(conn net.Conn, user *url.Userinfo, address string) error {
 	request := &http.Request{
 		Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address,
@@ -130,7 +133,7 @@ func (r byteByByte) Read(buffer []byte) (int, error) {
 
 // relayRequests returns a connection whose HTTP requests are sent to the proxy. Each goes to the given address,
 // whatever host it names.
-func (n Network) relayRequests(through *url.URL, address string) (net.Conn, error) {
+func (n Network) relayRequests(proxyURL *url.URL, address string) (net.Conn, error) {
 	roots, err := n.Roots()
 	if err != nil {
 		return nil, err
@@ -145,7 +148,7 @@ func (n Network) relayRequests(through *url.URL, address string) (net.Conn, erro
 			}
 		},
 		Transport: &http.Transport{
-			Proxy: http.ProxyURL(through), TLSClientConfig: &tls.Config{RootCAs: roots},
+			Proxy: http.ProxyURL(proxyURL), TLSClientConfig: &tls.Config{RootCAs: roots},
 			DisableCompression: true, DisableKeepAlives: true,
 		},
 		FlushInterval: -1, ErrorLog: silent,

@@ -100,6 +100,7 @@ func (c *Client) dialChecked(ctx context.Context, address string, fromMetadata b
 		}}, ctx, "tcp", address)
 }
 
+// dialServer connects to the server itself, and records the zone of its first address.
 func (c *Client) dialServer(ctx context.Context, _, address string) (net.Conn, error) {
 	const fromMetadata = false
 	conn, err := c.dialChecked(ctx, address, fromMetadata)
