@@ -3,32 +3,45 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"mcpm/plan"
 	"mcpm/plan/config"
-	"mcpm/providers/clients"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
-	"mcpm/spec/remedy"
-	"mcpm/spec/sorted"
 )
 
-// Switch switches a server on or off for this user. For most servers that only sets a switch which "mcpm run" obeys. A
-// server that the stack disables must first be installed and given its entries, and one that clients reach without mcpm
-// must have its entries removed. Switch then applies that one server, without changing the lock.
+// Switch switches a server on or off for this user. Where a client reaches the server through one of the team's files
+// and without mcpm, it also sets that client's own switch.
 func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, error) {
+	earlier := s.sharedEntriesToStop()
+	result, err := s.switchInMcpm(ctx, name, on)
+	if err != nil || !result.Applied {
+		return result, err
+	}
+	steps, err := s.updateClientSwitches(ctx, earlier)
+	if err != nil {
+		return result, err
+	}
+	result.NextSteps = append(result.NextSteps, steps...)
+	return result, s.checkStoppedEverywhere(name)
+}
+
+// switchInMcpm stores the user's choice, which "mcpm run" obeys. For most servers that is enough. A server that the
+// stack disables must first be installed and given its entries, and an entry in the user's own files that does not call
+// mcpm must be removed or put back. switchInMcpm then applies that one server, without changing the lock.
+func (s *Session) switchInMcpm(ctx context.Context, name string, on bool) (Result, error) {
 	record, err := s.ws.Checkout.Record()
 	if err != nil {
 		return Result{}, err
 	}
-	if !on {
-		if err := checkCanSwitchOff(record, name); err != nil {
-			return Result{}, err
-		}
-	}
 	choice, isOffInStack := s.choiceToStore(ctx, record, name, on)
-	switchIsEnough := runsThroughMcpm(record, name) && (!on || !record.Servers[name].Disabled)
+	switchIsEnough := !hasOwnDirectEntry(record, name)
+	if on {
+		// An entry that was removed when the server was switched off is no longer in the record.
+		server := record.Servers[name]
+		mayNeedEntry := server.Direct || server.Remote != nil && !server.Bridged
+		switchIsEnough = switchIsEnough && !mayNeedEntry && !server.Disabled
+	}
 	if switchIsEnough && (on || !isOffInStack) {
 		return Result{Applied: true}, s.ws.Checkout.SetSwitch(name, choice)
 	}
@@ -80,34 +93,11 @@ func (s *Session) switchAndApply(ctx context.Context, name string, choice *bool,
 	return result, err
 }
 
-// runsThroughMcpm reports whether every client reaches a server through "mcpm run".
-func runsThroughMcpm(record state.Record, name string) bool {
-	server := record.Servers[name]
-	return !server.Direct && (server.Remote == nil || server.Bridged) && !hasDirectEntry(record, name)
-}
-
-// checkCanSwitchOff fails if a client reaches the server without mcpm, through a file that the team shares.
-func checkCanSwitchOff(record state.Record, name string) error {
-	for _, path := range sorted.Keys(record.Files) {
-		file := record.Files[path]
-		for key, entry := range file.Entries {
-			isDirect := entry.Value.URL != "" || record.Servers[name].Direct
-			if entry.ServerName(key) == name && isDirect && file.InRepo {
-				client, _ := clients.Lookup(entry.Clients[0])
-				return remedy.With(
-					fmt.Errorf("%s reaches %s without mcpm, through the team's file %s", client.Title, addr.Server(name), path),
-					"Switch it off in that client. If the team gives it a guard, mcpm can switch it off for each person")
-			}
-		}
-	}
-	return nil
-}
-
 // forgetUndoneSwitches drops the user's choices that a rollback to record has undone.
 func (s *Session) forgetUndoneSwitches(record state.Record) error {
 	switches, err := s.ws.Checkout.Switches()
 	for name, on := range switches {
-		isOnAgain := !record.Servers[name].Disabled && hasDirectEntry(record, name)
+		isOnAgain := !record.Servers[name].Disabled && hasOwnDirectEntry(record, name)
 		if on && record.Servers[name].Disabled || !on && isOnAgain {
 			err = errors.Join(err, s.ws.Checkout.SetSwitch(name, nil))
 		}
@@ -115,11 +105,11 @@ func (s *Session) forgetUndoneSwitches(record state.Record) error {
 	return err
 }
 
-// hasDirectEntry reports whether some client has an entry for the server that does not call mcpm.
-func hasDirectEntry(record state.Record, name string) bool {
+// hasOwnDirectEntry reports whether one of the user's own files has an entry for the server that does not call mcpm.
+func hasOwnDirectEntry(record state.Record, name string) bool {
 	for _, file := range record.Files {
 		for key, entry := range file.Entries {
-			if entry.ServerName(key) == name && (entry.Value.URL != "" || record.Servers[name].Direct) {
+			if !file.InRepo && entry.ServerName(key) == name && record.IsDirectEntry(key, entry) {
 				return true
 			}
 		}

@@ -98,12 +98,17 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 			return result, "", err
 		}
 	}
+	stoppedEarlier := s.sharedEntriesToStop()
 	if err := p.commit(&result); err != nil {
 		return result, fleet.Failed, err
 	}
 	result.Applied = true
 	if len(result.Changes) == 0 {
 		result.NextSteps = nil
+	}
+	// The changes are made by now, so a failure is only reported. The commit has said which clients to restart.
+	if _, err := s.updateClientSwitches(ctx, stoppedEarlier); err != nil {
+		result.NextSteps = append(result.NextSteps, err.Error())
 	}
 	return result, fleet.Applied, nil
 }

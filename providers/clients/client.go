@@ -33,6 +33,8 @@ type Client struct {
 	trust trustRules
 	// loadRules says how the client's own settings keep a server from loading.
 	loadRules loadRules
+	// offSwitch returns the result of [Client.OffSwitch], given the path of the client's user file. It may be nil.
+	offSwitch func(userFile, mainCheckout, entryName string) OffSwitch
 	// runsInTerminal is true for a command-line client.
 	runsInTerminal bool
 	// hooks says where and how the client's hooks are written.

@@ -9,6 +9,7 @@ var claudeCode = Client{
 	expansions: Braces,
 	ignoresCwd: true,
 	loadRules:  loadRules{checkSettings: checkClaudeSettings},
+	offSwitch:  claudeOffSwitch,
 	user: scopeConfig{
 		rejects:          configfile.FlawComments | configfile.FlawTrailingCommas,
 		rejectionIsFatal: true,

@@ -8,6 +8,7 @@ var copilotCLI = Client{
 	ID: "copilot-cli", Title: "GitHub Copilot CLI",
 	expansions: Braces | BareNames,
 	loadRules:  loadRules{disabledKey: true, userWinsBelowRoot: true, checkSettings: checkCopilotSettings},
+	offSwitch:  copilotOffSwitch,
 	user: scopeConfig{
 		documented:   true,
 		format:       &mcpJSON,

@@ -8,6 +8,7 @@ var geminiCLI = Client{
 	ID: "gemini-cli", Title: "Gemini CLI",
 	expansions: Braces | BareNames,
 	loadRules:  loadRules{adminFiles: geminiAdminFiles, checkSettings: checkGeminiSettings},
+	offSwitch:  geminiOffSwitch,
 	user: scopeConfig{
 		rejects:          configfile.FlawByteOrderMark | configfile.FlawTrailingCommas,
 		rejectionIsFatal: true,

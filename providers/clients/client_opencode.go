@@ -9,6 +9,7 @@ var openCode = Client{
 	ID: "opencode", Title: "OpenCode",
 	expansions: OpenCodeBraces,
 	loadRules:  loadRules{enabledKey: true, disabledKey: true, merges: true},
+	offSwitch:  openCodeOffSwitch,
 	user: scopeConfig{
 		rejects:          configfile.FlawInvalidEntries,
 		rejectionIsFatal: true,

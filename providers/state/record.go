@@ -85,6 +85,11 @@ func (r Record) UsersOf(secret string) []string {
 	return users
 }
 
+// IsDirectEntry reports whether the entry with this key leads a client to its server without mcpm.
+func (r Record) IsDirectEntry(key string, entry Entry) bool {
+	return entry.Value.URL != "" || r.Servers[entry.ServerName(key)].Direct
+}
+
 // Abandoned reports whether the record's checkout has been moved or deleted. A symlink that is left in its place does
 // not bring it back.
 func (r Record) Abandoned() bool {

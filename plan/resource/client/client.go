@@ -33,6 +33,8 @@ type Kind struct {
 	imported []importedEntry
 	// stopped holds a finding for each server that an allow-list keeps from starting.
 	stopped []finding.Finding
+	// stillOn lists the entries through which a client still reaches a server that the user has switched off.
+	stillOn []addr.Address
 	// pluginFindings holds the policy's objections to the clients' plugins.
 	pluginFindings []finding.Finding
 }
@@ -105,9 +107,14 @@ func (*Kind) NewObject() change.Object { return new(Object) }
 
 // ReportStatus gives each client a column, marks the entries that conflict or are skipped, and makes the status of
 // each entry without a URL depend on its server.
-func (*Kind) ReportStatus(s *resource.Status) error {
+func (k *Kind) ReportStatus(s *resource.Status) error {
 	for _, block := range s.Desired.Stack.Clients {
 		s.Columns = append(s.Columns, block.ID)
+	}
+	for _, address := range k.stillOn {
+		if s.Conditions[address] == change.Off {
+			s.Conditions[address] = change.InSync
+		}
 	}
 	for _, found := range s.Findings {
 		if found.Rule == finding.EntryConflict {

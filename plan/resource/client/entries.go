@@ -51,11 +51,7 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 func (b *binder) addUserEntry(launch resource.Launch, shared *location, pinned bool) {
 	server := launch.Server
 	if server.Launch == stack.LaunchDirect {
-		if server.SwitchedOn {
-			b.Refuse(server.Range, "Cannot enable "+addr.Server(server.Name).String()+" for this project alone",
-				`It has launch = "direct", and the team's files have no entry for it. Add it to your personal stack instead.`)
-		}
-		return
+		return // Nobody has enabled it, since a server that the user enables runs through mcpm.
 	}
 	entry := b.runEntry(server, shared)
 	if value, err := shared.normalize(entry); err == nil {

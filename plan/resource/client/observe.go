@@ -31,6 +31,7 @@ func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 	k.configured = readConfigured(ws, ws.Machine, o.Desired)
 	settings := plannedSettings(o, k.files)
 	k.stopped, k.pluginFindings = findStoppedServers(o, settings), checkPlugins(o)
+	k.stillOn = findStillOn(o.Desired, settings)
 	o.Observed.Obstacles = append(o.Observed.Obstacles, findObstacles(ws, o.Desired.Record, k.files, settings)...)
 	return nil
 }

@@ -36,6 +36,24 @@ func findObstacles(
 	return found
 }
 
+// findStillOn returns the entries of switched-off servers that do not call mcpm, and that their client's own settings
+// do not switch off either.
+func findStillOn(desired resource.Desired, settings *clients.SettingsReader) (stillOn []addr.Address) {
+	off := desired.SwitchedOff()
+	for path, file := range desired.Record.Files {
+		for id, entries := range enabledEntries(desired.Record, path) {
+			for _, entry := range entries {
+				address := addr.Entry(id, entry.Name)
+				if off[address] && desired.Record.IsDirectEntry(entry.Name, file.Entries[entry.Name]) &&
+					settings.Obstacle(entry).Kind != clients.SwitchedOff {
+					stillOn = append(stillOn, address)
+				}
+			}
+		}
+	}
+	return stillOn
+}
+
 func obstacleFor(entries []clients.PlacedEntry, condition change.Condition, found finding.Finding) resource.Obstacle {
 	obstacle := resource.Obstacle{Condition: condition, Finding: found}
 	for _, entry := range entries {

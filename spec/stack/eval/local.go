@@ -80,6 +80,10 @@ func (e *evaluator) decodeLocal() {
 		on, isSet := e.Switches[server.Name]
 		server.SwitchedOn, server.SwitchedOff = on && !server.Enabled, isSet && !on
 		server.Enabled = server.Enabled || on
+		if server.SwitchedOn && !server.EnabledIsPersonal {
+			// Its entry goes into the user's own files, where only mcpm can keep it to this project.
+			server.Launch = stack.LaunchManaged
+		}
 		e.stack.HasPersonalValues = e.stack.HasPersonalValues || server.SwitchedOn
 	}
 	e.decodeLocalGuards()
