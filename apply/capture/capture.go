@@ -60,11 +60,11 @@ func (r Result) AddCauses(findings []finding.Finding) []finding.Finding {
 		if capture.Digest != "" {
 			continue
 		}
-		at := slices.IndexFunc(findings, func(f finding.Finding) bool {
+		index := slices.IndexFunc(findings, func(f finding.Finding) bool {
 			return f.Address == address && (f.Rule == finding.FirstUse || f.Rule == finding.ToolsUnchecked)
 		})
-		if at >= 0 {
-			findings[at].Output, findings[at].Remedy = r.Output[name], cmp.Or(r.Advice[name], findings[at].Remedy)
+		if index >= 0 {
+			findings[index].Output, findings[index].Remedy = r.Output[name], cmp.Or(r.Advice[name], findings[index].Remedy)
 			continue
 		}
 		findings = append(findings, finding.Finding{
@@ -125,6 +125,7 @@ func Tools(
 	return result, nil
 }
 
+// scriptedPackages returns the packages in an npm server's tree that have an install script.
 func scriptedPackages(ws *workspace.Workspace, pinned lock.Pinned) (names []string) {
 	if !strings.HasPrefix(pinned.Pin.Source, "npm:") {
 		return nil

@@ -27,6 +27,7 @@ type failedStart struct {
 	wantedNode string
 }
 
+// These patterns recognise the usual causes of a failure in a server's output.
 var (
 	missingAddon = lazy.Regexp(`(?i)\.node\b['"]|bindings file|NODE_MODULE_VERSION|` +
 		`native (module|binding|addon)|post-?install|install script`)
@@ -47,9 +48,9 @@ var (
 func (f failedStart) advice() string {
 	log := strings.Join(f.failure.Log, "\n")
 	retry := fmt.Sprintf(`run "mcpm lock --target %s"`, f.address)
-	probeIt := fmt.Sprintf(`"mcpm lock --probe %s" starts the server with its real secrets and grants.`, f.address)
+	probeAdvice := fmt.Sprintf(`"mcpm lock --probe %s" starts the server with its real secrets and grants.`, f.address)
 	if f.trusted {
-		retry, probeIt = "try again", "Check its secrets and its confine block, and try again."
+		retry, probeAdvice = "try again", "Check its secrets and its confine block, and try again."
 	}
 	unbuilt, unset := f.unbuiltPackages(log), f.unsetVariable()
 	switch {
@@ -61,16 +62,16 @@ func (f failedStart) advice() string {
 			`Add its option for that to args, often "--stdio" or "--transport=stdio", and ` + retry + "."
 	case f.needsRefusedHost():
 		return fmt.Sprintf("It tried to reach %s before it would list its tools, and the sandbox refused that. %s",
-			describeHosts(f.failure.RefusedHosts), probeIt)
+			describeHosts(f.failure.RefusedHosts), probeAdvice)
 	case f.failure.ReportsNetworkError():
-		return "It connects to its service before it lists its tools. " + probeIt
+		return "It connects to its service before it lists its tools. " + probeAdvice
 	case unset != "":
 		return fmt.Sprintf("It asks for the variable %s. Add that to the server's env, and %s.", unset, retry)
 	case usageText().MatchString(log):
 		return "It asks for other arguments. Correct the server's args as its output says, and " + retry + "."
 	case rejectsSecret().MatchString(log) && f.hadPlaceholders():
 		return `It rejects the placeholder of a secret. Put the form in that secret's description, as in ` +
-			`"starts with abc_, 40 characters", and ` + retry + ". Or " + probeIt
+			`"starts with abc_, 40 characters", and ` + retry + ". Or " + probeAdvice
 	case f.wantedNode != "":
 		return fmt.Sprintf("Its package needs Node %s, and this machine's is another version. "+
 			"Put such a Node first on the PATH or pin an older version, and %s.", f.wantedNode, retry)
@@ -81,11 +82,11 @@ func (f failedStart) advice() string {
 		return "Its package does not load with the dependencies that it was resolved to. " +
 			"Pin another version, or an older dependency with overrides, and " + retry + "."
 	case missingFile().MatchString(log) && !f.trusted:
-		return "It needs a file or program that the sandbox of a capture lacks. " + probeIt
+		return "It needs a file or program that the sandbox of a capture lacks. " + probeAdvice
 	case f.failure.TimedOut:
-		return "It may be waiting for a sign-in, a service or an option that selects stdio. " + probeIt
+		return "It may be waiting for a sign-in, a service or an option that selects stdio. " + probeAdvice
 	}
-	return "It may need its service, or a setting that the stack lacks. " + probeIt
+	return "It may need its service, or a setting that the stack lacks. " + probeAdvice
 }
 
 // needsRefusedHost reports whether a refused connection is the likely cause, as opposed to telemetry that failed too.
@@ -94,6 +95,7 @@ func (f failedStart) needsRefusedHost() bool {
 		(f.failure.ReportsNetworkError() || !f.failure.TimedOut && f.wantedNode == "")
 }
 
+// hadPlaceholders reports whether the server was given invented values in place of its secrets.
 func (f failedStart) hadPlaceholders() bool { return !f.trusted && len(f.server.SecretNames()) > 0 }
 
 func (f failedStart) scriptsAllowed() []string {
@@ -135,6 +137,8 @@ func (f failedStart) unsetVariable() string {
 	return ""
 }
 
+// describeHosts lists hosts for a message. A host under .invalid comes from a placeholder, and would mean nothing to
+// the user.
 func describeHosts(hosts []string) string {
 	if slices.ContainsFunc(hosts, func(host string) bool { return strings.Contains(host, ".invalid") }) {
 		return "the service that its settings name"

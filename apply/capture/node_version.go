@@ -26,14 +26,14 @@ func unmetNodeRange(ctx context.Context, home state.Home, server state.Server) s
 	if err != nil || json.Unmarshal(file.Data, &manifest) != nil {
 		return ""
 	}
-	wanted, err := semver.NewConstraint(manifest.Engines.Node)
+	required, err := semver.NewConstraint(manifest.Engines.Node)
 	if err != nil {
 		return ""
 	}
 	// A failure leaves the version unknown.
 	output, _ := process.Output(exec.CommandContext(ctx, server.Program, "--version"))
-	if version, err := semver.NewVersion(strings.TrimSpace(string(output))); err != nil || wanted.Check(version) {
+	if version, err := semver.NewVersion(strings.TrimSpace(string(output))); err != nil || required.Check(version) {
 		return ""
 	}
-	return wanted.String()
+	return required.String()
 }

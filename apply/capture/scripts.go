@@ -81,6 +81,7 @@ func runScripts(
 	return nil
 }
 
+// runScript runs one install script in a sandbox. If the script fails, the error holds its last output.
 func runScript(ctx context.Context, sandbox confine.Sandbox, script scripts.Script) error {
 	logReader, log, logErr := os.Pipe()
 	// Stdin must stay open, because the sandbox stops its command when stdin closes.

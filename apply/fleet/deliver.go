@@ -48,7 +48,8 @@ func (f Fleet) Deliver(ctx context.Context) (Receipt, error) {
 	return f.deliver(ctx, Everything, func() {})
 }
 
-// deliver calls onLocked once it holds the lock that makes it the only sender, before it reads the queues.
+// deliver sends the records in a scope. It calls onLocked once it holds the lock that makes it the only sender, before
+// it reads the queues.
 func (f Fleet) deliver(ctx context.Context, scope ExportScope, onLocked func()) (Receipt, error) {
 	unlock, err := disk.Lock(ctx, f.lockPath("sending"), func() {})
 	if err != nil {
@@ -88,6 +89,7 @@ func (f Fleet) lockPath(name string) string {
 	return filepath.Join(string(f.driftOutbox()), name+".lock")
 }
 
+// delivery is one attempt to send the queued records. Its Receipt counts what has been sent so far.
 type delivery struct {
 	Fleet
 	Receipt
@@ -107,6 +109,7 @@ func (d *delivery) send(ctx context.Context, batch []otlp.Record) error {
 	return err
 }
 
+// sendOutbox sends an outbox's records in batches, and deletes each batch once the collector has taken it.
 func (d *delivery) sendOutbox(ctx context.Context, queue outbox) error {
 	for waiting := queue.paths(); len(waiting) > 0; {
 		var batch []otlp.Record
@@ -129,6 +132,7 @@ func (d *delivery) sendOutbox(ctx context.Context, queue outbox) error {
 	return nil
 }
 
+// sendEvents sends the guards' events that have not been sent yet, and saves its progress after each batch.
 func (d *delivery) sendEvents(ctx context.Context, machine string) error {
 	sent, err := progressFormat.Load(d.Home.FleetPath(progressName))
 	if err != nil {

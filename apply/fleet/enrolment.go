@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/guard/local"
-
 	"mcpm/guard/events"
+	"mcpm/guard/local"
 	"mcpm/providers/disk"
 	"mcpm/providers/otlp"
 	"mcpm/providers/secrets"
@@ -36,6 +35,7 @@ type enrolment struct {
 	credentials credentials
 }
 
+// credentials holds the part of an enrolment that is kept in the secret store.
 type credentials struct {
 	// Endpoint is the collector that the credentials are for. The credentials and the settings are saved separately,
 	// so the two endpoints are compared before the credentials are used.
@@ -66,6 +66,7 @@ func (f Fleet) Enrol(ctx context.Context) (bool, error) {
 	return settings != nil, nil
 }
 
+// save stores an enrolment and its credentials. At the first opt-in, it gives the machine its id.
 func (f Fleet) save(ctx context.Context, settings enrolment) (err error) {
 	var secret []byte
 	settings.HasCredentials = len(settings.credentials.Headers)+len(settings.credentials.Proxies) > 0

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"mcpm/guard/local"
-
 	"mcpm/providers/otlp"
 	"mcpm/providers/state"
 	"mcpm/spec/remedy"
@@ -37,6 +36,7 @@ const (
 	optOut choice = "off"
 )
 
+// choice reads [OptInVariable]. An opt-in counts as an opt-out if the OTEL_ variables switch exporting off.
 func (f Fleet) choice() (choice, error) {
 	switch chosen := choice(strings.ToLower(strings.TrimSpace(f.Getenv(OptInVariable)))); {
 	case chosen == optIn && otlp.Disabled(f.Getenv):

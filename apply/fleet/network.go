@@ -14,6 +14,7 @@ var (
 	networkVariables = []string{"NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
 )
 
+// readNetwork returns those of networkVariables and of proxyVariables that are set.
 func readNetwork(getenv func(string) string) (network, proxies map[string]string) {
 	read := func(names []string) map[string]string {
 		values := map[string]string{}

@@ -9,7 +9,6 @@ import (
 
 	"mcpm/plan/change"
 	"mcpm/plan/workspace"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/otlp"
 )
@@ -27,6 +26,7 @@ type queuedRecord struct {
 
 var queuedRecordFormat = disk.Format[queuedRecord]{Name: "fleet record", Version: 1, Remedy: "Delete it"}
 
+// stateOutbox returns the outbox for the records of changes and inventories.
 func (f Fleet) stateOutbox() outbox { return outbox(f.Home.FleetPath("outbox")) }
 
 // driftOutbox returns a folder in the cache, because "mcpm plan" may write nowhere else.
@@ -65,6 +65,7 @@ func (f Fleet) QueueInventory(host workspace.Host) error {
 	return err
 }
 
+// add queues a record, and drops the oldest ones beyond maxQueued.
 func (o outbox) add(record otlp.Record) error {
 	name := fmt.Sprintf("%020d-%d.json", record.Time.UnixNano(), os.Getpid())
 	err := queuedRecordFormat.Save(filepath.Join(string(o), name), queuedRecord{queuedRecordFormat.Current(), record})

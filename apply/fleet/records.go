@@ -10,15 +10,14 @@ import (
 	"strconv"
 	"time"
 
-	"mcpm/plan/change"
-	"mcpm/plan/workspace"
-	"mcpm/spec/addr"
-
 	"mcpm/guard/events"
 	"mcpm/guard/mcp"
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
 	"mcpm/providers/otlp"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
+	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
 
@@ -64,6 +63,7 @@ func checkoutRecord(event, root, stack string) otlp.Record {
 
 // stateRecord lists all the servers and packages of a checkout, so that a collector needs only the latest record.
 func stateRecord(event string, ws *workspace.Workspace, applied state.Record) otlp.Record {
+	// partial names the servers whose dependencies are unknown.
 	var servers, packages, partial []string
 	for _, server := range runningServers(ws, applied) {
 		format := func(pkg source.Package) string { return server.Kind + ":" + pkg.Name + "@" + pkg.Version }
@@ -87,6 +87,7 @@ func stateRecord(event string, ws *workspace.Workspace, applied state.Record) ot
 	return record
 }
 
+// changeRecord is a stateRecord that also says what a command changed and how it ended.
 func changeRecord(
 	command string, outcome Outcome, ws *workspace.Workspace, applied state.Record, report change.Report,
 ) otlp.Record {

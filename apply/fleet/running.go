@@ -45,11 +45,13 @@ func runningServers(ws *workspace.Workspace, record state.Record) []runningServe
 	return running
 }
 
+// appliedTree lists the packages of an applied server, from the store or else from the lock. It returns nil if neither
+// has them.
 func appliedTree(ws *workspace.Workspace, name string, pkg *state.Package) []source.Package {
 	if tree, err := ws.Sources.Packages(server.InstalledPin(ws, pkg)); err == nil {
 		return tree
 	}
-	// A server that clients start directly has no tree in the store.
+	// Fall back on the lock, because a server that clients start directly has no tree in the store.
 	pinned := lock.Pinned{Pin: pkg.Pin}
 	const repair = false
 	if current, err := pinning.Read(ws.Repo, ws.Root(), repair); err == nil && current.HasPin(name, pkg.Pin) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mcpm/guard/local"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/otlp"
 	"mcpm/providers/state"

@@ -13,10 +13,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"mcpm/apply"
 	"mcpm/plan/change"
 	"mcpm/plan/workspace"
-
-	"mcpm/apply"
 	"mcpm/providers/disk"
 	"mcpm/spec/remedy"
 )
@@ -115,6 +114,7 @@ func (c *collector) hasNoSymlink(dir string) bool {
 	return err == nil && resolved == filepath.Join(c.realHome, filepath.FromSlash(c.relative(dir)))
 }
 
+// relative returns a path relative to mcpm's home, with slashes.
 func (c *collector) relative(path string) string {
 	relative, _ := disk.Within(string(c.ws.Home), path)
 	return filepath.ToSlash(relative)
@@ -179,6 +179,7 @@ func sizeOf(path string) (size int64) {
 	return size
 }
 
+// isStale reports whether a file is older than gracePeriod.
 func isStale(entry fs.DirEntry) bool {
 	info, err := entry.Info()
 	return err == nil && time.Since(info.ModTime()) > gracePeriod

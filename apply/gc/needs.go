@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"mcpm/apply/txn"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
@@ -82,6 +81,7 @@ func (c *collector) freeRollback(checkout txn.Retained) bool {
 	return err == nil
 }
 
+// markNeeded marks every tree and file that the records refer to as needed for the given reason.
 func (c *collector) markNeeded(reason Reason, records ...state.Record) {
 	precedence := []Reason{Applied, Interrupted, Rollback}
 	for _, record := range records {

@@ -8,12 +8,12 @@ import (
 
 	"mcpm/apply/txn"
 	"mcpm/providers/container"
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/store"
+	"mcpm/spec/sorted"
 )
 
+// sweepStore frees the trees that nothing needs, and lists the container images that only those trees used.
 func (c *collector) sweepStore() {
 	trees := c.ws.Home.Store()
 	var freedImages, keptImages []string

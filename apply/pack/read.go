@@ -17,7 +17,6 @@ import (
 
 	"mcpm/plan/change"
 	"mcpm/plan/workspace"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/source"
@@ -60,10 +59,10 @@ func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked
 	_, done := ws.Track("unpacking")
 	defer done()
 	r := reader{
-		origin: origin, wanted: map[string][]neededArchive{}, cached: map[string]bool{}, neededNames: map[string]bool{},
+		origin: origin, toExtract: map[string][]neededArchive{}, cached: map[string]bool{}, neededNames: map[string]bool{},
 		Unpacked: Unpacked{FormatVersion: change.FormatVersion, Servers: servers, Missing: []MissingArchive{}},
 	}
-	if err := r.addWanted(needs); err != nil {
+	if err := r.addNeeded(needs); err != nil {
 		return Unpacked{}, err
 	}
 	archive := tar.NewReader(bufio.NewReaderSize(http.MaxBytesReader(nil, pack, maxSize), 64<<10))
@@ -95,20 +94,21 @@ func openPack(ctx context.Context, ws *workspace.Workspace, origin string) (io.R
 type reader struct {
 	Unpacked
 	origin string
-	// wanted holds the archives that are not cached yet, keyed by their name in a pack.
-	wanted map[string][]neededArchive
+	// toExtract holds the archives that are not cached yet, keyed by their name in a pack.
+	toExtract map[string][]neededArchive
 	// cached holds the paths of the archives that are in the cache.
 	cached map[string]bool
-	// neededNames holds the name in a pack of every needed archive, whether it is wanted or already cached.
+	// neededNames holds the name in a pack of every needed archive, whether or not it is cached already.
 	neededNames map[string]bool
 }
 
-// addWanted marks archives as wanted. For an archive that is already cached, it marks the archive's parts instead.
-func (r *reader) addWanted(needs []neededArchive) error {
+// addNeeded notes that archives must be extracted. For an archive that is already cached, it does so for the archive's
+// parts instead.
+func (r *reader) addNeeded(needs []neededArchive) error {
 	for _, needed := range needs {
 		r.neededNames[needed.entryName()] = true
 		if !r.cached[needed.Path] && needed.copyCached(io.Discard) != nil {
-			r.wanted[needed.entryName()] = append(r.wanted[needed.entryName()], needed)
+			r.toExtract[needed.entryName()] = append(r.toExtract[needed.entryName()], needed)
 			continue
 		}
 		r.cached[needed.Path] = true
@@ -116,13 +116,14 @@ func (r *reader) addWanted(needs []neededArchive) error {
 		if err != nil {
 			return err
 		}
-		if err := r.addWanted(parts); err != nil {
+		if err := r.addNeeded(parts); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// readHeader reads a pack's first entry, and fails unless it is a header in a format that this mcpm knows.
 func readHeader(archive *tar.Reader, origin string) error {
 	first, err := archive.Next()
 	if err != nil || first.Name != headerName || first.Size > maxHeaderSize {
@@ -137,6 +138,7 @@ func readHeader(archive *tar.Reader, origin string) error {
 	return err
 }
 
+// decode reads a whole pack, and extracts the entries that are needed.
 func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 	if err := readHeader(archive, r.origin); err != nil {
 		return err
@@ -152,7 +154,7 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 			return damagedError(r.origin, &http.MaxBytesError{Limit: maxSize})
 		case entry.Typeflag != tar.TypeReg || !r.neededNames[entry.Name]:
 			r.Ignored++
-		case r.wanted[entry.Name] != nil:
+		case r.toExtract[entry.Name] != nil:
 			if err := r.extract(ctx, entry, archive); err != nil {
 				return err
 			}
@@ -166,7 +168,7 @@ var errWrongHash = errors.New("the entry does not have the archive's hash")
 
 // extract saves a pack entry in the cache. The path comes from the lock, never from the pack.
 func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Reader) error {
-	needs := r.wanted[entry.Name]
+	needs := r.toExtract[entry.Name]
 	first, err := needs[0], errWrongHash
 	if entry.Size <= first.Limit {
 		err = first.save(ctx, content)
@@ -184,8 +186,8 @@ func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Read
 	}
 	r.cached[first.Path] = true
 	r.Archives, r.Bytes = r.Archives+1, r.Bytes+entry.Size
-	delete(r.wanted, entry.Name)
-	return r.addWanted(needs)
+	delete(r.toExtract, entry.Name)
+	return r.addNeeded(needs)
 }
 
 // save writes the archive to the cache. It skips fsync, because an install verifies the file again.
@@ -203,8 +205,9 @@ func (n neededArchive) save(ctx context.Context, content io.Reader) error {
 	})
 }
 
+// findMissing reports the archives that the pack lacked, and drops their servers from the result.
 func (r *reader) findMissing() {
-	for _, needed := range slices.Concat(slices.Collect(maps.Values(r.wanted))...) {
+	for _, needed := range slices.Concat(slices.Collect(maps.Values(r.toExtract))...) {
 		r.Missing = append(r.Missing, MissingArchive{Address: needed.server, Archive: needed.Name})
 		r.Servers = slices.DeleteFunc(r.Servers, func(name string) bool { return name == needed.server.Name() })
 	}

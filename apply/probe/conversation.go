@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	// answerTimeout is how long a server normally has to give all its answers.
 	answerTimeout = 15 * time.Second
 	// slowStartTimeout is the limit in a capture, for a server that gives no sign of being stuck.
 	slowStartTimeout = time.Minute
@@ -66,7 +67,7 @@ type conversation struct {
 // converse starts a server, calls talk, and stops the server when talk returns. Any error is a *[Failure], unless
 // the server could not be started.
 func converse(
-	ctx context.Context, server relay.Server, watched *watcher, talk func(context.Context, *conversation) error,
+	ctx context.Context, server relay.Server, monitor *watcher, talk func(context.Context, *conversation) error,
 ) error {
 	stdin, requests, inErr := os.Pipe()
 	replies, stdout, outErr := os.Pipe()
@@ -79,14 +80,14 @@ func converse(
 	}
 	runCtx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go watched.enforceTimeout(runCtx, stop)
+	go monitor.enforceTimeout(runCtx, stop)
 	logEnded, talkErr := make(chan struct{}), make(chan error, 1)
 	go func() {
 		defer close(logEnded)
-		readLines(stderrReader, watched.addLine)
+		readLines(stderrReader, monitor.addLine)
 	}()
 	go func() {
-		talkErr <- talk(runCtx, &conversation{requests: requests, messages: readMessages(runCtx, replies, watched.addLine)})
+		talkErr <- talk(runCtx, &conversation{requests: requests, messages: readMessages(runCtx, replies, monitor.addLine)})
 		requests.Close()
 		stop(nil)
 	}()
@@ -100,7 +101,7 @@ func converse(
 		return ctx.Err()
 	}
 	<-logEnded
-	failure := watched.failure(err.Error())
+	failure := monitor.failure(err.Error())
 	timeout, timedOut := errors.AsType[timeoutError](context.Cause(runCtx))
 	switch rpcErr, isRPCError := errors.AsType[*rpcError](err); {
 	case isRPCError:

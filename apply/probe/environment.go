@@ -27,6 +27,8 @@ type environment struct {
 	cleanup    func()
 }
 
+// newEnvironment sets up the machine for one round of a capture, which is 0 or 1. A remote or trusted server runs on
+// the real machine, and any other in a temporary sandbox. The caller must call cleanup.
 func (s Subject) newEnvironment(round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
 	env := environment{
@@ -108,8 +110,8 @@ func (s Subject) addSandbox(env environment, dir string, round int) (environment
 		Servers: []string{s.Name}, Tier: stack.Strict, Level: string(confine.Probe().Level),
 		Runtimes: site.Runtimes(server, site.Hidden()), Network: s.Spec.Network,
 	}
-	if _, own := site.Record.ConfineOf(s.Name); len(block.Network) > 0 {
-		block.Route = own.Route
+	if _, declared := site.Record.ConfineOf(s.Name); len(block.Network) > 0 {
+		block.Route = declared.Route
 	}
 	site.Root = env.Root
 	for i, path := range append([]string{dir}, readable...) {
@@ -150,6 +152,7 @@ func (s Subject) commandFiles(server state.Server) (_ state.Server, readable []s
 		path := bound.Bind(stack.RefRoot, site.Root).String()
 		resolved, _ := disk.Resolve(path)
 		info, err := os.Stat(path)
+		// Grant only an existing file, or the working folder, and never one that is hidden or would expose the home folder.
 		if !filepath.IsAbs(path) || err != nil || grants.Covers(hidden, resolved) ||
 			!info.Mode().IsRegular() && text != server.Cwd || tooWide(resolved) {
 			return text

@@ -41,12 +41,14 @@ func LearnAnswers(ctx context.Context, process launch.Process, clients []answers
 	return ctx.Err()
 }
 
+// question converts a request that mcpm has built to the question that it asks.
 func question(request frame.Value) answers.Question {
 	message, _ := frame.ReadMessage(request)
 	read, _ := answers.Read(message, answers.Question{})
 	return read
 }
 
+// learnFor starts the server, and saves its answers to the questions of one kind of client.
 func learnFor(ctx context.Context, process launch.Process, client answers.Client) error {
 	return converse(ctx, process.Run, new(watcher), func(ctx context.Context, c *conversation) error {
 		l := learningSession{c, answers.NewLearner(process.Answers, process.IsPrivate)}
@@ -58,7 +60,7 @@ func learnFor(ctx context.Context, process launch.Process, client answers.Client
 		if opening.Method == mcp.Initialize {
 			c.send(frame.Request(nil, mcp.Initialized, nil))
 		}
-		// The server has started, so a later question without an answer only means that it is not learned.
+		// Ask the remaining questions. The server has started, so one that gets no answer is simply not saved.
 		for _, q := range withLists(client.Questions, frame.Value(greeting.Result))[1:] {
 			l.askAllParts(ctx, q)
 		}
@@ -101,6 +103,7 @@ func (l learningSession) askAllParts(ctx context.Context, q answers.Question) {
 	}
 }
 
+// ask sends a question, and saves its answer.
 func (l learningSession) ask(ctx context.Context, q answers.Question) (answers.Answer, error) {
 	l.lastID++
 	id := strconv.Itoa(l.lastID)

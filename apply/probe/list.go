@@ -65,12 +65,13 @@ func List(ctx context.Context, server relay.Server, mode SessionMode) (ListResul
 	return list(ctx, server, mode, new(watcher))
 }
 
-func list(ctx context.Context, server relay.Server, mode SessionMode, watched *watcher) (listed ListResult, err error) {
-	err = converse(ctx, server, watched, func(ctx context.Context, c *conversation) error {
+func list(ctx context.Context, server relay.Server, mode SessionMode, monitor *watcher) (listed ListResult, err error) {
+	err = converse(ctx, server, monitor, func(ctx context.Context, c *conversation) error {
 		serverInfo, err := c.openSession(ctx, mode, allCapabilities)
 		if err != nil {
 			return err
 		}
+		// List again if the server announces a change meanwhile, as one that registers its tools late does.
 		for round := 0; round == 0 || c.listChanged && round <= maxRelistings; round++ {
 			c.listChanged = false
 			listed.Definitions, err = c.definitions(ctx, serverInfo)
@@ -87,6 +88,8 @@ func list(ctx context.Context, server relay.Server, mode SessionMode, watched *w
 	return listed, err
 }
 
+// openSession greets the server, and returns its reply. If the server refuses the handshake, it tries the stateless
+// revision. capabilities is the client's JSON object.
 func (c *conversation) openSession(ctx context.Context, mode SessionMode, capabilities string) (frame.Value, error) {
 	var initializeErr error
 	if mode == Handshake {
@@ -105,6 +108,7 @@ func (c *conversation) openSession(ctx context.Context, mode SessionMode, capabi
 	return serverInfo, err
 }
 
+// maySupportStateless reports whether a server that has had a handshake also seems to know the stateless revision.
 func (c *conversation) maySupportStateless(ctx context.Context) bool {
 	ctx, stop := context.WithTimeout(ctx, discoverTimeout)
 	defer stop()
@@ -113,6 +117,8 @@ func (c *conversation) maySupportStateless(ctx context.Context) bool {
 	return result.Get("supportedVersions") != nil || rpcErr != nil && rpcErr.code != mcp.CodeMethodNotFound
 }
 
+// definitions returns the server's tools, prompts and instructions. serverInfo is its reply to the greeting. A list
+// that the server does not support counts as empty.
 func (c *conversation) definitions(ctx context.Context, serverInfo frame.Value) ([]pins.Definition, error) {
 	serverCapabilities := serverInfo.Get("capabilities")
 	definitions, err := c.list(ctx, pins.Tool)
@@ -160,6 +166,7 @@ func (c *conversation) entries(ctx context.Context, plural string) (entries []fr
 		}
 		entries = slices.AppendSeq(entries, reply.Get(plural).Elements())
 		next := reply.Get("nextCursor")
+		// Outside the stateless revision, an empty cursor ends the list too.
 		if next.Kind() != frame.String || next.Is("") && c.meta == "" {
 			return entries, nil
 		}

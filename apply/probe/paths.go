@@ -22,6 +22,7 @@ func (s Subject) addRealFolders(paths pins.Paths, withHome bool) {
 	}
 }
 
+// withResolved returns a path, and also its form without symlinks if that can be found.
 func withResolved(path string) []string {
 	if resolved, err := disk.Resolve(path); err == nil && path != "" {
 		return []string{path, resolved}

@@ -83,6 +83,7 @@ func (s Subject) request(text stack.Text, name string) placeholder.Request {
 	return request
 }
 
+// dummyText returns the made-up path that a variable with no default has during a capture.
 func dummyText(variable string) stack.Text { return stack.RefHome.Text() + stack.Literal("/"+variable) }
 
 // withShapedVariables replaces the dummy path of each variable that has no default, if it stands for a URL or the like.

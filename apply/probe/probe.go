@@ -11,14 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan/resource"
-
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/guard/grants"
 	"mcpm/guard/launch"
 	"mcpm/guard/pins"
 	"mcpm/guard/remote/oauth"
+	"mcpm/plan/resource"
 	"mcpm/spec/lock"
 )
 
@@ -33,6 +32,7 @@ type Subject struct {
 	// Trusted gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
 	Trusted bool
 
+	// attempt says how the placeholders are chosen.
 	attempt attempt
 	// complaint is the server's output in the first attempt, if that failed.
 	complaint string
@@ -78,6 +78,7 @@ func Capture(ctx context.Context, subject Subject) Result {
 	return result
 }
 
+// discover asks a remote server how to sign in to it, without any secret.
 func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	ctx, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
@@ -94,6 +95,7 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	return oauth.Discover(ctx, signIn)
 }
 
+// capture lists the definitions in each revision that the server supports, and builds the result for the lock.
 func (s Subject) capture(ctx context.Context) Result {
 	s, viaHandshake, err := s.tryAttempts(ctx)
 	if failure, started := errors.AsType[*Failure](err); started {
@@ -165,6 +167,7 @@ type comparedRuns struct {
 	alsoStateless bool
 }
 
+// listTwice starts the server on two simulated machines, and compares the definitions that it lists.
 func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparedRuns, error) {
 	var results [2]ListResult
 	var machineSpecific [2][]pins.Key
@@ -222,9 +225,9 @@ func (s Subject) listOnce(
 	}
 	defer process.Close()
 	env.paths[pins.PackageRef] = []string{process.PackageDir()}
-	watched := &watcher{waitsForSlowStart: s.Spec.Server.Remote == nil}
-	process.WatchRefusals(watched.addRefusal)
-	result, err = list(ctx, process.Run, mode, watched)
+	monitor := &watcher{waitsForSlowStart: s.Spec.Server.Remote == nil}
+	process.WatchRefusals(monitor.addRefusal)
+	result, err = list(ctx, process.Run, mode, monitor)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.Redact(process)
 	}

@@ -34,7 +34,8 @@ func (l *ListResult) addSkills(ctx context.Context, c *conversation, serverInfo 
 			result, _ := c.call(ctx, mcp.ReadResource, `"uri":`+string(frame.NewString(address))+",")
 			contents := result.Get("contents")
 			file, err := pins.Define(pins.SkillFile, pins.SkillFileFromContents(address, contents))
-			if size += len(file.JSON); contents != nil && err == nil && size <= pins.MaxCatalogSize/4 {
+			size += len(file.JSON)
+			if contents != nil && err == nil && size <= pins.MaxCatalogSize/4 {
 				l.Definitions = append(l.Definitions, file)
 			}
 		}

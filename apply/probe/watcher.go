@@ -15,6 +15,7 @@ import (
 
 // watcher collects the signs of why a server does not answer, and decides how long to wait for it.
 type watcher struct {
+	// waitsForSlowStart extends the limit to slowStartTimeout, unless the server shows that it is stuck.
 	waitsForSlowStart bool
 	// waitsForever is true if a person is watching, and can interrupt.
 	waitsForever bool

@@ -31,6 +31,7 @@ var guardChecks = []struct {
 	{"guard-pins", "The guard withholds a tool whose description has changed.", guarded.withholdsAChangedTool},
 }
 
+// checkGuard starts a guarded server, and runs guardChecks against it.
 func (s scratch) checkGuard(ctx context.Context) (checks []Check) {
 	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
 	defer cancel()
@@ -49,6 +50,7 @@ func (s scratch) checkGuard(ctx context.Context) (checks []Check) {
 	return checks
 }
 
+// startGuarded applies a stack with a guard and a random secret, and connects to its server.
 func (s scratch) startGuarded(ctx context.Context) (g guarded, err error) {
 	g = guarded{scratch: s, secret: rand.Text()}
 	settings := fmt.Sprintf("  env = { %s = secret.token, %s = %s }", secretVariable, changeVariable,
@@ -99,6 +101,7 @@ func (g guarded) blocksInjection(ctx context.Context) error {
 	return err
 }
 
+// withholdsAChangedTool changes a tool's description, starts the server again, and checks that the tool is gone.
 func (g guarded) withholdsAChangedTool(ctx context.Context) error {
 	// Where an apply captures no tools, the guard pins them when they are first listed.
 	before, err := g.toolNames(ctx)

@@ -33,7 +33,8 @@ const (
 // An attempt is something that a confined server tries, and that the sandbox must allow or refuse.
 type attempt struct {
 	name, claim string
-	allowed     bool
+	// allowed is true if the sandbox must let the attempt succeed.
+	allowed bool
 	input
 }
 
@@ -71,6 +72,7 @@ func (c *confined) attempts() []attempt {
 	}
 }
 
+// checkSandbox starts a confined server, and makes each of the attempts in it.
 func (s scratch) checkSandbox(ctx context.Context, support confine.Support) []Check {
 	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
 	defer cancel()
@@ -94,6 +96,7 @@ func (c *confined) close() {
 	}
 }
 
+// start applies a stack that confines the server, and starts the server both inside and outside that sandbox.
 func (c *confined) start(ctx context.Context) (err error) {
 	switch {
 	case c.support.Level == confine.None:
@@ -127,6 +130,7 @@ confine "test" {
 	return err
 }
 
+// makeTargets creates the files and listeners that the attempts aim at, each with random content.
 func (c *confined) makeTargets() (err error) {
 	for _, name := range []string{readableFile, hiddenFile, writableFile, protectedFile, outsideFile} {
 		err = errors.Join(err, c.write(name, rand.Text()))

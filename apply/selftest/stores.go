@@ -26,7 +26,9 @@ func (s scratch) checkStores(ctx context.Context) []Check {
 	}
 }
 
-func roundTrip(ctx context.Context, vault secrets.Vault, want secrets.Store) error {
+// roundTrip stores, reads and removes a secret. The check does not count if the vault used another store than the
+// expected one.
+func roundTrip(ctx context.Context, vault secrets.Vault, expected secrets.Store) error {
 	const name = "self-test"
 	// The value has the characters that a keychain's command line could mangle.
 	value := "é \"'$\\\n" + rand.Text()
@@ -41,8 +43,8 @@ func roundTrip(ctx context.Context, vault secrets.Vault, want secrets.Store) err
 		return err
 	}
 	switch {
-	case store != want:
-		return uncheckedError(fmt.Sprintf("this session has no %s, so mcpm uses the encrypted file", want))
+	case store != expected:
+		return uncheckedError(fmt.Sprintf("this session has no %s, so mcpm uses the encrypted file", expected))
 	case got != value:
 		return errors.New("the store returned another value than it was given")
 	}

@@ -76,6 +76,7 @@ func Run(
 	return result, err
 }
 
+// newWorkspace creates a project with an empty stack in dir, and a home for mcpm next to it.
 func newWorkspace(machine workspace.Host, dir string) (*workspace.Workspace, error) {
 	dir, err := disk.Resolve(dir)
 	if err != nil {
@@ -87,6 +88,7 @@ func newWorkspace(machine workspace.Host, dir string) (*workspace.Workspace, err
 	return machine.At(root), err
 }
 
+// listTools installs the planned server and captures its tools, with the hosts and secrets that the user gave.
 func listTools(
 	ctx context.Context, ws *workspace.Workspace, planned plan.LockPlan, options author.AddOptions,
 	secrets map[string]string,
@@ -105,10 +107,10 @@ func listTools(
 	}
 	planned, err = planned.WithCaptures(ctx, captured.Captures, nil)
 	result := Result{Report: planned.Report, Listed: captured.Captures[name].Digest != ""}
-	// The usual remedies name commands for a stack.
+	// Add the cause of a failure, and replace its usual remedy, which names commands for a stack.
 	result.Findings = captured.AddCauses(result.Findings)
-	if at := slices.IndexFunc(result.Findings, isUnlisted); at >= 0 {
-		result.Findings[at].Remedy = "If it needs arguments, put them after --. If it needs a token or its service, " +
+	if index := slices.IndexFunc(result.Findings, isUnlisted); index >= 0 {
+		result.Findings[index].Remedy = "If it needs arguments, put them after --. If it needs a token or its service, " +
 			"give it --secret VARIABLE or --network HOST."
 	}
 	return result, err

@@ -98,6 +98,7 @@ func (wr *Writer) resolveEdits(
 	return edits, nil
 }
 
+// saveEntry stores the encrypted text of an entry that mcpm adopts or switches off in the record.
 func (wr *Writer) saveEntry(edit change.Edit, file state.ClientFile, recorded state.File) error {
 	if !edit.Adopt && !edit.SwitchOff {
 		return nil
@@ -158,6 +159,7 @@ func (wr *Writer) originalContent(origin state.Origin, written disk.Content) (di
 	return patch.Apply(written)
 }
 
+// nextOrigin returns what the record must hold to restore a file's original state once next has been written.
 func (wr *Writer) nextOrigin(earlier state.Origin, file state.ClientFile, next disk.Content) (state.Origin, error) {
 	original, known := wr.originalContent(earlier, file.Snapshot.Content)
 	if !known {

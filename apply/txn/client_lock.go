@@ -30,6 +30,7 @@ type clientLock struct {
 	path string
 }
 
+// clientLock returns the lock that a client takes on its file at path. It is zero if the client takes none.
 func (wr *Writer) clientLock(dialect state.Dialect, path string) clientLock {
 	client, known := clients.Lookup(dialect.Client)
 	if !known || dialect.Hooks || client.Lock(dialect.Scope) == clients.NoLock {
@@ -43,7 +44,7 @@ func (wr *Writer) clientLock(dialect state.Dialect, path string) clientLock {
 	return clientLock{client.Lock(dialect.Scope), path + ".lock"}
 }
 
-// tryTake returns [fs.ErrExist] if someone else holds the lock.
+// tryTake takes the lock without waiting. It returns [fs.ErrExist] if someone else holds the lock.
 func (l clientLock) tryTake() (release func(), err error) {
 	if err := os.Mkdir(l.path, disk.Private.Dir); err != nil {
 		return nil, err
@@ -72,7 +73,8 @@ func (l clientLock) tryTake() (release func(), err error) {
 
 func (l clientLock) removeIfEmpty() { disk.RemoveEmptyDirs([]string{l.path}) }
 
-// removeIfExpired lists the owners before it checks the age, so that it never removes the file of a newer owner.
+// removeIfExpired removes a lock that its client has abandoned. It lists the owners before it checks the age, so that
+// it never removes the file of a newer owner.
 func (l clientLock) removeIfExpired() {
 	owners, _ := fs.Glob(os.DirFS(l.path), ownerPrefix+"*")
 	if info, err := os.Stat(l.path); err != nil || time.Since(info.ModTime()) <= clientLockExpiry {
@@ -84,6 +86,7 @@ func (l clientLock) removeIfExpired() {
 	l.removeIfEmpty()
 }
 
+// take waits for the lock, for at most clientLockTimeout.
 func (l clientLock) take(ctx context.Context) (release func(), err error) {
 	deadline := time.After(clientLockTimeout)
 	for {

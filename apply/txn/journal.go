@@ -46,12 +46,15 @@ type step struct {
 	MadeDirs  []string    `json:"made_dirs,omitempty"`
 	Client    *clientStep `json:"client,omitempty"`
 	// WasExecutable says whether the file was executable before the write. It is set only for wholeRole.
-	WasExecutable *bool  `json:"was_executable,omitempty"`
-	Folder        string `json:"folder,omitempty"`
+	WasExecutable *bool `json:"was_executable,omitempty"`
+	// Folder is [change.WholeFile.Folder].
+	Folder string `json:"folder,omitempty"`
 }
 
+// clientStep holds what is needed to undo a write to a client's file entry by entry.
 type clientStep struct {
 	state.Dialect
+	// MadeRoot is true if the write added the key under which the file keeps its entries.
 	MadeRoot bool        `json:"made_root,omitempty"`
 	Entries  []entryStep `json:"entries"`
 }
@@ -65,10 +68,11 @@ type entryStep struct {
 	Fragment []byte `json:"fragment,omitempty"`
 }
 
+// step returns the journal's record of a write that has been rendered.
 func (w write) step() step {
 	written := w.content
 	if w.role == ownRole {
-		written = disk.Content{}
+		written = disk.Content{} // A patch from empty content holds the whole old file, and so always applies.
 	}
 	var wasExecutable *bool
 	if w.role == wholeRole && w.base.Exists {

@@ -27,17 +27,18 @@ const (
 
 // Recover undoes any transaction that did not finish. It can itself be interrupted and repeated.
 func (wr *Writer) Recover(ctx context.Context) (Recovered, error) {
-	own := wr.checkout.JournalPath()
+	ownJournal := wr.checkout.JournalPath()
 	// Undo other checkouts' journals first. Checkouts share files, so undoing those journals later could also undo
 	// this checkout's work.
 	for _, path := range wr.checkout.Home.Journals() {
-		if path != own {
+		if path != ownJournal {
 			_, _ = wr.undoJournal(ctx, path) // A failure is reported in that journal's own checkout.
 		}
 	}
-	return wr.undoJournal(ctx, own)
+	return wr.undoJournal(ctx, ownJournal)
 }
 
+// undoJournal undoes the transaction whose journal is at path, if there is one, and then deletes the journal.
 func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, error) {
 	unfinished, err := wr.loadJournal(path)
 	if err != nil || unfinished == nil {
@@ -65,6 +66,7 @@ func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, erro
 	return RecoveredApply, nil
 }
 
+// undoStep removes the files that a step has staged, and restores the real file if the step replaced it.
 func (wr *Writer) undoStep(ctx context.Context, step step, tag string) error {
 	// If the staged file is still there, the real file was never replaced and need not be read.
 	neverRenamed := disk.Exists(disk.StagedPath(step.Path, tag))
@@ -91,6 +93,7 @@ func (wr *Writer) undoWrite(step step) (write, error) {
 	return undo, err
 }
 
+// undo returns the content that undoes the step, given the file's current content. The step's role decides how.
 func (s step) undo(current disk.Snapshot) (rendering, error) {
 	restored := rendering{content: current.Content}
 	var err error
@@ -108,6 +111,8 @@ func (s step) undo(current disk.Snapshot) (rendering, error) {
 	return restored, err
 }
 
+// undoEntries undoes a step in a client's file: byte for byte if nobody has written the file since, and otherwise entry
+// by entry.
 func (s step) undoEntries(current disk.Snapshot) (rendering, error) {
 	file, err := s.Client.Parse(current)
 	if err != nil {

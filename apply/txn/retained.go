@@ -33,6 +33,7 @@ func (wr *Writer) Retained() ([]Retained, error) {
 	return all, nil
 }
 
+// retainedIn reads the records that one checkout's folder of state holds or could restore.
 func (wr *Writer) retainedIn(folder state.Folder) (r Retained, err error) {
 	r.Folder = folder
 	r.Applied, err = state.RecordFormat.Load(folder.Record)

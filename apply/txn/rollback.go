@@ -74,6 +74,7 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 		}
 		r.writes = append(r.writes, undo)
 	}
+	// A folder in which someone has edited any file is left alone as a whole.
 	r.writes = slices.DeleteFunc(r.writes, func(w write) bool { return r.Edited[EntryKey{Path: w.folder}] })
 	removeJournal, err := ownWrite(path, func() (disk.Content, error) { return disk.Content{}, nil })
 	r.writes = append(r.writes, removeJournal)

@@ -35,9 +35,11 @@ type write struct {
 	madeDirs []string
 }
 
+// rendering is the result of computing a write from a file's current content.
 type rendering struct {
 	content disk.Content
-	client  *clientStep
+	// client is set for a client's file, and goes into the journal.
+	client *clientStep
 	// executable, if set, says whether the file must be executable. Otherwise an existing file keeps its mode.
 	executable *bool
 	// dirsToPrune lists the folders to remove at the end, if they are empty by then.
@@ -51,6 +53,7 @@ func (w write) changesMode() bool {
 	return runtime.GOOS != "windows" && w.content.Exists && w.executable != nil && *w.executable != w.base.Executable()
 }
 
+// stage writes the new content to a temporary file next to the real one, with the right mode.
 func (w write) stage(tag string) error {
 	if err := disk.Stage(w.base, w.content.Data, w.access, tag); err != nil || !w.changesMode() {
 		return err
@@ -63,7 +66,7 @@ func (w write) stage(tag string) error {
 	const readBits, executeBits = 0o444, 0o111
 	mode := info.Mode() &^ executeBits
 	if *w.executable {
-		mode |= mode & readBits >> 2
+		mode |= mode & readBits >> 2 // Whoever may read the file may also run it.
 	}
 	return os.Chmod(staged, mode)
 }
@@ -83,6 +86,7 @@ func (wr *Writer) transact(ctx context.Context, writes []write, changes []change
 	err := t.run(ctx)
 	switch {
 	case err != nil:
+	// Here Interrupted only means that this transaction wrote a journal.
 	case len(changes) > 0 && checkout.Interrupted():
 		err = disk.Rename(checkout.JournalPath(), checkout.UndoPath())
 	default:
@@ -98,6 +102,7 @@ func (wr *Writer) transact(ctx context.Context, writes []write, changes []change
 	return remedy.With(err, "Nothing was changed")
 }
 
+// run stages all the writes, and then replaces the files in order. It undoes nothing if it fails.
 func (t *transaction) run(ctx context.Context) error {
 	for i := range t.writes {
 		t.writes[i].madeDirs = disk.MissingDirs(t.writes[i].base.Path)
@@ -148,6 +153,7 @@ func (t *transaction) prepare(first int) error {
 	return nil
 }
 
+// checkWritable fails if the file's path has gained a symlink, if the file is read-only, or if it would grow too large.
 func (w write) checkWritable() error {
 	if w.isNoOp() {
 		return nil
@@ -199,6 +205,8 @@ func (t *transaction) commit(ctx context.Context, i int) error {
 	return remedy.With(fmt.Errorf("another program keeps rewriting %s", w.base.Path), "Close it, then try again")
 }
 
+// replace renames the staged file into place, or removes the file, provided that the file still has the content in
+// current.
 func (w write) replace(current disk.Snapshot, tag string) error {
 	var err error
 	switch {

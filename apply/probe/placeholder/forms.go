@@ -22,6 +22,7 @@ const (
 	UUID
 )
 
+// formWords maps the words in a value's name to the form that they suggest.
 var formWords = map[string]Form{
 	"token": Token, "key": Token, "apikey": Token, "secret": Token, "password": Token, "pass": Token, "pat": Token,
 	"url": URL, "uri": URL, "dsn": URL, "endpoint": URL, "connection": URL, "conn": URL, "webhook": URL,
@@ -74,6 +75,7 @@ func words(texts ...string) []string {
 // databaseWords mark a URL as a connection string.
 var databaseWords = []string{"database", "db", "dsn", "connection", "conn"}
 
+// databaseSchemes maps the name of a service to the scheme of its connection strings.
 var databaseSchemes = map[string]string{
 	"postgres": "postgresql", "postgresql": "postgresql", "pg": "postgresql", "mysql": "mysql", "mariadb": "mysql",
 	"mongo": "mongodb", "mongodb": "mongodb", "mdb": "mongodb", "redis": "redis", "valkey": "redis",
@@ -97,6 +99,7 @@ type tokenFormat struct {
 	isWebToken bool
 }
 
+// slackIDs stands for the two numeric ids that follow the prefix of a Slack token.
 const slackIDs = "1000000000-1000000000-"
 
 // tokenFormats lists the tokens that services issue with a fixed prefix or length. The first that fits is used.
@@ -146,13 +149,15 @@ var tokenFormats = []tokenFormat{
 	{words: "twilio", length: 32},
 }
 
+// knownFormat returns the format of the service that the words of a value's names, or else of its server's name,
+// mention.
 func knownFormat(names, server []string) tokenFormat {
 	// The value's own names come first, because a server may also take the key of another service.
 	for _, services := range [][]string{names, server} {
 		for _, format := range tokenFormats {
-			wanted := strings.Fields(format.words)
+			formatWords := strings.Fields(format.words)
 			isMissing := func(word string) bool { return !slices.Contains(names, word) }
-			if slices.Contains(services, wanted[0]) && !slices.ContainsFunc(wanted[1:], isMissing) {
+			if slices.Contains(services, formatWords[0]) && !slices.ContainsFunc(formatWords[1:], isMissing) {
 				return format
 			}
 		}

@@ -80,6 +80,7 @@ func connectionString(scheme, host, digits string, round int) string {
 	return fmt.Sprintf("%s://user%s:%s@%s/%s", scheme, digits[8:16], digits[16:40], host, database)
 }
 
+// These patterns find what a description or an error says about a value's scheme, prefix and length.
 var (
 	statedScheme = lazy.Regexp(`\b([a-z][a-z0-9+]{1,19})://`)
 	statedPrefix = lazy.Regexp("(?i:(?:start|begin)(?:s|n?ing)? with|prefix(?:ed with| is|:)?) +" +
@@ -124,6 +125,8 @@ func databaseScheme(text string) string {
 	return ""
 }
 
+// token builds a token from digits. A prefix or a length that the description or the server states overrides the known
+// format.
 func (r Request) token(digits string) string {
 	format := knownFormat(words(r.Names...), words(r.Server))
 	for _, text := range []string{r.Description, r.Complaint} {
