@@ -14,11 +14,12 @@ import (
 	"os"
 
 	"mcpm/plan/workspace"
+	"mcpm/spec/sorted"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/addr"
 	"mcpm/spec/remedy"
-	"mcpm/spec/sorted"
 )
 
 // The limits on a pack.

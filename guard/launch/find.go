@@ -67,8 +67,8 @@ func findRecord(home state.Home, dir, stackName, server string) (state.Record, s
 		return state.Record{}, "", err
 	}
 	// A linked worktree that uses the main checkout's record gets its own matching folder as path.root.
-_, appliedInWorktree := disk.Within(f.worktreeRoot, record.Root)
-if f.mainRoot != "" && !appliedInWorktree && !record.Personal {
+	_, appliedInWorktree := disk.Within(f.worktreeRoot, record.Root)
+	if f.mainRoot != "" && !appliedInWorktree && !record.Personal {
 		if relative, inMainCheckout := disk.Within(f.mainRoot, record.Root); inMainCheckout {
 			return record, filepath.Join(f.worktreeRoot, relative), nil
 		}

@@ -111,7 +111,9 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 
 func (s *session) addExchange(from *peer, id frame.Value, key frame.ID, method string) *exchange {
 	s.requestCount++
-	ex := &exchange{Subject: findings.Subject{Request: method}, from: from, id: id, key: key, serial: s.requestCount}
+	ex := &exchange{
+		Subject: findings.Subject{Request: method}, from: from, id: id, key: key, serial: s.requestCount, stage: unsent,
+	}
 	from.requests[key] = ex
 	return ex
 }
