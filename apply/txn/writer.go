@@ -64,6 +64,7 @@ func (wr *Writer) CommitLock(ctx context.Context, files []pinning.Write) error {
 	return wr.transact(ctx, writes, nil)
 }
 
+// recordContent returns the content of the applied record's file, which is absent if nothing is applied.
 func recordContent(record state.Record) (disk.Content, error) {
 	if !record.Applied() {
 		return disk.Content{}, nil
@@ -72,6 +73,7 @@ func recordContent(record state.Record) (disk.Content, error) {
 	return disk.Present(data), err
 }
 
+// lockWrites returns the writes for the lock's files. Each fails if its file has changed since the plan.
 func lockWrites(files []pinning.Write) ([]write, error) {
 	var writes []write
 	for _, file := range files {
@@ -113,6 +115,7 @@ func ownWrite(path string, content func() (disk.Content, error)) (write, error) 
 	}}, err
 }
 
+// wholeFileWrite returns the write for a file that mcpm manages as a whole, and not entry by entry.
 func wholeFileWrite(file change.WholeFile) write {
 	role := wholeRole
 	if file.Keep {
