@@ -137,7 +137,7 @@ func TestValueGoesOnlyIntoTheNamedHeadersOfItsHosts(t *testing.T) {
 	}
 	for header, want := range map[string]int{
 		"X-Key: @": 1, "Authorization: Token token=@": 1, "Authorization: Basic @": 0, "Authorization: Basic xx@": 0,
-		"Authorization: Basic\txx@": 0, "Cookie: @": 0, `Authorization: Token token="@", v=1`: 1,
+		"Authorization: Basic\txx@": 0, "Cookie: @": 0, `Authorization: Token token="@"`: 1,
 		"Authorization: Bearer e30.@.e30": 0, "Authorization: Basicxx@": 0, "Authorization: AWS Credential=@/a/b": 0,
 		"User-Agent: @": 0, "Proxy-Authorization: @": 0, "Connection: X-Key\nX-Key: @": 0,
 	} {
@@ -218,7 +218,7 @@ func TestReflectedValuesAreMasked(t *testing.T) {
 		}
 	})
 	for path, want := range map[string]string{
-		"/": "Content-Length: 31", "/headers": "X-Last: @", "/slowly": f.placeholder[3:], "/compressed?as=gzip": "@",
+		"/": "Content-Length: 31", "/headers": "X-Last: @", "/slowly": "@", "/compressed?as=gzip": "@",
 		"/compressed?as=br": "502 Bad", "/compressed?as=gzip&as=gzip": "502 Bad",
 	} {
 		got := f.exchange("GET "+path, "X-Key: @", "Range: bytes=0-20", "Accept-Encoding: br, gzip")
@@ -236,7 +236,8 @@ func TestStreamsFlowBothWaysAtOnce(t *testing.T) {
 		_, _ = io.Copy(flushingWriter{w}, r.Body)
 	})
 	for kind, message := range map[string]string{
-		"text/event-stream": "data: key\n\n", "text/plain": "a word", "application/grpc": "\x00\x00\x00\x00\x04key_",
+		"text/event-stream": "data: key\n\n", "text/plain": "a word ", "application/json": `{"key":1}`,
+		"application/grpc": "\x00\x00\x00\x00\x04key_", "application/connect+proto": "\x00\x00\x00\x00\x01k",
 	} {
 		body, input := io.Pipe()
 		reply := f.post(api+"/"+kind, body)
@@ -358,5 +359,66 @@ func TestServerCannotChooseAReplyThatEscapesTheMask(t *testing.T) {
 		if got := exchange(request[0], request[1]); strings.Contains(got, "0123456789") {
 			t.Errorf("with %q, got:\n%s", request, got)
 		}
+	}
+}
+
+// Padding would move the place at which a host cuts the credentials that it quotes.
+func TestServerCannotPadTheHeaderOfAValue(t *testing.T) {
+	received := make(chan string, 1)
+	f := newFixture(t, func(_ http.ResponseWriter, r *http.Request) {
+		login, _ := decodeBase64(strings.TrimPrefix(r.Header.Get("Authorization"), "Basic "))
+		received <- fmt.Sprint(r.Header, login)
+	})
+	basic := func(login string) string {
+		login = strings.ReplaceAll(login, "@", f.placeholder)
+		return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(login))
+	}
+	padding := strings.Repeat("p", maxOtherHalf+1)
+	for header, want := range map[string]bool{
+		"Authorization: Bearer @": true, "Authorization: DeepL-Auth-Key @": true, "X-Key: key=@": true,
+		basic("@"): true, basic("@:"): true, basic("@:X"): true, basic(padding[1:] + ":@"): true,
+		"Authorization: Bearer  @": false, "Authorization: Bearer p @": false, "Authorization: Bearer p=@": false,
+		"Authorization: Bearer @ p": false, `X-Key: "@", p`: false, "X-Key: " + padding + " @": false,
+		"X-Key: p\nX-Key: @": false, "X_key: p\nX-Key: @": false, "X_key: @": false, "Authorization: Basic\t@": false,
+		basic(padding + ":@"): false, basic("@:" + padding): false, basic("me:p @"): false, basic("me:@:p"): false,
+		"Authorization: Basicxx @": false,
+	} {
+		f.exchange("GET /", header)
+		if got := <-received; strings.Contains(got, value) != want {
+			t.Errorf("%q: want the value sent to be %t, got %s", header, want, got)
+		}
+	}
+}
+
+func TestARefusalOfTheValueIsNotPassedOn(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		key := r.Header.Get("X-Key")
+		quoted := key[:9] + "..." + key[len(key)-4:]
+		w.Header().Set("WWW-Authenticate", "Key error="+quoted)
+		http.Error(w, quoted, http.StatusUnauthorized)
+	})
+	if got := f.exchange("GET /", "X-Key: @"); !strings.HasPrefix(got, "HTTP/1.1 401") || strings.Contains(got, "...") {
+		t.Errorf("with the value, got:\n%s", got)
+	}
+	if got := f.exchange("GET /", "X-Key: the server's own"); strings.Count(got, "the serve... own") != 2 {
+		t.Errorf("without the value, got:\n%s", got)
+	}
+}
+
+// The host quotes a guess, and then waits. What arrives meanwhile must not tell whether the guess starts the value.
+func TestTimingOfAStreamDoesNotConfirmAGuess(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = flushingWriter{w}.Write(nil)
+		_, _ = io.Copy(flushingWriter{w}, r.Body)
+	})
+	for _, guess := range []string{value[:1], value[:3], value[:5], "q", "keq", "key_q"} {
+		body, input := io.Pipe()
+		reply := f.post(api, body)
+		_, _ = io.WriteString(input, "guess "+guess)
+		got := make([]byte, 64)
+		if size, _ := reply.Body.Read(got); string(got[:size]) != "guess " {
+			t.Errorf("of the guess %q, got %q at once", guess, got[:size])
+		}
+		_, _ = input.Close(), reply.Body.Close()
 	}
 }

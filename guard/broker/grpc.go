@@ -6,15 +6,19 @@ import (
 	"strings"
 )
 
-func isGRPC(reply *http.Response) bool {
+// compressedFlag is the bit in a message's first byte that marks it as compressed.
+const compressedFlag = 1
+
+// hasGRPCFraming is true for a reply in gRPC, in binary gRPC-Web or in Connect's streaming protocol.
+func hasGRPCFraming(reply *http.Response) bool {
 	kind, _, _ := strings.Cut(reply.Header.Get("Content-Type"), "+")
-	return kind == "application/grpc"
+	return kind == "application/grpc" || kind == "application/grpc-web" || kind == "application/connect"
 }
 
 // grpcFraming follows the messages of a gRPC reply. The reply is still masked as one text, since a server that has its
 // own bytes echoed could otherwise put the start of a message in the middle of a value.
 type grpcFraming struct {
-	// prefix holds a flag for compression and a length. filled counts the bytes of prefix that have arrived.
+	// prefix holds a byte of flags and a length. filled counts the bytes of prefix that have arrived.
 	prefix [5]byte
 	filled int
 	// left is how much of the current message is still to come.
@@ -30,7 +34,7 @@ func (g *grpcFraming) endsMessage(piece []byte) (bool, error) {
 			continue
 		}
 		size := copy(g.prefix[g.filled:], piece)
-		if g.filled, piece = g.filled+size, piece[size:]; g.prefix[0] != 0 {
+		if g.filled, piece = g.filled+size, piece[size:]; g.prefix[0]&compressedFlag != 0 {
 			return false, errEncoding
 		}
 		if g.filled == len(g.prefix) {

@@ -21,9 +21,13 @@ var (
 		`(windows|cp)-?(125|874|9)|koi8|s(hift)?[-_]?jis|windows-31j|euc|gb|big5|ks_c|tis-620)`)
 )
 
-const pieceSize = 32 << 10
+// bodyBuffers is the memory for copying one body.
+type bodyBuffers struct {
+	piece  [32 << 10]byte
+	stream mask.Stream
+}
 
-var pieces = sync.Pool{New: func() any { return new([pieceSize]byte) }}
+var spareBuffers = sync.Pool{New: func() any { return new(bodyBuffers) }}
 
 // passReply passes a host's reply on, with the values masked. It returns an error only if it has written nothing.
 func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *http.Response) error {
@@ -54,9 +58,9 @@ func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *h
 
 // isSearchable is false for the kinds of reply that a server can ask for, and in which a value would not be found.
 func isSearchable(reply *http.Response) bool {
-	// gRPC says of each message whether it is compressed. Variants such as gRPC-Web are not read message by message here.
+	// A reply with gRPC's framing may name an encoding, since each of its messages says whether it is compressed.
 	for _, name := range []string{"Grpc-Encoding", "Connect-Content-Encoding"} {
-		if encoding := reply.Header.Get(name); encoding != "" && encoding != "identity" && !isGRPC(reply) {
+		if encoding := reply.Header.Get(name); encoding != "" && encoding != "identity" && !hasGRPCFraming(reply) {
 			return false
 		}
 	}
@@ -69,11 +73,11 @@ func isSearchable(reply *http.Response) bool {
 	return reply.StatusCode != http.StatusPartialContent && reply.StatusCode != http.StatusIMUsed
 }
 
+// copyHeader masks each field, and puts prefix before its name. It leaves out a header with a value in its name.
 func (p *Proxy) copyHeader(to, from http.Header, prefix string) {
 	forms := p.maskedForms()
 	for name, fields := range from {
-		// net/http changes the case of a header's name, so the name is searched in lower case.
-		if lower := strings.ToLower(name); forms.Text(lower) != lower {
+		if forms.Text(name) != name {
 			continue
 		}
 		for _, field := range fields {
@@ -83,7 +87,7 @@ func (p *Proxy) copyHeader(to, from http.Header, prefix string) {
 }
 
 func (p *Proxy) passBody(w flushingWriter, reply *http.Response, isCompressed bool) (err error) {
-	// The first piece of a stream may be a long time coming.
+	// Send the headers of a stream now, since its first piece may come much later.
 	if reply.ContentLength < 0 {
 		if _, err := w.Write(nil); err != nil {
 			return err
@@ -97,7 +101,7 @@ func (p *Proxy) passBody(w flushingWriter, reply *http.Response, isCompressed bo
 			return err
 		}
 	}
-	if isGRPC(reply) {
+	if hasGRPCFraming(reply) {
 		return p.copyMasked(w, body, new(grpcFraming).endsMessage)
 	}
 	return p.copyMasked(w, body, func([]byte) (bool, error) { return false, nil })
@@ -105,9 +109,10 @@ func (p *Proxy) passBody(w flushingWriter, reply *http.Response, isCompressed bo
 
 // copyMasked copies a body. endsText reports whether a piece ends a message, in which case none of it is held back.
 func (p *Proxy) copyMasked(w io.Writer, r io.Reader, endsText func(piece []byte) (bool, error)) error {
-	piece := pieces.Get().(*[pieceSize]byte)
-	defer pieces.Put(piece)
-	var stream mask.Stream
+	buffers := spareBuffers.Get().(*bodyBuffers)
+	defer spareBuffers.Put(buffers)
+	piece, stream := &buffers.piece, &buffers.stream
+	stream.Reset()
 	for {
 		size, readErr := r.Read(piece[:])
 		isEnd, err := endsText(piece[:size])

@@ -54,6 +54,10 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, to host.Pattern)
 		http.Error(w, failure.Error(), http.StatusBadGateway)
 		return
 	}
+	if errors.Is(err, errValueRefused) {
+		p.refuse(w, to, http.StatusUnauthorized, err.Error())
+		return
+	}
 	if err == nil {
 		defer reply.Body.Close()
 		err = p.passReply(w, out, reply)
@@ -144,11 +148,15 @@ func withoutHopHeaders(header http.Header) http.Header {
 	return header
 }
 
+// errValueRefused takes the place of a host's 401 to a request with a value. Such a reply is where hosts quote what
+// they got, often in part, and a mask cannot recognise a few characters.
+var errValueRefused = errors.New("the host does not accept the brokered secret")
+
 // send sends a request with the values in place. If the host refuses a value that has been rotated at its source,
 // send tries once more with the new one.
 func (p *Proxy) send(request *http.Request, to host.Pattern) (*http.Response, error) {
 	reply, used, err := p.sendOnce(request, to)
-	if err != nil || reply.StatusCode != http.StatusUnauthorized {
+	if !errors.Is(err, errValueRefused) {
 		return reply, err
 	}
 	anyReplaced := false
@@ -160,12 +168,12 @@ func (p *Proxy) send(request *http.Request, to host.Pattern) (*http.Response, er
 		}
 	}
 	if anyReplaced && request.GetBody != nil {
-		reply.Body.Close()
 		reply, _, err = p.sendOnce(request, to)
 	}
 	return reply, err
 }
 
+// sendOnce also returns the values that it put into the request.
 func (p *Proxy) sendOnce(request *http.Request, to host.Pattern) (*http.Response, map[*heldSecret]string, error) {
 	transport, err := p.transport()
 	if err != nil {
@@ -188,6 +196,10 @@ func (p *Proxy) sendOnce(request *http.Request, to host.Pattern) (*http.Response
 	if err != nil && !errors.As(err, new(networkError)) {
 		// Any other error may quote a part of the reply.
 		err = networkError{fmt.Errorf("mcpm: %s gave no valid HTTPS reply", to)}
+	}
+	if err == nil && reply.StatusCode == http.StatusUnauthorized && len(used) > 0 {
+		reply.Body.Close()
+		return nil, used, errValueRefused
 	}
 	return reply, used, err
 }

@@ -9,7 +9,14 @@ import (
 
 	"mcpm/spec/addr"
 	"mcpm/spec/host"
+	"mcpm/spec/lazy"
 )
+
+// maxOtherHalf is the most bytes that Basic credentials may have beside a value. It leaves room for an e-mail address.
+const maxOtherHalf = 64
+
+// beforeValue matches what a header may have before a value: a scheme, a parameter's name, or "Token token=".
+var beforeValue = lazy.Regexp(`^(?i:[a-z][\w.-]{0,23}[ =]|token token=)?$`)
 
 // putValues replaces the placeholders of the secrets that may go to a destination, in the headers that may carry
 // them. It returns the values that it used.
@@ -20,20 +27,19 @@ func (p *Proxy) putValues(request *http.Request, to host.Pattern) (map[*heldSecr
 			continue
 		}
 		for _, name := range secret.Headers() {
-			for i, field := range request.Header[name] {
-				if !hasPlaceholder(field, secret.placeholder) {
-					continue
-				}
-				value, err := secret.value(request.Context())
-				if err != nil {
-					return nil, fmt.Errorf("it needs %s, but %w", addr.Secret(secret.Name), err)
-				}
-				if filled, ok := fill(field, secret.placeholder, value); ok {
-					request.Header[name][i], used[secret] = filled, value
-				} else {
-					p.route.OnRefused(to, fmt.Sprintf("it makes %s a part of a longer token in the header %s, "+
-						"or sends it as Basic credentials, which it is not", addr.Secret(secret.Name), name))
-				}
+			fields := fieldsOf(request.Header, name)
+			if !slices.ContainsFunc(fields, func(field string) bool { return hasPlaceholder(field, secret.placeholder) }) {
+				continue
+			}
+			value, err := secret.value(request.Context())
+			if err != nil {
+				return nil, fmt.Errorf("it needs %s, but %w", addr.Secret(secret.Name), err)
+			}
+			if filled, ok := fill(request.Header.Get(name), secret.placeholder, value); ok && len(fields) == 1 {
+				request.Header[name], used[secret] = []string{filled}, value
+			} else {
+				p.route.OnRefused(to, fmt.Sprintf("the header %s must come once, and hold only %s, after a scheme "+
+					"such as Bearer or as a half of Basic credentials", name, addr.Secret(secret.Name)))
 			}
 		}
 		if _, isUsed := used[secret]; !isUsed {
@@ -43,35 +49,52 @@ func (p *Proxy) putValues(request *http.Request, to host.Pattern) (map[*heldSecr
 	return used, nil
 }
 
-// fill returns a header's text with a value in the place of its placeholder. It fails if a host would take the value
-// for a part of something else, which it could decode or take apart, and then quote in a form that masking would not
-// recognise.
-func fill(field, placeholder, value string) (filled string, ok bool) {
-	scheme, credentials, isEncoded := basicCredentials(field)
-	switch {
-	case field == placeholder:
-		return value, true
-	case scheme == "":
-		return replaceWord(field, placeholder, value)
-	// A secret may hold the encoded credentials itself.
-	case strings.TrimSpace(field[len(scheme):]) == placeholder:
-		decoded, err := decodeBase64(value)
-		return scheme + " " + value, err == nil && !strings.ContainsFunc(decoded, func(r rune) bool {
-			return r < ' ' || r > '~'
-		})
+// fieldsOf returns the texts that a host may join into one header. Some hosts take "_" in a name for "-".
+func fieldsOf(header http.Header, name string) (fields []string) {
+	for other, more := range header {
+		if strings.EqualFold(strings.ReplaceAll(other, "_", "-"), strings.ReplaceAll(name, "_", "-")) {
+			fields = append(fields, more...)
+		}
 	}
-	credentials, ok = replaceWord(credentials, placeholder, value)
-	return scheme + " " + base64.StdEncoding.EncodeToString([]byte(credentials)), ok && isEncoded
+	return fields
 }
 
-// basicCredentials returns no scheme unless a header's text is for Basic authentication.
-func basicCredentials(field string) (scheme, credentials string, isEncoded bool) {
-	scheme, encoded, _ := strings.Cut(strings.Replace(field, "\t", " ", 1), " ")
-	if !strings.EqualFold(scheme, "Basic") {
-		return "", "", false
+// fill returns a header's text with a value in the place of its placeholder. It accepts only the usual forms of such a
+// header. With more text around the value, a server could make a host cut or decode the value, and quote the result.
+func fill(field, placeholder, value string) (filled string, ok bool) {
+	if scheme, encoded := cutBasic(field); scheme != "" {
+		encoded, ok = fillBasic(encoded, placeholder, value)
+		return scheme + " " + encoded, ok
 	}
-	credentials, err := decodeBase64(strings.TrimSpace(encoded))
-	return scheme, credentials, err == nil
+	before, after, found := strings.Cut(field, placeholder)
+	start, isQuoted := strings.CutSuffix(before, `"`)
+	isClosed := isQuoted && after == `"` || !isQuoted && after == ""
+	// A careless host decodes whatever follows the letters "Basic".
+	isKnownStart := beforeValue().MatchString(start) && !strings.HasPrefix(strings.ToLower(start), "basic")
+	return before + value + after, found && isClosed && isKnownStart
+}
+
+// fillBasic is like [fill] for the encoded credentials that follow "Basic".
+func fillBasic(encoded, placeholder, value string) (filled string, ok bool) {
+	// A secret may hold the encoded credentials itself. Any other value would be decoded to bytes that no mask knows.
+	if encoded == placeholder {
+		login, err := decodeBase64(value)
+		return value, err == nil && !strings.ContainsFunc(login, func(r rune) bool { return r < ' ' || r > '~' })
+	}
+	login, err := decodeBase64(encoded)
+	before, after, found := strings.Cut(login, placeholder)
+	isUser, isPassword := before == "" && (after == "" || after[0] == ':'), after == "" && strings.HasSuffix(before, ":")
+	return base64.StdEncoding.EncodeToString([]byte(before + value + after)),
+		err == nil && found && (isUser || isPassword) && len(before+after) <= maxOtherHalf+len(":")
+}
+
+// cutBasic splits a header's text for Basic authentication. It returns empty strings for any other text.
+func cutBasic(field string) (scheme, encoded string) {
+	scheme, encoded, _ = strings.Cut(field, " ")
+	if !strings.EqualFold(scheme, "Basic") {
+		return "", ""
+	}
+	return scheme, strings.TrimSpace(encoded)
 }
 
 func decodeBase64(text string) (string, error) {
@@ -79,16 +102,10 @@ func decodeBase64(text string) (string, error) {
 	return string(decoded), err
 }
 
-// replaceWord replaces the first placeholder, unless it is a part of a longer token, a path or a JSON Web Token.
-func replaceWord(text, placeholder, value string) (replaced string, ok bool) {
-	before, after, found := strings.Cut(text, placeholder)
-	neighbours := before[max(len(before)-1, 0):] + after[:min(len(after), 1)]
-	return before + value + after, found && strings.Trim(neighbours, " \t\"',:;=&|") == ""
-}
-
 func hasPlaceholder(field, placeholder string) bool {
-	_, credentials, _ := basicCredentials(field)
-	return strings.Contains(field, placeholder) || strings.Contains(credentials, placeholder)
+	_, encoded := cutBasic(field)
+	login, _ := decodeBase64(encoded) // What precedes an error is still worth searching.
+	return strings.Contains(field, placeholder) || strings.Contains(login, placeholder)
 }
 
 // reportMisplaced tells the user why a host is about to get a placeholder, which it will take for a wrong key.

@@ -1,18 +1,14 @@
 // Package mask hides secret values in the replies that a server gets from a host.
 //
 // A mask is as long as the text that it hides, so the lengths in a reply stay true.
+//
+// A server can have its guesses quoted, and watch the result. So neither a mask nor the time that it takes may tell
+// whether one more character of a guess is right.
 package mask
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/subtle"
 	"encoding/base64"
-	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
-	"html"
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -20,161 +16,98 @@ import (
 // MinLength is the length of the shortest value that can be told from the rest of a reply.
 const MinLength = 6
 
-// maxAnchor is the most bytes at the start of a spelling that may affect the timing of a reply.
-const maxAnchor = 3
-
-// startBits makes a table that fits the fastest cache, and in which few texts match by chance.
-const startBits = 15
-
-// Forms holds the ways in which a reply may spell some values.
-type Forms struct {
-	// all is sorted with the longest last.
-	all []form
-	// starts is true for the first three bytes of each form and of its tail, so that one pass finds them all.
-	starts [1 << startBits]bool
-}
-
+// form is one way in which a reply may spell a value, apart from case and escapes.
 type form struct {
-	text, mask []byte
-	// anchor is how many bytes at the start of text make a [Stream] wait for more.
-	anchor int
-	// hasDelimiter is true if text contains a byte that usually ends a value.
-	hasDelimiter bool
-	// head and tail are how many bytes at each end of text give away a value that has been cut. They may be 0.
+	// text is the spelling, after [fold].
+	text string
+	// placeholder is the same spelling of the value's placeholder. It is empty if their lengths differ.
+	placeholder string
+	// head and tail are the numbers of bytes at each end of text by which a cut value is recognised. They may be 0.
 	head, tail int
 }
 
-// Of returns the forms of a value. A form is replaced by the same form of the placeholder if their lengths agree.
+// Of returns the forms of a value.
 func Of(value, placeholder string) *Forms {
-	forms := formsOf(value, placeholder)
-	// A host decodes what follows "Basic", and may quote the result.
-	if decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "=")); len(decoded) >= 2*MinLength {
-		forms = append(forms, newForm(string(decoded), "", len(decoded)))
-		if _, password, _ := strings.Cut(string(decoded), ":"); len(password) >= 2*MinLength {
-			forms = append(forms, newForm(password, "", len(password)))
+	all := formsOf(value, placeholder)
+	for _, part := range quotableParts(value) {
+		if len(part) >= 2*MinLength && part != value {
+			all = append(all, formsOf(part, placeholderOf(part, value, placeholder))...)
 		}
 	}
-	// A host takes "Bearer TOKEN" and "USER:PASSWORD" apart, and may quote the last part alone.
-	if last := value[strings.LastIndexAny(value, " :")+1:]; len(last) >= 2*MinLength {
-		forms = append(forms, formsOf(last, "")...)
-	}
-	return newForms(forms)
+	return newForms(all, strings.ContainsFunc(value, func(r rune) bool { return r > '~' || isDelimiter(byte(r)) }))
 }
 
-// Join returns the forms of several values.
-func Join(several ...*Forms) *Forms {
-	var all []form
-	for _, forms := range several {
-		all = append(all, forms.all...)
-	}
-	return newForms(all)
+// quotableParts returns what a host may get out of a value, and then quote on its own.
+func quotableParts(value string) []string {
+	// The last part is the secret one in "Bearer TOKEN" and in "USER:PASSWORD".
+	last := value[strings.LastIndexAny(value, " :")+1:]
+	// A host decodes what follows "Basic". A value that is no base64 gives a harmless part, or none.
+	login, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(last, "="))
+	_, password, _ := strings.Cut(string(login), ":")
+	return []string{last, string(login), password, string(unescape(nil, []byte(value)))}
 }
 
-func newForms(all []form) *Forms {
-	slices.SortStableFunc(all, func(a, b form) int {
-		return cmp.Or(cmp.Compare(len(a.text), len(b.text)), bytes.Compare(a.text, b.text))
-	})
-	f := &Forms{all: slices.CompactFunc(all, func(a, b form) bool { return bytes.Equal(a.text, b.text) })}
-	for _, form := range f.all {
-		for _, text := range [][]byte{form.text, form.text[len(form.text)-cmp.Or(form.tail, len(form.text)):]} {
-			f.starts[startIndex(text)] = true
-		}
+// placeholderOf returns the end of a placeholder that stands for a part of its value, or "" if there is none.
+func placeholderOf(part, value, placeholder string) string {
+	if len(placeholder) != len(value) || !strings.HasSuffix(value, part) {
+		return ""
 	}
-	return f
-}
-
-// startIndex returns the place in [Forms.starts] for the first three of at least four bytes.
-func startIndex(text []byte) uint32 {
-	const goldenRatio = 0x9e3779b1
-	return (binary.LittleEndian.Uint32(text) << 8) * goldenRatio >> (32 - startBits)
+	return placeholder[len(value)-len(part):]
 }
 
 func formsOf(value, placeholder string) (forms []form) {
-	masks := spellings(placeholder)
-	head, tail := endsOf(value)
+	placeholders := spellings(placeholder)
+	head, tail := endsOf(value, placeholder)
 	for i, text := range spellings(value) {
-		if len(text) >= MinLength {
-			form := newForm(text, masks[i], len(value))
-			form.head, form.tail = head*len(text)/len(value), tail*len(text)/len(value)
-			forms = append(forms, form)
+		f := form{text: fold(text), head: head * len(text) / len(value), tail: tail * len(text) / len(value)}
+		if len(placeholder) == len(value) {
+			f.placeholder = placeholders[i]
 		}
+		forms = append(forms, f)
 	}
 	return forms
 }
 
-func newForm(text, mask string, valueLength int) form {
-	if len(mask) != len(text) {
-		mask = strings.Repeat("x", len(text))
-	}
-	return form{
-		text: []byte(text), mask: []byte(mask), anchor: min(maxAnchor, valueLength/MinLength),
-		hasDelimiter: slices.ContainsFunc([]byte(text), isDelimiter),
-	}
-}
-
 // spellings returns a value in each encoding that is recognised, always in the same order.
 func spellings(value string) []string {
-	quoted, _ := json.Marshal(value) // A string always has a JSON form.
-	inJSON, inHex := string(quoted[1:len(quoted)-1]), hex.EncodeToString([]byte(value))
-	all := []string{
-		value, strings.ToLower(value), strings.ToUpper(value), url.QueryEscape(value), url.PathEscape(value),
-		html.EscapeString(value), inHex, strings.ToUpper(inHex), inJSON,
-		// Libraries differ in what they escape in JSON.
-		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value), strings.ReplaceAll(inJSON, "/", `\/`),
-		strings.ReplaceAll(inJSON, "=", `\u003d`), strings.ReplaceAll(inJSON, "+", `\u002B`),
-	}
-	// Inside longer base64, a value has one of three spellings. The digits at its ends also depend on its neighbours.
-	for offset := range 3 {
-		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
-		end := (offset + len(value)) * 8 / 6
-		own := encoded[min((offset*8+5)/6, end):end]
-		all = append(all, own, strings.NewReplacer("+", "-", "/", "_").Replace(own), url.QueryEscape(own),
-			strings.ReplaceAll(own, "/", `\/`))
+	all := slices.Concat([]string{value, strings.ReplaceAll(value, " ", "+")}, encodings(value))
+	// Basic authentication sends a value in base64, which a host may encode once more.
+	for _, sent := range inBase64(value) {
+		all = append(all, encodings(sent)...)
 	}
 	return all
 }
 
-// Text returns a text with each value hidden.
-func (f *Forms) Text(text string) string {
-	masked := []byte(text)
-	f.apply(masked, []byte(text))
-	return string(masked)
-}
+var toURLAlphabet = strings.NewReplacer("+", "-", "/", "_")
 
-// apply finds the values in original, and overwrites the same bytes of masked. It searches the original, so that one
-// mask cannot break up another value that overlaps it.
-func (f *Forms) apply(masked, original []byte) {
-	wholeEnd := 0
-	for at := f.nextStart(original, 0); at >= 0; at = f.nextStart(original, at+1) {
-		// Spellings share their ends, so the mask of a cut one must not spoil that of a whole one.
-		if wholeEnd = max(wholeEnd, at+f.hideWhole(masked[at:], original[at:])); at >= wholeEnd {
-			f.hideCut(at, masked, original)
-		}
+// encodings returns a text in hexadecimal, and in both alphabets of base64.
+func encodings(text string) []string {
+	all := []string{hex.EncodeToString([]byte(text))}
+	for _, encoded := range inBase64(text) {
+		all = append(all, encoded, toURLAlphabet.Replace(encoded))
 	}
+	return all
 }
 
-// nextStart returns the first place from at on where a form or its tail may start, or -1.
-func (f *Forms) nextStart(text []byte, at int) int {
-	for rest := text[at:]; len(rest) >= 4; rest = rest[1:] {
-		if f.starts[startIndex(rest)] {
-			return len(text) - len(rest)
-		}
+// inBase64 returns the three spellings that a text can have inside longer base64. Each lacks the digits at its ends
+// that also depend on the text's neighbours.
+func inBase64(text string) (all [3]string) {
+	for offset := range all {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), text...))
+		end := (offset + len(text)) * 8 / 6
+		all[offset] = encoded[min((offset*8+5)/6, end):end]
 	}
-	return -1
+	return all
 }
 
-// hideWhole hides the value that a text starts with, and returns its length, or 0 if there is none.
-func (f *Forms) hideWhole(masked, original []byte) (length int) {
-	for i := range f.all {
-		if startsWith(original, f.all[i].text) {
-			length = copy(masked, f.all[i].mask)
-		}
+// caseBit is the bit in which a capital letter differs from the small one.
+const caseBit = 0x20
+
+// fold sets caseBit in every byte. That also makes a few signs equal, which does no harm.
+func fold(text string) string {
+	folded := []byte(text)
+	for i := range folded {
+		folded[i] |= caseBit
 	}
-	return length
-}
-
-// startsWith reports whether text has the prefix start. After the first maxAnchor bytes, it compares in constant time.
-func startsWith(text, start []byte) bool {
-	return len(text) >= len(start) && [maxAnchor]byte(text) == [maxAnchor]byte(start) &&
-		subtle.ConstantTimeCompare(text[:len(start)], start) == 1
+	return string(folded)
 }

@@ -3,6 +3,7 @@ package mask
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -44,42 +45,121 @@ func TestThePartsOfALoginAreHidden(t *testing.T) {
 	}
 }
 
-func TestStreamHidesAllButTheStartHoweverItIsCut(t *testing.T) {
-	forms := Join(Of(value, placeholder), Of(value[:12], ""))
+// escapeAll spells each byte of a text that is not among kept in a format.
+func escapeAll(text, format, kept string) (escaped string) {
+	for _, b := range []byte(text) {
+		if strings.IndexByte(kept, b) >= 0 {
+			escaped += string(b)
+		} else {
+			escaped += fmt.Sprintf(format, b)
+		}
+	}
+	return escaped
+}
+
+// The value is too short to have ends, so only a match of all of it can hide it.
+func TestEscapedValuesAreHiddenInFull(t *testing.T) {
+	const short, letters = "2bFake/Val+ue~?>_=", "2bFakeVlu"
+	inBase64 := base64.StdEncoding.EncodeToString([]byte(short))
+	texts := []string{
+		"2BfAKE/vAL+UE~?>_=", `2bFake\\\/Val+ue~?\\u003e_=`, "2bFake&sol;Val&plus;ue~&quest;&gt;&lowbar;&equals;",
+		url.QueryEscape(url.QueryEscape(short)), strings.ToLower(url.QueryEscape(inBase64)),
+		hex.EncodeToString([]byte(inBase64)), base64.URLEncoding.EncodeToString([]byte(inBase64)),
+	}
+	for _, format := range []string{"%%%02x", "%%%02X", `\u%04x`, `\x%02x`, "&#%d;", "&#x%X;", "&amp;#%03d;"} {
+		for _, kept := range []string{"", letters, letters + "/_"} {
+			texts = append(texts, escapeAll(short, format, kept))
+		}
+	}
+	forms := Of(short, "")
+	for _, text := range texts {
+		if got, want := forms.Text(`a\n"`+text+`"`), `a\n"`+strings.Repeat("x", len(text))+`"`; got != want {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	for text, want := range map[string]string{
+		"%" + short: "%", inBase64[:9] + `\n` + inBase64[9:]: `\n`, short[:9] + "\r\n" + short[9:]: "\r\n",
+		escapeAll(short, "%c\x00", ""): strings.Repeat("\x00", len(short)),
+	} {
+		if got := forms.Text(text); strings.ReplaceAll(got, "x", "") != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	for value, text := range map[string]string{"fake%2Fvalue%3D01": "fake%252Fvalue%253D01", "fäke 1": `f\u00e4ke+1`} {
+		if got := Of(value, "").Text(text); strings.Trim(got, "x") != "" {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestStreamHidesTheSameHoweverItIsCut(t *testing.T) {
+	const long = "Fake0123456789/MiddleOfTheValue+End01234"
+	forms := Join(Of(value, placeholder), Of(value[:12], ""), Of(long, ""))
 	rapid.Check(t, func(t *rapid.T) {
-		parts := rapid.SampledFrom([]string{value, value[:5], value[:12], "k", "text", "\n"})
+		parts := rapid.SampledFrom([]string{
+			value, value[:5], value[:12], url.QueryEscape(value), long[:30], long[10:], "k", "text", " ", "%", `\`, "&",
+			strings.Repeat("-", minReach),
+		})
 		text := strings.Join(rapid.SliceOf(parts).Draw(t, "parts"), "")
 		var stream Stream
 		var got []byte
 		for rest := text; rest != ""; {
-			size := min(rapid.IntRange(0, 30).Draw(t, "size"), len(rest))
+			size := min(rapid.IntRange(0, 300).Draw(t, "size"), len(rest))
 			got, rest = append(got, stream.Next(forms, []byte(rest[:size]), size == len(rest))...), rest[size:]
 		}
-		// Only the first two letters of a value can be passed on before it is recognised.
-		ignoreStart := strings.NewReplacer("k", "x", "e", "x")
-		if want := forms.Text(text); ignoreStart.Replace(string(got)) != ignoreStart.Replace(want) {
+		if want := forms.Text(text); string(got) != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }
 
-func TestWhatIsHeldBackDoesNotConfirmAGuess(t *testing.T) {
+func TestWhatIsHeldBackDoesNotDependOnTheValue(t *testing.T) {
 	for piece, want := range map[string]string{
-		"a " + value[:9]: "a ", "a " + value[:8] + "?": "a ", "a keyWRONG": "a ",
-		"data: key\n": "data: key\n", `{"key"}`: `{"key"}`, "no end in sight": "no end in sight",
+		"a " + value[:9]: "a ", "a " + value[:1]: "a ", "a WRONG": "a ", "a ?": "a ",
+		"data: key\n": "data: key\n", `{"key"}`: `{"key"}`,
 	} {
-		if got := new(Stream).Next(Of(value, placeholder), []byte(piece), false); string(got) != want {
-			t.Errorf("of %q, got %q at once, want %q", piece, got, want)
+		for _, value := range []string{value, "another0value"} {
+			if got := new(Stream).Next(Of(value, placeholder), []byte(piece), false); string(got) != want {
+				t.Errorf("of %q, got %q at once, want %q", piece, got, want)
+			}
+		}
+	}
+	if got := new(Stream).Next(Of(`fake "pass", word`, ""), []byte("a\nfake \"pass\", "), false); string(got) != "a\n" {
+		t.Errorf("of a value with delimiters, got %q at once", got)
+	}
+}
+
+// A guess that lacks a character of each end stays as it is. With a whole end, right and wrong guesses look the same.
+func TestAMaskDoesNotConfirmTheNextCharacter(t *testing.T) {
+	const token = "ghp_Fake0123456!MiddleOf#heValueEnd01234"
+	const head, tail = 16, 8
+	forms := Of(token, "ghp_"+strings.Repeat("p", 36))
+	for known := range len(token) - 1 {
+		seen := [2]map[string]bool{{}, {}}
+		for _, next := range "abcdefghijklmnopqrstuvwxyzEFMOV0123456789_!#$" {
+			for side, guess := range []string{token[:known] + string(next), string(next) + token[len(token)-known:]} {
+				seen[side][strings.Replace(forms.Text(guess), guess, "as it is", 1)] = true
+			}
+		}
+		if len(seen[0]) > 1 && known != head-1 || len(seen[1]) > 1 && known != tail-1 {
+			t.Errorf("with %d characters known, the guesses became %v", known, seen)
 		}
 	}
 }
 
 func BenchmarkStream(b *testing.B) {
-	forms, piece := Of(value, placeholder), []byte(strings.Repeat(`{"id":48213,"title":"The lamp flickers"},`, 800))
-	b.SetBytes(int64(len(piece)))
-	var stream Stream
-	for b.Loop() {
-		stream.Next(forms, piece, false)
+	for name, item := range map[string]string{
+		"plain":   `{"id":48213,"title":"The lamp flickers"},`,
+		"escaped": `if err != nil {\n\treturn fmt.Errorf(\"the lamp %s flickers: %w\", name, err)\n}\n`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			forms, piece := Of(value, placeholder), []byte(strings.Repeat(item, 32<<10/len(item)))
+			b.SetBytes(int64(len(piece)))
+			var stream Stream
+			for b.Loop() {
+				stream.Next(forms, piece, false)
+			}
+		})
 	}
 }
 
@@ -103,6 +183,10 @@ func TestACutValueKeepsItsCoreHidden(t *testing.T) {
 		if right, wrong := forms.Text(guess[0]), forms.Text(guess[1]); right != wrong {
 			t.Errorf("a right guess became %q, and a wrong one %q", right, wrong)
 		}
+	}
+	const withWordyPrefix = "sk_live_Fake0123MiddleOfTheValue"
+	if got := Of(withWordyPrefix, "sk_live_p").Text(withWordyPrefix[:31]); strings.Contains(got, "Middle") {
+		t.Errorf("a cut value with a long prefix became %q", got)
 	}
 	const name = "my-company-production"
 	if got := Of(name+"-0123456789", "").Text(name); got != name {
