@@ -296,11 +296,7 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 		return "", remedy.With(fmt.Errorf("%s is not set, or the client does not pass it on", secret.Env),
 			"Set it in the client's environment, or drop the secret's \"env\" and use \"mcpm secret set %s\"", name)
 	case len(secret.Command) > 0:
-		// The command was reviewed for the checkout that applied it, not for a worktree.
-		l.values = map[stack.Ref]string{stack.RefRoot: l.record.Root}
-		argv := l.expandAll(secret.Command)
-		argv[0] = l.programPath(argv[0], secret.Program)
-		return secrets.FromCommand(ctx, argv, l.record.Root)
+		return l.runSecretCommand(ctx, secret)
 	}
 	value, err := l.vault().Get(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {

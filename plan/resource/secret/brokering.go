@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/grants"
 	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -17,7 +18,7 @@ import (
 
 // brokeringFindings reports the servers of the next record for which a secret cannot be brokered. A server gets only a
 // placeholder for a brokered secret, and its sandbox puts the value into requests to the secret's hosts.
-func brokeringFindings(c *resource.Comparison) (findings []finding.Finding) {
+func brokeringFindings(c *resource.Comparison, unsafeCommands map[string]error) (findings []finding.Finding) {
 	next := c.Result.Record
 	for _, name := range sorted.Keys(next.Servers) {
 		if next.Servers[name].Disabled {
@@ -29,6 +30,12 @@ func brokeringFindings(c *resource.Comparison) (findings []finding.Finding) {
 			next.Confines = c.Desired.Record.Confines
 		}
 		problems := grants.CheckBrokering(next, name)
+		for _, secret := range next.Servers[name].SecretNames() {
+			if err := unsafeCommands[secret]; err != nil && c.Selected.Has(addr.Server(name)) {
+				problems = append(problems,
+					fmt.Errorf("%s cannot be brokered for %s, because %w", addr.Secret(secret), addr.Server(name), err))
+			}
+		}
 		for _, err := range problems {
 			message, advice := remedy.Split(err)
 			findings = append(findings, finding.Finding{
@@ -41,6 +48,18 @@ func brokeringFindings(c *resource.Comparison) (findings []finding.Finding) {
 		}
 	}
 	return findings
+}
+
+// findUnsafeCommands returns an error for each brokered secret whose command loads code that a server could change.
+func findUnsafeCommands(ws *workspace.Workspace, record state.Record) map[string]error {
+	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: record}
+	unsafe := map[string]error{}
+	for name, secret := range record.Secrets {
+		if secret.IsBrokered() {
+			unsafe[name] = site.CheckSecretCommand(secret)
+		}
+	}
+	return unsafe
 }
 
 // unreachableFindings reports each brokered secret whose hosts are all blocked by the server's sandbox.

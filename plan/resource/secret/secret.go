@@ -23,6 +23,8 @@ import (
 type Kind struct {
 	// stored maps each secret that has a value to the store that holds it.
 	stored map[string]secrets.Store
+	// unsafeCommands says, for a brokered secret, how a server could change what its command runs.
+	unsafeCommands map[string]error
 }
 
 // Declare records where each secret's value comes from.
@@ -48,8 +50,9 @@ func (*Kind) Bind(b *resource.Binding) {
 	}
 }
 
-// Observe lists the stored secrets, without opening the keychain.
+// Observe lists the stored secrets, without opening the keychain, and checks the commands of the brokered ones.
 func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
+	k.unsafeCommands = findUnsafeCommands(o.Workspace, o.Desired.Record)
 	k.stored, err = o.Workspace.Vault(o.Desired.Record.Stack).List()
 	return err
 }
@@ -59,7 +62,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	for _, secretChange := range k.diff(c) {
 		c.Add(secretChange)
 	}
-	c.Result.Findings = append(c.Result.Findings, brokeringFindings(c)...)
+	c.Result.Findings = append(c.Result.Findings, brokeringFindings(c, k.unsafeCommands)...)
 	missing, off := map[string]bool{}, c.Desired.SwitchedOff()
 	for serverName, server := range c.Result.Record.Servers {
 		for _, name := range server.SecretNames() {
@@ -101,7 +104,7 @@ func (k *Kind) Review(_ context.Context, r *resource.Review) error {
 		}
 		r.Add(secretChange)
 	}
-	r.Findings = append(r.Findings, brokeringFindings(r.Comparison)...)
+	r.Findings = append(r.Findings, brokeringFindings(r.Comparison, nil)...)
 	return nil
 }
 
