@@ -93,7 +93,8 @@ func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 				Remedy:  "Edit it in " + key.Path + `, or run "mcpm apply" or "mcpm destroy".`,
 			})
 		case undoable:
-			undo.Wider = plan.Wider(c.Address, rollback.Current, rollback.Earlier)
+			undo.Wider = slices.Concat(plan.Wider(c.Address, rollback.Current, rollback.Earlier),
+				client.Widenings(c.Address, c.After, c.Before))
 			reversed = append(reversed, undo)
 		}
 	}

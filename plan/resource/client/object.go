@@ -40,7 +40,7 @@ func (o *Object) Describe(d *change.Description) {
 	d.Add("cwd", o.Cwd)
 	d.AddEndpoint(o.URL, o.Transport, o.Headers)
 	for _, item := range o.Admits {
-		d.AddKeyed("admits", item.Name+change.QuoteAll(item.Command)+item.URL, "")
+		d.AddKeyed("admits", describeAdmission(item), "")
 	}
 	d.AddIf(o.Malformed, "shape", "not a valid entry")
 }

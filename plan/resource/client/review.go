@@ -31,17 +31,9 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) error {
 		}
 	}
 	for address, entry := range before {
-		if _, kept := after[address]; kept {
-			continue
+		if _, kept := after[address]; !kept {
+			r.Add(change.Change{Address: address, Before: entry, Wider: Widenings(address, entry, nil)})
 		}
-		removal := change.Change{Address: address, Before: entry}
-		switch address.EntryName() {
-		case clients.ShellHook:
-			removal.Wider = []string{"the gate no longer covers this client's own shell"}
-		case clients.AllowList:
-			removal.Wider = []string{"this client starts servers that are not in the stack"}
-		}
-		r.Add(removal)
 	}
 	return k.checkCommittedFiles(ctx, r)
 }
