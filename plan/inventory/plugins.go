@@ -21,54 +21,97 @@ type PluginServer struct {
 	Replaces string `json:"replaces,omitempty"`
 }
 
-// ScanPlugins finds the plugins of every client. They are installed in the home folder.
+// PluginSkill is a skill that a plugin or an extension brings. Its name is the one that its client shows.
+type PluginSkill struct {
+	Skill
+	Plugin   string `json:"plugin"`
+	Disabled bool   `json:"disabled,omitempty"`
+}
+
+// PluginPolicies holds the policies that judge what plugins bring.
+type PluginPolicies struct{ ForServers, ForSkills []stack.Policy }
+
+// PluginReport is the result of [Checker.CheckPlugins].
+type PluginReport struct {
+	Servers  []PluginServer
+	Skills   []PluginSkill
+	Findings []finding.Finding
+}
+
+// ScanPlugins finds the plugins of every client. It finds none without IncludeHome, because they are installed in the
+// home folder.
 func ScanPlugins(o Options) plugins.Found {
+	if !o.IncludeHome {
+		return plugins.Found{}
+	}
 	var ids []string
 	for _, client := range clients.All() {
-		if o.IncludeHome {
-			ids = append(ids, client.ID)
-		}
+		ids = append(ids, client.ID)
 	}
 	return plugins.Find(o.Machine, o.Root, ids)
 }
 
-// CheckPlugins classifies the plugins' servers, and returns a finding for each plugin that one of the policies does not
-// approve as plugin.NAME. mcpm never removes a plugin, so unmanaged = "remove" refuses the plugin instead.
-func (c Checker) CheckPlugins(found plugins.Found, policies []stack.Policy) ([]PluginServer, []finding.Finding) {
-	var servers []PluginServer
-	var findings []finding.Finding
+// CheckPlugins classifies the plugins' servers and skills, and reports each plugin that one of the policies does not
+// approve as plugin.NAME. Under unmanaged = "remove" such a plugin is refused, because mcpm never removes a plugin.
+func (c Checker) CheckPlugins(found plugins.Found, policies PluginPolicies) (report PluginReport) {
 	for _, file := range found.Unreadable {
 		unreadable := File{Path: file.Path, Clients: []string{file.Client}, Problem: "it is not valid, or is not yours"}
-		findings = append(findings, c.CheckFiles([]File{unreadable})...)
+		report.Findings = append(report.Findings, c.CheckFiles([]File{unreadable})...)
 	}
 	for _, s := range found.Servers {
+		standing, objecting := c.judgePlugin(s.Plugin, policies.ForServers)
 		server := PluginServer{Plugin: s.Plugin, Replaces: c.Approved.replacedBy(s), Server: Server{
 			Name: s.Name, Clients: []string{s.Client}, Scope: stack.ScopeUser, File: s.Path,
-			Runs: Summarize(launcher.Parse(s.Entry)), Disabled: s.Disabled, Standing: Shadow,
+			Runs: Summarize(launcher.Parse(s.Entry)), Disabled: s.Disabled, Standing: standing,
 		}}
-		objecting := slices.DeleteFunc(slices.Clone(policies), func(policy stack.Policy) bool {
-			return server.Replaces == "" && server.isApprovedBy(policy.Approved)
-		})
-		switch {
-		case c.Approved == nil:
-			server.Standing = Unjudged
-		case server.Replaces != "":
-			server.Standing = Impostor
-		case len(objecting) == 0 && (len(policies) > 0 || server.isApprovedBy(c.Approved.Names)):
-			server.Standing = Allowed
+		if server.Replaces != "" { // No approval lets a plugin replace one of the stack's servers.
+			server.Standing, objecting = Impostor, policies.ForServers
 		}
 		if len(objecting) > 0 && !s.Disabled {
-			findings = append(findings, server.objection(objecting))
+			report.Findings = append(report.Findings, server.objection(objecting))
 		}
-		servers = append(servers, server)
+		report.Servers = append(report.Servers, server)
 	}
-	return servers, findings
+	c.checkPluginSkills(found.Skills, policies.ForSkills, &report)
+	return report
 }
 
-func (s PluginServer) isApprovedBy(patterns guarding.Patterns) bool {
-	return patterns.Match("plugin." + s.Plugin)
+// checkPluginSkills adds the skills to a report. A plugin that is not approved gets one finding for all its skills.
+func (c Checker) checkPluginSkills(found []plugins.Skill, policies []stack.Policy, report *PluginReport) {
+	type clientPlugin struct{ client, plugin string }
+	reported := map[clientPlugin]bool{}
+	for _, s := range found {
+		standing, objecting := c.judgePlugin(s.Plugin, policies)
+		report.Skills = append(report.Skills, PluginSkill{Plugin: s.Plugin, Disabled: s.Disabled, Skill: Skill{
+			Name: s.Name, Standing: standing,
+			SkillFolder: SkillFolder{Path: s.Path, Clients: []string{s.Client}, Scope: stack.ScopeUser},
+		}})
+		if key := (clientPlugin{s.Client, s.Plugin}); len(objecting) > 0 && !s.Disabled && !reported[key] {
+			reported[key] = true
+			report.Findings = append(report.Findings,
+				unapprovedPlugin(s.Client, s.Plugin, fmt.Sprintf("skills such as %q", s.Name), objecting))
+		}
+	}
 }
 
+// judgePlugin returns a plugin's standing, and those of the policies that do not approve it. Without any policy, the
+// approved list decides the standing.
+func (c Checker) judgePlugin(plugin string, policies []stack.Policy) (Standing, []stack.Policy) {
+	isIn := func(approved guarding.Patterns) bool { return approved.Match(pluginAddress(plugin)) }
+	objecting := slices.DeleteFunc(slices.Clone(policies), func(policy stack.Policy) bool { return isIn(policy.Approved) })
+	switch {
+	case c.Approved == nil:
+		return Unjudged, objecting
+	case len(objecting) == 0 && (len(policies) > 0 || isIn(c.Approved.Names)):
+		return Allowed, nil
+	}
+	return Shadow, objecting
+}
+
+// pluginAddress returns the name by which an approved list refers to a plugin.
+func pluginAddress(plugin string) string { return "plugin." + plugin }
+
+// replacedBy returns the name of the stack's server that a plugin's server keeps from starting, or "".
 func (a *Approved) replacedBy(s plugins.Server) string {
 	if a == nil || !s.Overrides || s.Disabled {
 		return ""
@@ -81,19 +124,24 @@ func (a *Approved) replacedBy(s plugins.Server) string {
 	return ""
 }
 
-func (s PluginServer) objection(policies []stack.Policy) finding.Finding {
-	found := finding.Finding{
-		Rule: finding.ShadowPlugin, Severity: finding.Warning, Address: addr.Client(s.Clients[0]),
-		Message: fmt.Sprintf("the plugin %q of %s brings the server %q, and is not approved", s.Plugin,
-			addr.Client(s.Clients[0]), s.Name),
-		Remedy: fmt.Sprintf("Switch it off in the client, or add %q to the policy's approved.", "plugin."+s.Plugin),
-	}
+func (s PluginServer) objection(objecting []stack.Policy) finding.Finding {
+	found := unapprovedPlugin(s.Clients[0], s.Plugin, fmt.Sprintf("the server %q", s.Name), objecting)
 	if s.Replaces != "" {
 		found.Message = fmt.Sprintf("the plugin %q of %s replaces %s with a server of its own", s.Plugin,
 			addr.Client(s.Clients[0]), addr.Server(s.Replaces))
 		found.Remedy = "Switch it off in the client, or give the stack's server another entry_name."
 	}
-	if slices.ContainsFunc(policies, func(policy stack.Policy) bool { return policy.Unmanaged != stack.Warn }) {
+	return found
+}
+
+// unapprovedPlugin returns the finding about a plugin. It is an error unless all the objecting policies only warn.
+func unapprovedPlugin(client, plugin, brings string, objecting []stack.Policy) finding.Finding {
+	found := finding.Finding{
+		Rule: finding.ShadowPlugin, Severity: finding.Warning, Address: addr.Client(client),
+		Message: fmt.Sprintf("the plugin %q of %s brings %s, and is not approved", plugin, addr.Client(client), brings),
+		Remedy:  fmt.Sprintf("Switch it off in the client, or add %q to the policy's approved.", pluginAddress(plugin)),
+	}
+	if slices.ContainsFunc(objecting, func(policy stack.Policy) bool { return policy.Unmanaged != stack.Warn }) {
 		found.Severity = finding.Error
 	}
 	return found

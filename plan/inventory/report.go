@@ -21,6 +21,7 @@ type Report struct {
 	Servers       []Server          `json:"servers"`
 	Skills        []Skill           `json:"skills,omitempty"`
 	PluginServers []PluginServer    `json:"plugin_servers,omitempty"`
+	PluginSkills  []PluginSkill     `json:"plugin_skills,omitempty"`
 	Findings      []finding.Finding `json:"findings"`
 }
 

@@ -93,7 +93,6 @@ type skillFinder struct {
 }
 
 func (f *skillFinder) search(folder SkillFolder, depth int) {
-	const maxDepth = 8
 	resolve := disk.Resolve
 	if folder.Scope == stack.ScopeProject {
 		resolve = f.checkout.Resolve
@@ -106,7 +105,7 @@ func (f *skillFinder) search(folder SkillFolder, depth int) {
 		})
 		return
 	}
-	if err != nil || f.visited[resolved] || depth == maxDepth {
+	if err != nil || f.visited[resolved] || depth == skills.MaxSearchDepth {
 		return
 	}
 	f.visited[resolved] = true

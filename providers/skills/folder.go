@@ -97,3 +97,6 @@ func (f Folder) Files(known lock.Contents) Files {
 func (f Folder) Holds(contents lock.Contents) bool {
 	return len(contents) > 0 && len(contents) == len(f.Snapshots) && maps.Equal(f.Files(contents).Contents(), contents)
 }
+
+// MaxSearchDepth is how many levels below a client's folder of skills mcpm looks for skills.
+const MaxSearchDepth = 8

@@ -3,10 +3,12 @@ package skills
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"mcpm/providers/clients/yaml"
+	"mcpm/providers/disk"
 	"mcpm/spec/diag"
 	"mcpm/spec/lazy"
 	"mcpm/spec/sorted"
@@ -89,4 +91,15 @@ func frontMatter(text string) (map[string]node, error) {
 		return nil, errors.New("it is not a map")
 	}
 	return top.members, nil
+}
+
+// NameIn returns the name in the front matter of the skill in a folder, or "" if there is none that can be read.
+func NameIn(dir string) string {
+	path, err := disk.Resolve(filepath.Join(dir, MainFile))
+	if err != nil {
+		return ""
+	}
+	file, _ := disk.Read(path)
+	fields, _ := frontMatter(strings.ReplaceAll(string(file.Data), "\r\n", "\n"))
+	return fields["name"].scalar
 }

@@ -43,6 +43,8 @@ const (
 	CoverSkills Coverage = "skills"
 	// CoverPlugins stands for the servers that plugins, extensions and installed bundles bring.
 	CoverPlugins Coverage = "plugins"
+	// CoverPluginSkills stands for the skills that plugins and extensions bring.
+	CoverPluginSkills Coverage = "plugin-skills"
 )
 
 // Covers reports whether [Policy.Unmanaged] also applies to the given skills or plugins.

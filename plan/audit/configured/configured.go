@@ -22,7 +22,6 @@ import (
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
-	"mcpm/spec/stack"
 )
 
 // Options select the files to read in addition to the checkout's own.
@@ -40,7 +39,7 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 	scan := inventory.Options{Machine: ws.Machine, Root: ws.Root(), IncludeHome: options.IncludeHome}
 	checker := inventory.Checker{Root: ws.Root()}
 	var approvedSkills *inventory.ApprovedSkills
-	var pluginPolicies []stack.Policy
+	var pluginPolicies inventory.PluginPolicies
 	var err error
 	if options.ApprovedList != "" {
 		checker.Approved, err = inventory.ReadApproved(options.ApprovedList)
@@ -55,7 +54,7 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		checker.Approved = inventory.ApprovedByStack(cfg.Stack, ws.Expand, cfg.Rules.RequiresLauncher)
 		scan.ExtraSources = client.CustomConfigFiles(ws, cfg.Clients, options.IncludeHome)
 		approveOwnEntries(ws, checker.Approved, cfg)
-		approvedSkills, pluginPolicies = ownSkills(ws, cfg), cfg.Rules.Covering(stack.CoverPlugins)
+		approvedSkills, pluginPolicies = ownSkills(ws, cfg), client.PluginPolicies(*cfg.Rules)
 		if options.IncludeHome {
 			// The entries of a damaged record count as unapproved.
 			checker.Approved.OtherRecords, _ = ws.Home.Records(ws.Root())
@@ -75,8 +74,9 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 	if approvedSkills != nil {
 		report.Findings = append(report.Findings, approvedSkills.Check(report.Skills)...)
 	}
-	pluginServers, objections := checker.CheckPlugins(inventory.ScanPlugins(scan), pluginPolicies)
-	report.PluginServers, report.Findings = pluginServers, append(report.Findings, objections...)
+	plugins := checker.CheckPlugins(inventory.ScanPlugins(scan), pluginPolicies)
+	report.PluginServers, report.PluginSkills = plugins.Servers, plugins.Skills
+	report.Findings = append(report.Findings, plugins.Findings...)
 	finding.Sort(report.Findings)
 	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.IncludeHome
 	return report, nil

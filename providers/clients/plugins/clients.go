@@ -15,12 +15,13 @@ import (
 
 const claudeManifest = ".claude-plugin/plugin.json"
 
-// finders holds a function for each client that has plugins with servers.
+// finders holds a function for each client that has plugins.
 var finders = map[string]func(*finder){
 	"claude-code": (*finder).claudeCode, "claude-desktop": (*finder).claudeDesktop, "codex": (*finder).codex,
 	"copilot-cli": (*finder).copilot, "gemini-cli": (*finder).gemini,
 }
 
+// userDir returns the folder of the client's user file.
 func (f *finder) userDir() string {
 	return filepath.Dir(f.client.Locate(f.machine, stack.ScopeUser, f.root))
 }
@@ -51,13 +52,14 @@ func (f *finder) claudeCode() {
 	dir := cmp.Or(f.machine.Getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR"), filepath.Join(home, "plugins"))
 	marketplaces := f.claudeMarketplaces(dir)
 	for _, listed := range tree.ChildrenOf(tree.Value(f.read(dir, "installed_plugins.json"), "plugins")) {
-		installs, seen := listed.Children, map[string]bool{"": true}
+		installs, seen := listed.Children, map[string]bool{}
 		if listed.Kind == tree.Map { // The first version of that file had one install for each plugin.
 			installs = []*tree.Node{listed}
 		}
 		for _, install := range installs {
 			path, project := tree.TextOf(install, "installPath"), tree.TextOf(install, "projectPath")
-			if _, inside := disk.Within(project, f.root); !seen[path] && (project == "" || inside) {
+			_, isThisProject := disk.Within(project, f.root)
+			if appliesHere := project == "" || isThisProject; appliesHere && path != "" && !seen[path] {
 				seen[path] = true
 				installed := plugin{id: listed.Key, dir: path, disabled: isSwitchedOff(listed.Key, settings...)}
 				f.addPlugin(withListing(installed, marketplaces), claudeManifest)
@@ -68,7 +70,8 @@ func (f *finder) claudeCode() {
 	for _, skill := range sorted.Union(folders(filepath.Join(home, "skills"), 1),
 		folders(filepath.Join(f.root, ".claude", "skills"), 1)) {
 		if id := filepath.Base(skill) + "@skills-dir"; disk.Exists(filepath.Join(skill, claudeManifest)) {
-			f.addPlugin(plugin{id: id, dir: skill, disabled: isSwitchedOff(id, settings...)}, claudeManifest)
+			f.addPlugin(plugin{id: id, dir: skill, disabled: isSwitchedOff(id, settings...), isSkillFolder: true},
+				claudeManifest)
 		}
 	}
 }
@@ -85,7 +88,7 @@ func (f *finder) claudeMarketplaces(dir string) map[string]plugin {
 		catalog := filepath.Join(location, ".claude-plugin", "marketplace.json")
 		isLocal := tree.TextOf(tree.Value(marketplace, "source"), "source") == "directory"
 		for _, listing := range tree.MembersOf(f.read(catalog), "plugins") {
-			listed := plugin{listing: listing, catalog: catalog}
+			listed := plugin{listing: listing, listingPath: catalog}
 			if source := tree.TextOf(listing, "source"); isLocal && filepath.IsLocal(source) {
 				listed.dir = filepath.Join(location, source)
 			}
@@ -95,9 +98,10 @@ func (f *finder) claudeMarketplaces(dir string) map[string]plugin {
 	return plugins
 }
 
+// withListing adds what a plugin's marketplace says about it.
 func withListing(installed plugin, marketplaces map[string]plugin) plugin {
 	listed := marketplaces[installed.id]
-	installed.listing, installed.catalog = listed.listing, listed.catalog
+	installed.listing, installed.listingPath = listed.listing, listed.listingPath
 	installed.dir = cmp.Or(listed.dir, installed.dir)
 	return installed
 }
@@ -148,12 +152,16 @@ func (f *finder) gemini() {
 		manifest := f.read(path)
 		id := cmp.Or(tree.TextOf(manifest, "name"), filepath.Base(dir))
 		disabled := geminiDisables(tree.MembersOf(tree.Value(enablement, id), "overrides"), f.root)
-		f.addServers(plugin{id: id, disabled: disabled}, path, tree.Value(manifest, "mcpServers"))
+		if manifest != nil {
+			extension := plugin{id: id, dir: dir, disabled: disabled}
+			f.addServerMap(extension, path, tree.Value(manifest, "mcpServers"))
+			f.addSkills(extension, nil)
+		}
 	}
 }
 
-// geminiDisables applies the last rule that covers a folder. A rule is a path with "!" before it to disable, and "*"
-// after it to cover subfolders.
+// geminiDisables reports whether the last rule that covers root disables an extension.
+// A rule is a path, with "!" before it to disable and "*" after it to cover subfolders.
 func geminiDisables(rules []*tree.Node, root string) bool {
 	for _, rule := range slices.Backward(rules) {
 		path, disables := strings.CutPrefix(rule.Text, "!")
@@ -166,6 +174,7 @@ func geminiDisables(rules []*tree.Node, root string) bool {
 	return false
 }
 
+// betweenSlashes makes a path start and end with one slash, so that a prefix matches only whole names.
 func betweenSlashes(path string) string {
 	return strings.TrimSuffix("/"+strings.Trim(path, "/"), "/") + "/"
 }
@@ -176,7 +185,7 @@ func (f *finder) claudeDesktop() {
 		id, path := filepath.Base(dir), filepath.Join(dir, "manifest.json")
 		manifest, settings := f.read(path), f.read(f.userDir(), "Claude Extensions Settings", id+".json")
 		if config := tree.Value(tree.Value(manifest, "server"), "mcp_config"); manifest != nil {
-			f.add(plugin{id: id, disabled: tree.TextOf(settings, "isEnabled") == "false"}, path,
+			f.addServer(plugin{id: id, disabled: tree.TextOf(settings, "isEnabled") == "false"}, path,
 				clients.Listed{Name: cmp.Or(tree.TextOf(manifest, "name"), id), Entry: serverFormat.Read(config)})
 		}
 	}

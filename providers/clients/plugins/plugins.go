@@ -1,8 +1,9 @@
-// Package plugins finds the servers that the clients load from plugins, extensions and installed bundles. It uses the
-// word "plugin" for all three, and never writes a file.
+// Package plugins finds the servers and skills that the clients load from plugins, extensions and installed bundles. It
+// uses the word "plugin" for all three, and never writes a file.
 package plugins
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -30,10 +31,11 @@ type Unreadable struct{ Client, Path string }
 // Found is the result of [Find].
 type Found struct {
 	Servers    []Server
+	Skills     []Skill
 	Unreadable []Unreadable
 }
 
-// Find lists the plugins' servers that the given clients would load in the project at root.
+// Find lists the plugins' servers and skills that the given clients would load in the project at root.
 func Find(m clients.Machine, root string, clientIDs []string) Found {
 	f := finder{machine: m, root: root}
 	for _, id := range clientIDs {
@@ -45,20 +47,27 @@ func Find(m clients.Machine, root string, clientIDs []string) Found {
 	return f.Found
 }
 
+// finder holds the state of one call to [Find].
 type finder struct {
 	Found
 	machine clients.Machine
 	root    string
-	client  *clients.Client
+	// client is the client whose plugins are being listed.
+	client *clients.Client
 }
 
 // plugin is one installed plugin.
 type plugin struct {
-	id, dir             string
-	disabled, overrides bool
-	// listing is the plugin's entry in its marketplace's file, whose path is catalog. It may declare servers too.
-	listing *tree.Node
-	catalog string
+	id, dir  string
+	disabled bool
+	// overrides becomes [Server.Overrides].
+	overrides bool
+	// isSkillFolder is true for a plugin that lies among the client's ordinary skills, where its own SKILL.md is listed.
+	isSkillFolder bool
+	// listing is the plugin's entry in its marketplace's file, and listingPath is that file. A listing can declare servers
+	// and skills as a manifest does.
+	listing     *tree.Node
+	listingPath string
 }
 
 var serverFormat = configfile.Format{
@@ -66,7 +75,8 @@ var serverFormat = configfile.Format{
 	OtherURL: "httpUrl",
 }
 
-// read returns the outermost map of a JSON or TOML file, or nil.
+// read returns the outermost map of a JSON or TOML file. It returns nil if the file is missing, and also if the file
+// cannot be read, which it records.
 func (f *finder) read(parts ...string) *tree.Node {
 	path := filepath.Join(parts...)
 	resolved, err := disk.Resolve(path)
@@ -98,56 +108,68 @@ func folders(dir string, depth int) (found []string) {
 	return found
 }
 
-func (f *finder) add(p plugin, path string, listed ...clients.Listed) {
-	for _, server := range listed {
-		server.Disabled = p.disabled
-		f.Servers = append(f.Servers, Server{server, f.client.ID, p.id, path, p.overrides})
+// oneOrMany returns the items of a list, or any other value as the only item.
+func oneOrMany(value *tree.Node) []*tree.Node {
+	if value != nil && value.Kind != tree.List {
+		return []*tree.Node{value}
 	}
+	return tree.ChildrenOf(value)
 }
 
-// addPlugin adds the servers of a plugin in Claude Code's layout, which other clients read too. Only the first of the
-// manifests that exists is read.
-func (f *finder) addPlugin(p plugin, manifests ...string) {
+// addPlugin adds the servers and skills of a plugin in Claude Code's layout, which other clients read too. Only the
+// first of the manifests that exists is read.
+func (f *finder) addPlugin(p plugin, manifestNames ...string) {
+	var manifest *tree.Node
+	var manifestPath string
+	for _, name := range manifestNames {
+		manifestPath = filepath.Join(p.dir, name)
+		if manifest = f.read(manifestPath); manifest != nil {
+			break
+		}
+	}
+	f.addPluginServers(p, manifestPath, manifest)
+	f.addSkills(p, manifest)
+}
+
+// addPluginServers adds the servers in a plugin's .mcp.json, and those that its listing and its manifest declare. Each
+// declaration is a map of servers, the address of a bundle, or the path of another file like .mcp.json.
+func (f *finder) addPluginServers(p plugin, manifestPath string, manifest *tree.Node) {
 	seen := map[string]bool{}
 	addFile := func(name string) {
 		if path := filepath.Join(p.dir, name); filepath.IsLocal(name) && !seen[path] {
 			seen[path] = true
-			servers := f.read(path)
-			if nested := tree.Value(servers, "mcpServers"); nested != nil {
-				servers = nested
-			}
-			f.addServers(p, path, servers)
+			file := f.read(path)
+			f.addServerMap(p, path, cmp.Or(tree.Value(file, "mcpServers"), file))
 		}
 	}
-	addDeclared := func(path string, manifest *tree.Node) {
-		items := tree.ChildrenOf(tree.Value(manifest, "mcpServers"))
-		if declared := tree.Value(manifest, "mcpServers"); declared != nil && declared.Kind != tree.List {
-			items = []*tree.Node{declared}
-		}
-		for _, item := range items {
+	addDeclared := func(path string, declarer *tree.Node) {
+		for _, item := range oneOrMany(tree.Value(declarer, "mcpServers")) {
 			switch {
 			case item.Kind != tree.String:
-				f.addServers(p, path, item)
+				f.addServerMap(p, path, item)
 			case strings.HasSuffix(item.Text, ".mcpb") || strings.HasSuffix(item.Text, ".dxt"):
-				f.add(p, path, clients.Listed{Name: tree.TextOf(manifest, "name"), Entry: clients.Entry{Command: item.Text}})
+				f.addServer(p, path, clients.Listed{Name: tree.TextOf(declarer, "name"), Entry: clients.Entry{Command: item.Text}})
 			default:
 				addFile(strings.TrimPrefix(item.Text, "${CLAUDE_PLUGIN_ROOT}/"))
 			}
 		}
 	}
 	addFile(".mcp.json")
-	addDeclared(p.catalog, p.listing)
-	for _, name := range manifests {
-		path := filepath.Join(p.dir, name)
-		if manifest := f.read(path); manifest != nil {
-			addDeclared(path, manifest)
-			return
+	addDeclared(p.listingPath, p.listing)
+	addDeclared(manifestPath, manifest)
+}
+
+// addServerMap adds each server of a map from names to entries. path is the file that holds the map.
+func (f *finder) addServerMap(p plugin, path string, servers *tree.Node) {
+	if servers != nil && servers.Kind == tree.Map {
+		for _, server := range serverFormat.ListIn(servers, "") {
+			f.addServer(p, path, server)
 		}
 	}
 }
 
-func (f *finder) addServers(p plugin, path string, servers *tree.Node) {
-	if servers != nil && servers.Kind == tree.Map {
-		f.add(p, path, serverFormat.ListIn(servers, "")...)
-	}
+func (f *finder) addServer(p plugin, path string, server clients.Listed) {
+	server.Disabled = p.disabled
+	f.Servers = append(f.Servers,
+		Server{Listed: server, Client: f.client.ID, Plugin: p.id, Path: path, Overrides: p.overrides})
 }

@@ -53,10 +53,10 @@ func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
 	covers, _ := e.TextList(attrs["unmanaged_covers"], attribute.Allow())
 	for _, kind := range covers {
 		policy.UnmanagedCovers = append(policy.UnmanagedCovers, stack.Coverage(kind))
-		isKnown := stack.Coverage(kind) == stack.CoverSkills || stack.Coverage(kind) == stack.CoverPlugins
-		if !isKnown || attrs["unmanaged"] == nil {
+		known := []stack.Coverage{stack.CoverSkills, stack.CoverPlugins, stack.CoverPluginSkills}
+		if !slices.Contains(known, stack.Coverage(kind)) || attrs["unmanaged"] == nil {
 			e.Fail(attrs["unmanaged_covers"].Range(), "Invalid unmanaged_covers",
-				`List "skills", "plugins" or both, and set unmanaged too.`)
+				`List any of "skills", "plugins" and "plugin-skills", and set unmanaged too.`)
 		}
 	}
 	approved, _ := e.TextList(attrs["approved"], attribute.Allow())

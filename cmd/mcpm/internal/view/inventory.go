@@ -32,6 +32,7 @@ func (p Printer) Inventory(report inventory.Report) {
 	p.inventoryServers(report.Servers)
 	p.inventoryPlugins(report.PluginServers)
 	p.inventorySkills(report.Skills)
+	p.inventoryPluginSkills(report.PluginSkills)
 	p.line()
 	p.Println(fmt.Sprintf(
 		"Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.",
@@ -94,6 +95,22 @@ func (p Printer) inventorySkills(skills []inventory.Skill) {
 	rows := [][]span{headings("skill", "standing", "folder")}
 	for _, skill := range skills {
 		rows = append(rows, []span{{plain, skill.Name}, {plain, string(skill.Standing)}, {plain, p.path(skill.Path)}})
+	}
+	p.line()
+	p.table(rows)
+}
+
+func (p Printer) inventoryPluginSkills(skills []inventory.PluginSkill) {
+	if len(skills) == 0 {
+		return
+	}
+	rows := [][]span{headings("skill", "standing", "client", "plugin")}
+	for _, skill := range skills {
+		plugin := span{plain, skill.Plugin}
+		if skill.Disabled {
+			plugin = span{faint, skill.Plugin + " (switched off)"}
+		}
+		rows = append(rows, []span{{plain, skill.Name}, {plain, string(skill.Standing)}, {plain, skill.Clients[0]}, plugin})
 	}
 	p.line()
 	p.table(rows)
