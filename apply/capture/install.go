@@ -73,8 +73,7 @@ func installTree(ctx context.Context, ws *workspace.Workspace, install change.In
 		})
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return finding.Refusal(finding.DigestMismatch, server, mismatch.Error(),
-			"These are not the bytes that were reviewed, so nothing was changed. "+
-				"Check your registry or mirror, or pin another version.")
+			"These are not the bytes that were reviewed, so nothing was changed. "+mismatch.Advice(install.Pinned.Pin))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot install %s, so nothing was changed: %w", server, err)

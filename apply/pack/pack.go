@@ -19,6 +19,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/addr"
+	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
 
@@ -35,10 +36,11 @@ var headerFormat = disk.Format[disk.Versioned]{
 	Name: "header of a pack", Version: 1, Remedy: `Make the pack again with "mcpm store pack"`,
 }
 
-// neededArchive is an archive, and a server that is installed from it.
+// neededArchive is an archive, and a server that is installed from it with that server's pin.
 type neededArchive struct {
 	source.Archive
 	server addr.Address
+	pin    lock.Pin
 }
 
 // neededArchives lists the servers in the checkout's lock, and the archives that they need on the platforms. An
@@ -56,15 +58,15 @@ func neededArchives(
 		if err != nil {
 			return nil, nil, err
 		}
-		needs = append(needs, neededBy(addr.Server(name), archives)...)
+		needs = append(needs, neededBy(addr.Server(name), pins[name].Pin, archives)...)
 	}
 	return servers, needs, nil
 }
 
-func neededBy(server addr.Address, archives []source.Archive) []neededArchive {
+func neededBy(server addr.Address, pin lock.Pin, archives []source.Archive) []neededArchive {
 	needs := make([]neededArchive, len(archives))
 	for i, archive := range archives {
-		needs[i] = neededArchive{Archive: archive, server: server}
+		needs[i] = neededArchive{Archive: archive, server: server, pin: pin}
 	}
 	return needs
 }
@@ -76,7 +78,7 @@ func (n neededArchive) parts() ([]neededArchive, error) {
 		return nil, nil
 	}
 	archives, err := n.Parts()
-	return neededBy(n.server, archives), err
+	return neededBy(n.server, n.pin, archives), err
 }
 
 // entryName returns the archive's name in a pack.

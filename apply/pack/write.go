@@ -179,8 +179,7 @@ func fetch(ctx context.Context, ws *workspace.Workspace, needs []neededArchive) 
 			err := needed.Fetch(ctx)
 			if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 				return finding.Refusal(finding.DigestMismatch, needed.server, mismatch.Error(),
-					"These are not the bytes that were reviewed, so no pack was written. "+
-						"Check your registry or mirror, or pin another version.")
+					"These are not the bytes that were reviewed, so no pack was written. "+mismatch.Advice(needed.pin))
 			}
 			if err != nil {
 				return fmt.Errorf("cannot pack %s: %w", needed.server, err)

@@ -54,6 +54,9 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 		case server.Package != nil:
 			declaration.Origin = server.Package.Source.String()
 			declaration.Via, declaration.Bin = server.Package.Via, server.Package.Bin
+			if server.Package.Source.Kind == stack.BundleKind && strings.HasPrefix(server.Package.Version, "sha256:") {
+				declaration.BundleDigest = server.Package.Version
+			}
 		case server.Remote == nil:
 			declaration.Origin = "command:" + server.Command[0].String()
 			for _, hazard := range registry.CommandHazards(textStrings(slices.Concat(server.Command, server.Args))) {

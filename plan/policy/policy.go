@@ -51,6 +51,8 @@ type Declaration struct {
 	Repository string `json:"repository,omitempty"`
 	Via        string `json:"via,omitempty"`
 	Bin        string `json:"bin,omitempty"`
+	// BundleDigest is the digest that the block gives as a bundle's version, if it gives one.
+	BundleDigest string `json:"bundle_digest,omitempty"`
 	// Confined is true if the server has a sandbox and cannot start without it.
 	Confined     bool     `json:"confined,omitempty"`
 	AllowScripts []string `json:"allow_scripts,omitempty"`

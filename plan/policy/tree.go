@@ -67,17 +67,7 @@ func formatDuration(duration time.Duration) string {
 // checkPackageStatus compares the pin with what the registries publish now, and looks for look-alike package names.
 func (c *checker) checkPackageStatus() {
 	e := c.Evidence
-	for _, mismatch := range e.PackageStatus.Value.Mismatches {
-		c.report(finding.Error, finding.DigestMismatch,
-			"is locked to other bytes than are published now: "+mismatch.Error(),
-			"A published version must never change. Check your registry or mirror, and pin another version.")
-	}
-	for _, changed := range slices.Compact(c.Republished) {
-		c.report(finding.Error, finding.DigestMismatch,
-			fmt.Sprintf("would get other bytes under a version that it has had: %s was %s, and is %s", changed.Package,
-				changed.Locked, changed.Got),
-			"A published version must never change. Check your registry or mirror. "+pinAnotherVersion+".")
-	}
+	c.checkDigests()
 	if differences := e.PackageStatus.Value.Differences; len(differences) > 0 {
 		c.report(finding.Error, finding.LockMismatch,
 			"has a tree that differs from its registry, where "+listFirstFew(differences),
@@ -105,6 +95,25 @@ func (c *checker) checkPackageStatus() {
 	if why := cmp.Or(e.PackageStatus.Unchecked, e.Entry.Unchecked); why != "" {
 		c.report(finding.Warning, finding.RegistryUnchecked, "is unchecked against its registry: "+why,
 			"A republished or withdrawn release would go unseen. Try again when the registry can be reached.")
+	}
+}
+
+// checkDigests refuses a version whose bytes have changed, either at its source or between the replaced pin and the new
+// one. The second is only a warning if the stack itself names the new digest.
+func (c *checker) checkDigests() {
+	const rule = "A published version must never change. "
+	for _, mismatch := range c.Evidence.PackageStatus.Value.Mismatches {
+		c.report(finding.Error, finding.DigestMismatch,
+			"is locked to other bytes than are published now: "+mismatch.Error(), rule+mismatch.Advice(c.Evidence.Pin))
+	}
+	for _, changed := range slices.Compact(c.Republished) {
+		problem := fmt.Sprintf("would get other bytes under a version that it has had: %s was %s, and is %s",
+			changed.Package, changed.Locked, changed.Got)
+		if changed.Got == c.declared.BundleDigest {
+			c.report(finding.Warning, finding.DigestMismatch, problem, "The stack accepts them by naming their digest.")
+		} else {
+			c.report(finding.Error, finding.DigestMismatch, problem, rule+changed.Advice(c.Evidence.Pin))
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"mcpm/spec/lock"
@@ -93,5 +94,22 @@ type DigestError struct {
 }
 
 func (e *DigestError) Error() string {
-	return fmt.Sprintf("the registry's %s has the digest %s, but the lock has %s", e.Package, e.Got, e.Locked)
+	return fmt.Sprintf("%s now has the digest %s, but the lock has %s", e.Package, e.Got, e.Locked)
+}
+
+// Advice says in whole sentences how to go on. pin is the pin whose tree has the package.
+//
+// A bundle's address and a git tag hold only one thing at a time, so there may be no other version to choose. The user
+// can accept their new content by naming its digest.
+func (e *DigestError) Advice(pin lock.Pin) string {
+	const askPublisher = "Ask its publisher why it changed. To accept the new content, "
+	switch {
+	case pin.IsBundle():
+		return fmt.Sprintf(askPublisher+`write source = %q and version = %q, and run "mcpm lock".`, pin.Source, e.Got)
+	case strings.HasPrefix(pin.Source, stack.GitKind+":"):
+		return fmt.Sprintf(askPublisher+`write version = %q, and run "mcpm lock".`, e.Got)
+	case pin.IsImage() || pin.IsSkill(): // These have no dependencies to override.
+		return "Check your registry or mirror, or pin another version."
+	}
+	return "Check your registry or mirror. Otherwise pin another version, with overrides for a dependency."
 }
