@@ -43,9 +43,11 @@ func (a *adder) completeFromBundle(ctx context.Context, want stack.Package) erro
 		if !manifest.UserConfig[name].IsPath() {
 			continue
 		}
-		a.Server.Inputs[name] = a.grantPaths([]string{a.Server.Inputs[name]})[0].String()
+		for i, path := range a.grantPaths(a.Server.Inputs[name]) {
+			a.Server.Inputs[name][i] = path.String()
+		}
 		if isConfined && !a.NoConfine {
-			a.Read = append(a.Read, a.Server.Inputs[name])
+			a.Read = append(a.Read, a.Server.Inputs[name]...)
 			a.note("It may read its input %q. To let it change files there, grant that path with --write.", name)
 		}
 	}

@@ -62,20 +62,22 @@ func (a *adder) completeInputs(ctx context.Context, inputs []registry.Input) err
 	}
 	var missing []string
 	for _, input := range inputs {
-		attribute, flag, values, secrets := "inputs", "--input", server.Inputs, server.SecretInputs
+		attribute, flag, secrets := "inputs", "--input", server.SecretInputs
+		_, given := server.Inputs[input.Name]
 		if input.Env {
-			attribute, flag, values, secrets = "env", "--env", server.Env, server.SecretEnv
+			attribute, flag, secrets = "env", "--env", server.SecretEnv
+			_, given = server.Env[input.Name]
 		}
-		_, given := values[input.Name]
 		switch {
 		case given || secrets[input.Name] != "":
 		case input.Required && input.Secret:
 			secrets[input.Name] = unusedName(input.SecretName(), server.Name, a.existingSecrets)
 		case input.Required:
-			if err := a.askInput(input, values); err != nil {
+			answered, err := a.askInput(input)
+			if err != nil {
 				return err
 			}
-			if values[input.Name] == "" {
+			if !answered {
 				missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
 			}
 		case input.Secret && a.offer != nil && a.offer.Remote != nil: // A URL cannot contain a secret.
@@ -91,11 +93,18 @@ func (a *adder) completeInputs(ctx context.Context, inputs []registry.Input) err
 	return nil
 }
 
-func (a *adder) askInput(input registry.Input, values map[string]string) (err error) {
-	if a.AskInput != nil {
-		values[input.Name], err = a.AskInput(input.Name, describeInput(input))
+// askInput asks the user for a value, if mcpm runs at a terminal, and gives it to the server.
+func (a *adder) askInput(input registry.Input) (answered bool, err error) {
+	if a.AskInput == nil {
+		return false, nil
 	}
-	return err
+	value, err := a.AskInput(input.Name, describeInput(input))
+	if input.Env {
+		a.Server.Env[input.Name] = value
+	} else {
+		a.Server.Inputs[input.Name] = []string{value}
+	}
+	return value != "", err
 }
 
 // unusedName returns a secret name that the stack does not use yet. The registry entry suggests the name, so
@@ -126,8 +135,13 @@ func bind(offer registry.Offer, server edit.Server) (registry.BoundOffer, error)
 
 func inputsOf(server edit.Server) map[string][]stack.Text {
 	inputs := map[string][]stack.Text{}
-	for name, text := range edit.TextsOf(server.Inputs, server.SecretInputs) {
-		inputs[name] = []stack.Text{text}
+	for name, values := range server.Inputs {
+		for _, value := range values {
+			inputs[name] = append(inputs[name], edit.ParseText(value))
+		}
+	}
+	for name, secret := range server.SecretInputs {
+		inputs[name] = []stack.Text{stack.SecretRef(secret).Text()}
 	}
 	return inputs
 }

@@ -58,7 +58,8 @@ func serverFlags(flags *pflag.FlagSet) *author.AddOptions {
 		server.SecretEnv[variable] = secret
 		return nil
 	})
-	server.Inputs = cli.UniquePairsFlag(flags, "input", "give an mcp: or mcpb: server an input, as `NAME=VALUE`")
+	server.Inputs = cli.ListsFlag(flags, "input",
+		"give an mcp: or mcpb: server an input, as `NAME=VALUE`; repeat it for a list")
 	flags.StringVar(&server.Via, "via", "", "run an mcp: server from this `KIND` of package or URL")
 	flags.StringSliceVar(&options.Network, "network", nil, "let the server reach this `HOST`[:PORT]; can be repeated")
 	return options

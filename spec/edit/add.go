@@ -29,10 +29,12 @@ type Server struct {
 	Env                        map[string]string
 	// SecretEnv maps an environment variable to the name of a secret.
 	SecretEnv map[string]string
-	// Via, Inputs and SecretInputs apply only to a source in an MCP registry.
-	Via                  string
-	Inputs, SecretInputs map[string]string
-	Clients              []string
+	// Via applies only to a source in an MCP registry, and Inputs and SecretInputs also to a bundle. An input with
+	// several values is written as a list.
+	Via          string
+	Inputs       map[string][]string
+	SecretInputs map[string]string
+	Clients      []string
 	// SecretArgs names the secrets that are passed as arguments, after Args.
 	SecretArgs []string
 	// Brokered maps a secret to the hosts to which mcpm sends it for the server. It applies only to the secrets that the
@@ -164,7 +166,7 @@ func (s Server) check() error {
 		}
 	}
 	texts := slices.Concat([]string{s.Source, s.Version, s.URL}, s.Command, s.Args, slices.Collect(maps.Values(s.Env)),
-		slices.Collect(maps.Values(s.Inputs)))
+		slices.Concat(slices.Collect(maps.Values(s.Inputs))...))
 	if !utf8.ValidString(strings.Join(texts, " ")) {
 		return errors.New("a stack holds only UTF-8 text; check the encoding of the arguments")
 	}
@@ -189,7 +191,7 @@ func (s Server) block() string {
 	attribute("clients", listExpression(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
 	attribute("pass_env", listExpression(s.PassEnv, syntax.Quote), len(s.PassEnv) > 0)
 	attribute("env", valuesObject(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
-	attribute("inputs", valuesObject(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
+	attribute("inputs", inputsObject(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
 	if !s.Flow.IsZero() {
 		fmt.Fprintf(&out, "\n%s\n", flowBlock(s.Flow))
 	}
@@ -201,6 +203,20 @@ func valuesObject(plain, secrets map[string]string) string {
 	expressions := map[string]string{}
 	for name, value := range plain {
 		expressions[name] = templateExpression(value)
+	}
+	for name, secret := range secrets {
+		expressions[name] = "secret." + secret
+	}
+	return objectExpression(expressions)
+}
+
+func inputsObject(plain map[string][]string, secrets map[string]string) string {
+	expressions := map[string]string{}
+	for name, values := range plain {
+		expressions[name] = listExpression(values, templateExpression)
+		if len(values) == 1 {
+			expressions[name] = templateExpression(values[0])
+		}
 	}
 	for name, secret := range secrets {
 		expressions[name] = "secret." + secret

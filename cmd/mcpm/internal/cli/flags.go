@@ -72,39 +72,30 @@ func VarFlag(flags *pflag.FlagSet) map[string]string {
 	return PairsFlag(flags, "var", "set a variable, as `NAME=VALUE`")
 }
 
-// PairsFlag declares a repeatable flag of the form NAME=VALUE, and returns the map that parsing fills.
+// PairsFlag declares a repeatable flag of the form NAME=VALUE, and returns the map that parsing fills. The last value
+// for a name wins.
 func PairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
 	pairs := map[string]string{}
+	pairFunc(flags, name, usage, func(key, value string) { pairs[key] = value })
+	return pairs
+}
+
+// ListsFlag is like [PairsFlag], but keeps every value for a name, in order.
+func ListsFlag(flags *pflag.FlagSet, name, usage string) map[string][]string {
+	lists := map[string][]string{}
+	pairFunc(flags, name, usage, func(key, value string) { lists[key] = append(lists[key], value) })
+	return lists
+}
+
+func pairFunc(flags *pflag.FlagSet, name, usage string, set func(key, value string)) {
 	flags.Func(name, usage, func(pair string) error {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok || key == "" {
 			return errors.New("write NAME=VALUE")
 		}
-		pairs[key] = value
+		set(key, value)
 		return nil
 	})
-	return pairs
-}
-
-// UniquePairsFlag is like [PairsFlag], but refuses a second value for a name, which the user may mean as a list.
-func UniquePairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
-	pairs := PairsFlag(flags, name, usage)
-	flag := flags.Lookup(name)
-	flag.Value = uniquePairs{flag.Value, pairs}
-	return pairs
-}
-
-type uniquePairs struct {
-	pflag.Value
-	pairs map[string]string
-}
-
-func (u uniquePairs) Set(pair string) error {
-	key, _, _ := strings.Cut(pair, "=")
-	if _, isRepeated := u.pairs[key]; isRepeated {
-		return errors.New("that name already has a value. Give one here, and then write the list in stack.hcl")
-	}
-	return u.Value.Set(pair)
 }
 
 // DurationFlag declares a flag that takes a length of time, such as 7d.
