@@ -3,6 +3,7 @@ package mcpb
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,19 +13,23 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/diag"
 	"mcpm/spec/lazy"
+	"mcpm/spec/remedy"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
-const folderVariable = "${__dirname}"
+// bundleVariable stands for the bundle's own folder in a manifest.
+const bundleVariable = "${__dirname}"
 
 var (
-	// Windows accepts slashes too, and they keep a server's settings the same on every machine.
+	// separators replaces the variables for a path separator with a slash, on Windows too, so that a server's settings
+	// are the same on every machine.
 	separators      = strings.NewReplacer("${/}", "/", "${pathSeparator}", "/")
 	variablePattern = lazy.Regexp(`\$\{([^{}]+)\}`)
-	flagPrefix      = lazy.Regexp(`^--[\w-]+=`)
-	codeFile        = lazy.Regexp(`^\S+\.(?:[cm]?[jt]s|py)$`)
-	folders         = map[string]stack.Text{
+	// rootedPath matches a path that starts with a slash, a drive, a tilde or a reference such as ${path.home}.
+	rootedPath = lazy.Regexp(`^(?:[/\\~]|[A-Za-z]:|\$\{)`)
+	// folderVariables holds the variables that every manifest may use.
+	folderVariables = map[string]stack.Text{
 		"__dirname": stack.RefBundle.Text(),
 		"HOME":      stack.RefHome.Text(),
 		"DESKTOP":   stack.RefHome.Text() + "/Desktop",
@@ -33,7 +38,8 @@ var (
 	}
 )
 
-// Launch says how to start a bundle with the user's values.
+// Launch says how to start a bundle with the user's values. The bundle must start in its own folder, so that a relative
+// path, a Python module or a Node import finds only files that the digest covers.
 type Launch struct {
 	source.Program
 	Args []stack.Text
@@ -49,10 +55,10 @@ type values map[string][]stack.Text
 // is "". The error has one line of whole sentences for each problem, and quotes none of the user's values.
 func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, error) {
 	cfg := m.configFor(goos)
-	program, err := m.program(cfg.Command, goos)
+	program, err := m.program(goos)
 	if err != nil {
-		return Launch{}, source.Diagnosticf("Its command %.80q runs code that is not in the bundle. Use another source.",
-			cfg.Command)
+		problem, advice := remedy.Split(err)
+		return Launch{}, source.Diagnosticf("On this system %s. %s", problem, advice)
 	}
 	known, err := m.values(inputs)
 	if err != nil {
@@ -60,16 +66,12 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 	}
 	launch := Launch{Program: program, Env: map[string]stack.Text{}}
 	for i, arg := range cfg.Args {
-		arg = m.inBundle(arg, i == 0 && program.Runtime != "")
 		words := known.fill(arg)
 		isFlagValue := i > 0 && strings.HasPrefix(cfg.Args[i-1], "-") && !strings.HasPrefix(arg, "-")
 		if len(words) == 0 && isFlagValue && !m.isList(arg) {
 			words = []stack.Text{""} // Otherwise the flag would take the next argument as its value.
 		}
 		launch.Args = append(launch.Args, words...)
-	}
-	if strings.HasPrefix(program.Runtime, "python") && slices.ContainsFunc(cfg.Args, importsFromWorkingFolder) {
-		launch.Env["PYTHONSAFEPATH"] = "1"
 	}
 	for _, name := range sorted.Keys(cfg.Env) {
 		words := known.fill(cfg.Env[name])
@@ -81,7 +83,7 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 			return Launch{}, source.Diagnosticf(
 				"The bundle's variable %.40q takes one value, and %.80q is a list. Give that input a single value.",
 				name, cfg.Env[name])
-		case len(words) == 0:
+		case len(words) == 0: // The variable uses a setting that has no value, so it is left out.
 		case hazard != "" && !isOwnSearchPath(name, words[0]):
 			launch.Withheld = append(launch.Withheld, registry.Hazard{Argument: name, Why: hazard})
 		default:
@@ -91,22 +93,7 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 	return launch, nil
 }
 
-// inBundle makes a relative path to code start at the bundle's folder. A server starts in the stack's folder, so the
-// path would otherwise name a file in the repository, which the digest does not cover. isScript is true for the
-// argument that a runtime runs, whatever its extension.
-func (m *Manifest) inBundle(arg string, isScript bool) string {
-	flag := flagPrefix().FindString(arg)
-	file := cleanPath(separators.Replace(arg[len(flag):]))
-	isCode := isScript && flag == "" || file == cleanPath(m.Server.EntryPoint) || codeFile().MatchString(file)
-	if !isCode || strings.HasPrefix(file, "-") || strings.Contains(file, "${") || !isPortable(file) {
-		return arg
-	}
-	return flag + folderVariable + "/" + file
-}
-
-// importsFromWorkingFolder reports whether an argument makes Python look for modules in the stack's folder first.
-func importsFromWorkingFolder(arg string) bool { return arg == "-m" || arg == "-c" }
-
+// isList reports whether an argument is exactly the variable of a setting that takes a list.
 func (m *Manifest) isList(arg string) bool {
 	return m.UserConfig[strings.TrimSuffix(strings.TrimPrefix(arg, "${user_config."), "}")].Multiple
 }
@@ -114,16 +101,17 @@ func (m *Manifest) isList(arg string) bool {
 // isOwnSearchPath reports whether a variable only tells the runtime where the bundle keeps its dependencies.
 func isOwnSearchPath(name string, value stack.Text) bool {
 	isOutside := func(folder string) bool {
-		rest, inside := strings.CutPrefix(folder+"/", string(stack.RefBundle.Text())+"/")
-		return !inside || strings.Contains(rest, "..") || strings.Contains(rest, "$")
+		relative := strings.TrimPrefix(folder+"/", string(stack.RefBundle.Text())+"/")
+		return strings.Contains(relative, "$") || !fs.ValidPath(cleanPath(relative))
 	}
 	return (name == "PYTHONPATH" || name == "NODE_PATH") &&
 		!slices.ContainsFunc(strings.Split(strings.ReplaceAll(string(value), ";", ":"), ":"), isOutside)
 }
 
+// values checks the inputs, and returns the value of each variable. A setting that has no input gets its default.
 func (m *Manifest) values(inputs map[string][]stack.Text) (values, error) {
 	builtIn := values{}
-	for name, folder := range folders {
+	for name, folder := range folderVariables {
 		builtIn[name] = []stack.Text{folder}
 	}
 	known, names := maps.Clone(builtIn), sorted.Keys(m.UserConfig)
@@ -139,17 +127,32 @@ func (m *Manifest) values(inputs map[string][]stack.Text) (values, error) {
 		if problem := setting.check(name, given); problem != "" {
 			problems = append(problems, fmt.Sprintf("The input %q %s.", name, problem))
 		}
+		var chosen []stack.Text
+		for _, value := range given {
+			if setting.IsPath() {
+				value = fromStackFolder(value)
+			}
+			chosen = append(chosen, value)
+		}
 		if len(given) == 0 {
 			for _, text := range setting.Default {
-				given = append(given, builtIn.fill(text)...)
+				chosen = append(chosen, builtIn.fill(text)...)
 			}
 		}
-		known["user_config."+name] = given
+		known["user_config."+name] = chosen
 	}
 	if len(problems) > 0 {
 		return nil, errors.New(strings.Join(problems, "\n"))
 	}
 	return known, nil
+}
+
+// fromStackFolder makes a relative path start at the stack's folder, as a grant's path does.
+func fromStackFolder(path stack.Text) stack.Text {
+	if path == "" || rootedPath().MatchString(string(path)) {
+		return path
+	}
+	return stack.RefRoot.Text() + "/" + path
 }
 
 // check returns what is wrong with the given values, or "".
@@ -177,7 +180,7 @@ func (s Setting) checkType(value string) string {
 	switch number, err := strconv.ParseFloat(value, 64); {
 	case s.Type == "boolean" && value != "true" && value != "false":
 		return "takes true or false"
-	case s.Type != "number":
+	case s.Type != "number": // Any text is a valid string or path.
 	case err != nil:
 		return "takes a number"
 	case s.Min != nil && number < *s.Min:

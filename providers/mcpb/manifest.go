@@ -96,6 +96,7 @@ func parseManifest(data []byte) (*Manifest, error) {
 // platform returns the manifest's name for one of Go's operating systems.
 func platform(goos string) string { return strings.Replace(goos, "windows", "win32", 1) }
 
+// configFor returns the common settings with the overrides for an operating system applied.
 func (m *Manifest) configFor(goos string) config {
 	base := m.Server.Config
 	override := base.Overrides[platform(goos)]
@@ -108,35 +109,50 @@ func (m *Manifest) configFor(goos string) config {
 	return merged
 }
 
-// program returns how to run a manifest's command, which must be Node, Python or one of the bundle's own files. Any
-// other command would run code that the digest does not cover.
-func (m *Manifest) program(command, goos string) (source.Program, error) {
-	bare := strings.TrimSuffix(command, ".exe")
-	slashed := strings.ReplaceAll(separators.Replace(command), `\`, "/")
-	inside, hasFolderPrefix := strings.CutPrefix(slashed, folderVariable+"/")
-	inside = path.Clean(inside)
-	isOwnFile := hasFolderPrefix || strings.Contains(inside, "/") || inside == cleanPath(m.Server.EntryPoint)
+// program returns how to run the manifest's command for an operating system. The command must be Node, Python or one of
+// the bundle's own files, because any other would run code that the digest does not cover.
+func (m *Manifest) program(goos string) (source.Program, error) {
+	const askPublisher = "ask its publisher for a bundle that holds all its code"
+	cfg := m.configFor(goos)
+	name := strings.TrimSuffix(cfg.Command, ".exe")
+	file, isOwnFile := m.ownFile(cfg.Command)
 	switch {
-	case m.Server.Type == "uv":
-		command = "uv"
-	case bare == "node":
+	case m.Server.Type == "uv" || name == "uv":
+		return source.Program{}, remedy.With(
+			errors.New("it has uv download its dependencies, so it would run code that the lock does not pin"),
+			"Add the server's package as pypi:NAME, or %s", askPublisher)
+	case name == "node":
 		return source.Program{Runtime: "node"}, nil
-	case pythonPattern().MatchString(bare):
-		// The flags keep Python from writing into the tree, and from loading the user's own packages.
+	case pythonPattern().MatchString(name):
+		// -B keeps Python from writing into the bundle, and -s from loading the user's own packages.
 		python := source.Program{Runtime: "python3", RuntimeArgs: []string{"-B", "-s"}}
 		if goos == "windows" {
 			python.Runtime = "python"
 		}
 		return python, nil
-	case isOwnFile && isPortable(inside) && !strings.Contains(inside, "${"):
-		if goos == "windows" && path.Ext(inside) == "" {
-			inside += ".exe"
+	case isOwnFile:
+		if goos == "windows" && path.Ext(file) == "" {
+			file += ".exe"
 		}
-		return source.Program{Entry: inside}, nil
+		return source.Program{Entry: file}, nil
 	}
 	return source.Program{}, remedy.With(
-		fmt.Errorf("it starts %.80q, and so runs code that is not in the bundle", command),
-		"Use the server's npm, PyPI or image source, or give it a command")
+		fmt.Errorf("it starts %.120q, so it would run code that the lock does not pin",
+			strings.Join(append([]string{cfg.Command}, cfg.Args...), " ")),
+		"Add the server's package as %s, or %s", cmp.Or(runnerSources[name], "npm:NAME, pypi:NAME or oci:IMAGE"),
+		askPublisher)
+}
+
+// runnerSources gives the form of source that pins what each of these commands would download.
+var runnerSources = map[string]string{"npx": "npm:NAME", "uvx": "pypi:NAME", "docker": "oci:IMAGE"}
+
+// ownFile returns the path inside the bundle that a command names. A bare name is a program on the PATH, unless it is
+// the manifest's entry point.
+func (m *Manifest) ownFile(command string) (file string, isOwn bool) {
+	slashed := strings.ReplaceAll(separators.Replace(command), `\`, "/")
+	file = path.Clean(strings.TrimPrefix(slashed, bundleVariable+"/"))
+	namesFile := strings.Contains(slashed, "/") || file == cleanPath(m.Server.EntryPoint)
+	return file, namesFile && isPortable(file) && !strings.Contains(file, "${")
 }
 
 // Inputs lists the values that the bundle asks for.

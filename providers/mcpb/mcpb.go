@@ -96,7 +96,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 		manifest, err = parseManifest(text)
 	}
 	if err == nil {
-		_, err = manifest.program(manifest.Server.Config.Command, "")
+		_, err = manifest.program("")
 	}
 	if err != nil {
 		return lock.Pin{}, nil, fmt.Errorf("cannot use the bundle %s: %w", want.Source.Name, err)

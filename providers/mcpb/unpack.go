@@ -121,8 +121,8 @@ func (s *Source) Install(
 		return err
 	}
 	defer root.Close()
-	// A bundle that was made on Windows marks nothing as executable.
-	program, _ := manifest.program(manifest.configFor(runtime.GOOS).Command, runtime.GOOS)
+	// The program is always made executable, because a bundle that was packed on Windows marks nothing so.
+	program, _ := manifest.program(runtime.GOOS) // The plan has reported any error.
 	for name, file := range files {
 		if err := errors.Join(ctx.Err(), unpackFile(root, name, file, name == program.Entry)); err != nil {
 			return fmt.Errorf("cannot unpack %q from the bundle: %w", name, err)

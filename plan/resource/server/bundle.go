@@ -15,14 +15,19 @@ import (
 	"mcpm/spec/stack"
 )
 
-// withBundle gives a server the program, arguments and variables from its bundle's manifest, and returns any other
-// server unchanged. With an empty goos it ignores the manifest's overrides, so that the lock and a review are the same
-// on every system.
+// withBundle gives a server the program, arguments and variables from its bundle's manifest, and makes it start in the
+// bundle's folder. It returns any other server unchanged. With an empty goos it ignores the manifest's overrides, so
+// that the lock and a review are the same on every system.
 func withBundle(d *resource.Declaration, block stack.Server, server state.Server, goos string) state.Server {
 	if server.Package == nil || !server.Package.Pin.IsBundle() {
 		return server
 	}
 	address := addr.Server(block.Name)
+	if block.Cwd != "" {
+		d.Refuse(block.Range, address.String()+" is a bundle",
+			"It starts in its own folder, so that it loads no code from another. Remove cwd.")
+		return server
+	}
 	manifest, err := mcpb.Locked(d.Pins[block.Name])
 	if err != nil {
 		d.Refuse(block.Range, "The lock of "+address.String()+" is damaged",
@@ -43,6 +48,7 @@ func withBundle(d *resource.Declaration, block stack.Server, server state.Server
 				"If the server needs it, set it in env.")
 		}
 	}
+	server.Cwd = stack.RefBundle.Text()
 	pkg := *server.Package
 	pkg.Runtime, pkg.RuntimeArgs, pkg.Entry = launch.Runtime, launch.RuntimeArgs, launch.Entry
 	maps.Copy(launch.Env, block.Env)
