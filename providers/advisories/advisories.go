@@ -22,9 +22,10 @@ import (
 
 const (
 	defaultURL = "https://api.osv.dev"
-	// requestTimeout is longer than the 35 seconds that OSV allows itself for a batch.
+	// requestTimeout limits one request. It is longer than the 35 seconds that OSV allows itself for a batch.
 	requestTimeout = 45 * time.Second
-	queryTimeout   = 2 * time.Minute
+	// queryTimeout limits all the requests of one [Client.Query] together.
+	queryTimeout = 2 * time.Minute
 )
 
 // Options configures a [Client].

@@ -44,6 +44,7 @@ func withoutAliases(found []Advisory, records map[string]record) []Advisory {
 	return distinct
 }
 
+// severityRank returns a number that grows with the advisory's severity. Malware ranks above every severity.
 func (a Advisory) severityRank() int {
 	if a.Malware {
 		return len(severities)

@@ -38,7 +38,7 @@ func (a affectedPackage) fixes() []string {
 	var fixes []string
 	for _, r := range a.Ranges {
 		for _, event := range r.Events {
-			// The events of a git range are commits.
+			// Git ranges are skipped, because their events name commits rather than versions.
 			if event.Fixed != "" && r.Type != "GIT" {
 				fixes = append(fixes, event.Fixed)
 			}
@@ -49,6 +49,8 @@ func (a affectedPackage) fixes() []string {
 
 var pythonSeparators = strings.NewReplacer("_", "-", ".", "-")
 
+// normalized returns the name in a form that can be compared. PyPI ignores letter case, and treats "-", "_" and "." as
+// the same character.
 func (p packageName) normalized() packageName {
 	if p.Ecosystem == "PyPI" {
 		p.Name = pythonSeparators.Replace(strings.ToLower(p.Name))

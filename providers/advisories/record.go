@@ -62,6 +62,7 @@ func (c *Client) fetchRecords(ctx context.Context, hits []hit) (map[string]recor
 	return records, group.Wait()
 }
 
+// fetchRecord returns one revision of an advisory, from the cache if it is there.
 func (c *Client) fetchRecord(ctx context.Context, wanted revision) (record, error) {
 	// The URL fragment is not sent to the server, but gives each revision its own cache entry.
 	location := "/v1/vulns/" + url.PathEscape(wanted.ID) + "#" + url.PathEscape(wanted.Modified)

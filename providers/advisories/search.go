@@ -45,6 +45,7 @@ type hit struct {
 	revision
 }
 
+// page is one page of OSV's answer to a query. NextPageToken is empty on the last page.
 type page struct {
 	Vulns         []revision `json:"vulns"`
 	NextPageToken string     `json:"next_page_token"`

@@ -36,7 +36,7 @@ func (s *Severity) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// severityOf applies the CVSS rating scale.
+// severityOf returns the severity that the CVSS rating scale gives to a score from 0 to 10.
 func severityOf(score float64) Severity {
 	switch {
 	case score >= 9:
@@ -88,6 +88,7 @@ func baseScore(vector string) float64 {
 	if scopeChanges {
 		score = 1.08 * (7.52*(loss-0.029) - 3.25*math.Pow(loss-0.02, 15) + exploitability)
 	}
-	// Rounding first keeps a floating-point error from adding a tenth.
+	// CVSS rounds the score up to one decimal. It is first rounded to five decimals, so that a floating-point error
+	// cannot add a tenth.
 	return math.Ceil(math.Round(min(score, 10)*1e5)/1e4) / 10
 }

@@ -31,6 +31,7 @@ func Find(getenv func(string) string) func(url string) error {
 		if err != nil {
 			return err
 		}
+		// The browser keeps running after mcpm exits.
 		tree.Release()
 		return command.Process.Release()
 	}

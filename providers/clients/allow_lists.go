@@ -22,8 +22,8 @@ func (c *Client) AllowList() *configfile.AllowListDialect {
 	return c.hooks.format.AllowList
 }
 
-// Unlisted reports whether an allow-list keeps the client from starting an entry. The client must have a
-// [Client.AllowList].
+// Unlisted reports whether an allow-list keeps the client from starting an entry. Call it only for a client whose
+// [Client.AllowList] is not nil.
 func (s *SettingsReader) Unlisted(e PlacedEntry) bool {
 	return strings.HasSuffix(e.Client.loadRules.checkSettings(s, e).Setting, e.Client.AllowList().Key)
 }
@@ -46,7 +46,10 @@ func (s *SettingsReader) systemFile(folders []location, name string) string {
 	return filepath.Join(choosePath(folders, s.machine.resolve), name)
 }
 
+// checkClaudeSettings returns the setting that keeps Claude Code from starting the entry, or the zero value. It is
+// Claude Code's [loadRules.checkSettings], and the similar functions below do the same for other clients.
 func checkClaudeSettings(s *SettingsReader, e PlacedEntry) Obstacle {
+	// If the administrator's file lists servers, Claude Code starts only those.
 	managedFile := s.systemFile(claudeAdminDirs, "managed-mcp.json")
 	servers := s.setting(managedFile, "mcpServers")
 	if servers != nil && !startsSameServer(mcpJSON.Read(tree.Value(servers, e.Name)), e.Entry) {
@@ -71,10 +74,13 @@ func checkClaudeSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 		}
 	}
 	dropIns, _ := filepath.Glob(s.systemFile(claudeAdminDirs, "managed-settings.d/*.json")) // The pattern is valid.
-	return s.checkAllowAndDenyLists(append(dropIns, files[0]), files[1:], e)
+	adminFiles, otherFiles := slices.Concat(dropIns, files[:1]), files[1:]
+	return s.checkAllowAndDenyLists(adminFiles, otherFiles, e)
 }
 
-// checkAllowAndDenyLists applies the allowedMcpServers and deniedMcpServers settings of Claude Code and Copilot.
+// checkAllowAndDenyLists applies the allowedMcpServers and deniedMcpServers settings of Claude Code and Copilot. A deny
+// list in any file stops the entry. The allow-lists of all files are joined, unless an administrator's file says that
+// only the administrator's lists count.
 func (s *SettingsReader) checkAllowAndDenyLists(adminFiles, otherFiles []string, e PlacedEntry) Obstacle {
 	var allowed []*tree.Node
 	var allowFile string
@@ -153,7 +159,7 @@ func checkGeminiSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	return Obstacle{}
 }
 
-// claudeSettingsFiles returns Claude Code's settings files, highest precedence first.
+// claudeSettingsFiles returns Claude Code's settings files, highest precedence first. The first is the administrator's.
 func (s *SettingsReader) claudeSettingsFiles(c *Client) []string {
 	return []string{
 		s.systemFile(claudeAdminDirs, "managed-settings.json"),

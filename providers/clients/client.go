@@ -17,6 +17,7 @@ type Client struct {
 	// ID is the client's name in a stack. Title is the product's name.
 	ID, Title string
 
+	// user describes the client's file in the user's home, and project its file in a project, if it has one.
 	user, project scopeConfig
 	// The client counts as installed if one of these programs or folders exists. See [Client.Installed].
 	programs []string
@@ -33,7 +34,8 @@ type Client struct {
 	trust trustRules
 	// loadRules says how the client's own settings keep a server from loading.
 	loadRules loadRules
-	// offSwitch returns the result of [Client.OffSwitch], given the path of the client's user file. It may be nil.
+	// offSwitch returns the result of [Client.OffSwitch], given the path of the client's user file. It is nil if the
+	// client has no such setting.
 	offSwitch func(userFile, mainCheckout, entryName string) OffSwitch
 	// runsInTerminal is true for a command-line client.
 	runsInTerminal bool
@@ -67,7 +69,8 @@ type scopeConfig struct {
 	documented bool
 	// synced is true if the client can copy the file to the user's other machines.
 	synced bool
-	lock   FileLock
+	// lock says how the client locks the file while it writes it.
+	lock FileLock
 	// nextStep is the result of [Client.NextStep].
 	nextStep string
 }
@@ -126,8 +129,8 @@ const (
 // Lock returns the kind of lock that the client takes on its file.
 func (c *Client) Lock(scope stack.Scope) FileLock { return c.configFor(scope).lock }
 
-// Expansions returns the kinds of reference that the client expands. Where that is unconfirmed, the result has the
-// kinds that the client's users commonly write.
+// Expansions returns the kinds of reference, such as ${NAME}, that the client expands in an entry. If the vendor does
+// not document them, it returns the kinds that the client's users commonly write.
 func (c *Client) Expansions() Expansions { return c.expansions }
 
 // IgnoresCwd reports whether the client is known to ignore an entry's cwd.

@@ -62,7 +62,8 @@ var claudeHooks = configfile.HookDialect{
 	Ask: `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
 		`"permissionDecision":"ask","permissionDecisionReason":REASON}}`,
 	Notice: `{"systemMessage":REASON}`,
-	// In the other permission modes, some versions of Claude Code answer a hook's question without asking the user.
+	// The hook asks only in these permission modes. In the others, some versions of Claude Code answer a hook's question
+	// without asking the user.
 	AskModes: []string{"default", "acceptEdits", "plan"},
 	// Claude Code itself continues after a failed hook, but Copilot CLI, which runs the same hooks, stops the command.
 	FailureBlocks: true,
@@ -75,6 +76,7 @@ var mcpJSON = Format{
 	SSE:   configfile.TypeNames{"sse"},
 }
 
+// claudeAdminDirs lists the folder in which an administrator puts settings for Claude Code, on each system.
 var claudeAdminDirs = []location{
 	{path: "/etc/claude-code", systems: linux},
 	{path: "/Library/Application Support/ClaudeCode", systems: macOS},

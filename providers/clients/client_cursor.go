@@ -44,7 +44,8 @@ var cursorHooks = configfile.HookDialect{
 	Flat:            true,
 	ProjectVariable: "CURSOR_PROJECT_DIR",
 	Deny:            `{"permission":"deny","user_message":REASON,"agent_message":REASON}`,
-	// Cursor shows its user nothing from this event, so the model has to pass the notice on.
+	// The notice goes into the model's context, for the model to pass on. Cursor shows its user nothing from a hook that
+	// runs at the start of a session.
 	Notice: `{"additional_context":REASON}`,
 }
 

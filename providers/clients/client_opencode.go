@@ -55,7 +55,7 @@ var openCode = Client{
 var openCodeFormat = Format{
 	Root:  "mcp",
 	Group: "servers",
-	// When OpenCode loads a file that lacks $schema, it rewrites the file to add the key.
+	// A new file gets $schema, because OpenCode would otherwise rewrite the file to add that key.
 	Scaffold:       []*tree.Node{{Kind: tree.String, Key: "$schema", Text: "https://opencode.ai/config.json"}},
 	Stdio:          configfile.TypeNames{"local"},
 	HTTP:           configfile.TypeNames{"remote"},

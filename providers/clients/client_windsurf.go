@@ -11,7 +11,7 @@ var windsurf = Client{
 	user: scopeConfig{
 		readOnlyFiles: []location{{path: "~/.codeium/mcp_config.json"}},
 		format:        &windsurfFormat,
-		// The product's newer name is Devin Desktop.
+		// The first two paths belong to Devin Desktop, which is the product's newer name.
 		files: []location{
 			{path: "$XDG_CONFIG_HOME/devin/mcp_config.json", systems: linux | macOS},
 			{path: "APP/devin/mcp_config.json", systems: windows},

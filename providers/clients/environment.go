@@ -11,7 +11,7 @@ type envFilter struct {
 	containing []string
 	// named hides the variables with exactly these names.
 	named []string
-	// exceptPrefix, if set, starts the names that the client passes on although containing matches them.
+	// exceptPrefix, if set, exempts the variables whose names start with it from containing and named.
 	exceptPrefix string
 	// allExcept, if set, lists the only variables that the client passes on.
 	allExcept []string
@@ -25,6 +25,7 @@ var sdkEnvironment = []string{
 	"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
 }
 
+// matches reports whether the client hides the named variable.
 func (f envFilter) matches(name string) bool {
 	name = strings.ToUpper(name)
 	if f.allExcept != nil {

@@ -25,9 +25,12 @@ func (s *SettingsReader) checkToggle(files []string, setting, offValue string) O
 	return Obstacle{}
 }
 
+// checkClaudeHooks returns the setting that keeps Claude Code from running mcpm's hook, or the zero value. The two
+// functions below do the same for Codex and Gemini CLI.
 func checkClaudeHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	files := s.claudeSettingsFiles(e.Client)
-	return cmp.Or(s.checkToggle(files[:1], "allowManagedHooksOnly", "true"),
+	adminFiles := files[:1]
+	return cmp.Or(s.checkToggle(adminFiles, "allowManagedHooksOnly", "true"),
 		s.checkToggle(files, "disableAllHooks", "true"))
 }
 

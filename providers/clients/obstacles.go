@@ -63,8 +63,9 @@ func (s *SettingsReader) Obstacle(e PlacedEntry) Obstacle {
 	var found Obstacle
 	checkSettings := e.Client.hooks.checkSettings
 	if e.Name == AllowList {
-		return found
-	} else if !IsHook(e.Name) {
+		return Obstacle{}
+	}
+	if !IsHook(e.Name) {
 		found, checkSettings = s.checkPrecedence(e), e.Client.loadRules.checkSettings
 	}
 	if found.Kind == 0 && checkSettings != nil {
@@ -104,7 +105,8 @@ func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 	var sawWinner, sawToggle bool
 	for _, candidate := range s.entriesByPrecedence(e) {
 		entry := candidate.format.Read(candidate.node)
-		differs := !candidate.isChecked && entry.Command+entry.URL != "" && !startsSameServer(entry, e.Entry)
+		definesServer := entry.Command+entry.URL != ""
+		differs := !candidate.isChecked && definesServer && !startsSameServer(entry, e.Entry)
 		disabled, key := rules.toggleIn(candidate.node)
 		switch {
 		case differs && (!sawWinner || rules.userWinsBelowRoot):
@@ -114,7 +116,8 @@ func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 		case disabled && !sawToggle && (!sawWinner || rules.merges):
 			return Obstacle{Kind: SwitchedOff, Path: candidate.path, Setting: key}
 		}
-		sawWinner, sawToggle = sawWinner || candidate.isChecked || entry.Command+entry.URL != "", sawToggle || key != ""
+		sawWinner = sawWinner || candidate.isChecked || definesServer
+		sawToggle = sawToggle || key != ""
 	}
 	return Obstacle{}
 }

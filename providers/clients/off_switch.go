@@ -58,8 +58,9 @@ func geminiOffSwitch(userFile, _, entryName string) OffSwitch {
 	}
 }
 
-// openCodeOffSwitch relies on OpenCode merging the user's entry with the project's. Codex merges them too, but does not
-// start at all in another project if the user's entry has nothing but this key.
+// openCodeOffSwitch writes a user entry with only "enabled": false, which OpenCode merges with the project's entry.
+// Codex merges entries too, but gets no such switch: with an entry like that, it would not start at all in any other
+// project.
 func openCodeOffSwitch(userFile, _, entryName string) OffSwitch {
 	return OffSwitch{Path: userFile, Flag: configfile.Flag{Keys: []string{"mcp", entryName}, Value: enabledFalse}}
 }

@@ -37,14 +37,14 @@ func (m Machine) clientOwnsFolder(p location, path string) bool {
 func ProjectPaths() []string {
 	paths := []string{".claude"}
 	for _, c := range allClients {
-		read := slices.Clone(c.skills.project)
+		clientPaths := slices.Clone(c.skills.project)
 		for _, p := range c.project.files {
-			read = append(read, p.path)
+			clientPaths = append(clientPaths, p.path)
 		}
-		for _, path := range read {
+		for _, path := range clientPaths {
 			if first, _, _ := strings.Cut(path, "/"); first != ".github" {
 				paths = append(paths, first)
-			} else { // The .github folder does not belong to any client.
+			} else { // The .github folder does not belong to any client, so only the path inside it is listed.
 				paths = append(paths, path)
 			}
 		}

@@ -16,16 +16,18 @@ type SettingsReader struct {
 	machine Machine
 	// root is the stack's folder, and repoRoot is the root of the repository that contains it.
 	root, repoRoot string
-	files          map[string]disk.Content
-	documents      map[cacheKey]*Document
-	settings       map[cacheKey]*tree.Node
-	projects       map[cacheKey][]*tree.Node
-	distrusted     map[*Client]bool
+	// The maps from here on are caches, filled by the methods content, document, setting, projectsIn and distrusts.
+	files      map[string]disk.Content
+	documents  map[cacheKey]*Document
+	settings   map[cacheKey]*tree.Node
+	projects   map[cacheKey][]*tree.Node
+	distrusted map[*Client]bool
 	// located and resolved cache file system lookups, which would be repeated for each entry.
 	located  map[*scopeConfig]string
 	resolved map[string]string
 }
 
+// cacheKey identifies a file and the way it was parsed: in a format, or for the value of one top-level key.
 type cacheKey struct {
 	path   string
 	format *Format

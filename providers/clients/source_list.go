@@ -27,6 +27,7 @@ func (s Source) List(data []byte) ([]Listed, error) {
 	return listed, err
 }
 
+// listAll is [Source.List] for a source that has a format, without the limit on the number of servers.
 func (s Source) listAll(data []byte) ([]Listed, error) {
 	if s.keyPath != nil {
 		node, err := s.format.Descend(data, s.keyPath...)
@@ -63,12 +64,13 @@ func listFor(reader *Client, scope stack.Scope, data []byte) ([]Listed, error) {
 
 // listInBestFormat tries each format that has the file's syntax, and keeps the result with the most recognised values.
 func listInBestFormat(path string, data []byte) ([]Listed, error) {
-	wanted := map[string]configfile.Syntax{
+	// Any other extension gives the zero value, which is JSON.
+	fileSyntax := map[string]configfile.Syntax{
 		".toml": configfile.SyntaxTOML, ".yaml": configfile.SyntaxYAML, ".yml": configfile.SyntaxYAML,
 	}[filepath.Ext(path)]
 	sources := []Source{
 		{format: &commonFormat, projectsKey: claudeCode.user.projectsKey},
-		{format: &Format{Syntax: wanted, Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}},
+		{format: &Format{Syntax: fileSyntax, Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}},
 	}
 	for _, c := range allClients {
 		sources = append(sources, Source{format: c.user.format})
@@ -80,7 +82,7 @@ func listInBestFormat(path string, data []byte) ([]Listed, error) {
 	var firstErr error
 	bestScore := 0
 	for _, source := range sources {
-		if source.format.Syntax != wanted {
+		if source.format.Syntax != fileSyntax {
 			continue
 		}
 		listed, err := source.List(data)

@@ -23,6 +23,7 @@ type Source struct {
 	// Editable is true if the file has the format that [Client.Format] returns for the scope.
 	Editable bool
 
+	// These fields are copied from the file's [scopeConfig] and [location]. format is nil if it is not known.
 	format      *Format
 	keyPath     []string
 	projectsKey string

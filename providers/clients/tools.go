@@ -14,7 +14,8 @@ type toolLimits struct {
 	truncates bool
 	// rejectsDots is true if a name may have only letters, digits, _ and -.
 	rejectsDots bool
-	maxTools    int
+	// maxTools is the largest number of tools that the client accepts.
+	maxTools int
 }
 
 // ToolNameProblem describes what the client would do to a tool because of its name, or returns "" if the name is

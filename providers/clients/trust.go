@@ -14,7 +14,8 @@ import (
 type trustRules struct {
 	// fileName names a file next to the client's user file. If it is empty, the user file itself lists the folders.
 	fileName string
-	folders  func(data []byte) []string
+	// folders returns the trusted folders, given the file's content. It is nil if the client has no known list of them.
+	folders func(data []byte) []string
 	// trustsAll reports whether the user has turned off the client's check of folders.
 	trustsAll func(m Machine, userFile string) bool
 	// alwaysAsks is true if the client offers the project's servers at each start, and never silently skips them.

@@ -17,6 +17,8 @@ const wslCommand, wslExec = "wsl.exe", "--exec"
 // WSLVariable lists the variables that wsl.exe passes from Windows to Linux.
 const WSLVariable = "WSLENV"
 
+// wslDistribution returns the name of the Linux distribution if the machine is WSL, the Windows Subsystem for Linux.
+// Otherwise it returns "".
 func (m Machine) wslDistribution() string {
 	if m.system() != linux {
 		return ""

@@ -23,6 +23,7 @@ import (
 type access int
 
 const (
+	// The values are ordered from least to most access. A masked path is covered by an empty file or folder.
 	notMounted access = iota
 	maskedFile
 	maskedFolder
@@ -33,13 +34,15 @@ const (
 // mounts maps each mount point to its access, which applies to everything below it down to the next mount point.
 type mounts map[string]access
 
+// planMounts returns the mounts that give a container its grants, with the hidden paths masked and the protected paths
+// read-only.
 func planMounts(grants Grants) (mounts, error) {
 	m := mounts{}
-	written := grants.Write
+	writablePaths := grants.Write
 	if grants.Home != "" {
-		written = slices.Concat(written, []string{grants.Home})
+		writablePaths = slices.Concat(writablePaths, []string{grants.Home})
 	}
-	if err := errors.Join(m.grant(grants.Read, readOnly), m.grant(written, writable)); err != nil {
+	if err := errors.Join(m.grant(grants.Read, readOnly), m.grant(writablePaths, writable)); err != nil {
 		return nil, err
 	}
 	hidden, hiddenErr := m.resolveExisting(grants.Hidden)
@@ -74,7 +77,8 @@ func (m mounts) resolveExisting(names []string) ([]string, error) {
 		case err == nil:
 			found = append(found, resolved)
 		case m.accessAt(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
-			// The server may have made a folder unreadable to get it skipped, and could make it readable again.
+			// This path is not skipped. The server may have made a folder unreadable for that purpose, and could make it
+			// readable again.
 			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err),
 				"Repair or remove that path")
 		}
@@ -123,6 +127,7 @@ func (m mounts) accessAt(name string) access {
 	return m[name]
 }
 
+// flags returns one --mount option for each mount, with parents before their children.
 func (m mounts) flags(engine string) []string {
 	var flags []string
 	for _, name := range sorted.Keys(m) {
@@ -134,6 +139,7 @@ func (m mounts) flags(engine string) []string {
 	return flags
 }
 
+// fields returns the parts of the --mount option that gives this access to the path name.
 func (a access) fields(name, engine string) []string {
 	switch target := "target=" + name; a {
 	case writable:

@@ -65,7 +65,7 @@ func hasPassword(value string) bool {
 // reaches the engine's client, which runs unconfined. The function does no I/O.
 func CheckEnvName(name string) error {
 	if name == "" || strings.Trim(name, nameCharacters) != "" {
-		// Podman treats a final * as a pattern that passes on many variables.
+		// Other characters are refused, because Podman treats a final * as a pattern that passes on many variables.
 		return remedy.With(fmt.Errorf("%q is not the name of an environment variable", name), "Use letters, digits and _")
 	}
 	// The comparison ignores case, because Windows does, and proxy variables are read in either case on every system.

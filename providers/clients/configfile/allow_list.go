@@ -58,7 +58,8 @@ func (l *AllowListDialect) Admit(name string, entry Entry) Admission {
 	return Admission{Command: append([]string{entry.Command}, entry.Args...)}
 }
 
-// Entry returns the list that has exactly these items, in an order that does not depend on the stack's.
+// Entry returns the allow-list that has these items. They are sorted and free of duplicates, so that the order of
+// servers in the stack does not affect the file.
 func (l *AllowListDialect) Entry(items []Admission) Entry {
 	if l.NamesOnly && len(items) == 0 {
 		items = []Admission{{Name: noServer}}
@@ -85,6 +86,7 @@ func (l *AllowListDialect) itemNode(item Admission) *tree.Node {
 	return tree.NewMap("", words)
 }
 
+// read converts an allow-list's node to an entry. The entry is malformed if any item is not as mcpm would write it.
 func (l *AllowListDialect) read(list *tree.Node) Entry {
 	entry := Entry{Malformed: list.Kind != tree.List}
 	for _, node := range listItems(list) {
@@ -122,7 +124,7 @@ func (d *Document) findAllowList() (list *tree.Node, fragment string) {
 	if dialect == nil || d.Top().Get(cmp.Or(dialect.Section, dialect.Key)) == nil {
 		return nil, ""
 	}
-	// A malformed list is not an error here, because the stack may not write one.
+	// A malformed list counts as absent rather than as an error, because the stack may not write an allow-list at all.
 	view, parent, err := d.allowListView()
 	if list = tree.Value(parent, dialect.Key); err != nil || list == nil {
 		return nil, ""
@@ -171,7 +173,7 @@ func (d *Document) withAllowList(edit Edit) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if got, found := d.AllowList(); found == edit.removes() || edit.Entry != nil && !got.Equal(*edit.Entry) {
+	if !edit.resultsIn(d.AllowList()) {
 		return nil, errors.New(dialect.Key + " would not read back as it was written; remove it by hand and try again")
 	}
 	return d, nil

@@ -11,6 +11,7 @@ import (
 type Document struct {
 	format *Format
 	file   tree.File
+	// text is the file's content without its byte order mark. hasBOM is true if the file has such a mark.
 	text   string
 	hasBOM bool
 	// root is the container of the entries, and group is the container under [Format.Group]. Each is nil if the file
@@ -23,13 +24,14 @@ type Document struct {
 // slot is an entry and the container that holds it.
 type slot struct{ parent, node *tree.Node }
 
+// index fills in group and slots from the root.
 func (d *Document) index() {
 	d.slots = map[string][]slot{}
 	if d.root == nil || d.format.onlyHooks() {
 		return
 	}
-	// A server could have the same name as the group. Unlike the group, a server has members that are not maps, such
-	// as its type.
+	// The group's key counts as the group only if all its members are maps. Otherwise it is a server with the same name,
+	// because a server has members such as its type that are not maps.
 	if group := tree.Value(d.root, d.format.Group); group != nil && group.Kind == tree.Map &&
 		!slices.ContainsFunc(group.Children, func(n *tree.Node) bool { return n.Kind != tree.Map }) {
 		d.group = group
@@ -118,7 +120,8 @@ func (d *Document) Fragment(name string) string {
 	}
 }
 
-// HasRoot reports whether the file has the key that holds the entries, with a map or list as its value.
+// HasRoot reports whether the file has the key that holds the entries, with a map or list as its value. An empty root
+// that only the parser supplied does not count.
 func (d *Document) HasRoot() bool {
 	return d.root != nil && (!d.root.Implied || d.root.Sealed || len(d.root.Children) > 0)
 }

@@ -25,6 +25,15 @@ type Edit struct {
 
 func (e Edit) removes() bool { return e.Entry == nil && e.Fragment == "" }
 
+// resultsIn reports whether the entry that was read back after the edit is what the edit asked for. found is false if
+// the file no longer has the entry.
+func (e Edit) resultsIn(readBack Entry, found bool) bool {
+	if e.removes() {
+		return !found
+	}
+	return found && (e.Entry == nil || readBack.Equal(*e.Entry))
+}
+
 // EditOptions adjusts [Document.Edit].
 type EditOptions struct {
 	// DropEmptyRoot removes the root key if it no longer holds an entry or a comment. Set it when mcpm added that key.
@@ -51,7 +60,7 @@ func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The edits that only restore a fragment are done by now.
+	// The edits that only restore a fragment are left out here, because withFragments has made them.
 	d, err = d.withEdits(slices.DeleteFunc(serverEdits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" }))
 	if err != nil {
 		return nil, err
@@ -78,6 +87,8 @@ func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
 	return []byte(d.text), nil
 }
 
+// normalizeEdits returns the edits with each entry passed through [Format.Normalize]. It fails if a name is invalid or
+// is edited twice.
 func (f *Format) normalizeEdits(edits []Edit) ([]Edit, error) {
 	edits = slices.Clone(edits)
 	seen := make(map[string]bool, len(edits))
@@ -142,6 +153,7 @@ func (d *Document) withFragments(edits []Edit) (*Document, error) {
 	return result, err
 }
 
+// withEdits returns the document with the edits of servers made. It fails unless each entry reads back as intended.
 func (d *Document) withEdits(edits []Edit) (*Document, error) {
 	var changes []tree.Change
 	for _, edit := range edits {
@@ -153,7 +165,7 @@ func (d *Document) withEdits(edits []Edit) (*Document, error) {
 	}
 	for _, edit := range edits {
 		n := result.find(edit.Name).node
-		if (n == nil) != edit.removes() || edit.Entry != nil && !d.format.Read(n).Equal(*edit.Entry) {
+		if !edit.resultsIn(d.format.Read(n), n != nil) {
 			return nil, fmt.Errorf(
 				"entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
 		}
@@ -161,6 +173,7 @@ func (d *Document) withEdits(edits []Edit) (*Document, error) {
 	return result, nil
 }
 
+// changesFor returns the changes to the tree that remove, restore or write one server's entry.
 func (d *Document) changesFor(edit Edit) []tree.Change {
 	current := d.find(edit.Name)
 	switch {
@@ -182,6 +195,8 @@ func (d *Document) changesFor(edit Edit) []tree.Change {
 	return tree.Diff(current.parent, current.node, d.format.buildNode(edit.Name, *edit.Entry, current.node))
 }
 
+// withoutEmptyRoot returns the document without its root key if that key holds no entry and no comment. It keeps the
+// key if removing it would uncover a duplicate of the key, or leave the file blank.
 func (d *Document) withoutEmptyRoot() (*Document, error) {
 	top := d.file.Top()
 	if d.root == nil || d.root.Implied || top.Sealed || len(d.root.Children) > 0 {

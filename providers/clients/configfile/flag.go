@@ -8,7 +8,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-// A Flag is a value in a JSON file of settings that means something by being there, such as a name in a list.
+// A Flag is a value in a JSON settings file whose presence switches something on or off, such as a server's name in a
+// list of disabled servers.
 type Flag struct {
 	// Keys leads from the top of the file to the list or map that holds Value. It is never empty.
 	Keys []string
@@ -92,6 +93,7 @@ func (f Flag) findIn(container *tree.Node) *tree.Node {
 	return nil
 }
 
+// containerKindFor returns the kind of container that can hold child: a map if it has a key, and otherwise a list.
 func containerKindFor(child *tree.Node) tree.Kind {
 	if child.Key == "" {
 		return tree.List
@@ -99,6 +101,7 @@ func containerKindFor(child *tree.Node) tree.Kind {
 	return tree.Map
 }
 
+// bytesWith returns the whole file with the change made, including any byte order mark.
 func (d *Document) bytesWith(change tree.Change) ([]byte, error) {
 	changed, err := d.apply([]tree.Change{change})
 	if err != nil {

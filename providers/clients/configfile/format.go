@@ -23,7 +23,7 @@ type Format struct {
 	RootOptional bool
 	// IsList is true if the root is a list of entries that each have a name key, instead of a map.
 	IsList bool
-	// Group is a key under the root that can hold more entries.
+	// Group is a key under the root that can hold more entries, such as "servers" in OpenCode's "mcp".
 	Group string
 	// Scaffold lists the members that a new file needs beside the root.
 	Scaffold []*tree.Node

@@ -28,6 +28,7 @@ func IsHook(name string) bool { return slices.Contains(hookNames, name) }
 
 // HookDialect describes how a client configures hooks, which events it sends them, and which answers it understands.
 type HookDialect struct {
+	// These are the client's names for the events that run [ShellHook], [ResultHook], [PromptHook] and [SessionHook].
 	ShellEvent, ResultEvent, PromptEvent, SessionEvent string
 	// ShellTools names the tools that run shell commands.
 	ShellTools []string
@@ -84,7 +85,8 @@ func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, 
 		if onWindows {
 			argv[i] = strings.ReplaceAll(word, `\`, "/")
 		}
-		// Some clients expand $NAME themselves, and the Windows shells have no quoting syntax in common.
+		// A word that cannot be quoted safely is refused. Some clients expand $NAME themselves, and the Windows shells have
+		// no quoting syntax in common.
 		if strings.ContainsAny(word, "'$\n\r") || onWindows && !isBareWord(argv[i]) {
 			return Entry{}, fmt.Errorf("the path %q has a character that some clients' shells would interpret", word)
 		}
@@ -94,7 +96,7 @@ func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, 
 	}
 	entry := Entry{Command: argv[0], Args: h.Words(argv)[1:], Event: h.event(name)}
 	switch {
-	case h.Flat:
+	case h.Flat: // Such a client has no matchers.
 	case name == ShellHook:
 		entry.Matcher = strings.Join(slices.Concat(h.ShellTools, h.FileTools, h.FetchTools, h.SearchTools), "|")
 	case name == ResultHook:
@@ -115,6 +117,7 @@ func isBareWord(word string) bool {
 	})
 }
 
+// commandLine joins argv into a line for a shell, with single quotes around the words that need them.
 func commandLine(argv []string) string {
 	words := slices.Clone(argv)
 	for i, word := range words {

@@ -35,6 +35,8 @@ func (d *Document) hookView() (*Document, error) {
 	return (&Format{Root: KeyHooks, Hooks: d.format.Hooks}).parse(d.text, d.hasBOM)
 }
 
+// hookSlots finds the handlers that run "mcpm hook" in the list for the named hook's event. The document's root must be
+// the hooks, as in [Document.hookView].
 func (d *Document) hookSlots(name string) (slots []hookSlot) {
 	list := d.root.Get(d.format.Hooks.event(name))
 	for _, group := range listItems(list) {
@@ -63,7 +65,7 @@ func (d *Document) Hooks() map[string]Entry {
 	if d.format.Hooks == nil || d.file.Top().Get(KeyHooks) == nil {
 		return nil
 	}
-	// Malformed hooks are not an error here, because the stack may write only servers to this file.
+	// Malformed hooks count as absent rather than as an error, because the stack may write only servers here.
 	view, err := d.hookView()
 	if err != nil {
 		return nil
@@ -81,11 +83,11 @@ func (d *Document) Hooks() map[string]Entry {
 // can stop the hook from having an effect.
 func (h *HookDialect) read(name string, s hookSlot) Entry {
 	var r valueReader
-	argv, plain := splitLine(s.handler.Get(KeyCommand).Text)
+	argv, wasSplit := splitLine(s.handler.Get(KeyCommand).Text)
 	entry := Entry{
 		Command: argv[0], Args: argv[1:], Event: h.event(name), Matcher: r.string(tree.Value(s.group, keyMatcher)),
 	}
-	entry.Malformed = r.malformed || !plain || !tree.Equal(s.handler, h.Handler(entry))
+	entry.Malformed = r.malformed || !wasSplit || !tree.Equal(s.handler, h.Handler(entry))
 	return entry
 }
 
@@ -144,7 +146,7 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 		return nil, err
 	}
 	got, present := view.Hooks()[edit.Name]
-	if present == edit.removes() || edit.Entry != nil && !got.Equal(*edit.Entry) {
+	if !edit.resultsIn(got, present) {
 		return nil, fmt.Errorf(
 			"entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
 	}
@@ -160,6 +162,7 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 	return d.format.parse(view.text, d.hasBOM)
 }
 
+// hookChanges returns the changes to the tree that write, restore or remove one hook.
 func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	var replacement *tree.Node
 	if edit.Entry != nil {
@@ -182,10 +185,13 @@ func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	}
 	var changes []tree.Change
 	slots := d.hookSlots(edit.Name)
+	// When the event's only hook is removed, the event's key goes too, unless that would delete a comment.
 	if replacement == nil && len(slots) == 1 && !slots[0].sharesGroup() && len(list.Children) == 1 &&
 		!d.hasCommentAround(list, slots[0].group) {
 		return []tree.Change{{Parent: d.root, Old: list}}, nil
 	}
+	// Every copy of the hook is removed. The replacement takes the place of the first copy that has a group to itself, or
+	// else is appended.
 	for _, s := range slots {
 		if s.sharesGroup() {
 			changes = append(changes, tree.Change{Parent: s.group.Get(KeyHooks), Old: s.handler})

@@ -32,7 +32,8 @@ func (d *Document) ClientKeys(name string) []string {
 	return keys
 }
 
-// withKeysOf copies the keys that mcpm does not own from the named entry in an earlier document.
+// withKeysOf copies the keys that mcpm does not own from the named entry in an earlier document. It does not copy the
+// keys of a login if the entry's host has changed.
 func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error) {
 	current := d.find(name)
 	if current.node == nil || current.node.Kind != tree.Map {

@@ -78,6 +78,7 @@ func (d *Document) list(project string) []Listed {
 				server.DirectOnlyKeys = append(server.DirectOnlyKeys, key)
 			}
 		}
+		// An entry such as {"enabled": false} only switches a server that is defined elsewhere, so it is not listed.
 		onlyToggles := server.Entry.Command+server.Entry.URL == "" && len(server.OtherKeys)+len(server.Problems) == 0
 		if !onlyToggles && !slices.Contains(d.format.BuiltIn, tree.TextOf(node, keyType)) {
 			listed = append(listed, server)
@@ -86,6 +87,7 @@ func (d *Document) list(project string) []Listed {
 	return listed
 }
 
+// otherKeys returns the value of [Listed.OtherKeys] for an entry. It omits keys whose value is empty or false.
 func (f *Format) otherKeys(entry *tree.Node) []string {
 	known := []string{
 		keyType, keyName, keyArgs, keyCwd, "disabled", "enabled", f.commandKey(), f.envKey(), f.urlKey(), f.headersKey(),

@@ -36,10 +36,11 @@ func (f *Format) Normalize(e Entry) (Entry, error) {
 	if f.PassEnv == "" {
 		e.PassEnv = nil
 	}
-	written := e
-	written.Env = maps.Clone(e.Env)
-	maps.DeleteFunc(written.Env, func(name, value string) bool { return value != "" && value == f.forwarded(name) })
-	if err := checkTexts(written); err != nil {
+	// The references that mcpm writes to forward a variable are meant to be expanded, so they are not checked.
+	toCheck := e
+	toCheck.Env = maps.Clone(e.Env)
+	maps.DeleteFunc(toCheck.Env, func(name, value string) bool { return value != "" && value == f.forwarded(name) })
+	if err := checkTexts(toCheck); err != nil {
 		return Entry{}, err
 	}
 	return e, nil
@@ -58,8 +59,10 @@ func (f *Format) ForwardingEnv(names []string) map[string]string {
 	return env
 }
 
+// forwarded returns the env value that makes the client pass on the named variable.
 func (f *Format) forwarded(name string) string { return strings.Replace(f.Forward, "NAME", name, 1) }
 
+// checkShape returns an error unless the entry's fields describe either a command or a URL that mcpm can write.
 func checkShape(e Entry) error {
 	switch {
 	case e.Malformed || (e.Command == "") == (e.URL == ""):
@@ -111,6 +114,8 @@ func checkText(description, text string) error {
 	return nil
 }
 
+// expansionIn returns the syntax of a reference in text that some client would expand, such as "${", or "" if there is
+// none.
 func expansionIn(text string) string {
 	for _, pattern := range [...]string{"${", "{env:", "{file:"} {
 		if strings.Contains(text, pattern) {

@@ -28,6 +28,7 @@ func (f *Format) Parse(data []byte) (*Document, error) {
 	return f.parse(text, hasBOM)
 }
 
+// isUTF16 reports whether data starts with a UTF-16 byte order mark, or with an ASCII character encoded in two bytes.
 func isUTF16(data []byte) bool {
 	return bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) ||
 		len(data) >= 2 && (data[0] == 0) != (data[1] == 0)

@@ -12,7 +12,7 @@ import (
 // entryProblems describes each part of an entry that the client rejects or ignores, and how to correct it.
 func (f *Format) entryProblems(entry *tree.Node) []string {
 	if entry.Kind != tree.Map {
-		return nil // People write entries that are strings as a substitute for comments.
+		return nil // Such an entry is not reported, because people write strings as a substitute for comments.
 	}
 	keys, commandKey := entry, f.commandKey()
 	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
@@ -74,22 +74,22 @@ func (f *Format) mistypedValues(keys *tree.Node, commandKey string) []string {
 }
 
 // mistyped describes how n differs from the wanted kind: a string, or a list or map of strings. n may be nil.
-func mistyped(n *tree.Node, want tree.Kind) []string {
+func mistyped(n *tree.Node, wantedKind tree.Kind) []string {
 	switch {
 	case n == nil:
 		return nil
-	case n.Kind != want && want == tree.List:
+	case n.Kind != wantedKind && wantedKind == tree.List:
 		return []string{fmt.Sprintf("%q is not a list; write it in brackets, a word to each item", n.Key)}
-	case n.Kind != want && want == tree.Map:
+	case n.Kind != wantedKind && wantedKind == tree.Map:
 		return []string{fmt.Sprintf("%q is not a map; write it as names with their values", n.Key)}
-	case n.Kind != want:
+	case n.Kind != wantedKind:
 		return []string{notAString(fmt.Sprintf("%q", n.Key), n)}
 	}
 	var problems []string
 	for i, child := range n.Children {
 		switch {
 		case child.Kind == tree.String:
-		case want == tree.List:
+		case wantedKind == tree.List:
 			problems = append(problems, notAString(fmt.Sprintf("item %d of %q", i+1, n.Key), child))
 		default:
 			problems = append(problems, notAString(fmt.Sprintf("%q in %q", child.Key, n.Key), child))
@@ -111,19 +111,19 @@ func notAString(description string, n *tree.Node) string {
 
 // transportProblems describes an entry whose keys are each valid but contradict each other.
 func (f *Format) transportProblems(e Entry, typeName string) []string {
-	_, known := f.transport(e, typeName)
+	_, isKnownType := f.transport(e, typeName)
 	names := f.Stdio
 	if e.URL != "" {
 		names = f.HTTP
 	}
 	switch {
 	case e.Command == "" && e.URL == "":
-		return nil // The entry may hold an extension's settings, or only disable an entry of another scope.
+		return nil // This is valid: it may hold an extension's settings, or disable an entry of another scope.
 	case e.Command != "" && e.URL != "":
 		return []string{fmt.Sprintf("it has both %q and %q; remove one", f.commandKey(), f.urlKey())}
-	case known && e.Malformed:
+	case isKnownType && e.Malformed:
 		return []string{"it says in two ways what to start; remove one"}
-	case known:
+	case isKnownType:
 		return nil
 	case len(names) == 0:
 		return []string{"the client takes no URL in this file; start the server with a command"}

@@ -13,8 +13,8 @@ func (f *Format) Read(entry *tree.Node) Entry {
 	var r valueReader
 	keys, commandKey := entry, f.commandKey()
 	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
-		// If the entry has a command or URL both outside and inside the nested map, mcpm cannot know which the client
-		// uses.
+		// An entry that also has a command or URL outside the nested map is malformed, because mcpm cannot know which the
+		// client uses.
 		r.malformed = f.Nested != commandKey && cmp.Or(tree.Value(entry, commandKey), tree.Value(entry, f.urlKey())) != nil
 		keys, commandKey = nested, cmp.Or(f.NestedCommand, commandKey)
 	}
@@ -38,6 +38,7 @@ func (f *Format) Read(entry *tree.Node) Entry {
 	return e
 }
 
+// headersHolder returns the map that has the headers key: the entry itself, or its member [Format.HeadersIn].
 func (f *Format) headersHolder(entry *tree.Node) *tree.Node {
 	if f.HeadersIn == "" {
 		return entry
@@ -62,6 +63,7 @@ func (f *Format) transport(e Entry, typeName string) (_ stack.Transport, known b
 // valueReader extracts values from nodes, and records whether any had the wrong type.
 type valueReader struct{ malformed bool }
 
+// is reports whether n is present and has the given kind. A node of another kind sets malformed.
 func (r *valueReader) is(n *tree.Node, kind tree.Kind) bool {
 	r.malformed = r.malformed || n != nil && n.Kind != kind
 	return n != nil && n.Kind == kind

@@ -23,7 +23,7 @@ func (f *Format) buildNode(name string, e Entry, old *tree.Node) *tree.Node {
 		}
 	}
 	if !sameOrigin(f.Read(old).URL, e.URL) {
-		// The user's login for one host must not be sent to another.
+		// The login keys are dropped, because the user's login for one host must not be sent to another.
 		n.remove(f.hostKeys()...)
 	}
 	n.remove(keyCwd, f.OtherURL)

@@ -77,8 +77,8 @@ func Read(r io.Reader, sender Sender) (Event, error) {
 	event := Event{
 		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(dialect.AskModes, in.Mode),
 	}
-	// Cursor, which also runs Claude Code's hooks, may treat empty output as invalid JSON and stop the command. An object
-	// without a permission is valid, and approves nothing.
+	// Cursor gets an empty object, which approves nothing, because it may treat empty output as invalid JSON and stop the
+	// command. The event itself is checked too, because Cursor also runs Claude Code's hooks.
 	if sender.IsCursor || in.CursorVersion != "" {
 		event.NoObjection = "{}"
 	}
@@ -86,21 +86,23 @@ func Read(r io.Reader, sender Sender) (Event, error) {
 	if event.Project == "" && len(in.Roots) > 0 {
 		event.Project = in.Roots[0]
 	}
+	// A client also sends the session event after it compacts or clears the conversation.
+	continuesSession := in.Source == "compact" || in.Source == "clear"
 	switch {
 	case in.Event == dialect.PromptEvent:
 		event.Hook, event.Text = configfile.PromptHook, in.Prompt
-	case in.Event == dialect.SessionEvent && in.Source != "compact" && in.Source != "clear":
+	case in.Event == dialect.SessionEvent && !continuesSession:
 		event.Hook = configfile.SessionHook
 	case in.Event == dialect.ShellEvent && dialect.Flat:
 		event.Hook, event.Text = configfile.ShellHook, in.Command
 		event.Tool = ToolUse{Kind: ShellTool, Name: dialect.ShellTools[0]}
-	case kindOfTool(dialect, in.Tool) == OtherTool:
+	case kindOfTool(dialect, in.Tool) == OtherTool: // The hooks ignore such a tool.
 	case in.Event == dialect.ShellEvent:
 		event.Hook = configfile.ShellHook
 		event.Tool, event.Text, err = readToolUse(dialect, in)
 	case in.Event == dialect.ResultEvent:
 		event.Hook = configfile.ResultHook
-		event.Tool, event.Text, _ = readToolUse(dialect, in) // The tool has run, so there is nothing to refuse.
+		event.Tool, event.Text, _ = readToolUse(dialect, in) // Bad input is ignored, as the tool has already run.
 	}
 	return event, err
 }

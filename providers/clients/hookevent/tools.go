@@ -51,7 +51,8 @@ func readToolUse(dialect *configfile.HookDialect, in rawEvent) (use ToolUse, tex
 	if use.Result == nil {
 		use.Result = in.ToolOutput
 	}
-	// Decoding into a struct would also match a name in another letter case, which the client does not.
+	// The input is decoded into a map, because a struct would also match a name in another letter case, which the client
+	// does not.
 	var members map[string]json.RawMessage
 	isObject := json.Unmarshal(in.ToolInput, &members) == nil
 	isValid := true

@@ -28,6 +28,7 @@ type editor struct {
 	step, space string
 }
 
+// followStyleOf makes new text use the same indentation and spacing as an existing top-level member.
 func (e *editor) followStyleOf(member *tree.Node) {
 	if indent, beginsLine := e.Text.Indent(member.Start); beginsLine {
 		e.step = indent
@@ -46,6 +47,7 @@ func (e *editor) addTop(members []*tree.Node) {
 	e.Insert(len(e.Text), e.renderValue(tree.NewMap("", members...), "", expand)+e.Newline)
 }
 
+// change makes the changes to one container. isTop is true for the file's outermost object.
 func (e *editor) change(batch *tree.Batch, isTop bool) {
 	for _, child := range batch.Parent.Children {
 		if replacement := batch.Replaced[child]; replacement != nil {
@@ -72,6 +74,8 @@ func (e *editor) replace(old, replacement *tree.Node) {
 	e.Replace(old.ValueStart, old.End, e.renderValue(replacement, indent, beginsLine && !wasOneLine))
 }
 
+// renderMember returns the text of a key and its value. If expand is true, a container gets one item to a line,
+// indented one step beyond indent. renderValue and renderItems take the same parameters.
 func (e *editor) renderMember(n *tree.Node, indent string, expand bool) string {
 	if n.Kind == tree.Fragment {
 		return n.Text

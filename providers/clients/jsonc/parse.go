@@ -98,6 +98,7 @@ func (p *parser) value(n *tree.Node, depth int) (err error) {
 	return err
 }
 
+// container reads an object or a list, up to the bracket closer, into n. It only checks the text if n is nil.
 func (p *parser) container(n *tree.Node, closer byte, depth int) error {
 	if depth >= tree.MaxDepth {
 		return tree.TooDeep(p.offset)
@@ -119,7 +120,7 @@ func (p *parser) container(n *tree.Node, closer byte, depth int) error {
 	}
 }
 
-// item reads one child of parent, or only checks it if parent is nil.
+// item reads one child of parent, or only checks it if parent is nil. keyed is true if parent is an object.
 func (p *parser) item(parent *tree.Node, keyed bool, depth int) (err error) {
 	start, quotedKey := p.offset, `""`
 	if keyed {
@@ -144,6 +145,7 @@ func (p *parser) item(parent *tree.Node, keyed bool, depth int) (err error) {
 	if depth > 0 || p.rootKey == "" || child.Key == p.rootKey || p.peek() == '"' {
 		return p.value(child, depth+1)
 	}
+	// Any other top-level value is only checked, and kept as its source text.
 	err = p.value(nil, depth+1)
 	child.Kind, child.End, child.Text = tree.Literal, p.offset, p.text[child.ValueStart:p.offset]
 	return err

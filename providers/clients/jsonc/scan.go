@@ -23,6 +23,7 @@ func (s *scanner) peek() byte {
 	return s.text[s.offset]
 }
 
+// accept steps over the next byte if it is c, and reports whether it did.
 func (s *scanner) accept(c byte) bool {
 	if s.peek() != c {
 		return false
@@ -42,6 +43,7 @@ func (s *scanner) expected(description string) error {
 	return tree.Invalid(s.text, s.offset, "expected "+description)
 }
 
+// skipSpace steps over white space and comments.
 func (s *scanner) skipSpace() error {
 	for {
 		switch s.peek() {
@@ -61,7 +63,8 @@ func (s *scanner) skipComment() error {
 	s.sawComment = true
 	if strings.HasPrefix(s.text[s.offset:], "//") {
 		end := tree.Text(s.text).LineEnd(s.offset)
-		// Parsers disagree on whether these characters end a comment, so an attacker could hide an entry behind one.
+		// These characters are refused. Parsers disagree on whether they end a comment, so an attacker could hide an entry
+		// behind one.
 		if i := strings.IndexAny(s.text[s.offset:end], "\r\u2028\u2029"); i >= 0 {
 			s.offset += i
 			return s.errorHere("a comment holds a line separator other than LF or CRLF")

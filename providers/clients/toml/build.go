@@ -40,7 +40,9 @@ func newBuilder(text, rootKey string) *builder {
 	}
 }
 
+// add adds one top-level expression: a comment, a header or a key/value pair.
 func (b *builder) add(expression *unstable.Node) error {
+	// The parser links a comment at the end of a line as the expression's next node.
 	b.hasComments = b.hasComments || expression.Kind == unstable.Comment || expression.Next() != nil
 	if expression.Kind == unstable.Comment {
 		return nil
@@ -56,11 +58,13 @@ func (b *builder) add(expression *unstable.Node) error {
 	return err
 }
 
+// define records s as the statement that defines n.
 func (b *builder) define(n *tree.Node, s statement) {
 	b.definition[n] = len(b.statements)
 	b.statements = append(b.statements, s)
 }
 
+// addHeader opens the table that a [header] or a [[header]] names.
 func (b *builder) addHeader(expression *unstable.Node) error {
 	n, keyEnd, err := b.followKey(b.top, expression)
 	if err != nil {
@@ -93,7 +97,9 @@ func (b *builder) followKey(table *tree.Node, expression *unstable.Node) (n *tre
 		part := key.Node()
 		switch {
 		case n == table || n.Implied || isHeader && n.Kind == tree.Map && !n.Bracketed:
+			// TOML allows the key to continue into n.
 		case isHeader && isTableArray(n):
+			// A header refers to the latest table of the array.
 			n = n.Children[len(n.Children)-1]
 		default:
 			return nil, 0, duplicateKeyError(int(part.Raw.Offset))
@@ -110,6 +116,7 @@ func (b *builder) followKey(table *tree.Node, expression *unstable.Node) (n *tre
 	return n, keyEnd, nil
 }
 
+// isNew reports whether n has just been created by [builder.child], and has no definition or members yet.
 func isNew(n *tree.Node) bool { return n.Implied && len(n.Children) == 0 }
 
 // isTableArray reports whether n was made by [[headers]]. A list written in brackets is sealed, and a table array
@@ -138,6 +145,7 @@ func (b *builder) attach(parent, child *tree.Node) *tree.Node {
 	return child
 }
 
+// addPair adds a key/value pair to table, and returns the value's node.
 func (b *builder) addPair(table *tree.Node, expression *unstable.Node) (*tree.Node, error) {
 	n, keyEnd, err := b.followKey(table, expression)
 	if err != nil {
@@ -147,7 +155,8 @@ func (b *builder) addPair(table *tree.Node, expression *unstable.Node) (*tree.No
 		return nil, duplicateKeyError(int(expression.Raw.Offset))
 	}
 	for dotted := b.positions[n].parent; dotted != table; dotted = b.positions[dotted].parent {
-		// Inside braces, a dotted key spreads one child over several items, which cannot be edited separately.
+		// Inside braces, a dotted key spreads one child over several items. They cannot be edited separately, so the tables
+		// are sealed.
 		table.Sealed = table.Sealed || table.Bracketed
 		dotted.Sealed, b.dotted[dotted] = table.Bracketed, true
 	}

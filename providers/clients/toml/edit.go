@@ -26,7 +26,7 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 	}
 	result := e.String()
 	switch {
-	case tree.Text(result).IsBlank():
+	case tree.Text(result).IsBlank(): // An empty root table has no statements, so its header is written here.
 		return "[" + renderKey(f.rootKey) + "]" + e.Newline, nil
 	case f.text == "":
 		return result + e.Newline, nil
@@ -37,6 +37,7 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 type editor struct {
 	*File
 	*tree.Patch
+	// sections holds the new headers, which are inserted after all other changes.
 	sections []section
 }
 
@@ -46,6 +47,7 @@ type section struct {
 	text   string
 }
 
+// changeInline edits a table that is written in braces.
 func (e *editor) changeInline(batch *tree.Batch) {
 	for _, child := range batch.Parent.Children {
 		switch replacement := batch.Replaced[child]; {
@@ -63,6 +65,7 @@ func (e *editor) changeInline(batch *tree.Batch) {
 	})
 }
 
+// changeTable edits a table that is defined by headers or dotted keys.
 func (e *editor) changeTable(batch *tree.Batch) {
 	added := batch.Added
 	for _, child := range batch.Parent.Children {
@@ -104,6 +107,7 @@ func (e *editor) replace(old, replacement *tree.Node, run statement) bool {
 	return true
 }
 
+// cut removes the lines of a run of statements.
 func (e *editor) cut(run statement) {
 	e.CutLines(run.start, run.end)
 	if !run.isHeader {
@@ -117,10 +121,10 @@ func (e *editor) cut(run statement) {
 // append adds members to a table. A server gets its own header, unless the file writes its servers as pairs.
 // Everything else is written as a pair.
 func (e *editor) append(table *tree.Node, members []*tree.Node) {
-	anchor, hasAnchor := e.lastLineOf(table)
+	lastLine, hasLastLine := e.lastLineOf(table)
 	holdsServers := e.positions[table].depth == 1
-	wantsHeaders := holdsServers && (!hasAnchor || anchor.isHeader || table.Implied)
-	indent, _ := e.text.Indent(anchor.start)
+	wantsHeaders := holdsServers && (!hasLastLine || lastLine.isHeader || table.Implied)
+	indent, _ := e.text.Indent(lastLine.start)
 	sectionEnd := e.sectionEnd(table)
 	for _, n := range members {
 		switch {
@@ -128,8 +132,8 @@ func (e *editor) append(table *tree.Node, members []*tree.Node) {
 			e.sections = append(e.sections, section{sectionEnd, n.Text})
 		case wantsHeaders && n.Kind == tree.Map:
 			e.sections = append(e.sections, section{sectionEnd, e.renderSection(table, n)})
-		case hasAnchor:
-			e.Insert(anchor.end, e.Newline+indent+e.keyPrefix(anchor.table, table)+renderPair(n))
+		case hasLastLine:
+			e.Insert(lastLine.end, e.Newline+indent+e.keyPrefix(lastLine.table, table)+renderPair(n))
 		default:
 			e.Insert(0, e.keyPrefix(e.top, table)+renderPair(n)+e.Newline)
 		}

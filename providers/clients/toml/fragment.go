@@ -71,7 +71,8 @@ func (f *File) isValidAsSource(change tree.Change, preamble string, parsed *File
 	if statements[0].isHeader {
 		return change.Old == nil || f.runsOf(change.Old)[0].isHeader
 	}
-	// A header among the pairs would take over the pairs that follow in the file.
+	// A fragment that starts with a pair can only replace another pair. It must have no header, which would take over the
+	// pairs that follow in the file.
 	if change.Old == nil || slices.ContainsFunc(statements, func(s statement) bool { return s.isHeader }) {
 		return false
 	}

@@ -62,6 +62,7 @@ func (p *Patch) fillEmpty(batch *Batch, style Brackets) {
 	}
 }
 
+// appendItems adds the batch's new items after last, the container's last item. They end in a comma if last did.
 func (p *Patch) appendItems(batch *Batch, style Brackets, last *Node) {
 	offset, comma := last.End, ""
 	if commaOffset, ok := p.commaAfter(last); ok {
@@ -102,8 +103,9 @@ func renderInline(items []*Node, style Brackets) string {
 	return strings.Join(texts, ","+style.Space)
 }
 
-// cutItem removes an item, its comma and the white space before or after it. Adjacent comments stay.
-func (p *Patch) cutItem(item *Node, first bool) {
+// cutItem removes an item, its comma and the white space before or after it. Adjacent comments stay. isFirst is true if
+// no item before it is kept.
+func (p *Patch) cutItem(item *Node, isFirst bool) {
 	end := item.End
 	comma, hasComma := p.commaAfter(item)
 	if hasComma {
@@ -115,15 +117,16 @@ func (p *Patch) cutItem(item *Node, first bool) {
 	switch _, beginsLine := p.Text.Indent(item.Start); {
 	case beginsLine && p.Text.EndsLine(end):
 		p.CutLines(item.Start, p.Text.SpacesAfter(end))
-	case beginsLine || first && hasComma:
+	case beginsLine || isFirst && hasComma:
 		p.Cut(item.Start, p.Text.SpacesAfter(end))
-	case first:
+	case isFirst:
 		p.Cut(item.Start, end)
 	default:
 		p.Cut(p.Text.SpacesBefore(item.Start), end)
 	}
 }
 
+// setComma adds or removes the comma after an item, so that there is one only if wanted is true.
 func (p *Patch) setComma(item *Node, wanted bool) {
 	switch commaOffset, hasComma := p.commaAfter(item); {
 	case wanted && !hasComma:

@@ -10,24 +10,24 @@ type Change struct {
 	Parent, Old, New *Node
 }
 
-// Diff returns the smallest changes that make old, a child of parent, equal to want.
-func Diff(parent, old, want *Node) []Change {
-	if Equal(old, want) {
+// Diff returns the smallest changes that make old, a child of parent, equal to target.
+func Diff(parent, old, target *Node) []Change {
+	if Equal(old, target) {
 		return nil
 	}
-	if old == nil || old.Kind != Map || want.Kind != Map || old.Sealed {
-		return []Change{{parent, old, want}}
+	if old == nil || old.Kind != Map || target.Kind != Map || old.Sealed {
+		return []Change{{parent, old, target}}
 	}
 	var changes []Change
-	have, wanted := old.byKey(), want.byKey()
+	oldMembers, targetMembers := old.byKey(), target.byKey()
 	for _, member := range old.Children {
-		if wanted[member.Key] == nil {
+		if targetMembers[member.Key] == nil {
 			changes = append(changes, Change{Parent: old, Old: member})
 		}
 	}
-	for _, member := range want.Children {
-		if wanted[member.Key] == member {
-			changes = append(changes, Diff(old, have[member.Key], member)...)
+	for _, member := range target.Children {
+		if targetMembers[member.Key] == member { // Of members with the same key, only the last counts.
+			changes = append(changes, Diff(old, oldMembers[member.Key], member)...)
 		}
 	}
 	return changes
@@ -89,7 +89,8 @@ func Changed(top *Node, changes []Change) *Node {
 }
 
 func changed(n *Node, byParent map[*Node]*Batch) *Node {
-	// A YAML alias shares its anchor's children, but must not follow a change to them.
+	// A node that is both sealed and implied is a YAML alias. It is returned unchanged, because it shares its anchor's
+	// children but must not follow a change to them.
 	if !n.IsContainer() || n.Sealed && n.Implied {
 		return n
 	}

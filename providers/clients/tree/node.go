@@ -24,7 +24,8 @@ const (
 
 // Node is a value, together with its key if it is a member of a map.
 type Node struct {
-	Key      string
+	Key string
+	// Text is the decoded value of a string, or the source of a literal or a fragment.
 	Text     string
 	Children []*Node
 
@@ -65,6 +66,7 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// byKey returns a map's members by key. Of members with the same key, it keeps the last.
 func (n *Node) byKey() map[string]*Node {
 	members := make(map[string]*Node, len(n.Children))
 	for _, member := range n.Children {
@@ -86,13 +88,13 @@ func Equal(a, b *Node) bool {
 	case a.Kind == List || slices.EqualFunc(a.Children, b.Children, sameKey):
 		return slices.EqualFunc(a.Children, b.Children, Equal)
 	}
-	ours, theirs := a.byKey(), b.byKey()
-	for key, member := range ours {
-		if !Equal(member, theirs[key]) {
+	membersOfA, membersOfB := a.byKey(), b.byKey()
+	for key, member := range membersOfA {
+		if !Equal(member, membersOfB[key]) {
 			return false
 		}
 	}
-	return len(ours) == len(theirs)
+	return len(membersOfA) == len(membersOfB)
 }
 
 func sameKey(a, b *Node) bool { return a.Key == b.Key }

@@ -53,6 +53,7 @@ func (p *Patch) String() string {
 	if strings.HasPrefix(string(p.Text), p.Newline) {
 		return result
 	}
-	// The first line has no line break before it, so cutting that line leaves the break after it.
+	// The result must not start with a line break that the text did not start with. CutLines leaves one when it removes
+	// the first line, which has no break before it to remove.
 	return strings.TrimLeft(result, "\r\n")
 }

@@ -20,6 +20,7 @@ type builder struct {
 // extent measures a value by its number of nodes and bytes of text.
 type extent struct{ values, bytes int }
 
+// anchor is a value marked with &name, and the size that each alias of it adds to the document.
 type anchor struct {
 	node *tree.Node
 	extent
@@ -106,6 +107,8 @@ func (b *builder) sequence(source *ast.SequenceNode) (*tree.Node, error) {
 	return list, nil
 }
 
+// mapping builds a map from its pairs. flow is true if the map is written in braces. A map with a merge key (<<)
+// inherits members, and is sealed.
 func (b *builder) mapping(pairs []*ast.MappingValueNode, flow bool) (*tree.Node, error) {
 	n := &tree.Node{Kind: tree.Map, Bracketed: flow}
 	var merged []*tree.Node

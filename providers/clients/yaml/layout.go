@@ -22,10 +22,12 @@ func (f *File) layOut(documentEnd int) {
 	f.detectIndentation()
 }
 
+// layOutChildren sets the offsets of everything inside n, which is depth levels below the top.
 func (f *File) layOutChildren(n *tree.Node, depth int) {
 	if !n.IsContainer() || n.Implied {
 		return
 	}
+	// The members inherited through a merge key come last, and are left out because they have no text here.
 	written := n.Children
 	for len(written) > 0 && n.Sealed && written[len(written)-1].Implied {
 		written = written[:len(written)-1]
@@ -43,6 +45,7 @@ func (f *File) layOutChildren(n *tree.Node, depth int) {
 	}
 }
 
+// seal marks n and everything inside it as sealed. The nodes inside get empty ranges at n's start.
 func seal(n *tree.Node) {
 	n.Sealed = true
 	if !n.Implied {
@@ -139,10 +142,11 @@ func (f *File) locateFlowItems(n *tree.Node, items []*tree.Node) bool {
 	return false
 }
 
+// locateValues sets the ValueStart of a bracketed container's items. It reports false if an item cannot be edited.
 func (f *File) locateValues(n *tree.Node, items []*tree.Node) bool {
 	for _, item := range items {
 		item.ValueStart = f.valueStart(item, n.Kind == tree.Map, false)
-		// A single pair in a flow list is a map without braces.
+		// A single pair in a flow list, as in [a: b], is a map without braces, which the editor cannot change.
 		if item.IsContainer() && !item.Bracketed && !item.Implied {
 			return false
 		}

@@ -27,6 +27,7 @@ const (
 	maxValues   = 4 * maxTokens
 )
 
+// checkText rejects text that is too large, that would slow the lexer down, or that has characters which YAML forbids.
 func checkText(text string) error {
 	if len(text) > maxBytes {
 		return &tree.Error{Reason: fmt.Sprintf("the file is larger than %d MiB, the limit for YAML", maxBytes>>20)}
@@ -49,6 +50,7 @@ func checkText(text string) error {
 	return nil
 }
 
+// checkTokens enforces the limits on the number of tokens, on keys and on nesting.
 func (f *File) checkTokens(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
 		return f.errorAt(tokens[maxTokens], fmt.Sprintf("the file has more than %d YAML tokens", maxTokens))
@@ -87,6 +89,7 @@ func (f *File) checkTokens(tokens token.Tokens) error {
 // blocks is the stack of block containers around a token.
 type blocks []block
 
+// block is a map or list that is written with indentation. keys counts the keys seen in it so far.
 type block struct{ column, keys int }
 
 // enter makes the container at the given column the innermost.
@@ -102,6 +105,7 @@ func (b *blocks) enter(column int) *block {
 	return &open[len(open)-1]
 }
 
+// countKey counts one more key in the container at the given column, and returns that container's total.
 func (b *blocks) countKey(column int) int {
 	innermost := b.enter(column)
 	innermost.keys++

@@ -50,6 +50,7 @@ func (f *File) Top() *tree.Node { return f.top }
 // HasComments implements [tree.File].
 func (f *File) HasComments() bool { return f.hasComments }
 
+// read parses the file's text, fills in the file's other fields, and returns the outermost value, of any kind.
 func (f *File) read() (*tree.Node, error) {
 	if err := checkText(string(f.text)); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
+// stepFor returns how much further than its key the file indents a container of the given kind.
 func (f *File) stepFor(kind tree.Kind) string {
 	if kind == tree.List {
 		return f.listStep
@@ -45,6 +46,7 @@ func flowItem(container tree.Kind) func(*tree.Node) string {
 	}
 }
 
+// renderFlow returns a value on one line, in YAML's flow style, which uses braces and brackets.
 func renderFlow(n *tree.Node) string {
 	switch n.Kind {
 	case tree.Map:
@@ -63,12 +65,12 @@ func renderFlow(n *tree.Node) string {
 // renderScalar returns a string as YAML. It omits the quotes only if every version of YAML would read the result as a
 // string.
 func renderScalar(text string) string {
-	const starts = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ/"
+	const safeAtStart = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ/"
 	switch strings.ToLower(text) {
 	case "", "y", "n", "yes", "no", "on", "off", "true", "false", "null":
 		return tree.Quote(text)
 	}
-	if strings.IndexByte(starts, text[0]) < 0 || strings.Trim(text, starts+"0123456789_-.") != "" {
+	if strings.IndexByte(safeAtStart, text[0]) < 0 || strings.Trim(text, safeAtStart+"0123456789_-.") != "" {
 		return tree.Quote(text)
 	}
 	return text

@@ -35,8 +35,8 @@ func (f *File) words(start, end int) iter.Seq2[int, int] {
 	}
 }
 
-// wordLength returns the length of the word that text starts with. Inside a plain scalar, quotes and dashes are
-// ordinary characters.
+// wordLength returns the length of the word that text starts with. inPlain is true if the word continues a plain
+// (unquoted) scalar, in which quotes and dashes are ordinary characters. stillPlain is inPlain for the next word.
 func wordLength(text string, inPlain bool) (length int, stillPlain bool) {
 	switch c := text[0]; {
 	case strings.IndexByte(flowIndicators, c) >= 0,
