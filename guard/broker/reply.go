@@ -23,7 +23,7 @@ var (
 
 // bodyBuffers is the memory for copying one body.
 type bodyBuffers struct {
-	piece  [32 << 10]byte
+	piece  [128 << 10]byte
 	stream mask.Stream
 }
 

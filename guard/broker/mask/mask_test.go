@@ -193,3 +193,16 @@ func TestACutValueKeepsItsCoreHidden(t *testing.T) {
 		t.Errorf("the words that a value starts with became %q", got)
 	}
 }
+
+// The search does extra work only where its filter matches, and a server could time that.
+func TestAFewCharactersCauseNoExtraWork(t *testing.T) {
+	const token = "Fake0123456789abMiddleOfTheValueEnd01234"
+	forms := Of(token, "")
+	for start := range len(token) - 5 {
+		for _, guess := range spellings(token[start : start+5]) {
+			if end := forms.filter.nextEnd([]byte("...."+guess), 0); end >= 0 {
+				t.Errorf("the filter matches %q, which spells %q", guess, token[start:start+5])
+			}
+		}
+	}
+}

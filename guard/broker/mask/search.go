@@ -3,31 +3,18 @@ package mask
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
-	"encoding/binary"
-	"math/bits"
 	"slices"
 )
 
-const (
-	// windowSize is how many bytes the search looks at in one step, unless a form is shorter.
-	windowSize = 8
-	// filterSize fits the fastest cache, and lets few windows match by chance.
-	filterSize = 1 << 14
-	// minReach keeps the length of a short value, which its placeholder does not tell, from affecting a [Stream].
-	minReach = 1 << 10
-)
+// minReach keeps the length of a short value, which its placeholder does not tell, from affecting a [Stream].
+const minReach = 1 << 10
 
 // Forms holds the ways in which a reply may spell some values.
 type Forms struct {
 	// all is sorted with the longest last.
 	all []form
-	// filter is true at the slot of each window that ends a form or its head, so that one pass finds them all.
-	filter [filterSize]bool
-	// key is random, so that a window which matches by chance says nothing about a value.
-	key uint64
-	// ignored has the bits of a window that do not count: the case, and the bytes that the shortest form lacks.
-	ignored uint64
+	// filter finds where a form, or the head of one, may end.
+	filter *filter
 	// reach is the most bytes that a value can take up in a reply.
 	reach int
 	// hasDelimiter is true if a value contains a byte that [isDelimiter] accepts.
@@ -47,36 +34,17 @@ func newForms(all []form, hasDelimiter bool) *Forms {
 	slices.SortStableFunc(all, func(a, b form) int {
 		return cmp.Or(cmp.Compare(len(a.text), len(b.text)), cmp.Compare(a.text, b.text))
 	})
-	var key [8]byte
-	rand.Read(key[:])
-	f := &Forms{
-		all: slices.CompactFunc(all, func(a, b form) bool { return a.text == b.text }),
-		key: binary.LittleEndian.Uint64(key[:]) | 1, ignored: caseBit * 0x0101010101010101,
-		reach: minReach, hasDelimiter: hasDelimiter,
-	}
-	for _, form := range f.all {
-		f.ignored |= ^uint64(0) << (8 * min(len(form.text), windowSize))
-		f.reach = max(f.reach, len(form.text)*len(`\u0000`))
-	}
-	for _, form := range f.all {
-		for _, text := range []string{form.text, form.text[:cmp.Or(form.head, len(form.text))]} {
-			f.filter[slotOf(lastWindow([]byte(text))|f.ignored, f.key)] = true
+	all = slices.CompactFunc(all, func(a, b form) bool { return a.text == b.text })
+	reach := minReach
+	var suffixes []string
+	for _, form := range all {
+		reach = max(reach, len(form.text)*len(`\u0000`))
+		suffixes = append(suffixes, form.text[len(form.text)-cmp.Or(form.tail, len(form.text)):])
+		if form.head > 0 {
+			suffixes = append(suffixes, form.text[:form.head])
 		}
 	}
-	return f
-}
-
-// lastWindow returns the last bytes of a text, with the very last in the lowest bits.
-func lastWindow(text []byte) (window uint64) {
-	for _, b := range text[max(len(text)-windowSize, 0):] {
-		window = window<<8 | uint64(b)
-	}
-	return window
-}
-
-func slotOf(window, key uint64) uint64 {
-	high, low := bits.Mul64(window, key)
-	return (high ^ low) % filterSize
+	return &Forms{all: all, filter: newFilter(suffixes), reach: reach, hasDelimiter: hasDelimiter}
 }
 
 // Text returns a text with each value hidden.
@@ -114,7 +82,7 @@ func (f *Forms) hide(text []byte, scratch *[]byte) []byte {
 
 // find returns the spans of the whole and the cut values in a text.
 func (f *Forms) find(text []byte) (spans []span) {
-	for end := f.nextEnd(text, 0); end >= 0; end = f.nextEnd(text, end) {
+	for end := f.filter.nextEnd(text, 0); end >= 0; end = f.filter.nextEnd(text, end) {
 		for i := range f.all {
 			form := &f.all[i]
 			if endsWith(text[:end], form.text) {
@@ -126,32 +94,14 @@ func (f *Forms) find(text []byte) (spans []span) {
 	return spans
 }
 
-// nextEnd returns the first index above after at which a form or its head may end, or -1.
-func (f *Forms) nextEnd(text []byte, after int) int {
-	window, filter, ignored, key := lastWindow(text[:after]), &f.filter, f.ignored, f.key
-	for i, b := range text[after:] {
-		if window = window<<8 | uint64(b); filter[slotOf(window|ignored, key)] {
-			return after + i + 1
-		}
-	}
-	return -1
-}
-
-// endsWith reports whether a text ends with a folded suffix, in any case. Its time tells only whether the last
-// MinLength bytes all agree.
+// endsWith reports whether a text ends with a folded suffix, in any case. It compares in constant time.
 func endsWith(text []byte, suffix string) bool {
 	if len(text) < len(suffix) {
 		return false
 	}
-	text, last := text[len(text)-len(suffix):], len(suffix)-MinLength
-	return isFoldOf(suffix[last:], text[last:]) && isFoldOf(suffix, text)
-}
-
-// isFoldOf compares two texts of one length in constant time.
-func isFoldOf(folded string, text []byte) bool {
 	var difference byte
-	for i, b := range text {
-		difference |= (b | caseBit) ^ folded[i]
+	for i, b := range text[len(text)-len(suffix):] {
+		difference |= (b | caseBit) ^ suffix[i]
 	}
 	return difference == 0
 }
