@@ -177,6 +177,9 @@ func (m view) search(text []byte) (matches []match) {
 	var seen map[prints.Print]bool
 	var sightings []memory.Sighting
 	m.Key.Search(text, func(p prints.Print, start, end int) {
+		if !m.MayHave(p) {
+			return
+		}
 		known := len(sightings)
 		if sightings = m.Find(p, sightings); len(sightings) == known || seen[p] {
 			sightings = sightings[:known]

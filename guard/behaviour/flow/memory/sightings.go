@@ -102,11 +102,14 @@ func (m *Memory) AddAll(entries []Entry) {
 // worth orders entries by their kind, then by their class, and then by their age.
 func worth(entry uint64) uint64 { return entry % (1 << tagShift) }
 
+// MayHave is a quick test for whether [Memory.Find] could find a fingerprint.
+func (m *Memory) MayHave(p prints.Print) bool {
+	word, bit := m.filterBit(p)
+	return word.Load()&bit != 0
+}
+
 // Find appends the sightings of a fingerprint to found.
 func (m *Memory) Find(p prints.Print, found []Sighting) []Sighting {
-	if word, bit := m.filterBit(p); word.Load()&bit == 0 {
-		return found
-	}
 	b, tag := &m.buckets[p%(1<<bucketBits)], tagOf(p)
 	for i := range b {
 		held := b[i].Load()

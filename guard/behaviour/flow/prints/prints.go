@@ -46,6 +46,7 @@ const (
 // Key is the random key of a session's fingerprints. Fingerprints made with different keys cannot be compared.
 type Key [4]uint64
 
+// mix scrambles two numbers into one.
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a, b)
 	return high ^ low
@@ -53,13 +54,22 @@ func mix(a, b uint64) uint64 {
 
 // of returns the fingerprint of up to PhraseLength letters. It reads past their end, into the padding of a [text].
 func (k *Key) of(letters []byte, start, length int) Print {
-	window := letters[start : start+padding]
-	first := binary.LittleEndian.Uint64(window) & lowBytes(length)
-	second := binary.LittleEndian.Uint64(window[8:]) & lowBytes(length-8)
-	third := binary.LittleEndian.Uint64(window[16:]) & lowBytes(length-16)
+	window, used := (*[padding]byte)(letters[start:]), &usedBytes[length]
+	first := binary.LittleEndian.Uint64(window[:]) & used[0]
+	second := binary.LittleEndian.Uint64(window[8:]) & used[1]
+	third := binary.LittleEndian.Uint64(window[16:]) & used[2]
 	return Print(mix(mix(first^k[0], second^k[1])^k[2], third^k[3]))
 }
 
+// usedBytes holds, for each number of letters, the bits that they take up in three machine words.
+var usedBytes = func() (table [PhraseLength + 1][3]uint64) {
+	for length := range table {
+		table[length] = [3]uint64{lowBytes(length), lowBytes(length - 8), lowBytes(length - 16)}
+	}
+	return table
+}()
+
+// lowBytes returns a number in which the lowest count bytes are all ones.
 func lowBytes(count int) uint64 { return 1<<(8*uint(max(count, 0))) - 1 }
 
 // Name returns the fingerprint of an exact name, such as a host or a path. purpose keeps the uses of one name apart.

@@ -33,6 +33,7 @@ func (k *Key) Search(source []byte, visit func(p Print, start, end int)) {
 	}
 }
 
+// search is the state of [Key.Search].
 type search struct {
 	*text
 	key   *Key
@@ -41,24 +42,30 @@ type search struct {
 	offset int
 }
 
+// search visits the fingerprints of one reading of the source.
 func (s *search) search(source []byte) {
 	s.read(source)
 	total := s.start(s.count())
-	for i := range s.count() {
-		start, end, found := s.start(i), s.start(i+1), s.words[i].traits
-		for next := i + 1; next <= s.count() && s.start(next)-start < PhraseLength; next++ {
-			s.try(start, s.start(next)-start)
-			found |= s.words[next].traits
+	for i, word := range s.words[:s.count()] {
+		// A value is one or more whole words. nearby collects the traits of the words within a phrase's length.
+		start, end, nearby := int(word.start), s.start(i+1), word.traits
+		for _, next := range s.words[i+1:] {
+			if int(next.start)-start >= PhraseLength {
+				break
+			}
+			s.try(start, int(next.start)-start)
+			nearby |= next.traits
 		}
-		last := start
-		if end-start > longWord || s.words[i].traits&hasDigit != 0 {
-			last = end - 1
+		// A quotation can start inside a word only if that word is long or has a digit.
+		lastStart := start
+		if end-start > longWord || word.traits&hasDigit != 0 {
+			lastStart = end - 1
 		}
-		for at := start; at <= last; at++ {
+		for at := start; at <= lastStart; at++ {
 			if at+PhraseLength <= total {
 				s.try(at, PhraseLength)
 			}
-			if found&hasDigit != 0 && at+partLength <= total {
+			if nearby&hasDigit != 0 && at+partLength <= total {
 				s.try(at, partLength)
 			}
 			// A short number may be glued to a word, as in "id482916".
@@ -70,6 +77,7 @@ func (s *search) search(source []byte) {
 	s.offset += total + 1
 }
 
+// try visits the fingerprint of some letters, unless they are too few to be a value.
 func (s *search) try(start, length int) {
 	if length >= minValue {
 		s.visit(s.key.of(s.letters, start, length), s.offset+start, s.offset+start+length)
