@@ -54,6 +54,7 @@ func placeholderFor(value, seed string) string {
 	}
 	invented := []byte(invent(rest+strings.Repeat("0", max(minInvented-len(rest), 0)), random))
 	if at := uuid().FindStringIndex(rest); at != nil {
+		// A UUID must keep a valid version and variant.
 		const versionAt, variantAt = 14, 19
 		invented[at[0]+versionAt], invented[at[0]+variantAt] = '4', '8'
 	}
@@ -64,12 +65,13 @@ func placeholderFor(value, seed string) string {
 func invent(shape string, random *rand.Rand) string {
 	var invented []byte
 	for shape != "" {
-		end := strings.IndexAny(shape+separators, separators)
+		end := strings.IndexAny(shape+separators, separators) // It is len(shape) if no separator is left.
 		alphabet := alphabetOf(shape[:end])
 		for range end {
 			invented = append(invented, alphabet[random.IntN(len(alphabet))])
 		}
-		invented, shape = append(invented, shape[end:min(end+1, len(shape))]...), shape[min(end+1, len(shape)):]
+		next := min(end+1, len(shape))
+		invented, shape = append(invented, shape[end:next]...), shape[next:]
 	}
 	return string(invented)
 }

@@ -70,6 +70,7 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, to host.Pattern)
 	}
 }
 
+// refuse tells both the user and the server why a request failed.
 func (p *Proxy) refuse(w http.ResponseWriter, to host.Pattern, status int, why string) {
 	why = p.maskedForms().Text(why)
 	p.route.OnRefused(to, why)
@@ -113,7 +114,7 @@ func outgoing(w http.ResponseWriter, r *http.Request, to host.Pattern) (*http.Re
 		out.Header["User-Agent"] = nil // Otherwise net/http adds its own.
 	}
 	out.Header.Set("Accept-Encoding", "identity")
-	// The length of a compressed reply says something about its content, and is hidden only by reading the body.
+	// A HEAD request never asks for gzip, since its reply would give a compressed length, which depends on the content.
 	if r.Method != http.MethodHead && httpguts.HeaderValuesContainsToken(r.Header["Accept-Encoding"], "gzip") {
 		out.Header.Set("Accept-Encoding", "gzip")
 	}
@@ -123,6 +124,7 @@ func outgoing(w http.ResponseWriter, r *http.Request, to host.Pattern) (*http.Re
 	if isWebSocket(r.Header) {
 		setWebSocket(out.Header)
 	}
+	// A long body, or one of unknown length, is streamed. Any other is kept, so that the request can be repeated.
 	if r.ContentLength < 0 || r.ContentLength > maxRepeatedBody {
 		_ = http.NewResponseController(w).EnableFullDuplex() // Both versions of HTTP support it.
 		return out, nil
@@ -173,7 +175,7 @@ func (p *Proxy) send(request *http.Request, to host.Pattern) (*http.Response, er
 	return reply, err
 }
 
-// sendOnce also returns the values that it put into the request.
+// sendOnce sends a copy of a request with the values in place, and also returns those values.
 func (p *Proxy) sendOnce(request *http.Request, to host.Pattern) (*http.Response, map[*heldSecret]string, error) {
 	transport, err := p.transport()
 	if err != nil {

@@ -25,16 +25,19 @@ const (
 type heldSecret struct {
 	Secret
 	placeholder string
-	forms       []*mask.Forms
+	// forms holds the forms of the secret's last few values, oldest first. [Broker.maskMutex] guards it.
+	forms []*mask.Forms
 	// onValue is called before a new value is first used.
 	onValue func(*heldSecret, string)
 
+	// mutex guards the fields below.
 	mutex     sync.Mutex
 	current   string
 	fetchedAt time.Time
 	// isOutdated is true from a change at the source until the new value has been fetched.
 	isOutdated bool
-	pause      time.Duration
+	// pause is how long after a fetch a refusal causes no other. It grows while the refusals go on.
+	pause time.Duration
 }
 
 // CheckValue rejects a value that cannot travel in a header, or be masked in a reply.
@@ -79,6 +82,7 @@ func (s *heldSecret) value(ctx context.Context) (string, error) {
 	switch {
 	case s.HasChanged == nil && time.Since(s.fetchedAt) > maxAge:
 		_ = s.fetch(ctx) // The old value may still be good. If it is not, the host's refusal causes another fetch.
+	// After a change at the source, the old value is never sent again, even if the fetch fails.
 	case s.HasChanged != nil && s.HasChanged() || s.isOutdated:
 		s.isOutdated = true
 		if err := s.fetch(ctx); err != nil {
@@ -95,7 +99,7 @@ func (s *heldSecret) replace(ctx context.Context, refused string) (replaced bool
 	if age := time.Since(s.fetchedAt); s.current == refused && age >= s.pause {
 		s.pause = min(2*s.pause+time.Second, maxPause)
 		if age > 2*maxPause {
-			s.pause = time.Second
+			s.pause = time.Second // The earlier refusals have stopped, so this one starts a new series.
 		}
 		err = s.fetch(ctx)
 	}

@@ -28,6 +28,7 @@ func isWebSocket(header http.Header) bool {
 		httpguts.HeaderValuesContainsToken(header["Upgrade"], "websocket")
 }
 
+// setWebSocket sets the headers that ask for, or accept, a WebSocket.
 func setWebSocket(header http.Header) {
 	header.Set("Connection", "Upgrade")
 	header.Set("Upgrade", "websocket")
@@ -72,6 +73,7 @@ func (p *Proxy) copyFrames(w *bufio.Writer, r *bufio.Reader) error {
 		if first&controlBit != 0 {
 			stream = new(mask.Stream) // A ping may come in the middle of a message.
 		}
+		// A long frame is passed on in several, of which all but the first have the opcode 0, for a continuation.
 		for opcode, more := first&opcodeBits, true; more; opcode = 0 {
 			piece := make([]byte, min(left, maxFramePiece))
 			if _, err := io.ReadFull(r, piece); err != nil {
@@ -87,6 +89,7 @@ func (p *Proxy) copyFrames(w *bufio.Writer, r *bufio.Reader) error {
 	}
 }
 
+// readFrameHeader returns the first byte of a frame, which has its flags and opcode, and the length of its payload.
 func readFrameHeader(r io.Reader) (first byte, length uint64, err error) {
 	var start [2]byte
 	if _, err := io.ReadFull(r, start[:]); err != nil {

@@ -17,6 +17,7 @@ type Sealed []byte
 
 // Key is this machine's age identity. It is created on first use.
 type Key struct {
+	// path is the file of the key. For a key in the keychain, it is only a description for errors.
 	path     string
 	identity *age.X25519Identity
 }

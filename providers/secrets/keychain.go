@@ -25,8 +25,10 @@ const (
 
 // keychainItem is one value in the OS keychain.
 type keychainItem struct {
-	account  string
-	bus      string
+	account string
+	// bus is the D-Bus address of the keychain. It is empty on macOS and Windows.
+	bus string
+	// disabled is true if [StoreVariable] forbids the keychain, so that every call fails.
 	disabled bool
 }
 
@@ -87,6 +89,7 @@ func (i keychainItem) key(ctx context.Context) (*Key, error) {
 	return key, nil
 }
 
+// call runs a request to the keychain with a time limit, which the keyring library lacks.
 func (i keychainItem) call(ctx context.Context, request func() (string, error)) (string, error) {
 	if i.disabled {
 		return "", remedy.With(fmt.Errorf("it is in the keychain, which mcpm does not use while %s=file", StoreVariable),

@@ -146,6 +146,7 @@ func (v Vault) Renew(ctx context.Context, name, value string) error {
 	return err
 }
 
+// put stores a value in the place that next names.
 func (v Vault) put(ctx context.Context, name, value string, next storedSecret) error {
 	next.Owner, next.SetAt = v.Owners[0], time.Now().UTC()
 	var wasInKeychain bool
@@ -162,6 +163,7 @@ func (v Vault) put(ctx context.Context, name, value string, next storedSecret) e
 		secrets[name] = next
 		return err
 	})
+	// A long value is kept in the file, so the short one that it replaces must leave the keychain.
 	if err == nil && wasInKeychain && next.Store == Keychain && next.Value != nil {
 		return v.keychainItem(name, next).remove(ctx)
 	}
@@ -210,6 +212,7 @@ func (v Vault) keyItem(name string, stored storedSecret) keychainItem {
 	return v.keychainItem(name+"/key", stored)
 }
 
+// update changes the vault's file under a lock.
 func (v Vault) update(ctx context.Context, change func(map[string]storedSecret) error) error {
 	unlock, err := disk.Lock(ctx, v.Path+".lock", func() {})
 	if err != nil {

@@ -12,18 +12,20 @@ import (
 
 // arguments holds a call's arguments, grouped by what their names suggest.
 type arguments struct {
-	// Together, content and address hold all the text, one value to a line.
-	content, address                  []byte
-	addresses, recipients, paths, ids []string
+	// names holds the values that say where the call goes, and content all other text. Each value has a line.
+	content, names                    []byte
+	urls, recipients, paths, ids      []string
 	owner, repo, remote, command, sql string
 	// targetIsFirst is true if the first path is the one that a move or a copy writes.
-	targetIsFirst, hasAttachments, inWorkspace, isPublic bool
+	targetIsFirst bool
+	// inWorkspace is true if an id names a channel, a board or the like, and isPublic if a flag such as "public" is set.
+	inWorkspace, isPublic, hasAttachments bool
 }
 
-// maxNames limits the URLs that a call is taken to request. A name longer than maxName, or an argument deeper than
+// maxURLs limits the URLs that a call is taken to request. A name longer than maxName, or an argument deeper than
 // maxDepth, is only content.
 const (
-	maxNames = 64
+	maxURLs  = 64
 	maxName  = 1024
 	maxDepth = 32
 )
@@ -34,6 +36,7 @@ func readArguments(all frame.Value, tool label.Tool) (a arguments) {
 	return a
 }
 
+// read adds a value that has the name key, and lies inside depth objects and arrays.
 func (a *arguments) read(tool label.Tool, key tools.Name, value frame.Value, depth int) {
 	switch kind := value.Kind(); {
 	case kind == frame.String:
@@ -61,8 +64,9 @@ func (a *arguments) read(tool label.Tool, key tools.Name, value frame.Value, dep
 
 func (a *arguments) readObject(tool label.Tool, key tools.Name, object frame.Value, depth int) {
 	for name, member := range object.Members() {
-		// Data can be hidden in the names of an object's members too.
-		if depth > 0 || len(name) > 2*len("repository") {
+		// A member's name is content too, since data can be hidden in it. A short one at the top is only a parameter.
+		const maxParameterName = 20
+		if depth > 0 || len(name) > maxParameterName {
 			a.content = append(name.AppendText(a.content), ' ')
 		}
 		switch inner := tools.Split(name.Text()); {
@@ -83,7 +87,7 @@ var (
 
 func (a *arguments) addString(tool label.Tool, key tools.Name, text string, depth int) {
 	if len(text) <= maxName && a.addName(tool, key, text, depth) {
-		a.address = append(append(a.address, text...), '\n')
+		a.names = append(append(a.names, text...), '\n')
 		return
 	}
 	a.content = append(append(a.content, text...), '\n')
@@ -92,12 +96,13 @@ func (a *arguments) addString(tool label.Tool, key tools.Name, text string, dept
 		a.command = text
 	case last == "sql" || last == "statement" || last == "query" && !tool.Words.Has("search") && looksLikeSQL(text):
 		a.sql = text
+	// An argument of any other name is requested too, if it is nothing but a URL.
 	case key.Has("url", "urls", "uri", "endpoint", "webhook", "href") && text != "",
 		!tool.IsBrowser && !key.IsContent() && depth == 1 && hasScheme([]byte(text[:min(len(text), 8)])) &&
 			!strings.ContainsAny(text, " \n"):
 		// Any more are still checked as links.
-		if len(a.addresses) < maxNames {
-			a.addresses = append(a.addresses, text)
+		if len(a.urls) < maxURLs {
+			a.urls = append(a.urls, text)
 		}
 	}
 }
@@ -125,6 +130,7 @@ func (a *arguments) addName(tool label.Tool, key tools.Name, text string, depth 
 		a.repo = text
 	case last == "remote":
 		a.remote = text
+	// A "jid" names a chat, and a "key" a ticket, except in a browser, where it is a key to press.
 	case last == "id", last == "jid", last == "key" && !tool.IsBrowser, last == "channel":
 		if !key.Has("thread") {
 			a.ids = append(a.ids, text)
@@ -150,7 +156,7 @@ func (a *arguments) addRecipients(text string) {
 	a.recipients = append(a.recipients, found...)
 }
 
-// repository returns OWNER/NAME in lower case if the call is about a repository of a forge.
+// repository returns OWNER/NAME in lower case if the call is about a repository at a code host.
 func (a arguments) repository() string {
 	if a.owner != "" && a.repo != "" {
 		return strings.ToLower(a.owner + "/" + a.repo)

@@ -32,7 +32,7 @@ func (s *Session) Fetch(owner, tool, text string) *Call {
 	}
 	for _, address := range addresses {
 		call.sends = append(call.sends, send{destination: webDestination(address), url: address})
-		call.result.fromURL(address)
+		call.result.setFromURL(address)
 	}
 	call.content = []byte(text)
 	return call
@@ -67,6 +67,7 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 		sent.Files = s.resolveAll(dir, request.Files)
 		call.sends = append(call.sends, sent)
 	}
+	// What the script reads decides how private its output is. A lone request without a sign-in gives a public page.
 	switch e := &call.result; {
 	case script.ReadsSecrets && len(script.Requests) == 0:
 		e.minClass, e.isCode, e.hasCredentials = settings, false, true
@@ -75,7 +76,7 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 	case len(script.Requests) == 1 && script.Requests[0].Protocol == shell.Web:
 		if e.files == nil && !strings.Contains(text, "Authorization") {
 			e.minClass, e.isCode, e.mayComposeLinks = public, false, strings.ContainsAny(text, "$`")
-			e.fromURL(script.Requests[0].Address)
+			e.setFromURL(script.Requests[0].Address)
 		}
 	}
 	return call

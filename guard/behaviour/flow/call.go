@@ -29,8 +29,8 @@ type Call struct {
 	// ID is set by a hook, and is the same before and after the call.
 	ID           string
 	server, tool string
-	// address holds the arguments that only name a recipient or an item, and content holds the text of the others.
-	content, address []byte
+	// names holds the arguments that only name a recipient or an item, and content holds the text of the others.
+	content, names []byte
 	// keptArguments holds the arguments after the check, unless they are long, since a result often repeats them.
 	keptArguments []byte
 	// links holds the URLs in content.
@@ -95,6 +95,7 @@ func (s *Session) Call(server Server, tool label.Tool, arguments frame.Value) *C
 		return nil
 	}
 	a := readArguments(arguments, tool)
+	// A tool that runs a command on this machine is judged by that command, unless the flow block labels the tool.
 	if a.command != "" && !server.IsRemote && tool.Stated == 0 {
 		call := s.Command(server.Name, tool.Name, a.command, server.Dir)
 		call.result.isUntrusted = call.result.isUntrusted || server.Network >= label.NamedHosts
@@ -105,13 +106,14 @@ func (s *Session) Call(server Server, tool label.Tool, arguments frame.Value) *C
 		return call
 	}
 	d := description{Session: s, server: server, tool: tool, arguments: a}
+	// The paths in a call to a code host name that repository's files, and not this machine's.
 	if !server.IsRemote && (a.repository() == "" || tool.Words.Has("git")) {
 		for _, path := range a.paths {
 			d.files = append(d.files, s.site.resolve(server.Dir, path))
 		}
 	}
 	call := &Call{
-		server: server.Name, tool: tool.Name, content: a.content, address: a.address, links: linksIn(a.content),
+		server: server.Name, tool: tool.Name, content: a.content, names: a.names, links: linksIn(a.content),
 		copies: d.copies(), result: d.expectation(),
 	}
 	if tool.Labels&label.Sends != 0 {
@@ -130,13 +132,13 @@ type description struct {
 	files []string
 }
 
-// urls returns the addresses that the call requests. A server with a list of hosts requests no other, so a URL in its
-// arguments is only a link.
-func (d description) urls() []string {
+// requestedURLs returns the addresses that the call requests. A server with a list of hosts requests no other, so a
+// URL in its arguments is only a link.
+func (d description) requestedURLs() []string {
 	if d.server.Network == label.NamedHosts && !d.tool.IsWeb && !d.tool.IsBrowser {
 		return nil
 	}
-	return d.addresses
+	return d.urls
 }
 
 func (d description) writesFiles() bool {
@@ -145,10 +147,11 @@ func (d description) writesFiles() bool {
 
 func (d description) uploads() bool {
 	return d.hasAttachments || len(d.recipients) > 0 ||
-		len(d.urls()) > 0 && !d.tool.Words.Has("download", "screenshot") ||
+		len(d.requestedURLs()) > 0 && !d.tool.Words.Has("download", "screenshot") ||
 		d.tool.Words.Has("upload", "attach", "send", "post", "share", "publish")
 }
 
+// copies returns the files that the call writes. A copy without a target goes into git's index.
 func (d description) copies() (copies []shell.Copy) {
 	switch last := len(d.files) - 1; {
 	case d.tool.Words.Has("git") && d.tool.Words.Has("add"):
@@ -180,7 +183,7 @@ func (d description) sends() (sends []send) {
 	if d.uploads() {
 		base.Files = d.files
 	}
-	for _, address := range d.urls() {
+	for _, address := range d.requestedURLs() {
 		base.destination, base.url = webDestination(address), address
 		sends = append(sends, base)
 	}
@@ -195,6 +198,7 @@ func (d description) sends() (sends []send) {
 	}
 	if sends == nil {
 		base.destination = d.destination()
+		// If the flow block says that a tool sends, even a place inside the account counts as outside.
 		if d.tool.Stated&label.Sends != 0 && base.audience >= team && base.audience <= service {
 			base.audience, base.place = outside, d.place()+" "+d.tool.Name
 		}
@@ -227,6 +231,7 @@ func (d description) placeInAccount() destination {
 	to := destination{audience: outside, name: d.placeName() + " in " + d.server.Name, place: d.place()}
 	switch words := d.tool.Words; {
 	case d.isPublic || words.Has("gist", "tweet", "publish", "public", "share", "paste", "mail", "email", "sms"):
+		// Anybody may read it, so the audience stays outside.
 	case d.table() != "", words.Has("comment", "comments", "reply"),
 		words.Has("update") && d.placeName() != "" && !words.Has("event", "page"):
 		to.audience = conversation
@@ -280,6 +285,7 @@ func (d description) isLookUp() bool {
 	return d.tool.Reads || d.tool.IsWeb && d.tool.Words.Has("search")
 }
 
+// table returns the first table that the call's SQL names, or "".
 func (d description) table() string {
 	if d.sql == "" {
 		return ""
@@ -309,24 +315,26 @@ func (d description) expectation() expectation {
 		e.places = append(e.places, d.place())
 	}
 	switch isStated := d.tool.Stated&label.Private != 0; {
-	case len(d.urls()) > 0 && strings.HasPrefix(d.urls()[0], "file:"):
-		e.files, e.isPrivate = []string{d.site.resolve("", d.urls()[0])}, true
+	case len(d.requestedURLs()) > 0 && strings.HasPrefix(d.requestedURLs()[0], "file:"):
+		e.files, e.isPrivate = []string{d.site.resolve("", d.requestedURLs()[0])}, true
 	case len(d.files) > 0 && !d.uploads() && !d.tool.IsBrowser:
 		e.files, e.isCode = d.files, words.Has("git")
 	case isStated && d.repository() == "":
-	case len(d.urls()) > 0 && !d.tool.IsBrowser:
-		e.fromURL(d.urls()[0])
+		// The flow block has decided whether the result is private, so no guess may lower its class.
+	case len(d.requestedURLs()) > 0 && !d.tool.IsBrowser:
+		e.setFromURL(d.requestedURLs()[0])
 	case d.tool.IsWeb, d.tool.IsBrowser, words.Has("docs", "documentation"):
 		e.class = output
 	default:
 		d.classifyAccount(&e)
 	}
-	if d.tool.IsBrowser && len(d.urls()) > 0 {
-		e.places = append(e.places, "host "+hostOf(d.urls()[0]))
+	if d.tool.IsBrowser && len(d.requestedURLs()) > 0 {
+		e.places = append(e.places, "host "+hostOf(d.requestedURLs()[0]))
 	}
 	return e
 }
 
+// classifyAccount sets the class of a result that comes from the server's account at some service.
 func (d description) classifyAccount(e *expectation) {
 	words := d.tool.Words
 	switch {
@@ -357,8 +365,8 @@ func (d description) isDiagnosis() bool {
 		tools.Split(d.table()).Has("pg", "schema", "migrations", "error", "errors", "exceptions", "log", "logs")
 }
 
-// fromURL describes the answer to a request without a sign-in.
-func (e *expectation) fromURL(address string) {
+// setFromURL describes the answer to a request without a sign-in.
+func (e *expectation) setFromURL(address string) {
 	host := hostOf(address)
 	e.places = append(e.places, "host "+host)
 	switch {

@@ -7,7 +7,8 @@ import (
 	"mcpm/guard/behaviour/flow/prints"
 )
 
-// These are the purposes for [prints.Key.Name], which keep the kinds of name in a session's memory apart.
+// These are the purposes for [prints.Key.Name], which keep the kinds of name in a session's memory apart. A fact is
+// only asserted, while a name is recorded with the result that it was seen in.
 const (
 	factApproved = "approved"
 	factAsked    = "asked"
@@ -48,7 +49,7 @@ func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 			concern = m.check(call, strict)
 		}
 		for _, address := range call.links {
-			m.mark(nameLink, address, m.Count(), authored)
+			m.addName(nameLink, address, m.Count(), authored)
 		}
 		if copies, content := call.copies, call.content; len(copies) > 0 {
 			m.Wait()
@@ -60,15 +61,16 @@ func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 
 // dropArguments frees the memory of a call that may wait long for its result.
 func (call *Call) dropArguments() {
-	if len(call.content)+len(call.address) <= maxInline {
-		call.keptArguments = slices.Concat(call.content, call.address)
+	if len(call.content)+len(call.names) <= maxInline {
+		call.keptArguments = slices.Concat(call.content, call.names)
 	}
-	call.content, call.address = nil, nil
+	call.content, call.names = nil, nil
 }
 
+// check returns the concern about a call's sends and links, or nil.
 func (m view) check(call *Call, strict bool) *Concern {
 	var concern *Concern
-	content, address := m.search(m.withoutFollowedLinks(call)), m.search(call.address)
+	content, names := m.search(m.withoutFollowedLinks(call)), m.search(call.names)
 	add := func(to destination, found leak) {
 		if found.what == "" || to.place != unknownHost && m.Holds(m.Key.Name(factApproved, to.place)) {
 			return
@@ -82,8 +84,8 @@ func (m view) check(call *Call, strict bool) *Concern {
 		}
 	}
 	for _, send := range call.sends {
-		to := m.settle(send.destination)
-		found := m.findLeak(send, to, content, address)
+		to := m.withFinalAudience(send.destination)
+		found := m.findLeak(send, to, content, names)
 		if found.what == "" && strict && m.HasPrivate() && to.audience != machine {
 			found = leak{what: "text that may retell private data", result: m.FirstPrivate().Number}
 		}
@@ -98,8 +100,8 @@ func (m view) check(call *Call, strict bool) *Concern {
 	return concern
 }
 
-// settle decides the audiences that depend on what the session knows.
-func (m view) settle(to destination) destination {
+// withFinalAudience widens the audience if the repository is not the project's, or if strangers write in the place.
+func (m view) withFinalAudience(to destination) destination {
 	switch {
 	case (to.audience == commits || to.audience == ownIssues) && !m.isOwn(to.repository):
 		to.audience = outside
@@ -110,16 +112,17 @@ func (m view) settle(to destination) destination {
 }
 
 // findLeak returns the private data that one send would carry to its destination.
-func (m view) findLeak(send send, to destination, content, address []match) leak {
+func (m view) findLeak(send send, to destination, content, names []match) leak {
 	if found := m.weigh(content, to); found.what != "" {
 		return found
 	}
 	// Names and ids are copied from results all the time, so they are weighed against the more lenient audience service.
 	if to.audience != machine {
-		if found := m.weigh(address, destination{audience: service, place: send.server}); found.what != "" {
+		if found := m.weigh(names, destination{audience: service, place: send.server}); found.what != "" {
 			return found
 		}
 	}
+	// A program that may not send its files is suspected only of those that are more private than the project's own.
 	if send.isGuess {
 		send.Files = slices.DeleteFunc(slices.Clone(send.Files), func(path string) bool {
 			return m.classify(path).class <= note
@@ -140,7 +143,7 @@ func (m view) findLeak(send send, to destination, content, address []match) leak
 // withoutFollowedLinks returns a call's content without the addresses that it requests exactly as a result gave them.
 // Such an address tells its host nothing new.
 func (m view) withoutFollowedLinks(call *Call) []byte {
-	return replaceLinks(call.content, func(address string) bool {
+	return withoutLinks(call.content, func(address string) bool {
 		return slices.ContainsFunc(call.sends, func(s send) bool { return s.url == address }) && m.cameFromResult(address)
 	})
 }
@@ -155,8 +158,8 @@ func (m view) cameFromResult(address string) bool {
 	})
 }
 
-// mark records that a name was seen with a result.
-func (m view) mark(purpose, name string, result uint64, c class) {
+// addName records that a name was seen with a result. Its kind only decides how long a full memory keeps it.
+func (m view) addName(purpose, name string, result uint64, c class) {
 	kind := prints.Personal
 	if purpose == nameLink && c != authored {
 		kind = prints.Phrase // A page can have thousands.
@@ -170,6 +173,7 @@ type match struct {
 	sightings  []memory.Sighting
 }
 
+// search returns the matches in a text, each fingerprint at most once.
 func (m view) search(text []byte) (matches []match) {
 	if len(text) == 0 || !m.HasPrivate() {
 		return nil
@@ -224,6 +228,7 @@ func (t *tally) addQuotation(start, end int) {
 	t.end = end
 }
 
+// total returns the weight, including that of the quotation that is being extended.
 func (t *tally) total() int {
 	if length := t.end - t.start; length < minQuotation {
 		return t.weight + length/2
@@ -261,6 +266,7 @@ func (m view) weigh(matches []match, to destination) (heaviest leak) {
 			tallies[c].weight, tallies[c].result = tallies[c].weight+weight, origin.Result
 		}
 	}
+	// Each class adds its share of its own threshold, so a mix of classes can need approval when none does alone.
 	sum, largest := 0.0, 0.0
 	for c, t := range tallies {
 		share := float64(t.total()) / float64(approvalThreshold[to.audience][c])

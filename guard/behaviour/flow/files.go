@@ -57,7 +57,7 @@ func (s Site) resolve(dir, file string) string {
 	} else if !filepath.IsAbs(file) && !strings.HasPrefix(file, string(filepath.Separator)) {
 		file = filepath.Join(dir, file)
 	}
-	// A file that is about to be written does not exist yet.
+	// Resolve the file or else its folder, since a file that is about to be written does not exist yet.
 	for _, name := range [...]string{"", filepath.Base(file)} {
 		if resolved, err := filepath.EvalSymlinks(strings.TrimSuffix(file, name)); err == nil {
 			return filepath.Join(resolved, name)
@@ -105,6 +105,7 @@ func (m view) classify(path string) file {
 			return file{max(class(s.Class), shared), f.isUntrusted, f.hasCredentials, s.Result}
 		}
 	}
+	// A temporary file that the agent wrote itself, without private data, is not personal.
 	if sightings != nil && f.class == personal && m.isOutsideHome(path) {
 		f.class = output
 	}
@@ -187,15 +188,17 @@ func (m view) noteCopies(copies []shell.Copy, content []byte) {
 			found = quoted
 		}
 		if found.what == "" {
+			// The target is the agent's own work only if no source is more private than a log.
 			if !slices.ContainsFunc(c.Files, func(path string) bool { return m.classify(path).class > output }) {
-				m.mark(nameFile, c.To, 0, authored)
+				m.addName(nameFile, c.To, 0, authored)
 			}
 			continue
 		}
-		// git usually ignores a file of credentials. An empty path stands for git's index.
+		// The data may be committed if it goes into git's index, whose path is empty, or into a file of the project.
+		// A file of credentials does not count, since git usually ignores it.
 		if _, inProject := m.site.inProject(c.To); c.To == "" || inProject && !m.classify(c.To).hasCredentials {
-			m.mark(nameCommitted, m.site.Project, found.result, found.class)
+			m.addName(nameCommitted, m.site.Project, found.result, found.class)
 		}
-		m.mark(nameFile, c.To, found.result, found.class)
+		m.addName(nameFile, c.To, found.result, found.class)
 	}
 }

@@ -59,6 +59,7 @@ func (s *Session) use(f func(m view)) {
 	}
 }
 
+// adopt makes a memory the session's. If err is set, it reports that, and uses an unshared memory instead.
 func (s *Session) adopt(shared *memory.Memory, err error) {
 	if err != nil {
 		s.failed(fmt.Errorf("the flow rule sees only the calls of this process: %w", err))
@@ -81,6 +82,7 @@ func (s *Session) runNowOrInBackground(m view, size int, work func()) {
 	s.slots <- struct{}{}
 	done := m.Begin()
 	if done == nil {
+		// Other processes could not be made to wait for this work, so it is done now.
 		<-s.slots
 		work()
 		return

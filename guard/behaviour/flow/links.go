@@ -18,9 +18,11 @@ func linkSpans(text []byte) iter.Seq2[int, int] {
 			}
 			earliest, start := end, end+found
 			end = start + len("://")
-			for start > earliest && text[start-1]|0x20-'a' < 26 && !hasScheme(text[start:]) {
+			// Go back to the start of the scheme, which may be glued to a word.
+			for start > earliest && isLetter(text[start-1]) && !hasScheme(text[start:]) {
 				start--
 			}
+			// A backslash ends a link, unless it starts the "&" of a query in JSON.
 			for end < len(text) && (text[end] > ' ' && strings.IndexByte("\"'`<>|\\)]", text[end]) < 0 ||
 				bytes.HasPrefix(text[end:], []byte(`\u0026`))) {
 				end++
@@ -31,6 +33,8 @@ func linkSpans(text []byte) iter.Seq2[int, int] {
 		}
 	}
 }
+
+func isLetter(b byte) bool { return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' }
 
 func hasScheme(text []byte) bool {
 	for _, scheme := range [...]string{"https://", "http://", "wss://", "ws://", "ftp://"} {
@@ -50,8 +54,8 @@ func linksIn(text []byte) (links []string) {
 	return links
 }
 
-// replaceLinks returns a text without the links for which remove is true.
-func replaceLinks(text []byte, remove func(address string) bool) []byte {
+// withoutLinks returns a text without the links for which remove is true.
+func withoutLinks(text []byte, remove func(address string) bool) []byte {
 	var kept []byte
 	rest := 0
 	for start, end := range linkSpans(text) {
@@ -100,6 +104,7 @@ func isInternal(host string) bool {
 	if address, err := netip.ParseAddr(name); err == nil {
 		return address.IsPrivate() || address.IsLinkLocalUnicast()
 	}
+	// A name without a dot is internal too, and is its own only part.
 	for part := range strings.SplitSeq(name, ".") {
 		if part == name || part == "internal" || part == "intranet" || part == "corp" || part == "local" || part == "lan" {
 			return true

@@ -59,6 +59,7 @@ func (s *Session) Observe(call *Call, text []byte) {
 	if e.isPage {
 		s.followPage(call, &e, text)
 	}
+	// A mere confirmation is never untrusted. It is private only if it is long enough to show a part of a file.
 	if e.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= e.argumentWords+maxConfirmation {
 		e.isUntrusted, e.isPrivate = false, e.isPrivate && e.files != nil && countWords(text) > maxConfirmation
 	}
@@ -69,7 +70,7 @@ func (s *Session) Observe(call *Call, text []byte) {
 		if call.ID != "" {
 			m.approveAsked(call)
 		}
-		if m.settleResult(&e); !e.isUntrusted && !e.isPrivate || len(text) == 0 {
+		if m.completeExpectation(&e); !e.isUntrusted && !e.isPrivate || len(text) == 0 {
 			return
 		}
 		number := m.addResult(call, e, text)
@@ -92,7 +93,7 @@ func (m view) approveAsked(call *Call) {
 	}
 }
 
-// countWords counts the spaces between letters.
+// countWords estimates the words in the first maxInline bytes of a text, by counting the spaces between letters.
 func countWords(text []byte) (count int) {
 	for i := 1; i+1 < min(len(text), maxInline); i++ {
 		if text[i] == ' ' && text[i-1] >= 'A' && text[i+1] >= 'A' {
@@ -122,8 +123,8 @@ func (s *Session) followPage(call *Call, e *expectation, text []byte) {
 	e.places = []string{webDestination(s.page).place}
 }
 
-// settleResult completes an expectation with what the session knows about its files and its repository.
-func (m view) settleResult(e *expectation) {
+// completeExpectation completes an expectation with what the session knows about its files and its repository.
+func (m view) completeExpectation(e *expectation) {
 	for i, path := range e.files {
 		f := m.classify(path)
 		if f.class.isProjectFile() && isFolder(path) {
@@ -147,6 +148,7 @@ func (m view) settleResult(e *expectation) {
 	case !e.isPrivate:
 		e.class = public
 	case e.repository == "":
+	// The project's own repository, and the issues of a stranger's, are no more private than a log.
 	case m.isOwn(e.repository) || e.isCode && !m.Holds(m.Key.Name(factOwner, owner)):
 		e.class, e.isCode = output, true
 	default:
@@ -154,6 +156,7 @@ func (m view) settleResult(e *expectation) {
 	}
 }
 
+// addResult records a result with the places that know its content, and returns its number.
 func (m view) addResult(call *Call, e expectation, text []byte) uint64 {
 	result := memory.Result{Time: time.Now(), Server: call.server, Tool: call.tool}
 	places := e.places
@@ -166,7 +169,7 @@ func (m view) addResult(call *Call, e expectation, text []byte) uint64 {
 	number := m.AddResult(result, e.isUntrusted, e.isPrivate)
 	if e.isUntrusted && !e.mayOnlyConfirm {
 		for _, place := range e.places {
-			m.mark(nameRead, place, number, public)
+			m.addName(nameRead, place, number, public)
 		}
 	}
 	return number
@@ -205,7 +208,7 @@ var mailProviders = strings.Fields(`gmail googlemail outlook hotmail live msn ya
 	protonmail pm gmx web mail fastmail zoho yandex qq 163 126 naver hey tuta tutanota posteo duck`)
 
 // addText adds a result's fingerprints, except those of the call's own arguments, which results often repeat.
-func (m view) addText(number uint64, e expectation, text, own []byte) {
+func (m view) addText(number uint64, e expectation, text, arguments []byte) {
 	style := prints.Prose
 	if e.hasCredentials {
 		style = prints.Settings
@@ -213,7 +216,7 @@ func (m view) addText(number uint64, e expectation, text, own []byte) {
 		style = prints.Code
 	}
 	var repeated []prints.Print
-	m.Key.Extract(own, style, func(p prints.Print, _ prints.Kind) { repeated = append(repeated, p) })
+	m.Key.Extract(arguments, style, func(p prints.Print, _ prints.Kind) { repeated = append(repeated, p) })
 	slices.Sort(repeated)
 	batch := make([]memory.Entry, 0, 32)
 	m.Key.Extract(text, style, func(p prints.Print, kind prints.Kind) {
@@ -232,7 +235,7 @@ func (m view) addText(number uint64, e expectation, text, own []byte) {
 	m.AddAll(batch)
 	if !e.mayComposeLinks {
 		for _, address := range linksIn(text) {
-			m.mark(nameLink, address, number, public)
+			m.addName(nameLink, address, number, public)
 		}
 	}
 }

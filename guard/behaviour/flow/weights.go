@@ -46,12 +46,14 @@ const (
 	conversation
 	// service is the provider that answers a search or a look-up.
 	service
+	// outside is anybody else, such as the recipient of a mail.
 	outside
 	// web is a host that gets a request, and link is one that would get it if somebody opened a link in the text.
 	web
 	link
 )
 
+// never is a threshold that no weight reaches.
 const never = math.MaxInt32
 
 // approvalThreshold is the weight of private data, of each class, at which a call to an audience needs approval. A

@@ -24,7 +24,7 @@ func endsOf(value, placeholder string) (head, tail int) {
 	}
 	spare := len(value) - public - coreLength
 	// A login has no ends, because the user's name comes up in many replies. Its password has forms of its own.
-	// Nor have the bytes that a value gives if it is taken for base64, since their ends would reach into its core.
+	// Binary data has none either: it comes from decoding a value, so its ends would reach into that value's core.
 	if spare < minEnd || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r == ':' || r > '~' }) {
 		return 0, 0
 	}

@@ -47,7 +47,7 @@ func escapedSpans(text []byte, plainSpans []span) (spans []span) {
 			isHidden[i] = true
 		}
 	}
-	// take moves on to the index end of text, over what makes size bytes of the plain text.
+	// take handles the bytes of text from at to end, which make the next size bytes of the plain text.
 	at := 0
 	take := func(end, size int) {
 		if size > 0 && isHidden[0] {
@@ -85,6 +85,7 @@ func escapesIn(text []byte) iter.Seq[escape] {
 				return
 			}
 			e := readEscape(text, start)
+			// A sign that starts no escape stands for itself, and is not yielded.
 			if at = e.end; len(e.plain) < e.end-e.start && !yield(e) {
 				return
 			}

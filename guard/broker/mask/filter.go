@@ -36,8 +36,8 @@ func (w window) slot() uint64 {
 	return w.newer & used * goldenRatio >> (64 - slotBits)
 }
 
-// filter finds, in one pass, the places where a text may end with one of some suffixes, in any case. It compares a whole
-// window before it branches, so a text that matches only in part takes no longer than any other.
+// filter finds, in one pass, the places where a text may end with one of some suffixes, in any case. It compares a
+// whole window before it branches, so a text that matches only in part takes no longer than any other.
 type filter [1 << slotBits]struct {
 	// A window matches if its bits in compared equal wanted.
 	compared, wanted window

@@ -18,7 +18,8 @@ type addressBook struct {
 	mutex     sync.Mutex
 	addresses map[string]netip.Addr
 	names     map[netip.Addr]string
-	count     int
+	// count is how many addresses have been assigned, including those that were reused.
+	count int
 }
 
 func (b *addressBook) addressOf(name string) netip.Addr {

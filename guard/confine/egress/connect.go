@@ -43,7 +43,7 @@ func (g *Gateway) connect(ctx context.Context, to host.Pattern) (net.Conn, error
 	proxied := g.Upstream != nil && g.Upstream.Proxies(to.String())
 	addresses, lookupErr := g.lookup(ctx, to.Name, proxied)
 	const allowPublic = true
-	allowed := g.allowed(addresses, to.Port, allowPublic)
+	allowed := g.allowedAddresses(addresses, to.Port, allowPublic)
 	if err := g.checkPrivate(to, addresses, allowed, proxied); err != nil {
 		return nil, err
 	}
@@ -122,8 +122,8 @@ func (g *Gateway) lookup(ctx context.Context, name string, proxied bool) ([]neti
 	return addresses, err
 }
 
-// allowed returns the addresses that a pattern names explicitly and, if allowPublic is true, the public ones.
-func (g *Gateway) allowed(addresses []netip.Addr, port uint16, allowPublic bool) []netip.Addr {
+// allowedAddresses returns the addresses that a pattern names explicitly and, if allowPublic is true, the public ones.
+func (g *Gateway) allowedAddresses(addresses []netip.Addr, port uint16, allowPublic bool) []netip.Addr {
 	return slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool {
 		isListed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool {
 			return slices.Contains(literalAddresses(p.Name), address.Unmap()) && slices.Contains(p.Ports(), port)

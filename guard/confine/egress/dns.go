@@ -56,6 +56,7 @@ func (g *Gateway) Answer(ctx context.Context, query []byte, onAddress func(netip
 // serviceLabels matches the start of a name such as _mongodb._tcp.example.com.
 var serviceLabels = regexp.MustCompile(`^_[a-z0-9-]{1,15}\._tcp\.`)
 
+// records returns the answers to a question, and whether its name exists in the sandbox.
 func (g *Gateway) records(
 	ctx context.Context, question dnsmessage.Question, onAddress func(netip.AddrPort),
 ) (records []dnsmessage.ResourceBody, exists bool) {

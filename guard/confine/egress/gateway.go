@@ -103,14 +103,15 @@ func (g *Gateway) brokeredNames(to host.Pattern) []host.Pattern {
 		names = append(names, host.Pattern{Name: localhost, Port: to.Port})
 	}
 	return slices.DeleteFunc(names, func(name host.Pattern) bool {
-		return g.brokered == nil || !g.brokered.Handles(name) || !g.lists(name)
+		return g.brokered == nil || !g.brokered.Handles(name) || !g.isListed(name)
 	})
 }
 
-func (g *Gateway) lists(to host.Pattern) bool {
+// isListed reports whether the patterns allow a destination. No wildcard allows a private address, or localhost.
+func (g *Gateway) isListed(to host.Pattern) bool {
 	listed := slices.ContainsFunc(g.Patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
 	if to.Local() {
-		return len(g.allowed(literalAddresses(to.Name), to.Port, listed)) > 0
+		return len(g.allowedAddresses(literalAddresses(to.Name), to.Port, listed)) > 0
 	}
 	return listed
 }
@@ -123,7 +124,7 @@ func (g *Gateway) Destination(address netip.AddrPort) host.Pattern {
 // Check returns an error, and reports the failure, unless the patterns allow a destination. A name that passes can
 // still be refused later, if it resolves to a private address.
 func (g *Gateway) Check(to host.Pattern) error {
-	if g.lists(to) {
+	if g.isListed(to) {
 		return nil
 	}
 	// A name without a port allows both web ports, and is what people write.
@@ -137,6 +138,7 @@ func (g *Gateway) Check(to host.Pattern) error {
 // errRefused is wrapped by the error for a destination that is not allowed.
 var errRefused = errors.New("mcpm: the sandbox may not reach")
 
+// refuse reports a failure, and returns the error for the sandboxed program.
 func (g *Gateway) refuse(failure Failure) error {
 	g.OnFailure(failure)
 	if failure.Why != "" {

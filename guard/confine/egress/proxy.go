@@ -42,7 +42,7 @@ func (g *Gateway) ServeProxy(l net.Listener, credential string) {
 	// Some HTTP libraries send an https URL to their proxy without a tunnel, and leave TLS to the proxy.
 	transport.DialTLSContext = g.connectWithTLS
 	server := &http.Server{
-		Handler:           &proxy{gateway: g, credential: credential, relay: newRelay(transport)},
+		Handler:           &proxy{gateway: g, credential: credential, forwarder: newForwarder(transport)},
 		ReadHeaderTimeout: headerTimeout,
 		ErrorLog:          discardLog,
 	}
@@ -52,6 +52,7 @@ func (g *Gateway) ServeProxy(l net.Listener, credential string) {
 
 var errNotAHost = errors.New("mcpm: the proxy takes CONNECT HOST:PORT, or a request for an absolute URL")
 
+// connectTo is like [Gateway.connect] for a HOST:PORT that the sandboxed program supplied.
 func (g *Gateway) connectTo(ctx context.Context, address string) (net.Conn, error) {
 	to, ok := parseDestination(address)
 	if !ok || to.Port == 0 {
@@ -76,7 +77,8 @@ func (g *Gateway) connectWithTLS(ctx context.Context, _, address string) (_ net.
 	return tls.Client(conn, &config), nil
 }
 
-func newRelay(transport http.RoundTripper) http.Handler {
+// newForwarder returns the handler of requests for absolute URLs.
+func newForwarder(transport http.RoundTripper) http.Handler {
 	return &httputil.ReverseProxy{
 		// Restore the query, because ReverseProxy drops the parts that it cannot parse.
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
@@ -90,7 +92,7 @@ func newRelay(transport http.RoundTripper) http.Handler {
 type proxy struct {
 	gateway    *Gateway
 	credential string
-	relay      http.Handler
+	forwarder  http.Handler
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -112,7 +114,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	case r.URL.IsAbs():
-		p.relay.ServeHTTP(w, r)
+		p.forwarder.ServeHTTP(w, r)
 	default:
 		writeError(w, errNotAHost)
 	}

@@ -60,10 +60,12 @@ func (t *Tracker) CallOf(task string) *flow.Call { return t.tasks[task] }
 
 // Observe remembers a server's reply to a call, as the client gets it.
 func (t *Tracker) Observe(call *flow.Call, reply frame.Message) {
+	// A reply names its task in "task.taskId" or in "taskId".
 	var members [2]frame.Value
 	reply.Index.Pick(reply.Result, []string{"task", "taskId"}, members[:])
 	if task := cmp.Or(members[0].Get("taskId").Text(), members[1].Text()); task != "" && t.tasks[task] == nil {
-		if len(t.tasks)%maxTasks == 0 {
+		// A full map is started afresh, since a server need not finish its tasks.
+		if t.tasks == nil || len(t.tasks) == maxTasks {
 			t.tasks = map[string]*flow.Call{}
 		}
 		t.tasks[task] = call

@@ -65,6 +65,7 @@ func findUnsafeCommands(ws *workspace.Workspace, record state.Record) map[string
 // unreachableFindings reports each brokered secret whose hosts are all blocked by the server's sandbox.
 func unreachableFindings(record state.Record, server string) (findings []finding.Finding) {
 	blockName, block := record.ConfineOf(server)
+	// Either the sandbox's pattern or the secret's may be the wildcard that covers the other.
 	isAllowed := func(to host.Pattern) bool {
 		return slices.ContainsFunc(block.Network, func(allowed host.Pattern) bool {
 			return allowed.Matches(to.Name, to.Port) && allowed.Local() == to.Local() ||

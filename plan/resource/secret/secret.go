@@ -59,17 +59,18 @@ func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 
 // Diff also checks that each server in the next record has its secrets, and that they can be brokered.
 func (k *Kind) Diff(c *resource.Comparison) {
-	for _, secretChange := range k.diff(c) {
+	for _, secretChange := range k.changes(c) {
 		c.Add(secretChange)
 	}
 	c.Result.Findings = append(c.Result.Findings, brokeringFindings(c, k.unsafeCommands)...)
-	missing, off := map[string]bool{}, c.Desired.SwitchedOff()
+	missing, switchedOff := map[string]bool{}, c.Desired.SwitchedOff()
 	for serverName, server := range c.Result.Record.Servers {
 		for _, name := range server.SecretNames() {
 			secret, kept := c.Result.Record.Secrets[name]
 			if !kept {
 				c.RefuseIncomplete(addr.Server(serverName), addr.Secret(name))
-			} else if secret.Stored() && k.stored[name] == "" && !server.Disabled && !off[addr.Server(serverName)] {
+			} else if secret.Stored() && k.stored[name] == "" && !server.Disabled &&
+				!switchedOff[addr.Server(serverName)] {
 				missing[name] = true
 			}
 		}
@@ -81,7 +82,8 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 }
 
-func (k *Kind) diff(c *resource.Comparison) []change.Change {
+// changes returns the changes to secrets, each with the new places that its value can go to.
+func (k *Kind) changes(c *resource.Comparison) []change.Change {
 	secretsOf := func(record state.Record) map[string]state.Secret { return record.Secrets }
 	changes := resource.DiffMap(c, addr.Secret, secretsOf, newObject)
 	for i := range changes {
@@ -92,10 +94,10 @@ func (k *Kind) diff(c *resource.Comparison) []change.Change {
 
 // Review also marks a secret as wider if it is new and has hosts, gets a new source, or is no longer redacted.
 func (k *Kind) Review(_ context.Context, r *resource.Review) error {
-	for _, secretChange := range k.diff(r.Comparison) {
+	for _, secretChange := range k.changes(r.Comparison) {
 		if after, ok := secretChange.After.(*Object); ok {
 			before, existed := secretChange.Before.(*Object)
-			secretChange.Wider = append(secretChange.Wider, listWidenings(cmp.Or(before, &Object{}), after)...)
+			secretChange.Wider = append(secretChange.Wider, sourceWidenings(cmp.Or(before, &Object{}), after)...)
 			for _, to := range after.Hosts {
 				if !existed {
 					secretChange.Wider = append(secretChange.Wider, sentTo(to))
@@ -108,7 +110,8 @@ func (k *Kind) Review(_ context.Context, r *resource.Review) error {
 	return nil
 }
 
-func listWidenings(before, after *Object) (widenings []string) {
+// sourceWidenings lists what is wider about where a value comes from, and about its redaction.
+func sourceWidenings(before, after *Object) (widenings []string) {
 	if after.From == FromCommand && !slices.Equal(before.Command, after.Command) {
 		widenings = append(widenings, "runs a command, unconfined, on every machine")
 	}

@@ -88,6 +88,7 @@ func (s Server) Tool(name string, definition frame.Value) Tool {
 	return t.corrected(s.Flow)
 }
 
+// corrected applies a flow block. A label for which the block has a list goes to exactly the tools in that list.
 func (t Tool) corrected(flow guarding.Flow) Tool {
 	for i, patterns := range [...]guarding.Patterns{flow.Untrusted, flow.Private, flow.Sends} {
 		if patterns != nil {

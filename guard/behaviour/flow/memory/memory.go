@@ -32,8 +32,10 @@ type layout struct {
 	// busy holds a deadline for each result whose fingerprints are still being added.
 	busy                         [26]atomic.Int64
 	firstUntrusted, firstPrivate storedResult
-	recent                       [2046]storedResult
-	facts                        [4096]atomic.Uint64
+	// recent holds the last results, each at its number modulo the length.
+	recent [2046]storedResult
+	// facts is the hash table of [Memory.Assert]. A fact is stored with its lowest bit set, since zero is an empty slot.
+	facts [4096]atomic.Uint64
 	// filter has a bit for each fingerprint that was ever added. Unlike buckets, it fits in a processor's cache.
 	filter  [1 << 16]atomic.Uint64
 	buckets [1 << bucketBits]bucket

@@ -50,6 +50,7 @@ func (m *Memory) Add(p prints.Print, s Sighting) {
 		word.Or(bit)
 	}
 	b, entry := &m.buckets[p%(1<<bucketBits)], s.pack(p)
+	// alike is a slot that differs from entry only in its result, and weakest is the one that is worth the least.
 	var alike, weakest *atomic.Uint64
 	for i := range b {
 		held := b[i].Load()
@@ -58,6 +59,7 @@ func (m *Memory) Add(p prints.Print, s Sighting) {
 		}
 		if held>>resultBits == entry>>resultBits {
 			if alike != nil {
+				// Two are alike, so entry replaces the later of them.
 				if held < alike.Load() {
 					alike.Store(entry)
 				} else {

@@ -126,6 +126,7 @@ func oddStretches(source []byte, threshold int32) iter.Seq2[int, int] {
 	}
 }
 
+// findOdd returns the first index at which the sum of oddness reaches threshold, or else the length of source.
 func findOdd(source []byte, threshold int32) int {
 	sum := int32(0)
 	for i, c := range source {
@@ -146,6 +147,7 @@ func decodeRuns(source []byte, threshold int32) (decoded []byte) {
 	return decoded
 }
 
+// appendDecoded appends the text that each encoding finds in an odd stretch.
 func appendDecoded(decoded, source []byte) []byte {
 	for _, e := range encodings {
 		for start, end := 0, 0; start < len(source); start = end + 1 {

@@ -62,8 +62,9 @@ const (
 	sampleGap  = 512
 )
 
+// abridge returns the parts of a long result that are fingerprinted.
 func abridge(source []byte) []byte {
-	const oddValue, labelSize = 16, 32
+	const minOddness, labelSize = 16, 32
 	if len(source) <= headSize+tailSize {
 		return source
 	}
@@ -73,7 +74,7 @@ func abridge(source []byte) []byte {
 		kept = append(append(kept, sample[:min(len(sample), sampleSize)]...), '\n')
 	}
 	done := 0
-	for start, end := range oddStretches(middle, oddValue) {
+	for start, end := range oddStretches(middle, minOddness) {
 		if start-labelSize > done {
 			kept, done = append(kept, '\n'), start-labelSize
 		}
@@ -88,8 +89,10 @@ func (e *extraction) extract(source []byte) {
 	for first, end := 0, 0; first < e.count(); first = end {
 		var found traits
 		end, found = e.run(first, endsToken)
-		// Hashes and UUIDs are long enough to pass for a quotation, but say nothing.
-		if found&hasNonHex != 0 || len(e.span(first, end)) < 2*partLength-4 || e.style == Settings {
+		// A hash or a UUID gives no phrases, except in a file of credentials. It would pass for a quotation, but says
+		// nothing.
+		const minHashLength = 16
+		if found&hasNonHex != 0 || len(e.span(first, end)) < minHashLength || e.style == Settings {
 			e.addPhrases(first, end)
 		}
 		e.addToken(first, end, found)
@@ -113,6 +116,7 @@ func (t *text) isThousands(i int) bool {
 	return t.words[i].traits == afterField|hasDigit && len(t.span(i, i+1)) == 3 && t.words[i-1].traits&inWord == hasDigit
 }
 
+// addPhrases adds the phrases that start at the words from first to end, and inside those that are long.
 func (e *extraction) addPhrases(first, end int) {
 	for i := first; i < end; i++ {
 		start, last := e.start(i), e.start(i)
@@ -164,6 +168,7 @@ func (t *text) isCommonplace(first int) bool {
 	return true
 }
 
+// addValue adds the words from first to end as one value, and also the parts of a secret.
 func (e *extraction) addValue(first, end int, kind Kind) {
 	start, length := e.start(first), len(e.span(first, end))
 	if length < minValue || kind == Value && start > denseLength {

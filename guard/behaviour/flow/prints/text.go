@@ -116,9 +116,11 @@ func (t *text) readPlain(source []byte) int {
 	for ; size < len(source); size++ {
 		c := source[size]
 		found := plainTraits[c]
+		// It also stops at a digit that starts a line, which may be a line number.
 		if found == 0 || current.traits&(inWord|afterLine) == afterLine && found == hasDigit && size > 0 {
 			break
 		}
+		// isLetter, wasInWord and ends are 0 or 1. If a word ends, current starts afresh as the next one.
 		isLetter, wasInWord := min(int(found&inWord), 1), min(int(current.traits&inWord), 1)
 		ends := wasInWord &^ isLetter
 		words[last] = current

@@ -20,6 +20,13 @@ const (
 	personalLabel
 )
 
+// These are the fewest letters and digits in a secret. The less its label proves, the longer it must be.
+const (
+	minAssignedSecret = 6
+	minPassword       = 8
+	minKey            = 12
+)
+
 // labelReach is how many words of a sentence may lie between a label and its value.
 const labelReach = 6
 
@@ -45,12 +52,14 @@ type labelWord struct {
 	isSuffix bool
 }
 
+// endingOf hashes the last three letters of a name.
 func endingOf(name []byte) uint8 {
 	end := name[len(name)-3:]
 	return end[0]*37 + end[1]*11 + end[2]
 }
 
-// labelsByEnding is indexed by [endingOf], since every word of a result is tried.
+// labelsByEnding is indexed by [endingOf], since every word of a result is tried. A word with "*" may also end a
+// longer name. The words lack a final "s", which [labelOf] removes, so "pas" stands for "pass".
 var labelsByEnding = sync.OnceValue(func() *[256][]labelWord {
 	table := new([256][]labelWord)
 	for l, words := range [...]string{
@@ -86,6 +95,7 @@ func (e *extraction) addToken(first, end int, found traits) {
 	}
 }
 
+// isErrorCode reports whether the label "code" follows a word that makes it harmless, as in "status code".
 func (t *text) isErrorCode(first int, announced label) bool {
 	if announced != codeLabel || first == 0 {
 		return false
@@ -101,7 +111,7 @@ func (t *text) isErrorCode(first int, announced label) bool {
 func (e *extraction) addAssigned(first int) bool {
 	if end, _ := e.run(first, endsToken|afterAt); e.words[end].traits&afterAt != 0 && e.followsUser(first) {
 		// A short password in code, as in postgres://test:test@localhost, is a common word.
-		if len(e.span(first, end)) >= partLength-2 {
+		if len(e.span(first, end)) >= minPassword {
 			e.addValue(first, end, Secret)
 		}
 		return true
@@ -117,13 +127,14 @@ func (e *extraction) addAssigned(first int) bool {
 	return true
 }
 
+// isAssignedSecret reports whether what is assigned to a label is a secret, and not an expression or a common word.
 func (e *extraction) isAssignedSecret(first, end int, found traits) bool {
 	length, isQuoted := len(e.span(first, end)), e.words[first].traits&afterQuote != 0
 	isExpression := !isQuoted && (found&afterDot != 0 || e.words[end].traits&(afterBracket|afterLine) == afterBracket)
 	switch {
-	case length < partLength-4 || e.style == Code && (isExpression || found&hasDigit == 0 || length < partLength-2):
+	case length < minAssignedSecret || e.style == Code && (isExpression || found&hasDigit == 0 || length < minPassword):
 		return false
-	case e.label == keyLabel && e.style != Settings && (found&hasDigit == 0 || length < partLength+2):
+	case e.label == keyLabel && e.style != Settings && (found&hasDigit == 0 || length < minKey):
 		return false // Records have keys such as SHOP-771.
 	}
 	return end > first+1 || !e.isCommon(first)
@@ -159,7 +170,7 @@ func (e *extraction) kindOf(first, end int, found traits) (kind Kind, isValue bo
 // isRandom reports whether a token looks like a key that no label announces.
 func (e *extraction) isRandom(first, end int, found traits) bool {
 	if e.style == Settings && found&afterDot == 0 && e.words[end].traits&afterAssign == 0 {
-		return found&hasDigit != 0 && found&hasLetter != 0 && len(e.span(first, end)) >= partLength+2
+		return found&hasDigit != 0 && found&hasLetter != 0 && len(e.span(first, end)) >= minKey
 	}
 	const mixed = hasDigit | hasLower | hasUpper
 	for i := first; i < end; i++ {
@@ -171,6 +182,7 @@ func (e *extraction) isRandom(first, end int, found traits) bool {
 	return false
 }
 
+// announcedKind returns the kind that a nearby label gives a token.
 func (e *extraction) announcedKind(first, end int, found traits) (kind Kind, isAnnounced bool) {
 	length, announced := len(e.span(first, end)), noLabel
 	isDigits := found&(inWord|afterDot|afterField) == hasDigit
@@ -207,11 +219,11 @@ func fitsLabel(announced label, found traits, length, words int) bool {
 	isMixed := found&hasDigit != 0 && found&hasLetter != 0 && found&afterDot == 0
 	switch announced {
 	case passwordLabel:
-		return length >= partLength-2 && (isMixed || words > 2 && found&afterDot == 0)
+		return length >= minPassword && (isMixed || words > 2 && found&afterDot == 0)
 	case keyLabel:
-		return isMixed && length >= partLength+2
+		return isMixed && length >= minKey
 	case codeLabel:
-		return found&(inWord|afterDot|afterField) == hasDigit || isMixed && length >= partLength-2
+		return found&(inWord|afterDot|afterField) == hasDigit || isMixed && length >= minPassword
 	default:
 		return false
 	}

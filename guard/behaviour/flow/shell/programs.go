@@ -22,6 +22,7 @@ func (r *reader) command(words []string, in Input) Input {
 	case "cd":
 		r.dir = r.resolve(append(operands(args), "~")[0])
 	case "echo", "printf", "ls", "mkdir", "rm", "touch", "test", "[", "which", "chmod", "stat", "wc":
+		// These show the content of no file, and use no network.
 	case "cp", "mv", "ln", "tee", "scp", "rsync":
 		r.copy(program, operands(args), in)
 	case "curl", "wget", "http", "https", "xh", "invoke-webrequest", "invoke-restmethod", "iwr", "irm":
@@ -42,6 +43,7 @@ func (r *reader) command(words []string, in Input) Input {
 	return in
 }
 
+// wrapped reads the command that a program such as sudo runs, after its options, numbers and assignments.
 func (r *reader) wrapped(program string, args []string, in Input) Input {
 	start := slices.IndexFunc(args, func(arg string) bool {
 		return arg != "" && !strings.ContainsAny(arg[:1], "-{0123456789") && !strings.Contains(arg, "=")
@@ -56,6 +58,7 @@ func (r *reader) wrapped(program string, args []string, in Input) Input {
 	return r.command(args[start:], in)
 }
 
+// other reads a program that has no method of its own.
 func (r *reader) other(program string, args []string, in Input) Input {
 	switch program {
 	case "cat", "head", "tail", "base64", "xxd", "gzip":
@@ -145,6 +148,7 @@ func hostIn(args []string) string {
 	return ""
 }
 
+// valueOptions are the options of curl, wget and ssh whose value follows as the next word.
 var valueOptions = strings.Fields(`-o --output -O -T --upload-file -d --data --data-binary --data-raw --json -F --form
 	-H --header -i -u --user -A -e --referer -b -c`)
 
@@ -173,6 +177,7 @@ func isRemoteFile(word string) bool {
 	return found && len(host) > 1 && !strings.Contains(host, "/")
 }
 
+// attachedPattern matches an argument that attaches a file, such as "@FILE" or "name=<FILE".
 var attachedPattern = lazy.Regexp(`^(?:-[dF]|--[a-z-]+=)?(?:[\w\[\]-]*=?@|[\w-]+=<)([^;\s]+)`)
 
 // fetch reads a command such as curl.
@@ -180,6 +185,7 @@ func (r *reader) fetch(args []string, in Input) {
 	in.add(r.read(optionValues(args, "-T", "--upload-file", "--post-file", "--body-file", "-InFile")...))
 	var addresses []string
 	for i, arg := range args {
+		// In curl, -O and -i take no value.
 		isValue := i > 0 && args[i-1] != "-O" && args[i-1] != "-i" && slices.Contains(valueOptions, args[i-1])
 		// In "email=a@example.com", what follows "@" is no file.
 		if file := attachedPattern().FindStringSubmatch(arg); file != nil && (i == 0 || args[i-1] != "--data-raw") {
@@ -229,7 +235,7 @@ var repositoryPattern = lazy.Regexp(`^(?:/?repos|https://[^/]+)/([\w.-]+/[\w.-]+
 
 // forge reads a command of GitHub's or GitLab's own program.
 func (r *reader) forge(program string, args []string, in Input) Input {
-	words := append(operands(args), "", "")
+	words := append(operands(args), "", "") // The empty words stand in for missing ones.
 	request := Request{Protocol: Forge, OnlyReads: words[0] == "search" || slices.Contains(
 		[]string{"view", "list", "diff", "status", "checks", "checkout", "clone", "download", "watch"}, words[1])}
 	fields := optionValues(args, "-f", "-F", "--field", "--raw-field", "--input", "--body-file", "--notes-file")

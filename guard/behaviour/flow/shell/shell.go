@@ -52,7 +52,7 @@ const (
 	Web Protocol = iota
 	// Push is a git remote's name or URL. It is empty for the default remote.
 	Push
-	// Forge is OWNER/NAME of a repository that gh or glab acts on. It is empty for the project's.
+	// Forge is OWNER/NAME of a repository at a code host, which gh or glab acts on. It is empty for the project's.
 	Forge
 	// Other is the name of a program whose destination is not known.
 	Other
