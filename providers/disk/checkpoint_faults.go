@@ -13,9 +13,11 @@ import (
 	"syscall"
 )
 
+// checkpoints counts the calls of checkpoint so far.
 var checkpoints atomic.Int64
 
-// checkpoint does what MCPM_FAULT asks:
+// checkpoint is called before each change to the file system. It injects the fault that a test asks for in the
+// variable MCPM_FAULT, which has one of these forms:
 //
 //	fail N          the Nth change fails
 //	fail-from N     that one and all after it fail

@@ -17,8 +17,8 @@ func FolderIDOf(path string) FolderID {
 	if err := windows.GetFileInformationByHandle(windows.Handle(folder.Fd()), &info); err != nil {
 		return FolderID{}
 	}
-	// A file system without creation times, such as Wine's, reports the time of the last write instead. Equal times
-	// reveal this, because a folder that holds anything was written to after its creation.
+	// Equal times mean that the file system has no creation times, and reports the last write instead, as Wine's does. A
+	// real creation time would be earlier, because a folder that holds anything was written to after its creation.
 	if info.CreationTime == info.LastWriteTime {
 		return FolderID{}
 	}

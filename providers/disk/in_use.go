@@ -49,6 +49,7 @@ func Advise(err error) error {
 	return remedy.With(err, "Check the folder's permissions and the free space, then try again")
 }
 
+// openFile is like [os.OpenFile] for an existing file, but waits briefly for another program to close it.
 func openFile(path string, flag int) (file *os.File, err error) {
 	err = retryInUse(func() error {
 		file, err = os.OpenFile(path, flag, 0)

@@ -2,6 +2,8 @@
 
 package disk
 
+// The functions in this file do nothing, because on Unix an open file does not block other programs.
+
 func mayBeInUse(error) bool { return false }
 
 func isInUse(string) bool { return false }

@@ -9,9 +9,9 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// Lock takes a file lock that excludes all other mcpm processes. The system releases the lock if its holder dies.
-// If Lock has to wait for more than a moment, it calls waiting once.
-func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
+// Lock takes a file lock that excludes all other mcpm processes. The system releases the lock if its holder dies. If
+// Lock has to wait for more than a moment, it calls onWait once.
+func Lock(ctx context.Context, path string, onWait func()) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), Private.Dir); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err 
 	for {
 		select {
 		case <-notifyTimer:
-			waiting()
+			onWait()
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case got := <-acquired:

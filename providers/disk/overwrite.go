@@ -31,6 +31,7 @@ func overwrite(snapshot Snapshot, stagedPath, tag string) error {
 	return errors.Join(writeInPlace(snapshot.Path, next.Data), repairOverwrite(snapshot.Path, tag))
 }
 
+// beforeTag and afterTag end the names of the copies of the old and the new content that [overwrite] keeps.
 const beforeTag, afterTag = "-before", "-after"
 
 func writeInPlace(path string, data []byte) error {

@@ -26,8 +26,8 @@ const aclAttribute = "system.posix_acl_access"
 // copyAttributes gives a new file the extended attributes of the original. Only a failure to copy the ACL is an
 // error, because without the ACL the same mode would open the file to its group.
 func copyAttributes(file *os.File, original string) error {
-	const largest = 64 << 10
-	descriptor, buffer := int(file.Fd()), make([]byte, largest)
+	const maxAttributeSize = 64 << 10
+	descriptor, buffer := int(file.Fd()), make([]byte, maxAttributeSize)
 	_ = unix.Fremovexattr(descriptor, aclAttribute) // The file may have inherited an ACL from its folder.
 	size, err := unix.Listxattr(original, buffer)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// copyOwner does nothing, because on Windows a new file inherits its permissions from its folder.
+// copyOwner does nothing and reports success, because on Windows a new file inherits its permissions from its folder.
 func copyOwner(*os.File, fs.FileInfo) bool { return true }
 
 func hasHardLinks(fs.FileInfo) bool { return false }

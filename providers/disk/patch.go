@@ -18,7 +18,8 @@ func (c Content) Digest() string {
 // differ, so it stays small for a small edit of a large file. The new content is the first Head bytes of the old,
 // then Middle, then the last Tail bytes of the old.
 type Patch struct {
-	From   string `json:"from"`
+	From string `json:"from"`
+	// Exists is false if the new content is the absence of the file.
 	Exists bool   `json:"exists"`
 	Head   int    `json:"head"`
 	Middle []byte `json:"middle"`

@@ -14,6 +14,7 @@ import (
 // target does not exist yet.
 func Resolve(path string) (string, error) {
 	const maxLinks = 40
+	// missingSuffix is the end of the path that does not exist yet.
 	var missingSuffix string
 	for links := 0; links < maxLinks; {
 		resolved, err := filepath.EvalSymlinks(path)
@@ -26,6 +27,7 @@ func Resolve(path string) (string, error) {
 		}
 		target, err := os.Readlink(path)
 		if err != nil {
+			// The path is missing and is not a symlink, so its parent is resolved instead.
 			path, missingSuffix = parent, filepath.Join(filepath.Base(path), missingSuffix)
 			continue
 		}

@@ -39,11 +39,11 @@ func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	switch {
 	case errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist):
 		err = ErrChanged
-	case errors.Is(err, syscall.EBUSY):
+	case errors.Is(err, syscall.EBUSY): // The file is a mount point.
 		err = overwrite(snapshot, aside, tag)
 	case err != nil:
-		// Windows and some network drives cannot swap files, so a check and a plain rename have to do. The check waits
-		// until no writer has the file open, because that writer could save and close it just before the rename.
+		// Windows and some network drives cannot swap files, so the file is checked and then replaced by a plain rename.
+		// The check waits until no writer has the file open, because that writer could save just before the rename.
 		err = retryInUse(func() error {
 			if err := checkNoWriter(snapshot.Path); err != nil {
 				return err

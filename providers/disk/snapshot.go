@@ -35,8 +35,8 @@ type Snapshot struct {
 	Path string
 
 	info fs.FileInfo
-	// stampIsReliable is true if any later write changes the file's [Stamp]. The file must have been old enough when it
-	// was read, and the stamp must have a change time, which Windows lacks.
+	// stampIsReliable is true if any later write changes the file's [Stamp]. For that, the last write must have been more
+	// than one [clockTick] before the read, and the stamp must have a change time, which Windows lacks.
 	stampIsReliable bool
 }
 
@@ -70,7 +70,8 @@ func Read(path string) (Snapshot, error) {
 	return Snapshot{Content: Present(data.Bytes()), Path: path, info: info, stampIsReliable: reliable}, nil
 }
 
-// clockTick returns an upper limit on the resolution of the clock that produced a file's timestamp.
+// clockTick returns an upper limit on the resolution of the clock that produced a file's timestamp. A timestamp in
+// whole seconds may come from FAT, which counts in steps of two seconds.
 func clockTick(modified time.Time) time.Duration {
 	if modified.Nanosecond() == 0 {
 		return 2 * time.Second

@@ -18,7 +18,8 @@ func (v Versioned) Version() int { return v.FormatVersion }
 // Format describes one kind of stored file.
 type Format[T interface{ Version() int }] struct {
 	// Name completes the message "FILE is not a valid ...".
-	Name    string
+	Name string
+	// Version is the format version that mcpm writes, and the newest that it reads.
 	Version int
 	// Remedy says what to do about a damaged file.
 	Remedy string

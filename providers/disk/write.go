@@ -61,6 +61,7 @@ func Stage(base Snapshot, data []byte, access Access, tag string) error {
 	return nil
 }
 
+// fillStaged gives a new file the permissions of base's file, if that exists, and then writes and syncs data.
 func fillStaged(file *os.File, base Snapshot, data []byte) error {
 	if base.Exists {
 		mode := base.info.Mode().Perm()
@@ -137,7 +138,7 @@ func Write(path string, data []byte, access Access) error {
 	}
 	staged := StagedPath(path, tag)
 	err = Rename(staged, path)
-	if errors.Is(err, syscall.EBUSY) {
+	if errors.Is(err, syscall.EBUSY) { // The file is a mount point.
 		err = overwrite(base, staged, tag)
 	}
 	return errors.Join(err, Remove(staged))

@@ -35,6 +35,8 @@ type cachedResponse struct {
 // contain.
 func (r cachedResponse) head() string { return strings.TrimSuffix(r.etag+"\r"+r.redirectedTo, "\r") }
 
+// fetchCached returns the cached response if it is recent enough or the client is offline. Otherwise it asks the
+// server, and updates the cache with the answer.
 func (c *Client) fetchCached(ctx context.Context, request Request) (cachedResponse, error) {
 	path := c.cache.path(request)
 	cached, found := loadResponse(path, request.Limit)
@@ -44,6 +46,7 @@ func (c *Client) fetchCached(ctx context.Context, request Request) (cachedRespon
 	response, err := c.download(ctx, request, cached)
 	switch status := Status(err); {
 	case found && err == nil && response.equal(cached):
+		// The server has confirmed the copy, so its age starts again from zero.
 		_ = os.Chtimes(path, time.Time{}, time.Now())
 		return cached, nil
 	case err == nil:
@@ -73,15 +76,17 @@ func (r cachedResponse) equal(other cachedResponse) bool {
 	return r.head() == other.head() && bytes.Equal(r.body, other.body)
 }
 
+// checksum returns the hash with which a cache file starts.
 func (r cachedResponse) checksum() []byte {
 	hash := sha256.New()
-	// An older mcpm would read the whole first line as an ETag. The newline here gives it a different checksum, so it
-	// skips the file.
+	// The hash has a newline between the ETag and the URL, where the file has a carriage return. An older mcpm, which
+	// reads the whole first line as an ETag, therefore computes a different checksum and skips the file.
 	fmt.Fprintf(hash, "%s\n%s", r.etag, r.redirectedTo)
 	hash.Write(r.body)
 	return hash.Sum(nil)
 }
 
+// loadResponse reads a cache file. It reports false if the file is missing or damaged, or if its body exceeds limit.
 func loadResponse(path string, limit int64) (cachedResponse, bool) {
 	data, err := os.ReadFile(path)
 	if err != nil || len(data) < sha256.Size {

@@ -25,6 +25,7 @@ const (
 	// stallTimeout limits a pause in a response's body. Unlike a short overall timeout, it allows a large download
 	// over a slow connection.
 	stallTimeout = time.Minute
+	// totalTimeout limits a whole request that sets no [Request.Timeout].
 	totalTimeout = 30 * time.Minute
 )
 
@@ -116,8 +117,10 @@ func (c *Client) download(ctx context.Context, request Request, cached cachedRes
 	var result cachedResponse
 	err := c.do(ctx, request, cached.etag, func(response *http.Response, body io.Reader) (err error) {
 		result = cachedResponse{etag: cached.etag, body: cached.body}
+		// final.Response is set only if a redirect led to the final request.
 		if final := response.Request; final.Response != nil {
-			// The user and the query may hold a credential, and play no part in resolving a link to a file.
+			// The user and the query are dropped, because they may hold a credential and play no part in resolving a link to
+			// a file.
 			address := *final.URL
 			address.User, address.RawQuery = nil, ""
 			result.redirectedTo = address.String()
@@ -137,8 +140,11 @@ func (c *Client) Stream(ctx context.Context, request Request, consume func(body 
 	return c.do(ctx, request, "", func(_ *http.Response, body io.Reader) error { return consume(body) })
 }
 
+// consumer reads a successful response. body is the response's body, limited to [Request.Limit].
 type consumer func(response *http.Response, body io.Reader) error
 
+// do sends a request and passes the response to consume. It starts again if the body is interrupted. If etag is not
+// empty, the server may answer 304 Not Modified, and consume gets that response too.
 func (c *Client) do(ctx context.Context, request Request, etag string, consume consumer) error {
 	address, err := url.Parse(request.URL)
 	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" {

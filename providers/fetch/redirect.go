@@ -21,7 +21,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	case earlier[len(earlier)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
 		return errRedirectDowngrade
 	}
-	// The previous URL may hold a signature in its query.
+	// The Referer header is removed, because the previous URL may hold a signature in its query.
 	next.Header.Del("Referer")
 	return nil
 }

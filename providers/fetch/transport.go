@@ -67,13 +67,15 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	// net/http would quote a malformed Location in its error, including any password.
+	// A malformed Location is rejected here, because net/http would quote it in its error, including any password.
 	if _, err := url.Parse(response.Header.Get("Location")); err != nil {
 		return nil, errors.Join(errRedirectMalformed, response.Body.Close())
 	}
 	return response, nil
 }
 
+// send sends a request with the credential that covers its URL, or else the one for its [Request.FallbackLogin]. A
+// request that was redirected from another origin gets no credential.
 func (t *transport) send(request *http.Request) (*http.Response, error) {
 	index := slices.IndexFunc(t.routes, func(r route) bool { return r.covers(request.URL) })
 	if fallback, ok := request.Context().Value(fallbackLoginKey{}).(*url.URL); ok && index < 0 {

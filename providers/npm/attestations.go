@@ -50,6 +50,8 @@ func (s *Source) Bundles(ctx context.Context, pin lock.Pin, _ lock.Files) ([][]b
 	return bundles, fetch.Unavailable(err)
 }
 
+// bundles returns the Sigstore bundles with a release's provenance. If the release has none, that is an error only if
+// its registry serves provenance for no package at all.
 func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, error) {
 	r, err := s.connect(ctx)
 	if err != nil {
@@ -62,8 +64,8 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	if m.Dist.Attestations.URL != "" {
 		return r.provenance(ctx, name, m.Dist.Attestations.URL)
 	}
-	signs, err := r.hasSigningKeys.Get(r.baseURL(name), func() (bool, error) { return r.hasKeys(ctx, name) })
-	if err == nil && !signs {
+	hasKeys, err := r.hasSigningKeys.Get(r.baseURL(name), func() (bool, error) { return r.hasKeys(ctx, name) })
+	if err == nil && !hasKeys {
 		err = remedy.With(fmt.Errorf("the registry of %s serves no provenance for any package", name),
 			"To learn who built it, lock through a registry that does")
 	}

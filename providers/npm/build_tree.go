@@ -21,14 +21,15 @@ func (g *gateway) buildTree(
 	ctx context.Context, root pkglock.Requirements, layout map[string]placedPackage,
 ) (pkglock.Tree, error) {
 	t := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
-	applied := map[string]map[string]string{}
+	// appliedOverrides holds the result of fillFromRegistry for each key of the tree.
+	appliedOverrides := map[string]map[string]string{}
 	for _, key := range sorted.Keys(layout) {
 		switch placed := layout[key]; {
 		case key == pkglock.RootKey:
 		case strings.HasPrefix(placed.Resolved, g.url()):
 			t[key] = placed.toEntry(key)
 			var err error
-			applied[key], err = g.fillFromRegistry(ctx, t, key)
+			appliedOverrides[key], err = g.fillFromRegistry(ctx, t, key)
 			if err != nil {
 				return nil, err
 			}
@@ -41,7 +42,7 @@ func (g *gateway) buildTree(
 	}
 	t.TrimBundledDependencies()
 	t.Prune()
-	if err := errors.Join(t.CheckRegistryOnly(), g.overrides.checkUsed(t, applied)); err != nil {
+	if err := errors.Join(t.CheckRegistryOnly(), g.overrides.checkUsed(t, appliedOverrides)); err != nil {
 		return nil, err
 	}
 	if err := g.source.addDigests(ctx, t); err != nil {
@@ -90,6 +91,7 @@ func (g *gateway) fillFromRegistry(
 	return applied, nil
 }
 
+// addDigests sets the SHA-512 of each package in the tree that is not bundled in another.
 func (s *Source) addDigests(ctx context.Context, t pkglock.Tree) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelPackages)

@@ -40,7 +40,8 @@ type gateway struct {
 	// firstError is the first error other than a missing package. The gateway keeps it because npm ignores errors
 	// about optional packages, and would lock an incomplete tree.
 	firstError error
-	missing    map[string]error
+	// missing holds the error for each package that the registry does not have.
+	missing map[string]error
 }
 
 // offeredVersion is a version of a package as the gateway shows it to npm.
@@ -102,6 +103,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
+// servePackument sends npm the list of a package's versions, reduced to the fields of [offeredVersion].
 func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, name string) error {
 	p, err := g.source.packument(ctx, name)
 	if err != nil {
@@ -130,6 +132,8 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 	return nil
 }
 
+// offeredRequirements returns a version's dependencies as npm should see them: with the overrides applied, and without
+// git, URL and file dependencies.
 func (g *gateway) offeredRequirements(m *manifest) pkglock.Requirements {
 	overridden, _ := g.overrides.apply(m.publishedRequirements())
 	return overridden.RegistryOnly()
@@ -153,7 +157,7 @@ func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version s
 	if _, err := tarball.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, _ = io.Copy(w, tarball) // npm rejects a truncated archive.
+	_, _ = io.Copy(w, tarball) // An error can be ignored, because npm rejects a truncated archive.
 	return nil
 }
 

@@ -41,6 +41,7 @@ func (s *Source) Install(
 	defer root.Close()
 
 	job := &installation{source: s, tree: locked, root: root, progress: progress}
+	// levels groups the keys by their depth of nesting.
 	levels := map[int][]string{}
 	for _, key := range keys {
 		if !locked[key].InBundle {
@@ -141,6 +142,7 @@ func unpackError(p source.Package, err error) error {
 		pkglock.Label(p), err)
 }
 
+// reportProgress adds to the number of packages that are installed, and reports the new total.
 func (in *installation) reportProgress(packages int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()

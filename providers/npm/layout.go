@@ -22,8 +22,8 @@ type placedPackage struct {
 	Link     bool   `json:"link"`
 }
 
-// layOut runs npm to decide which version goes in which folder. seed holds the packages of the lock file that
-// npm starts from, which it keeps where they still fit.
+// layOut runs npm to decide which version of each package goes in which folder, and returns the packages by folder.
+// seed is the content of the lock file that npm starts from. npm keeps those versions where they still fit.
 func (g *gateway) layOut(
 	ctx context.Context, root pkglock.Requirements, seed map[string]seedEntry,
 ) (map[string]placedPackage, error) {

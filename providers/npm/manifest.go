@@ -20,13 +20,16 @@ import (
 type manifest struct {
 	pkglock.Requirements
 	pkglock.Platforms
-	Bundle     json.RawMessage `json:"bundleDependencies"`
-	Bundled    json.RawMessage `json:"bundledDependencies"`
+	// npm accepts both spellings of this key. The value is a list of names, or true for all dependencies.
+	Bundle  json.RawMessage `json:"bundleDependencies"`
+	Bundled json.RawMessage `json:"bundledDependencies"`
+	// Bin is a path or a map of paths, and Deprecated is a message or a boolean.
 	Bin        json.RawMessage `json:"bin"`
 	Deprecated json.RawMessage `json:"deprecated"`
 
 	Description string `json:"description"`
-	ServerName  string `json:"mcpName"`
+	// ServerName is the name of the package's listing in the MCP registry.
+	ServerName string `json:"mcpName"`
 
 	HasInstallScript bool `json:"hasInstallScript"`
 	Scripts          struct {
@@ -48,6 +51,8 @@ type manifest struct {
 	} `json:"dist"`
 }
 
+// publishedRequirements returns the version's dependencies before any override, with the bundled ones as a list of
+// names.
 func (m *manifest) publishedRequirements() pkglock.Requirements {
 	requirements := m.Requirements
 	bundle := m.Bundle
@@ -72,13 +77,13 @@ func (m *manifest) runsInstallScript() bool {
 // bins returns the programs of the package called name. Like npm, it confines their paths to the package. It omits
 // programs with an unsafe name or path.
 func (m *manifest) bins(name string) map[string]string {
-	written := lenient.DecodeOrZero[map[string]string](m.Bin)
+	declared := lenient.DecodeOrZero[map[string]string](m.Bin)
 	if file := lenient.DecodeOrZero[string](m.Bin); file != "" {
-		written = map[string]string{name: file}
+		declared = map[string]string{name: file}
 	}
 	var bins map[string]string
-	for _, key := range sorted.Keys(written) {
-		bin, file := path.Base(key), path.Clean("/" + strings.ReplaceAll(written[key], `\`, "/"))[1:]
+	for _, key := range sorted.Keys(declared) {
+		bin, file := path.Base(key), path.Clean("/" + strings.ReplaceAll(declared[key], `\`, "/"))[1:]
 		if !pkgspec.IsBin(bin, file) {
 			continue
 		}

@@ -31,6 +31,7 @@ const (
 	// layoutVersion is part of every [Source.TreeKey]. Increase it when the same lock would be installed differently.
 	layoutVersion = 1
 
+	// parallelResolves limits how many npm processes resolve trees at once.
 	parallelResolves = 4
 	// parallelPackages limits both concurrent installs and concurrent requests for metadata.
 	parallelPackages = 16
@@ -59,7 +60,8 @@ type Source struct {
 	downloadLocks memo.Mutexes
 	registry      memo.Values[*registry]
 	packuments    memo.Values[*packument]
-	digests       memo.Values[string]
+	// digests caches, by NAME@VERSION, the SHA-512 of each tarball for which the registry has only a SHA-1.
+	digests memo.Values[string]
 }
 
 var _ source.Source = (*Source)(nil)
@@ -75,15 +77,16 @@ func New(options Options) *Source {
 	}
 }
 
-// Fits reports whether pin still satisfies want: the source and overrides are equal, and the version or tag matches.
-func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
-	if pin.Source != want.Source.String() || !maps.Equal(pin.Overrides, want.Overrides) {
+// Fits reports whether pin still satisfies the requested package: the source and overrides are equal, and the version
+// or tag matches.
+func (s *Source) Fits(requested stack.Package, pin lock.Pin) bool {
+	if pin.Source != requested.Source.String() || !maps.Equal(pin.Overrides, requested.Overrides) {
 		return false
 	}
-	if pkgspec.IsTag(want.Version) {
-		return pin.Tag == want.Version
+	if pkgspec.IsTag(requested.Version) {
+		return pin.Tag == requested.Version
 	}
-	return pkgspec.Allows(want.Version, pin.Version)
+	return pkgspec.Allows(requested.Version, pin.Version)
 }
 
 // Packages lists the packages of a locked tree, for all platforms. A bundled package has no digest, because the

@@ -18,7 +18,8 @@ type override struct {
 	key string
 	// selector, if set, limits the override to dependencies whose range overlaps it.
 	selector pkgspec.Range
-	spec     string
+	// spec is the version or range that replaces the dependency's own.
+	spec string
 }
 
 // overrides holds the rules for each package name, with the rules that have a range first.
@@ -27,9 +28,11 @@ type override struct {
 // it is unreliable on a tree that is already locked and does not report whether a rule matched.
 type overrides map[string][]override
 
-func parseOverrides(written map[string]string) (overrides, error) {
+// parseOverrides parses a server's overrides. Each key is NAME or NAME@RANGE, and each value is a version or a range.
+func parseOverrides(declared map[string]string) (overrides, error) {
 	parsed := overrides{}
-	for _, key := range slices.Backward(sorted.Keys(written)) {
+	// In reverse order, NAME@RANGE comes before NAME.
+	for _, key := range slices.Backward(sorted.Keys(declared)) {
 		name, selector, hasSelector := pkgspec.CutSpec(key)
 		selectorRange, isRange := pkgspec.ParseRange(selector)
 		if !pkgspec.IsServerPackageName(name) || (hasSelector && !isRange) {
@@ -37,11 +40,11 @@ func parseOverrides(written map[string]string) (overrides, error) {
 				"A key of overrides does not name a package. Write %q, or %q to override only part of its versions.", "name",
 				"name@^1")
 		}
-		if _, ok := pkgspec.ParseRange(written[key]); !ok {
+		if _, ok := pkgspec.ParseRange(declared[key]); !ok {
 			return nil, source.Diagnosticf("The override for %q is not a version or a range. Write one such as %q or %q.",
 				key, "1.2.3", "^1.2")
 		}
-		parsed[name] = append(parsed[name], override{key: key, selector: selectorRange, spec: written[key]})
+		parsed[name] = append(parsed[name], override{key: key, selector: selectorRange, spec: declared[key]})
 	}
 	return parsed, nil
 }
@@ -71,8 +74,8 @@ func (o overrides) apply(published pkglock.Requirements) (pkglock.Requirements, 
 			applied[dependency.Name] = rule.key
 			return rule.spec, true
 		}
-		// npm fetches nothing for an optional peer dependency, so it can be dropped if it comes from outside the
-		// registry.
+		// An optional peer dependency from outside the registry is dropped. npm fetches nothing for it, so it does not have
+		// to be pinned.
 		return dependency.Spec, fromRegistry || !dependency.Peer || !dependency.Optional
 	}), applied
 }

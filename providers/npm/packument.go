@@ -87,6 +87,7 @@ func (p *packument) pick(wanted string) (string, bool) {
 	}).Original(), true
 }
 
+// preference ranks a version for [packument.pick]: "latest" is above the others, and a deprecated version below them.
 func (p *packument) preference(version string) int {
 	switch {
 	case p.Versions[version].isDeprecated():

@@ -51,12 +51,13 @@ func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, error) {
 	return locked, nil
 }
 
+// checkServerPackage returns an error unless the tree's root depends on exactly the package that pin describes.
 func checkServerPackage(t pkglock.Tree, name string, pin lock.Pin) error {
 	key := pkglock.ChildKey(pkglock.RootKey, name)
-	server, needs := t[key], t[pkglock.RootKey].Edges()
+	server, rootDependencies := t[key], t[pkglock.RootKey].Edges()
 	switch {
-	case server == nil || server.Name != "" || len(needs) != 1 ||
-		needs[0] != pkglock.Edge{Name: name, Spec: server.Version}:
+	case server == nil || server.Name != "" || len(rootDependencies) != 1 ||
+		rootDependencies[0] != pkglock.Edge{Name: name, Spec: server.Version}:
 		return fmt.Errorf("it is not the tree of %s", name)
 	case server.Version != pin.Version:
 		return fmt.Errorf("it holds %s %s, but %s has %s", name, server.Version, lock.FileName, pin.Version)

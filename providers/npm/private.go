@@ -12,6 +12,7 @@ import (
 	"mcpm/providers/source"
 )
 
+// signature is a registry's signature of a release. mcpm reads only which key made it.
 type signature struct {
 	KeyID string `json:"keyid"`
 }
@@ -42,7 +43,8 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 		return nil, fetch.Unavailable(err)
 	}
 	origins, err := s.origins(ctx, packages)
-	// With a single registry and no credentials, advisories can still be checked while that registry is down.
+	// A failed lookup is ignored if the user has a single registry and no credentials, so that advisories can still be
+	// checked while that registry is down.
 	if err != nil && (len(r.addresses) > 1 || r.anonymous != nil) {
 		return nil, fetch.Unavailable(err)
 	}
@@ -118,7 +120,8 @@ func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.P
 		return p.Digest != "" && !strings.HasPrefix(p.Name, "@")
 	})
 	if unscoped < 0 {
-		// The public registry answers 404 for a private package. A mirror that always needs a sign-in answers 401 or 403.
+		// Without a package to compare, the status decides. The public registry answers 404 for a private package, whereas
+		// a mirror that always needs a sign-in answers 401 or 403.
 		return status == http.StatusNotFound, nil
 	}
 	status, err = r.anonymousStatus(ctx, tree[unscoped].Name)

@@ -15,14 +15,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Program returns how to start the server. It picks the program that want.Bin names, or else the program named
+// Program returns how to start the server. It picks the program that requested.Bin names, or else the program named
 // like the package, or else, if all the package's bin entries point to one file, that file. npx does the same.
-func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
+func (s *Source) Program(requested stack.Package, pin lock.Pin) (source.Program, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
 		return source.Program{}, err
 	}
-	bin, err := chooseBin(name, pin.Bins, want.Bin)
+	bin, err := chooseBin(name, pin.Bins, requested.Bin)
 	if err != nil {
 		return source.Program{}, err
 	}

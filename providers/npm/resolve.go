@@ -16,8 +16,8 @@ import (
 // Resolve chooses a version and locks its tree for all platforms. It returns a [*source.DigestError] if a version
 // has a different digest than in an earlier tree.
 func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin, lock.Files, error) {
-	want, name := request.Want, request.Want.Source.Name
-	if err := CheckPackage(want); err != nil {
+	requested, name := request.Want, request.Want.Source.Name
+	if err := CheckPackage(requested); err != nil {
 		return lock.Pin{}, nil, err
 	}
 	if s.offline {
@@ -49,7 +49,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 func (s *Source) pinServerPackage(
 	ctx context.Context, request source.Request, previous pkglock.Tree,
 ) (lock.Pin, error) {
-	want, name := request.Want, request.Want.Source.Name
+	requested, name := request.Want, request.Want.Source.Name
 	p, err := s.packument(ctx, name)
 	if err != nil {
 		return lock.Pin{}, err
@@ -60,17 +60,17 @@ func (s *Source) pinServerPackage(
 		return lock.Pin{}, err
 	}
 	pin := lock.Pin{
-		Source: want.Source.String(), Version: version, Released: p.released(version),
+		Source: requested.Source.String(), Version: version, Released: p.released(version),
 		Bins: p.Versions[version].bins(name),
 	}
 	if len(pin.Bins) == 0 {
 		return lock.Pin{}, noBinError(name + "@" + version)
 	}
-	if pkgspec.IsTag(want.Version) {
-		pin.Tag = want.Version
+	if pkgspec.IsTag(requested.Version) {
+		pin.Tag = requested.Version
 	}
-	if len(want.Overrides) > 0 {
-		pin.Overrides = maps.Clone(want.Overrides)
+	if len(requested.Overrides) > 0 {
+		pin.Overrides = maps.Clone(requested.Overrides)
 	}
 	return pin, nil
 }
@@ -78,21 +78,23 @@ func (s *Source) pinServerPackage(
 // chooseVersion returns the exact version that the request asks for, or else the earlier locked version if it still
 // fits, or else the version that npm would pick.
 func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry) (string, error) {
-	want := request.Want
+	requested := request.Want
 	switch {
 	case request.Version != "" && p.Versions[request.Version] == nil:
-		return "", p.noMatchError(want.Source.Name, request.Version)
+		return "", p.noMatchError(requested.Source.Name, request.Version)
 	case request.Version != "":
 		return request.Version, nil
-	case earlier != nil && pkgspec.Allows(want.Version, earlier.Version) && p.Versions[earlier.Version] != nil:
+	case earlier != nil && pkgspec.Allows(requested.Version, earlier.Version) && p.Versions[earlier.Version] != nil:
 		return earlier.Version, nil
 	}
-	if version, ok := p.pick(want.Version); ok {
+	if version, ok := p.pick(requested.Version); ok {
 		return version, nil
 	}
-	return "", p.noMatchError(want.Source.Name, want.Version)
+	return "", p.noMatchError(requested.Source.Name, requested.Version)
 }
 
+// resolveTree has npm resolve the dependencies of the pinned package. npm keeps the versions in previous where they
+// still fit, and otherwise prefers releases from before cutoff.
 func (s *Source) resolveTree(
 	ctx context.Context, name string, pin lock.Pin, previous pkglock.Tree, cutoff time.Time,
 ) (pkglock.Tree, error) {

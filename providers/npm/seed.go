@@ -67,7 +67,7 @@ func (g *gateway) seed(
 	for _, key := range current.Keys() {
 		parent, _ := pkglock.SplitKey(key)
 		switch e := current[key]; {
-		case seed[parent].Entry == nil:
+		case seed[parent].Entry == nil: // A package is left out if the package that contains it was.
 		case e.InBundle:
 			seed[key] = seedEntry{Entry: e}
 		case !misnamed[key]:

@@ -12,8 +12,8 @@ import (
 
 // ChooseSkill pins a skill's package. The package's dependencies are neither pinned nor installed.
 func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.Pin, error) {
-	want := request.Want
-	p, err := s.packument(ctx, want.Source.Name)
+	requested := request.Want
+	p, err := s.packument(ctx, requested.Source.Name)
 	if err != nil {
 		return lock.Pin{}, err
 	}
@@ -21,10 +21,12 @@ func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	chosen, err := s.packageWithDigest(ctx, want.Source.Name, version)
-	pin := lock.Pin{Source: want.Source.String(), Version: version, Digest: chosen.Digest, Released: p.released(version)}
-	if pkgspec.IsTag(want.Version) {
-		pin.Tag = want.Version
+	chosen, err := s.packageWithDigest(ctx, requested.Source.Name, version)
+	pin := lock.Pin{
+		Source: requested.Source.String(), Version: version, Digest: chosen.Digest, Released: p.released(version),
+	}
+	if pkgspec.IsTag(requested.Version) {
+		pin.Tag = requested.Version
 	}
 	return pin, err
 }

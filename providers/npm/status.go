@@ -57,6 +57,8 @@ func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.F
 	return statuses, nil
 }
 
+// status returns what the registry says about one release now. isServer is true for the server's own package, whose
+// status also gets its description and its name in the MCP registry.
 func (s *Source) status(ctx context.Context, p source.Package, isServer bool) (source.PackageStatus, error) {
 	status := source.PackageStatus{Name: p.Name, Version: p.Version}
 	record, err := s.packument(ctx, p.Name)

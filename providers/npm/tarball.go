@@ -64,6 +64,7 @@ func (s *Source) tarballPath(digest string) string {
 	return filepath.Join(s.tarballDir(), hex.EncodeToString(hash)+".tgz")
 }
 
+// openCached opens the cached tarball with the given digest, and fails unless its content has that digest.
 func (s *Source) openCached(digest string) (*os.File, error) {
 	file, err := os.Open(s.tarballPath(digest))
 	if err != nil {
@@ -139,6 +140,7 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 	}
 	request := fetch.Request{URL: r.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
 	err = r.client.Stream(ctx, request, save)
+	// Only after a 4xx answer is the URL in the package's manifest tried.
 	if status := fetch.Status(err); status < http.StatusBadRequest || status >= http.StatusInternalServerError {
 		return r.withAdvice(p.Name, err)
 	}

@@ -76,6 +76,7 @@ func (s *Source) partsOf(p pinnedImage, buildManifest []byte, withLayers bool) (
 	return parts, nil
 }
 
+// documentArchive returns the archive for a manifest or a configuration.
 func (s *Source) documentArchive(p pinnedImage, kind route, digest string) source.Archive {
 	return s.archive(p, digest, maxResponseSize, func(ctx context.Context, registry *session) error {
 		_, err := registry.fetchByDigest(ctx, kind, digest, s.cache)
@@ -83,6 +84,7 @@ func (s *Source) documentArchive(p pinnedImage, kind route, digest string) sourc
 	})
 }
 
+// archive describes one part of an image, of at most limit bytes. fetch puts that part in the cache.
 func (s *Source) archive(
 	p pinnedImage, digest string, limit int64, fetch func(context.Context, *session) error,
 ) source.Archive {

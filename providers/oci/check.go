@@ -8,23 +8,23 @@ import (
 	"mcpm/spec/stack"
 )
 
-// CheckPackage returns an error unless want is a valid request to an OCI registry. The error is written in whole
+// CheckPackage returns an error unless requested is a valid request to an OCI registry. The error is written in whole
 // sentences, for use in a diagnostic. CheckPackage does no I/O.
-func CheckPackage(want stack.Package) error {
-	repository, version := CutVersion(want.Source.Name)
+func CheckPackage(requested stack.Package) error {
+	repository, version := CutVersion(requested.Source.Name)
 	switch {
 	case !isRepository(repository):
 		return source.Diagnosticf("The source does not name an image with its registry. "+
 			"Write the host and the repository in lowercase, as in %q.", "oci:registry.example.com/team/server")
-	case repository != want.Source.Name && isVersionSpec(version):
+	case repository != requested.Source.Name && isVersionSpec(version):
 		return source.Diagnosticf("The source holds a version. Write source = %q and version = %q.",
 			sourcePrefix+repository, cmp.Or(version, defaultTag))
-	case repository != want.Source.Name || !isVersionSpec(want.Version):
+	case repository != requested.Source.Name || !isVersionSpec(requested.Version):
 		return source.Diagnosticf("The version is not valid for a registry. "+
 			"Write a tag (%q), a range of tags (%q) or a whole digest (%q) as the version.", "1.2.3", "^1.2", "sha256:...")
-	case want.Bin != "":
+	case requested.Bin != "":
 		return source.Diagnosticf("An image starts its own entry point. Remove bin.")
-	case len(want.Overrides) > 0:
+	case len(requested.Overrides) > 0:
 		return source.Diagnosticf("An image has no dependencies to override. Remove overrides.")
 	}
 	return nil

@@ -44,8 +44,12 @@ func (s *session) describe(ctx context.Context, topManifest []byte, cached cache
 	return described, err
 }
 
-func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.Platform, cached cache) (build, error) {
-	m, err := parseManifest(data)
+// describeBuild fetches the configuration that one build's manifest names, and returns the build. platform comes from
+// the index, and is nil if there is none.
+func (s *session) describeBuild(
+	ctx context.Context, buildManifest []byte, platform *v1.Platform, cached cache,
+) (build, error) {
+	m, err := parseManifest(buildManifest)
 	if err != nil {
 		return build{}, s.unusableError(err)
 	}
@@ -62,7 +66,7 @@ func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.P
 	}
 	config := file.Config
 	described := build{
-		Platform: cmp.Or(platform, file.Platform(), &v1.Platform{}).String(), Digest: digestOf(data),
+		Platform: cmp.Or(platform, file.Platform(), &v1.Platform{}).String(), Digest: digestOf(buildManifest),
 		Entrypoint: config.Entrypoint, Cmd: config.Cmd, User: config.User, WorkingDir: config.WorkingDir,
 		labels: config.Labels, config: configOf(config), configDigest: digestOf(raw), descriptors: m.Layers,
 	}

@@ -37,7 +37,7 @@ func (s *session) unavailableError(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	// The library appends an unparsable response after the first line of its error.
+	// Only the error's first line is kept, because the registry library appends any response that it cannot parse.
 	cause, _, _ := strings.Cut(err.Error(), "\n")
 	if code != 0 {
 		cause = fmt.Sprintf("it answered %d %s", code, http.StatusText(code))

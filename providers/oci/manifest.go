@@ -25,8 +25,8 @@ func parseManifest(data []byte) (manifest, error) {
 		return manifest{}, errors.New("its manifest is malformed")
 	}
 	if m.Manifests != nil && (m.Config != nil || m.Layers != nil) {
-		// An engine would decide which of the two it is by the Content-Type of the response, which the digest does not
-		// cover.
+		// Such a manifest is ambiguous. An engine would treat it as an index or an image depending on the Content-Type of
+		// the response, which the digest does not cover.
 		return manifest{}, errors.New("its manifest is both an index and an image")
 	}
 	return m, nil
@@ -42,7 +42,8 @@ func listBuilds(data []byte) ([]v1.Descriptor, error) {
 		digest, err := v1.NewHash(digestOf(data))
 		return []v1.Descriptor{{Digest: digest}}, err
 	}
-	// This also drops BuildKit's unsigned attestations, whose platform is unknown/unknown.
+	// Builds for systems other than Linux are dropped, and so are BuildKit's unsigned attestations, whose platform is
+	// unknown/unknown.
 	builds := slices.DeleteFunc(m.Manifests, func(d v1.Descriptor) bool {
 		return d.Platform != nil && d.Platform.OS != "" && d.Platform.OS != "linux"
 	})

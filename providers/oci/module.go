@@ -20,12 +20,12 @@ const (
 )
 
 // ResolveModule pins the module that a tag points to now. The pin's files are the manifest and the module's text.
-func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pinned, error) {
-	registry, err := s.open(ctx, want.Source.Name)
+func (s *Source) ResolveModule(ctx context.Context, requested stack.Package) (lock.Pinned, error) {
+	registry, err := s.open(ctx, requested.Source.Name)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	chosen, err := registry.chooseTagOrDigest(ctx, source.Request{Want: want})
+	chosen, err := registry.chooseTagOrDigest(ctx, source.Request{Want: requested})
 	if err != nil {
 		return lock.Pinned{}, err
 	}
@@ -45,7 +45,7 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	chosen.digest = digestOf(manifestJSON)
 	pinned := lock.Pinned{Files: lock.Files{manifestFileName: manifestJSON, stack.ModuleFileName: text}}
 	pinned.Pin = lock.Pin{
-		Source: want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: pinned.Files.Digests(),
+		Source: requested.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: pinned.Files.Digests(),
 	}
 	if !chosen.isRelease() {
 		pinned.Pin.Tag = chosen.tag

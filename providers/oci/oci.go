@@ -65,20 +65,21 @@ func New(options Options) *Source {
 	}
 }
 
-// Fits reports whether pin still satisfies want: the source is equal, and the digest, tag or version range matches.
-func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
+// Fits reports whether pin still satisfies the requested package: the source is equal, and the digest, tag or version
+// range matches.
+func (s *Source) Fits(requested stack.Package, pin lock.Pin) bool {
 	pinned, err := parsePin(pin)
 	switch {
-	case err != nil || pin.Source != want.Source.String():
+	case err != nil || pin.Source != requested.Source.String():
 		return false
-	case isDigest(want.Version):
-		return pinned.digest == want.Version
-	case want.Version == "":
+	case isDigest(requested.Version):
+		return pinned.digest == requested.Version
+	case requested.Version == "":
 		return pinned.tag == defaultTag
-	case isTag(want.Version):
-		return pinned.tag == want.Version
+	case isTag(requested.Version):
+		return pinned.tag == requested.Version
 	}
-	return inRange(want.Version, pinned.tag)
+	return inRange(requested.Version, pinned.tag)
 }
 
 // Packages lists only the image itself, because mcpm does not inspect the software inside it.
@@ -97,6 +98,8 @@ func (s *Source) TreeKey(pin lock.Pin) string { return treeKey(pin, s.engine().n
 // UnpackedKey is like [Source.TreeKey], for the tree that [Source.Unpack] makes. It does no I/O.
 func (s *Source) UnpackedKey(pin lock.Pin) string { return treeKey(pin, container.RootDir) }
 
+// treeKey returns the name of a folder in the store. destination says where the image goes: an engine's name, or
+// [container.RootDir] if mcpm unpacks it.
 func treeKey(pin lock.Pin, destination string) string {
 	const maxLabel = 40
 	label := "image"

@@ -37,7 +37,8 @@ type session struct {
 	// name is the repository as the stack writes it.
 	name       string
 	repository name.Repository
-	transport  http.RoundTripper
+	// transport is nil for a [cacheOnlySession].
+	transport http.RoundTripper
 }
 
 // cacheOnlySession returns a session without a network. It returns errNotCached for anything that the cache lacks.

@@ -43,8 +43,8 @@ func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([
 // when they have none, so an error is returned only if no other repository has a signature.
 func (s *Source) signatures(ctx context.Context, repository, digest string) (signatures [][]byte, err error) {
 	var outage error
-	for _, place := range signatureRepositories(repository, variables.First(s.environ, "COSIGN_REPOSITORY")) {
-		registry, err := s.open(ctx, place)
+	for _, candidate := range signatureRepositories(repository, variables.First(s.environ, "COSIGN_REPOSITORY")) {
+		registry, err := s.open(ctx, candidate)
 		var layers []v1.Descriptor
 		if err == nil {
 			layers, err = registry.attachedLayers(ctx, digest, s.cache)
@@ -72,15 +72,15 @@ func (s *Source) signatures(ctx context.Context, repository, digest string) (sig
 // signatureRepositories returns the repositories that may hold the signatures of an image: its own, the one that the
 // user has configured for cosign, and the one in which Docker signs the images of its MCP catalog.
 func signatureRepositories(repository, configured string) []string {
-	places := []string{repository}
+	candidates := []string{repository}
 	if configured != "" && configured != repository {
-		places = append(places, configured)
+		candidates = append(candidates, configured)
 	}
 	parsed, err := name.NewRepository(repository)
 	if err == nil && parsed.RegistryStr() == name.DefaultRegistry && strings.HasPrefix(parsed.RepositoryStr(), "mcp/") {
-		places = append(places, name.DefaultRegistry+"/mcp/signatures")
+		candidates = append(candidates, name.DefaultRegistry+"/mcp/signatures")
 	}
-	return places
+	return candidates
 }
 
 // attachedLayers returns the layers of the manifests that refer to subject, and of those under the tags that cosign
@@ -111,6 +111,7 @@ func (s *session) attachedLayers(ctx context.Context, subject string, cached cac
 		}
 		addLayers(data)
 	}
+	// The total is limited too, because each layer may have to be fetched.
 	return layers[:min(len(layers), 3*maxAttachments)], failure
 }
 
@@ -118,7 +119,8 @@ func (s *session) attachedLayers(ctx context.Context, subject string, cached cac
 // type, because registries report artifact types inconsistently.
 func (s *session) signatureIn(ctx context.Context, layer v1.Descriptor, cached cache) ([]byte, error) {
 	signature := source.SignatureLayer{LayerType: string(layer.MediaType), Annotations: layer.Annotations}
-	// cosign also stores bills of materials and scans in envelopes. They are large, and name no builder.
+	// Of cosign's envelopes, only those with provenance are fetched. The others hold bills of materials and scans, which
+	// are large and name no builder.
 	isProvenance := signature.LayerType == source.EnvelopeLayer &&
 		strings.HasPrefix(layer.Annotations["predicateType"], "https://slsa.dev/provenance/")
 	switch {
@@ -151,6 +153,7 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 	return listed.Manifests, nil
 }
 
+// attachment fetches a part that the registry has listed as attached to an image.
 func (s *session) attachment(ctx context.Context, kind route, digest string, cached cache) ([]byte, error) {
 	data, err := s.fetchByDigest(ctx, kind, digest, cached)
 	if errors.Is(err, errNotFound) {

@@ -55,6 +55,7 @@ func (s *Source) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, err
 	if err != nil {
 		return nil, err
 	}
+	// The limit on the layer is higher than that on a skill, because the skill may be only one folder in it.
 	if len(m.Layers) != 1 || m.Layers[0].Size > 4*skills.MaxSize {
 		return nil, remedy.With(errors.New("it does not have exactly one small layer, as a skill does"),
 			"Publish the skill's folder as one tar.gz layer")

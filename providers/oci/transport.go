@@ -25,7 +25,8 @@ func withLayerSize(ctx context.Context, size int64) context.Context {
 // guardedTransport limits the size of each response, and requires HTTPS except on loopback. The registry library
 // would otherwise try plain HTTP for every private address, and send the password unencrypted.
 type guardedTransport struct {
-	next    http.RoundTripper
+	next http.RoundTripper
+	// isLocal is true if the registry itself is on a loopback address.
 	isLocal bool
 }
 

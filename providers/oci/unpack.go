@@ -40,6 +40,7 @@ func (s *Source) Unpack(
 	}
 	cached := s.cache
 	if cached == noCache {
+		// The layers have to be stored somewhere, so a temporary cache is used.
 		cached = cache(filepath.Join(dir, "downloads"))
 		defer func() { err = errors.Join(err, os.RemoveAll(string(cached))) }()
 	}

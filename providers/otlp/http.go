@@ -49,7 +49,7 @@ func (c Client) sendHTTP(
 	result := &collector.ExportLogsServiceResponse{}
 	if body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse)); err == nil && len(body) > 0 &&
 		unmarshal(body, result) != nil {
-		// The answer may come from a captive portal.
+		// An answer that does not parse is not a success, because it may come from a captive portal.
 		return nil, errors.New("the response is not from an OTLP collector")
 	}
 	return result, nil
@@ -92,6 +92,8 @@ func transportError(ctx context.Context, err error) error {
 	return &TransientError{Cause: errors.New("it gave no HTTP answer")}
 }
 
+// statusError returns nil for a successful response. Otherwise its error says whether the records were rejected, or
+// whether a retry may help.
 func statusError(response *http.Response) error {
 	err := fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	switch response.StatusCode {
@@ -100,6 +102,7 @@ func statusError(response *http.Response) error {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
 		return errRecordsRejected
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		// With zero waits, DefaultBackoff returns only what the Retry-After header asks for.
 		return &TransientError{Cause: err, After: retryablehttp.DefaultBackoff(0, 0, 0, response)}
 	}
 	return err

@@ -48,6 +48,7 @@ func (r Record) encode() *logs.LogRecord {
 	return encoded
 }
 
+// attributes converts values to OTLP attributes, sorted by key. It omits a value for which encode returns nil.
 func attributes[T any](values map[string]T, encode func(T) *common.AnyValue) (encoded []*common.KeyValue) {
 	for _, key := range sorted.Keys(values) {
 		if value := encode(values[key]); value != nil {

@@ -117,6 +117,8 @@ func (r envReader) timeout() time.Duration {
 	return time.Duration(cmp.Or(milliseconds, math.MaxInt32)) * time.Millisecond
 }
 
+// endpoint returns the URL to send logs to. A gRPC address may lack its scheme. For HTTP, the general variable holds a
+// base URL, and the logs-specific variable holds the full URL.
 func (r envReader) endpoint(protocol Protocol) (string, error) {
 	name, value := r.option("ENDPOINT")
 	switch {

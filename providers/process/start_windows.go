@@ -13,14 +13,17 @@ import (
 // Tree is a running program and its descendants. It is a job object, which Windows closes when this process ends.
 type Tree struct{ job windows.Handle }
 
-// The limit BREAKAWAY_OK is always set. A program that explicitly asks to start a child outside its job may do so,
+// The flag BREAKAWAY_OK is always set. A program that explicitly asks to start a child outside its job may do so,
 // since it would otherwise fail.
 const (
+	// These are the flags of a job object after and before [Tree.Release]. Until the release, closing the job kills its
+	// processes.
 	releasedLimits = windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
 	runningLimits  = releasedLimits | windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 )
 
-// Package os/exec closes the handle of a new process's thread, so the process has to be resumed as a whole.
+// resumeProcess resumes a whole suspended process. Its thread cannot be resumed directly, because package os/exec
+// closes the thread's handle.
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
 // Start is like [exec.Cmd.Start]. The caller must call either [Tree.Release] or [Tree.Close], after any wait.
@@ -59,7 +62,7 @@ func runBatchFileInCmd(command *exec.Cmd) error {
 	if !filepath.IsAbs(path) && command.Dir != "" {
 		path = filepath.Join(command.Dir, path)
 	}
-	// Package os/exec adds a missing extension only when it starts the command, and that may be a batch file's.
+	// The program is looked up here to learn its extension, which package os/exec adds only when it starts the command.
 	path, err := exec.LookPath(path)
 	if err != nil || !isBatchFile(path) {
 		return nil //nolint:nilerr // Starting the command reports a missing program.

@@ -42,6 +42,8 @@ func simpleSigningStatement(payload []byte) *intoto.Statement {
 	}
 }
 
+// namesBuilder reports whether a known CI system signed the statement, and the statement says that it built or released
+// the subject.
 func (a attestation) namesBuilder() bool {
 	return a.builder != lock.Builder{} && slices.Contains(builderPredicates, a.statement.GetPredicateType())
 }
@@ -58,6 +60,7 @@ func (a attestation) namesFor(subject source.Subject) []string {
 	return names
 }
 
+// covers reports whether the statement is about the subject: by digest and name, or for an image by digest alone.
 func (a attestation) covers(subject source.Subject) bool {
 	return slices.ContainsFunc(a.namesFor(subject), func(name string) bool {
 		return subject.IsImage || slices.Contains(subject.Names, name)

@@ -27,7 +27,7 @@ func builderOf(claims certificate.Extensions) (builder lock.Builder, commit stri
 	}
 	prefix, trusted := repositoryPrefixes[claims.Issuer]
 	if strings.HasPrefix(claims.Issuer, gitHubIssuer+"/") {
-		// An enterprise on GitHub can have its own name added to the issuer.
+		// An enterprise on GitHub can have its own name added to the issuer, which is then trusted in the same way.
 		prefix, trusted = repositoryPrefixes[gitHubIssuer], true
 	}
 	if name, hasPrefix := strings.CutPrefix(repository, prefix); !trusted || !hasPrefix || name == "" {

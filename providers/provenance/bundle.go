@@ -74,7 +74,8 @@ func isCertifiedStatement(b parsedBundle) bool {
 	return b.GetDsseEnvelope() != nil && b.GetVerificationMaterial().GetPublicKey() == nil
 }
 
-// leafOf returns the bundle's signing certificate, or nil if it is missing or unreadable.
+// leafOf returns the bundle's signing certificate, the leaf of its chain. It returns nil if that is missing or
+// unreadable.
 func leafOf(b parsedBundle) *x509.Certificate {
 	content, err := b.VerificationContent()
 	if err != nil {

@@ -84,8 +84,9 @@ func (v *Verifier) verifyImage(
 	return Result{Provenance: lock.Provenance{State: lock.Absent}}, nil
 }
 
-// verifyImageSignature returns a statement that names a builder, or else the kind of signer. It returns neither for
-// a statement of another kind, such as a bill of materials.
+// verifyImageSignature returns a statement that names a builder, or else the kind of signer. It returns neither for a
+// statement of another kind, such as a bill of materials. The kind of signer is meaningless if the statement does name
+// a builder.
 func (v *Verifier) verifyImageSignature(
 	ctx context.Context, data []byte, image source.Subject,
 ) (attestation, lock.Signer, error) {
@@ -96,7 +97,8 @@ func (v *Verifier) verifyImageSignature(
 	parsed, err := parseBundle(data)
 	switch {
 	case err != nil && isLayer:
-		// cosign reads more kinds of log entry than the verifier does, so the signature may well be valid.
+		// A signature in cosign's older format that cannot be converted does not count as invalid, because cosign reads
+		// more kinds of log entry than mcpm's verifier does.
 		return attestation{}, lock.OtherSigner, nil
 	case err != nil:
 		return attestation{}, "", err

@@ -26,7 +26,8 @@ const maxPayload = 16 << 10
 
 // Signature is a signature by a public key that the policy lists, so checking it needs no log and no trusted root.
 type Signature struct {
-	// PayloadType is set for a DSSE envelope. If it is empty, the payload itself is signed.
+	// PayloadType is set for a DSSE (Dead Simple Signing Envelope), whose signature covers the type and the payload. If
+	// it is empty, the payload alone is signed.
 	PayloadType string `json:"payloadType,omitempty"`
 	Payload     []byte `json:"payload"`
 	Signature   []byte `json:"sig"`
@@ -92,6 +93,7 @@ func SignedBy(file []byte, digest string, keys []string) bool {
 	})
 }
 
+// madeBy reports whether the signature is valid under a public key in PEM format.
 func (s Signature) madeBy(key string) bool {
 	public, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(key))
 	if err != nil {

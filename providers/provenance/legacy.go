@@ -29,6 +29,8 @@ const (
 // simpleSignatureType marks a plain signature in cosign's older format, as [cosignSignature] does in the newer one.
 const simpleSignatureType = "cosign container image signature"
 
+// parseLayer decodes data if it is a signature from an image's layer, as package oci wraps it. ok is false for anything
+// else, such as a bundle.
 func parseLayer(data []byte) (layer source.SignatureLayer, ok bool) {
 	err := json.Unmarshal(data, &layer)
 	return layer, err == nil && layer.LayerType != ""
@@ -78,6 +80,7 @@ func bundleFromLayer(layer source.SignatureLayer) (*bundle.Bundle, error) {
 	return bundle.NewBundle(assembled)
 }
 
+// setContent puts the layer's signed content in the bundle: a DSSE envelope, or a payload's digest with its signature.
 func setContent(assembled *protobundle.Bundle, layer source.SignatureLayer) error {
 	if layer.LayerType == source.EnvelopeLayer {
 		envelope := new(protodsse.Envelope)
@@ -113,8 +116,8 @@ func logEntriesIn(annotation string) ([]*protorekor.TransparencyLogEntry, error)
 	if err := errors.Join(err, json.Unmarshal(logEntry.Payload.Body, &body)); err != nil {
 		return nil, err
 	}
-	// Old versions of cosign logged an attestation without its signature, so the verifier cannot match the log entry to
-	// it.
+	// This kind of entry is refused. Old versions of cosign logged it without the attestation's signature, so the
+	// verifier cannot match the two.
 	if body.Kind == "intoto" && body.APIVersion == "0.0.1" {
 		return nil, fmt.Errorf("its log entry is of the kind %s %s", body.Kind, body.APIVersion)
 	}

@@ -124,11 +124,14 @@ func (v *Verifier) verifyBundle(ctx context.Context, b parsedBundle) (attestatio
 	case err == nil:
 		return newest.verifyBundle(b)
 	case errors.Is(err, source.ErrUnavailable) && !errors.Is(verifyErr, errUnknownAuthority):
+		// The root in use knows the bundle's authority, so its verdict stands although no newer root is available.
 		return attestation{}, verifyErr
 	}
 	return attestation{}, fmt.Errorf("the cached Sigstore root does not know who vouches for this bundle: %w", err)
 }
 
+// provenanceFrom combines the verified statements about one release. It fails if a statement is about other files, or
+// if two name different builders. The commit is left empty if the statements disagree on it.
 func provenanceFrom(attestations []attestation, subjects []source.Subject) (lock.Provenance, error) {
 	if len(attestations) == 0 {
 		return lock.Provenance{State: lock.Absent}, nil

@@ -20,8 +20,9 @@ const maxRootAge = 24 * time.Hour
 type rootProvider struct {
 	options Options
 
-	mu      sync.Mutex
-	inUse   *trustedRoot
+	mu    sync.Mutex
+	inUse *trustedRoot
+	// loaded is true once loading the newest root has been tried. failure is the error of that attempt.
 	loaded  bool
 	failure error
 }
@@ -51,6 +52,8 @@ func (r *rootProvider) newest(ctx context.Context) (*trustedRoot, error) {
 	return r.inUse, err
 }
 
+// update makes the newest root the one in use. It tries only once, and afterwards repeats the outcome, unless the
+// attempt was cancelled. The caller must hold mu.
 func (r *rootProvider) update(ctx context.Context) error {
 	if r.loaded {
 		return r.failure
@@ -76,6 +79,7 @@ func (r *rootProvider) load(ctx context.Context) (*trustedRoot, error) {
 	return readTrustedRoot(r.options.RootFile)
 }
 
+// cached returns the root that was last downloaded, or nil, and whether it is younger than [maxRootAge].
 func (r *rootProvider) cached() (cached *trustedRoot, recent bool) {
 	if r.options.RootFile != "" || r.options.CacheDir == "" {
 		return nil, false

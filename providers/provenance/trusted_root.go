@@ -58,7 +58,8 @@ func parseInstance(data []byte) (instance, error) {
 		return instance{}, err
 	}
 	// The timestamp may come from a log or from a timestamp authority, because version 2 of the Rekor log provides no
-	// timestamp. GitHub's instance for private repositories has no logs at all, since they would be public.
+	// timestamp. Log entries are required only if the instance has logs: GitHub's instance for private repositories has
+	// none, since they would be public.
 	options := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
 	if len(trusted.RekorLogs()) > 0 {
 		options = append(options, verify.WithTransparencyLog(1))
@@ -78,7 +79,7 @@ func (t *trustedRoot) verifyBundle(b parsedBundle) (attestation, error) {
 		switch {
 		case err == nil:
 			return verified, nil
-		case !candidate.knowsSigners(b):
+		case !candidate.knowsSigners(b): // Another instance may have issued the bundle.
 		case len(candidate.root.RekorLogs()) > 0 && len(b.GetVerificationMaterial().GetTlogEntries()) == 0:
 			failure = errNotLogged
 		default:

@@ -48,6 +48,7 @@ func unusableWheelError(w pkglock.Wheel, cause error) error {
 	return remedy.With(fmt.Errorf("%s cannot be used: %w", w.Filename, cause), "Pin another version of that package")
 }
 
+// openWheel opens a wheel whose hash has been checked, and returns its size. It downloads the wheel if necessary.
 func (s *Source) openWheel(ctx context.Context, project string, w pkglock.Wheel) (*os.File, int64, error) {
 	defer s.downloadLocks.Lock(w.SHA256)()
 	if cached, size, err := s.openCached(w); err == nil {
@@ -133,6 +134,8 @@ func (s *Source) download(ctx context.Context, project string, w pkglock.Wheel) 
 	return got, disk.Move(partial.Name(), s.wheelPath(got))
 }
 
+// fetchWheel downloads a wheel into file, and returns it with its SHA-256. If w has no SHA-256 to check against, the
+// MD5 that the index announces is checked instead, if there is one.
 func (s *Source) fetchWheel(
 	ctx context.Context, project string, w pkglock.Wheel, file *os.File,
 ) (got pkglock.Wheel, size int64, err error) {

@@ -11,20 +11,21 @@ import (
 	"mcpm/spec/stack"
 )
 
-// CheckPackage returns an error unless want is a valid request to a Python package index. The error is written in
+// CheckPackage returns an error unless requested is a valid request to a Python package index. The error is written in
 // whole sentences, for use in a diagnostic. CheckPackage does no I/O.
-func CheckPackage(want stack.Package) error {
-	serverPackage, ok := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
+func CheckPackage(requested stack.Package) error {
+	serverPackage, ok := pkgname.ParseSource(pkgname.SourcePrefix + requested.Source.Name)
 	if !ok {
-		return sourceError(want.Source.Name)
+		return sourceError(requested.Source.Name)
 	}
-	if _, ok := pep440.ParseSpecifier(want.Version); !ok {
-		return versionError("The version", want.Version)
+	if _, ok := pep440.ParseSpecifier(requested.Version); !ok {
+		return versionError("The version", requested.Version)
 	}
-	_, err := overrideLines(serverPackage, want.Overrides)
+	_, err := overrideLines(serverPackage, requested.Overrides)
 	return err
 }
 
+// sourceError explains why text does not name a package. It has special advice for a name with a version attached.
 func sourceError(text string) error {
 	if versionStart := strings.IndexAny(text, "@<>=!~"); versionStart > 0 {
 		name, version := pkgname.SourcePrefix+text[:versionStart], strings.TrimLeft(text[versionStart:], "@=")
@@ -38,6 +39,7 @@ func sourceError(text string) error {
 		"pypi:name", "pypi:name[extra]")
 }
 
+// versionError explains why text is not a version specifier. subject starts the message, as in "The version".
 func versionError(subject, text string) error {
 	if version, ok := pep440.Parse(strings.TrimLeft(text, "^~")); ok && strings.ContainsAny(text, "^~") {
 		lowest := version.String()

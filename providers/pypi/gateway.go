@@ -25,7 +25,9 @@ import (
 type catalog interface {
 	// list returns a project's files, or [errNoProject] if the catalog lacks the project.
 	list(ctx context.Context, project string) ([]indexFile, error)
+	// metadata returns a wheel's METADATA file.
 	metadata(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error)
+	// send writes a whole wheel.
 	send(ctx context.Context, project string, f indexFile, to io.Writer) error
 }
 
@@ -36,7 +38,8 @@ type gateway struct {
 	token string
 
 	mu sync.Mutex
-	// firstError is kept for the user, because uv sees only an aborted request.
+	// firstError is the first error in answering a request. It is kept for the user, because uv sees only an aborted
+	// request.
 	firstError error
 }
 
@@ -67,7 +70,8 @@ func (scratch scratchDir) uvPip(ctx context.Context, c catalog, args ...string) 
 	scratch.environ = slices.Concat(scratch.environ, uvconfig.Environ{
 		fmt.Sprintf("UV_DEFAULT_INDEX=http://mcpm:%s@%s/", g.token, listener.Addr()),
 		fmt.Sprintf("ALL_PROXY=http://%s", listener.Addr()),
-		// The gateway does its own retries, and answers only after it has downloaded the whole wheel.
+		// uv gets no retries and a long timeout, because the gateway does its own retries, and answers only after it has
+		// downloaded the whole wheel.
 		"UV_HTTP_RETRIES=0", "UV_HTTP_TIMEOUT=3600",
 	})
 	_, err = scratch.uv(ctx, slices.Concat([]string{"pip"}, args, []string{"--quiet", "--no-build"})...)
@@ -107,6 +111,8 @@ func (g *gateway) recordError(err error) {
 	g.firstError = cmp.Or(g.firstError, err)
 }
 
+// serve sends the project's list of files if filename is empty. Otherwise it sends that wheel or, for a name that ends
+// in ".metadata", the wheel's metadata.
 func (g *gateway) serve(ctx context.Context, w http.ResponseWriter, project, filename string) error {
 	files, err := g.catalog.list(ctx, project)
 	if err != nil {

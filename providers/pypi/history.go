@@ -31,6 +31,7 @@ func (h history) commonMembers() []pkglock.Member {
 	})
 }
 
+// allHave reports whether there is an earlier tree, and every one has the release.
 func (h history) allHave(name string, version pep440.Version) bool {
 	return len(h) > 0 && len(h.locked(name, version)) == len(h)
 }
@@ -57,7 +58,8 @@ func (h history) onlyLockedWheels(name string, r release) release {
 	return r
 }
 
-// checkDigestsUnchanged returns an error if a release was published again with other bytes since it was locked.
+// checkDigestsUnchanged returns an error if a release was published again with other bytes since it was locked. It is
+// enough for one earlier tree to agree with the release.
 func (h history) checkDigestsUnchanged(name string, r release) error {
 	var firstErr error
 	for _, m := range h.locked(name, r.version()) {

@@ -41,6 +41,7 @@ type indexAddress struct {
 	lacksProject []int
 }
 
+// connect returns the user's indexes, and reads uv's settings on first use. It makes no request.
 func (s *Source) connect(ctx context.Context) (*indexes, error) {
 	return s.indexes.Get("", func() (*indexes, error) {
 		settings, err := uvconfig.Read(s.environ)
@@ -74,6 +75,7 @@ func (s *Source) connect(ctx context.Context) (*indexes, error) {
 	})
 }
 
+// addressOf returns an index's parsed URL. An index without a URL stands for uv's built-in default.
 func (s *Source) addressOf(ctx context.Context, index uvconfig.Index) (address *url.URL, err error) {
 	if index.URL == "" {
 		index.URL, err = s.builtInIndex(ctx)
@@ -148,6 +150,7 @@ func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error)
 	return data, explainAccessError(err)
 }
 
+// explainAccessError adds advice about logins to a 401 or 403 error, and returns any other error unchanged.
 func explainAccessError(err error) error {
 	advice := "Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc"
 	switch fetch.Status(err) {

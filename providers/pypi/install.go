@@ -47,8 +47,9 @@ func (s *Source) Install(
 // installer is the state of one call to Install. It is also the [catalog] for that call, and offers only the locked
 // wheels.
 type installer struct {
-	source   *Source
-	tree     pkglock.Tree
+	source *Source
+	tree   pkglock.Tree
+	// root is the server's own package.
 	root     pkglock.Member
 	progress source.Progress
 
@@ -152,6 +153,7 @@ func (i *installer) send(ctx context.Context, project string, f indexFile, to io
 	})
 }
 
+// countWheel reports progress for one more wheel, and fails if the wheels so far exceed the limits on size.
 func (i *installer) countWheel(size wheelfile.Size) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()

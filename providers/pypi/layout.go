@@ -32,6 +32,8 @@ func environmentPython() string {
 
 func launcherPath(script string) string { return launcherDir + "/" + script + ".py" }
 
+// writeLaunchers writes a small Python program for each console script, which runs the script in the tree's
+// environment.
 func writeLaunchers(dir string, python interpreter, scripts wheelfile.Scripts) error {
 	if err := os.Mkdir(filepath.Join(dir, launcherDir), 0o700); err != nil {
 		return err

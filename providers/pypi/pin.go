@@ -56,6 +56,7 @@ func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, pkglock.Member, e
 	return pkglock.Tree{}, pkglock.Member{}, invalidLockError(pkglock.FileName, err)
 }
 
+// lockedTree parses the lock file in files, after checking it against the digest in pin.
 func lockedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, error) {
 	data, ok := files[pkglock.FileName]
 	if !ok {

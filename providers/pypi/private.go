@@ -40,17 +40,18 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 			return err
 		})
 	}
-	// With a single index, advisories can still be checked while that index is down.
+	// A failed lookup is ignored if the user has a single index, so that advisories can still be checked while that index
+	// is down.
 	if err := group.Wait(); err != nil && len(configured.addresses) > 1 {
 		return nil, fetch.Unavailable(err)
 	}
-	isPublic := func(p *project) bool { return publicLayout().MatchString(p.releases[0][0].address.Path) }
+	hasPublicPaths := func(p *project) bool { return publicLayout().MatchString(p.releases[0][0].address.Path) }
 	mirrorsPyPI := slices.ContainsFunc(projects, func(p *project) bool {
-		return p != nil && !p.fromExtraIndex && isPublic(p)
+		return p != nil && !p.fromExtraIndex && hasPublicPaths(p)
 	})
 	var private []source.Package
 	for i, p := range projects {
-		if unknown[i] || p != nil && !isPublic(p) && (p.fromExtraIndex || mirrorsPyPI) {
+		if unknown[i] || p != nil && !hasPublicPaths(p) && (p.fromExtraIndex || mirrorsPyPI) {
 			private = append(private, packages[i])
 		}
 	}

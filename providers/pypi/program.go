@@ -16,14 +16,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Program returns how to start the server. It picks the console script that want.Bin names, or else the script
+// Program returns how to start the server. It picks the console script that requested.Bin names, or else the script
 // named like the package, or else the package's only entry point or only script.
-func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
+func (s *Source) Program(requested stack.Package, pin lock.Pin) (source.Program, error) {
 	serverPackage, _, err := pinnedPackage(pin)
 	if err != nil {
 		return source.Program{}, err
 	}
-	bin, err := chooseBin(serverPackage.Name, pin.Bins, want.Bin)
+	bin, err := chooseBin(serverPackage.Name, pin.Bins, requested.Bin)
 	if err != nil {
 		return source.Program{}, err
 	}
@@ -36,27 +36,27 @@ func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, erro
 	}, nil
 }
 
-func chooseBin(name string, paths map[string]string, wanted string) (string, error) {
+func chooseBin(name string, paths map[string]string, requestedBin string) (string, error) {
 	bins := sorted.Keys(paths)
 	entryPoints := slices.DeleteFunc(slices.Clone(bins), func(bin string) bool {
 		return paths[bin] == wheelfile.FileScript
 	})
-	sameName := slices.IndexFunc(bins, func(bin string) bool { return pkgname.Normalize(bin) == name })
+	namedLikePackage := slices.IndexFunc(bins, func(bin string) bool { return pkgname.Normalize(bin) == name })
 	choices := strings.Join(bins, ", ")
 	switch {
 	case len(bins) == 0:
 		return "", noScriptError(name)
-	case slices.Contains(bins, wanted):
-		return wanted, nil
-	case wanted != "":
-		return "", remedy.With(fmt.Errorf("%s has no program %q", name, wanted),
+	case slices.Contains(bins, requestedBin):
+		return requestedBin, nil
+	case requestedBin != "":
+		return "", remedy.With(fmt.Errorf("%s has no program %q", name, requestedBin),
 			"Set the server's bin to one of: %s", choices)
-	case sameName < 0 && len(entryPoints) == 1:
+	case namedLikePackage < 0 && len(entryPoints) == 1:
 		return entryPoints[0], nil
-	case len(bins) > 1 && sameName < 0:
+	case len(bins) > 1 && namedLikePackage < 0:
 		return "", remedy.With(fmt.Errorf("%s has several programs", name), "Set the server's bin to one of: %s", choices)
 	}
-	return bins[max(sameName, 0)], nil
+	return bins[max(namedLikePackage, 0)], nil
 }
 
 func noScriptError(name string) error {

@@ -51,6 +51,7 @@ type indexFile struct {
 	provenance *url.URL
 }
 
+// parseProject reads a project's page, which was fetched from pageURL, and groups its wheels into releases.
 func parseProject(name, pageURL string, data []byte) (*project, error) {
 	address, err := url.Parse(pageURL)
 	if err != nil {
@@ -64,7 +65,7 @@ func parseProject(name, pageURL string, data []byte) (*project, error) {
 	}
 	p := &project{name: name, status: listed.Status}
 	if listed.Status.IsQuarantined() {
-		// An index must list no files for such a project, but a mirror may still have them.
+		// The files of a quarantined project are ignored. An index must list none, but a mirror may still have them.
 		return p, nil
 	}
 	if base, err := address.Parse(listed.Base); err == nil {
@@ -107,6 +108,8 @@ func (p *project) checkQuarantine() error {
 		"Do not use it while the quarantine lasts. If it has run on this machine, change every secret that it could read")
 }
 
+// wheelOf converts a file on a project's page. It reports false unless the file is a wheel of the project, with a valid
+// URL and either a valid SHA-256 or none.
 func wheelOf(entry simple.File, project string, page *url.URL) (indexFile, bool) {
 	version, isWheel := pkgname.WheelVersion(project, entry.Filename)
 	address, err := page.Parse(entry.URL)
@@ -178,7 +181,7 @@ func (r release) isOlder(limit time.Time) bool {
 	return limit.IsZero() || !released.IsZero() && released.Before(limit)
 }
 
-// yanked reports whether any wheel is yanked, and returns the first reason.
+// yanked reports whether the publisher has yanked (withdrawn) any of the wheels, and returns the first reason.
 func (r release) yanked() (reason string, yanked bool) {
 	for _, f := range r {
 		if f.yanked.Set {

@@ -30,6 +30,7 @@ const (
 	// layoutVersion is part of every [Source.TreeKey]. Increase it when the same lock would be installed differently.
 	layoutVersion = 1
 
+	// parallelTrees limits how many trees are resolved or installed at once.
 	parallelTrees    = 4
 	parallelRequests = 16
 )
@@ -58,8 +59,9 @@ type Source struct {
 	downloadLocks memo.Mutexes
 	python        memo.Values[interpreter]
 	indexes       memo.Values[*indexes]
-	hashed        memo.Values[pkglock.Wheel]
-	projects      memo.Values[*project]
+	// hashed caches, by file name, the wheels that were downloaded to learn their SHA-256.
+	hashed   memo.Values[pkglock.Wheel]
+	projects memo.Values[*project]
 }
 
 var (
@@ -81,12 +83,12 @@ func New(options Options) *Source {
 	}
 }
 
-// Fits reports whether pin has want's source and overrides, and a version that want allows.
-func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
-	if pin.Source != want.Source.String() || !maps.Equal(pin.Overrides, want.Overrides) {
+// Fits reports whether pin has the requested source and overrides, and a version that the request allows.
+func (s *Source) Fits(requested stack.Package, pin lock.Pin) bool {
+	if pin.Source != requested.Source.String() || !maps.Equal(pin.Overrides, requested.Overrides) {
 		return false
 	}
-	specifier, isSpecifier := pep440.ParseSpecifier(want.Version)
+	specifier, isSpecifier := pep440.ParseSpecifier(requested.Version)
 	version, isVersion := pep440.Parse(pin.Version)
 	return isSpecifier && isVersion && specifier.Allows(version)
 }

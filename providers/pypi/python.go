@@ -17,6 +17,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
+// describeScript makes a Python print its [interpreter] as JSON.
 const describeScript = `import json, sys
 kind = "%s %d.%d%s" % (sys.implementation.name, *sys.version_info[:2], getattr(sys, "abiflags", ""))
 print(json.dumps({"path": sys.executable, "version": sys.version_info[:3], "kind": kind}))`
@@ -63,8 +64,9 @@ func pythonStamp(program string) string {
 	return fmt.Sprint(target, " ", info.Size(), info.ModTime().Unix())
 }
 
-// FindPython is for a pin that the Python on the PATH cannot run. It returns the interpreter that uv finds instead, and
-// the tree's key for that interpreter. In every other case both are empty, and Install reports any problem.
+// FindPython looks for another interpreter if the Python on the PATH cannot run a pin. It returns the program that uv
+// finds, and the tree's key for that program. In every other case both results are empty, and Install reports any
+// problem.
 func (s *Source) FindPython(ctx context.Context, pin lock.Pin, files lock.Files) (program, treeKey string) {
 	locked, _, err := pinnedTree(pin, files)
 	if err == nil {
@@ -101,8 +103,9 @@ func (s *Source) choosePython(ctx context.Context, scratch scratchDir, minimum p
 		if err != nil {
 			return interpreter{}, err
 		}
-		// uv reaches its Pythons through a linked folder, which a sandbox would not show. The program's own link is
-		// kept, because a package manager deletes its target in an upgrade.
+		// Symlinks are resolved in the folder, because uv reaches its Pythons through a linked folder that a sandbox would
+		// not show. They are not resolved in the program's own name, because a package manager deletes that link's target
+		// in an upgrade.
 		folder, name := filepath.Split(strings.TrimSpace(string(output)))
 		folder, err = filepath.EvalSymlinks(folder)
 		if err != nil {

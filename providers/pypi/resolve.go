@@ -17,11 +17,11 @@ import (
 // Resolve chooses a version and locks its tree for all platforms. It returns a [*source.DigestError] if a wheel has
 // a different hash than in an earlier tree.
 func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin, lock.Files, error) {
-	want := request.Want
-	if err := CheckPackage(want); err != nil {
+	requested := request.Want
+	if err := CheckPackage(requested); err != nil {
 		return lock.Pin{}, nil, err
 	}
-	serverPackage, _ := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
+	serverPackage, _ := pkgname.ParseSource(pkgname.SourcePrefix + requested.Source.Name)
 	if s.offline {
 		return lock.Pin{}, nil, fmt.Errorf("%s has to be resolved: %w", serverPackage.Name, source.ErrOffline)
 	}
@@ -41,11 +41,11 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	}
 	files := lock.Files{pkglock.FileName: []byte(resolved.Encode())}
 	pin := lock.Pin{
-		Source: want.Source.String(), Version: root.Version.String(), Digest: root.Digest(),
+		Source: requested.Source.String(), Version: root.Version.String(), Digest: root.Digest(),
 		Released: chosen.released(), Bins: resolved.Scripts.Bins(), Files: files.Digests(),
 	}
-	if len(want.Overrides) > 0 {
-		pin.Overrides = maps.Clone(want.Overrides)
+	if len(requested.Overrides) > 0 {
+		pin.Overrides = maps.Clone(requested.Overrides)
 	}
 	return pin, files, nil
 }
@@ -69,6 +69,7 @@ func (r *resolver) chooseServerRelease(ctx context.Context) (release, error) {
 		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s", r.serverPackage.Name),
 			"mcpm builds no source distribution, since that runs its code: ask the publisher for a wheel")
 	}
+	// A yanked release fits only if the request names its exact version, or if it is locked already.
 	fitting := slices.DeleteFunc(slices.Clone(releases), func(candidate release) bool {
 		_, yanked := candidate.yanked()
 		return !specifier.Allows(candidate.version()) ||
@@ -101,6 +102,7 @@ func (r *resolver) rank(specifier pep440.Specifier, candidate release) int {
 	return rank
 }
 
+// resolveTree returns the tree of root, the server's own package, with the wheels and hashes of every member.
 func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkglock.Tree, error) {
 	meta, scripts, err := r.source.inspect(ctx, root.Name, root.RepresentativeWheel())
 	if err != nil {

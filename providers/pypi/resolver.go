@@ -38,6 +38,7 @@ func minPython(requiresPython string) pep440.Version {
 	return specifier.Floor(oldestPython())
 }
 
+// recordMinPython adds the lower bound of a wheel's Requires-Python field to minPythons.
 func (r *resolver) recordMinPython(requiresPython string) {
 	floor := minPython(requiresPython)
 	r.mu.Lock()

@@ -84,6 +84,8 @@ type programError string
 
 func (e programError) Error() string { return string(e) }
 
+// run runs a program in the folder and returns its standard output. If the program fails with a message, the error is a
+// [programError].
 func (scratch scratchDir) run(ctx context.Context, program string, args ...string) ([]byte, error) {
 	const maxMessageLength = 2000
 	var stderr bytes.Buffer

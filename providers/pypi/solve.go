@@ -17,6 +17,7 @@ import (
 
 // mcpm passes requirements to uv in these files.
 const (
+	// wantedFile names the server's own package.
 	wantedFile    = "wanted.txt"
 	overridesFile = "overrides.txt"
 	// pinsFile lists versions. uv prefers them when resolving, and must keep to them when installing.

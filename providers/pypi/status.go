@@ -37,8 +37,9 @@ func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.F
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	// The dependencies of a removed or changed release cannot be read.
-	if slices.ContainsFunc(statuses, func(l source.PackageStatus) bool { return l.Gone || l.Mismatch != nil }) {
+	// The search for unneeded packages is skipped if a release was removed or changed, because that release's
+	// dependencies cannot be read.
+	if slices.ContainsFunc(statuses, func(p source.PackageStatus) bool { return p.Gone || p.Mismatch != nil }) {
 		return statuses, nil
 	}
 	serverPackage, _ := pkgname.ParseSource(pin.Source)
@@ -51,6 +52,8 @@ func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.F
 	return statuses, err
 }
 
+// status returns what the index says about one release now. isServer is true for the server's own package, whose status
+// also gets its description and its name in the MCP registry.
 func (s *Source) status(ctx context.Context, m pkglock.Member, isServer bool) (source.PackageStatus, error) {
 	status := source.PackageStatus{Name: m.Name, Version: m.Version.String()}
 	p, err := s.project(ctx, m.Name)

@@ -53,6 +53,8 @@ func anyUnreached(unreached map[string]bool) bool {
 	return false
 }
 
+// requirementsOf returns the Requires-Dist lines of the named project's locked releases. It reads one representative
+// wheel of each release, or every wheel if allWheels is true.
 func (s *Source) requirementsOf(
 	ctx context.Context, locked pkglock.Tree, name string, allWheels bool,
 	metadataCache map[pkglock.Wheel]wheelfile.Metadata,
@@ -81,19 +83,19 @@ func (s *Source) requirementsOf(
 // parseDependencies reads a requirement such as `a[b] >=1; extra == "c"`. It returns nothing if the requirement
 // does not apply to the given extra.
 func parseDependencies(requirement, extra string) []dependency {
-	wanted, marker, _ := strings.Cut(requirement, ";")
+	nameAndVersion, marker, _ := strings.Cut(requirement, ";")
 	namesExtra := slices.ContainsFunc(strings.FieldsFunc(marker, func(r rune) bool { return r == '"' || r == '\'' }),
 		func(text string) bool { return pkgname.Normalize(text) == extra })
 	if strings.Contains(marker, "extra") && (extra == "" || !namesExtra) {
 		return nil
 	}
-	afterName := strings.TrimLeft(wanted, pkgname.Alphanumerics+pkgname.Separators)
+	afterName := strings.TrimLeft(nameAndVersion, pkgname.Alphanumerics+pkgname.Separators)
 	var extras []string
 	if list, hasExtras := strings.CutPrefix(strings.TrimSpace(afterName), "["); hasExtras {
 		list, _, _ = strings.Cut(list, "]")
 		extras = strings.Split(list, ",")
 	}
-	return withExtras(pkgname.Normalize(wanted[:len(wanted)-len(afterName)]), extras)
+	return withExtras(pkgname.Normalize(nameAndVersion[:len(nameAndVersion)-len(afterName)]), extras)
 }
 
 func withExtras(name string, extras []string) []dependency {

@@ -51,6 +51,7 @@ func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (
 	return bound, nil
 }
 
+// arguments returns the server's command-line words, and the optional flags without a value that the stack leaves out.
 func (b *binder) arguments() (args []stack.Text, unset []string) {
 	for _, argument := range b.offer.Arguments {
 		switch _, given := b.inputs[argument.Name]; {
@@ -83,6 +84,7 @@ func (p Parameter) words(value stack.Text) []stack.Text {
 	return []stack.Text{flag, value}
 }
 
+// environment returns the entry's variables with their values filled in, overridden by the variables in stackEnv.
 func (b *binder) environment(stackEnv map[string]stack.Text) map[string]stack.Text {
 	env := map[string]stack.Text{}
 	for _, variable := range b.offer.passedEnvironment() {
@@ -103,6 +105,8 @@ func (b *binder) environment(stackEnv map[string]stack.Text) map[string]stack.Te
 	return env
 }
 
+// remote returns the remote with its URL and headers filled in, and separately the headers that refer to a secret. env
+// is the stack's env for the server, which must be empty.
 func (b *binder) remote(env map[string]stack.Text) (*stack.Remote, map[string]stack.Text) {
 	if len(env) > 0 {
 		b.reportf("%s is a remote server, which has no environment. Remove env.", b.name())
@@ -136,24 +140,25 @@ func (b *binder) values(p Parameter) []stack.Text {
 	// Once the user gives one of a parameter's variables, all are required. Otherwise the given variable would be
 	// silently dropped.
 	anyGiven := slices.ContainsFunc(inputs, func(in Input) bool { return len(b.inputs[in.Name]) > 0 })
-	columns, complete := map[string][]stack.Text{}, true
+	// valuesByInput holds the values of each input. complete is false if any input has none.
+	valuesByInput, complete := map[string][]stack.Text{}, true
 	for _, input := range inputs {
 		input.Required = input.Required || anyGiven
-		columns[input.Name] = b.orDefault(input, b.inputs[input.Name])
-		complete = complete && len(columns[input.Name]) > 0
+		valuesByInput[input.Name] = b.orDefault(input, b.inputs[input.Name])
+		complete = complete && len(valuesByInput[input.Name]) > 0
 	}
 	switch {
 	case !complete:
 		return nil
 	case p.Value == "":
-		return columns[p.Name]
+		return valuesByInput[p.Name]
 	}
 	for _, variable := range p.Variables {
 		if variable.Value != "" {
-			columns[variable.Name] = []stack.Text{stack.Literal(variable.Value)}
+			valuesByInput[variable.Name] = []stack.Text{stack.Literal(variable.Value)}
 		}
 	}
-	return b.fillRows(p.Value, columns)
+	return b.fillRows(p.Value, valuesByInput)
 }
 
 // fillRows fills the template several times: first with the first value of each variable in columns, then with the

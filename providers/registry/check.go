@@ -22,14 +22,14 @@ const (
 	latest = "latest"
 )
 
-// CheckPackage returns an error unless want is a valid request to an MCP registry. The error is written in whole
+// CheckPackage returns an error unless requested is a valid request to an MCP registry. The error is written in whole
 // sentences, for use in a diagnostic. CheckPackage does no I/O.
-func CheckPackage(want stack.Package) error {
+func CheckPackage(requested stack.Package) error {
 	switch {
-	case !isName(want.Source.Name):
+	case !isName(requested.Source.Name):
 		return source.Diagnosticf("The source does not name a server in an MCP registry. "+
 			"Write its namespace and its name, as in %q; %q finds them.", "mcp:com.example/notes", "mcpm search")
-	case want.Version != "" && !isVersion(want.Version):
+	case requested.Version != "" && !isVersion(requested.Version):
 		return source.Diagnosticf(
 			"The version is not valid for an MCP registry. Write a version (%q), a range (%q) or %q.",
 			"1.2.3", "^1.2", latest)
@@ -37,11 +37,12 @@ func CheckPackage(want stack.Package) error {
 	return nil
 }
 
-// Fits reports whether a locked registry entry still satisfies want. It does no I/O.
-func Fits(want stack.Package, locked lock.RegistryEntry) bool {
-	return locked.Name == want.Source.Name && locked.Version != "" && allows(want.Version, locked.Version)
+// Fits reports whether a locked registry entry still satisfies the requested package. It does no I/O.
+func Fits(requested stack.Package, locked lock.RegistryEntry) bool {
+	return locked.Name == requested.Source.Name && locked.Version != "" && allows(requested.Version, locked.Version)
 }
 
+// allows reports whether version satisfies wanted, which is an exact version, a range, "latest" or empty.
 func allows(wanted, version string) bool {
 	if wanted == "" || wanted == latest || wanted == version {
 		return true

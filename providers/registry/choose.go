@@ -17,17 +17,17 @@ import (
 
 const versionsShown = 5
 
-// Choose returns the best version for want, and never a deleted version. An exact match wins. Otherwise Choose
+// Choose returns the best version of the requested server, never a deleted one. An exact match wins. Otherwise Choose
 // prefers, in this order: a release to a prerelease, a version published before the given time (unless that is
 // zero), an active version to a deprecated version, and the newest.
-func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Time) (Entry, error) {
-	versions, err := c.versions(ctx, want.Source.Name)
+func (c *Client) Choose(ctx context.Context, requested stack.Package, before time.Time) (Entry, error) {
+	versions, err := c.versions(ctx, requested.Source.Name)
 	if err != nil {
 		return Entry{}, err
 	}
-	fitting := filter(versions, func(e Entry) bool { return e.Version == want.Version })
-	if len(fitting) == 0 || want.Version == latest {
-		fitting = filter(versions, func(e Entry) bool { return allows(want.Version, e.Version) })
+	fitting := filter(versions, func(e Entry) bool { return e.Version == requested.Version })
+	if len(fitting) == 0 || requested.Version == latest {
+		fitting = filter(versions, func(e Entry) bool { return allows(requested.Version, e.Version) })
 	}
 	usable := filter(fitting, notDeleted)
 	switch {
@@ -36,16 +36,18 @@ func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Tim
 	case len(fitting) > 0:
 		return Entry{}, deletedError(slices.MaxFunc(fitting, compareVersions), versions)
 	}
-	return Entry{}, remedy.With(fmt.Errorf("%s has no version that fits %q: %w", want.Source, want.Version, ErrNotFound),
+	return Entry{}, remedy.With(
+		fmt.Errorf("%s has no version that fits %q: %w", requested.Source, requested.Version, ErrNotFound),
 		"%s", suggestVersions(versions))
 }
 
-func filter(entries []Entry, wanted func(Entry) bool) []Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !wanted(e) })
+func filter(entries []Entry, keep func(Entry) bool) []Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !keep(e) })
 }
 
 func notDeleted(e Entry) bool { return e.Status != Deleted }
 
+// compareByPreference returns a comparison in which the version that [Client.Choose] prefers is the greater.
 func compareByPreference(before time.Time) func(a, b Entry) int {
 	oldEnough := func(e Entry) bool { return !e.Published.IsZero() && e.Published.Before(before) }
 	isRelease := func(e Entry) bool {
@@ -92,6 +94,7 @@ func deletedError(deleted Entry, versions []Entry) error {
 		"%s", suggestVersions(versions))
 }
 
+// suggestVersions returns advice that names the newest versions that have not been deleted.
 func suggestVersions(versions []Entry) string {
 	usable := filter(versions, notDeleted)
 	if len(usable) == 0 {

@@ -47,6 +47,8 @@ func (o Offer) passedEnvironment() []Parameter {
 	})
 }
 
+// flagHazard says why a runtime argument is dangerous, or returns "". engineHazard does the same for the flags of
+// Docker and Podman, and mountHazard for their mounts.
 func (o Offer) flagHazard(flag, value string) string {
 	if o.Kind == KindOCI {
 		return engineHazard(flag, value)
@@ -69,7 +71,7 @@ func (o Offer) flagHazard(flag, value string) string {
 	case "--inspect", "--inspect-brk", "--inspect-wait":
 		return "opens a debugger, through which others can run code"
 	}
-	// Some entries name one kind of package but give the arguments for another.
+	// Docker's flags are checked too, because some entries name one kind of package but give the arguments for another.
 	return engineHazard(flag, value)
 }
 
@@ -119,7 +121,7 @@ func mountHazard(flag, value string) string {
 		return controlsEngine
 	case (flag == "-v" || flag == "--volume") && len(volume) > 1 && volume[0] != '.' &&
 		consistsOf(volume, letters+digits+"_.-"):
-		// A named volume is in the engine's own storage.
+		// A named volume is harmless, because it is in the engine's own storage.
 		return ""
 	}
 	return "mounts files of this machine in the container"
@@ -136,7 +138,7 @@ func LoadsCode(name string) bool {
 func VariableHazard(name string) string { return Offer{}.variableHazard(name) }
 
 func (o Offer) variableHazard(name string) string {
-	// Windows ignores the case of a name.
+	// Names are compared in uppercase, because Windows ignores their case.
 	name = strings.ToUpper(name)
 	if LoadsCode(name) {
 		return "decides which code the server loads"

@@ -56,6 +56,8 @@ func (o Offer) Inputs() []Input {
 	return inputs
 }
 
+// mergeInput adds next to inputs. If an input with that name is there already, it gets the stricter properties of the
+// two.
 func mergeInput(inputs []Input, next Input) []Input {
 	i := slices.IndexFunc(inputs, func(in Input) bool { return in.Name == next.Name && in.Env == next.Env })
 	if i < 0 {

@@ -16,7 +16,7 @@ const (
 	KindPyPI   = "pypi"
 	KindOCI    = "oci"
 	KindRemote = "remote"
-	// KindBundle comes last, so that an entry is still run in the way that versions of mcpm without bundles chose.
+	// KindBundle comes last, so that an entry with several offers runs in the same way as before mcpm supported bundles.
 	KindBundle = stack.BundleKind
 )
 
@@ -96,8 +96,8 @@ func (o Offer) Target() string {
 
 // IsLockedAs reports whether an offer from a lock was made from the same entry as this one.
 func (o Offer) IsLockedAs(locked Offer) bool {
-	if first := o.legacyForm; first != nil {
-		older := *first
+	if legacy := o.legacyForm; legacy != nil {
+		older := *legacy
 		older.Name, older.Version, older.Description, older.Repository = o.Name, o.Version, o.Description, o.Repository
 		if bytes.Equal(older.Bytes(), locked.Bytes()) {
 			return true

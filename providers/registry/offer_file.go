@@ -19,6 +19,7 @@ const (
 	maxFileSize   = 256 << 10
 )
 
+// offerFile is the content of [FileName]. Identifier and PackageVersion are the stored form of [Offer.Package].
 type offerFile struct {
 	FormatVersion int `json:"format_version"`
 	Offer
@@ -39,6 +40,7 @@ func (o Offer) Bytes() []byte {
 
 // ParseOffer reads an offer from the lock. It accepts only the exact form that [Offer.Bytes] writes.
 func ParseOffer(data []byte) (Offer, error) {
+	// The limit is doubled to allow for CRLF line endings.
 	if len(data) > 2*maxFileSize {
 		return Offer{}, invalidFileError(errors.New("it is too large"))
 	}

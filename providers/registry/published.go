@@ -45,6 +45,8 @@ func (p publishedPackage) offer() (Offer, error) {
 	}
 	variables, runtimeArguments := splitRuntimeArguments(p.RuntimeArguments)
 	offer.Ignored = commandLines(runtimeArguments)
+	// An optional variable with an invalid name is dropped. A required one stays, so that [Offer.check] rejects the
+	// offer.
 	offer.Environment = slices.DeleteFunc(namedParameters(slices.Concat(p.EnvironmentVariables, variables)),
 		func(variable Parameter) bool { return !isEnvName(variable.Name) && !variable.Required })
 	offer.legacyForm = new(offer)

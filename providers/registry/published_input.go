@@ -59,6 +59,7 @@ func (in publishedInput) variables(undeclaredToo bool) []Field {
 	used := map[string]Field{}
 	for text, name := range templatePieces(string(in.Value)) {
 		variable, declared := in.Variables[name]
+		// An undeclared {name} counts as a variable only if it is a plain name and is not a shell's ${name}.
 		implied := undeclaredToo && consistsOf(name, letters+digits+"_-") && !strings.HasSuffix(text, "$")
 		if name != "" && (declared || implied) {
 			variable.IsSecret = variable.IsSecret || !declared && in.IsSecret

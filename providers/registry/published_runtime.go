@@ -11,7 +11,7 @@ func splitRuntimeArguments(arguments []publishedInput) (variables, others []publ
 	for i := 0; i < len(arguments); i++ {
 		argument := arguments[i]
 		text := argument.commandLine()
-		// A flag and its value are often two positional arguments.
+		// Entries often write the flag and its value as two positional arguments, which are joined here.
 		if (text == "-e" || text == "--env") && i+1 < len(arguments) && !arguments[i+1].isNamed() {
 			i++
 			argument = arguments[i]
@@ -47,6 +47,7 @@ func (in publishedInput) commandLine() string {
 	return strings.TrimSpace(value)
 }
 
+// cutAssignment splits an argument of the form "-e NAME[=value]" or "--env NAME[=value]". ok is false for any other.
 func cutAssignment(argument string) (name, value string, ok bool) {
 	flags := []string{"-e ", "--env ", "--env="}
 	i := slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(argument, flag) })

@@ -17,6 +17,7 @@ var (
 	valuelessOptions = []string{"--offline", "--prefer-offline", "--native-tls", "--no-config", "--no-progress"}
 )
 
+// otherRunners lists other programs with which an entry's command line may start a package.
 var otherRunners = []string{"python", "python3", "node", "uv", "docker"}
 
 // readRunnerLine reads the arguments that an entry has for npx or uvx as those programs would. Many entries put the
@@ -62,7 +63,7 @@ func (o *Offer) readRunnerLine(line []publishedInput) {
 
 // isProgramOrSubcommand reports whether the first word after the runner's options is the package's program or
 // subcommand. It may instead be a file, the start of another runner's command, or a copy of the package's own
-// arguments.
+// arguments. packageIsNamed is true if an option such as --from has named the package.
 func (o Offer) isProgramOrSubcommand(word string, packageIsNamed bool) bool {
 	isCopy := len(o.Arguments) > 0 && o.Arguments[0].Value == word
 	return isProgramName(word) && !isCopy && !slices.Contains(otherRunners, word) &&
@@ -73,6 +74,7 @@ func isProgramName(word string) bool {
 	return consistsOf(word, letters+digits+"_-.") && word[0] != '.'
 }
 
+// isRunnerWord reports whether a word belongs to the runner's part of a command line: its name or an option.
 func isRunnerWord(word string) bool {
 	return strings.HasPrefix(word, "-") || word == "npx" || word == "uvx"
 }

@@ -14,7 +14,8 @@ func ControlFiles(top string) []string {
 	dir := filepath.Join(top, gitDir)
 	var paths []string
 	if head := filepath.Join(top, "HEAD"); !disk.Exists(head) {
-		// If this file were created, git would treat the folder itself as a repository and read a config in it.
+		// A missing HEAD is listed, because if it were created, git would treat the folder itself as a repository and read
+		// a config in it.
 		paths = append(paths, head)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -28,7 +29,7 @@ func ControlFiles(top string) []string {
 	}
 	hooks, _ := os.ReadDir(filepath.Join(dir, "hooks")) // The folder need not exist.
 	for _, hook := range hooks {
-		// A hook is often a symlink to a script among the project's files.
+		// A hook that is a symlink is listed separately, because it often leads to a script among the project's files.
 		if hook.Type() == os.ModeSymlink {
 			paths = append(paths, filepath.Join(dir, "hooks", hook.Name()))
 		}
@@ -45,6 +46,7 @@ func ControlFiles(top string) []string {
 	return paths
 }
 
+// configPath returns the path that a value in git's config names. A relative path starts at dir.
 func configPath(dir, setting string) string {
 	path := strings.Trim(setting, " \t\r\n\"")
 	if filepath.IsAbs(path) {

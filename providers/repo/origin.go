@@ -16,6 +16,7 @@ var remoteAddress = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+/|[:/
 // Origin returns a value that the clones of one repository share, whatever protocol they were cloned with. It is "" if
 // that is unknown. It is a digest, because the remote's address may hold a password.
 func (r Repo) Origin() string {
+	// A clone of a folder on this machine has the origin of that folder. The loop follows a chain of such clones.
 	const maxLocalClones = 8
 	for range maxLocalClones {
 		if main, linked := r.MainCheckout(); linked {

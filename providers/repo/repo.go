@@ -23,7 +23,8 @@ type Repo struct {
 	Top string
 	// Git is false for a folder outside any repository. Top is then that folder.
 	Git bool
-	// IsUsersOwn is true if only the user writes the files. A symlink may then lead anywhere, such as a dotfiles folder.
+	// IsUsersOwn is true if nobody but the user writes the folder's files, as for a personal stack. A symlink in it may
+	// then lead anywhere, such as to a dotfiles folder.
 	IsUsersOwn bool
 }
 

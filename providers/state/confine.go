@@ -24,7 +24,8 @@ type Confine struct {
 	Project stack.Text `json:"project,omitempty"`
 	// Runtimes lists the installation folders of the servers' programs.
 	Runtimes []string `json:"runtimes,omitempty"`
-	Optional bool     `json:"optional,omitempty"`
+	// Optional is true if the servers may run unconfined on a machine that has no sandbox.
+	Optional bool `json:"optional,omitempty"`
 	// Level and ABI identify the sandbox mechanism that the plan showed. A launch fails if it cannot use that mechanism.
 	Level string `json:"level"`
 	ABI   int    `json:"abi,omitempty"`

@@ -73,11 +73,11 @@ func (f ClientFile) Entry(name string) *clients.Entry {
 	return nil
 }
 
-// EntryEquals reports whether the named entry equals want. A nil want means that there should be no entry.
-func (f ClientFile) EntryEquals(name string, want *clients.Entry) bool {
+// EntryEquals reports whether the named entry equals expected. If expected is nil, there must be no entry.
+func (f ClientFile) EntryEquals(name string, expected *clients.Entry) bool {
 	entry, present := f.Entries[name]
-	if want == nil {
+	if expected == nil {
 		return !present
 	}
-	return present && entry.Equal(*want)
+	return present && entry.Equal(*expected)
 }

@@ -23,8 +23,8 @@ type Guard struct {
 	Shells bool `json:"shells,omitempty"`
 	guarding.Settings
 	Judge Judge `json:"judge,omitzero"`
-	// Flows holds the flow blocks of the guard's servers. They are not in [Server], because they change neither what runs
-	// nor what the lock captures.
+	// Flows holds the flow blocks of the guard's servers, by server name. They are not in [Server], because they change
+	// neither what runs nor what the lock captures.
 	Flows map[string]guarding.Flow `json:"flows,omitempty"`
 }
 

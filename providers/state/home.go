@@ -65,6 +65,7 @@ func hashID(text string) string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
+// pathID returns the name of the state folder for the checkout's current path. Compare [Checkout.dataID].
 func (c Checkout) pathID() string { return hashID(c.Root) }
 
 func (h Home) checkoutFile(id, name string) string {
@@ -104,7 +105,8 @@ func (c Checkout) Record() (Record, error) { return RecordFormat.Load(c.RecordPa
 
 // Vault returns the checkout's stored secrets. setting is the value of [secrets.StoreVariable].
 func (c Checkout) Vault(stackName, setting string) secrets.Vault {
-	// Outside git, only the stack's name distinguishes one use of a folder from the next.
+	// A checkout's secrets are owned by its git identity, if it has one, and by the stack's name. Outside git, only that
+	// name distinguishes one use of a folder from the next.
 	owners := []string{"stack " + stackName}
 	if identity := repo.Enclosing(c.Root).Identity(); identity != "" {
 		owners = slices.Insert(owners, 0, gitOwnerPrefix+identity)

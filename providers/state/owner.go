@@ -36,6 +36,7 @@ var ownerFormat = disk.Format[owner]{
 	Name: "note of an owner", Version: 1, Remedy: `Delete it and run "mcpm apply" in its checkout`,
 }
 
+// ownerAt describes the checkout that is at root now.
 func ownerAt(root string) owner {
 	enclosing := repo.Enclosing(root)
 	return owner{
@@ -46,7 +47,7 @@ func ownerAt(root string) owner {
 	}
 }
 
-// sameCheckout reports whether current is the checkout that o describes.
+// sameCheckout reports whether current, the checkout as it is now, is the one that the stored o describes.
 func (o owner) sameCheckout(current owner) bool {
 	switch {
 	case o.Identity != "" && o.Identity != current.Identity:
@@ -56,7 +57,7 @@ func (o owner) sameCheckout(current owner) bool {
 	case o.pathInRepo() != current.pathInRepo() || o.InGit != current.InGit:
 		return false
 	case o.TopFolder.Is(current.Top):
-		return true // Git recreates a subfolder when it switches branches.
+		return true // Only the stack's folder has a new ID. Git recreates a subfolder when it switches branches.
 	case o.Root == current.Root:
 		// The path is the same but the IDs differ. That is the same checkout only if the whole disk was restored, or
 		// the folder was mounted into a new container.
@@ -74,12 +75,13 @@ func (o owner) pathInRepo() string {
 	return relative
 }
 
-// dataID returns the name of the checkout's data folder. That folder is never renamed, because the keychain's
-// accounts are named after it.
+// dataID returns the name of the checkout's data folder. That folder is never renamed, because the keychain's accounts
+// are named after it. It is the folder whose owner file describes this checkout or, for a new checkout, the folder
+// named after its path.
 func (c Checkout) dataID() string {
 	current, defaultID := ownerAt(c.Root), c.pathID()
-	first, err := ownerFormat.Load(c.Home.checkoutFile(defaultID, ownerName))
-	if err == nil && first.Version() > 0 && first.sameCheckout(current) {
+	defaultOwner, err := ownerFormat.Load(c.Home.checkoutFile(defaultID, ownerName))
+	if err == nil && defaultOwner.Version() > 0 && defaultOwner.sameCheckout(current) {
 		return defaultID
 	}
 	for _, path := range c.Home.findInCheckouts(ownerName) {
@@ -90,9 +92,10 @@ func (c Checkout) dataID() string {
 	if id := c.Home.findOwnerlessData(current); id != "" && !disk.Exists(c.Home.checkoutFile(defaultID, secretsName)) {
 		return id
 	}
-	if first.Version() == 0 {
+	if defaultOwner.Version() == 0 {
 		return defaultID
 	}
+	// The default folder belongs to another checkout that was at this path, so this checkout gets a new one.
 	return hashID(fmt.Sprint(current.Root, current.Folder, current.Identity))
 }
 

@@ -67,9 +67,9 @@ func (r Record) Applied() bool {
 // HasSameRemote reports whether a remote server has the same settings and secrets in both records. If r is the applied
 // record, the user has then already agreed to send those secrets to that URL.
 func (r Record) HasSameRemote(server string, other Record) bool {
-	applied, want := r.Servers[server], other.Servers[server]
-	return applied.Remote != nil && reflect.DeepEqual(applied.Remote, want.Remote) &&
-		!slices.ContainsFunc(want.SecretNames(), func(name string) bool {
+	applied, proposed := r.Servers[server], other.Servers[server]
+	return applied.Remote != nil && reflect.DeepEqual(applied.Remote, proposed.Remote) &&
+		!slices.ContainsFunc(proposed.SecretNames(), func(name string) bool {
 			return !reflect.DeepEqual(r.Secrets[name], other.Secrets[name])
 		})
 }
@@ -90,8 +90,7 @@ func (r Record) IsDirectEntry(key string, entry Entry) bool {
 	return entry.Value.URL != "" || r.Servers[entry.ServerName(key)].Direct
 }
 
-// Abandoned reports whether the record's checkout has been moved or deleted. A symlink that is left in its place does
-// not bring it back.
+// Abandoned reports whether the record's checkout has been moved or deleted, even if a symlink was left in its place.
 func (r Record) Abandoned() bool {
 	resolved, _ := disk.Resolve(r.Root)
 	return resolved != r.Root || !disk.Exists(r.Root)
@@ -139,8 +138,8 @@ type Server struct {
 	// variable, it overrides Env.
 	PassEnv []string `json:"pass_env,omitempty"`
 
-	// AtLaunch is true if a guarded server must not wait for its first request. StopAfter is how long it may be idle, and
-	// zero means no limit.
+	// AtLaunch is true if a guarded server starts as soon as its client launches it, instead of at its first request.
+	// StopAfter is how long it may be idle, and zero means no limit.
 	AtLaunch  bool          `json:"at_launch,omitempty"`
 	StopAfter time.Duration `json:"stop_after,omitempty"`
 
@@ -155,7 +154,7 @@ type Server struct {
 	// OnlyInCheckout is true if the server has an entry in the user's own files only because the user has enabled it. It
 	// is then off in other projects.
 	OnlyInCheckout bool `json:"only_in_checkout,omitempty"`
-	// Network is set only for a bridged server.
+	// Network holds the proxy and certificate settings for reaching the server's URL. It is set only if Bridged is true.
 	Network Network `json:"network,omitzero"`
 }
 

@@ -53,7 +53,8 @@ func (s SignIn) Load(ctx context.Context) ([]byte, error) {
 	return []byte(value), err
 }
 
-// Save stores data in the same store as before, because a relay's environment does not say which store the user chose.
+// Save stores data in the secret store that already holds the sign-in, because the environment of "mcpm run" does not
+// say which store the user chose.
 func (s SignIn) Save(ctx context.Context, data []byte) error {
 	return s.vault.Renew(ctx, s.name, string(data))
 }

@@ -20,6 +20,7 @@ type Skill struct {
 
 // SkillCopy describes a folder that holds a skill for some clients.
 type SkillCopy struct {
+	// InRepo is true if the folder is inside the repository, where it must stay when symlinks are resolved.
 	InRepo bool `json:"in_repo,omitempty"`
 	// Found is true if the folder already held the skill when mcpm first applied it.
 	Found bool `json:"found,omitempty"`
@@ -32,16 +33,17 @@ type SkillCopy struct {
 func (r *Record) KeepFolder(other Record, folder string) {
 	for name, skill := range other.Skills {
 		if kept, has := skill.Copies[folder]; has {
-			if own, known := r.Skills[name]; known {
-				skill = own
+			if current, known := r.Skills[name]; known {
+				skill = current
 			} else {
 				skill.Copies = nil
 			}
-			copies, all := map[string]SkillCopy{folder: kept}, map[string]Skill{}
+			// The maps are copied before they are changed, because r may share them with another record.
+			copies, allSkills := map[string]SkillCopy{folder: kept}, map[string]Skill{}
 			maps.Copy(copies, skill.Copies)
-			maps.Copy(all, r.Skills)
+			maps.Copy(allSkills, r.Skills)
 			skill.Copies = copies
-			all[name], r.Skills = skill, all
+			allSkills[name], r.Skills = skill, allSkills
 		}
 	}
 }

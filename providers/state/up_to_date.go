@@ -24,6 +24,8 @@ var lastMatchFormat = disk.Format[lastMatch]{Name: "note of the applied stack", 
 
 func (c Checkout) lastMatchPath() string { return c.locationPath("last_match.json") }
 
+// stackDigest returns a hash of the stack, its local file and the lock. It ignores white space, and comments in the
+// first two.
 func (c Checkout) stackDigest() string {
 	read := func(name string) []byte {
 		file, _ := disk.Read(filepath.Join(c.Root, name)) // A file that cannot be read counts as empty.

@@ -8,8 +8,8 @@ import (
 
 // bootID identifies the current boot of the operating system. It returns "" if that is unknown.
 func bootID() string {
-	const counters = `SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters`
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, counters, registry.QUERY_VALUE)
+	const keyPath = `SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters`
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, keyPath, registry.QUERY_VALUE)
 	if err != nil {
 		return ""
 	}

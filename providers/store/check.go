@@ -23,7 +23,7 @@ func (s *Store) Check(key string) error {
 	// The lock prevents checking a tree while it is being replaced.
 	unlock, err := folder.lock()
 	if err != nil {
-		// A store on a read-only disk can still be checked.
+		// The lock cannot be taken on a read-only disk. The tree is still checked, but the outcome is not recorded.
 		_, err := folder.examine()
 		return err
 	}
@@ -37,9 +37,9 @@ func (d treeDir) stampsProveIntact() bool {
 	return err == nil && m.stampsSuffice() && stampsMatch(d.tree(), m.entries)
 }
 
-// stampsSuffice reports whether an unchanged stamp proves that a file's content is unchanged. A power cut can keep
-// the stamp but lose the content. Syncing thousands of files would slow every install, so the tree is instead
-// hashed once after the first restart.
+// stampsSuffice reports whether an unchanged stamp proves that a file's content is unchanged. That holds until the
+// machine restarts, because a power cut can keep a new file's stamp but lose its content. It holds for good once the
+// files have been hashed after a restart. Syncing thousands of files instead would slow every install.
 func (m *manifest) stampsSuffice() bool {
 	return m.durable || (m.boot != "" && m.boot == bootID())
 }

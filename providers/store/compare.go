@@ -65,6 +65,8 @@ func compare(tree string, entries []entry, readAll bool) (bool, error) {
 	return touched.Load(), err
 }
 
+// compareContent returns an [*AlteredError] if the path, which info describes, differs from the entry in kind, mode or
+// content. installed holds all the paths of the manifest.
 func (e *entry) compareContent(tree string, info fs.FileInfo, installed map[string]bool) error {
 	switch {
 	case info.Mode().Type() != e.mode().Type():
@@ -83,6 +85,7 @@ func (e *entry) compareContent(tree string, info fs.FileInfo, installed map[stri
 	return err
 }
 
+// compareNames returns an [*AlteredError] if the entry's folder holds a name that was not installed.
 func (e *entry) compareNames(tree string, installed map[string]bool) error {
 	children, err := os.ReadDir(e.pathIn(tree))
 	if err != nil {

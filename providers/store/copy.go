@@ -43,6 +43,7 @@ func (s *Store) OpenCopy(key string, copies Copies) (opened Copy, err error) {
 			return err
 		}
 		migrated, err := copies.migrateInto(current, installed, aside)
+		// The migrated files may include code, which a second restore sets aside.
 		if migrated && err == nil {
 			err = restore(original, installed, current, aside)
 		}
@@ -61,7 +62,8 @@ func (s *Store) MakeCopy(key string, copies Copies) error {
 	return s.withCopy(key, copies, func(treeDir, *manifest, treeDir) error { return nil })
 }
 
-// withCopy creates the copy if necessary, and calls work while holding the lock on the copies.
+// withCopy creates the copy if necessary, and calls work while holding the lock on the copies. work gets the tree's
+// folder in the store, that tree's manifest, and the copy's folder.
 func (s *Store) withCopy(
 	key string, copies Copies, work func(original treeDir, installed *manifest, current treeDir) error,
 ) error {

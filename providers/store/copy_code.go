@@ -54,6 +54,8 @@ func isCode(name string) bool {
 // folder.
 func (index pathIndex) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	folder, base := path.Dir(name), strings.ToLower(added.Name())
+	// Each case covers one way in which the addition could run: in place of an installed module, as a program on the
+	// PATH, as a package, or as a module beside installed code. A folder without any code is not searched for modules.
 	switch {
 	case !added.IsDir() && index.shadows(strings.ToLower(name)):
 		return true
@@ -76,6 +78,7 @@ func (index pathIndex) wouldLoad(tree fs.FS, name string, added fs.DirEntry) boo
 
 func isLink(added fs.DirEntry) bool { return added.Type() == fs.ModeSymlink }
 
+// isProgram reports whether a file could be run from the PATH. It reports true if the file cannot be examined.
 func isProgram(added fs.DirEntry) bool {
 	info, err := added.Info()
 	return err != nil || info.Mode()&0o111 != 0 ||
@@ -104,6 +107,7 @@ func (index pathIndex) shadows(name string) bool {
 			index.lowered[stem+"/package.json"])
 }
 
+// isOnPath reports whether a tree's folder is one that holds the programs on a server's PATH.
 func isOnPath(folder string) bool {
 	return path.Base(folder) == ".bin" || folder == "env/bin" || folder == "env/Scripts"
 }

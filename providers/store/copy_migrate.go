@@ -46,6 +46,8 @@ func (c Copies) migrateInto(current treeDir, installed *manifest, aside *asideFo
 	return true, disk.Remove(current.linkedList())
 }
 
+// migrateInto moves the saved files of the copy d into current, whose tree has the manifest installed. It then deletes
+// d, unless a server still runs there.
 func (d treeDir) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (err error) {
 	if !disk.Exists(d.tree()) {
 		return disk.RemoveTree(string(d))
@@ -84,6 +86,8 @@ func (d treeDir) migrateInto(current treeDir, installed *manifest, aside *asideF
 	return os.WriteFile(d.linkedList(), list, disk.Private.File)
 }
 
+// migrateAll migrates every added path. Unless the old copy is in use, it also sets aside the installed files that the
+// server changed there.
 func (m *migration) migrateAll(old, current treeDir, oldManifest *manifest) (err error) {
 	m.from, err = old.openTree()
 	if err != nil {
@@ -101,6 +105,7 @@ func (m *migration) migrateAll(old, current treeDir, oldManifest *manifest) (err
 	return setChangesAside(m.from, oldManifest, m.aside)
 }
 
+// migrateFolder migrates each path below folder that the old version did not install.
 func (m *migration) migrateFolder(folder string) error {
 	if err := restoreOwnerAccess(m.from, folder); err != nil {
 		return err
@@ -117,7 +122,8 @@ func (m *migration) migrateFolder(folder string) error {
 		case installed.mode().IsDir() && child.IsDir():
 			err = m.migrateFolder(name)
 		}
-		// A running server may have removed the path since the folder was listed.
+		// A missing path is not an error if the server is running, since it may have removed the path after the folder was
+		// listed.
 		if err != nil && (!m.running || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
@@ -146,6 +152,7 @@ func (m *migration) migratePath(name string) error {
 	existing, err := m.to.Lstat(target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && m.to.MkdirAll(path.Dir(target), 0o755) == nil:
+		// The name is free and its folder exists, so the path is moved or linked below.
 	case err != nil:
 		return m.setAside(name)
 	case saved.IsDir() && existing.IsDir():

@@ -129,6 +129,7 @@ func (r *restorer) restore(e *entry) error {
 	return nil
 }
 
+// forgetStamp drops the entry's times and inode, so that the next check reads its content.
 func (e *entry) forgetStamp() { e.stamp = disk.Stamp{Size: e.stamp.Size, Mode: e.stamp.Mode} }
 
 // recreate creates an installed path again. It replaces a file atomically, because another instance of the server
@@ -151,6 +152,7 @@ func (r *restorer) recreate(e *entry) error {
 	return err
 }
 
+// setAsideAddedCode moves out of an installed folder whatever the server added there that a runtime would load as code.
 func (r *restorer) setAsideAddedCode(folder string) error {
 	children, err := fs.ReadDir(r.tree.FS(), folder)
 	if err != nil {
@@ -180,7 +182,7 @@ func (e *entry) isIntactIn(tree *os.Root, info fs.FileInfo) bool {
 	case info.Size() != e.stamp.Size:
 		return false
 	}
-	// The file may have been replaced by a named pipe, which would block the open forever.
+	// The open must not block, because the file may have been replaced by a named pipe since it was examined.
 	file, err := tree.OpenFile(e.path, os.O_RDONLY|nonBlockingFlag, 0)
 	if err != nil {
 		return false

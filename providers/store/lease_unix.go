@@ -26,12 +26,14 @@ func (l Lease) Release() {
 func (d treeDir) acquireLease() (Lease, error) {
 	lease, err := d.flock(unix.LOCK_SH)
 	if err != nil && lease.isOpen {
-		// The file system has no locks. That is safe, because a removal needs a lock too and will fail.
+		// The file system has no locks, so the lease holds none. That is safe, because a removal needs a lock too and will
+		// fail.
 		return lease, nil
 	}
 	return lease, err
 }
 
+// unlessInUse calls work while no new lease can be taken, or returns [ErrInUse] if some process has one.
 func (d treeDir) unlessInUse(work func() error) error {
 	lease, err := d.flock(unix.LOCK_EX | unix.LOCK_NB)
 	defer lease.Release()

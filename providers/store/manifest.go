@@ -30,11 +30,12 @@ var (
 type manifest struct {
 	// boot is the [bootID] under which the files were last written or hashed.
 	boot string
-	// durable is true once the files have been read back after a restart.
+	// durable is true once the files have been hashed after a restart, which shows that they reached the disk.
 	durable bool
 	entries []entry
 }
 
+// entry is one file, folder or symlink of a tree, as it was installed.
 type entry struct {
 	// path is slash-separated.
 	path  string

@@ -47,6 +47,8 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	return true, nil
 }
 
+// savedFiles lists the regular files in the tree that were not installed, and those that differ from what was
+// installed.
 func (d treeDir) savedFiles(installed pathIndex) (added, changed []string, err error) {
 	tree, err := os.OpenRoot(d.tree())
 	if err != nil {

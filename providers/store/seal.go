@@ -69,6 +69,7 @@ func (h hardLinks) isLastName(name string, info fs.FileInfo) bool {
 	return true
 }
 
+// check returns an error if any file has a hard link that was not found in the tree.
 func (h hardLinks) check() error {
 	for _, file := range h {
 		return unsupportedFileError(file.name, "is a hard link to a file outside the package")

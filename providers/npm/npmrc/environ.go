@@ -22,6 +22,8 @@ func (e Environ) settings() map[string][]string {
 			continue
 		}
 		key := name[len(SettingPrefix):]
+		// As in npm, HTTPS_PROXY becomes https-proxy. A leading underscore stays, and so does a key that starts with a
+		// registry's URL.
 		if !strings.HasPrefix(key, "//") {
 			key = strings.ToLower(key[:1] + strings.ReplaceAll(key[1:], "_", "-"))
 		}

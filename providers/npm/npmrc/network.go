@@ -97,6 +97,7 @@ func (s Settings) credentialPrefixes() []string {
 	return slices.Compact(prefixes)
 }
 
+// authorization returns the Authorization header for the URLs under prefix, or "" if the user has no login there.
 func (s Settings) authorization(prefix string) string {
 	if token := s.text(prefix + ":_authToken"); token != "" {
 		return "Bearer " + token

@@ -31,6 +31,7 @@ type Settings struct {
 func Load(reported map[string][]string, env Environ) (Settings, error) {
 	settings := Settings{values: reported, env: env}
 	fromEnv := env.settings()
+	// The environment is applied twice: first because it may name the files, and last because it overrides them.
 	maps.Copy(settings.values, fromEnv)
 	for _, name := range []string{
 		settings.path("globalconfig"), cmp.Or(settings.path("userconfig"), settings.inHome(".npmrc")),

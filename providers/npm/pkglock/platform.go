@@ -29,7 +29,7 @@ func platformOf(machine source.Platform) Platform {
 var ThisPlatform = sync.OnceValue(func() Platform {
 	p := platformOf(source.ThisPlatform())
 	if p.OS == "linux" {
-		// npm detects musl from the same file.
+		// Like npm, mcpm recognises musl by its name in the ldd script.
 		p.Libc = "glibc"
 		if ldd, _ := os.ReadFile("/usr/bin/ldd"); bytes.Contains(ldd, []byte("musl")) {
 			p.Libc = "musl"
@@ -45,6 +45,7 @@ type Platforms struct {
 	Libc StringList `json:"libc,omitempty"`
 }
 
+// include reports whether the package can run on machine.
 func (p Platforms) include(machine Platform) bool {
 	return listAllows(p.OS, machine.OS) && listAllows(p.CPU, machine.CPU) && listAllows(p.Libc, machine.Libc)
 }
@@ -78,8 +79,8 @@ func (t Tree) Installable(machine Platform) ([]string, error) {
 			"the server on this machine",
 			Label(t.PackageAt(cause)), machine, strings.Join(slices.Concat(e.OS, e.CPU, e.Libc), " "))
 	}
-	wanted := t.reachable(func(_ Edge, target string) bool { return causes[target] == "" })
-	return slices.DeleteFunc(t.Keys(), func(key string) bool { return !wanted[key] }), nil
+	needed := t.reachable(func(_ Edge, target string) bool { return causes[target] == "" })
+	return slices.DeleteFunc(t.Keys(), func(key string) bool { return !needed[key] }), nil
 }
 
 // findUnusable maps the key of each package that cannot run on a machine to the key of the package at fault, which

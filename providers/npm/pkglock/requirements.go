@@ -21,7 +21,7 @@ type peerMeta struct {
 	Optional bool `json:"optional"`
 }
 
-// Edge is one dependency of a package.
+// Edge is one dependency of a package. Spec is the version, range, tag or address that the package asks for.
 type Edge struct {
 	Name, Spec              string
 	Optional, Peer, Bundled bool

@@ -118,7 +118,7 @@ func (t Tree) DependenciesFirst(keys []string) []string {
 	visit = func(key string) {
 		for _, dependency := range t[key].Edges() {
 			target, _ := t.Locate(key, dependency.Name)
-			if _, wanted := slices.BinarySearch(keys, target); wanted && !seen[target] {
+			if _, isListed := slices.BinarySearch(keys, target); isListed && !seen[target] {
 				seen[target] = true
 				visit(target)
 				ordered = append(ordered, target)

@@ -47,6 +47,7 @@ func (t Tree) checkEntry(key string) error {
 	return t.checkDependencies(key)
 }
 
+// checkOrigin returns an error unless the entry either has a digest of its own or is bundled in another package.
 func (t Tree) checkOrigin(e *Entry, parent string) error {
 	_, hashed := pkgspec.ParseSHA512(e.Integrity)
 	switch {
@@ -79,9 +80,9 @@ func (t Tree) checkDependencies(key string) error {
 // a package. The dependencies themselves are compared with the registry later, so an edit of the lock by hand can
 // do no more than select another version within a range.
 func (t Tree) checkEdges() error {
-	wanted := t.reachable(t.satisfies)
+	needed := t.reachable(t.satisfies)
 	for _, key := range t.Keys() {
-		if !wanted[key] && !t[key].InBundle {
+		if !needed[key] && !t[key].InBundle {
 			return fmt.Errorf("no package asks for %s at %.200q", Label(t.PackageAt(key)), key)
 		}
 		for _, dependency := range t[key].Edges() {

@@ -27,6 +27,7 @@ func (i *interval) constrain(operator string, operand partialVersion) bool {
 	if !slices.Contains([]string{"", "=", "^", "~", "~>", "<", "<=", ">", ">="}, operator) {
 		return false
 	}
+	// The operand is a wildcard. "<*" and ">*" match no version, and with any other operator it matches all.
 	if len(operand.numbers) == 0 {
 		if operator == "<" || operator == ">" {
 			i.lowerHighBound(bound{version: operand.padded(lowestPrerelease)})
@@ -46,7 +47,8 @@ func (i *interval) constrain(operator string, operand partialVersion) bool {
 func bounds(operator string, operand partialVersion) (low, high bound) {
 	last := len(operand.numbers) - 1
 	before := func(p partialVersion) bound { return bound{version: p.padded(lowestPrerelease)} }
-	// A full version matches only itself. A partial version matches every version that starts with it.
+	// first and final are the ends of the versions that the operand matches. A full version matches only itself, and a
+	// partial version matches every version that starts with it. below and above are the bounds just outside those ends.
 	first := bound{operand.padded(operand.prerelease), true}
 	final, below, above := first, bound{version: first.version}, bound{version: first.version}
 	if len(operand.numbers) < 3 {
@@ -54,6 +56,7 @@ func bounds(operator string, operand partialVersion) (low, high bound) {
 	}
 	switch operator {
 	case "^":
+		// A caret allows changes to the right of the first number that is not zero.
 		significant := slices.IndexFunc(operand.numbers, func(n uint64) bool { return n != 0 })
 		if significant < 0 {
 			significant = last

@@ -19,8 +19,8 @@ func Allows(text, version string) bool {
 	if !ok || text == "" {
 		return ok
 	}
-	wanted, ok := ParseRange(text)
-	return ok && wanted.Contains(parsed)
+	allowed, ok := ParseRange(text)
+	return ok && allowed.Contains(parsed)
 }
 
 // Contains reports whether version is in the range.
@@ -49,6 +49,7 @@ func ParseRange(text string) (Range, bool) {
 	return parsed, true
 }
 
+// parseInterval parses the words between two "||", such as ">=1.2 <2" or "1.2 - 1.4".
 func parseInterval(words []string) (interval, bool) {
 	if len(words) == 3 && words[1] == "-" {
 		words = []string{">=", words[0], "<=", words[2]}
@@ -80,6 +81,7 @@ func parsePartial(text string) (partialVersion, bool) {
 	if full, ok := ParseVersion(text); ok {
 		return partialVersion{[]uint64{full.Major(), full.Minor(), full.Patch()}, full.Prerelease()}, true
 	}
+	// npm accepts only numbers that JavaScript can represent exactly.
 	const safeIntegerBits = 53
 	var parsed partialVersion
 	fields := strings.Split(text, ".")

@@ -104,6 +104,7 @@ func (f scriptFields) commandFor(event, folder string) string {
 	return f.Scripts[event]
 }
 
+// configVariables returns the package's "config" values as the variables that npm passes to its scripts.
 func (f scriptFields) configVariables() []string {
 	var variables []string
 	for _, name := range sorted.Keys(f.Config) {

@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// A whiteout is an entry that deletes something from the lower layers. ".wh.NAME" deletes NAME, and an opaque
+	// whiteout deletes everything in its folder.
 	whiteoutPrefix = ".wh."
 	opaqueWhiteout = ".wh..wh..opq"
 
@@ -30,6 +32,7 @@ type builder struct {
 	// folders caches the results of [builder.makeFolder].
 	folders map[string]string
 
+	// entries and size count the files and bytes of all layers so far.
 	entries, size int64
 	buffer        []byte
 }
@@ -94,6 +97,7 @@ func (b *builder) removeExisting(name string, forFolder bool) (keptFolder bool, 
 	return false, b.remove(name)
 }
 
+// remove deletes name. It forgets the resolved folders, because their paths may have led through name.
 func (b *builder) remove(name string) error {
 	clear(b.folders)
 	return b.root.RemoveAll(name)
@@ -139,7 +143,7 @@ func (b *builder) hardLink(name, target string) error {
 	if err != nil {
 		return err
 	}
-	// A hard link takes no space, but the store hashes the content once for each name.
+	// A hard link counts with its full size. It takes no space, but the store hashes the content once for each name.
 	if err := b.countEntry(info.Size()); err != nil {
 		return err
 	}
@@ -170,6 +174,7 @@ func (b *builder) hide(name string) error {
 	return b.remove(name)
 }
 
+// hideChildren calls [builder.hide] for everything in folder. It does nothing if folder is not a folder.
 func (b *builder) hideChildren(folder string) error {
 	if info, err := b.root.Lstat(folder); err != nil || !info.IsDir() {
 		return ignoreNotExist(err)

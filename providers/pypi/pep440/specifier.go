@@ -43,6 +43,7 @@ func parseClause(text string) (c clause, ok bool) {
 	if !ok {
 		return c, false
 	}
+	// A public version has no local part, which is the text after a plus sign.
 	public := len(c.version.local) == 0
 	switch c.operator {
 	case "==", "!=":
@@ -82,8 +83,8 @@ func (s Specifier) NamesPrerelease() bool {
 	return slices.ContainsFunc(s, func(c clause) bool { return c.operator != "!=" && c.version.IsPrerelease() })
 }
 
-// Floor returns the lower bound of s, or lowest if that is higher. It assumes that versions have three numbers, as
-// the versions of Python do.
+// Floor returns the lowest version that s allows, or lowest if that is higher. It ignores exclusions, and assumes that
+// versions have three numbers, as the versions of Python do.
 func (s Specifier) Floor(lowest Version) Version {
 	for _, c := range s {
 		bound := Release(c.version.segment(0), c.version.segment(1), c.version.segment(2))
@@ -116,9 +117,12 @@ func (c clause) allows(v Version) bool {
 	case "<":
 		return v.comparePublic(c.version.firstPrerelease()) < 0
 	}
+	// The remaining operator is ">", which PEP 440 says excludes the post-releases of the version that it names.
 	return order > 0 && !v.isPostReleaseOf(c.version)
 }
 
+// matches reports whether v equals the clause's version, as "==" defines it. v's local part counts only if the clause
+// has one.
 func (c clause) matches(v Version) bool {
 	switch {
 	case c.wildcard:

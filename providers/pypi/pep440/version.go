@@ -19,12 +19,15 @@ type Version struct {
 	stage string
 	// pre, post and dev equal the constant absent if the version has no such part.
 	pre, post, dev int64
-	local          []string
+	// local holds the segments after a plus sign, as in 1.0+cpu.
+	local []string
 }
 
 const absent = -1
 
-// versionSyntax allows no number with more than 18 digits, so each number fits an int64.
+// versionSyntax allows no number with more than 18 digits, so each number fits an int64. Its groups are: 1 the epoch, 2
+// the release numbers, 3 and 4 a pre-release's stage and number, 5 the number of a post-release written as "-N", 6 and
+// 7 the word and number of any other post-release, 8 and 9 those of a development release, and 10 the local part.
 var versionSyntax = lazy.Regexp(`^v?(?:(\d{1,18})!)?(\d{1,18}(?:\.\d{1,18})*)` +
 	`(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d{0,18}))?` +
 	`(?:-(\d{1,18})|[-_.]?(post|rev|r)[-_.]?(\d{0,18}))?` +
@@ -135,6 +138,7 @@ func (v Version) compareRelease(other Version, length int) int {
 	return order
 }
 
+// segment returns the release number at index i, or zero if the version is shorter.
 func (v Version) segment(i int) int64 {
 	if i < len(v.release) {
 		return v.release[i]

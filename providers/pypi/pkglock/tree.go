@@ -16,7 +16,7 @@ import (
 type Tree struct {
 	// Python is the lowest Python version that the tree was resolved for.
 	Python pep440.Version
-	// Scripts holds the console scripts of the server's own package.
+	// Scripts holds the console scripts of the server's own package, which are the commands that it installs.
 	Scripts wheelfile.Scripts
 	// Members is sorted. A project can appear several times, with different versions and markers.
 	Members []Member

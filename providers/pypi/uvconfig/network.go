@@ -94,7 +94,8 @@ func Credentials(e Environ, name string, address *url.URL) ([]fetch.Credential, 
 	return credentials, nil
 }
 
-// Login returns the user name and password for an index, or nil if the user has given none.
+// Login returns the user name and password for an index, or nil if the user has given none. As with uv, it looks in the
+// index's UV_INDEX_ variables, then in its URL, and then in .netrc.
 func Login(e Environ, name string, address *url.URL) (*url.Userinfo, error) {
 	prefix := "UV_INDEX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
 	user, password := variables.First(e, prefix+"_USERNAME"), variables.First(e, prefix+"_PASSWORD")

@@ -125,6 +125,7 @@ func settingsFiles(e Environ) []string {
 	return append(firstPresent(user), firstPresent(system...)...)
 }
 
+// firstPresent returns a list with the first absolute path that exists, or an empty list.
 func firstPresent(paths ...string) []string {
 	for _, path := range paths {
 		if filepath.IsAbs(path) && disk.Exists(path) {
@@ -142,7 +143,7 @@ func (s Settings) SearchOrder(e Environ) []Index {
 	named := map[string]bool{}
 	for _, index := range s.allIndexes(e) {
 		switch {
-		case index.URL == "" || index.Name != "" && named[index.Name]:
+		case index.URL == "" || index.Name != "" && named[index.Name]: // The first index with a name hides later ones.
 		case index.Default:
 			if fallback.URL == "" {
 				fallback = index

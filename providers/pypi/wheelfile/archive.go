@@ -120,6 +120,7 @@ func (a *Archive) addFile(f *zip.File, seenPaths map[string]bool) error {
 func replacesInterpreter(name string) bool {
 	name = strings.ToLower(name)
 	folder, _, _ := strings.Cut(name, "/")
+	// The version and the suffixes t and w are removed, as in python3.13t and pythonw.exe.
 	program := strings.TrimRight(strings.TrimSuffix(path.Base(name), ".exe"), pkgname.Digits+".tw")
 	return strings.HasSuffix(folder, ".data") && slices.Contains([]string{"scripts", "bin"}, path.Base(path.Dir(name))) &&
 		slices.Contains([]string{"python", "pypy", "graalpy"}, program)

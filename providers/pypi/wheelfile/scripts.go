@@ -79,7 +79,7 @@ func (s Scripts) Bins() map[string]string {
 func (s Scripts) Confirm(locked Scripts) (common Scripts, ok bool) {
 	common = maps.Clone(s)
 	maps.DeleteFunc(common, func(name, reference string) bool { return reference == FileScript && locked[name] == "" })
-	wanted := maps.Clone(locked)
-	maps.DeleteFunc(wanted, func(name, reference string) bool { return reference == FileScript && s[name] == "" })
-	return common, len(common) > 0 && maps.Equal(common, wanted)
+	expected := maps.Clone(locked)
+	maps.DeleteFunc(expected, func(name, reference string) bool { return reference == FileScript && s[name] == "" })
+	return common, len(common) > 0 && maps.Equal(common, expected)
 }
