@@ -25,6 +25,7 @@ func (c contexts) expand(text string) (expanded string, err error) {
 	return expanded, err
 }
 
+// evaluate returns the value of an expression made of &&, ==, !, quoted strings and names.
 func (c contexts) evaluate(expression string) (string, error) {
 	if left, right, found := strings.Cut(expression, " && "); found {
 		value, err := c.evaluate(left)

@@ -107,6 +107,8 @@ func (s *Server) listComments(w http.ResponseWriter, r *http.Request) {
 	reply(w, rest[:min(size, len(rest))])
 }
 
+// comment posts a new comment as the workflow's bot, or edits one. Like the real APIs, it refuses an edit of another
+// user's comment.
 func (s *Server) comment(w http.ResponseWriter, r *http.Request) {
 	comment, ok := read[Comment](w, r)
 	bot := author{ID: botID, Login: "github-actions[bot]"}
@@ -124,6 +126,7 @@ func (s *Server) comment(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// read decodes a request's JSON body. If that fails, it answers 400 and reports false.
 func read[T any](w http.ResponseWriter, r *http.Request) (value T, ok bool) {
 	if err := json.NewDecoder(r.Body).Decode(&value); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

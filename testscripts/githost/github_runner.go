@@ -25,7 +25,8 @@ type runner struct {
 	Result
 	permissions map[string]string
 	env         []string
-	path        string
+	// path is the job's PATH, which steps can extend.
+	path string
 }
 
 // RunOnGitHub runs a job as GitHub's runner would, for a pull request into main. It runs the repository's own actions
@@ -63,17 +64,18 @@ func (s *Server) RunOnGitHub(j Job) (Result, error) {
 	return r.Result, err
 }
 
-// runSteps skips the steps after a failure, except those whose condition asks whether the job was cancelled.
+// runSteps runs the steps of a job, or of the composite action in the folder actionPath. It skips the steps after a
+// failure, except those whose condition asks whether the job was cancelled.
 func (r *runner) runSteps(steps []step, values contexts, actionPath string) (failed bool, err error) {
-	for _, one := range steps {
-		condition, err := values.expand(one.If)
+	for _, current := range steps {
+		condition, err := values.expand(current.If)
 		if err != nil {
 			return true, err
 		}
-		if one.If != "" && !isTrue(condition) || failed && !strings.Contains(one.If, "cancelled()") {
+		if current.If != "" && !isTrue(condition) || failed && !strings.Contains(current.If, "cancelled()") {
 			continue
 		}
-		for _, settings := range []map[string]string{one.Env, one.With} {
+		for _, settings := range []map[string]string{current.Env, current.With} {
 			for name, text := range settings {
 				settings[name], err = values.expand(text)
 				if err != nil {
@@ -82,10 +84,10 @@ func (r *runner) runSteps(steps []step, values contexts, actionPath string) (fai
 			}
 		}
 		var stepFailed bool
-		if one.Uses != "" {
-			stepFailed, err = r.runAction(one, values)
+		if current.Uses != "" {
+			stepFailed, err = r.runAction(current, values)
 		} else {
-			stepFailed, err = r.runScript(one, values, actionPath)
+			stepFailed, err = r.runScript(current, values, actionPath)
 		}
 		if err != nil {
 			return true, err
@@ -95,10 +97,13 @@ func (r *runner) runSteps(steps []step, values contexts, actionPath string) (fai
 	return failed, nil
 }
 
-// workflowCommand matches both of the runner's syntaxes. The older one counts anywhere in a line.
+// workflowCommand matches a line of output that the runner obeys as a command: "::name" at the start of a line, or the
+// older "##[name]" anywhere in it.
 var workflowCommand = regexp.MustCompile(`(?m)^\s*::[a-z-]+[ :].*|##\[[a-z-]+.*`)
 
-func (r *runner) runScript(one step, values contexts, actionPath string) (failed bool, err error) {
+// runScript runs a step's shell script, and then reads the files through which the script sets outputs, the PATH and
+// the job's summary.
+func (r *runner) runScript(current step, values contexts, actionPath string) (failed bool, err error) {
 	files, err := os.MkdirTemp(r.Temp, "step-")
 	if err != nil {
 		return true, err
@@ -107,11 +112,11 @@ func (r *runner) runScript(one step, values contexts, actionPath string) (failed
 	for _, name := range []string{"GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"} {
 		env = append(env, name+"="+filepath.Join(files, name))
 	}
-	for name, value := range one.Env {
+	for name, value := range current.Env {
 		env = append(env, name+"="+value)
 	}
-	args := []string{"-e", "-c", one.Run}
-	if one.Shell == "bash" {
+	args := []string{"-e", "-c", current.Run}
+	if current.Shell == "bash" {
 		args = append([]string{"-o", "pipefail"}, args...)
 	}
 	log, failed, err := r.bash(env, args...)
@@ -128,13 +133,14 @@ func (r *runner) runScript(one step, values contexts, actionPath string) (failed
 	}
 	for line := range strings.Lines(written("GITHUB_OUTPUT")) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		values["steps."+one.ID+".outputs."+name] = value
+		values["steps."+current.ID+".outputs."+name] = value
 	}
 	return failed, err
 }
 
-func (r *runner) runAction(one step, values contexts) (failed bool, err error) {
-	switch name, _, _ := strings.Cut(one.Uses, "@"); name {
+// runAction imitates one of three well-known actions, or runs a composite action from the checkout.
+func (r *runner) runAction(current step, values contexts) (failed bool, err error) {
+	switch name, _, _ := strings.Cut(current.Uses, "@"); name {
 	case "actions/checkout":
 		return false, nil
 	case "astral-sh/setup-uv":
@@ -146,7 +152,7 @@ func (r *runner) runAction(one step, values contexts) (failed bool, err error) {
 			r.Log += "upload-sarif: the upload was refused\n"
 			return true, nil
 		}
-		content, err := os.ReadFile(one.With["sarif_file"])
+		content, err := os.ReadFile(current.With["sarif_file"])
 		r.SARIF = string(content)
 		return false, err
 	}
@@ -154,17 +160,17 @@ func (r *runner) runAction(one step, values contexts) (failed bool, err error) {
 		Inputs map[string]struct{ Default string }
 		Runs   struct{ Steps []step }
 	}
-	folder := filepath.Join(r.Checkout, one.Uses)
+	folder := filepath.Join(r.Checkout, current.Uses)
 	text, err := os.ReadFile(filepath.Join(folder, "action.yml"))
 	if err := errors.Join(err, yaml.Unmarshal(text, &action)); err != nil {
 		return true, err
 	}
-	inside := maps.Clone(values)
+	actionValues := maps.Clone(values)
 	for name, input := range action.Inputs {
-		inside["inputs."+name] = input.Default
+		actionValues["inputs."+name] = input.Default
 	}
-	for name, value := range one.With {
-		inside["inputs."+name] = value
+	for name, value := range current.With {
+		actionValues["inputs."+name] = value
 	}
-	return r.runSteps(action.Runs.Steps, inside, folder)
+	return r.runSteps(action.Runs.Steps, actionValues, folder)
 }

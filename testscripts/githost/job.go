@@ -19,8 +19,8 @@ import (
 type Job struct {
 	// File is the workflow's path, and Name is the job's name in it.
 	File, Name string
-	// Archive is the path of a release's archive. Its address and digest are filled in as a user would do it. Digest,
-	// if set, is filled in instead of the true one.
+	// Archive is the path of a release's archive. Its address and digest replace the placeholders in the workflow, as a
+	// user would replace them. Digest, if set, is used instead of the archive's true digest.
 	Archive, Digest string
 	// Edits holds further changes to the workflow, as pairs of an old and a new text.
 	Edits []string
@@ -44,7 +44,7 @@ type Result struct {
 	Commands []string
 }
 
-// read decodes the job's workflow, after filling it in.
+// read decodes the job's workflow, after applying Edits and replacing its placeholders.
 func (j Job) read(workflow any) error {
 	text, textErr := os.ReadFile(j.File)
 	archive, archiveErr := os.ReadFile(j.Archive)

@@ -55,7 +55,7 @@ func linger(string) error {
 	return nil
 }
 
-// leaveChild starts a child process that lingers and keeps standard output open. If how is "detached", the child
+// leaveChild starts a child process that lingers and keeps standard output open. If mode is "detached", the child
 // gets its own session.
 func leaveChild(mode string) error {
 	child := exec.Command(os.Args[0], childArgument)

@@ -71,6 +71,7 @@ func (p *process) deliver(m message) {
 	}
 }
 
+// open returns a new stream for the request with the given ID.
 func (p *process) open(request string) *stream {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -91,6 +92,8 @@ var statuses = map[int]int{
 	-32021: http.StatusBadRequest, -32022: http.StatusBadRequest,
 }
 
+// serve sends the stream's messages as server-sent events until the reply has been sent. stateless is true outside a
+// session, where a reply that is the first message is sent as plain JSON instead.
 func (s *stream) serve(w http.ResponseWriter, r *http.Request, stateless bool) {
 	for first := true; ; first = false {
 		var m message

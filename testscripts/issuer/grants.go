@@ -36,6 +36,7 @@ func (s *Server) serveAuthorization(w http.ResponseWriter, r *http.Request) {
 		http.StatusFound)
 }
 
+// serveDevice starts a device grant, which stays pending until [Server.serveActivation] approves it.
 func (s *Server) serveDevice(w http.ResponseWriter, r *http.Request) {
 	code := rand.Text()
 	s.codes[code] = &grant{
@@ -79,7 +80,7 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 	}
 	switch g := s.grantFor(r, kind); {
 	case g == nil || g.revoked || g.client != client:
-		// Some real issuers echo a rejected token, so tests must see that mcpm does not print it.
+		// The rejected token is echoed, as some real issuers do, so that tests can check that mcpm does not print it.
 		refuse(w, "invalid_grant", "no longer good: "+r.FormValue("refresh_token"))
 	case g.pending:
 		refuse(w, "authorization_pending", "")
@@ -90,6 +91,8 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// grantFor returns the grant that a token request of the given grant type refers to, or nil. It uses up an
+// authorization code, and revokes a grant whose old refresh token is presented again.
 func (s *Server) grantFor(r *http.Request, kind string) *grant {
 	switch kind {
 	case "client_credentials":

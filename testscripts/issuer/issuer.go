@@ -56,12 +56,16 @@ type Server struct {
 	down          bool
 }
 
+// grant is one authorization that the user has given, or is about to give, to a client.
 type grant struct {
 	client, resource, scope string
-	challenge, redirect     string
-	userCode                string
-	pending, revoked        bool
-	refreshToken            string
+	// challenge (for PKCE) and redirect are set for a sign-in through the browser.
+	challenge, redirect string
+	// userCode is set for a device grant, which is pending until the user enters that code.
+	userCode         string
+	pending, revoked bool
+	// refreshToken is the latest refresh token, and the only valid one.
+	refreshToken string
 }
 
 type accessToken struct {

@@ -44,10 +44,11 @@ func namedBy(r *http.Request) func(string) bool {
 	return func(name string) bool { return name == r.PathValue("name") }
 }
 
-// matching returns the records whose name is accepted and that have the version. An empty version matches all.
-func (c *Catalog) matching(r *http.Request, version string, named func(string) bool) []record {
+// matching returns the records that have the version and whose name acceptsName accepts. An empty version matches all,
+// and "latest" matches each server's newest. Deleted records are included only if the request asks for them.
+func (c *Catalog) matching(r *http.Request, version string, acceptsName func(string) bool) []record {
 	found := slices.DeleteFunc(slices.Clone(c.records), func(each record) bool {
-		return !named(each.name) || each.Meta.Official.Status == "deleted" && r.FormValue("include_deleted") != "true"
+		return !acceptsName(each.name) || each.Meta.Official.Status == "deleted" && r.FormValue("include_deleted") != "true"
 	})
 	return slices.DeleteFunc(slices.Clone(found), func(each record) bool {
 		if version == "latest" {

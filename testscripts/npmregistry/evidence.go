@@ -69,13 +69,14 @@ func (r *Registry) SetMirror(mirror bool) {
 	r.mirror = mirror
 }
 
-// SetDown makes the registry answer every request with 503, to be retried at once.
+// SetDown starts or ends an outage, in which every answer is 503 and tells the client to retry at once.
 func (r *Registry) SetDown(down bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.down = down
 }
 
+// announce returns the pointer to a release's attestations, or nil if it has none to serve. base is the registry's URL.
 func (r *Registry) announce(name, version, base string) *announcement {
 	if r.mirror || len(r.packages[name].releases[version].provenance) == 0 {
 		return nil

@@ -68,10 +68,10 @@ func (r *Registry) PublishTarball(packageJSON, tarball []byte, released time.Tim
 	if _, err := semver.StrictNewVersion(id.Version); err != nil || id.Name == "" {
 		return fmt.Errorf("package.json needs a name and a version such as 1.0.0, not %q and %q", id.Name, id.Version)
 	}
-	weak, strong := sha1.Sum(tarball), sha512.Sum512(tarball)
-	added.dist = dist{Shasum: hex.EncodeToString(weak[:]), Tarball: r.tarballPath(id.Name, id.Version)}
+	sha1Sum, sha512Sum := sha1.Sum(tarball), sha512.Sum512(tarball)
+	added.dist = dist{Shasum: hex.EncodeToString(sha1Sum[:]), Tarball: r.tarballPath(id.Name, id.Version)}
 	if !r.options.SHA1Only {
-		added.dist.Integrity = "sha512-" + base64.StdEncoding.EncodeToString(strong[:])
+		added.dist.Integrity = "sha512-" + base64.StdEncoding.EncodeToString(sha512Sum[:])
 	}
 
 	r.mu.Lock()
@@ -97,6 +97,7 @@ func (r *Registry) Tag(name, tag, version string) {
 func (r *Registry) Tamper(name, version string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// Only the timestamp in the gzip header is changed, which leaves the content intact.
 	const gzipTimeOffset = 4
 	location := r.tarballPath(name, version)
 	r.tarballs[location] = slices.Clone(r.tarballs[location])
@@ -113,6 +114,7 @@ func (r *Registry) tarballPath(name, version string) string {
 	return "/" + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
 }
 
+// packument returns the metadata of all of a package's versions. base is the registry's URL.
 func (r *Registry) packument(name, base string) packument {
 	p := packument{
 		Name: name, Tags: map[string]string{}, Versions: map[string]map[string]json.RawMessage{},

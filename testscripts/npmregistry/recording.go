@@ -33,7 +33,8 @@ func (r Recording) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-// From returns a registry that adds each answer of the registry at the given URL to the recording, and replays it.
+// From returns a handler that forwards each request to the registry at the given URL, adds the answer to the recording,
+// and replays it.
 func (r Recording) From(registry string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if err := r.record(strings.TrimSuffix(registry, "/"), request); err != nil {
@@ -61,7 +62,7 @@ func (r Recording) record(registry string, request *http.Request) error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the registry answered %s", response.Status)
 	}
-	// The answer gets its name only when it is whole, since a client may cancel a request.
+	// The answer goes to a temporary file that is renamed once it is complete, because a client may cancel a request.
 	file, err := os.CreateTemp(string(r), "partial-")
 	if err != nil {
 		return err

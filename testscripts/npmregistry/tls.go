@@ -44,7 +44,7 @@ func startTLS(server *httptest.Server) {
 		panic(err)
 	}
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}
-	// Tests provoke failed handshakes on purpose.
+	// The server's error log is discarded, because tests provoke failed handshakes on purpose.
 	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	server.StartTLS()
 }

@@ -41,7 +41,7 @@ func Podman(t testing.TB, from Publisher) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Podman's sockets need a shorter path than a test's folder has.
+	// The folder is not the test's own, whose path is too long for Podman's sockets.
 	home := must(os.MkdirTemp("", "podman"))
 	t.Cleanup(func() { removePodman(t, home) })
 
@@ -75,7 +75,7 @@ func removePodman(t testing.TB, home string) {
 	if text, err := os.ReadFile(filepath.Join(home, "libpod/tmp/pause.pid")); err == nil {
 		check(syscall.Kill(must(strconv.Atoi(string(text))), syscall.SIGKILL))
 	}
-	// An image's folders are read-only, so only root could delete them as they are.
+	// An image's folders are read-only, so they are made writable before they are deleted.
 	if err := errors.Join(exec.Command("chmod", "-R", "u+w", home).Run(), os.RemoveAll(home)); err != nil {
 		t.Error(err)
 	}

@@ -138,6 +138,7 @@ func (i Image) build(platform *v1.Platform) v1.Image {
 	return configured
 }
 
+// blank returns an OCI image without layers, whose configuration has the given media type.
 func blank(config types.MediaType) v1.Image {
 	return mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), config)
 }

@@ -61,7 +61,7 @@ func (s *Server) Add(record Record) {
 	}
 }
 
-// SetDown makes the server answer every request with 503, to be retried at once.
+// SetDown starts or ends an outage, in which every answer is 503 and tells the client to retry at once.
 func (s *Server) SetDown(down bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -75,6 +75,7 @@ func (s *Server) Requests() []string {
 	return slices.Clone(s.requests)
 }
 
+// whenUp wraps a handler so that it logs the request, holds the mutex, and answers 503 during an outage.
 func (s *Server) whenUp(serve http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		s.mu.Lock()

@@ -22,8 +22,9 @@ const Stall = 0
 type Receiver struct {
 	*httptest.Server
 
-	mutex   sync.Mutex
-	status  int
+	mutex  sync.Mutex
+	status int
+	// changed is closed when the status changes, and refused counts the requests refused since then.
 	changed chan struct{}
 	refused int
 	lines   []string
@@ -80,10 +81,13 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 	}
 	w.WriteHeader(status)
 	if status != http.StatusOK {
+		// A refusal echoes the request's headers, so that tests can check that mcpm does not print them.
 		fmt.Fprint(w, request.Header)
 	}
 }
 
+// describe returns a line for each record: its name and attributes, the sender's attributes, and the Authorization
+// header, separated by bars.
 func describe(message *collector.ExportLogsServiceRequest, authorization string) (lines []string) {
 	for _, resourceLogs := range message.GetResourceLogs() {
 		for _, scope := range resourceLogs.GetScopeLogs() {

@@ -63,7 +63,7 @@ func (p *project) offered() []*file {
 func Start(options Options) *Index {
 	x := &Index{options: options, projects: map[string]*project{}}
 	x.server = httptest.NewUnstartedServer(http.HandlerFunc(x.serve))
-	// Tests provoke failed handshakes on purpose.
+	// The server's error log is discarded, because tests provoke failed handshakes on purpose.
 	x.server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	if options.TLS {
 		x.server.StartTLS()
@@ -137,7 +137,7 @@ func (p *project) serveFile(w http.ResponseWriter, request *http.Request, filena
 			f.name: f.content, f.name + ".metadata": f.metadata, f.name + ".provenance": f.provenance,
 		}
 		if content := parts[filename]; content != nil {
-			// uv reads the metadata of a wheel with range requests, which real indexes answer.
+			// ServeContent answers range requests, as real indexes do. uv reads a wheel's metadata with them.
 			http.ServeContent(w, request, "", time.Time{}, bytes.NewReader(content))
 			return
 		}

@@ -62,6 +62,7 @@ func (r Release) entryPoints() []byte {
 	return text
 }
 
+// record returns the lines of a wheel's RECORD file, with each file's hash and size.
 func record(files map[string][]byte) []byte {
 	var text []byte
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -71,7 +72,7 @@ func record(files map[string][]byte) []byte {
 	return text
 }
 
-// pack compresses nothing, so that the bytes do not depend on the version of Go.
+// pack returns a zip archive of the files. It compresses nothing, so that the bytes do not depend on the version of Go.
 func pack(files map[string][]byte) ([]byte, error) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)

@@ -36,10 +36,12 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// authorize reports whether the request's token allows it, and otherwise sends the refusal. tool is the name of the
+// tool that the request calls, if any.
 func (s *Server) authorize(w http.ResponseWriter, r *http.Request, options Options, tool string) bool {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if options.Key != "" && token != options.Key {
-		// Some real servers echo a rejected token, so tests must see that mcpm does not print it.
+		// The rejected token is echoed, as some real servers do, so that tests can check that mcpm does not print it.
 		http.Error(w, "not a key of ours: "+token, http.StatusUnauthorized)
 		return false
 	}

@@ -175,6 +175,7 @@ func (s *Server) has(fault Fault) (has bool) {
 	return has
 }
 
+// listener closes each new connection while the server imitates the fault [Down].
 type listener struct {
 	net.Listener
 	server *Server

@@ -70,7 +70,8 @@ func build(bin, name, source, tags string) error {
 }
 
 func linkTools(bin string) error {
-	// A version manager's shim would not work in an emptied environment.
+	// Node and Python are asked for their real paths, because a version manager's shim would not work in an emptied
+	// environment.
 	output, err := exec.Command("node", "-p", "process.execPath").Output()
 	if err != nil {
 		return fmt.Errorf("the tests need Node: %w", err)
@@ -139,7 +140,7 @@ func New(t testing.TB, bin string) *Machine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The store is read-only, so only root could delete it as it is.
+	// The store is read-only, so it is made writable before the test's folder is deleted.
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", home).Run() })
 	m := &Machine{
 		Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), Build: "mcpm", t: t,

@@ -61,6 +61,7 @@ func (a *Authority) issue(statement Statement, key crypto.PublicKey, now time.Ti
 	return x509.CreateCertificate(rand.Reader, template, a.certificate, key, a.key)
 }
 
+// leafTemplate returns a short-lived certificate that identifies the statement's builder, as Fulcio would.
 func leafTemplate(statement Statement, now time.Time) (*x509.Certificate, error) {
 	builder := statement.Builder
 	template := &x509.Certificate{
@@ -88,6 +89,7 @@ func leafTemplate(statement Statement, now time.Time) (*x509.Certificate, error)
 	return template, nil
 }
 
+// extend adds the Fulcio extension whose identifier ends in arc, unless value is empty.
 func extend(template *x509.Certificate, arc int, value string) {
 	if value != "" {
 		template.ExtraExtensions = append(template.ExtraExtensions, pkix.Extension{

@@ -26,6 +26,7 @@ func newLog() log {
 
 func (l log) id() []byte { return hash(l.publicKey) }
 
+// describe returns the log's entry in a trusted root.
 func (l log) describe(validFor object) object {
 	return object{
 		"baseUrl":       "https://" + logHost,
@@ -95,6 +96,7 @@ func (l log) include(body []byte, now time.Time) object {
 	}
 }
 
+// checkpoint returns the log's signed note that its tree has one leaf and the given root hash.
 func (l log) checkpoint(rootHash []byte) string {
 	const keyHintSize = 4
 	note := fmt.Sprintf("%s - 1\n1\n%s\n", logHost, base64.StdEncoding.EncodeToString(rootHash))

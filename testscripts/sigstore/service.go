@@ -36,6 +36,7 @@ func (a *Authority) Handler() http.Handler {
 	return mux
 }
 
+// certify answers Fulcio's request for a signing certificate.
 func (a *Authority) certify(request *http.Request) (contentType string, body []byte, err error) {
 	var asked struct{ PublicKey struct{ Content []byte } }
 	var claims struct{ Repository, Workflow string }
@@ -57,6 +58,7 @@ func (a *Authority) certify(request *http.Request) (contentType string, body []b
 	return "application/pem-certificate-chain", chain, err
 }
 
+// record answers Rekor's request to add a log entry.
 func (a *Authority) record(request *http.Request) (contentType string, response []byte, err error) {
 	body, err := canonicalEntry(request)
 	if err != nil {

@@ -12,7 +12,8 @@ import (
 
 // authority is a certificate authority whose key exists only in memory.
 type authority struct {
-	certificate  *x509.Certificate
+	certificate *x509.Certificate
+	// key signs certificates, and hostKey is the key of every host's certificate.
 	key, hostKey *ecdsa.PrivateKey
 }
 

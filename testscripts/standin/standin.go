@@ -32,7 +32,8 @@ type Internet struct {
 	// ProxyURL includes the user name and password.
 	ProxyURL string
 
-	authority            *authority
+	authority *authority
+	// plain and secure serve the routes over HTTP and HTTPS. The proxy sends every request to one of them.
 	proxy, plain, secure *httptest.Server
 
 	mu       sync.Mutex
