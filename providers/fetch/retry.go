@@ -57,6 +57,8 @@ func (s *sender) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// send makes a request, with retries. It remembers an origin that cannot be reached or that timed out, and fails later
+// requests to that origin at once.
 func (s *sender) send(request *http.Request) (*http.Response, error) {
 	if s.offline {
 		return nil, Unavailable(source.ErrOffline)

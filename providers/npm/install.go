@@ -104,6 +104,7 @@ func (in *installation) makeFolders(keys []string) error {
 	return nil
 }
 
+// installPackage unpacks one package's tarball into its existing folder, and checks that it is the locked package.
 func (in *installation) installPackage(ctx context.Context, key string) error {
 	if err := in.source.installLimit.Acquire(ctx, 1); err != nil {
 		return err

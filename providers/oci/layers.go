@@ -92,6 +92,7 @@ func (s *session) saveLayer(ctx context.Context, layer v1.Descriptor, path strin
 	return disk.Move(staged.Name(), path)
 }
 
+// downloadLayer writes a layer to the writer, and then returns a [*source.DigestError] if it had another digest.
 func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.Writer) error {
 	ctx, cancel := context.WithTimeout(withLayerSize(ctx, layer.Size), layerTimeout)
 	defer cancel()

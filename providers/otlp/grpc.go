@@ -16,6 +16,8 @@ import (
 	"google.golang.org/grpc/status"
 )
 
+// sendGRPC sends a request over a new gRPC connection. If the call fails, the error has only the status code, because
+// the collector's message may echo a secret header.
 func (c Client) sendGRPC(
 	ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest,
 ) (*collector.ExportLogsServiceResponse, error) {

@@ -96,6 +96,8 @@ func setContent(assembled *protobundle.Bundle, layer source.SignatureLayer) erro
 	return err
 }
 
+// logEntriesIn converts the transparency log entry in cosign's annotation to a bundle's form. An empty annotation has
+// no entry.
 func logEntriesIn(annotation string) ([]*protorekor.TransparencyLogEntry, error) {
 	if annotation == "" {
 		return nil, nil

@@ -60,6 +60,7 @@ type installer struct {
 	scripts wheelfile.Scripts
 }
 
+// install fills dir with the virtual environment, its bytecode and the launchers.
 func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pin, dir string) error {
 	serverPackage, _ := pkgname.ParseSource(pin.Source)
 	overrides, err := overrideLines(serverPackage, pin.Overrides)

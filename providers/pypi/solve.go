@@ -104,6 +104,8 @@ func (r *resolver) olderReleases(ctx context.Context, chosen pkglock.Member) ([]
 	return older, err
 }
 
+// pipCompile runs "uv pip compile" once, for all platforms, and returns the releases that uv chose. uv keeps to the
+// preferred releases where they fit.
 func (r *resolver) pipCompile(
 	ctx context.Context, scratch scratchDir, python pep440.Version, preferred []pkglock.Member,
 ) ([]pkglock.Member, error) {

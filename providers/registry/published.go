@@ -26,6 +26,7 @@ type publishedPackage struct {
 	EnvironmentVariables []publishedInput `json:"environmentVariables"`
 }
 
+// offer converts the package to an offer, or says why mcpm cannot run it. The caller adds the entry's name and version.
 func (p publishedPackage) offer() (Offer, error) {
 	if !isPackageKind(p.RegistryType) && p.RegistryType != KindBundle {
 		return Offer{}, fmt.Errorf("mcpm does not install %q packages", p.RegistryType)

@@ -25,6 +25,8 @@ func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	return freed, err
 }
 
+// shrink is [Copies.Shrink] for one copy. It first sets aside the installed files that the server has changed, and
+// deletes the copy's folder if nothing is left in it.
 func (d treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
 	m, manifestErr := readManifest(d.manifest())
 	if inUse, err := d.isInUse(); err != nil || inUse || manifestErr != nil || !disk.Exists(d.tree()) {

@@ -78,6 +78,7 @@ func checkShape(e Entry) error {
 	return nil
 }
 
+// checkTexts applies [checkText] to every string in the entry.
 func checkTexts(e Entry) error {
 	for _, field := range []struct {
 		description string

@@ -43,6 +43,7 @@ type parser struct {
 	nodeCount int
 }
 
+// file reads the whole text, which must hold one object or nothing but white space and comments.
 func (p *parser) file() (*tree.Node, error) {
 	top := &tree.Node{Kind: tree.Map}
 	if err := p.skipSpace(); err != nil {

@@ -112,6 +112,7 @@ func isEscape(afterBackslash string) bool {
 	return afterBackslash != "" && strings.IndexByte(`"\/bfnrt`, afterBackslash[0]) >= 0
 }
 
+// skipLiteral steps over true, false, null or a number.
 func (s *scanner) skipLiteral() error {
 	for _, word := range [...]string{"true", "false", "null"} {
 		if strings.HasPrefix(s.text[s.offset:], word) {

@@ -166,6 +166,7 @@ func (b *builder) addPair(table *tree.Node, expression *unstable.Node) (*tree.No
 	return n, b.setValue(n, expression.Value())
 }
 
+// setValue gives n the kind and content of a parsed value. An array is sealed, so an edit replaces it as a whole.
 func (b *builder) setValue(n *tree.Node, value *unstable.Node) error {
 	if len(b.positions) > maxValues {
 		return tree.TooMany(n.Start, maxValues)

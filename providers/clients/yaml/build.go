@@ -26,6 +26,7 @@ type anchor struct {
 	extent
 }
 
+// node converts one value of the parser's syntax tree, with everything inside it.
 func (b *builder) node(source ast.Node) (*tree.Node, error) {
 	b.values++
 	switch source := source.(type) {

@@ -76,6 +76,7 @@ type partialVersion struct {
 	prerelease string
 }
 
+// parsePartial parses a version whose last numbers may be missing or wildcards. No number may follow a wildcard.
 func parsePartial(text string) (partialVersion, bool) {
 	text = strings.TrimPrefix(text, "v")
 	if full, ok := ParseVersion(text); ok {

@@ -69,6 +69,8 @@ func mayRunScripts(t pkglock.Tree, key string, allowed []string) bool {
 	return slices.Contains(allowed, t.PackageAt(key).Name) && slices.Contains(allowed, t.PackageAt(owner).Name)
 }
 
+// scriptsOf returns the install scripts of the package at key, in the order that npm runs them. dir is the tree's
+// folder.
 func scriptsOf(t pkglock.Tree, key, dir string) ([]Script, error) {
 	p, folder := t.PackageAt(key), filepath.Join(dir, key)
 	packageJSON := filepath.Join(folder, "package.json")

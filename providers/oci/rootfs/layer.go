@@ -51,6 +51,7 @@ func Unpack(ctx context.Context, layers []string, dir string, progress source.Pr
 	return nil
 }
 
+// readLayer calls visit for each entry of the layer archive at path.
 func readLayer(ctx context.Context, path string, visit func(*tar.Header, io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {

@@ -77,6 +77,7 @@ func Parse(data []byte) (Tree, error) {
 	return t, nil
 }
 
+// parseHeader reads the lock file's first paragraph: the format, the lowest Python version and the console scripts.
 func parseHeader(paragraph string) (Tree, error) {
 	lines := strings.Split(paragraph, "\n")
 	format, _ := strconv.Atoi(strings.TrimPrefix(lines[0], formatPrefix))
@@ -101,6 +102,7 @@ func parseHeader(paragraph string) (Tree, error) {
 	return t, nil
 }
 
+// parseMember reads one release's paragraph: a comment for each wheel, the requirement, and a hash for each wheel.
 func parseMember(paragraph string) (Member, bool) {
 	fields := strings.Split(paragraph, hashPrefix)
 	lines, hashes := strings.Split(fields[0], "\n"), fields[1:]
