@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/clients/tree"
 	"mcpm/providers/disk"
+	"mcpm/providers/repo"
 	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
@@ -106,15 +107,54 @@ func withListing(installed plugin, marketplaces map[string]plugin) plugin {
 	return installed
 }
 
+// codex finds the plugins in Codex's cache. One is switched on if the settings list it without enabled = false.
 func (f *finder) codex() {
-	states := tree.Value(f.read(f.client.Locate(f.machine, stack.ScopeUser, f.root)), "plugins")
-	for _, version := range folders(filepath.Join(f.userDir(), "plugins", "cache"), 3) {
-		id := marketplaceID(filepath.Dir(version))
-		f.addPlugin(plugin{id: id, dir: version, disabled: tree.TextOf(tree.Value(states, id), "enabled") == "false"},
-			".codex-plugin/plugin.json", claudeManifest)
+	settings := f.codexSettings()
+	for _, versionDir := range folders(filepath.Join(f.userDir(), "plugins", "cache"), 3) {
+		id := marketplaceID(filepath.Dir(versionDir))
+		var tables []*tree.Node
+		for _, file := range settings {
+			if table := tree.Value(tree.Value(file, "plugins"), id); table != nil {
+				tables = append(tables, table)
+			}
+		}
+		found := plugin{id: id, dir: versionDir, disabled: len(tables) == 0 || codexDisables(tables), skipsDefaultFile: true}
+		first := len(f.Servers)
+		f.addPlugin(found, ".codex-plugin/plugin.json", claudeManifest)
+		for i := first; i < len(f.Servers); i++ {
+			server := &f.Servers[i]
+			server.Disabled = server.Disabled || codexDisables(tables, "mcp_servers", server.Name)
+		}
 	}
 }
 
+// codexSettings returns the settings that Codex reads here, the strongest first. It reads a project's only if the user
+// trusts the project.
+func (f *finder) codexSettings() []*tree.Node {
+	user := f.read(f.client.Locate(f.machine, stack.ScopeUser, f.root))
+	isTrusted := func(dir string) bool {
+		return tree.TextOf(tree.Value(tree.Value(user, "projects"), dir), "trust_level") == "trusted"
+	}
+	if isTrusted(f.root) || isTrusted(repo.Enclosing(f.root).Top) {
+		return []*tree.Node{f.read(f.client.Locate(f.machine, stack.ScopeProject, f.root)), user}
+	}
+	return []*tree.Node{user}
+}
+
+// codexDisables reports whether the first of the tables that sets enabled below the given keys sets it to false.
+func codexDisables(tables []*tree.Node, keys ...string) bool {
+	for _, table := range tables {
+		for _, key := range keys {
+			table = tree.Value(table, key)
+		}
+		if enabled := tree.TextOf(table, "enabled"); enabled != "" {
+			return enabled == "false"
+		}
+	}
+	return false
+}
+
+// copilot finds the plugins that Copilot CLI has installed, and those that it has enabled in a local marketplace.
 func (f *finder) copilot() {
 	settings := f.read(f.userDir(), "settings.json")
 	add := func(id, dir string) {
@@ -141,6 +181,7 @@ func (f *finder) copilot() {
 	}
 }
 
+// gemini finds the extensions of Gemini CLI. A linked extension stays in the folder that its install record names.
 func (f *finder) gemini() {
 	extensions := filepath.Join(f.userDir(), "extensions")
 	enablement := f.read(extensions, "extension-enablement.json")

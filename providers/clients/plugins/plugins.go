@@ -62,6 +62,8 @@ type plugin struct {
 	disabled bool
 	// overrides becomes [Server.Overrides].
 	overrides bool
+	// skipsDefaultFile is true if the client ignores .mcp.json when the manifest names another file of servers.
+	skipsDefaultFile bool
 	// isSkillFolder is true for a plugin that lies among the client's ordinary skills, where its own SKILL.md is listed.
 	isSkillFolder bool
 	// listing is the plugin's entry in its marketplace's file, and listingPath is that file. A listing can declare servers
@@ -154,7 +156,10 @@ func (f *finder) addPluginServers(p plugin, manifestPath string, manifest *tree.
 			}
 		}
 	}
-	addFile(".mcp.json")
+	declared := tree.Value(manifest, "mcpServers")
+	if namesFile := declared != nil && declared.Kind == tree.String; !namesFile || !p.skipsDefaultFile {
+		addFile(".mcp.json")
+	}
 	addDeclared(p.listingPath, p.listing)
 	addDeclared(manifestPath, manifest)
 }
