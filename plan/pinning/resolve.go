@@ -129,7 +129,8 @@ func finish(address addr.Address, replaced []candidate, resolve func() (lock.Pin
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return pinned, finding.Refusal(finding.DigestMismatch, address,
 			fmt.Sprintf("%s cannot be locked: %v", address, mismatch),
-			"A published version must never change. Check your registry or mirror, and pin another version.")
+			"A published version must never change. Ask its publisher why it changed, check any mirror that serves it, "+
+				"or pin another version.")
 	}
 	if invalid, ok := errors.AsType[*provenance.InvalidError](err); ok {
 		return pinned, finding.Refusal(finding.ProvenanceInvalid, address,

@@ -69,7 +69,7 @@ func (m *Manifest) Bind(inputs map[string][]stack.Text, goos string) (Launch, er
 		words := known.fill(arg)
 		isFlagValue := i > 0 && strings.HasPrefix(cfg.Args[i-1], "-") && !strings.HasPrefix(arg, "-")
 		if len(words) == 0 && isFlagValue && !m.isList(arg) {
-			words = []stack.Text{""} // Otherwise the flag would take the next argument as its value.
+			words = []stack.Text{""} // An empty value keeps the flag from taking the next argument.
 		}
 		launch.Args = append(launch.Args, words...)
 	}
@@ -124,7 +124,7 @@ func (m *Manifest) values(inputs map[string][]stack.Text) (values, error) {
 	}
 	for _, name := range names {
 		setting, given := m.UserConfig[name], inputs[name]
-		if problem := setting.check(name, given); problem != "" {
+		if problem := setting.problemWith(name, given); problem != "" {
 			problems = append(problems, fmt.Sprintf("The input %q %s.", name, problem))
 		}
 		var chosen []stack.Text
@@ -155,8 +155,8 @@ func fromStackFolder(path stack.Text) stack.Text {
 	return stack.RefRoot.Text() + "/" + path
 }
 
-// check returns what is wrong with the given values, or "".
-func (s Setting) check(name string, given []stack.Text) string {
+// problemWith returns what is wrong with the given values, or "".
+func (s Setting) problemWith(name string, given []stack.Text) string {
 	secret := registry.Input{Name: name}.SecretName()
 	isMissing := len(given) == 0 && s.mustBeGiven()
 	isPlainText := len(given) > 0 && len(stack.SecretsIn(given)) == 0
@@ -169,14 +169,16 @@ func (s Setting) check(name string, given []stack.Text) string {
 		return "takes one value, not a list"
 	}
 	for _, value := range given {
-		if problem := s.checkType(value.String()); problem != "" && len(value.Refs()) == 0 {
+		isKnownNow := len(value.Refs()) == 0 // A secret or a path gets its value only at launch.
+		if problem := s.typeProblem(value.String()); problem != "" && isKnownNow {
 			return problem
 		}
 	}
 	return ""
 }
 
-func (s Setting) checkType(value string) string {
+// typeProblem returns why a value does not fit the setting's type or range, or "".
+func (s Setting) typeProblem(value string) string {
 	switch number, err := strconv.ParseFloat(value, 64); {
 	case s.Type == "boolean" && value != "true" && value != "false":
 		return "takes true or false"

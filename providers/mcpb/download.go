@@ -3,6 +3,8 @@ package mcpb
 import (
 	"context"
 	"crypto"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 const maxBundleSize = 256 << 20
@@ -29,6 +32,10 @@ func (s *Source) download(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := client.Bytes(ctx, fetch.Request{URL: address, Limit: maxBundleSize, MaxAge: fetch.Revalidate})
+	if _, isTooLarge := errors.AsType[*fetch.SizeError](err); isTooLarge {
+		return nil, remedy.With(fmt.Errorf("%s is larger than %d MiB, the most that a bundle may be", address,
+			maxBundleSize>>20), useAnotherSource)
+	}
 	if err != nil {
 		return nil, err
 	}

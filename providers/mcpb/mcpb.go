@@ -22,7 +22,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-const digestPrefix = "sha256:"
+const (
+	digestPrefix     = "sha256:"
+	useAnotherSource = "Check the address. If it is right, tell the bundle's publisher, or use another source for the server"
+)
 
 var digestPattern = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
 
@@ -58,6 +61,7 @@ func CheckPackage(want stack.Package) error {
 	return nil
 }
 
+// isSafeURL reports whether an address has no credential in it, and uses https or else stays on this machine.
 func isSafeURL(text string) bool {
 	address, err := url.Parse(text)
 	if err != nil || address.User != nil || address.Hostname() == "" || credential.In("", text) != "" {
@@ -67,6 +71,7 @@ func isSafeURL(text string) bool {
 	return address.Scheme == "https" || address.Scheme == "http" && (ip.IsLoopback() || address.Hostname() == "localhost")
 }
 
+// addressOf returns the URL of a pin's bundle.
 func addressOf(pin lock.Pin) string { return strings.TrimPrefix(pin.Source, stack.BundleKind+":") }
 
 func digestOf(data []byte) string { return fmt.Sprintf("%s%x", digestPrefix, sha256.Sum256(data)) }
@@ -87,17 +92,10 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	pin := lock.Pin{Source: want.Source.String(), Digest: digestOf(data)}
 	if strings.HasPrefix(want.Version, digestPrefix) && want.Version != pin.Digest {
 		return lock.Pin{}, nil, remedy.With(
-			fmt.Errorf("%s has the digest %s, and should have %s", want.Source.Name, pin.Digest, want.Version),
+			&source.DigestError{Package: want.Source.Name, Locked: want.Version, Got: pin.Digest},
 			"Ask its publisher why the file has changed")
 	}
-	text, err := readManifest(data)
-	var manifest *Manifest
-	if err == nil {
-		manifest, err = parseManifest(text)
-	}
-	if err == nil {
-		_, err = manifest.program("")
-	}
+	text, manifest, err := usableManifest(data)
 	if err != nil {
 		return lock.Pin{}, nil, fmt.Errorf("cannot use the bundle %s: %w", want.Source.Name, err)
 	}
@@ -108,6 +106,19 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 			`Name the address of the version that you want, or accept this one with "mcpm lock --upgrade"`)
 	}
 	return pin, files, nil
+}
+
+// usableManifest returns a bundle's manifest, as text and parsed. It fails unless mcpm can unpack and start the bundle.
+func usableManifest(bundle []byte) (text []byte, manifest *Manifest, err error) {
+	text, err = readManifest(bundle)
+	if err == nil {
+		manifest, err = parseManifest(text)
+	}
+	if err != nil {
+		return nil, nil, remedy.With(err, useAnotherSource)
+	}
+	_, err = manifest.program("")
+	return text, manifest, err
 }
 
 // Locked returns the manifest in a bundle's lock. It fails if the manifest does not match the pin.

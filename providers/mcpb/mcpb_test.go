@@ -5,9 +5,13 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
+	"mcpm/providers/source"
 	"mcpm/spec/stack"
 )
 
@@ -21,6 +25,8 @@ func TestListFilesRefusesWhatIsUnsafe(t *testing.T) {
 		`"c:x" would not stay`:      {{Name: "c:x"}},
 		`"a/NUL" would not stay`:    {{Name: "a/NUL"}},
 		"is a link":                 {link},
+		"a file and a folder":       {{Name: "A"}, {Name: "a/b/c"}},
+		"more than 100000 files":    slices.Repeat([]zip.FileHeader{{Name: "a"}}, maxFiles+1),
 		"two files":                 {{Name: "a"}, {Name: "./A"}},
 		"unpacks to more than 1024": {{Name: "a", UncompressedSize64: 600 << 20}, {Name: "b", UncompressedSize64: 1 << 63}},
 	} {
@@ -89,5 +95,17 @@ func TestBind(t *testing.T) {
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s", c.config, got, c.want)
 		}
+	}
+}
+
+func TestResolveRefusesATooLargeFile(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", fmt.Sprint(maxBundleSize+1))
+	}))
+	defer server.Close()
+	want := stack.Package{Source: stack.Source{Kind: stack.BundleKind, Name: server.URL}}
+	_, _, err := New(t.TempDir(), false).Resolve(t.Context(), source.Request{Want: want})
+	if err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
+		t.Errorf("got %v", err)
 	}
 }

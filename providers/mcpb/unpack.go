@@ -36,25 +36,32 @@ func listFiles(data []byte) (map[string]*zip.File, error) {
 	case len(archive.File) > maxFiles:
 		return nil, fmt.Errorf("it has more than %d files", maxFiles)
 	}
-	files, seen := map[string]*zip.File{}, map[string]bool{}
+	files, lowerCaseNames := map[string]*zip.File{}, map[string]bool{}
 	var size uint64
 	for _, file := range archive.File {
 		name := cleanPath(file.Name)
 		size += min(file.UncompressedSize64, maxUnpackedSize+1)
 		switch mode := file.Mode(); {
-		case mode.IsDir() || strings.HasSuffix(file.Name, `\`):
+		case mode.IsDir() || strings.HasSuffix(file.Name, `\`): // A folder is made when its first file is unpacked.
 		case !isPortable(name):
 			return nil, fmt.Errorf("its file %q would not stay inside its folder on every system", file.Name)
 		case mode.Type() == fs.ModeSymlink && strings.HasSuffix(path.Dir(name), "node_modules/.bin"):
-			// These links are for npm's scripts, which a bundle never runs.
+			// These links are skipped, because they are for npm's scripts, which a bundle never runs.
 		case !mode.IsRegular():
 			return nil, fmt.Errorf("%q in it is a link or a special file", file.Name)
-		case seen[strings.ToLower(name)]:
+		case lowerCaseNames[strings.ToLower(name)]:
 			return nil, fmt.Errorf("it has two files called %q, if letter case is ignored", file.Name)
 		case size > maxUnpackedSize:
 			return nil, fmt.Errorf("it unpacks to more than %d MiB", maxUnpackedSize>>20)
 		default:
-			files[name], seen[strings.ToLower(name)] = file, true
+			files[name], lowerCaseNames[strings.ToLower(name)] = file, true
+		}
+	}
+	for name := range files {
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			if lowerCaseNames[strings.ToLower(folder)] {
+				return nil, fmt.Errorf("it has both a file and a folder called %q, if letter case is ignored", folder)
+			}
 		}
 	}
 	return files, nil
@@ -63,6 +70,7 @@ func listFiles(data []byte) (map[string]*zip.File, error) {
 // cleanPath is like [path.Clean], but also accepts the backslashes that Windows tools write.
 func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
 
+// isPortable reports whether a cleaned path names an ordinary file below a folder on every system.
 func isPortable(name string) bool {
 	return name != "." && fs.ValidPath(name) && !strings.ContainsAny(name, ":\x00") &&
 		!slices.ContainsFunc(strings.Split(name, "/"), stack.IsDeviceName)
@@ -129,7 +137,7 @@ func (s *Source) Install(
 		}
 	}
 	if program.Runtime == "node" && files["package.json"] == nil {
-		// Node would otherwise take its settings from a package.json in a folder above the tree.
+		// An empty package.json keeps Node from taking its settings from one in a folder above the bundle.
 		return root.WriteFile("package.json", []byte("{}\n"), 0o644)
 	}
 	return nil

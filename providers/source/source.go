@@ -86,15 +86,15 @@ type Progress func(done, total int)
 // ErrOffline is wrapped by the error for work that needs the network in offline mode.
 var ErrOffline = errors.New("this needs the network, which --offline forbids")
 
-// DigestError reports a package whose bytes do not have the locked digest.
+// DigestError reports a package whose bytes do not have the expected digest.
 type DigestError struct {
 	Package string
-	Locked  string
-	Got     string
+	// Locked is the digest that the lock, the stack or a registry's listing gives. Got is the digest of the bytes.
+	Locked, Got string
 }
 
 func (e *DigestError) Error() string {
-	return fmt.Sprintf("%s now has the digest %s, but the lock has %s", e.Package, e.Got, e.Locked)
+	return fmt.Sprintf("%s has the digest %s, and should have %s", e.Package, e.Got, e.Locked)
 }
 
 // Advice says in whole sentences how to go on. pin is the pin whose tree has the package.
