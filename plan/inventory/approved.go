@@ -174,6 +174,7 @@ func (a *Approved) isLauncherEntry(e Entry, expected DeclaredServer) bool {
 		slices.Equal(e.Entry.Args, []string{"run", a.Stack + "/" + expected.Server})
 }
 
+// isStartedBy reports whether an entry starts the server's own command, URL or package, whatever its arguments.
 func (s DeclaredServer) isStartedBy(e Entry) bool {
 	if line := append([]string{e.Entry.Command}, e.Entry.Args...); len(s.Command) > 0 {
 		return e.Entry.URL == "" && slices.Equal(line[:min(len(line), len(s.Command))], s.Command)

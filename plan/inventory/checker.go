@@ -132,12 +132,14 @@ func (c Checker) CheckFiles(files []File) []finding.Finding {
 	return findings
 }
 
+// checkUnconfigured returns a note for each approved server that none of the entries is for.
 func (c Checker) checkUnconfigured(entries []Entry) []finding.Finding {
 	if c.Approved == nil {
 		return nil
 	}
 	missing := map[string]bool{}
 	for _, name := range c.Approved.Names {
+		// A pattern or a plugin's name does not stand for one server.
 		missing[name] = !strings.Contains(name, "*") && !strings.HasPrefix(name, "plugin.")
 	}
 	for _, expected := range c.Approved.Declared {

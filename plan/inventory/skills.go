@@ -29,7 +29,7 @@ type SkillFolder struct {
 // Skill is an installed skill, whoever put it there.
 type Skill struct {
 	Name string `json:"name"`
-	// SkillFolder's Path is the skill's own folder.
+	// In a Skill, Path is the skill's own folder, and not the folder in which clients look.
 	SkillFolder
 	Standing Standing `json:"standing"`
 	// Resolved is Path with symlinks resolved. It is empty for a link that leaves the repository.
@@ -99,7 +99,9 @@ func (f *skillFinder) search(folder SkillFolder, depth int) {
 	}
 	resolved, err := resolve(folder.Path)
 	// A link that leaves the repository is listed, but not followed.
-	if err != nil && disk.Exists(folder.Path) || depth > 0 && disk.Exists(filepath.Join(resolved, skills.MainFile)) {
+	leavesRepository := err != nil && disk.Exists(folder.Path)
+	isSkill := err == nil && depth > 0 && disk.Exists(filepath.Join(resolved, skills.MainFile))
+	if leavesRepository || isSkill {
 		f.found = append(f.found, Skill{
 			Name: filepath.Base(folder.Path), SkillFolder: folder, Standing: Unjudged, Resolved: resolved,
 		})
@@ -111,8 +113,8 @@ func (f *skillFinder) search(folder SkillFolder, depth int) {
 	f.visited[resolved] = true
 	entries, _ := os.ReadDir(resolved) // A client cannot load what cannot be listed.
 	for _, entry := range entries {
-		// Codex keeps its built-in skills in .system.
-		if !entry.Type().IsRegular() && (entry.Name() != ".system" || folder.Scope == stack.ScopeProject) {
+		isCodexBuiltIn := entry.Name() == ".system" && folder.Scope != stack.ScopeProject
+		if !entry.Type().IsRegular() && !isCodexBuiltIn {
 			f.search(SkillFolder{filepath.Join(folder.Path, entry.Name()), folder.Clients, folder.Scope}, depth+1)
 		}
 	}
@@ -169,8 +171,8 @@ func (s Skill) isRefusedBy(policy stack.Policy) bool {
 	return !guarding.Patterns(policy.Approved).Match(addr.Skill(s.Name).String())
 }
 
-// Check sets each skill's standing, and returns a finding for each that a policy objects to. mcpm never removes a skill
-// that it did not write, so unmanaged = "remove" refuses the skill instead.
+// Check sets each skill's standing, and returns a finding for each that a policy objects to. Under unmanaged = "remove"
+// such a skill is refused, because mcpm never removes a skill that it did not write.
 func (a ApprovedSkills) Check(found []Skill) (findings []finding.Finding) {
 	for i, s := range found {
 		found[i].Standing = a.Standing(s)

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/permit"
-
 	"mcpm/providers/clients"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
 )
 
 // ContextSize measures the tool definitions that the stack's servers add to one client's context.

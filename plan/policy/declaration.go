@@ -4,15 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/permit"
-
 	"mcpm/providers/registry"
 	"mcpm/spec/credential"
 	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
 	"mcpm/spec/host"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -5,13 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/permit"
-
 	"mcpm/providers/provenance"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -44,7 +42,7 @@ func (r Rules) checkInherited(
 				ServerEvidence: evidence[name], policy: inherited.Policy, declared: r.Servers[name], address: addr.Server(name),
 				now: now,
 			}
-			c.declared.Repository = ""
+			c.declared.Repository = "" // The stack expects that builder, and the inherited policy does not.
 			// allow_scripts counts as a waiver, so it applies only if the inherited policy lets a stack waive install
 			// scripts, or if the server and the policy come from the same module.
 			if inherited.From != addr.Module(c.declared.Module).String() &&
@@ -56,8 +54,8 @@ func (r Rules) checkInherited(
 				if inherited.Policy.Advisories == stack.Required {
 					c.reportUncheckedAdvisories()
 				}
-				// These fields cause refusals under every policy. Clear them, so that those refusals are not attributed to
-				// the inherited policy.
+				// Clear the fields that cause refusals under every policy, so that those refusals are not attributed to the
+				// inherited one.
 				c.MustBeChecked, c.ReplacesRunner = false, false
 				c.checkProvenance()
 				c.checkPackages()

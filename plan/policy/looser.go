@@ -93,6 +93,7 @@ func (r Rules) ForCommittedFiles(old Rules) *Rules {
 	if r.Policy.Unmanaged == stack.Remove {
 		r.Policy.Unmanaged = stack.Refuse
 	}
+	// If the old policy refused unapproved entries, a change cannot approve more of them.
 	if old.Policy.Unmanaged.Strictness(stack.Ignore) > stack.Warn.Strictness("") {
 		r.Policy.Approved = slices.DeleteFunc(slices.Clone(r.Policy.Approved), func(name string) bool {
 			return !guarding.Patterns(old.Policy.Approved).Match(name)

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/spec/sorted"
-
-	"mcpm/guard/permit"
-
 	"mcpm/guard/inspect"
+	"mcpm/guard/permit"
 	"mcpm/guard/pins"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
 )
 
 // lowTrust is the score below which a server should not share a client with a privileged server. An unsigned

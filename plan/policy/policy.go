@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/inspect"
 	"mcpm/guard/pins"
 	"mcpm/plan/trust"
@@ -23,6 +21,7 @@ import (
 	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -40,13 +39,15 @@ type Rules struct {
 	// Servers has an element for each server of the stack.
 	Servers map[string]Declaration `json:"servers"`
 
+	// skills is set by [Rules.WithSkills], and is not saved with a plan.
 	skills map[string]SkillEvidence
 }
 
 // Declaration holds the facts from a server's own block that the checks need.
 type Declaration struct {
 	// Origin is the server's source, or "command:" followed by its program. It is empty for a remote server.
-	Origin     string `json:"origin"`
+	Origin string `json:"origin"`
+	// Module names the module that declares the server. Repository, Via and Bin are the block's attributes.
 	Module     string `json:"module,omitempty"`
 	Repository string `json:"repository,omitempty"`
 	Via        string `json:"via,omitempty"`

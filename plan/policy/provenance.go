@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"mcpm/guard/permit"
-
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
 )
@@ -36,20 +35,20 @@ func (c *checker) checkProvenance() {
 
 func (c *checker) reportUnverified(current lock.Provenance) {
 	required := c.policy.RequireProvenance || c.declared.Repository != ""
-	// Anyone can create a certificate authority, so a new pin must not claim a builder that only an unknown authority has
-	// signed for.
+	// A new pin must not claim a builder that only an unknown authority has signed for, because anyone can create a
+	// certificate authority.
 	unproven := c.Evidence.Pin.Provenance.State == lock.Verified && current.Signer == lock.UnknownAuthority
-	unchecked := errorIf(required || c.MustBeChecked && (unproven || c.replacesSignedBytes()))
+	severityIfUnchecked := errorIf(required || c.MustBeChecked && (unproven || c.replacesSignedBytes()))
 	switch why := c.Evidence.Proof.Unchecked; {
 	case why != "":
-		c.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
+		c.report(severityIfUnchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
 			"Try again when Sigstore's trusted root can be fetched, or name a copy of it in MCPM_TRUSTED_ROOT.")
 	case current.State == lock.Verified:
 		c.report(errorIf(required), finding.ProvenanceUnlocked,
 			fmt.Sprintf("was built by %s, which the lock does not say", current.Builder),
 			`Run "mcpm lock" and commit the result, so that later releases are held to that builder.`)
 	default:
-		c.findings = append(c.findings, permit.CheckProvenance(c.address, current, required, unchecked)...)
+		c.findings = append(c.findings, permit.CheckProvenance(c.address, current, required, severityIfUnchecked)...)
 	}
 }
 

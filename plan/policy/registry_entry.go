@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"mcpm/guard/permit"
-
 	"mcpm/providers/registry"
 	"mcpm/spec/credential"
 	"mcpm/spec/finding"

@@ -3,10 +3,9 @@ package policy
 import (
 	"fmt"
 
-	"mcpm/spec/stack"
-
 	"mcpm/spec/addr"
 	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
 )
 
 // DroppedRepositories returns a sentence for each server whose repository attribute was removed or changed since

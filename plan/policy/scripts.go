@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"mcpm/guard/permit"
-
 	"mcpm/spec/finding"
 	"mcpm/spec/stack"
 )
 
+// optionalScripts lists the packages for which [WorksWithoutScript] is true.
 var optionalScripts = []string{
 	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure",
 	"cpu-features", "es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver",

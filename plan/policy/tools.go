@@ -6,16 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/permit"
-
 	"mcpm/guard/pins"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 )
 
 // MeasureTools counts the tools for which isOffered is true, and estimates the tokens that those tools and the

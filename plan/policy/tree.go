@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mcpm/guard/permit"
-
 	"mcpm/plan/trust"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
@@ -17,6 +16,7 @@ import (
 
 const pinAnotherVersion = "Pin another version, with overrides for a dependency"
 
+// checkPackages checks the age and the install scripts of every package in the tree.
 func (c *checker) checkPackages() {
 	c.checkReleaseAge()
 	c.checkInstallScripts()
@@ -81,7 +81,7 @@ func (c *checker) checkPackageStatus() {
 	}
 	for _, rule := range []finding.Rule{finding.Deprecated, finding.Yanked, finding.Deleted} {
 		if len(withdrawn[rule]) > 0 {
-			// Registries remove malware by deleting it, so a deleted release is refused if it is about to come into use.
+			// A deleted release is refused if it is about to come into use, because registries remove malware by deleting it.
 			c.report(errorIf(rule == finding.Deleted && c.NewOrRechecked), rule,
 				fmt.Sprintf("has a release that is %s: %s", rule, listFirstFew(withdrawn[rule])),
 				pinAnotherVersion+permit.OrWaive(rule))

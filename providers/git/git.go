@@ -39,6 +39,7 @@ type Client struct {
 	environ []string
 	offline bool
 
+	// These remember git's environment, each repository's refs, and the folder of each fetch.
 	environments memo.Values[[]string]
 	refs         memo.Values[refs]
 	fetches      memo.Values[string]
@@ -93,5 +94,8 @@ func (c *Client) runRemote(ctx context.Context, url, repository string, args ...
 	}
 	return output, err
 }
+
+// noRepository returns a path at which there is no repository, for the commands that need none.
+func (c *Client) noRepository() string { return filepath.Join(c.dir, "none") }
 
 func (c *Client) makeCacheDir() error { return os.MkdirAll(c.dir, disk.Private.Dir) }

@@ -31,16 +31,17 @@ func (c *Client) ReadSkill(ctx context.Context, pin lock.Pin) (skills.Files, tim
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	next := func() []byte {
+	// The output has each requested object in order, as a line with its size, its content and a newline.
+	nextObject := func() []byte {
 		header, rest, _ := bytes.Cut(output, []byte("\n"))
 		size, _ := strconv.Atoi(string(header)) // listSkill has shown that each object exists.
 		size = min(size, len(rest))
 		output = bytes.TrimPrefix(rest[size:], []byte("\n"))
 		return rest[:size:size]
 	}
-	date, files := commitDate(string(next())), skills.Files{}
+	date, files := commitDate(string(nextObject())), skills.Files{}
 	for _, blob := range blobs {
-		files[blob.name] = skills.File{Data: next(), Executable: blob.executable}
+		files[blob.name] = skills.File{Data: nextObject(), Executable: blob.executable}
 	}
 	return files, date, nil
 }
@@ -62,7 +63,8 @@ func (c *Client) listSkill(ctx context.Context, repository string, pin lock.Pin)
 		var mode, kind, id string
 		var size int64
 		_, err := fmt.Sscan(details, &mode, &kind, &id, &size) // A submodule has no size.
-		if name = selection.Offer(name, size, err == nil && strings.HasPrefix(mode, "100")); name != "" {
+		isPlainFile := err == nil && strings.HasPrefix(mode, "100")
+		if name = selection.Offer(name, size, isPlainFile); name != "" {
 			blobs = append(blobs, blob{name, id, mode == "100755"})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -133,7 +132,7 @@ func (r refs) newestTag(versions string) (newest string) {
 
 func (c *Client) listRefs(ctx context.Context, url string) (refs, error) {
 	return c.refs.Get(url, func() (refs, error) {
-		listed, err := c.runRemote(ctx, url, filepath.Join(c.dir, "none"), "ls-remote", "--", url,
+		listed, err := c.runRemote(ctx, url, c.noRepository(), "ls-remote", "--", url,
 			defaultBranch, "refs/heads/*", "refs/tags/*")
 		found := refs{}
 		for line := range strings.Lines(string(listed)) {
@@ -179,10 +178,10 @@ func (c *Client) PackageStatus(ctx context.Context, pin lock.Pin) (source.Packag
 	}
 	listed, err := c.listRefs(ctx, url)
 	switch full := listed.find(ref); {
-	case err != nil || listed[full] == pin.Digest:
+	case err != nil || listed[full] == pin.Digest: // There is nothing to report.
 	case full == "":
 		status.Gone = true
-	case pin.Tag == "":
+	case pin.Tag == "": // Only a ref that may move is kept in Tag, so this is a release's tag.
 		status.Mismatch = &source.DigestError{Package: url + " " + ref, Locked: pin.Digest, Got: listed[full]}
 	default:
 		var history []string

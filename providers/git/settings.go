@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,14 +13,15 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// fixedSettings come last, so they override the user's.
+// fixedSettings override the user's. Each is a key, a newline and a value, as "git config -z" prints it.
 var fixedSettings = []string{
-	// Each setting is a key, a newline and a value, as "git config -z" prints it.
 	"protocol.allow\nnever", "protocol.https.allow\nalways", "protocol.http.allow\nalways", "protocol.ssh.allow\nalways",
-	// A stack cannot name a file, but the user's insteadOf may lead to a local mirror.
+	// Local files are allowed for a mirror that the user's insteadOf leads to. A stack cannot name one.
 	"protocol.file.allow\nalways",
 	"core.hooksPath\n" + os.DevNull, "credential.interactive\nfalse", "fetch.recurseSubmodules\nfalse", "gc.auto\n0",
-	"maintenance.auto\nfalse", "fetch.unpackLimit\n1",
+	"maintenance.auto\nfalse",
+	// A fetch stays one packed file, which is quick to measure against the size limit.
+	"fetch.unpackLimit\n1",
 	// Only a host that the user's known_hosts lists is offered a key.
 	"core.sshCommand\nssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o ForwardAgent=no",
 }
@@ -37,7 +37,7 @@ func (c *Client) environment(ctx context.Context) ([]string, error) {
 	if err := c.makeCacheDir(); err != nil {
 		return nil, err
 	}
-	list := exec.CommandContext(ctx, "git", "--git-dir="+filepath.Join(c.dir, "none"), "config", "--list", "-z")
+	list := exec.CommandContext(ctx, "git", "--git-dir="+c.noRepository(), "config", "--list", "-z")
 	list.Dir, list.Env = c.dir, c.environ
 	listed, err := process.Output(list)
 	if errors.Is(err, exec.ErrNotFound) {
@@ -66,6 +66,7 @@ func (c *Client) environment(ctx context.Context) ([]string, error) {
 func isSafe(setting string) bool {
 	key, value, _ := strings.Cut(setting, "\n")
 	section, rest, _ := strings.Cut(key, ".")
+	// A key with three parts, such as http.URL.extraHeader, names its host in the middle.
 	switch namesHost := strings.Contains(rest, "."); {
 	case namesHost:
 		return section == "http" || section == "credential" || section == "url"

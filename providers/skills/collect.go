@@ -66,10 +66,12 @@ type Selection struct {
 	// Folder is the skill's folder in the source, or "" for the whole source.
 	Folder string
 
+	// files and size count what was offered inside Folder, and hasMain is true if that includes a SKILL.md.
 	files, size int64
 	hasMain     bool
-	// others lists the source's other skills, for the error about a wrong folder.
-	others  []string
+	// otherSkills lists the source's other skills, for the error about a wrong folder.
+	otherSkills []string
+	// problem is the first reason found to refuse the skill.
 	problem error
 }
 
@@ -77,8 +79,8 @@ type Selection struct {
 // the skill.
 func (s *Selection) Offer(name string, size int64, isPlainFile bool) string {
 	const maxOthers = 8
-	if path.Base(name) == MainFile && len(s.others) <= maxOthers {
-		s.others = append(s.others, fmt.Sprintf("%.80q", path.Dir(name)))
+	if path.Base(name) == MainFile && len(s.otherSkills) <= maxOthers {
+		s.otherSkills = append(s.otherSkills, fmt.Sprintf("%.80q", path.Dir(name)))
 	}
 	if s.Folder != "" {
 		var inside bool
@@ -88,7 +90,7 @@ func (s *Selection) Offer(name string, size int64, isPlainFile bool) string {
 	}
 	s.files, s.size, s.hasMain = s.files+1, s.size+min(size, MaxSize+1), s.hasMain || name == MainFile
 	switch {
-	case s.problem != nil:
+	case s.problem != nil: // No more files are read after the first problem.
 	case !isPlainFile:
 		s.problem = linkError(name)
 	case !lock.IsSkillPath(name):
@@ -110,8 +112,8 @@ func (s *Selection) Finish() error {
 		return &SelectionError{s.problem}
 	}
 	advice := "Check the source and its version"
-	if len(s.others) > 0 {
-		advice = "Set path to a skill's folder, such as " + strings.Join(s.others, ", ")
+	if len(s.otherSkills) > 0 {
+		advice = "Set path to a skill's folder, such as " + strings.Join(s.otherSkills, ", ")
 	}
 	return &SelectionError{remedy.With(fmt.Errorf("it has no %s", path.Join(s.Folder, MainFile)), "%s", advice)}
 }

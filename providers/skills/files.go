@@ -23,6 +23,9 @@ import (
 // MainFile is the file that makes a folder a skill.
 const MainFile = "SKILL.md"
 
+// MaxSearchDepth is how many levels below a client's folder of skills mcpm looks for skills.
+const MaxSearchDepth = 8
+
 // These limits apply to one skill.
 const (
 	MaxFiles = 1000
@@ -111,12 +114,15 @@ func (f Files) checkPaths() error {
 // Clash returns two of the distinct paths that cannot exist together, or two empty strings. Paths clash if one is a
 // folder of the other, or if only letter case tells them or their folders apart.
 func Clash(names []string) (first, second string) {
+	// A use says how a file or a folder above it is spelled, and which file that is.
 	type use struct{ spelling, file string }
 	used := map[string]use{}
 	for _, name := range names {
 		for part := name; part != "."; part = path.Dir(part) {
 			key := strings.ToLower(norm.NFC.String(part))
-			if other, taken := used[key]; taken && (other.spelling != part || part == name || other.file == part) {
+			other, taken := used[key]
+			isSharedFolder := other.spelling == part && part != name && part != other.file
+			if taken && !isSharedFolder {
 				return other.file, name
 			}
 			used[key] = use{part, name}

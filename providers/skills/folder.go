@@ -24,6 +24,7 @@ var byProducts = []string{
 
 // Folder is a skill's folder as it was at one moment.
 type Folder struct {
+	// Snapshots holds the files by their slash-separated paths.
 	Snapshots map[string]disk.Snapshot
 	// ByProducts lists the paths that were left out, because a tool made them.
 	ByProducts []string
@@ -39,8 +40,9 @@ func ReadFolder(dir string, expected ...lock.Contents) (Folder, error) {
 
 type folderReader struct {
 	Folder
-	dir           string
-	expected      []lock.Contents
+	dir      string
+	expected []lock.Contents
+	// size and entries count the bytes read and the folder entries seen so far.
 	size, entries int
 }
 
@@ -52,7 +54,7 @@ func (r *folderReader) read(folder string) error {
 	r.entries += len(entries)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		switch entry, name := entries[i], path.Join(folder, entries[i].Name()); {
-		case r.entries > 4*MaxFiles || r.size > 2*MaxSize:
+		case r.entries > 4*MaxFiles || r.size > 2*MaxSize: // The margin allows for subfolders, by-products and edits.
 			err = ErrTooLarge
 		case (slices.Contains(byProducts, entry.Name()) || disk.IsStaged(name)) && !r.expects(name):
 			r.ByProducts = append(r.ByProducts, name)
@@ -68,6 +70,7 @@ func (r *folderReader) read(folder string) error {
 	return err
 }
 
+// expects reports whether name is an expected file, or a folder that holds one.
 func (r *folderReader) expects(name string) bool {
 	for _, contents := range r.expected {
 		for file := range contents {
@@ -97,6 +100,3 @@ func (f Folder) Files(known lock.Contents) Files {
 func (f Folder) Holds(contents lock.Contents) bool {
 	return len(contents) > 0 && len(contents) == len(f.Snapshots) && maps.Equal(f.Files(contents).Contents(), contents)
 }
-
-// MaxSearchDepth is how many levels below a client's folder of skills mcpm looks for skills.
-const MaxSearchDepth = 8

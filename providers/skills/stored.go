@@ -16,6 +16,7 @@ import (
 // so that git converts and ignores none of them, and so that no client or build tool loads them from there.
 const StoredName = "skill.json"
 
+// stored is the content of [StoredName].
 type stored struct {
 	disk.Versioned
 	Files map[string]storedFile `json:"files"`

@@ -147,7 +147,8 @@ func (s *Summary) readMainFile(name, text string) error {
 	return err
 }
 
-// readHooks adds a grant for each hook, at any depth in hooks. when holds the event and the matcher found so far.
+// readHooks adds a grant for each hook, at any depth in hooks. The usual shape is a map from events to lists of groups,
+// each with a matcher and its own hooks. when holds the event and the matcher found so far.
 func (s *Summary) readHooks(when string, hooks node) {
 	if hooks.scalar != "" {
 		s.grant(Hook, strings.TrimPrefix(when+": "+hooks.scalar, ": "))
@@ -168,6 +169,7 @@ func (s *Summary) readHooks(when string, hooks node) {
 	}
 }
 
+// readDependencies adds a grant for each MCP server in the text of an agents/openai.yaml.
 func (s *Summary) readDependencies(text string) error {
 	var settings node
 	err := yaml.Decode([]byte(text), &settings)

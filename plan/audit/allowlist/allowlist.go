@@ -36,11 +36,12 @@ type Options struct {
 	Programs []string
 }
 
-// server is one server to admit. If mcpm starts it, runs holds each STACK/SERVER and entry is empty.
+// server is one server to admit. If mcpm starts it, entry is empty and runTargets holds each STACK/SERVER that may
+// follow "mcpm run".
 type server struct {
-	name  string
-	runs  []string
-	entry clients.Entry
+	name       string
+	runTargets []string
+	entry      clients.Entry
 }
 
 // admitted is what a list has to admit.
@@ -63,6 +64,7 @@ func (f File) Make(ctx context.Context, ws *workspace.Workspace, options Options
 	if len(all.programs) == 0 {
 		all.programs = []string{ws.Executable}
 	}
+	// An entry in the user's file names mcpm by its full path, and one in a project by its bare name.
 	if slices.ContainsFunc(declared.Stack.Clients, func(block stack.Client) bool {
 		return block.ID == f.Client && block.Scope == stack.ScopeUser
 	}) {
@@ -70,20 +72,20 @@ func (f File) Make(ctx context.Context, ws *workspace.Workspace, options Options
 	} else {
 		all.programs = slices.Insert(all.programs, 0, client.Command)
 	}
-	isListed := slices.ContainsFunc(declared.Stack.Clients, func(block stack.Client) bool { return block.ID == f.Client })
+	isInStack := slices.ContainsFunc(declared.Stack.Clients, func(block stack.Client) bool { return block.ID == f.Client })
 	for _, launch := range declared.Launches {
-		// Anyone can add a client in stack.local.hcl, and it then gets the servers that all the others get.
+		// A client outside the stack gets the servers that all the others get, as it would if added in stack.local.hcl.
 		isForAll := len(launch.Clients) == len(declared.Stack.Clients)
-		if !slices.Contains(launch.Clients, f.Client) && (isListed || !isForAll) {
+		if getsServer := slices.Contains(launch.Clients, f.Client) || !isInStack && isForAll; !getsServer {
 			continue
 		}
 		next := server{name: launch.EntryName}
 		if next.entry, err = f.plainEntry(declared, launch); err != nil {
 			return nil, err
 		}
-		for _, name := range sorted.Union(options.Stacks) {
-			if next.entry.Command+next.entry.URL == "" {
-				next.runs = append(next.runs, name+"/"+launch.Name)
+		if next.entry.Command == "" && next.entry.URL == "" {
+			for _, name := range sorted.Union(options.Stacks) {
+				next.runTargets = append(next.runTargets, name+"/"+launch.Name)
 			}
 		}
 		all.servers = append(all.servers, next)
@@ -128,6 +130,7 @@ func declare(ctx context.Context, ws *workspace.Workspace, id string, options Op
 	return declared, nil
 }
 
+// stackWithModule returns the text of a stack that has only the given client and the module in the options.
 func stackWithModule(id string, options Options) diag.File {
 	source, version := options.Module, ""
 	if image, published := strings.CutPrefix(source, stack.ModuleKind+":"); published {

@@ -109,7 +109,7 @@ func renderCommands(all admitted, ignoreUserLists bool) ([]byte, error) {
 		} else if s.entry.Command != "" {
 			settings.Allowed = append(settings.Allowed, item{Command: append([]string{s.entry.Command}, s.entry.Args...)})
 		}
-		for _, run := range s.runs {
+		for _, run := range s.runTargets {
 			for _, program := range all.programs {
 				settings.Allowed = append(settings.Allowed, item{Command: []string{program, "run", run}})
 			}
@@ -142,16 +142,16 @@ func renderCodex(all admitted) ([]byte, error) {
 			text = fmt.Appendf(text, "url = %s\n", tomlString(s.entry.URL))
 			continue
 		}
-		if len(s.runs) > 0 {
-			s.entry = clients.Entry{Command: all.programs[0], Args: []string{"run", s.runs[0]}}
+		if len(s.runTargets) > 0 {
+			s.entry = clients.Entry{Command: all.programs[0], Args: []string{"run", s.runTargets[0]}}
 		}
 		var matchers []string
 		for _, arg := range s.entry.Args {
 			matchers = append(matchers, fmt.Sprintf(`{ match = "exact", value = %s }`, tomlString(arg)))
 		}
-		if len(s.runs) > 1 {
+		if len(s.runTargets) > 1 {
 			var choices []string
-			for _, run := range s.runs {
+			for _, run := range s.runTargets {
 				choices = append(choices, regexp.QuoteMeta(run))
 			}
 			pattern := "^(?:" + strings.Join(choices, "|") + ")$"

@@ -25,9 +25,11 @@ func (l *Launch) readContainer(args []string) {
 		switch {
 		case flag == "-e", flag == "--env":
 			image.addVariable(value, l.Env)
-		case slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name"}, flag):
-		case flag == "--pull" && value != "never":
+		case slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name"}, flag),
+			flag == "--pull" && value != "never":
+			// These options do not change what the server can do.
 		case flag == "-v", flag == "--volume", flag == "--mount", strings.HasPrefix(flag, "--net") && value == "none":
+			// The image is still identified after these options, unless a mount gives the server a socket.
 			l.WhyUnpinnable = cmp.Or(l.WhyUnpinnable, "a source has no setting for its "+flag)
 			if strings.Contains(value, ".sock") {
 				return
@@ -43,6 +45,7 @@ func (l *Launch) readContainer(args []string) {
 	}
 }
 
+// addVariable records the value of an -e option. A bare name takes its value from the engine's own environment.
 func (p *Package) addVariable(assignment string, engineEnv map[string]string) {
 	variable, value, given := strings.Cut(assignment, "=")
 	if !given {

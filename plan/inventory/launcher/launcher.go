@@ -102,6 +102,7 @@ func cutWords(args []string, words ...string) ([]string, bool) {
 	return args[len(words):], true
 }
 
+// recognise identifies a command that starts a package runner, a container engine or another manager.
 func (l *Launch) recognise() {
 	program := l.Program()
 	for _, runner := range runners {
@@ -126,6 +127,7 @@ func (l *Launch) recognise() {
 	}
 }
 
+// cutRun returns the arguments after a leading "run" or "container run".
 func cutRun(args []string) ([]string, bool) {
 	if remainingArgs, runs := cutWords(args, "container", "run"); runs {
 		return remainingArgs, true

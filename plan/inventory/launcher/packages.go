@@ -44,6 +44,7 @@ var harmlessOptions = []string{
 var interpreters = []string{"tsx", "ts-node", "node", "bun", "deno", "sh", "bash", "python", "python3"}
 
 var (
+	// specPatterns matches a package's name and then its version, for each kind of source.
 	specPatterns = sync.OnceValue(func() map[string]*regexp.Regexp {
 		return map[string]*regexp.Regexp{
 			"npm":  regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)(?:@([\w.^~<>=*| +-]+))?$`),
@@ -52,7 +53,8 @@ var (
 	})
 	// runnerVariables matches the variables that configure a runner. They may select another registry, where the same
 	// name can be somebody else's package.
-	runnerVariables   = lazy.Regexp(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
+	runnerVariables = lazy.Regexp(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
+	// harmlessVariables matches those of them that change nothing about what is fetched.
 	harmlessVariables = lazy.Regexp(`(?i)_(yes|loglevel|update_notifier|fund|audit|no_progress|http_timeout|link_mode)$`)
 )
 

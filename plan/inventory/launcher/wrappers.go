@@ -42,6 +42,7 @@ func isMangledSwitch(arg string) bool {
 	return strings.EqualFold(arg, "C:/") || strings.EqualFold(arg, `C:\`)
 }
 
+// insideCmd returns the command after cmd.exe's /c, or nil if it uses shell syntax.
 func (l *Launch) insideCmd() []string {
 	index := slices.IndexFunc(l.Args, func(arg string) bool {
 		return strings.EqualFold(arg, "/c") || strings.EqualFold(arg, "//c") || isMangledSwitch(arg)
@@ -57,6 +58,7 @@ func (l *Launch) insideCmd() []string {
 	return inner
 }
 
+// insideEnv returns the command that env starts, and adds its assignments to Env. It returns nil if env has an option.
 func (l *Launch) insideEnv() []string {
 	index := slices.IndexFunc(l.Args, func(arg string) bool { return isOption(arg) || !strings.Contains(arg, "=") })
 	if index < 0 || isOption(l.Args[index]) {

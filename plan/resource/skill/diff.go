@@ -58,6 +58,7 @@ type differ struct {
 	desired, applied *state.Skill
 	observed         *observedSkill
 
+	// reasons says why the skill changes, and drifted lists the copies that were changed outside mcpm.
 	reasons []change.Reason
 	drifted []string
 }
@@ -75,7 +76,7 @@ func (d *differ) diff(k *Kind) {
 		d.Result.Record.Skills[d.name] = *d.desired
 		if old, next := k.applied[d.name], d.Desired.Skills[d.name]; !old.Pin.Equal(next.Pin) {
 			c.Text = diffText(old, next)
-			d.keep(change.WholeFile{Current: d.observed.nextText, Next: disk.Present(next.Files[skills.StoredName])})
+			d.writePermanent(change.WholeFile{Current: d.observed.nextText, Next: disk.Present(next.Files[skills.StoredName])})
 		}
 	}
 	if object, existed := c.Before.(*Object); existed {
@@ -174,8 +175,9 @@ func (d *differ) obstacle(dir string, isRecorded bool) (problem, advice string) 
 // in place also stays, except when it is in the repository and its skill leaves the stack. Such a copy came from a
 // teammate's apply.
 func (d *differ) removeCopy(dir string, recorded state.SkillCopy) {
+	wasThereBefore := recorded.Found && (d.Desired.Destroying || !recorded.InRepo)
 	switch found := d.observed.copies[dir]; {
-	case found.isSource || found.sharedWith != nil || recorded.Found && (d.Desired.Destroying || !recorded.InRepo):
+	case found.isSource || found.sharedWith != nil || wasThereBefore:
 		d.reasons = append(d.reasons, change.CopyStays)
 	case found.problem != nil:
 		d.AddFinding(finding.Warning, finding.SkillConflict, addr.Skill(d.name),

@@ -26,10 +26,11 @@ type Inquiry struct {
 	Selected resource.Selection
 	// TextOnly reads only the lock, and asks no registry or advisory service.
 	TextOnly bool
-	// A pin in InUse may get a cached answer. Any other pin gets Freshness, and must not be accepted unchecked unless it
-	// is in Checked.
-	InUse, Checked pinning.Set
-	Freshness      supply.Freshness
+	// InUse holds the pins for which a cached answer is enough. Freshness says how new any other pin's answer must be.
+	InUse     pinning.Set
+	Freshness supply.Freshness
+	// Checked holds the pins that were checked earlier, and so are accepted even if a check cannot run now.
+	Checked pinning.Set
 	// Replaced holds the pins that the new pins replace, ending with the applied ones.
 	Replaced []pinning.Set
 }

@@ -55,7 +55,10 @@ type observedCopy struct {
 // observer holds the state of one call to [Kind.Observe].
 type observer struct {
 	*resource.Observation
-	sources      []string
+	// sourceFolders holds the folders from which the stack's skills come.
+	sourceFolders []string
+	// otherRecords returns the records of other checkouts, and earlierLocks the lock at recent commits. Each reads them
+	// only once, and only if they are needed.
 	otherRecords func() []state.Record
 	earlierLocks func() []lock.Lock
 }
@@ -64,7 +67,7 @@ type observer struct {
 func (k *Kind) Observe(ctx context.Context, o *resource.Observation) (err error) {
 	ws := o.Workspace
 	r := observer{
-		Observation: o, sources: SourceFolders(ws, o.Desired.Record),
+		Observation: o, sourceFolders: SourceFolders(ws, o.Desired.Record),
 		otherRecords: sync.OnceValue(func() []state.Record {
 			records, _ := ws.Home.Records(ws.Root()) // A damaged record owns nothing.
 			return slices.DeleteFunc(records, state.Record.Abandoned)
@@ -87,13 +90,13 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) (err error)
 	}
 	if o.Desired.Rules != nil && len(o.Desired.SkillFolders) > 0 {
 		found := slices.DeleteFunc(inventory.FindSkills(ws.Root(), o.Desired.SkillFolders), func(s inventory.Skill) bool {
-			// The plan itself deals with these folders.
+			// Leave out mcpm's own copies, which the plan compares anyway. A plan with --target judges no other skill.
 			_, desired := o.Desired.Record.Skills[s.Name].Copies[s.Resolved]
 			_, applied := o.Observed.Applied.Skills[s.Name].Copies[s.Resolved]
 			return desired || applied || o.Selected.IsTargeted()
 		})
 		approved := Approved(ws, o.Desired.Record, o.Desired.Rules.UnmanagedSkills())
-		// Nobody has reviewed the personal stack, so its skills count as the user's own.
+		// The personal stack's skills count as the user's own, because nobody has reviewed that stack.
 		isPersonal := func(record state.Record) bool { return record.Personal }
 		approved.OtherRecords = slices.DeleteFunc(slices.Clone(r.otherRecords()), isPersonal)
 		k.unmanaged = approved.Check(found)
@@ -107,7 +110,7 @@ func (k *Kind) inquiry(o *resource.Observation) Inquiry {
 		Pins: o.Desired.Skills, Selected: o.Selected, TextOnly: !o.Desired.ChecksPolicy(), InUse: k.applied,
 		Freshness: supply.PreferLive, Replaced: []pinning.Set{locked, k.applied},
 	}
-	// Locked pins were checked when they were locked, so a checkout's first apply and --offline may skip the checks.
+	// A checkout's first apply and --offline may skip the checks of locked pins, which were checked when they were locked.
 	if o.Workspace.Offline || !o.Observed.Applied.Applied() {
 		q.Checked = locked
 	}
@@ -194,7 +197,7 @@ func (c *observedCopy) read(dir string, expected ...lock.Contents) bool {
 
 func (r observer) observeCopy(name, dir string, inRepo bool) (*observedCopy, error) {
 	desired, applied := r.Desired.Record.Skills[name].Pin.Contents, r.Observed.Applied.Skills[name].Pin.Contents
-	found := &observedCopy{isSource: slices.Contains(r.sources, dir)}
+	found := &observedCopy{isSource: slices.Contains(r.sourceFolders, dir)}
 	if !found.read(dir, desired, applied) {
 		return found, nil
 	}
@@ -220,12 +223,12 @@ func (r observer) observeCopy(name, dir string, inRepo bool) (*observedCopy, err
 	if found.isKnown {
 		return found, nil
 	}
-	return found, r.observeSaved(name, found)
+	return found, r.chooseBackup(name, found)
 }
 
-// observeSaved chooses the backup folder for an edited copy. The folder is named after the copy's digest, so equal
+// chooseBackup chooses the backup folder for an edited copy. The folder is named after the copy's digest, so equal
 // edits share one backup. If that folder now holds something else, another name is derived.
-func (r observer) observeSaved(name string, found *observedCopy) (err error) {
+func (r observer) chooseBackup(name string, found *observedCopy) (err error) {
 	contents := found.Files(nil).Contents()
 	for digest := contents.Digest(); ; digest = lock.FileDigest([]byte(digest)) {
 		if found.savedIn, err = disk.Resolve(r.Workspace.Home.SavedSkillDir(name, digest)); err != nil {

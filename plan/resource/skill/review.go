@@ -35,7 +35,8 @@ func (*Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 		return err
 	}
 	for name, skill := range r.SkillEvidence {
-		// A pull request can put any date into the lock, and an OCI registry has no date to check it against.
+		// A new OCI digest counts as released now, because a pull request can put any date into the lock, and the registry
+		// has no date to check it against.
 		if skill.NewOrRechecked && skill.Pin.IsImage() && skill.Pin.Digest != base[name].Pin.Digest {
 			skill.Evidence.Pin.Released = ws.Sources.Now
 		}

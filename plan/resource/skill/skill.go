@@ -110,8 +110,10 @@ func readersOf(declared *stack.Stack) []stack.Client {
 	return readers
 }
 
+// binder holds the state of one call to [Kind.Bind].
 type binder struct {
 	*resource.Binding
+	// readers lists the clients that get skills on this machine.
 	readers []stack.Client
 	// parents caches the resolved folder in which each client gets its skills.
 	parents memo.Values[string]

@@ -35,7 +35,7 @@ func catalogOf(files skills.Files) pins.Catalog {
 		if !isText {
 			text = fmt.Sprintf("%d bytes of data, with the hash %s", len(files[name].Data), files[name].Sum().Digest)
 		} else if !skills.IsProse(name) {
-			// The comparison ignores indentation, which has a meaning in code.
+			// Make indentation visible, because it has a meaning in code and the comparison ignores white space.
 			text = indentation().ReplaceAllStringFunc(text, strings.NewReplacer(" ", "·", "\t", "→").Replace)
 		}
 		value := frame.NewObject(frame.Field("description", frame.NewString(text)))

@@ -50,9 +50,9 @@ func (d *differ) createdDirs(dir string) (created []string) {
 	return sorted.Union(created)
 }
 
-// keep plans to write a file in mcpm's home that a rollback leaves in place. The file's path comes from its content, so
-// two skills or two copies may ask for the same file.
-func (d *differ) keep(file change.WholeFile) {
+// writePermanent plans to write a file in mcpm's home that a rollback leaves in place. It plans each path only once,
+// because the path comes from the content, and so two skills or two copies may ask for the same file.
+func (d *differ) writePermanent(file change.WholeFile) {
 	isSame := func(other change.WholeFile) bool { return other.Current.Path == file.Current.Path }
 	if !slices.ContainsFunc(d.Result.WholeFiles, isSame) {
 		file.Access, file.Keep = disk.Private, true
@@ -77,7 +77,7 @@ func (d *differ) saveEdits(dir string) {
 	}
 	for _, name := range sorted.Keys(files) {
 		if !found.isSaved {
-			d.keep(change.WholeFile{
+			d.writePermanent(change.WholeFile{
 				Current: disk.Snapshot{Path: filepath.Join(found.savedIn, filepath.FromSlash(name))},
 				Next:    disk.Present(files[name].Data), Executable: new(files[name].Executable),
 			})
