@@ -98,7 +98,8 @@ func (c Checker) checkPluginSkills(found []plugins.Skill, policies []stack.Polic
 // approved list decides the standing.
 func (c Checker) judgePlugin(plugin string, policies []stack.Policy) (Standing, []stack.Policy) {
 	isIn := func(approved guarding.Patterns) bool { return approved.Match(pluginAddress(plugin)) }
-	objecting := slices.DeleteFunc(slices.Clone(policies), func(policy stack.Policy) bool { return isIn(policy.Approved) })
+	approves := func(policy stack.Policy) bool { return isIn(policy.Approved) }
+	objecting := slices.DeleteFunc(slices.Clone(policies), approves)
 	switch {
 	case c.Approved == nil:
 		return Unjudged, objecting

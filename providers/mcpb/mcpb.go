@@ -24,7 +24,7 @@ import (
 
 const (
 	digestPrefix     = "sha256:"
-	useAnotherSource = "Check the address. If it is right, tell the bundle's publisher, or use another source for the server"
+	useAnotherSource = "Check the address. If it is right, tell its publisher, or use another source for the server"
 )
 
 var digestPattern = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)

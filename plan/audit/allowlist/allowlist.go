@@ -72,7 +72,8 @@ func (f File) Make(ctx context.Context, ws *workspace.Workspace, options Options
 	} else {
 		all.programs = slices.Insert(all.programs, 0, client.Command)
 	}
-	isInStack := slices.ContainsFunc(declared.Stack.Clients, func(block stack.Client) bool { return block.ID == f.Client })
+	isInStack := slices.ContainsFunc(declared.Stack.Clients,
+		func(block stack.Client) bool { return block.ID == f.Client })
 	for _, launch := range declared.Launches {
 		// A client outside the stack gets the servers that all the others get, as it would if added in stack.local.hcl.
 		isForAll := len(launch.Clients) == len(declared.Stack.Clients)

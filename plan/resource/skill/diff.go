@@ -76,7 +76,8 @@ func (d *differ) diff(k *Kind) {
 		d.Result.Record.Skills[d.name] = *d.desired
 		if old, next := k.applied[d.name], d.Desired.Skills[d.name]; !old.Pin.Equal(next.Pin) {
 			c.Text = diffText(old, next)
-			d.writePermanent(change.WholeFile{Current: d.observed.nextText, Next: disk.Present(next.Files[skills.StoredName])})
+			text := disk.Present(next.Files[skills.StoredName])
+			d.writePermanent(change.WholeFile{Current: d.observed.nextText, Next: text})
 		}
 	}
 	if object, existed := c.Before.(*Object); existed {

@@ -110,7 +110,7 @@ func (k *Kind) inquiry(o *resource.Observation) Inquiry {
 		Pins: o.Desired.Skills, Selected: o.Selected, TextOnly: !o.Desired.ChecksPolicy(), InUse: k.applied,
 		Freshness: supply.PreferLive, Replaced: []pinning.Set{locked, k.applied},
 	}
-	// A checkout's first apply and --offline may skip the checks of locked pins, which were checked when they were locked.
+	// A checkout's first apply and --offline may skip the checks of locked pins, which were made at lock time.
 	if o.Workspace.Offline || !o.Observed.Applied.Applied() {
 		q.Checked = locked
 	}

@@ -118,7 +118,8 @@ func (f *finder) codex() {
 				tables = append(tables, table)
 			}
 		}
-		found := plugin{id: id, dir: versionDir, disabled: len(tables) == 0 || codexDisables(tables), skipsDefaultFile: true}
+		disabled := len(tables) == 0 || codexDisables(tables)
+		found := plugin{id: id, dir: versionDir, disabled: disabled, skipsDefaultFile: true}
 		first := len(f.Servers)
 		f.addPlugin(found, ".codex-plugin/plugin.json", claudeManifest)
 		for i := first; i < len(f.Servers); i++ {

@@ -66,8 +66,8 @@ type plugin struct {
 	skipsDefaultFile bool
 	// isSkillFolder is true for a plugin that lies among the client's ordinary skills, where its own SKILL.md is listed.
 	isSkillFolder bool
-	// listing is the plugin's entry in its marketplace's file, and listingPath is that file. A listing can declare servers
-	// and skills as a manifest does.
+	// listing is the plugin's entry in its marketplace's file, and listingPath is that file. A listing can declare
+	// servers and skills as a manifest does.
 	listing     *tree.Node
 	listingPath string
 }
@@ -150,7 +150,8 @@ func (f *finder) addPluginServers(p plugin, manifestPath string, manifest *tree.
 			case item.Kind != tree.String:
 				f.addServerMap(p, path, item)
 			case strings.HasSuffix(item.Text, ".mcpb") || strings.HasSuffix(item.Text, ".dxt"):
-				f.addServer(p, path, clients.Listed{Name: tree.TextOf(declarer, "name"), Entry: clients.Entry{Command: item.Text}})
+				bundle := clients.Listed{Name: tree.TextOf(declarer, "name"), Entry: clients.Entry{Command: item.Text}}
+				f.addServer(p, path, bundle)
 			default:
 				addFile(strings.TrimPrefix(item.Text, "${CLAUDE_PLUGIN_ROOT}/"))
 			}

@@ -83,8 +83,8 @@ func declaredSkillFolders(pluginDir string, manifest *tree.Node) (dirs []string)
 	return dirs
 }
 
-// skillFolders returns the folders with a SKILL.md that lie at most depth levels below dir, or dir itself. visited holds
-// the resolved folders that were already searched, so that a link cannot make the search loop.
+// skillFolders returns the folders with a SKILL.md that lie at most depth levels below dir, or dir itself. visited
+// holds the resolved folders that were already searched, so that a link cannot make the search loop.
 func skillFolders(dir string, depth int, visited map[string]bool) (found []string) {
 	resolved, err := disk.Resolve(dir)
 	if err != nil || visited[resolved] {
