@@ -34,8 +34,9 @@ var kinds = []Kind{KindStack, KindModule, KindSecret, KindServer, KindGuard, Kin
 
 // Address identifies one resource. For a client, it identifies either the whole client or one entry in its file.
 type Address struct {
-	kind  Kind
-	name  string
+	kind Kind
+	name string
+	// entry is the key of an entry in a client's file. It is empty for any other address.
 	entry string
 }
 
@@ -68,17 +69,19 @@ func Entry(client, server string) Address {
 	return Address{kind: KindClient, name: client, entry: server}
 }
 
+// addressPattern captures the kind, the name, and an entry's name with or without quotes.
 var addressPattern = lazy.Regexp(`^([a-z]+)\.([\w-]+)(?:\[(".+")\]|\[([\w-]+)\])?$`)
 
 // Parse reads an address. The quotes around an entry's name are optional, because a shell removes them.
 func Parse(text string) (Address, error) {
 	if match := addressPattern().FindStringSubmatch(text); match != nil {
-		parsed := Address{kind: Kind(match[1]), name: match[2], entry: match[4]}
-		if match[3] != "" {
+		kind, name, quotedEntry, bareEntry := match[1], match[2], match[3], match[4]
+		parsed := Address{kind: Kind(kind), name: name, entry: bareEntry}
+		if quotedEntry != "" {
 			// A quoted name is not restricted, because an entry that mcpm did not write can have any name.
-			parsed.entry, _ = strconv.Unquote(match[3])
+			parsed.entry, _ = strconv.Unquote(quotedEntry)
 		}
-		badQuotes := match[3] != "" && parsed.entry == ""
+		badQuotes := quotedEntry != "" && parsed.entry == ""
 		misplacedEntry := parsed.entry != "" && parsed.kind != KindClient
 		if slices.Contains(kinds, parsed.kind) && !badQuotes && !misplacedEntry {
 			return parsed, nil

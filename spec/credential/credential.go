@@ -18,11 +18,13 @@ import (
 const Hidden = "(hidden)"
 
 const (
+	// minTokenLength is the length of the shortest value that counts as a credential because of its prefix.
 	minTokenLength = 20
 	// minNamedLength is the length of the shortest value that counts as a credential because of its name.
 	minNamedLength = 8
 )
 
+// tokenPrefixes lists how well-known vendors start their tokens.
 var tokenPrefixes = []string{
 	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "sk-", "sk_live_", "rk_live_",
 	"xoxb-", "xoxp-", "xapp-", "AKIA", "ASIA", "AIza", "hf_", "ntn_", "sbp_", "lin_api_", "tvly-", "eyJhbGci",
@@ -97,7 +99,8 @@ func HideValues(values map[string]string) map[string]string {
 	return hidden
 }
 
-// isToken reports whether word starts with a known vendor's prefix and is long enough to be a real token.
+// isToken reports whether word starts with a known vendor's prefix and is long enough to be a real token. It must also
+// have a digit or a capital, which a name such as sk-learn-model-server lacks.
 func isToken(word string) bool {
 	return len(word) >= minTokenLength &&
 		strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }) &&
@@ -149,6 +152,7 @@ func underSensitiveName(name, value string) string {
 	return value
 }
 
+// pathStart matches the start of a path: /, ~/, ./, ../ or a Windows drive.
 var pathStart = lazy.Regexp(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
 
 // isLiteral reports false for an empty value, a reference, and a placeholder such as <your-key>.

@@ -9,6 +9,7 @@ import (
 	"mcpm/spec/lazy"
 )
 
+// minRandomLength is the length of the shortest random text that counts as a credential if its name hints at one.
 const minRandomLength = 16
 
 var (
@@ -42,6 +43,7 @@ var (
 			regexp.MustCompile(`//hooks\.slack\.com/\S*/(\w{20,})`),
 		}
 	})
+	// loginName matches a name whose value may hold a user and a password together, such as DB_AUTH.
 	loginName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(
 			`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|(conn|connect|connection)([_-]?str(ing)?)?|dsn)$`)
@@ -62,6 +64,7 @@ var (
 // Inline is like [In] for a value in a client's file. It recognises the clients' own references, and it searches
 // more thoroughly, because a credential that it misses may get committed.
 func Inline(name, value string) string {
+	// Each candidate is a name and a value.
 	candidates := [][2]string{{name, value}}
 	for _, pair := range pairPatterns() {
 		for _, match := range pair.FindAllStringSubmatch(value, -1) {
@@ -89,6 +92,7 @@ func passwordInLogin(name, value string) string {
 		return ""
 	}
 	password := match[1] + match[2]
+	// "--user A:B" is a login, unless B is a group, as it is for a container. A user's own group repeats the name.
 	isUserOption := (name == "--user" || name == "-u") && match[1] != "" &&
 		!groupName().MatchString(password) && value != password+":"+password
 	if (isUserOption || loginName().MatchString(name)) && !notAPassword().MatchString(password) {
@@ -139,10 +143,11 @@ func findByName(name, value string) string {
 
 // isPath reports whether value is a path. It does not mistake a base64 key that starts with a slash for a path.
 func isPath(value string) bool {
-	capitals := len(value) - len(strings.Join(strings.FieldsFunc(value, unicode.IsUpper), ""))
-	if isRandom(value, 2*minRandomLength) && 5*capitals > len(value) && !strings.ContainsAny(value, `.\_-`) {
+	hasManyCapitals := countRunes(value, unicode.IsUpper) > len(value)/5
+	if isRandom(value, 2*minRandomLength) && hasManyCapitals && !strings.ContainsAny(value, `.\_-`) {
 		return false
 	}
+	// One random word after a slash is a key too.
 	afterSlash, rooted := strings.CutPrefix(value, "/")
 	if rooted && isName(afterSlash) && hasRandomPart(afterSlash) && !looksLikeWords(afterSlash) {
 		return false

@@ -19,13 +19,16 @@ var identifierPrefixes = []string{
 }
 
 var (
+	// keyCharacters matches the alphabets of keys: URL-safe text, which may follow a number and a colon, or base64.
 	keyCharacters = lazy.Regexp(`^(\d+:)?[\w.~-]+=*$|^[A-Za-z0-9+/]{32,}=*$`)
-	hostOrFile    = lazy.Regexp(`\.[a-z][a-z0-9]{0,7}$`)
+	// hostOrFile matches the last label of a host name, or a file's extension.
+	hostOrFile = lazy.Regexp(`\.[a-z][a-z0-9]{0,7}$`)
 	// prefixedID matches a UUID after a prefix that marks it as a key, such as sk- or token_.
 	prefixedID = lazy.Regexp(`(?i)^\w*(sk|key|pat|token|secret|api)[_-][0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
-// firstKey returns the first word that looks like a key of any vendor.
+// firstKey returns the first word that looks like a key of any vendor. It skips a word that follows a name such as
+// --commit, which says that the value is no credential.
 func firstKey(words []string) string {
 	for i, word := range words {
 		word = strings.Trim(word, `"',;`)
@@ -50,13 +53,17 @@ func looksLikeKey(word string) bool {
 	if isScrambled(strings.Join(parts, "")) || prefixedID().MatchString(word) {
 		return true
 	}
+	// The first part may be a vendor's prefix, so one of the others must be random. Letters and digits that alternate
+	// only a few times are more likely a name with a version.
 	return !strings.Contains(word, "/") && slices.ContainsFunc(parts[1:], func(part string) bool {
 		return isScrambled(part) ||
 			isRandom(part, minKeyLength) && (isHexadecimal(part) || countTransitions(part, unicode.IsDigit) >= 4)
 	})
 }
 
-// isScrambled reports whether text mixes upper and lower case at random. It requires more capitals than camel case has.
+// isScrambled reports whether text mixes upper and lower case at random. To rule out camel case, a quarter of the
+// characters must be capitals, and the case must change at every fourth character on average. Text without a digit
+// needs more than a third of capitals.
 func isScrambled(text string) bool {
 	capitals := countRunes(text, unicode.IsUpper)
 	return len(text) >= minKeyLength && 4*capitals >= len(text) && countRunes(text, unicode.IsLower) >= 3 &&

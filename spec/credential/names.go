@@ -6,10 +6,13 @@ import (
 	"mcpm/spec/lazy"
 )
 
+// passwordWords is a pattern for the words that mean a password wherever they appear in a name.
 const passwordWords = `passw(or[dt]|d)|passphrase|passcode|mnemonic|(seed|recovery)[_-]?phrase|redis(cli)?[_-]?auth`
 
 // These patterns classify the names of variables, options and headers.
 var (
+	// passwordName matches a name that ends in a word for a password. PWD alone is the working folder, so it does not
+	// match.
 	passwordName = lazy.Regexp(`(?i)(` + passwordWords + `|(^|[^a-z])(pass|pw|psw|pat|senha)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
 	// suggestiveName matches a name such as STRIPE_KEY, which is a weaker sign than API_KEY. The value must look random.
 	suggestiveName = lazy.Regexp(`(?i)(key|secret[_-]?id|api[_-]?hash|service[_-]?role|` +
@@ -22,7 +25,8 @@ var (
 		`^-*key$|(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
 	// phraseName matches a name whose value may be a password made of words.
 	phraseName = lazy.Regexp(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
-	pinName    = lazy.Regexp(`(?i)(^|[^a-z])pin$`)
+	// pinName matches the name of a numeric password.
+	pinName = lazy.Regexp(`(?i)(^|[^a-z])pin$`)
 	// keyHintName matches a name whose value may be a key, even if the name ends like that of a setting.
 	keyHintName = lazy.Regexp(`(?i)key|app[_-]?id$|^id$`)
 	// describingName matches a name whose value describes something, such as a credential's ID or file.
@@ -39,11 +43,13 @@ var (
 	// passwordMention matches a name that mentions a password. Such a name is a setting only if it also matches
 	// aboutPassword, so DB_PASSWORD_REPORTS holds a password.
 	passwordMention = lazy.Regexp(`(?i)` + passwordWords)
-	aboutPassword   = lazy.Regexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|` +
+	// aboutPassword matches the ending of a name such as PASSWORD_POLICY.
+	aboutPassword = lazy.Regexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|` +
 		`algorithm|field|command|cmd|helper|env)$`)
 	// lookupKeyName matches a key that identifies something rather than unlocking it.
 	lookupKeyName = lazy.Regexp(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|` +
 		`team|repo|org(anization)?|component|object|s3|routing|idempotency|group|flag|config|state|index)[_-]?keys?$`)
+	// quantityName matches the name of an amount, such as MAX_TOKENS.
 	quantityName = lazy.Regexp(
 		`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
 	// qualifier matches a suffix that distinguishes several credentials of one kind, as in DB_PASSWORD_PROD.
@@ -54,6 +60,7 @@ var (
 
 // IsCredentialName reports whether name is a typical name for a credential.
 func IsCredentialName(name string) bool {
+	// A name is typical if it makes an arbitrary random value count as a credential.
 	const sample = "a1b2c3d4e5f6g7h8"
 	return inPair(name, sample) != "" || loginName().MatchString(name) || connectionName().MatchString(name)
 }
@@ -62,6 +69,7 @@ func namesPassword(name string) bool {
 	return passwordName().MatchString(qualifier().ReplaceAllString(name, ""))
 }
 
+// namesSetting reports whether a name, by its ending, is that of a setting rather than a credential.
 func namesSetting(name string) bool {
 	if passwordMention().MatchString(name) {
 		return describingName().MatchString(name) || aboutPassword().MatchString(name)
@@ -76,6 +84,8 @@ func isNumber(text string) bool { return text != "" && strings.Trim(text, "01234
 
 const wordSeparators = "_-.:/,#"
 
+// wordOrNumber matches a word in lower, upper or camel case, or one with a digit inside such as k8s. Up to four digits
+// may follow it, or stand alone.
 var wordOrNumber = lazy.Regexp(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z]|[a-z]{1,12}\d[a-z]{1,12})?\d{0,4}$`)
 
 // looksLikeWords reports whether a value looks like a name that a person chose, such as acme_web-frontend2.

@@ -9,6 +9,7 @@ import (
 )
 
 var (
+	// connectionName matches a name such as DATABASE_URL, whose value often includes a password.
 	connectionName = lazy.Regexp(`(?i)(^|[^a-z])(dsn|webhook|conn(ection)?(_?str(ing)?)?|` +
 		`(database|db|postgres(ql)?|pg|mysql|mongo(db)?|redis|amqp|webhook)_?(url|uri))$`)
 	// harmlessValue matches a package with its version, an e-mail address, a file name or a host name.
@@ -28,6 +29,7 @@ func Possible(name, value string) string {
 	if !isLiteral(value) || clientReference().MatchString(value) || isNamedSetting(name, value) {
 		return ""
 	}
+	// A number can be a password, except for 0 and 1, which are switches.
 	if (loginName().MatchString(name) || pinName().MatchString(name)) && isNumber(value) &&
 		!switchValue().MatchString(value) {
 		return value
@@ -49,7 +51,7 @@ func possibleWord(name, value string) string {
 	case passwordMention().MatchString(name), IsCredentialName(name) && isMoreThanAWord(value):
 		return value
 	case phraseName().MatchString(name) && strings.Count(value, "-") >= 2:
-		return value
+		return value // This may be a passphrase of three or more words.
 	case hasRandomPart(value) && !isCompound(value):
 		return value
 	}
@@ -113,6 +115,7 @@ func hasRandomPart(value string) bool {
 		return false
 	}
 	value = strings.ReplaceAll(value, "%20", " ")
+	// Passwords mix letters with signs. A sign at the start marks a scope, a variable or a channel instead.
 	if strings.ContainsAny(value, "!#%&@$") && strings.ContainsFunc(value, unicode.IsLetter) &&
 		strings.IndexAny(value, "@$#%") != 0 {
 		return true

@@ -8,13 +8,16 @@ import (
 )
 
 var (
+	// credentialVariable matches the upper-case name of a variable that usually holds a credential.
 	credentialVariable = lazy.Regexp(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIES?|CREDS?|KEYS?)(_|$)|_PWD$|` +
 		`TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY`)
 	// settingVariable matches a variable that says where a credential is or how it is used, such as SSH_AUTH_SOCK.
 	settingVariable = lazy.Regexp(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
 		`URL|URI|ENDPOINT|HOST|REGION|NAME|LIMIT|COUNT|TTL|ENABLED)$|^GIT_CONFIG_KEY_`)
+	// switchValue matches a value that switches something on or off.
 	switchValue = lazy.Regexp(`(?i)^([01]|true|false|yes|no|on|off|none|auto|(en|dis)abled?)$`)
-	fileName    = lazy.Regexp(
+	// fileName matches the name of a file with settings or keys.
+	fileName = lazy.Regexp(
 		`^[\w ./\\@-]+\.(json|ya?ml|toml|hcl|ini|conf|cfg|txt|env|pem|key|crt|p8|p12|pfx|jks|keytab|pub)$`)
 )
 

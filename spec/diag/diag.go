@@ -43,6 +43,7 @@ func At(subject hcl.Range, summary, detail string) *hcl.Diagnostic {
 	}
 }
 
+// hasRemedyMark is the Extra value of each diagnostic that [At] makes.
 type hasRemedyMark struct{}
 
 // HasRemedy reports whether a diagnostic was made by [At], and so ends with advice. A library's diagnostics do not.
@@ -94,14 +95,15 @@ func (e *Error) Items() []Item {
 func (e *Error) sorted() hcl.Diagnostics {
 	sorted := slices.Clone(e.Diagnostics)
 	slices.SortStableFunc(sorted, func(a, b *hcl.Diagnostic) int {
-		fileA, offsetA := e.rank(a.Subject)
-		fileB, offsetB := e.rank(b.Subject)
+		fileA, offsetA := e.sortKey(a.Subject)
+		fileB, offsetB := e.sortKey(b.Subject)
 		return cmp.Or(cmp.Compare(fileA, fileB), cmp.Compare(offsetA, offsetB))
 	})
 	return sorted
 }
 
-func (e *Error) rank(subject *hcl.Range) (file, offset int) {
+// sortKey returns the index of a position's file in e.Files, and its offset in that file.
+func (e *Error) sortKey(subject *hcl.Range) (file, offset int) {
 	if subject == nil {
 		return len(e.Files), 0
 	}

@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	// sensitiveName is a pattern for the rest of a name, from a word that hints at a credential.
 	sensitiveName = `(?:token|secret|passw|pwd|key|auth|credential|cookie)[\w-]*`
 	openingQuote  = `["'“”‘’]?`
 )
@@ -30,6 +31,7 @@ var (
 			`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|npm_|AKIA)[\w-]{8}`,
 		}, "|"))
 	})
+	// longWord matches a word that is long enough to be a key.
 	longWord = lazy.Regexp(`[A-Za-z0-9+]{20,}`)
 )
 

@@ -29,9 +29,9 @@ type Server struct {
 	Env                        map[string]string
 	// SecretEnv maps an environment variable to the name of a secret.
 	SecretEnv map[string]string
-	// Via applies only to a source in an MCP registry, and Inputs and SecretInputs also to a bundle. An input with
-	// several values is written as a list.
-	Via          string
+	// Via chooses among the packages and URLs of an entry in an MCP registry.
+	Via string
+	// Inputs and SecretInputs apply to a registry entry or a bundle. An input with several values is written as a list.
 	Inputs       map[string][]string
 	SecretInputs map[string]string
 	Clients      []string
@@ -40,8 +40,9 @@ type Server struct {
 	// Brokered maps a secret to the hosts to which mcpm sends it for the server. It applies only to the secrets that the
 	// file does not declare yet.
 	Brokered map[string]stack.Brokering
-	PassEnv  []string
-	Cwd      stack.Text
+	// PassEnv names the variables that the server gets from the client's environment.
+	PassEnv []string
+	Cwd     stack.Text
 	// Flow holds the server's flow block, which labels its tools for the guard.
 	Flow guarding.Flow
 	// Browser, if set, is the path of a browser. It becomes the default of a new variable, to which Args or Env refer
@@ -114,6 +115,7 @@ func AddServer(file diag.File, s Server) ([]byte, error) {
 	return appendText(file, strings.Join(append(blocks, s.block()), "\n\n")), nil
 }
 
+// appendText returns the file with a blank line and then the added text at its end, in the file's line endings.
 func appendText(file diag.File, added string) []byte {
 	switch text := file.Text(); {
 	case len(text) == 0:
@@ -173,6 +175,7 @@ func (s Server) check() error {
 	return nil
 }
 
+// block returns the source text of the server's block.
 func (s Server) block() string {
 	var out bytes.Buffer
 	attribute := func(name, value string, present bool) {
@@ -199,6 +202,7 @@ func (s Server) block() string {
 	return string(hclwrite.Format(out.Bytes()))
 }
 
+// valuesObject returns the source of a map that has the plain values, and a reference to each of the secrets.
 func valuesObject(plain, secrets map[string]string) string {
 	expressions := map[string]string{}
 	for name, value := range plain {

@@ -70,10 +70,11 @@ func String(s string) Expression {
 
 // Text returns the expression for a text, including its references. The text must not contain NUL.
 func Text(text stack.Text) Expression {
+	// Put a mark around each reference and split there, so that literal parts and references alternate.
 	const mark = "\x00"
 	parts := strings.Split(text.Expand(func(ref stack.Ref) string { return mark + string(ref) + mark }), mark)
 	if len(parts) == 3 && parts[0]+parts[2] == "" {
-		return Expression(parts[1])
+		return Expression(parts[1]) // A lone reference needs no quotes.
 	}
 	var out strings.Builder
 	for ; len(parts) > 1; parts = parts[2:] {

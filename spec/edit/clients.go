@@ -27,6 +27,7 @@ func SetClients(file diag.File, server string, ids []string) ([]byte, error) {
 		changed = text[start:attr.Expr.Range().Start.Byte] + list + text[attr.Expr.Range().End.Byte:end]
 	} else {
 		inner := strings.TrimRight(text[block.OpenBraceRange.End.Byte:block.CloseBraceRange.Start.Byte], " \t\n")
+		// A block on one line can hold only one attribute, so it is unfolded.
 		if block.OpenBraceRange.Start.Line == block.CloseBraceRange.Start.Line {
 			inner = "\n" + inner
 		}

@@ -76,8 +76,7 @@ func withLineEnds(text string, file diag.File) string {
 	if first, _, found := bytes.Cut(file.Data, []byte("\n")); found && bytes.HasSuffix(first, []byte("\r")) {
 		return strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	// Where the text has a CR of its own before a line feed, a second CR keeps the first from being read as part of a
-	// CRLF.
+	// A CR that the text itself has before a line feed is doubled, because reading the file turns each CRLF into LF.
 	return strings.ReplaceAll(text, "\r\n", "\r\r\n")
 }
 

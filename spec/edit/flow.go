@@ -16,7 +16,7 @@ func (b *Block) SetFlow(flow guarding.Flow) {
 func flowBlock(flow guarding.Flow) Block {
 	block := Block{Kind: "flow"}
 	set := func(name string, patterns guarding.Patterns) {
-		if patterns != nil {
+		if patterns != nil { // An empty list is written too, because it differs from an absent one.
 			block.Set(name, cmp.Or(List(patterns, String), "[]"))
 		}
 	}

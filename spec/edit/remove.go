@@ -74,6 +74,7 @@ func blocksOnlyFor(body *hclsyntax.Body, server *hclsyntax.Block, local diag.Fil
 		}
 	}
 	browser := browserVariable(name)
+	// If stack.local.hcl cannot be read, it may set the variable, which is therefore kept.
 	localBody, err := parse(local)
 	if err != nil || localBody.Attributes[browser] != nil {
 		usedElsewhere["var."+browser] = true
@@ -117,6 +118,7 @@ func referencesIn(block *hclsyntax.Block) (refs []string) {
 	return refs
 }
 
+// referenceName returns the first two names of a reference, such as "secret.token", or "" if it has only one.
 func referenceName(traversal hcl.Traversal) string {
 	if len(traversal) < 2 {
 		return ""
@@ -125,7 +127,8 @@ func referenceName(traversal hcl.Traversal) string {
 	return traversal.RootName() + "." + member.Name
 }
 
-// listItems returns the items of a block's list of servers or of skills.
+// listItems returns the items of a block's list of servers or of skills, as kind says. A module's attributes are its
+// own inputs, so it has no such list.
 func listItems(block *hclsyntax.Block, kind string) []hclsyntax.Expression {
 	if attr := block.Body.Attributes[kind+"s"]; attr != nil && block.Type != "module" {
 		if list, isList := attr.Expr.(*hclsyntax.TupleConsExpr); isList {
@@ -191,9 +194,12 @@ func widenToLines(text []byte, start, end int) (int, int) {
 	before, after := bytes.TrimRight(text[:start], " \t"), bytes.TrimLeft(text[end:], " \t")
 	after, endsLine := bytes.CutPrefix(after, []byte(newline))
 	startsLine := len(before) == 0 || bytes.HasSuffix(before, []byte(newline))
+	// Something else is on the same line, so only the spaces after the range are added.
 	if !startsLine || !endsLine && len(after) > 0 {
 		return start, end + len(text[end:]) - len(bytes.TrimLeft(text[end:], " \t"))
 	}
+	// At the start of the file, the blank line after the range goes. Elsewhere the blank line before it goes, if another
+	// one or the end of the file follows.
 	blankFollows := len(after) == 0 || bytes.HasPrefix(after, []byte(newline))
 	switch {
 	case len(before) == 0:
@@ -201,7 +207,7 @@ func widenToLines(text []byte, start, end int) (int, int) {
 	case blankFollows && (len(before) == 1 || bytes.HasSuffix(before, []byte(newline+newline))):
 		before = before[:len(before)-1]
 	}
-	if !endsLine {
+	if !endsLine { // The file had no final newline, and gets none.
 		before = bytes.TrimSuffix(before, []byte(newline))
 	}
 	return len(before), len(text) - len(after)

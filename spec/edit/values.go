@@ -21,7 +21,7 @@ func templateExpression(s string) string {
 	for _, match := range referencePattern().FindAllStringSubmatchIndex(s, -1) {
 		start, end := match[0], match[1]
 		if end-start == len(s) {
-			return s[match[2]:match[3]]
+			return s[match[2]:match[3]] // A lone reference needs neither quotes nor braces.
 		}
 		out.WriteString(syntax.EscapeBeforeInterpolation(s[copied:start]) + s[start:end])
 		copied = end

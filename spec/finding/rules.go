@@ -1,6 +1,7 @@
 package finding
 
-// Rule identifies a kind of finding. Scripts depend on these names.
+// Rule identifies a kind of finding. Scripts depend on these names. docs/reference/findings.md says what each rule
+// means.
 type Rule string
 
 // These rules are about the state of this machine: its clients, files, sandboxes and running servers.
@@ -17,6 +18,7 @@ const (
 	PrivateHome        Rule = "private-home"
 	SandboxRefused     Rule = "sandbox-refused"
 	DefinitionHeld     Rule = "definition-held"
+	GuardNeeded        Rule = "guard-needed"
 	GuardPaused        Rule = "guard-paused"
 	EntryChanged       Rule = "entry-changed"
 	EntryConflict      Rule = "entry-conflict"
@@ -60,7 +62,6 @@ const (
 	Deleted              Rule = "deleted"
 	Deprecated           Rule = "deprecated"
 	FirstUse             Rule = "first-use"
-	GuardNeeded          Rule = "guard-needed"
 	GuardRequired        Rule = "guard-required"
 	PoisonedDefinition   Rule = "poisoned-definition"
 	RiskyNeighbour       Rule = "risky-neighbour"

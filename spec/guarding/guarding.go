@@ -45,7 +45,9 @@ type Mode string
 
 // These are the modes.
 const (
+	// Enforce lets each rule take its action.
 	Enforce Mode = "enforce"
+	// Observe only records what the rules would do.
 	Observe Mode = "observe"
 )
 
@@ -67,8 +69,9 @@ type Settings struct {
 	Mode Mode `json:"mode"`
 	// AllowTools is nil to allow every tool, and empty to allow none.
 	AllowTools Patterns `json:"allow_tools"`
-	DenyTools  Patterns `json:"deny_tools,omitempty"`
-	AskTools   Patterns `json:"ask_tools,omitempty"`
+	// DenyTools are hidden from the client. AskTools need the user's yes for each call.
+	DenyTools Patterns `json:"deny_tools,omitempty"`
+	AskTools  Patterns `json:"ask_tools,omitempty"`
 	// AskDestructive makes the guard ask before each tool whose pinned definition does not say that it is
 	// non-destructive.
 	AskDestructive bool `json:"ask_destructive,omitempty"`

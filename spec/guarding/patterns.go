@@ -18,6 +18,7 @@ func matchPattern(pattern, name string) bool {
 	if !hasStar {
 		return name == pattern
 	}
+	// The name must start with the text before the first star, contain each later part in order, and end with the last.
 	name, ok := strings.CutPrefix(name, head)
 	for ok {
 		var part string

@@ -60,6 +60,7 @@ func (c *Capture) fields() fields {
 	}
 }
 
+// isValid reports whether the capture has its inputs, a known state, and a digest exactly if the tools were listed.
 func (c Capture) isValid() bool {
 	listed := c.State == Listed || c.State == Probed
 	return c.Inputs != "" && listed == (c.Digest != "") &&

@@ -15,7 +15,8 @@ func SplitConflict(data []byte) [][]byte {
 	var ours, theirs []byte
 	var section syntax.Marker // The marker that opened the current section, or zero outside a conflict.
 	for line := range bytes.Lines(data) {
-		// Markers of another size belong to a conflict within the common ancestor.
+		// A marker whose size differs from the section's belongs to an earlier conflict, which git shows in the section for
+		// the common ancestor (|||||||). That section is in neither version.
 		switch marker := syntax.MarkerOf(line); {
 		case section.Sign == 0 && marker.Sign == '<':
 			section = marker

@@ -46,7 +46,8 @@ type Pin struct {
 	// time of its verified signature, or else the time when mcpm first saw its digest.
 	Released time.Time `json:"released,omitzero"`
 	// Bins maps the name of each program to its path inside the package.
-	Bins      map[string]string `json:"bins,omitempty"`
+	Bins map[string]string `json:"bins,omitempty"`
+	// Overrides holds the versions that the stack forced on dependencies when the pin was made.
 	Overrides map[string]string `json:"overrides,omitempty"`
 	// RegistryEntry is the MCP registry entry that resolved to this pin, if the stack names the server by such an entry.
 	RegistryEntry RegistryEntry `json:"claim,omitzero"`

@@ -59,6 +59,7 @@ func parse(data []byte, onBlock func(name string, text []byte)) (Lock, error) {
 		}
 	})
 	if r.problem != nil {
+		// A wrong encoding is reported in preference, because it is the cause of any other problem.
 		r.problem = cmp.Or(syntax.CheckEncoding(FileName, data), r.problem)
 		return Lock{}, &diag.Error{Diagnostics: hcl.Diagnostics{r.problem}, Files: []diag.File{file}}
 	}
@@ -96,6 +97,7 @@ func (r *reader) formatVersion() {
 	}
 }
 
+// blocks reads the rest of the file, and calls onBlock with the name and the offsets of each block.
 func (r *reader) blocks(onBlock func(name string, start, end int)) Lock {
 	lock := Lock{Pins: map[string]Pin{}, Captures: map[string]Capture{}}
 	modules, skills := Lock{Pins: map[string]Pin{}}, Lock{Pins: map[string]Pin{}}
@@ -149,7 +151,7 @@ func (r *reader) block(lock Lock, kind string) string {
 		}
 	}
 	if slices.Equal(attributes, []string{"tools"}) {
-		return label
+		return label // A server without a package, such as a command or a URL, has a capture and no pin.
 	}
 	if pin.Source == "" || pin.Version == "" || pin.Digest == "" {
 		r.fail(header, "A pin needs a source, a version and a digest")
@@ -170,6 +172,7 @@ func (r *reader) capture(rng hcl.Range) Capture {
 	return capture
 }
 
+// attribute reads the value of the named attribute into pin. rng is the position of the name.
 func (r *reader) attribute(pin *Pin, name string, rng hcl.Range) {
 	switch name {
 	case "source":

@@ -58,6 +58,7 @@ type Provenance struct {
 
 // Builder holds the parts of a signer's identity that stay the same between releases.
 type Builder struct {
+	// Issuer is the identity provider that vouched for the build, such as GitHub Actions.
 	Issuer string `json:"issuer"`
 	// Repository is a URL. The two IDs distinguish a renamed repository from one whose name someone else has taken.
 	// The oldest certificates have no IDs.
@@ -92,6 +93,7 @@ func (p *Provenance) fields() fields {
 	}
 }
 
+// isConsistent reports whether the state, the builder and the signer are a combination that mcpm writes.
 func (p Provenance) isConsistent() bool {
 	switch p.Signer {
 	case "":

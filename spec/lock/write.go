@@ -24,8 +24,8 @@ func (l Lock) Bytes() []byte { return l.BytesKeeping(nil) }
 // BytesKeeping is like [Lock.Bytes], but each block that is unchanged since the lock file old keeps its text, with its
 // comments and line endings.
 func (l Lock) BytesKeeping(old []byte) []byte {
-	texts := map[string][]byte{}
-	before, _ := parse(old, func(name string, text []byte) { texts[name] = text }) // An invalid lock keeps no block.
+	oldBlocks := map[string][]byte{}
+	before, _ := parse(old, func(name string, text []byte) { oldBlocks[name] = text }) // An invalid lock keeps no block.
 	newline := []byte("\n")
 	if bytes.Contains(old, []byte("\r\n")) {
 		newline = []byte("\r\n")
@@ -36,7 +36,7 @@ func (l Lock) BytesKeeping(old []byte) []byte {
 	appendPins := func(kind string, pins, oldPins map[string]Pin) {
 		for _, name := range sorted.Keys(pins) {
 			if pins[name].Equal(oldPins[name]) {
-				out = append(out, texts[kind+"."+name]...)
+				out = append(out, oldBlocks[kind+"."+name]...)
 			} else {
 				out = append(out, withNewlines(blockText(kind, name, pins[name], Capture{}))...)
 			}
@@ -45,7 +45,7 @@ func (l Lock) BytesKeeping(old []byte) []byte {
 	appendPins("module", l.Modules, before.Modules)
 	for _, name := range sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)) {
 		if l.Pins[name].Equal(before.Pins[name]) && l.Captures[name] == before.Captures[name] {
-			out = append(out, texts[name]...)
+			out = append(out, oldBlocks[name]...)
 		} else {
 			out = append(out, withNewlines(blockText("server", name, l.Pins[name], l.Captures[name]))...)
 		}
@@ -91,6 +91,7 @@ func writeString(out *bytes.Buffer, name, value string) {
 	}
 }
 
+// writeFields writes the fields that are not empty, as a map.
 func writeFields(out *bytes.Buffer, name string, sources fields) {
 	values := map[string]string{}
 	for key, value := range sources {

@@ -14,7 +14,8 @@ func Line(s string) string {
 	var out strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
+		isInvalidByte := r == utf8.RuneError && size == 1
+		if unicode.IsGraphic(r) && !isInvalidByte {
 			out.WriteString(s[:size])
 		} else {
 			quoted := strconv.QuoteToASCII(s[:size])

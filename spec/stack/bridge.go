@@ -5,11 +5,12 @@ package stack
 type Bridge struct {
 	// SecretHeaders are the headers whose values refer to a secret.
 	SecretHeaders map[string]Text `json:"secret_headers,omitempty"`
-	TLSPin        string          `json:"tls_pin,omitempty"`
-	// Resume makes clients reach the URL through mcpm. It needs no other effect, because mcpm always resumes a broken
-	// stream.
-	Resume bool   `json:"resume,omitempty"`
-	OAuth  *OAuth `json:"oauth,omitempty"`
+	// TLSPin is the digest of the public key that the server must present.
+	TLSPin string `json:"tls_pin,omitempty"`
+	// Resume only makes clients reach the URL through mcpm, which resumes every broken stream.
+	Resume bool `json:"resume,omitempty"`
+	// OAuth is nil unless the stack has settings for the sign-in.
+	OAuth *OAuth `json:"oauth,omitempty"`
 }
 
 // Needed reports whether any of the settings is in use.

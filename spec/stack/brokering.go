@@ -64,9 +64,10 @@ func CheckSecretHost(pattern host.Pattern) error {
 	if !pattern.Wildcard() {
 		return nil
 	}
-	// The label "any" stands for any name that the wildcard matches.
+	// A wildcard is safe only below a domain that one owner has registered. *.github.io is not, because the registered
+	// domain of any.github.io is that name itself.
 	example := "any" + strings.TrimPrefix(pattern.Name, host.Any)
-	if owned, err := publicsuffix.EffectiveTLDPlusOne(example); err != nil || owned == example {
+	if registered, err := publicsuffix.EffectiveTLDPlusOne(example); err != nil || registered == example {
 		return errors.New("anybody can register a name that it matches, so name the service's own hosts")
 	}
 	return nil

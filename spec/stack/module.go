@@ -1,6 +1,6 @@
 package stack
 
-// ModuleFileName is the name of a module's only file.
+// ModuleFileName is the name of a module's only file. A module is a reusable set of blocks that a stack includes.
 const ModuleFileName = "module.hcl"
 
 // MaxModules is how many modules a stack can have.

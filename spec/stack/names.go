@@ -59,7 +59,8 @@ func checkSpelling(name, punctuation, example string) error {
 		"and %s, as in %q", name, strings.Join(strings.Split(punctuation, ""), " or "), example)
 }
 
-// IsDeviceName reports whether Windows treats a file of this name as a device.
+// IsDeviceName reports whether Windows treats a file of this name as a device. Those are CON, PRN, AUX and NUL, and COM
+// and LPT with one digit, whatever their extension.
 func IsDeviceName(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
 	switch strings.TrimRight(stem, digits) {

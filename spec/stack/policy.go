@@ -12,13 +12,17 @@ import (
 // Policy says which risks make a plan fail. Without a policy they are warnings.
 type Policy struct {
 	// MinReleaseAge is nil if it is not set. Zero also turns off the warning about new releases.
-	MinReleaseAge     *time.Duration `json:"min_release_age,omitempty"`
-	MinTrustScore     int            `json:"min_trust_score,omitempty"`
-	BlockOnScoreDrop  bool           `json:"block_on_score_drop,omitempty"`
-	InstallScripts    Reaction       `json:"install_scripts,omitempty"`
-	RequireProvenance bool           `json:"require_provenance,omitempty"`
-	RequireConfine    bool           `json:"require_confine,omitempty"`
-	RequireGuard      bool           `json:"require_guard,omitempty"`
+	MinReleaseAge *time.Duration `json:"min_release_age,omitempty"`
+	// MinTrustScore is the lowest trust score, from 0 to 100, that a package may have.
+	MinTrustScore int `json:"min_trust_score,omitempty"`
+	// BlockOnScoreDrop refuses a new version whose trust score is lower than the locked version's.
+	BlockOnScoreDrop bool `json:"block_on_score_drop,omitempty"`
+	// InstallScripts is the reaction to a package that has scripts to run when it is installed.
+	InstallScripts Reaction `json:"install_scripts,omitempty"`
+	// These refuse a server without a verified builder, without a sandbox, or without a guard.
+	RequireProvenance bool `json:"require_provenance,omitempty"`
+	RequireConfine    bool `json:"require_confine,omitempty"`
+	RequireGuard      bool `json:"require_guard,omitempty"`
 	// Advisories is empty if it is not set, which has the same effect as [Required].
 	Advisories Requirement `json:"advisories,omitempty"`
 	// AllowedSources holds patterns. Nil allows every source, and an empty list allows none.
@@ -71,7 +75,8 @@ const (
 	Remove Reaction = "remove"
 )
 
-// Strictness returns a number that is higher for a stricter reaction. An empty reaction counts as fallback.
+// Strictness returns a number that is higher for a stricter reaction. An empty reaction counts as fallback. [Refuse]
+// and [Remove] are equally strict.
 func (r Reaction) Strictness(fallback Reaction) int {
 	if r == "" {
 		r = fallback
@@ -108,7 +113,7 @@ func (p Policy) TightenedBy(inherited Policy) Policy {
 		p.Unmanaged, p.Approved = inherited.Unmanaged, inherited.Approved
 	case theirs == ours:
 		approved := slices.DeleteFunc(slices.Concat(p.Approved, inherited.Approved), func(name string) bool {
-			return ours > 0 &&
+			return ours > Ignore.Strictness(Ignore) &&
 				(!guarding.Patterns(p.Approved).Match(name) || !guarding.Patterns(inherited.Approved).Match(name))
 		})
 		slices.Sort(approved)

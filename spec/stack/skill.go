@@ -62,6 +62,7 @@ func (s *Skill) SetSource(
 		}
 		return checks[kind](*s.Package)
 	}
+	// base is the folder that a relative source starts from. It is empty for a module from a registry.
 	var base string
 	if i := slices.IndexFunc(modules, func(module Module) bool { return module.Name == s.Module }); i >= 0 {
 		base = modules[i].Dir

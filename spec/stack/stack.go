@@ -121,7 +121,8 @@ type Package struct {
 	// Version is a range, an exact version or a tag; empty means the newest.
 	Version string
 	// Bin chooses among a package's programs.
-	Bin       string
+	Bin string
+	// Overrides forces the versions of some of the package's dependencies.
 	Overrides map[string]string
 	// Via chooses among the ways to run the server that an MCP registry entry offers, such as "npm" or "remote".
 	Via string
@@ -151,7 +152,7 @@ type Server struct {
 	// AllowScripts names the packages whose install scripts may run, sorted. They can be the server's own package or
 	// its dependencies.
 	AllowScripts []string
-	// Inputs holds the values for the inputs of an MCP registry entry.
+	// Inputs holds the values for the inputs of an MCP registry entry or a bundle.
 	Inputs map[string][]Text
 
 	// PassEnv names the variables that the server gets from its client's environment, sorted.

@@ -37,6 +37,7 @@ func Literal(s string) Text { return Text(strings.ReplaceAll(s, "$", "$$")) }
 // Expand fills in every reference.
 func (t Text) Expand(value func(Ref) string) string {
 	return os.Expand(string(t), func(name string) string {
+		// os.Expand reads a doubled dollar sign as a variable with the name "$".
 		if name == "$" {
 			return "$"
 		}

@@ -27,6 +27,10 @@ func (g *Guard) Tighten(local Guard, isSet func(attribute string) bool, rules []
 		looser = append(looser, "not ask before destructive tools")
 	}
 	g.AskDestructive = g.AskDestructive || local.AskDestructive
+	if isSet("strict_flow") && g.StrictFlow && !local.StrictFlow {
+		looser = append(looser, "ask less often about data that leaves")
+	}
+	g.StrictFlow = g.StrictFlow || local.StrictFlow
 	for _, pattern := range local.AllowTools {
 		if g.AllowTools != nil && !g.AllowTools.Match(pattern) {
 			looser = append(looser, "allow "+pattern)

@@ -27,6 +27,7 @@ func MarkerOf(line []byte) Marker {
 	}
 	label := bytes.TrimLeft(line, string(line[:1]))
 	size := len(line) - len(label)
+	// Only white space may directly follow the repeated character.
 	if size < minMarkerSize || len(label) > 0 && label[0] > ' ' {
 		return Marker{}
 	}

@@ -13,6 +13,7 @@ import (
 // MaxProblems is the largest number of problems that are reported for one stack.
 const MaxProblems = 100
 
+// unclosedString is HCL's summary for a string without its closing quote.
 const unclosedString = "Invalid multi-line string"
 
 // rootCauses drops the parser's errors that merely follow from an earlier one. It keeps only the first error on
@@ -43,6 +44,7 @@ func Explain(problems hcl.Diagnostics) hcl.Diagnostics {
 	return explained
 }
 
+// explain returns a new summary and detail for one of HCL's errors. The detail ends with advice.
 func explain(summary, detail string) (string, string) {
 	switch {
 	case strings.Contains(detail, "Curly quotes"):

@@ -27,7 +27,8 @@ type openBracket struct {
 	// itemDepth is the depth at which each item inside the bracket starts. depthAfter is the depth once the bracket is
 	// closed.
 	itemDepth, depthAfter int
-	pieces                int
+	// pieces counts the parts of a string so far. See maxPieces.
+	pieces int
 }
 
 // nesting tracks the depth of the syntax tree at the current token.
@@ -36,6 +37,7 @@ type nesting struct {
 	depth int
 }
 
+// checkLimits returns a problem for the first token that exceeds a limit, or nil.
 func checkLimits(filename string, text []byte) *hcl.Diagnostic {
 	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // The parser will report bad tokens.
 	n := nesting{open: []openBracket{{closer: hclsyntax.TokenNil}}}
@@ -62,6 +64,7 @@ func checkLimits(filename string, text []byte) *hcl.Diagnostic {
 
 func (n *nesting) innermost() *openBracket { return &n.open[len(n.open)-1] }
 
+// step updates the depth for one token. An operator adds a level until its item ends, at a comma or an equals sign.
 func (n *nesting) step(token hclsyntax.TokenType) {
 	switch token {
 	case n.innermost().closer:

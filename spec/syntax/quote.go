@@ -18,6 +18,7 @@ func EscapeBeforeInterpolation(s string) string { return escape(s, "$") }
 // Unquote is the inverse of [Quote]. It rejects a string with an interpolation.
 func Unquote(quoted string) (s string, ok bool) {
 	for _, opener := range []string{"${", "%{"} {
+		// Doubling the sign makes it literal, so an opener without a doubled sign starts an interpolation.
 		doubled := opener[:1] + opener
 		if strings.Count(quoted, opener) != strings.Count(quoted, doubled) {
 			return "", false

@@ -17,7 +17,8 @@ const maxTerms = 256
 // compiler turns a syntax tree into a [term], and collects the problems that it finds.
 type compiler struct {
 	problems hcl.Diagnostics
-	terms    int
+	// terms counts the subexpressions that have been compiled.
+	terms int
 }
 
 func (c *compiler) fail(expr hclsyntax.Expression, summary, detail string) term {
@@ -37,6 +38,7 @@ func (c *compiler) expect(expr hclsyntax.Expression, want kind) term {
 
 func (c *compiler) compile(expr hclsyntax.Expression) term {
 	c.terms++
+	// The comparison is exact so that the problem is reported only once.
 	if c.terms == maxTerms {
 		return c.fail(expr, "Condition is too long",
 			fmt.Sprintf("It can have %d terms. Split it into several.", maxTerms-1))
@@ -114,6 +116,7 @@ func fromCty(value cty.Value) Value {
 	return nil
 }
 
+// reference compiles one of the names that a condition knows: tool, destructive, or a path below args.
 func (c *compiler) reference(node *hclsyntax.ScopeTraversalExpr) term {
 	switch root, isBare := node.Traversal.RootName(), len(node.Traversal) == 1; {
 	case root == "tool" && isBare:

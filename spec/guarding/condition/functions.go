@@ -80,6 +80,7 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	return typedComparison(args[0], args[1], func(s, _ string) bool { return pattern.MatchString(s) })
 }
 
+// contains reports whether a list has an item. A match wins over an item of another kind, which is otherwise an error.
 func contains(collection, wanted Value) (bool, error) {
 	items, ok := collection.([]Value)
 	if !ok && collection != nil {
@@ -96,6 +97,7 @@ func contains(collection, wanted Value) (bool, error) {
 	return false, firstErr
 }
 
+// mapString returns the term that applies change to the string that t evaluates to. Null stays null.
 func mapString(t term, change func(string) string) term {
 	return term{text, func(call Call) (Value, error) {
 		s, present, err := evalAs[string](t, call)

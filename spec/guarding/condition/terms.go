@@ -48,7 +48,7 @@ func mismatchError(got, want Value) error {
 	return fmt.Errorf("it found %s where it expects %s", kindOf(got), kindOf(want))
 }
 
-// evalAs evaluates a term whose value must be a T or null.
+// evalAs evaluates a term whose value must be a T or null. present is false for null.
 func evalAs[T bool | float64 | string](t term, call Call) (result T, present bool, err error) {
 	value, err := t.eval(call)
 	result, present = value.(T)

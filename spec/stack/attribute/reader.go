@@ -22,6 +22,7 @@ type Reader struct {
 	// AllowUnknown is true if an unknown value is not a problem, as when a module is checked without its inputs.
 	AllowUnknown bool
 
+	// Budget limits the work of all the evaluations together.
 	Budget   expression.Budget
 	Problems hcl.Diagnostics
 }
@@ -41,6 +42,7 @@ func (r *Reader) Report(problems ...*hcl.Diagnostic) {
 		if r.TooManyProblems() || slices.ContainsFunc(r.Problems, isDuplicate) {
 			continue
 		}
+		// The first problem past the limit is replaced with a note that the list is incomplete.
 		if len(r.Problems) == syntax.MaxProblems {
 			problem = &hcl.Diagnostic{
 				Severity: hcl.DiagError,

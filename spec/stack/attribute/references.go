@@ -1,14 +1,18 @@
 package attribute
 
-// Kind is a kind of reference in an expression: var.NAME, path.root or path.home, path.project, or secret.NAME.
+// Kind is a kind of reference in an expression.
 type Kind int
 
-// These are the kinds of reference, followed by their number.
 const (
+	// Variable is var.NAME.
 	Variable Kind = iota
+	// Path is path.root or path.home.
 	Path
+	// Project is path.project.
 	Project
+	// Secret is secret.NAME.
 	Secret
+	// KindCount is the number of kinds.
 	KindCount
 )
 

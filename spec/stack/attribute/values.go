@@ -37,9 +37,9 @@ func (r *Reader) Value(attr *hclsyntax.Attribute, rule Rule) (value cty.Value, o
 	return value, known && !problems.HasErrors()
 }
 
-// FailWrongType reports that an attribute must be what want describes, such as "a date", and shows an example.
-func (r *Reader) FailWrongType(attr *hclsyntax.Attribute, want, example string) {
-	r.Fail(attr.Expr.Range(), fmt.Sprintf("%s must be %s", attr.Name, want),
+// FailWrongType reports that an attribute must be what expected describes, such as "a date", and shows an example.
+func (r *Reader) FailWrongType(attr *hclsyntax.Attribute, expected, example string) {
+	r.Fail(attr.Expr.Range(), fmt.Sprintf("%s must be %s", attr.Name, expected),
 		fmt.Sprintf("Write it as in %s = %s.", attr.Name, example))
 }
 
@@ -234,6 +234,7 @@ func KeyRange(attr *hclsyntax.Attribute, key string) hcl.Range {
 func TextOf(value cty.Value) (stack.Text, bool) {
 	s, ok := expression.StringOf(value)
 	parts := strings.Split(s, expression.ReferenceMark)
+	// The marks enclose each reference, so literal parts and references alternate.
 	for i, part := range parts {
 		if i%2 == 0 {
 			parts[i] = string(stack.Literal(part))

@@ -20,13 +20,14 @@ var clientBlock = blockKind{
 func (e *evaluator) decodeClient(block *hclsyntax.Block) {
 	id := block.Labels[0]
 	client := stack.Client{ID: id, Scope: e.clientScope(block), Range: block.DefRange()}
-	e.clientHooks(&client, block.Body.Attributes)
+	e.decodeHooks(&client, block.Body.Attributes)
 	if attr := block.Body.Attributes["enforce"]; e.Bool(attr) {
 		client.Enforce, client.EnforceRange = true, attr.Range()
 	}
 	if attr := block.Body.Attributes["path"]; attr != nil {
 		client.Path, client.Range = e.Path(attr, attribute.Allow(attribute.Path)), attr.Range()
 	}
+	// A path in stack.local.hcl replaces the team's.
 	if local := e.local.clients[id]; local != nil {
 		attr := local.Body.Attributes["path"]
 		if path := e.Path(attr, attribute.Allow(attribute.Path)); path != "" {
@@ -37,7 +38,7 @@ func (e *evaluator) decodeClient(block *hclsyntax.Block) {
 	e.stack.Clients = append(e.stack.Clients, client)
 }
 
-func (e *evaluator) clientHooks(client *stack.Client, attrs hclsyntax.Attributes) {
+func (e *evaluator) decodeHooks(client *stack.Client, attrs hclsyntax.Attributes) {
 	client.Hooks, client.Anchor = e.Bool(attrs["hooks"]), e.Bool(attrs["anchor"])
 	if client.Hooks {
 		client.HooksRange = attrs["hooks"].Range()
@@ -47,6 +48,8 @@ func (e *evaluator) clientHooks(client *stack.Client, attrs hclsyntax.Attributes
 	}
 }
 
+// clientScope evaluates a client's scope, and reports an unknown client. The default is the project scope, except in
+// the personal stack and for a client that has none.
 func (e *evaluator) clientScope(block *hclsyntax.Block) stack.Scope {
 	id, attr := block.Labels[0], block.Body.Attributes["scope"]
 	hasProject, known := e.Clients[id]

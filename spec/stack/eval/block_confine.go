@@ -51,6 +51,7 @@ func (e *evaluator) grants(attr *hclsyntax.Attribute) []stack.Text {
 	return paths
 }
 
+// hosts evaluates a list of host patterns, and returns them sorted and without duplicates.
 func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
 	texts, _ := e.TextList(attr, attribute.Allow())
 	var patterns []host.Pattern

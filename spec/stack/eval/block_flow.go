@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/guarding"
@@ -22,20 +20,19 @@ func (e *evaluator) flow(server *hclsyntax.Block) (flow guarding.Flow) {
 	return flow
 }
 
-// assignFlows gives each guard the flow blocks of its servers. The flow block of a server without a guard is validated,
-// and has no effect.
+// assignFlows gives each guard the flow blocks of its servers. It must run after the guards of stack.local.hcl are
+// added. The flow block of a server without a guard has no effect.
 func (e *evaluator) assignFlows() {
-	for _, name := range e.names("server") {
-		flow := e.flow(e.declared["server"][name])
-		for i := range e.stack.Guards {
-			guard := &e.stack.Guards[i]
-			if flow.IsZero() || !slices.Contains(guard.Servers, name) {
+	for i := range e.stack.Guards {
+		guard := &e.stack.Guards[i]
+		for _, server := range guard.Servers {
+			if e.flows[server].IsZero() {
 				continue
 			}
 			if guard.Flows == nil {
 				guard.Flows = map[string]guarding.Flow{}
 			}
-			guard.Flows[name] = flow
+			guard.Flows[server] = e.flows[server]
 		}
 	}
 }

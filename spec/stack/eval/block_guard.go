@@ -40,6 +40,7 @@ func (e *evaluator) decodeGuard(block *hclsyntax.Block) {
 		Budget:         e.guardBudget(block),
 	}}
 	guard.Judge, guard.JudgeTimeout = e.judge(attrs)
+	// A module's guard without a list covers only that module's servers.
 	guard.CoversUnlisted = attrs["servers"] == nil && e.moduleAt(block.TypeRange) == nil
 	if attrs["servers"] != nil {
 		guard.Servers = e.blockList(attrs["servers"], "server", e.names("server"))
@@ -64,6 +65,7 @@ func (e *evaluator) toolPatterns(attr *hclsyntax.Attribute) guarding.Patterns {
 	return slices.Compact(patterns)
 }
 
+// ruleOverride evaluates a rule block, which changes the action of one of the guard's rules.
 func (e *evaluator) ruleOverride(block *hclsyntax.Block) guarding.Override {
 	id, attrs, rules := block.Labels[0], block.Body.Attributes, e.GuardRules()
 	var ruleIDs []string
@@ -99,7 +101,6 @@ func (e *evaluator) assignGuards() {
 		// example to use the client's own sign-in.
 		return server.Remote == nil || server.Launch != stack.LaunchDirect
 	})
-	e.assignFlows()
 	for _, server := range e.stack.Servers {
 		if owner, guarded := owners[server.Name]; guarded && server.Launch == stack.LaunchDirect {
 			e.Fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),

@@ -34,6 +34,7 @@ func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, candidates
 	return sorted.Keys(names)
 }
 
+// blockReference returns the NAME of one item of such a list, which must have the form KIND.NAME.
 func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, candidates []string) (name string, ok bool) {
 	suggestion := func(text string) string {
 		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], candidates), "NAME")

@@ -38,6 +38,7 @@ func (e *evaluator) includeModules() error {
 		e.checkBody(block, moduleBlock)
 		e.checkLabel(block, stack.CheckName)
 		module := e.moduleSource(block)
+		// No module is fetched for a stack that is already known to be invalid.
 		if len(e.Problems) > 0 {
 			continue
 		}
@@ -56,6 +57,7 @@ func (e *evaluator) includeModules() error {
 	return nil
 }
 
+// moduleSource evaluates where a module comes from: an OCI artifact, or a folder of the repository.
 func (e *evaluator) moduleSource(block *hclsyntax.Block) stack.Module {
 	const remedy = `Write source = "./FOLDER" or source = "oci:REGISTRY/NAME".`
 	module, attrs := stack.Module{Name: block.Labels[0]}, block.Body.Attributes
@@ -119,6 +121,7 @@ func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
 	return module
 }
 
+// decodeModule evaluates the inputs and the policy of a module that [evaluator.includeModules] has read.
 func (e *evaluator) decodeModule(block *hclsyntax.Block) {
 	for _, module := range e.modules {
 		if module.name == block.Labels[0] {
@@ -151,6 +154,7 @@ func CheckModule(options Options) (*stack.Stack, error) {
 		e.decodeInputs(module, nil)
 		e.decodeInheritedPolicy(stack.ModuleFileName, module.policy)
 		e.decode()
+		e.assignFlows()
 	}
 	return e.result()
 }

@@ -94,6 +94,7 @@ func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
 	return keys
 }
 
+// duration evaluates a length of time. It returns nil if the attribute is absent.
 func (e *evaluator) duration(attr *hclsyntax.Attribute) *time.Duration {
 	text, ok := e.String(attr)
 	if !ok {
@@ -106,6 +107,7 @@ func (e *evaluator) duration(attr *hclsyntax.Attribute) *time.Duration {
 	return &duration
 }
 
+// sourcePatterns evaluates allowed_sources. It returns nil for an absent attribute, and non-nil for an empty list.
 func (e *evaluator) sourcePatterns(attr *hclsyntax.Attribute) []string {
 	texts, ok := e.TextList(attr, attribute.Allow())
 	if !ok {

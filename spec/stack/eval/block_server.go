@@ -42,6 +42,7 @@ func originsFor(attribute string) []string {
 func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckName)
 	attrs := e.applicableAttributes(block)
+	// The stack's default for launch does not apply to a module's servers.
 	launch, moduleName := e.defaultLaunch, ""
 	if module := e.moduleAt(block.TypeRange); module != nil {
 		launch, moduleName = stack.LaunchManaged, module.name
@@ -65,6 +66,7 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 		server.Enabled = e.BoolWithRule(attr, attribute.Allow(attribute.Variable))
 	}
 	e.decodeProcess(&server, attrs)
+	e.flows[server.Name] = e.flow(block)
 	e.stack.Servers = append(e.stack.Servers, server)
 }
 

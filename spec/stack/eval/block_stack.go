@@ -31,7 +31,7 @@ func (e *evaluator) checkOneStack(body *hclsyntax.Body) {
 		case block.Type != "stack":
 		case first == nil:
 			first = block
-		case e.declared["stack"][labelOf(block)] == block: // A duplicate name has been reported already.
+		case e.declared["stack"][labelOf(block)] == block: // If the names are the same, that has been reported already.
 			e.Fail(block.DefRange(), "More than one stack block",
 				fmt.Sprintf("The first is on line %d. Remove one of the two.", first.TypeRange.Start.Line))
 		}
@@ -41,6 +41,7 @@ func (e *evaluator) checkOneStack(body *hclsyntax.Body) {
 	}
 }
 
+// labelOf returns a block's label, or "" unless it has exactly one.
 func labelOf(block *hclsyntax.Block) string {
 	if len(block.Labels) != 1 {
 		return ""

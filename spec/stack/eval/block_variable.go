@@ -32,7 +32,8 @@ var variableBlock = blockKind{
 type variable struct {
 	// noun is "variable" or "input", for use in messages.
 	noun, name string
-	header     hcl.Range
+	// header is the position of the block's header.
+	header hcl.Range
 	// valueType is cty.NilType until the type attribute or a value determines it.
 	valueType cty.Type
 	value     cty.Value
@@ -43,7 +44,7 @@ type variable struct {
 func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckReferenceName)
 	attrs := block.Body.Attributes
-	e.String(attrs["description"])
+	e.String(attrs["description"]) // The description is only for readers, so it is checked and not kept.
 	v := &variable{
 		noun: "variable", name: block.Labels[0], header: block.DefRange(), valueType: e.variableType(attrs["type"]),
 	}
@@ -92,11 +93,12 @@ func (v *variable) dummyValue() cty.Value {
 	return cty.StringVal(expression.Placeholder(string(stack.RefHome)).AsString() + "/" + v.name)
 }
 
+// variableType evaluates a type attribute. It returns cty.NilType if there is none.
 func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
 	if attr == nil {
 		return cty.NilType
 	}
-	kind, problems := typeexpr.TypeConstraint(attr.Expr)
+	valueType, problems := typeexpr.TypeConstraint(attr.Expr)
 	if problems.HasErrors() {
 		e.Fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr),
 			[]string{"string", "number", "bool"},
@@ -104,7 +106,7 @@ func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
 		return cty.DynamicPseudoType
 	}
 	e.Report(hclsyntax.VisitAll(attr.Expr, rejectSetType)...)
-	return kind
+	return valueType
 }
 
 // rejectSetType reports a set type. Creating a set compares its elements, which is impossible for unresolved
@@ -147,6 +149,7 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 	if !problems.HasErrors() {
 		value, problems = expression.Evaluate(expr, []byte(text), scope{e, attribute.Allow()}, &e.Budget)
 	}
+	// An exhausted budget is reported once, at the end of the evaluation.
 	if e.Budget.Exhausted() {
 		return
 	}

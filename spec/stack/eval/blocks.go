@@ -82,6 +82,7 @@ func (e *evaluator) declareBlock(block *hclsyntax.Block, labels naming, byName m
 	}
 }
 
+// declareName records a named block in byName, and reports a second block with the same name.
 func (e *evaluator) declareName(block *hclsyntax.Block, byName map[string]*hclsyntax.Block) {
 	name := block.Labels[0]
 	if first := byName[name]; first != nil {
@@ -147,6 +148,7 @@ func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 // nestedBlocks returns the blocks of one kind inside outer, and omits those with invalid labels.
 func (e *evaluator) nestedBlocks(outer *hclsyntax.Block, kind blockKind) []*hclsyntax.Block {
 	byName := map[string]*hclsyntax.Block{}
+	// declareBlock collects unnamed blocks in e.repeated, which may still hold those of the previous outer block.
 	delete(e.repeated, kind.name)
 	for _, block := range outer.Body.Blocks {
 		if block.Type == kind.name {

@@ -53,6 +53,7 @@ type evaluator struct {
 	// comparisons counts the names that have been compared to find "did you mean" suggestions.
 	comparisons int
 
+	// clientIDs lists every client that mcpm knows, sorted.
 	clientIDs     []string
 	local         localFile
 	defaultLaunch stack.Launch
@@ -64,10 +65,13 @@ type evaluator struct {
 	variables map[string]cty.Value
 	// scopes holds the scope of each client, by ID.
 	scopes map[string]stack.Scope
+	// flows holds the flow block of each server, by name.
+	flows map[string]guarding.Flow
 	// files holds the parsed files, which an error quotes.
 	files []diag.File
 	// modules holds the included modules by file name.
-	modules   map[string]*includedModule
+	modules map[string]*includedModule
+	// inherited holds the policies of the modules, until they are merged into the stack's.
 	inherited []stack.InheritedPolicy
 }
 
@@ -88,6 +92,7 @@ func Evaluate(options Options) (*stack.Stack, error) {
 		e.checkVarFlags()
 		e.decode()
 		e.decodeLocal()
+		e.assignFlows()
 	}
 	return e.result()
 }
@@ -101,6 +106,7 @@ func newEvaluator(options Options) *evaluator {
 		repeated:      map[string][]*hclsyntax.Block{},
 		variables:     map[string]cty.Value{},
 		scopes:        map[string]stack.Scope{},
+		flows:         map[string]guarding.Flow{},
 		modules:       map[string]*includedModule{},
 	}
 	e.Reader = &attribute.Reader{
@@ -113,6 +119,7 @@ func newEvaluator(options Options) *evaluator {
 	return e
 }
 
+// result returns the stack, or an error with all the problems if there are any.
 func (e *evaluator) result() (*stack.Stack, error) {
 	if e.Budget.Exhausted() {
 		e.Report(e.Budget.Overrun)
@@ -123,6 +130,7 @@ func (e *evaluator) result() (*stack.Stack, error) {
 	return &e.stack, nil
 }
 
+// parse reports a file's syntax errors, and keeps its text for later messages.
 func (e *evaluator) parse(file diag.File) *hclsyntax.Body {
 	body, problems := syntax.Parse(file)
 	e.Report(problems...)

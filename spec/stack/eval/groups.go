@@ -12,7 +12,8 @@ import (
 // group is a guard or confine block, which covers a group of servers. A server belongs to at most one group of each
 // kind.
 type group struct {
-	name    string
+	name string
+	// servers points to the block's list, so that the unlisted servers can be added to it.
 	servers *[]string
 	header  hcl.Range
 }
@@ -23,6 +24,7 @@ type group struct {
 func (e *evaluator) assignGroups(
 	kind, participle string, groups []group, eligible func(stack.Server) bool,
 ) map[string]group {
+	// catchAlls is keyed by module. The key nil stands for the stack itself.
 	owners, catchAlls := map[string]group{}, map[*includedModule]*group{}
 	for _, current := range groups {
 		module := e.moduleAt(current.header)

@@ -28,6 +28,7 @@ var (
 	}
 )
 
+// conditions evaluates a guard's condition blocks, which are its custom rules about tool calls.
 func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Condition) {
 	for _, block := range e.nestedBlocks(guard, conditionBlock) {
 		e.checkLabel(block, stack.CheckReferenceName)

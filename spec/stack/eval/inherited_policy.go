@@ -43,6 +43,7 @@ func (e *evaluator) onlyPolicy(first, block *hclsyntax.Block) *hclsyntax.Block {
 	return block
 }
 
+// decodeInheritedPolicy adds the policy of a module or a machine to e.inherited. block may be nil.
 func (e *evaluator) decodeInheritedPolicy(from string, block *hclsyntax.Block) {
 	if block != nil {
 		e.checkBody(block, inheritedPolicyBlock)

@@ -13,19 +13,22 @@ import (
 
 // localFile holds one person's settings from stack.local.hcl.
 type localFile struct {
+	// values holds the variables that the file sets.
 	values           hclsyntax.Attributes
 	clients, secrets map[string]*hclsyntax.Block
 	// blocks holds the guard and confine blocks, by kind and name.
 	blocks map[string]map[string]*hclsyntax.Block
 }
 
-// These describe the blocks of the local file.
+// These describe the blocks of the local file. localClientBlock is for a client that the team lists too, and
+// addedClientBlock for one that it does not.
 var (
 	localClientBlock = blockKind{name: "local client", attributes: []string{"path"}}
 	addedClientBlock = blockKind{name: "local client", attributes: []string{"path", "scope", "servers"}}
 	localSecretBlock = blockKind{name: "local secret", attributes: []string{"brokered"}}
 )
 
+// readLocal sorts the contents of stack.local.hcl into e.local, without evaluating them.
 func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	e.local = localFile{
 		values: body.Attributes, clients: map[string]*hclsyntax.Block{}, secrets: map[string]*hclsyntax.Block{},

@@ -18,6 +18,7 @@ func (e *evaluator) decodeLocalGuards() {
 	for _, name := range sorted.Keys(e.local.blocks["guard"]) {
 		block, teamCount := e.local.blocks["guard"][name], len(e.stack.Guards)
 		e.checkBody(block, guardBlock)
+		// This appends the local guard to the team's. It is taken off again if it only tightens one of those.
 		e.decodeGuard(block)
 		team, local := e.stack.Guards[:teamCount], &e.stack.Guards[teamCount]
 		if at := slices.IndexFunc(team, func(guard stack.Guard) bool { return guard.Name == name }); at >= 0 {
@@ -38,6 +39,7 @@ func (e *evaluator) decodeLocalConfines() {
 	for _, name := range sorted.Keys(e.local.blocks["confine"]) {
 		block, teamCount := e.local.blocks["confine"][name], len(e.stack.Confines)
 		e.checkBody(block, confineBlock)
+		// This appends the local sandbox to the team's. It is taken off again if it only tightens one of those.
 		e.decodeConfine(block)
 		team, local := e.stack.Confines[:teamCount], &e.stack.Confines[teamCount]
 		if at := slices.IndexFunc(team, func(confine stack.Confine) bool { return confine.Name == name }); at >= 0 {
@@ -54,10 +56,12 @@ func (e *evaluator) decodeLocalConfines() {
 	slices.SortFunc(e.stack.Confines, func(a, b stack.Confine) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// hasAttribute returns a function that reports whether the block sets an attribute.
 func hasAttribute(block *hclsyntax.Block) func(string) bool {
 	return func(name string) bool { return block.Body.Attributes[name] != nil }
 }
 
+// addOwner records in owners that the named block covers the servers.
 func addOwner(owners map[string]string, block string, servers []string) {
 	for _, server := range servers {
 		owners[server] = block

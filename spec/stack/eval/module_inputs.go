@@ -33,7 +33,7 @@ func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) 
 		e.checkBody(block, inputBlock)
 		e.checkLabel(block, stack.CheckReferenceName)
 		attrs := block.Body.Attributes
-		e.String(attrs["description"])
+		e.String(attrs["description"]) // The description is only for readers, so it is checked and not kept.
 		v := &variable{noun: "input", name: name, header: block.DefRange(), valueType: e.variableType(attrs["type"])}
 		decoded := input{uses: e.referenceKindsIn(attrs["default"])}
 		e.setFromFile(v, attrs["default"], attribute.Allow(attribute.Path))
@@ -89,6 +89,7 @@ func (e *evaluator) referenceKindsIn(attr *hclsyntax.Attribute) (uses [attribute
 		if kind, known := referenceKind(traversal.RootName(), memberName(traversal)); known {
 			uses[kind] = true
 		} else if module := e.moduleAt(attr.SrcRange); module != nil {
+			// A reference to an input counts as the references that the input's value came from.
 			for kind, used := range module.inputs[memberName(traversal)].uses {
 				uses[kind] = uses[kind] || used
 			}

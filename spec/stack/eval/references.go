@@ -43,6 +43,7 @@ func (s scope) Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []stri
 	return s.lookUp(kind, name, rng)
 }
 
+// lookUp returns a variable's value, or the placeholder for a path or a secret.
 func (s scope) lookUp(kind attribute.Kind, name string, rng hcl.Range) (cty.Value, hcl.Diagnostics) {
 	switch kind {
 	case attribute.Path, attribute.Project:
@@ -65,7 +66,7 @@ func (s scope) lookUp(kind attribute.Kind, name string, rng hcl.Range) (cty.Valu
 		if value, ok := s.variables[name]; ok {
 			return value, nil
 		}
-		return cty.DynamicVal, nil
+		return cty.DynamicVal, nil // The problem with the variable's value has been reported.
 	}
 }
 

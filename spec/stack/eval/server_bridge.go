@@ -29,7 +29,7 @@ func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, a
 		server.OAuth = e.oauth(oauth)
 	}
 	switch fromRegistry := server.Package != nil && server.Package.Source.Kind == stack.MCPRegistryKind; {
-	case !server.Needed():
+	case !server.Bridge.Needed():
 	case attrs["url"] == nil && !fromRegistry:
 		e.Fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name),
 			"Remove tls_pin, resume and oauth, which apply only to a url.")
@@ -39,6 +39,7 @@ func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, a
 	}
 }
 
+// tlsPin evaluates the digest of a server's public key. It also accepts curl's spelling, "sha256//BASE64".
 func (e *evaluator) tlsPin(attr *hclsyntax.Attribute) string {
 	const sha256Size = 32
 	pin, ok := e.String(attr)

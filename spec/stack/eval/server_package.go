@@ -41,11 +41,13 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 	return &pkg
 }
 
+// packageNames evaluates a list of exact package names, and sorts it.
 func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
 	texts, _ := e.TextList(attr, attribute.Allow())
 	var names []string
 	for _, text := range texts {
 		name := text.String()
+		// An @ is allowed only in first position, where it starts an npm scope rather than a version.
 		if name == "" || strings.ContainsAny(name[1:], "@* ") || name == "*" {
 			e.Fail(attr.Expr.Range(), attr.Name+" takes names of packages",
 				`Name each in full, with no version, as in ["esbuild"].`)
@@ -63,6 +65,7 @@ func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 	}
 	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(text, "https://"), "/"), ".git")
 	parts := strings.Split(text, "/")
+	// The address needs a host name, an owner and a name, and nothing else such as a user, a port or a query.
 	if len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") ||
 		strings.ContainsAny(text, "@:*?# ") {
 		e.FailWrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
@@ -70,6 +73,7 @@ func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 	return "https://" + text
 }
 
+// source splits a text of the form KIND:NAME, and reports the usual mistakes in it.
 func (e *evaluator) source(text string, rng hcl.Range) (stack.Source, bool) {
 	kind, name, hasKind := strings.Cut(text, ":")
 	// An @ in first position starts an npm scope, not a version.

@@ -11,6 +11,7 @@ import (
 	"mcpm/spec/stack/attribute"
 )
 
+// useManagedLaunch is the advice for a setting that a direct server cannot have.
 const useManagedLaunch = `Set launch = "mcpm" on this server`
 
 // decodeProcess evaluates the command, arguments and environment of a local server.

@@ -36,6 +36,7 @@ type Budget struct {
 // Exhausted reports whether a limit has been exceeded.
 func (b *Budget) Exhausted() bool { return b.Overrun != nil }
 
+// stop records that a limit was exceeded, unless another was exceeded before.
 func (b *Budget) stop(rng hcl.Range, summary, detail string) {
 	if !b.Exhausted() {
 		b.Overrun = diag.At(rng, summary, detail)

@@ -60,6 +60,7 @@ func (c *compiler) fail(rng hcl.Range, summary, detail string) {
 	c.problems = append(c.problems, diag.At(rng, summary, detail))
 }
 
+// compile rewrites an expression, and wraps it so that its value is charged to the budget.
 func (c *compiler) compile(expr hclsyntax.Expression) hclsyntax.Expression {
 	if expr == nil || len(c.problems) > syntax.MaxProblems || c.budget.Exhausted() {
 		return expr
@@ -87,6 +88,7 @@ func (c *compiler) compileAll(exprs []hclsyntax.Expression) {
 	}
 }
 
+// rewrite checks one node and compiles its children. It returns the node, or its replacement.
 func (c *compiler) rewrite(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch node := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
@@ -143,6 +145,7 @@ func (c *compiler) reference(expr *hclsyntax.ScopeTraversalExpr) hclsyntax.Expre
 	return &hclsyntax.RelativeTraversalExpr{Source: source, Traversal: expr.Traversal[2:], SrcRange: expr.Range()}
 }
 
+// template compiles a quoted string. One without interpolations becomes a literal.
 func (c *compiler) template(node *hclsyntax.TemplateExpr) hclsyntax.Expression {
 	if text, ok := syntax.LiteralString(node); ok {
 		c.problems = append(c.problems, c.scope.CheckString(text, node.Range())...)
@@ -153,6 +156,7 @@ func (c *compiler) template(node *hclsyntax.TemplateExpr) hclsyntax.Expression {
 	return node
 }
 
+// object compiles a map in braces, and reports a key that is written twice.
 func (c *compiler) object(node *hclsyntax.ObjectConsExpr) {
 	seen := make(map[string]bool, len(node.Items))
 	for i := range node.Items {
@@ -171,6 +175,7 @@ func (c *compiler) object(node *hclsyntax.ObjectConsExpr) {
 	}
 }
 
+// loop compiles a for expression, whose names are bound in everything but the collection.
 func (c *compiler) loop(node *hclsyntax.ForExpr) {
 	node.CollExpr = c.compile(node.CollExpr)
 	outer := c.loopNames
