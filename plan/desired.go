@@ -86,6 +86,8 @@ func (in inputs) pin(ctx context.Context, selected resource.Selection) (resource
 	return *p.Desired, p.Failures
 }
 
+// desiredFrom completes a state that has only pins: it declares the resources, binds them to this machine, and adds the
+// tools that the lock has captured.
 func (in inputs) desiredFrom(pinned resource.Desired) (resource.Desired, error) {
 	declared := Declare(in.config, pinned, in.ws.Sources)
 	desired, err := bind(&resource.Binding{Declaration: declared, Workspace: in.ws, RepoOnly: in.repoOnly})

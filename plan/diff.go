@@ -19,7 +19,8 @@ const (
 	interruptedRemedy  = `Run "mcpm apply" to undo it and apply again, or "mcpm rollback" only to undo it`
 )
 
-// compare observes the machine, and returns the plan that would bring it to the desired state.
+// compare observes the machine, and returns the plan that would bring it to the desired state. With recheck, it also
+// checks that the installed files are unaltered.
 func compare(
 	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, current pinning.Current,
 	selected resource.Selection, recheck bool,

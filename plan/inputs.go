@@ -70,6 +70,7 @@ func newInputs(ws *workspace.Workspace, cfg config.Config, modules pinning.Modul
 	}}, err
 }
 
+// checkLock returns each way in which the lock does not fit the stack.
 func (in inputs) checkLock() []resource.LockMismatch {
 	var mismatches []resource.LockMismatch
 	for _, pinner := range implementing[resource.Pinner](newKinds()) {
@@ -90,6 +91,7 @@ func (in inputs) lockMismatches() []string {
 // frozenSuffix ends the error about a lock that does not match the stack, when --frozen is given.
 const frozenSuffix = ", and --frozen forbids changing it"
 
+// mismatchError returns the error for a lock that does not match the stack. consequence, if set, ends its first line.
 func mismatchError(consequence string, problems []string) error {
 	return remedy.With(fmt.Errorf("%s does not match the stack%s\n%s", lock.FileName, consequence,
 		strings.Join(problems, "\n")), `Run "mcpm lock" and commit the result`)

@@ -115,11 +115,11 @@ func (in inputs) desiredDespiteFailures(
 		return desired, failures, err
 	}
 	for _, server := range in.config.Servers {
-		own := slices.DeleteFunc(slices.Clone(mistakes.Diagnostics), func(d *hcl.Diagnostic) bool {
+		inBlock := slices.DeleteFunc(slices.Clone(mistakes.Diagnostics), func(d *hcl.Diagnostic) bool {
 			return d.Subject == nil || *d.Subject != server.Range
 		})
-		if _, hasPin := pinned.Pins[server.Name]; hasPin && own.HasErrors() {
-			failures[server.Name] = &diag.Error{Diagnostics: own, Files: mistakes.Files}
+		if _, hasPin := pinned.Pins[server.Name]; hasPin && inBlock.HasErrors() {
+			failures[server.Name] = &diag.Error{Diagnostics: inBlock, Files: mistakes.Files}
 			delete(pinned.Pins, server.Name)
 		}
 	}
@@ -141,27 +141,29 @@ func (p LockPlan) WithCaptures(
 	maps.Copy(p.Failures, earlier)
 	maps.Copy(p.Failures, failures)
 
-	l := &p.comparison
-	l.Desired, l.Changes, l.Selected.Except = p.Desired, nil, map[addr.Address]bool{}
+	comparison := &p.comparison
+	comparison.Desired, comparison.Changes, comparison.Selected.Except = p.Desired, nil, map[addr.Address]bool{}
 	for name := range p.Failures {
-		l.Selected.Except[pinning.FailedAddress(name)] = true
+		comparison.Selected.Except[pinning.FailedAddress(name)] = true
 	}
 	for _, pinner := range implementing[resource.Pinner](newKinds()) {
-		if err := pinner.DiffLock(ctx, l); err != nil {
+		if err := pinner.DiffLock(ctx, comparison); err != nil {
 			return LockPlan{}, err
 		}
 	}
-	evidence := p.Desired.AddTools(l.Evidence, l.Old.Captures, state.Record{})
-	rules := p.Desired.Rules.WithSkills(l.SkillEvidence)
-	p.Report = change.NewReport(l.Changes, rules.Check(evidence, l.Workspace.Sources.Now))
-	p.Tools, p.Uncaptured, p.Writes = p.Desired.Rules.ContextSizes(evidence), l.Uncaptured, nil
-	// An entry in a merge conflict has two versions, so it cannot be left as it is.
+	evidence := p.Desired.AddTools(comparison.Evidence, comparison.Old.Captures, state.Record{})
+	rules := p.Desired.Rules.WithSkills(comparison.SkillEvidence)
+	p.Report = change.NewReport(comparison.Changes, rules.Check(evidence, comparison.Workspace.Sources.Now))
+	p.Tools, p.Uncaptured, p.Writes = p.Desired.Rules.ContextSizes(evidence), comparison.Uncaptured, nil
+	// An entry in a merge conflict has two versions, so it cannot be left as it is. A lock with conflicts is therefore
+	// written only if every entry could be locked.
 	if isWhole := !p.Targeted && len(p.Failures) == 0; isWhole || !p.HadConflict {
-		p.Writes = l.Old.Update(p.Desired.LockContents(), l.Selected).Writes(p.current, isWhole)
+		p.Writes = comparison.Old.Update(p.Desired.LockContents(), comparison.Selected).Writes(p.current, isWhole)
 	}
 	return p, nil
 }
 
+// checkUpgradable fails for a target of --upgrade that the stack does not declare, or that has no pin.
 func checkUpgradable(targets []addr.Address, declared []resource.Instance) error {
 	upgradable := addressesOf(slices.DeleteFunc(slices.Clone(declared), func(instance resource.Instance) bool {
 		return !instance.Upgradable

@@ -14,8 +14,8 @@ import (
 )
 
 // Review makes a plan for the repository alone, which is the same on every machine. It checks the lock and the
-// committed client files against the stack. Given a git ref, it also shows how the checkout differs from that
-// commit.
+// committed client files against the stack. Given a git ref, it also shows how the checkout differs from that commit.
+// In this code, "head" is the checkout and "base" is that commit.
 func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Report, error) {
 	const fetchModules = true
 	in, err := loadCheckedOut(ctx, ws, fetchModules)
@@ -46,6 +46,7 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Re
 	return reviewReport(r, ref), nil
 }
 
+// outdatedLockFindings returns one error that lists how the lock differs from the stack, or nil if it does not.
 func outdatedLockFindings(in inputs, head resource.Desired) []finding.Finding {
 	problems := append(in.lockMismatches(), head.CaptureMismatches(in.resolver.Current.Captures())...)
 	if len(problems) == 0 {
@@ -82,6 +83,7 @@ func sortByRisk(report change.Report) {
 	for _, found := range report.Findings { // Findings are sorted with the most severe last.
 		worst[found.Address] = found.Severity
 	}
+	// A change's rank is the position of the first of these conditions that holds for it.
 	rank := func(c change.Change) int {
 		before, ranCode := c.Before.(change.ThirdPartyCode)
 		after, runsCode := c.After.(change.ThirdPartyCode)

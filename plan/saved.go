@@ -63,6 +63,7 @@ func selectChanged(changes []change.Change) resource.Selection {
 	return selected
 }
 
+// baseline returns the salted digest of the state that a change starts from. See [resource.Kind.Baseline].
 func (p Plan) baseline(c change.Change, salt string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(salt+p.kinds.forAddress(c.Address).Baseline(c, p.Observed))))
 }

@@ -49,6 +49,7 @@ func selectTargets(
 			return resource.Selection{}, err
 		}
 	}
+	// pending holds the resources whose own needs have yet to be selected.
 	pending := slices.Clone(targets)
 	for _, instance := range declared.Declared {
 		if selected.Has(instance.Address) {

@@ -82,6 +82,7 @@ func readServer(ctx context.Context, a *cli.App, options *author.AddOptions, fla
 	return author.ParseOperands(&options.Server, operands, afterDash)
 }
 
+// serverOnlyFlags lists the flags of "mcpm add" that mean nothing for a skill.
 var serverOnlyFlags = []string{"env", "input", "network", "no-confine", "read", "secret", "socket", "via", "write"}
 
 func setUpAdd(a *cli.App, flags *pflag.FlagSet) cli.Action {
@@ -99,7 +100,9 @@ func setUpAdd(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	flags.StringVar(&skill.Path, "path", "", "take the skill from this `FOLDER` of its source")
 
 	return func(ctx context.Context, operands []string) (err error) {
-		if *isSkill = *isSkill || skill.Path != "" || flags.ArgsLenAtDash() < 0 && author.NamesSkill(operands); *isSkill {
+		hasCommandLine := flags.ArgsLenAtDash() >= 0
+		*isSkill = *isSkill || skill.Path != "" || !hasCommandLine && author.NamesSkill(operands)
+		if *isSkill {
 			skill.Version, skill.Clients = server.Version, server.Clients
 			err = author.ParseSkillOperands(&skill, operands)
 			flags.Visit(func(flag *pflag.Flag) {

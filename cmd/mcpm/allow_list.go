@@ -61,6 +61,7 @@ user can get round it.`,
 	}
 }
 
+// describeAllowLists prints where each of the administrator's files goes, and how a user can get round it.
 func describeAllowLists(to io.Writer, files ...allowlist.File) {
 	for _, file := range files {
 		fmt.Fprintf(to, "%s\n  Linux    %s\n  macOS    %s\n  Windows  %s\n  %s\n\n", file.Client, file.Linux, file.MacOS,

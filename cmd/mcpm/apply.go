@@ -30,8 +30,8 @@ func setUpApply(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	a.AutoApproveFlag(flags)
 	options := planFlags(a, flags)
 	return func(ctx context.Context, operands []string) error {
-		saved := len(operands) > 0
-		if saved && len(options.Targets)+len(options.Vars) > 0 {
+		hasSavedPlan := len(operands) > 0
+		if hasSavedPlan && len(options.Targets)+len(options.Vars) > 0 {
 			return applyCommand().UsageError("a saved plan has its targets and variables already")
 		}
 		ws, err := a.Workspace()
@@ -39,7 +39,7 @@ func setUpApply(a *cli.App, flags *pflag.FlagSet) cli.Action {
 			return err
 		}
 		return a.RunWorkflow(ctx, ws, "Applied", func(session *apply.Session) (apply.Result, error) {
-			if saved {
+			if hasSavedPlan {
 				return session.ApplySaved(ctx, operands[0], options.Frozen)
 			}
 			return session.Apply(ctx, *options)

@@ -28,6 +28,7 @@ error, or if the guard refuses the call.`,
 	}
 }
 
+// callServer lists the server's tools if there are no operands. Otherwise the operands are a tool and its arguments.
 func callServer(ctx context.Context, a *cli.App, target string, operands []string) error {
 	caller := apply.Caller{Executable: a.Host.Executable, Target: target}
 	if len(operands) == 0 {

@@ -18,6 +18,7 @@ func completionCommand() cli.Command {
 		LongHelp: "Prints a script for the shell to load when it starts.",
 		Example:  "source <(mcpm completion bash)\nmcpm completion fish >~/.config/fish/completions/mcpm.fish",
 		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			// The completion scripts pass this flag, followed by the words that the user has typed.
 			wantsCandidates := flags.Bool("after", false, "print the candidates that complete the last operand")
 			flags.Lookup("after").Hidden = true
 			return func(_ context.Context, operands []string) error {

@@ -57,7 +57,7 @@ func setUpDoctor(a *cli.App, flags *pflag.FlagSet) cli.Action {
 				return session.Repair(ctx, vars)
 			})
 			if err != nil || a.Format == cli.JSONFormat {
-				return err
+				return err // JSON output is one document, so no diagnosis follows the repairs.
 			}
 			a.Stdout().Println("")
 		}

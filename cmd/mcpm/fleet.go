@@ -16,6 +16,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
+// fleetReport is the result of "mcpm fleet". On is true if this machine exports.
 type fleetReport struct {
 	FormatVersion int  `json:"format_version"`
 	On            bool `json:"on"`

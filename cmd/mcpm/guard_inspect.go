@@ -44,6 +44,8 @@ else 1 if any warns or cannot be read.`,
 	}
 }
 
+// printVerdicts prints a verdict for each frame, and returns the exit status as an error. With getmcpm set, the fields
+// and the status are those of getmcpm, an unrelated tool whose users can move to mcpm.
 func printVerdicts(in *os.File, getmcpm bool) error {
 	out := json.NewEncoder(os.Stdout)
 	var status cli.ExitStatus

@@ -37,6 +37,8 @@ agent does not run it by accident. A length of 0 ends a pause.`,
 	}
 }
 
+// pauseGuard pauses the guard of one server, or every guard if server is empty. A duration of 0 ends the pause, which
+// needs no terminal because it makes nothing less safe.
 func pauseGuard(a *cli.App, server string, duration time.Duration) error {
 	if duration > 0 {
 		if err := terminal.Require("guard pause"); err != nil {

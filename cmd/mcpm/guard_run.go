@@ -32,9 +32,10 @@ func setUpGuardRun(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	flags.StringVar(&standalone.Name, "server-name", "", "pin its definitions, and log its events, under `NAME`")
 	observe := flags.Bool("observe", false, "only log what the rules find")
 
+	// The entries that getmcpm, an unrelated tool, wrote into clients' files pass these hidden flags to "mcpm guard run".
 	getmcpmFlags := pflag.NewFlagSet("getmcpm", pflag.ContinueOnError)
-	inner := getmcpmFlags.Bool("inner", false, "")
-	profile := getmcpmFlags.String("confine-profile-hash", "", "")
+	isGetmcpmEntry := getmcpmFlags.Bool("inner", false, "")
+	sandboxProfileHash := getmcpmFlags.String("confine-profile-hash", "", "")
 	getmcpmFlags.BoolVar(&getmcpmEntry.Confined, "confine-required", false, "")
 	getmcpmFlags.StringSliceVar(&getmcpmEntry.DeclaredEnv, "declared-env", nil, "")
 	getmcpmFlags.StringVar(&getmcpmEntry.Hash, "orig-hash", "", "")
@@ -42,8 +43,8 @@ func setUpGuardRun(a *cli.App, flags *pflag.FlagSet) cli.Action {
 	flags.AddFlagSet(getmcpmFlags)
 
 	return func(ctx context.Context, operands []string) error {
-		standalone.Argv, getmcpmEntry.Confined = operands, getmcpmEntry.Confined || *profile != ""
-		if *inner || getmcpmEntry.Confined {
+		standalone.Argv, getmcpmEntry.Confined = operands, getmcpmEntry.Confined || *sandboxProfileHash != ""
+		if *isGetmcpmEntry || getmcpmEntry.Confined {
 			standalone.Getmcpm = &getmcpmEntry
 		}
 		if *observe {

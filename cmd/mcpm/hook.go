@@ -56,6 +56,7 @@ not applied. A client block with hooks = true installs the hook.`,
 	}
 }
 
+// answerHook reads one event from stdin, and prints the answer in the client's format.
 func answerHook(ctx context.Context, a *cli.App, client *clients.Client) (err error) {
 	const ask = false
 	// A hook's command line may discard the exit status, so an error or a panic must also print a refusal.

@@ -54,6 +54,7 @@ it asks for the address that the browser was redirected to.`,
 	}
 }
 
+// printLogin confirms a sign-in, and warns if it will expire or if the clients will not use it.
 func printLogin(a *cli.App, server addr.Address, signIn apply.SignIn, result oauth.SignIn) {
 	out := a.Stdout()
 	out.Println(fmt.Sprintf("Signed in to %s through %s.", server, result.Issuer))

@@ -61,9 +61,11 @@ func setUpPlan(a *cli.App, flags *pflag.FlagSet) cli.Action {
 		case review:
 			planned.Report, err = plan.Review(ctx, ws, *base)
 		default:
-			// A program that reads the output could take a partial plan for a whole one.
+			// Only text output leaves out the servers that cannot be locked, since a program could take that for the whole
+			// plan.
 			options.SkipUnlockable = a.Format == cli.TextFormat
 			planned, err = plan.New(ctx, ws, *options)
+			// Only a plan of the whole stack can tell the fleet whether this machine has drifted.
 			if err == nil && len(options.Targets)+len(planned.Skipped) == 0 {
 				a.Exporter().ExportDrift(ws, fleet.DriftOnly, fleet.Drift{
 					Drifted: planned.Pending(), Deviations: planned.Conditions(), Findings: planned.Findings,
@@ -82,10 +84,11 @@ func setUpPlan(a *cli.App, flags *pflag.FlagSet) cli.Action {
 		if planned.Refused() {
 			return cli.ExitRefused
 		}
-		if err := savePlan(a, ws, planned, *out); err != nil || !*detailed || !planned.Pending() {
-			return err
+		err = savePlan(a, ws, planned, *out)
+		if err == nil && *detailed && planned.Pending() {
+			return cli.ExitChanges
 		}
-		return cli.ExitChanges
+		return err
 	})
 }
 
@@ -99,6 +102,7 @@ func printPartialPlan(a *cli.App, planned plan.Plan) error {
 	return planned.Skipped.Err()
 }
 
+// savePlan writes the plan to the named file. It does nothing if the name is empty.
 func savePlan(a *cli.App, ws *workspace.Workspace, planned plan.Plan, name string) error {
 	if name == "" {
 		return nil

@@ -22,6 +22,7 @@ server depends on all the packages of its tree. An image is one component, a
 command has none, and a URL is a service. A skill has a part for each file.`,
 		Example: "mcpm sbom >sbom.cdx.json",
 		SetUp: func(a *cli.App, flags *pflag.FlagSet) cli.Action {
+			// The output is always JSON. --format is accepted for scripts that pass it to every command.
 			a.FormatFlag(flags)
 			flags.Lookup("format").Hidden = true
 			return a.InWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {

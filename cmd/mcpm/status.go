@@ -38,6 +38,7 @@ personal stack, which does not affect the exit status.`,
 
 func showStatus(ctx context.Context, a *cli.App, vars map[string]string) error {
 	ws, err := a.Workspace()
+	// Outside any project, the personal stack is shown.
 	if _, personalErr := a.Host.FindPersonal(); err != nil && personalErr == nil {
 		a.Personal = true
 		ws, err = a.Workspace()

@@ -17,6 +17,7 @@ import (
 	"mcpm/spec/diag"
 )
 
+// validation is the result of "mcpm validate".
 type validation struct {
 	FormatVersion int         `json:"format_version"`
 	Valid         bool        `json:"valid"`

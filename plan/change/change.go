@@ -13,7 +13,7 @@ import (
 // Action says whether a change creates, updates, deletes or adopts its resource.
 type Action string
 
-// The actions.
+// These are the actions.
 const (
 	Create Action = "create"
 	Update Action = "update"
@@ -25,7 +25,7 @@ const (
 // Reason gives a cause of a change that cannot be seen by comparing Before with After.
 type Reason string
 
-// The reasons.
+// These are the reasons.
 const (
 	// Drift means that the resource was changed or removed outside mcpm.
 	Drift Reason = "drift"

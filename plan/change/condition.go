@@ -11,19 +11,30 @@ type Condition string
 
 // These conditions compare a resource with the stack and the lock.
 const (
-	InSync       Condition = "ok"
-	Unapplied    Condition = "not-applied"
-	Outdated     Condition = "outdated"
-	Drifted      Condition = "drift"
-	Missing      Condition = "missing"
-	Foreign      Condition = "foreign"
-	ToDelete     Condition = "to-delete"
-	Unlocked     Condition = "not-locked"
-	Tampered     Condition = "altered"
+	// InSync means that the resource is as the stack says.
+	InSync Condition = "ok"
+	// Unapplied means that the resource is new, and Outdated that the stack has changed it since the last apply.
+	Unapplied Condition = "not-applied"
+	Outdated  Condition = "outdated"
+	// Drifted and Missing mean that something other than mcpm has changed or removed the resource.
+	Drifted Condition = "drift"
+	Missing Condition = "missing"
+	// Foreign means that an entry with the resource's name exists, which this stack did not write.
+	Foreign Condition = "foreign"
+	// ToDelete means that the stack no longer has the resource.
+	ToDelete Condition = "to-delete"
+	// Unlocked means that the lock has no pin that fits the stack.
+	Unlocked Condition = "not-locked"
+	// Tampered means that the resource's installed files were changed in the store.
+	Tampered Condition = "altered"
+	// ToolsChanged means that a guard withholds tools that differ from their pins.
 	ToolsChanged Condition = "tools-changed"
-	Off          Condition = "off"
-	Skipped      Condition = "skipped"
-	NotDeclared  Condition = "none"
+	// Off means that the stack or the user has switched the resource off.
+	Off Condition = "off"
+	// Skipped means that the entry's client is not installed.
+	Skipped Condition = "skipped"
+	// NotDeclared means that the stack does not give the resource to this client.
+	NotDeclared Condition = "none"
 )
 
 // These conditions are for a resource that matches the stack and still does not run.
@@ -36,6 +47,7 @@ const (
 	// CannotStart means that a server lacks a secret, its program or its sandbox, or that the machine's policy
 	// forbids it.
 	CannotStart Condition = "cannot-start"
+	// StartFailed means that the server's last start failed.
 	StartFailed Condition = "failed"
 )
 

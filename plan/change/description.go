@@ -118,6 +118,7 @@ func (d *Description) AddPolicy(settings stack.Policy) {
 	set("require_confine", settings.RequireConfine, "true")
 	set("require_guard", settings.RequireGuard, "true")
 	set("unmanaged", settings.Unmanaged != "" && settings.Unmanaged != "ignore", string(settings.Unmanaged))
+	// An empty list of sources allows nothing, and would have no line below.
 	set("allowed_sources", settings.AllowedSources != nil && len(settings.AllowedSources) == 0, "[]")
 	d.AddItems("source", settings.AllowedSources...)
 	for _, kind := range settings.UnmanagedCovers {

@@ -66,6 +66,7 @@ func (c *Change) Decode(newObject func() Object) error {
 	return nil
 }
 
+// undecoded holds the JSON of an [Object] until its type is known.
 type undecoded struct{ json.RawMessage }
 
 func (*undecoded) Describe(*Description) {}

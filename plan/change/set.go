@@ -58,9 +58,11 @@ type File struct {
 	state.Dialect
 	// Current is the file as it was when the plan was made.
 	Current state.ClientFile
-	InRepo  bool
-	Origin  state.Origin
-	Edits   []Edit
+	// InRepo is true for a file inside the repository.
+	InRepo bool
+	// Origin says how to restore the file to what it was before mcpm first edited it.
+	Origin state.Origin
+	Edits  []Edit
 	// DropByteOrderMark is set only when the user has asked for that repair.
 	DropByteOrderMark bool
 }

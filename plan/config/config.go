@@ -22,7 +22,8 @@ type Config struct {
 	*stack.Stack
 	// Defaults is the stack evaluated with the default value of every variable. Tools are captured with these values,
 	// so that a capture is valid for the whole team.
-	Defaults   *stack.Stack
+	Defaults *stack.Stack
+	// Rules checks servers and skills against the stack's policies.
 	Rules      *policy.Rules
 	ModulePins pinning.Set
 	// Files are quoted in diagnostics.
@@ -139,6 +140,7 @@ func (e evaluator) evaluate(
 	return Config{Stack: evaluated, Rules: rules, Files: files, ModulePins: e.pins, Defaults: evaluated}, nil
 }
 
+// signedModules returns the digest and the signatures of each module from a registry, for the policy to check.
 func signedModules(declared []stack.Module, pins pinning.Set) map[string]policy.SignedModule {
 	signed := map[string]policy.SignedModule{}
 	for _, module := range declared {

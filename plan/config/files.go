@@ -55,7 +55,7 @@ func ModuleResolver(ws *workspace.Workspace, repair bool) pinning.ModuleResolver
 		ReadFolder: func(dir string) ([]byte, error) {
 			file, err := ws.Repo.Read(filepath.Join(ws.Root(), filepath.FromSlash(dir), stack.ModuleFileName))
 			if file.Exists && file.Data == nil {
-				return []byte{}, err
+				return []byte{}, err // Nil would mean that there is no such file.
 			}
 			return file.Data, err
 		},

@@ -31,6 +31,8 @@ func (im *importer) chooseClients(d *draft) {
 		d.reject("mcpm does not write that client's files")
 		return
 	}
+	// inPlace holds the clients whose file is the one that has the entry now, and declared those of them that the stack
+	// has.
 	inPlace := slices.DeleteFunc(slices.Clone(candidates), func(client stack.Client) bool {
 		return e.Project != "" || !e.File.Editable || im.fileOf(client) != e.File.Path
 	})
@@ -107,6 +109,7 @@ func (im *importer) allClients() []stack.Client {
 	return slices.Concat(im.Stack.Clients, im.proposal.Clients)
 }
 
+// declaredClient returns the block for a client in the stack or the proposal, or nil.
 func (im *importer) declaredClient(id string) *stack.Client {
 	for _, client := range im.allClients() {
 		if client.ID == id {
@@ -165,6 +168,7 @@ func (im *importer) updateExistingClients() {
 	}
 }
 
+// hasEntry reports whether the file that an apply would write for the client has an unmanaged entry with this name.
 func (im *importer) hasEntry(client stack.Client, name string) bool {
 	file := im.fileOf(client)
 	return slices.ContainsFunc(im.unmanagedByName[name], func(e inventory.Entry) bool {

@@ -54,6 +54,7 @@ func definitionOf(declared stack.Server) definition {
 	return d
 }
 
+// programPart is the label, in [definition.parts], for the source, URL or program.
 const programPart = "what it runs"
 
 // parts returns every value of the definition, keyed by a label for messages, so that two definitions can be
@@ -63,6 +64,7 @@ func (d definition) parts() map[string]stack.Text {
 		programPart: stack.Literal(d.Source+" "+d.Bin+" "+d.Via+" "+d.URL+" "+string(d.Transport)) + cmp.Or(d.Command...),
 		"version":   stack.Literal(d.Version), "cwd": d.Cwd, "pass_env": stack.Literal(strings.Join(d.PassEnv, " ")),
 	}
+	// The "=" makes an empty value differ from an absent one.
 	for i, arg := range d.Args {
 		parts["argument "+strconv.Itoa(i+1)] = "=" + arg
 	}
@@ -90,6 +92,7 @@ func (d definition) withSecrets(rename func(string) string) definition {
 	return d
 }
 
+// renameSecrets returns the text with the secret of each reference renamed.
 func renameSecrets(t stack.Text, rename func(string) string) stack.Text {
 	const mark = "\x00"
 	renamed := stack.Literal(t.Expand(func(stack.Ref) string { return mark }))
@@ -102,6 +105,7 @@ func renameSecrets(t stack.Text, rename func(string) string) stack.Text {
 	return renamed
 }
 
+// block returns the server block without its environment. See [definition.withEnvironment].
 func (d definition) block(name string) edit.Block {
 	block := edit.Block{Kind: "server", Name: name}
 	block.Set("source", edit.String(d.Source))

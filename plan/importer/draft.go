@@ -24,8 +24,9 @@ type draft struct {
 	// name is the entry's name, label identifies the entry in messages, and from is the path of its file.
 	name, label, from string
 	clients           []stack.Client
-	launch            launcher.Launch
-	secrets           []secret
+	// launch is the entry's command or URL, without any wrapper around it.
+	launch  launcher.Launch
+	secrets []secret
 	// profiles lists the getmcpm profiles that enable the server.
 	profiles []string
 	notes    []string
@@ -46,6 +47,7 @@ func (d *draft) clientIDs() []string {
 	return ids
 }
 
+// draftOf translates a client's entry. If it cannot be imported, the draft's skipReason says why.
 func (im *importer) draftOf(e inventory.Entry) *draft {
 	from := im.shortPath(e.File.Path)
 	d := &draft{

@@ -48,12 +48,13 @@ func (im *importer) readClients() {
 // personal entries for this project. The personal stack takes only the user-wide entries.
 func (im *importer) chosenEntries() []inventory.Entry {
 	var chosen []inventory.Entry
+	// personal holds the names of the entries that stay personal, by file. files keeps those files in order.
 	var files []string
 	personal := map[string][]string{}
 	for _, e := range im.unmanaged {
 		switch path := e.File.Path; {
 		case !slices.ContainsFunc(e.File.Clients, im.importsFrom):
-		case im.ws.Personal && (e.File.Scope == stack.ScopeProject || e.Project != ""):
+		case im.ws.Personal && (e.File.Scope == stack.ScopeProject || e.Project != ""): // It belongs to a project.
 		case !isPersonal(e) || im.ws.Personal || im.wantsPersonal(e):
 			chosen = append(chosen, e)
 		default:
@@ -81,6 +82,7 @@ func (im *importer) chosenEntries() []inventory.Entry {
 	return chosen
 }
 
+// isPersonal reports whether an entry is in one of the user's own files, rather than in one that the team shares.
 func isPersonal(e inventory.Entry) bool {
 	return e.File.Scope != stack.ScopeProject || strings.Contains(filepath.Base(e.File.Path), ".local.")
 }

@@ -14,6 +14,8 @@ func (t *translator) getenv(name string) string { return variables.First(t.im.En
 
 func (t *translator) passVariables(names ...string) { t.PassEnv = sorted.Union(t.PassEnv, names) }
 
+// translateEnv translates an entry's variables. One that only forwards the client's variable of the same name, as in
+// TOKEN=${TOKEN}, becomes a secret or goes into pass_env.
 func (t *translator) translateEnv(values map[string]string) {
 	t.Env = map[string]stack.Text{}
 	for _, name := range sorted.Keys(values) {
@@ -34,6 +36,7 @@ func (t *translator) translateEnv(values map[string]string) {
 			continue
 		}
 		t.passVariables(name)
+		// The variable gets its default, or the empty value, wherever the client does not have it.
 		if name != "PATH" && name != "HOME" {
 			t.Env[name] = t.text(loc, ref.fallback)
 		}
@@ -83,6 +86,7 @@ func (t *translator) passRelatedCredentials() {
 	serverWords := strings.Split(slug(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
 	for _, name := range t.im.credentialVariables() {
 		vendor, _, _ := strings.Cut(strings.ToLower(name), "_")
+		// A first word that many packages have in their names says nothing about the vendor.
 		isCommon := slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, vendor)
 		belongsToServer := len(vendor) > 2 && !isCommon && slices.Contains(serverWords, vendor) ||
 			overlaps(serverWords, serverNamesByPrefix[vendor])

@@ -111,6 +111,8 @@ func (im *importer) getmcpmDrafts() []*draft {
 	return drafts
 }
 
+// getmcpmDraft translates a server that only getmcpm's files describe. Unless it has a URL, its name is that of an
+// entry in the MCP registry.
 func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcpmPin) *draft {
 	d := &draft{
 		name: name, label: fmt.Sprintf("%q in %s", name, getmcpmFile), from: getmcpmFile, profiles: declared.Profiles,

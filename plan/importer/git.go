@@ -36,6 +36,8 @@ func (im *importer) readGitState(ctx context.Context) {
 	}
 }
 
+// git returns a git command. It switches off the file monitor, through which a repository's settings could run a
+// program.
 func (im *importer) git(ctx context.Context, args ...string) *exec.Cmd {
 	git := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	git.Dir = im.ws.Root()

@@ -108,8 +108,9 @@ type importer struct {
 	// serversByEntryName indexes the new servers. usedNames holds the block names of all servers, old and new.
 	serversByEntryName map[string][]*server
 	usedNames          map[string]bool
-	secrets            map[string]secret
-	getmcpm            getmcpm
+	// secrets holds the new secrets, by the names that they have been given.
+	secrets map[string]secret
+	getmcpm getmcpm
 	// gitFiles maps the path of each project file to its state in git.
 	gitFiles map[string]gitFile
 }
@@ -187,6 +188,7 @@ func (im *importer) note(about, text string) {
 	}
 }
 
+// shortPath returns a path relative to the stack's root, or else to the home folder, for use in a message.
 func (im *importer) shortPath(path string) string {
 	root, home := im.ws.Root(), im.ws.Machine.Home
 	if relative, inside := disk.Within(root, path); inside && root != home {

@@ -35,6 +35,7 @@ func (t *translator) translateLocal() {
 	t.passModulePaths()
 }
 
+// translateSource makes the server a pinned package.
 func (t *translator) translateSource(pkg launcher.Package) {
 	t.Source, t.Version, t.Bin = pkg.Source, pkg.Version, pkg.Bin
 	if t.isImage() {
@@ -56,6 +57,7 @@ func (t *translator) translateSource(pkg launcher.Package) {
 
 func (d *draft) isImage() bool { return strings.HasPrefix(d.Source, "oci:") }
 
+// translateCommand keeps the entry's own command, which is not pinned.
 func (t *translator) translateCommand() {
 	launch := t.launch
 	if launch.Fetcher != "" {
@@ -124,10 +126,13 @@ func isAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\`) || len(path) > 2 && path[1] == ':'
 }
 
+// translateArguments appends the arguments to the definition. It keeps the option in "--key=VALUE" as it is, and
+// translates only the value.
 func (t *translator) translateArguments(args []string) {
 	t.inArguments = true
 	for i, arg := range args {
 		name, value := credential.Argument(args, i)
+		// Some clients expand a leading ~, which mcpm does not.
 		if value == arg && t.expands.Has(clients.Tilde) && !t.keepPaths && (arg == "~" || strings.HasPrefix(arg, "~/")) {
 			t.Args = append(t.Args, stack.RefHome.Text()+t.text(location{label: "an argument"}, arg[1:]))
 			continue

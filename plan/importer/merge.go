@@ -22,8 +22,9 @@ import (
 // its secrets.
 type server struct {
 	definition
-	firstDraft    *draft
-	name          string
+	firstDraft *draft
+	name       string
+	// clients lists the IDs of the clients that get the server, and from the files that its entries came from.
 	clients, from []string
 }
 
@@ -62,6 +63,7 @@ func (im *importer) merge(ctx context.Context, d *draft) error {
 	return im.addServer(ctx, d, conflict)
 }
 
+// differences lists the parts in which a draft differs from a new server, including the values of their secrets.
 func (im *importer) differences(d *draft, other *server) []string {
 	differing, pairs := compare(d, other.definition)
 	for _, pair := range pairs {
@@ -72,6 +74,7 @@ func (im *importer) differences(d *draft, other *server) []string {
 	return differing
 }
 
+// addServer makes a new server of a draft. conflict, if set, says how it differs from another with the same entry name.
 func (im *importer) addServer(ctx context.Context, d *draft, conflict string) error {
 	added := &server{firstDraft: d, name: serverName(d.name)}
 	if im.hasServer(added.name) {
@@ -96,6 +99,7 @@ func (im *importer) addServer(ctx context.Context, d *draft, conflict string) er
 	return nil
 }
 
+// joinServer gives a server the clients and notes of a draft that equals it.
 func (im *importer) joinServer(s *server, d *draft) {
 	s.clients, s.from = sorted.Union(s.clients, d.clientIDs()), sorted.Union(s.from, []string{d.from})
 	for _, note := range d.notes {
@@ -199,6 +203,7 @@ func compare(d *draft, other definition) (differing []string, pairs []secretPair
 
 func (im *importer) hasServer(name string) bool { return im.usedNames[name] }
 
+// addBlocks writes the blocks of the new secrets and servers into the proposal.
 func (im *importer) addBlocks() {
 	im.addSecretBlocks()
 	clientCount := len(im.Stack.Clients) + len(im.proposal.Clients)
@@ -215,6 +220,7 @@ func (im *importer) addBlocks() {
 		if s.firstDraft.entry != nil && s.firstDraft.name != s.name {
 			block.Set("entry_name", edit.String(s.firstDraft.name))
 		}
+		// The stack's default may be "direct", under which the server could have no guard or secret.
 		if !s.Direct && im.outline.Sets("stack", im.Stack.Name, "launch") {
 			block.Set("launch", edit.String(string(stack.LaunchManaged)))
 		}
@@ -252,12 +258,14 @@ func serverName(name string) string {
 	return strings.TrimRight(name[:min(len(name), longest)], "-")
 }
 
+// slug returns the ASCII letters and digits of text in lower case, with the separator for each run of anything else.
 func slug(text, separator string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), separator)
 }
 
+// unusedName returns name, or else name with the lowest number from 2 that makes it free.
 func unusedName(name, separator string, taken func(string) bool) string {
 	candidate := name
 	for n := 2; taken(candidate); n++ {

@@ -36,6 +36,8 @@ func (im *importer) proposeProtections() {
 	}
 }
 
+// proposeGuard proposes a guard for the new servers, unless one already covers every unlisted server. A first import
+// gets such a guard, and a later one gets a guard that lists its servers.
 func (im *importer) proposeGuard(isFirstImport bool) {
 	var guarded, direct []string
 	for _, s := range im.servers {
@@ -72,6 +74,7 @@ func (im *importer) checkProtections(d *draft) {
 		d.reject(`the policy requires a guard, behind which the client's sign-in would not work; ` +
 			`add it with "mcpm add" and run "mcpm login"`)
 	}
+	// A URL needs no sandbox, and a server whose needs are known will work in one.
 	if needs, found := im.needsOf(d.definition); found && len(needs.Doubts) == 0 || d.URL != "" {
 		return
 	}

@@ -31,6 +31,7 @@ func isVariableName(name string) bool { return variableName().MatchString(name) 
 var editorVariable = lazy.Regexp(
 	`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
 
+// parseReference recognises the syntax of a placeholder. An unknown one has no variable, input or built-in name.
 func parseReference(placeholder string) reference {
 	inner := strings.Trim(placeholder, "${}% ")
 	prefix, argument, prefixed := strings.Cut(inner, ":")
@@ -73,11 +74,13 @@ func (t *translator) isCmdVariable(name string) bool {
 	return setByEntry || t.getenv(name) != "" || len(name) > 2 && !percentEscape().MatchString(name)
 }
 
+// percentEscape matches text that starts like the hex digits of an escape, as "2Fpath" or "C3" do.
 var percentEscape = lazy.Regexp(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`)
 
 // translateReference translates one placeholder in a value. before and after are the text on either side of the
 // placeholder.
 func (t *translator) translateReference(loc location, before, placeholder, after string) stack.Text {
+	// The placeholder may be one that the import itself put in the place of a credential.
 	if number := strings.TrimSuffix(strings.TrimPrefix(placeholder, "${"+secretMarker), "}"); isNumber(number) {
 		return stack.SecretRef(number).Text()
 	}
@@ -148,6 +151,7 @@ func (t *translator) keepUnexpanded(loc location, placeholder string, isWholeVal
 
 // pathFor returns the stack's equivalent of a reference to a path, or "" if there is none.
 func (t *translator) pathFor(ref reference) stack.Text {
+	// The editor's variables are on the left of the bar, and environment variables on the right.
 	switch ref.builtIn + "|" + strings.ToUpper(ref.variable) {
 	case "workspaceFolder|", "workspaceRoot|", "|PWD", "|CD":
 		return t.project.Text()

@@ -29,11 +29,12 @@ func (t *translator) translateRemote() {
 		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{nameHint: e.BearerEnv, env: e.BearerEnv})
 	}
 	t.Direct = len(t.secrets) == 0
+	hasCertainCredential := slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.maybeSetting })
 	switch {
 	case !t.Direct && len(e.SignInKeys) > 0:
 		t.reject("mcpm would have to send its secret header, and then the client's " +
 			strings.Join(e.SignInKeys, " and ") + " would not work")
-	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.maybeSetting }):
+	case !t.Direct && !hasCertainCredential:
 		t.reject(`a header may hold a credential, which must not be written in a stack; if it is only a setting, ` +
 			`the client may have a sign-in of its own, which mcpm cannot use; add the server with "mcpm add"`)
 	case len(t.PassEnv) > 0:

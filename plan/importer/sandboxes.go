@@ -56,6 +56,8 @@ func (im *importer) needsOf(d definition) (needs profile.Needs, found bool) {
 	return needs, true
 }
 
+// launchOf describes how the server is started, for its profile to judge. readsDotenv is true if the server takes some
+// of its variables from the project's .env file.
 func (im *importer) launchOf(d definition, known profile.Profile) (launch profile.Launch, readsDotenv bool) {
 	variables, credentials := known.Variables(), im.credentialVariables()
 	// A credential may be in pass_env only because its name resembles the server's.
@@ -105,6 +107,7 @@ func (im *importer) inDotenv(names []string) []string {
 	})
 }
 
+// target returns the stack that the new confine blocks go into.
 func (im *importer) target() profile.Target {
 	return profile.Target{Stack: im.Stack, Outline: im.outline}
 }

@@ -14,6 +14,7 @@ import (
 // nameSecret chooses a name for a new server's secret. It avoids names that the stack declares, because the stack's
 // other servers would get the value, and names under which a different value is stored.
 func (im *importer) nameSecret(ctx context.Context, s secret, server string) (name string, err error) {
+	// taken reports whether a name stands for another value. It leaves an error from the secret store in err.
 	taken := func(name string) bool {
 		if other, used := im.secrets[name]; used {
 			return other.value != s.value || other.env != s.env || s.value+s.env == "" && other.nameHint != s.nameHint

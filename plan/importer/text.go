@@ -60,12 +60,14 @@ type translator struct {
 	keepPaths, inShellCommand, inArguments bool
 }
 
+// translatorFor returns the translator for a draft, set up for the clients that read its entry.
 func (im *importer) translatorFor(d *draft) *translator {
 	t := &translator{draft: d, im: im, credentialIn: credential.Inline, project: stack.RefRoot, ignoresCwd: true}
 	if d.entry == nil {
 		return t
 	}
 	t.credentialIn = t.unsharedCredential
+	// A user-wide entry runs in whichever project the client has open.
 	if isPersonal(*d.entry) && d.entry.Project == "" {
 		t.project = stack.RefProject
 	}
@@ -124,6 +126,8 @@ func (t *translator) textWithoutSecrets(label, value string) stack.Text {
 	return text
 }
 
+// text translates one value of an entry. Credentials become secrets, and the client's placeholders and this machine's
+// paths become references.
 func (t *translator) text(loc location, value string) stack.Text {
 	switch {
 	case strings.Contains(value, secretMarker):
@@ -172,6 +176,7 @@ func (t *translator) extractCredentials(loc location, value string) string {
 				start = i + 1
 			}
 		}
+		// A credential between one of these and an "@" is the password in an address.
 		for _, before := range []string{"/", ":"} {
 			if i := strings.Index(value, before+found+"@"); i >= 0 {
 				s.nameHint, s.needsPrefix, start = "password", true, i+1
@@ -183,6 +188,7 @@ func (t *translator) extractCredentials(loc location, value string) string {
 	return value
 }
 
+// addSecret adds a secret to the draft, and returns a reference to it by its index.
 func (t *translator) addSecret(s secret) stack.Text {
 	t.secrets = append(t.secrets, s)
 	return stack.SecretRef(strconv.Itoa(len(t.secrets) - 1)).Text()

@@ -13,6 +13,8 @@ import (
 // Captures maps each server to its captured tool definitions.
 type Captures map[string]lock.Captured
 
+// captureCandidate is a capture in the existing lock. damage says why its file does not match its checksum, or is
+// empty.
 type captureCandidate struct {
 	lock.Captured
 	damage string

@@ -23,11 +23,14 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 		request.Keep, request.Earlier = &best.Pin, best.fileVersions
 		return kept, request, err
 	}
+	// A new server takes over the fitting pin of a removed one, since it has probably been renamed.
 	for _, renamed := range r.Current.removed {
 		if r.Current.candidates[server] == nil && renamed.damage == "" && r.Sources.Fits(want, renamed.Pin) {
 			return &renamed.Pinned, request, nil
 		}
 	}
+	// No pin fits. An earlier pin of the same package is a starting point, so that its dependencies move as little as
+	// possible.
 	for _, old := range r.Current.candidates[server] {
 		if old.Pin.Source == want.Source.String() ||
 			want.Source == (stack.Source{Kind: stack.MCPRegistryKind, Name: old.Pin.RegistryEntry.Name}) {
@@ -59,6 +62,7 @@ func (r Resolver) keep(server string, existing candidate) (*lock.Pinned, error) 
 	return nil, nil
 }
 
+// fitting returns those of a server's pins in the lock that satisfy the stack.
 func (r Resolver) fitting(server string, want stack.Package) []candidate {
 	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(existing candidate) bool {
 		return !r.Sources.Fits(want, existing.Pin)

@@ -91,6 +91,7 @@ func (c Current) parse(repair bool) (Current, error) {
 	return c, nil
 }
 
+// readSide adds the pins and captures of a lock file, or of one side of its merge conflict, to the candidates.
 func (c Current) readSide(text []byte) error {
 	side, err := lock.Parse(text)
 	if err != nil {
@@ -126,6 +127,7 @@ func (c Current) readCandidates(into map[string][]candidate, pins map[string]loc
 	return nil
 }
 
+// readCandidate reads the files that a pin names from a lock folder, and checks them against the pin.
 func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
 	found := candidate{Pinned: lock.Pinned{Pin: pin, Files: lock.Files{}}}
 	ours, theirs := lock.Files{}, lock.Files{}
@@ -194,6 +196,7 @@ func (c *Current) TrackRemoved(servers []stack.Server) {
 	c.removed, c.removedCaptures = ofRemovedServers(c.candidates, servers), ofRemovedServers(c.captures, servers)
 }
 
+// ofRemovedServers returns the candidates whose name belongs to none of the servers.
 func ofRemovedServers[T any](candidates map[string][]T, servers []stack.Server) []T {
 	remaining := maps.Clone(candidates)
 	for _, server := range servers {
@@ -209,6 +212,7 @@ func ofRemovedServers[T any](candidates map[string][]T, servers []stack.Server) 
 // Set returns the pins in the lock. In a merge conflict it returns our side.
 func (c Current) Set() Set { return ourSide(c.candidates) }
 
+// ourSide returns the first candidate of each name, which in a merge conflict is that of the current branch.
 func ourSide(all map[string][]candidate) Set {
 	set := make(Set, len(all))
 	for name, candidates := range all {

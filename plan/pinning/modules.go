@@ -28,6 +28,7 @@ var ErrModuleUnlocked = errors.New("has no pin that fits")
 
 // ModuleResolver pins the modules of a stack.
 type ModuleResolver struct {
+	// Current returns the existing lock, which is read only if a module needs it.
 	Current func() (Current, error)
 	// ReadFolder returns the module file in a folder of the repository, or nil if there is none.
 	ReadFolder func(dir string) ([]byte, error)
@@ -63,6 +64,8 @@ func (r ModuleResolver) resolveLocal(module stack.Module) (lock.Pinned, diag.Fil
 	}, file, err
 }
 
+// resolvePublished keeps the fitting pin of a module from a registry, or else fetches a new one. It refuses new bytes
+// under a version that is already locked.
 func (r ModuleResolver) resolvePublished(ctx context.Context, module stack.Module) (lock.Pinned, error) {
 	current, err := r.Current()
 	if err != nil {

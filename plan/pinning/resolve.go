@@ -110,6 +110,7 @@ func (r Resolver) lockedBuilders(server string) (builders []lock.Builder) {
 	return builders
 }
 
+// fetch resolves a new pin or, if kept is set, only asks again for the provenance of that pin.
 func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.Request) (lock.Pinned, error) {
 	_, done := r.Track("resolving " + request.Want.Source.String())
 	defer done()

@@ -64,6 +64,8 @@ func (r Resolver) fittingSkills(skill stack.Skill) []candidate {
 	})
 }
 
+// resolveSkill keeps a skill's fitting pin, or else resolves a new one. A repair fetches damaged files and unverified
+// provenance again.
 func (r Resolver) resolveSkill(ctx context.Context, skill stack.Skill) (lock.Pinned, error) {
 	address := addr.Skill(skill.Name)
 	if skill.Package == nil {
@@ -136,6 +138,7 @@ func (r Resolver) pinFolder(skill stack.Skill) (lock.Pinned, error) {
 	if kept, fits := r.keepFolder(skill, folder); fits {
 		return kept, nil
 	}
+	// Windows has no executable bits, so there the lock's are kept.
 	var known lock.Contents
 	for _, existing := range r.Current.skills[skill.Name] {
 		known = existing.Pin.Contents

@@ -39,8 +39,8 @@ func (d *deriver) addAddresses(s Setting, given givenValue) {
 	}
 }
 
-// addAddress does not use url.Parse, which rejects the lists of hosts in connection strings, and addresses that have no
-// scheme.
+// addAddress grants the hosts of one address, and any TLS file that it names. It does not use url.Parse, which rejects
+// the lists of hosts in connection strings, and addresses that have no scheme.
 func (d *deriver) addAddress(s Setting, name, address string) {
 	scheme, rest, hasScheme := strings.Cut(address, "://")
 	if !hasScheme {
@@ -93,6 +93,7 @@ func (d *deriver) defaultPort(s Setting, scheme, inQuery string) string {
 	return ""
 }
 
+// addHost grants one host of an address, or the hosts that the setting derives from it. port applies if it names none.
 func (d *deriver) addHost(s Setting, name, hostAndPort, port string) {
 	hostName := strings.Trim(hostAndPort, "[]")
 	if before, after, err := net.SplitHostPort(hostAndPort); err == nil {
@@ -103,6 +104,7 @@ func (d *deriver) addHost(s Setting, name, hostAndPort, port string) {
 		d.Sockets = append(d.Sockets, stack.Literal(path.Join(hostName, ".s.PGSQL."+port)))
 		return
 	}
+	// A local host, such as a test instance, is not one of the vendor's, so the vendor's templates do not apply to it.
 	templates := s.Hosts
 	givenHost, err := hostPattern(hostName, port)
 	if len(templates) == 0 || err == nil && givenHost.Local() && !s.AlwaysPublic {

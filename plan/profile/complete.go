@@ -34,6 +34,7 @@ type Advice struct {
 // Complete adds the secrets and settings that the server needs, whether or not it gets a sandbox.
 func (c Completer) Complete(server *edit.Server) (advice Advice) {
 	for _, s := range c.Settings {
+		// The user gives a secret argument like a variable, with --secret, so it is moved to the arguments.
 		if secret, given := server.SecretEnv[s.SecretFlag]; given {
 			delete(server.SecretEnv, s.SecretFlag)
 			server.SecretArgs = append(server.SecretArgs, secret)
@@ -99,6 +100,7 @@ func (c Completer) addPreset(server *edit.Server, preset Preset) {
 	}
 }
 
+// setValue gives the server a setting, as an option or as a variable, depending on its name.
 func setValue(server *edit.Server, name, value string) {
 	if isOption(name) {
 		server.Args = append(server.Args, name, value)

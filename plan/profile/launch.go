@@ -46,6 +46,7 @@ func (p Profile) givenValues(launch Launch) []givenValue {
 		switch {
 		case !isOption(name):
 			values = append(values, givenValue{owner, arg})
+			// In a server without positional arguments, further words belong to the same option.
 			if takesPositional {
 				owner = positional
 			}

@@ -95,7 +95,7 @@ func (p Profile) Needs(launch Launch, site Site) Needs {
 		d.doubt(Limited, "its version may use other hosts than version %s, which mcpm knows", p.Version)
 	}
 	d.doubtMachine(slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Kind == browser }))
-	d.Grants = d.With(Grants{})
+	d.Grants = d.With(Grants{}) // This sorts the grants and removes duplicates.
 	return d.Needs
 }
 
@@ -132,12 +132,14 @@ func series(version string) string {
 	return major
 }
 
+// doubt adds a doubt, unless the same one is already there.
 func (d *deriver) doubt(kind DoubtKind, format string, args ...any) {
 	if doubt := (Doubt{kind, fmt.Sprintf(format, args...)}); !slices.Contains(d.Doubts, doubt) {
 		d.Doubts = append(d.Doubts, doubt)
 	}
 }
 
+// addSetting adds the grants that a setting's values need, or its default if none is given.
 func (d *deriver) addSetting(s Setting) {
 	values := named(d.values, s.Names...)
 	if len(values) > 0 {
@@ -168,6 +170,7 @@ func (d *deriver) addSetting(s Setting) {
 // addressName matches the name of a setting that probably holds an address.
 var addressName = lazy.Regexp(`(?i)(ur[il]|host|endpoint|proxy|dsn|connection.?string)$`)
 
+// doubtUnrecognised adds the doubt for a setting that the profile does not know, by what its value looks like.
 func (d *deriver) doubtUnrecognised(given givenValue) {
 	const unknownUse = "%s has %s whose use mcpm does not know"
 	switch name := label(given.name); {

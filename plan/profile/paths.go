@@ -87,6 +87,7 @@ func (site Site) resolve(grant stack.Text) string {
 	return resolved
 }
 
+// addWritable grants a path for writing, and adds a doubt if a sandbox cannot allow that on this machine.
 func (d *deriver) addWritable(kind Kind, name string, grant stack.Text) {
 	resolved := d.site.resolve(grant)
 	switch _, err := os.Stat(resolved); {

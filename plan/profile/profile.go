@@ -61,7 +61,8 @@ type Setting struct {
 	// first name is the one that mcpm writes.
 	Names []string `yaml:"names"`
 	// Kind is empty if the value needs no grant.
-	Kind     Kind `yaml:"kind"`
+	Kind Kind `yaml:"kind"`
+	// Secret is true for a credential. Required is true if the server does not work without the setting.
 	Secret   bool `yaml:"secret"`
 	Required bool `yaml:"required"`
 	// Default is the value that applies if none is given. For a required positional path, "mcpm add" writes it out.
@@ -100,6 +101,7 @@ const (
 	dataFile Kind = "data-file"
 	// output is a folder that the server would create in the project. A confined server cannot create it, so mcpm does.
 	output Kind = "output"
+	// socket is the path of a Unix socket that the server connects to.
 	socket Kind = "socket"
 	// browser is the path of Chrome or Chromium. Its default names the program that the server finds by itself.
 	browser Kind = "browser"

@@ -50,6 +50,7 @@ type Binding struct {
 	// inside the repository, and path.home stays a reference.
 	RepoOnly bool
 
+	// programs caches the results of [Binding.FindProgram].
 	programs map[string]string
 }
 

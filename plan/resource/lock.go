@@ -46,6 +46,7 @@ func (l LockContents) Update(next LockContents, selected Selection) LockContents
 	}
 }
 
+// updateEntries returns the entries of next for the selected names, and those of old for all others.
 func updateEntries[T any](old, next map[string]T, address func(string) addr.Address, selected Selection) map[string]T {
 	entries := map[string]T{}
 	for _, name := range sorted.Keys(old, next) {

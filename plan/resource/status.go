@@ -21,6 +21,7 @@ type Status struct {
 	// Pending is true if an apply would change something.
 	Pending bool
 
+	// RowKinds lists the kinds of resource that get rows, and Columns the IDs of the clients.
 	RowKinds []addr.Kind
 	Columns  []string
 	// Readers lists the clients that get a resource that has no entries, such as a skill.

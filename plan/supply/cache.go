@@ -36,7 +36,8 @@ func (c cache) path(pin lock.Pin) string {
 // EvidencePath returns the path of the cache file for a pin's evidence.
 func (s *Sources) EvidencePath(pin lock.Pin) string { return s.cache.path(pin) }
 
-// load and save ignore errors, because the evidence can always be gathered again.
+// load returns a pin's cached evidence, if it has any. Like save, it ignores errors, because the evidence can always be
+// gathered again.
 func (c cache) load(pin lock.Pin) (trust.Evidence, bool) {
 	cached, err := cacheFormat.Load(c.path(pin))
 	cached.Pin = pin

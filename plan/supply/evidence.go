@@ -37,6 +37,7 @@ func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fr
 		!needsRefresh(g, e.Proof) {
 		return e, nil
 	}
+	// Servers that share a pin share one lookup.
 	once, _ := s.gathered.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness),
 		sync.OnceValues(func() (trust.Evidence, error) {
 			return g.gather(ctx)
@@ -54,11 +55,13 @@ type gatherer struct {
 	cached bool
 	// packages parses the dependency tree on first use.
 	packages func() ([]source.Package, error)
+	// statuses is the registry's answer about each package, if it was asked in this run.
 	statuses []source.PackageStatus
 	// diskFailure is a local file error that prevented the query to OSV.
 	diskFailure error
 }
 
+// gather asks, in parallel, every question whose cached answer cannot be used, and caches the result.
 func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 	g.packages = sync.OnceValues(func() ([]source.Package, error) { return g.Packages(g.pinned) })
 	if !g.cached {
@@ -98,6 +101,7 @@ var (
 	errSkipped = errors.New("it was not asked")
 )
 
+// isCurrent reports whether an answer is recent enough. One from far in the future means that the clock has changed.
 func isCurrent[T any](g *gatherer, answer trust.Answer[T]) bool {
 	age := g.Now.Sub(answer.At)
 	return age < maxAge && age > -maxAge

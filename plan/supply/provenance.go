@@ -43,6 +43,7 @@ func (s *Sources) AddProvenance(
 	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
 }
 
+// dateImage returns the time of an image's signature, or else the time when this machine first saw its digest.
 func (s *Sources) dateImage(pin lock.Pin, signedAt time.Time) time.Time {
 	if !signedAt.IsZero() {
 		return signedAt
@@ -72,13 +73,13 @@ func Inherit(next, previous lock.Pinned) lock.Pinned {
 	}
 	oldBundles, hasBundles := previous.Files[provenance.FileName]
 	sameBytes := newPin.Source == oldPin.Source && newPin.Version == oldPin.Version && newPin.Digest == oldPin.Digest
-	learnedNothing := newPin.Provenance.Signer == ""
+	foundNoSignature := newPin.Provenance.Signer == ""
 	switch {
 	case !newPin.SamePackage(oldPin), newPin.Provenance.State == lock.Verified:
 	case sameBytes && oldPin.Provenance.State == lock.Verified && hasBundles:
 		next.Pin.Provenance = oldPin.Provenance
 		return withFiles(next, lock.Files{provenance.FileName: oldBundles})
-	case sameBytes && learnedNothing && (oldPin.Provenance.State == lock.Absent || oldPin.Provenance.Signer != ""):
+	case sameBytes && foundNoSignature && (oldPin.Provenance.State == lock.Absent || oldPin.Provenance.Signer != ""):
 		next.Pin.Provenance = oldPin.Provenance
 	case newPin.Provenance.State == lock.Unavailable:
 		next.Pin.Provenance.Builder = oldPin.Provenance.Builder

@@ -29,6 +29,7 @@ func (g *gatherer) kind() (source.EvidenceSource, error) {
 	return g.evidenceSource(g.pinned.Pin)
 }
 
+// askAdvisories asks OSV about the tree's public packages. The names of private packages are not sent.
 func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, error) {
 	kind, err := g.kind()
 	switch failure := g.osvFailure.Load(); {
@@ -67,6 +68,7 @@ func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, er
 	return found, err
 }
 
+// askPackageStatus asks the package registry whether it still publishes each package as it is locked.
 func (g *gatherer) askPackageStatus(ctx context.Context) (report trust.PackageStatus, err error) {
 	kind, err := g.kind()
 	if err != nil {
@@ -102,6 +104,7 @@ func (g *gatherer) askPackageStatus(ctx context.Context) (report trust.PackageSt
 	return report, nil
 }
 
+// askEntry asks the MCP registry whether the entry that the pin came from has changed.
 func (g *gatherer) askEntry(ctx context.Context) (report trust.Entry, err error) {
 	locked, err := g.Offer(g.pinned)
 	switch {
@@ -131,6 +134,8 @@ func (g *gatherer) askEntry(ctx context.Context) (report trust.Entry, err error)
 	return report, nil
 }
 
+// compareOffers compares a locked offer with the registry's current entry. newTarget is set if the entry now leads to
+// another package, version or URL, and edited if only something else has changed.
 func compareOffers(locked registry.Offer, entry registry.Entry) (newTarget string, edited bool) {
 	current, err := entry.Offer(locked.Kind)
 	if err != nil {

@@ -18,8 +18,10 @@ const releasesFile = "releases.json"
 // maxNewest is one more than the number of releases that a finding lists, so that the finding can say "and others".
 const maxNewest = 6
 
+// releases is the content of releasesFile.
 type releases struct {
 	disk.Versioned
+	// ServerName is the MCP registry name that the server's own package declares.
 	ServerName string `json:"server_name,omitempty"`
 	// Released maps "NAME VERSION" to the release time. It omits packages whose release time is unknown.
 	Released map[string]time.Time `json:"released"`
@@ -96,8 +98,10 @@ func summarizeTree(pinned lock.Pinned, packages []source.Package, statuses []sou
 	return tree, nil
 }
 
+// isTop reports whether a package is the server's own, at the top of its tree.
 func isTop(pkg source.Package, pin lock.Pin) bool { return pkg.Digest == pin.Digest }
 
+// newestFirst orders releases by time. An unknown time comes first, since that release may be the newest.
 func newestFirst(a, b trust.Release) int {
 	if a.At.IsZero() || b.At.IsZero() {
 		return a.At.Compare(b.At)

@@ -78,6 +78,7 @@ func withOverridesOf(want stack.Package, pin lock.Pin) stack.Package {
 	return want
 }
 
+// chooseOffer picks a version of an entry in the MCP registry, and one of the ways that it offers to run the server.
 func (s *Sources) chooseOffer(ctx context.Context, request Request) (registry.Offer, error) {
 	want := request.Want
 	if request.Keep != nil {
@@ -90,6 +91,7 @@ func (s *Sources) chooseOffer(ctx context.Context, request Request) (registry.Of
 	return entry.Offer(want.Via)
 }
 
+// remotePin returns the pin for a registry entry that leads to a URL. Its digest is that of the entry itself.
 func remotePin(
 	offer registry.Offer, want stack.Package, registryEntry lock.RegistryEntry, files lock.Files,
 ) (lock.Pinned, error) {

@@ -55,6 +55,7 @@ func (s *Sources) ReadSkillText(pinned lock.Pinned) (trust.SkillText, error) {
 	return text, nil
 }
 
+// scanSkill checks each text file of a skill with the guard's rules for tool definitions.
 func scanSkill(files skills.Files, summary skills.Summary) (matches []trust.TextMatch) {
 	const maxExcerpts = 3
 	inspector := inspect.New(inspect.Options{})

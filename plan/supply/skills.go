@@ -32,7 +32,8 @@ type skillSource struct {
 	// choose returns a pin without contents.
 	choose func(context.Context, source.Request) (lock.Pin, error)
 	// read returns a skill's files, and their release date if the source reveals it only with the files, as git does.
-	read   func(context.Context, lock.Pin) (skills.Files, time.Time, error)
+	read func(context.Context, lock.Pin) (skills.Files, time.Time, error)
+	// status asks whether the source still has the pin.
 	status func(context.Context, lock.Pin) (source.PackageStatus, error)
 	// bundles is nil if mcpm checks no signatures of the source.
 	bundles func(context.Context, lock.Pin) ([][]byte, error)
@@ -40,6 +41,7 @@ type skillSource struct {
 	packages source.EvidenceSource
 }
 
+// undated adapts a function that reads only the files to the form of skillSource.read.
 func undated(read func(context.Context, lock.Pin) (skills.Files, error)) func(
 	context.Context, lock.Pin,
 ) (skills.Files, time.Time, error) {

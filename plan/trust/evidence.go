@@ -25,6 +25,7 @@ type Evidence struct {
 	// Private names the packages that OSV was not asked about.
 	Private []string `json:"private,omitempty"`
 
+	// These are the latest answers of OSV, the package registry, the MCP registry and Sigstore.
 	Advisories    Answer[[]advisories.Advisory] `json:"advisories"`
 	PackageStatus Answer[PackageStatus]         `json:"listings"`
 	Entry         Answer[Entry]                 `json:"entry"`
@@ -58,10 +59,12 @@ func (a Answer[T]) Checked() bool { return a.Unchecked == "" && !a.Inapplicable 
 
 // Tree summarizes a locked dependency tree. Each package is written as its name, a space and its version.
 type Tree struct {
-	Packages int     `json:"packages"`
-	Top      Release `json:"top"`
+	Packages int `json:"packages"`
+	// Top is the server's own package.
+	Top Release `json:"top"`
 	// Newest holds the few most recently released dependencies, newest first.
-	Newest     []Release   `json:"newest,omitempty"`
+	Newest []Release `json:"newest,omitempty"`
+	// Scripts lists the packages that have an install script.
 	Scripts    []string    `json:"scripts,omitempty"`
 	LookAlikes []LookAlike `json:"look_alikes,omitempty"`
 	// ServerName is the MCP registry name that the top package declares for itself.

@@ -16,6 +16,7 @@ var wellKnown string
 // are usually unrelated.
 const minTypoLength = 9
 
+// knownName is a well-known name and its [skeleton].
 type knownName struct{ name, skeleton string }
 
 var knownNames = sync.OnceValue(func() map[string][]knownName {
@@ -52,6 +53,7 @@ func ImitatedName(kind, name string) string {
 	return ""
 }
 
+// confusables removes punctuation, and replaces letters with those that they look like.
 var confusables = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "i", "l", "rn", "m",
 		"vv", "w")

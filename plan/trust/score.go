@@ -53,6 +53,7 @@ func (e Evidence) Score(now time.Time) Score {
 	return Score{Total: max(total, 0), Points: points}
 }
 
+// award returns a term that has all its points if earned is true, and otherwise none.
 func award(name string, points int, earned bool, why, whyNot string) Point {
 	if earned {
 		return Point{Name: name, Points: points, Max: points, Why: why}

@@ -13,8 +13,8 @@ type Bridge struct {
 	OAuth *OAuth `json:"oauth,omitempty"`
 }
 
-// Needed reports whether any of the settings is in use.
-func (b Bridge) Needed() bool {
+// NeedsBridge reports whether any of the settings is in use, so that clients must reach the URL through mcpm.
+func (b Bridge) NeedsBridge() bool {
 	return len(b.SecretHeaders) > 0 || b.TLSPin != "" || b.Resume || b.OAuth != nil
 }
 

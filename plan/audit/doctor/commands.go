@@ -30,10 +30,12 @@ func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
 	}
 }
 
+// checkProgram looks for the entry's program as its client would, and reports one that is missing, is another mcpm, or
+// needs a newer Node.
 func (c checker) checkProgram(ctx context.Context, entry inventory.Entry) {
 	name := entry.Entry.Command
-	first, _, isLine := strings.Cut(name, " ")
-	if isLine && !strings.ContainsAny(first, `/\`) && findProgram(name, c.paths.shell) == "" {
+	firstWord, _, hasSpace := strings.Cut(name, " ")
+	if hasSpace && !strings.ContainsAny(firstWord, `/\`) && findProgram(name, c.paths.shell) == "" {
 		// The command line is not shown, because it may hold a credential.
 		c.AddFinding(finding.Error, finding.CommandMissing, entry.Address(),
 			"has a whole line as its command, which most clients take for the name of a program",
@@ -46,6 +48,7 @@ func (c checker) checkProgram(ctx context.Context, entry inventory.Entry) {
 		return
 	}
 	search := c.paths
+	// A PATH in the entry is all that a desktop app would search.
 	if entryPath := entry.Entry.Env["PATH"]; entryPath != "" && !strings.Contains(entryPath, "$") {
 		search = searchPaths{
 			shell: append(filepath.SplitList(entryPath), search.shell...), desktop: filepath.SplitList(entryPath),
@@ -96,13 +99,13 @@ func (c checker) checkFiles(entry inventory.Entry) {
 // checkDesktopPath reports a program or interpreter that a shell finds, but that a client started from the desktop
 // may not find. It records a repair if the entry can be edited.
 func (c checker) checkDesktopPath(entry inventory.Entry, program, interpreter string, search searchPaths) {
-	index := slices.IndexFunc(entry.File.Clients, func(id string) bool {
+	desktopClient := slices.IndexFunc(entry.File.Clients, func(id string) bool {
 		client, known := clients.Lookup(id)
 		return known && !client.InTerminal()
 	})
 	unreachable := ""
 	switch {
-	case index < 0:
+	case desktopClient < 0:
 		return
 	case !filepath.IsAbs(entry.Entry.Command) && findProgram(entry.Entry.Command, search.desktop) == "":
 		unreachable = program
@@ -112,7 +115,7 @@ func (c checker) checkDesktopPath(entry inventory.Entry, program, interpreter st
 	if unreachable == "" {
 		return
 	}
-	client, _ := clients.Lookup(entry.File.Clients[index])
+	client, _ := clients.Lookup(entry.File.Clients[desktopClient])
 	// Only a user's own file is repaired. An absolute path does not belong in a shared file, and most editors take
 	// their PATH from the shell anyway.
 	severity, remedy := finding.Info, "If so, start the client from a terminal, or link the program into /usr/local/bin."

@@ -34,7 +34,8 @@ type Diagnosis struct {
 	Applied       state.Record      `json:"-"`
 	// NeedsApply is true if an apply would change something.
 	NeedsApply bool `json:"-"`
-	repairs    []repair
+	// repairs lists the edits that "mcpm doctor --fix" would make to entries.
+	repairs []repair
 	// filesWithBOM lists the files that a client rejects because of a byte order mark.
 	filesWithBOM []inventory.File
 }
@@ -57,6 +58,7 @@ func (d *Diagnosis) AddFinding(
 	})
 }
 
+// checker holds the state of one call to [Examine].
 type checker struct {
 	*Diagnosis
 	*workspace.Workspace

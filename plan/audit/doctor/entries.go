@@ -16,6 +16,7 @@ import (
 	"mcpm/spec/stack"
 )
 
+// records returns the applied records of every checkout on this machine.
 func (c checker) records() []state.Record {
 	others, _ := c.Home.Records(c.Root()) // An unreadable record is treated as owning no entries.
 	return append(others, c.Applied)
@@ -45,7 +46,9 @@ func (c checker) checkSharedNames() {
 	}
 }
 
+// checkScopes warns about each client that has entries with this name in more than one scope.
 func (c checker) checkScopes(name string, entries []inventory.Entry) {
+	// locations describes the entries' files, by client and scope.
 	locations := map[string]map[stack.Scope]string{}
 	for _, entry := range entries {
 		for _, client := range entry.File.Clients {
@@ -67,6 +70,7 @@ func (c checker) checkScopes(name string, entries []inventory.Entry) {
 // checkClientsAgree warns if clients start different servers under one name. Entries from one stack count as equal,
 // although mcpm adapts each of them to its client.
 func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
+	// variants maps what an entry starts to a line that describes the first such entry.
 	variants := map[string]string{}
 	for _, entry := range entries {
 		launch := launcher.Parse(entry.Entry)
@@ -94,10 +98,10 @@ func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
 
 func (c checker) checkFolderTrust() {
 	for _, client := range clients.All() {
-		reads := slices.ContainsFunc(c.ActiveEntries, func(entry inventory.Entry) bool {
+		hasProjectEntries := slices.ContainsFunc(c.ActiveEntries, func(entry inventory.Entry) bool {
 			return entry.File.Scope == stack.ScopeProject && slices.Contains(entry.File.Clients, client.ID)
 		})
-		if reads && client.Installed(c.Machine) && client.Distrusts(c.Machine, c.Root()) {
+		if hasProjectEntries && client.Installed(c.Machine) && client.Distrusts(c.Machine, c.Root()) {
 			c.AddFinding(finding.Warning, finding.FolderUntrusted, addr.Client(client.ID),
 				"does not trust this folder, and so starts none of the project's servers", client.NextStep(stack.ScopeProject))
 		}

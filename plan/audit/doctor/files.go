@@ -36,6 +36,7 @@ func (c checker) checkRejectedFiles(files []inventory.File) {
 	}
 }
 
+// hasEntries reports whether mcpm has written an entry into the file for the client with the ID reader.
 func hasEntries(file state.File, reader string) bool {
 	for _, entry := range file.Entries {
 		if slices.Contains(entry.Clients, reader) {

@@ -24,6 +24,7 @@ type searchPaths struct {
 	desktop []string
 }
 
+// findPaths returns the search paths of this machine. On Windows, apps get the same PATH as a shell.
 func findPaths(ctx context.Context, machine clients.Machine) searchPaths {
 	processPath := filepath.SplitList(machine.Getenv("PATH"))
 	found := searchPaths{shell: append(loginPath(ctx, machine.Getenv("SHELL")), processPath...), desktop: processPath}
@@ -60,6 +61,7 @@ func outputOf(ctx context.Context, program string, args ...string) string {
 	return string(output)
 }
 
+// findProgram returns the path of a program in the first absolute folder of dirs that has it, or "".
 func findProgram(name string, dirs []string) string {
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {

@@ -80,6 +80,7 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 	return changes, nil
 }
 
+// readClientFile reads a file of the inventory in the form that edits are added to.
 func readClientFile(file inventory.File, record state.Record) (change.File, error) {
 	edited := change.File{
 		Dialect: state.Dialect{Client: file.Clients[0], Scope: file.Scope}, Origin: record.Files[file.Resolved].Origin,

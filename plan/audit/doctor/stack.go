@@ -28,6 +28,7 @@ const minNodeVersion = ">=18"
 // unnamedStack is the stack's name in a finding if no stack has been applied.
 const unnamedStack = "here"
 
+// checkStack adds the findings of "mcpm status", and reports a stack that differs from what is applied.
 func (c checker) checkStack(ctx context.Context, vars map[string]string) {
 	table, err := status.Check(ctx, c.Workspace, vars)
 	if err != nil {
@@ -85,6 +86,7 @@ func (c checker) checkServer(ctx context.Context, name string, server state.Serv
 	}
 }
 
+// checkNodeVersion reports if the program at the path node is too old. requirement is a version range, or "".
 func (c checker) checkNodeVersion(ctx context.Context, address addr.Address, node, requirement string) {
 	if _, cached := c.versions[node]; !cached && node != "" {
 		c.versions[node] = strings.TrimSpace(outputOf(ctx, node, "--version"))

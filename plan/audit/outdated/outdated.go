@@ -93,32 +93,33 @@ func (r Report) Complete() bool {
 	return true
 }
 
-// compare looks up the newest release that want allows, and the newest release of all. anyVersion is the version
-// constraint that stands for "any release" in want's source.
+// compare looks up the newest release that requested allows, and the newest release of all. anyVersion is the version
+// constraint that stands for "any release" in that package's source.
 func compare(
-	ctx context.Context, ws *workspace.Workspace, address addr.Address, locked lock.Pinned, want stack.Package,
+	ctx context.Context, ws *workspace.Workspace, address addr.Address, locked lock.Pinned, requested stack.Package,
 	anyVersion string, resolve func(stack.Package) (lock.Pinned, error),
 ) Row {
 	row := Row{Address: address}
 	_, done := ws.Track("checking " + row.Address.String())
 	defer done()
 	row.Locked = describe(ctx, ws, locked)
-	newest := func(want stack.Package) Release {
-		pinned, err := resolve(want)
+	newest := func(requested stack.Package) Release {
+		pinned, err := resolve(requested)
 		if err != nil {
 			return unchecked(err)
 		}
 		return describe(ctx, ws, pinned)
 	}
-	row.InRange = newest(want)
+	row.InRange = newest(requested)
 	row.Newest = row.InRange
-	if want.Version != "" {
-		want.Version = anyVersion
-		row.Newest = newest(want)
+	if requested.Version != "" {
+		requested.Version = anyVersion
+		row.Newest = newest(requested)
 	}
 	return row
 }
 
+// describe looks up the release date and the advisories of a pin.
 func describe(ctx context.Context, ws *workspace.Workspace, pinned lock.Pinned) Release {
 	evidence, err := ws.Sources.Evidence(ctx, pinned, supply.PreferLive)
 	if err != nil {

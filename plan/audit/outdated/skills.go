@@ -11,6 +11,7 @@ import (
 	"mcpm/spec/stack"
 )
 
+// compareSkill is like [compare], for a skill.
 func compareSkill(ctx context.Context, ws *workspace.Workspace, skill stack.Skill, locked lock.Pinned) Row {
 	resolve := func(want stack.Package) (lock.Pinned, error) {
 		skill.Package = &want

@@ -54,6 +54,7 @@ func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) 
 		for _, pkg := range tree {
 			component := packageComponent(object.Source, pkg)
 			refs = append(refs, component.BOMRef)
+			// Several servers can share a package. An occurrence that has a hash is preferred.
 			if packages[component.BOMRef].Hashes == nil {
 				packages[component.BOMRef] = component
 			}
@@ -93,6 +94,7 @@ func serverComponent(ref string, object *server.Object) cyclonedx.Component {
 	}
 }
 
+// packageComponent describes one package of a server's tree, and identifies it by its package URL.
 func packageComponent(serverSource string, pkg source.Package) cyclonedx.Component {
 	escape := strings.NewReplacer("%2F", "/").Replace
 	kind, _, _ := strings.Cut(serverSource, ":")

@@ -42,7 +42,7 @@ func unseenFindings(ws *workspace.Workspace, stackName string) (_ []GuardFinding
 			return nil, func() {}, err
 		}
 		next.Last = entry.Mark
-		// Leaving a filtered tool out of a list is what the stack asks for. Only a call to such a tool is news.
+		// A tool that a filter hides from a list is not counted, since the stack asks for that. A call to such a tool is.
 		isExpected := entry.Rule == rule.ToolFiltered.ID && entry.Method != mcp.CallTool
 		if entry.Stack == stackName && entry.Action != guarding.Pass && !isExpected {
 			counts[GuardFinding{entry.Server, entry.Rule, entry.Action, entry.Observed, 0}] += entry.Times()

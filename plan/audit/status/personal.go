@@ -35,6 +35,7 @@ func (t *Table) AddPersonal(ctx context.Context, project *workspace.Workspace) e
 		if _, shared := personal.entries[entry]; !shared {
 			continue
 		}
+		// The project's server wins, unless its entry is overridden, belongs to someone else, or is not written yet.
 		winner := t.Stack
 		if slices.Contains([]change.Condition{change.Shadowed, change.Foreign, change.Unapplied}, t.entries[entry]) {
 			winner = personal.Stack
@@ -44,6 +45,7 @@ func (t *Table) AddPersonal(ctx context.Context, project *workspace.Workspace) e
 	return nil
 }
 
+// entryConditions returns the condition of each server entry that the stack calls for, without hooks and allow-lists.
 func entryConditions(s resource.Status) map[addr.Address]change.Condition {
 	conditions := map[addr.Address]change.Condition{}
 	for _, file := range s.Desired.Record.Files {

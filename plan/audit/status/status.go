@@ -77,13 +77,14 @@ func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string)
 	return table, err
 }
 
+// newTable arranges the conditions of all resources in rows. A client's entry becomes a cell in its server's row.
 func newTable(s resource.Status) Table {
 	parents, versions := map[addr.Address]addr.Address{}, map[addr.Address]string{}
 	for _, instance := range slices.Concat(plan.List(s.Applied), s.Desired.Declared) {
 		parents[instance.Address] = instance.Parent
 		versions[instance.Address] = cmp.Or(instance.Version, versions[instance.Address])
 	}
-	rows, isOther, columns := map[string]*Row{}, map[string]bool{}, s.Columns
+	rows, isNotServer, columns := map[string]*Row{}, map[string]bool{}, s.Columns
 	rowNamed := func(name string) *Row {
 		if rows[name] == nil {
 			rows[name] = &Row{Name: name, Condition: change.NotDeclared, Clients: map[string]change.Condition{}}
@@ -106,7 +107,7 @@ func newTable(s resource.Status) Table {
 			columns = append(columns, column)
 		case slices.Contains(s.RowKinds, address.Kind()):
 			row := rowNamed(rowName(s, address))
-			isOther[row.Name] = row.Name != address.Name()
+			isNotServer[row.Name] = row.Name != address.Name()
 			row.Condition, row.Version, row.Withheld = condition, versions[address], s.Withheld[address]
 			for _, client := range s.Readers[address] {
 				row.Clients[client] = condition
@@ -123,7 +124,7 @@ func newTable(s resource.Status) Table {
 		for _, column := range t.Clients {
 			rows[name].Clients[column] = cmp.Or(rows[name].Clients[column], change.NotDeclared)
 		}
-		if isOther[name] {
+		if isNotServer[name] {
 			t.OtherRows = append(t.OtherRows, *rows[name])
 		} else {
 			t.Rows = append(t.Rows, *rows[name])

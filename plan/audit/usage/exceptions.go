@@ -30,6 +30,8 @@ type Exception struct {
 	Active bool `json:"open"`
 }
 
+// findExceptions counts the waivers and milder actions in the current stack file and its git history, most frequent
+// first. One that stays the same over several revisions is counted once.
 func findExceptions(ctx context.Context, ws *workspace.Workspace, stackFile diag.File) []Exception {
 	defaults := map[string]guarding.Action{}
 	for _, rule := range local.Rules() {
@@ -38,9 +40,10 @@ func findExceptions(ctx context.Context, ws *workspace.Workspace, stackFile diag
 	found, counted := map[string]Exception{}, map[string]bool{}
 	history := ws.Repo.History(ctx, filepath.Join(ws.Root(), stack.FileName), maxRevisions)
 	for i, text := range slices.Concat([][]byte{stackFile.Data}, history) {
+		isCurrent := i == 0
 		countException := func(rule, reason string, until time.Time, expired bool) {
 			exception := found[rule]
-			exception.Rule, exception.Active = rule, exception.Active || i == 0 && !expired
+			exception.Rule, exception.Active = rule, exception.Active || isCurrent && !expired
 			if key := fmt.Sprint(rule, reason, until); !counted[key] {
 				counted[key] = true
 				exception.Times++

@@ -27,6 +27,7 @@ type proposer struct {
 	requiresConfine bool
 }
 
+// propose returns the text of the blocks for all the servers.
 func (p proposer) propose(uses []report.ServerUse) string {
 	var blocks []string
 	for _, use := range uses {

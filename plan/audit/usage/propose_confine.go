@@ -124,6 +124,8 @@ func (p proposer) site() grants.Site {
 	return grants.Site{Machine: p.ws.Machine, Home: p.ws.Home, Root: p.ws.Root(), Record: p.applied}
 }
 
+// setNetwork sets the hosts that the block grants: those that a confined server reached, or else those that its calls
+// named. An image keeps its current hosts, because mcpm does not see a container's connections.
 func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
 	hosts := use.Hosts
 	if confined {
@@ -148,6 +150,7 @@ func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server sta
 	block.Set("network", edit.List(hosts, edit.String))
 }
 
+// targets returns the paths on this machine that the grants lead to.
 func (p proposer) targets(granted []state.Grant) []string {
 	var paths []string
 	for _, grant := range granted {
@@ -189,6 +192,7 @@ func (p proposer) grantableFolders(paths []string) []string {
 		}
 	}
 	dirs = outermost(slices.DeleteFunc(dirs, ungrantable))
+	// While there are too many folders, replace each with its parent, as far as that can be granted.
 	for merged := true; merged && len(dirs) > maxGrants; dirs = outermost(dirs) {
 		merged = false
 		for i, dir := range dirs {

@@ -86,6 +86,8 @@ func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report
 	return result, nil
 }
 
+// scopeOf gathers what a report needs to know besides the logs: the period, and each guarded server's settings, tools
+// and use of today's budget.
 func scopeOf(ws *workspace.Workspace, applied state.Record, options Options) (report.Scope, error) {
 	now := time.Now()
 	anchors, err := local.Anchors(ws.Home).Load()

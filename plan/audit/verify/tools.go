@@ -53,6 +53,7 @@ func (r Report) WithCaptures(captures pinning.Captures) (Report, error) {
 	return r, nil
 }
 
+// compareTools compares a new capture of a server with the lock, adds a finding if they differ, and returns the result.
 func (r *Report) compareTools(name string, capture lock.Capture, current pins.Catalog) Result {
 	address, locked := addr.Server(name), r.Desired.Captures[name]
 	note := func(severity finding.Severity, rule finding.Rule, predicate, advice string, output []string) {
@@ -76,9 +77,10 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 	isLocal := r.Desired.CaptureSpecs[name].Server.Remote == nil
 	switch {
 	case capture.Digest == "" && locked.Capture == capture && isLocal && capture.State == lock.Unlisted:
-		return NotApplicable
+		return NotApplicable // The server did not list its tools when it was locked either.
 	case capture.Digest == "":
-		r.unreachable = r.unreachable || !isLocal && locked.Digest != "" && capture.Reason != lock.WantsCredentials
+		isDown := !isLocal && locked.Digest != "" && capture.Reason != lock.WantsCredentials
+		r.unreachable = r.unreachable || isDown
 		note(finding.Warning, finding.ToolsUnchecked, "could not be asked for its tools: "+capture.Reason,
 			"Run this where the server can be started or reached, and signed in to.", nil)
 	case len(differences) == 0 && locked.Digest != "":

@@ -28,7 +28,7 @@ import (
 // Result is the outcome of one check of a server.
 type Result string
 
-// The possible results of a check.
+// These are the possible results of a check.
 const (
 	Passed Result = "ok"
 	Warned Result = "warning"
@@ -137,6 +137,8 @@ func CheckLock(ctx context.Context, ws *workspace.Workspace, vars map[string]str
 
 // summarize turns the findings about a server into one result for each check.
 func summarize(address addr.Address, e *trust.Evidence, findings []finding.Finding) Checks {
+	// outcome returns the worst result among the findings of the rules, or result if there are none. Only an error
+	// overrides Unchecked.
 	outcome := func(result Result, rules ...finding.Rule) Result {
 		for _, found := range findings {
 			switch {
@@ -152,11 +154,11 @@ func summarize(address addr.Address, e *trust.Evidence, findings []finding.Findi
 		}
 		return result
 	}
-	proof := NotApplicable
+	provenanceResult := NotApplicable
 	if e.Verified() {
-		proof = Passed
+		provenanceResult = Passed
 	} else if outcome(Passed, finding.ProvenanceUnchecked) == Warned {
-		proof = Unchecked
+		provenanceResult = Unchecked
 	}
 	return Checks{
 		Address:         address,
@@ -164,7 +166,7 @@ func summarize(address addr.Address, e *trust.Evidence, findings []finding.Findi
 		ProvenanceState: e.Pin.Provenance.State,
 		Digests:         outcome(resultOf(e.PackageStatus), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
 		RegistryEntry:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
-		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression,
+		Provenance: outcome(provenanceResult, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression,
 			finding.ProvenanceRequired, finding.ProvenanceUnlocked, finding.UnexpectedBuilder),
 		Advisories: outcome(resultOf(e.Advisories), finding.Malware, finding.Vulnerability),
 		Store:      NotApplicable,
@@ -182,6 +184,7 @@ func resultOf[T any](answer trust.Answer[T]) Result {
 	return Passed
 }
 
+// checkStore checks that an installed tree still has the locked bytes. A tree that is not installed is not checked.
 func checkStore(ws *workspace.Workspace, name, tree string) (Result, []finding.Finding, error) {
 	err := ws.Home.Store().Check(tree)
 	if altered, ok := errors.AsType[*store.AlteredError](err); ok {

@@ -92,6 +92,7 @@ func findPackage(
 	ws *workspace.Workspace, desired resource.Desired, subject string,
 ) (found []Dependency, names []string, err error) {
 	found = []Dependency{}
+	// Python packages do not distinguish between "-", "_" and ".".
 	normalizer := strings.NewReplacer("_", "-", ".", "-")
 	sameName := func(a, b string) bool { return strings.EqualFold(normalizer.Replace(a), normalizer.Replace(b)) }
 	for _, address := range desired.LockContents().Addresses() {

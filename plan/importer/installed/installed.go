@@ -58,6 +58,7 @@ type Added struct {
 
 // candidate is everything that was found under one name.
 type candidate struct {
+	// copies lists the folders in which the skill is installed.
 	copies []inventory.Skill
 	// listed is the skill as another tool's lock describes it, and listedBy is that tool.
 	listed   edit.Skill
@@ -99,6 +100,7 @@ func Propose(ws *workspace.Workspace, options Options) Proposal {
 		}
 	}
 	for _, skill := range added {
+		// A skill that goes to every client needs no list.
 		if len(skill.Clients) == len(im.readers(nil)) {
 			skill.Clients = nil
 		}
@@ -114,6 +116,7 @@ func (im *importer) candidate(name string) *candidate {
 	return im.found[name]
 }
 
+// readLock adds the skills in another tool's lock to the candidates. The first lock that lists a name wins.
 func (im *importer) readLock(p peer) {
 	read, dir := im.ws.Repo.Read, im.ws.Root()
 	if p.inHome {
@@ -138,6 +141,7 @@ func (im *importer) readLock(p peer) {
 	}
 }
 
+// isSelected reports whether a skill is new to the stack, and comes from one of the clients or tools to import from.
 func (im *importer) isSelected(name string, c *candidate) bool {
 	isFrom := func(id string) bool { return slices.Contains(im.From, id) }
 	return !slices.ContainsFunc(im.Declared, func(s stack.Skill) bool { return s.Name == name }) &&
@@ -145,6 +149,8 @@ func (im *importer) isSelected(name string, c *candidate) bool {
 			slices.ContainsFunc(c.copies, func(s inventory.Skill) bool { return slices.ContainsFunc(s.Clients, isFrom) }))
 }
 
+// propose returns the block for a skill. Its source is the one in another tool's lock if mcpm can use that, and
+// otherwise a folder with the installed files.
 func (im *importer) propose(name string, c *candidate) (edit.Skill, error) {
 	if err := stack.CheckSkillName(name); err != nil {
 		return edit.Skill{}, err
@@ -262,6 +268,7 @@ func (im *importer) clientsFor(c *candidate) ([]string, error) {
 			im.addReader(s)
 		}
 	}
+	// The skill is only in a lock, and the stack has no client that loads skills, so the usual ones are considered.
 	if im.MayAddClients && im.readers(nil) == nil {
 		im.addReader(inventory.Skill{SkillFolder: inventory.SkillFolder{
 			Clients: []string{"claude-code", "codex", "copilot-cli", "cursor", "gemini-cli", "opencode", "vscode"},
@@ -274,7 +281,7 @@ func (im *importer) clientsFor(c *candidate) ([]string, error) {
 	return nil, errors.New("no client of the stack loads it; add a client block for one that does, and import again")
 }
 
-// addReader adds the installed clients that load a skill. If none is installed, it adds the best known one.
+// addReader adds the installed clients that load a skill. If none is installed, it adds the first of them.
 func (im *importer) addReader(s inventory.Skill) {
 	ids := slices.DeleteFunc(slices.Clone(s.Clients), func(id string) bool {
 		client, _ := clients.Lookup(id)
@@ -292,6 +299,7 @@ func (im *importer) addReader(s inventory.Skill) {
 	}
 }
 
+// describe adds a skill to the summary, with a note if another tool still manages it.
 func (im *importer) describe(skill edit.Skill, c *candidate) {
 	added := Added{Name: skill.Name, Source: skill.Source}
 	for _, s := range c.copies {

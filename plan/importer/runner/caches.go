@@ -78,6 +78,8 @@ func firstFile(folder string, matches func(file string, info fs.FileInfo) bool) 
 	return found
 }
 
+// packageWithScript returns an installed package that needs its install script, or "". modules is a node_modules
+// folder.
 func packageWithScript(modules string) string {
 	var lock struct {
 		Packages map[string]struct{ HasInstallScript bool }

@@ -53,6 +53,7 @@ func (r Runner) WhyNotPinned() string {
 	return ""
 }
 
+// onPath returns the path of a program on the user's own PATH, or "".
 func (r Runner) onPath(name string) string {
 	found, _ := variables.Program(r.UserEnviron, name)
 	return found
@@ -121,10 +122,12 @@ func (r Runner) checkRegistry(name string) string {
 	return ""
 }
 
+// settingVariable matches ${NAME} or ${NAME?} in an .npmrc file.
 var settingVariable = lazy.Regexp(`\$\{([A-Za-z_]\w*)\??\}`)
 
 // SettingVariables lists the environment variables that npm's settings refer to, such as a registry token.
 func (r Runner) SettingVariables() []string {
+	// uv and the "run" commands of other tools do not read npm's settings.
 	if strings.HasPrefix(r.Fetcher, "uv") || strings.HasSuffix(r.Fetcher, " run") {
 		return nil
 	}
@@ -141,6 +144,7 @@ func (r Runner) SettingVariables() []string {
 // checkNPMInstalls reports a locally or globally installed copy, which the runner would start instead of a
 // download.
 func (r Runner) checkNPMInstalls(name string) string {
+	// These always download the package.
 	if r.Package.Latest || strings.HasSuffix(r.Fetcher, "dlx") || r.Program() == "pnpx" {
 		return ""
 	}

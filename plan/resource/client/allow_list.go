@@ -51,14 +51,17 @@ func (*Kind) Needs(selected addr.Address, t resource.Targeting) (lists []addr.Ad
 // holdsEarlierList reports whether the file's allow-list admits only servers that are or were the stack's, as in a
 // fresh clone whose stack has changed. Such a list is not the user's, and must not be restored later.
 func (s slot) holdsEarlierList(file state.ClientFile) bool {
-	return s.name == clients.AllowList && s.desired != nil && s.actual != nil && !s.actual.Malformed &&
-		len(s.actual.Admits) > 0 && !slices.ContainsFunc(s.actual.Admits, func(item clients.Admission) bool {
+	if s.name != clients.AllowList || s.desired == nil || s.actual == nil || s.actual.Malformed {
+		return false
+	}
+	isOutsideStack := func(item clients.Admission) bool {
 		entry := file.Entries[item.Name]
 		if len(item.Command) > 0 {
 			entry = clients.Entry{Command: item.Command[0], Args: item.Command[1:]}
 		}
 		return !slices.ContainsFunc(s.desired.Value.Admits, item.Equal) && !startsAnyServer(entry, s.stack)
-	})
+	}
+	return len(s.actual.Admits) > 0 && !slices.ContainsFunc(s.actual.Admits, isOutsideStack)
 }
 
 // plannedSettings returns a reader for the clients' settings, with each allow-list as the apply will leave it.

@@ -60,12 +60,13 @@ func (*Kind) Declare(d *resource.Declaration) {
 		}
 	}
 	for _, launch := range d.Launches {
-		if launch.Remote != nil && (launch.Needed() || d.Guarded(launch.Name)) {
+		if launch.Remote != nil && (launch.NeedsBridge() || d.Guarded(launch.Name)) {
 			d.UpdateServer(launch.Name, func(server *state.Server) { server.Bridged = true })
 		}
 	}
 }
 
+// entryNames maps each server whose entries have another name to that name.
 func entryNames(servers []stack.Server) map[string]string {
 	names := map[string]string{}
 	for _, server := range servers {

@@ -38,6 +38,8 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 }
 
+// diffFile compares every entry that the stack, the record or the file has, and adds the file's edits and its next
+// record to the result.
 func (d *differ) diffFile(path string) {
 	applied := d.Observed.Applied.Files[path]
 	desired, declared := d.Desired.Record.Files[path]

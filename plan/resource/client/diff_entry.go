@@ -56,6 +56,7 @@ func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 	return s.desired, &change.Edit{Name: s.name, Adopt: true}
 }
 
+// writeEntry plans the write of the desired entry. If the file has an entry that is not ours, that one is adopted.
 func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 	if s.belongsToOtherStack() && !s.otherCheckout.SwitchedOff && (s.applied == nil || !s.actual.Equal(s.applied.Value)) {
 		d.noteConflict(s)
@@ -65,6 +66,7 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 	if s.actual != nil && !ours {
 		entryChange.Action, s.desired.FoundAsDeclared = change.Adopt, false
 		server := s.desired.ServerName(s.name)
+		// The policy judges a package differently if the user already ran it, through a runner such as npx.
 		if evidence, checked := d.Evidence[server]; checked && launcher.Parse(*s.actual).Package != nil {
 			evidence.ReplacesRunner = true
 			d.Evidence[server] = evidence
@@ -103,6 +105,7 @@ func (d *differ) noteAmbiguity(s slot) {
 	}
 }
 
+// addForReaders adds a change once for each client that reads the slot's entry.
 func (d *differ) addForReaders(s slot, entryChange change.Change) {
 	for _, client := range s.readers {
 		entryChange.Address = addr.Entry(client, s.name)

@@ -13,6 +13,7 @@ import (
 
 // removeEntry plans the removal of one of mcpm's entries. It returns nil if no edit is needed.
 func (d *differ) removeEntry(s slot) *change.Edit {
+	// The entry stays while another checkout uses it.
 	if s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack() {
 		if s.applied != nil {
 			d.Result.Findings = append(d.Result.Findings,
@@ -23,6 +24,7 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 	edit := &change.Edit{Name: s.name}
 	switch {
 	case s.applied != nil && d.isSwitchedOff(s, *s.applied):
+		// The entry is saved only if it holds something that mcpm could not write again.
 		edit.SwitchOff = s.applied.Adopted != nil || len(s.addedKeys) > 0
 	case s.applied != nil:
 		edit.Restore = d.entryToRestore(*s.applied)

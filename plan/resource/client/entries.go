@@ -21,7 +21,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// addEntries gives a server an entry in the file of each of its clients.
+// addEntries gives a server an entry in the file of each of its clients. A server without a pin in this plan is only
+// checked, and gets no entry.
 func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	server := launch.Server
 	_, pinned := b.Record.Servers[server.Name]
@@ -68,6 +69,7 @@ func (b *binder) addUserEntry(launch resource.Launch, shared *location, pinned b
 // placeEntry puts an entry into a client's file. It checks the entry even for a client that is skipped, so that a
 // stack's validity does not depend on which clients are installed.
 func (b *binder) placeEntry(server stack.Server, loc *location, entry clients.Entry, pinned bool) {
+	// mcpm cannot switch off an entry that does not call it, so that entry is left out of the user's own file.
 	if server.SwitchedOff && loc.scope == stack.ScopeUser && !startsServer(entry, b.Stack.Name, server.Name) {
 		return
 	}
@@ -93,6 +95,7 @@ func (l *location) admit(server stack.Server, entry clients.Entry) {
 	}
 }
 
+// addEntry records an entry in the desired file. Clients that share the file share the entry.
 func (b *binder) addEntry(server stack.Server, loc *location, value clients.Entry) {
 	entries, key := b.Record.Files[loc.path].Entries, server.EntryName
 	entry, taken := entries[key]
@@ -116,7 +119,7 @@ func (b *binder) entry(launch resource.Launch, loc *location) clients.Entry {
 	if remote := launch.Remote; remote != nil {
 		entry := clients.Entry{URL: remote.URL, Transport: remote.Transport, Headers: remote.Headers}
 		_, err := loc.normalize(entry)
-		if direct || !launch.Needed() && !b.Guarded(launch.Name) && !errors.Is(err, clients.ErrNoURL) {
+		if direct || !launch.NeedsBridge() && !b.Guarded(launch.Name) && !errors.Is(err, clients.ErrNoURL) {
 			return entry
 		}
 		b.UpdateServer(launch.Name, func(server *state.Server) { server.Bridged = true })
@@ -189,6 +192,7 @@ func (l *location) normalize(entry clients.Entry) (clients.Entry, error) {
 	return normalized, err
 }
 
+// normalize is like [location.normalize], and reports an entry that the client cannot take as a mistake in the stack.
 func (b *binder) normalize(server stack.Server, loc *location, entry clients.Entry) (clients.Entry, bool) {
 	normalized, err := loc.normalize(entry)
 	if err == nil {
@@ -216,6 +220,7 @@ func (b *binder) secretVariables(server stack.Server) []string {
 	return sorted.Union(variables)
 }
 
+// noteWithheldSecrets warns about each secret that is read from a variable which the client does not pass on.
 func (b *binder) noteWithheldSecrets(server stack.Server, loc *location) {
 	forwarded := loc.format().ForwardingEnv(server.PassEnv)
 	for _, variable := range b.secretVariables(server) {

@@ -81,6 +81,7 @@ func (k *Kind) observeImported(o *resource.Observation) error {
 	return err
 }
 
+// diffImported removes an imported entry once its server is applied, and puts it back when that server is removed.
 func (d *differ) diffImported(entry importedEntry) {
 	actual, address := d.files[entry.Path], addr.Entry(entry.Client, entry.Name)
 	_, serverKept := d.Result.Record.Servers[entry.Server]

@@ -44,6 +44,7 @@ func (*Kind) Bind(binding *resource.Binding) {
 	for i, block := range b.Stack.Clients {
 		b.addAllowList(block, locations[i])
 	}
+	// A destroy needs the files' locations, so that it can remove the entries, but wants no entries in them.
 	if b.Destroying {
 		b.EntryNames = entryNames(b.Stack.Servers)
 		for _, file := range b.Record.Files {
@@ -101,6 +102,7 @@ func (b *binder) userLocation(shared *location) *location {
 	return shared.user
 }
 
+// newLocation finds a client's file and adds it to the desired record, unless an earlier client has the same file.
 func (b *binder) newLocation(block stack.Client) *location {
 	client, _ := clients.Lookup(block.ID)
 	loc := &location{client: client, scope: block.Scope, isLocal: block.IsLocal}
@@ -182,6 +184,7 @@ func (b *binder) locate(client *clients.Client, block stack.Client) (path string
 	return resolved, inRepo
 }
 
+// isStackFile reports whether a path is that of a stack file or of the lock, which no client's entries may overwrite.
 func (b *binder) isStackFile(path string) bool {
 	relative, _ := disk.Within(b.Workspace.Root(), path)
 	return strings.HasSuffix(relative, ".hcl") || strings.HasPrefix(relative, lock.DirName)

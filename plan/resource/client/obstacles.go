@@ -123,6 +123,8 @@ func RejectedFileFinding(client *clients.Client, path string, rejection clients.
 	}
 }
 
+// entryObstacles returns the settings and files that keep one client from starting its entries. An untrusted folder
+// stops all of them, so it is reported once.
 func entryObstacles(entries []clients.PlacedEntry, settings *clients.SettingsReader) []resource.Obstacle {
 	var found []resource.Obstacle
 	var untrusted []clients.PlacedEntry

@@ -54,6 +54,8 @@ func (s slot) isOurs() bool {
 	if s.applied != nil && !isOtherServer(*s.actual, s.applied.Value) {
 		return true
 	}
+	// An entry that another checkout wrote is taken over if it is the same, or if that checkout is gone or has this
+	// stack.
 	asDesired := s.desired != nil && s.actual.Equal(s.desired.Value)
 	if s.writtenByOtherCheckout() &&
 		(asDesired || s.desired != nil && (s.otherCheckout.Abandoned || s.otherCheckout.Stack == s.stack)) {
@@ -64,8 +66,9 @@ func (s slot) isOurs() bool {
 		s.inRepo && (asDesired || s.isEarlierList || isProjectHook(*s.actual, s.readers[0]))
 }
 
-// isOtherServer reports whether the entry in the file (actual) starts a different server, as opposed to being an
-// edited copy of the entry that mcpm wrote (ours).
+// isOtherServer reports whether the entry in the file (actual) starts a different server, as opposed to being an edited
+// copy of the entry that mcpm wrote (ours). A different program still counts as an edit if it has the last argument of
+// mcpm's entry, as a wrapper would.
 func isOtherServer(actual, ours clients.Entry) bool {
 	if actual.Malformed || actual.Command == ours.Command {
 		return false
@@ -102,6 +105,7 @@ func (s slot) before() change.Object {
 	return newObject(s.path, mask(*s.actual, safeToShow...))
 }
 
+// drift returns the reason [change.Drift] if the file no longer has the entry that mcpm wrote.
 func (s slot) drift() []change.Reason {
 	if s.applied != nil && (s.actual == nil || !s.actual.Equal(s.applied.Value)) {
 		return []change.Reason{change.Drift}

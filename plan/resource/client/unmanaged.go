@@ -126,14 +126,15 @@ func (d *differ) diffUnmanaged() {
 		s := d.slotOf(e)
 		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
 		isHook := clients.IsSetting(e.Name)
-		otherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack())
+		ofOtherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack())
 		// Nobody has reviewed the personal stack, so its entries count as the user's own.
-		otherCheckout = otherCheckout && !s.otherCheckout.Personal
-		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
+		ofOtherCheckout = ofOtherCheckout && !s.otherCheckout.Personal
+		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || ofOtherCheckout) {
 			continue
 		}
 		findings := checker.CheckEntry(e)
 		if reaction == stack.Remove && checker.Approved.Standing(e).Unapproved() && !isHook && d.isRemovable(s, e) {
+			// The first finding says that the entry is not approved. The others do not matter once it is removed.
 			findings = findings[:1]
 			findings[0].Severity = finding.Warning
 			findings[0].Remedy = `The apply removes it, as the policy requires. "mcpm rollback" puts it back.`

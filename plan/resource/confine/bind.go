@@ -31,6 +31,7 @@ func (*Kind) Bind(b *resource.Binding) {
 		return
 	}
 	support := b.Workspace.SandboxSupport()
+	// Each path is hidden both as it is written and where it leads.
 	for _, hiddenPath := range siteOf(b).Hidden() {
 		resolved, _ := disk.Resolve(hiddenPath) // A symlink that cannot be followed is hidden by its own path.
 		b.Record.HiddenPaths = append(b.Record.HiddenPaths, hiddenPath, cmp.Or(resolved, hiddenPath))

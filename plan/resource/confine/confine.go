@@ -56,6 +56,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 		return newObject(block, root)
 	})
 	before, after := c.Observed.Applied, &c.Result.Record
+	// A path that an earlier apply hid stays hidden, since this apply may run in an environment that does not name it.
 	if len(after.Confines) > 0 {
 		after.HiddenPaths = sorted.Union(c.Desired.Record.HiddenPaths, before.HiddenPaths)
 	}
@@ -69,6 +70,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 		c.Add(sandboxChange)
 	}
 	k.notePrivateHomes(c)
+	// With --target, a selected server must not be left outside the sandbox that the stack gives it.
 	for server := range after.Servers {
 		name, _ := c.Desired.Record.ConfineOf(server)
 		if name != "" && c.Selected.Has(addr.Server(server)) && !slices.Contains(after.Confines[name].Servers, server) {

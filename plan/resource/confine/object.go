@@ -103,6 +103,7 @@ func describeGrants(d *change.Description, label string, granted []Grant) {
 	}
 }
 
+// projectFolders returns [Object.Project] as a list, which is empty if there is no such folder.
 func (o *Object) projectFolders() []string {
 	if o.Project == "" {
 		return nil

@@ -24,7 +24,8 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 			continue
 		}
 		for _, server := range block.Servers {
-			// A warning concerns mcpm's own sandbox, which a server under Docker or Podman does not use.
+			// An error stops every server of the block. A warning stops only those that need mcpm's own sandbox and may not
+			// run without it.
 			applied := s.Applied.Servers[server]
 			if found.Severity == finding.Error || !applied.ConfinedByEngine() && !RunsUnconfined(applied, block) {
 				s.Mark(change.CannotStart, addr.Server(server))

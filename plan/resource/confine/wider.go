@@ -38,6 +38,8 @@ func (*Kind) Wider(before, after state.Record, name string) []string {
 	return sorted.Union(widenings)
 }
 
+// widerThan lists the paths and hosts that this sandbox allows and the old one did not. hidden lists the paths with
+// credentials, which a grant of a folder above them does not allow.
 func (o *Object) widerThan(old *Object, hidden []string) []string {
 	widenings := slices.Concat(
 		o.newReads(old, hidden),
@@ -58,6 +60,7 @@ func (o *Object) widerThan(old *Object, hidden []string) []string {
 	return widenings
 }
 
+// newReads lists what this sandbox can read that the old one could not, whether through a grant or through its tier.
 func (o *Object) newReads(old *Object, hidden []string) []string {
 	readable := targets(slices.Concat(old.Read, old.Write))
 	switch old.Tier {
@@ -90,10 +93,10 @@ func newPaths(verb string, paths, old, hidden []string) []string {
 	var widenings []string
 	for _, path := range paths {
 		allowed := slices.ContainsFunc(old, func(grant string) bool {
-			inside := slices.DeleteFunc(slices.Clone(hidden), func(hiddenPath string) bool {
+			stillHidden := slices.DeleteFunc(slices.Clone(hidden), func(hiddenPath string) bool {
 				return confine.Hides([]string{hiddenPath}, grant)
 			})
-			return grants.Covers([]string{grant}, path) && !confine.Hides(inside, path)
+			return grants.Covers([]string{grant}, path) && !confine.Hides(stillHidden, path)
 		})
 		if !allowed {
 			widenings = append(widenings, verb+path)

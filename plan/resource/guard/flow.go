@@ -19,7 +19,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Labels lists the tools of a server, or the servers of a stack, that have each label of the flow rule.
+// Labels lists the tools of a server, or the servers of a stack, that have each label of the flow rule. That rule asks
+// the user before private data leaves a session that has read untrusted text.
 type Labels struct {
 	Untrusted []string `json:"untrusted,omitempty"`
 	Private   []string `json:"private,omitempty"`
@@ -31,6 +32,7 @@ func (l *Labels) lists() [len(label.All)]*[]string {
 	return [...]*[]string{&l.Untrusted, &l.Private, &l.Sends}
 }
 
+// add appends a name to the list of each of the labels.
 func (l *Labels) add(name string, labels label.Set) {
 	for i, list := range l.lists() {
 		if labels&label.All[i] != 0 {
@@ -91,14 +93,15 @@ func (k *Kind) withLabels(c *resource.Comparison, changes []change.Change) (labe
 			Address: address, Before: before.object(name), After: after.object(name),
 			Wider: looserLabels(name, before, after),
 		}
-		if index >= 0 || planned.Wider != nil || !slices.Equal(linesOf(planned.Before), linesOf(planned.After)) {
+		if index >= 0 || planned.Wider != nil || !slices.Equal(flowLines(planned.Before), flowLines(planned.After)) {
 			labelled = append(labelled, planned)
 		}
 	}
 	return labelled
 }
 
-func linesOf(object change.Object) []change.Attribute {
+// flowLines returns the lines that a plan shows about a guard's labels.
+func flowLines(object change.Object) []change.Attribute {
 	var d change.Description
 	object.(*Object).describeFlow(&d)
 	return d.Attributes
@@ -159,6 +162,7 @@ func (l labelling) object(guard string) change.Object {
 // maxNamed is how many tools or servers a line names for one label.
 const maxNamed = 3
 
+// abridge joins names with commas, and only counts the last ones of a long list.
 func abridge(names []string) string {
 	if len(names) > maxNamed+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
@@ -207,19 +211,21 @@ func looserLabels(guard string, before, after labelling) (widenings []string) {
 			continue
 		}
 		facts := local.Labeller(after.record, name)
+		// The labels are worked out three times from the new grants: with the new flow block, with the old one, and with
+		// none.
 		inferred, earlier := facts, facts
 		inferred.Flow, earlier.Flow = guarding.Flow{}, local.Labeller(before.record, name).Flow
-		now, was := labelTools(facts, after.catalogs[name]), labelTools(earlier, before.catalogs[name])
+		newLabels, oldLabels := labelTools(facts, after.catalogs[name]), labelTools(earlier, before.catalogs[name])
 		var lost Labels
-		plain := labelTools(inferred, after.catalogs[name])
-		for _, tool := range sorted.Keys(now) {
-			expected, isKnown := was[tool]
+		inferredLabels := labelTools(inferred, after.catalogs[name])
+		for _, tool := range sorted.Keys(newLabels) {
+			expected, isKnown := oldLabels[tool]
 			if !isKnown {
-				expected = plain[tool]
+				expected = inferredLabels[tool]
 			}
-			lost.add(tool, expected&^now[tool])
+			lost.add(tool, expected&^newLabels[tool])
 		}
-		if len(now) == 0 {
+		if len(newLabels) == 0 {
 			lost = lostPatterns(earlier.Flow, facts.Flow)
 		}
 		for i, list := range lost.lists() {

@@ -97,6 +97,7 @@ func (k *Kind) diff(c *resource.Comparison, hookStays bool) {
 		guardChange.Wider = sorted.Union(guardChange.Wider)
 		c.Add(guardChange)
 	}
+	// With --target, a selected server must not be left without the guard that the stack gives it.
 	for server := range c.Result.Record.Servers {
 		name, _ := c.Desired.Record.GuardOf(server)
 		if name != "" && c.Selected.Has(addr.Server(server)) &&

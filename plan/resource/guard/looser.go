@@ -54,6 +54,7 @@ func looserJudge(old, next state.Judge) []string {
 func looserForShells(name string, before, after state.Record, now time.Time) []string {
 	oldName, oldGuard := before.ShellGuard()
 	newName, newGuard := after.ShellGuard()
+	// The change is reported on the guard that the hooks now use or, if they use none, on the one that they used.
 	if name != newName && (newName != "" || name != oldName) {
 		return nil
 	}

@@ -45,6 +45,7 @@ func (Kind) Diff(c *resource.Comparison) {
 	}
 }
 
+// diff updates one module in the next record and the next lock, and adds its change if there is one.
 func diff(c *resource.Comparison, name string) {
 	desired, isDesired := c.Desired.Record.Modules[name]
 	applied, isApplied := c.Observed.Applied.Modules[name]
@@ -68,6 +69,7 @@ func diff(c *resource.Comparison, name string) {
 		moduleChange.Before = newObject(state.Module{Pin: old.Pin})
 		moduleChange.Reasons = append(moduleChange.Reasons, change.NeverApplied)
 	}
+	// A module that is only in the lock is no change, unless this plan removes its pin.
 	_, staysLocked := c.NextLock.Modules[name]
 	if (isDesired || isApplied || !staysLocked) &&
 		(len(moduleChange.Reasons) > 0 || change.JSON(desired) != change.JSON(applied)) {

@@ -39,9 +39,9 @@ func (*Kind) Bind(b *resource.Binding) {
 		b.Record.Servers[name] = server
 		b.UpdateServer(name, func(s *state.Server) { s.Package, s.Program = server.Package, server.Program })
 		// A server that is off may still be asked for its tools, but its program need not be installed.
-		if spec, hasSpec := b.CaptureSpecs[name]; hasSpec && server.Disabled && !strings.ContainsAny(program, `/\`) {
-			spec.Server.Program = resource.LookPath(program)
-			b.CaptureSpecs[name] = spec
+		if captureSpec, hasSpec := b.CaptureSpecs[name]; hasSpec && server.Disabled && !strings.ContainsAny(program, `/\`) {
+			captureSpec.Server.Program = resource.LookPath(program)
+			b.CaptureSpecs[name] = captureSpec
 		}
 	}
 }

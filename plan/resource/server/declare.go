@@ -67,7 +67,7 @@ func withRegistryEntry(d *resource.Declaration, server stack.Server) (stack.Serv
 	server.Package = &pkg
 	noteOmittedArguments(d, server.Name, entry)
 	server.Remote, server.SecretHeaders = entry.Remote, entry.SecretHeaders
-	if entry.Remote == nil && server.Needed() {
+	if entry.Remote == nil && server.NeedsBridge() {
 		d.Refuse(server.Range, address+" is a package in the MCP registry",
 			"Remove its tls_pin, resume and oauth, which are for a URL.")
 	}
@@ -170,6 +170,7 @@ func declarePackage(d *resource.Declaration, block stack.Server) (*state.Package
 	return pkg, direct
 }
 
+// checkImageSettings reports the settings that a server in a container cannot have.
 func checkImageSettings(d *resource.Declaration, block stack.Server) {
 	summary := addr.Server(block.Name).String() + " runs in a container"
 	if block.Cwd != "" {
@@ -207,7 +208,7 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 // stack.local.hcl, which must not change the lock. block is the server as the whole team has it, without that file.
 func neededOnlyLocally(d *resource.Declaration, block stack.Server) bool {
 	guards := func(guard stack.Guard) bool { return slices.Contains(guard.Servers, block.Name) }
-	if block.Package != nil && block.Remote == nil || block.Needed() ||
+	if block.Package != nil && block.Remote == nil || block.NeedsBridge() ||
 		slices.ContainsFunc(d.Config.Defaults.Guards, guards) {
 		return false
 	}

@@ -80,6 +80,7 @@ func (o *Object) describeBridge(d *change.Description) {
 	d.AddRoute(o.Network)
 }
 
+// describeCapture adds the lines about the captured tools, which are unknown while a new capture is pending.
 func (o *Object) describeCapture(d *change.Description) {
 	first := len(d.Attributes)
 	d.Add("sign-in", o.Tools.Issuer)
@@ -106,6 +107,7 @@ func describeBuilder(provenance lock.Provenance) string {
 	return "unchecked (no provenance was available)"
 }
 
+// unpinned returns the note about the code that the lock does not cover, or "" if there is none.
 func (o *Object) unpinned() string {
 	switch {
 	case o.Pinned, o.Source == "" && o.URL == "" && o.Command == nil:

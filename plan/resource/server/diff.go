@@ -27,6 +27,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	}
 }
 
+// diff updates one server in the next record and the next lock, and adds its change if there is one.
 func (k *Kind) diff(c *resource.Comparison, name string) {
 	desired, isDesired := c.Desired.Record.Servers[name]
 	applied, isApplied := c.Observed.Applied.Servers[name]
@@ -109,7 +110,7 @@ func planCapture(c *resource.Comparison, name string, serverChanges bool) []chan
 		if old.Capture != captured.Capture {
 			return []change.Reason{change.NewlyCaptured}
 		}
-	case c.Desired.Captures == nil || c.Desired.Frozen:
+	case c.Desired.Captures == nil || c.Desired.Frozen: // This plan may not change the captures.
 	case capturable && !spec.Optional && runsThroughMcpm && needsCapture:
 		c.Result.Uncaptured = append(c.Result.Uncaptured, name)
 		return []change.Reason{change.NotCaptured}
@@ -142,6 +143,7 @@ func diffTrust(evidence policy.ServerEvidence, now time.Time) *change.TrustDiff 
 	return &change.TrustDiff{Before: before, After: *after}
 }
 
+// diffTools returns the changes to a server's definitions, or nil if there are none.
 func diffTools(before, after pins.Catalog) *change.ToolsDiff {
 	diff := &change.ToolsDiff{Changes: pins.Compare(before, after)}
 	diff.Total, diff.Tokens = policy.MeasureTools(after, func(string) bool { return true })

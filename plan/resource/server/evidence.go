@@ -103,6 +103,7 @@ func (requests EvidenceRequests) Gather(
 	})
 }
 
+// gather returns the evidence about one server's pin, and about the pins that it replaces.
 func (r *evidenceRequest) gather(
 	ctx context.Context, ws *workspace.Workspace, name string,
 ) (policy.ServerEvidence, error) {

@@ -120,6 +120,7 @@ func (e lockEntry) samePin(other lockEntry) bool {
 	return e.pinned == other.pinned || e.pinned != nil && other.pinned != nil && e.pinned.Pin.Equal(other.pinned.Pin)
 }
 
+// object returns the entry as a plan shows it, or nil if the lock has nothing for the server.
 func (e lockEntry) object() change.Object {
 	object := &Object{}
 	if e.pinned != nil {
@@ -131,6 +132,7 @@ func (e lockEntry) object() change.Object {
 	return object
 }
 
+// diffLockEntry returns the change to one server's entry in the lock, with its changed tools and packages.
 func diffLockEntry(ws *workspace.Workspace, name string, before, after lockEntry) (change.Change, error) {
 	serverChange := change.Change{Address: addr.Server(name), Before: before.object(), After: after.object()}
 	if after.Tools != nil {

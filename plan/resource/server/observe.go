@@ -77,6 +77,8 @@ func InstalledPin(ws *workspace.Workspace, pkg *state.Package) lock.Pinned {
 	return pinned
 }
 
+// readAppliedTools returns the tool definitions that each server was applied with. It leaves out a server whose copy of
+// them in mcpm's home is missing or damaged.
 func readAppliedTools(ws *workspace.Workspace, applied state.Record, desired resource.Desired) map[string]pins.Catalog {
 	all := map[string]pins.Catalog{}
 	var read memo.Values[pins.Catalog]
@@ -98,6 +100,8 @@ func readAppliedTools(ws *workspace.Workspace, applied state.Record, desired res
 	return all
 }
 
+// treeStatus returns the status of each desired tree in the store, by its key. With recheck, it checks the installed
+// files and the container engine's images, rather than relying on the last check.
 func treeStatus(
 	ctx context.Context, ws *workspace.Workspace, desired state.Record, recheck bool,
 ) (map[string]store.Status, error) {

@@ -20,6 +20,7 @@ import (
 func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	ws := r.Workspace
 	requests := NewEvidenceRequests(r.Desired, resource.Selection{}, r.Base.Pins, r.Base.Pins)
+	// A new pin needs a fresh answer. With --offline it is not refused for lacking one.
 	for _, request := range requests {
 		if ws.Offline {
 			request.isNewPin = false
@@ -76,6 +77,8 @@ func reviewedDate(image lock.Pin, base pinning.Set, now time.Time) time.Time {
 	return date
 }
 
+// listWidenings lists what a server gains in a pull request. If its code changes, every secret and variable counts as
+// new, because other code now gets it.
 func listWidenings(before, after *Object) (widenings []string) {
 	otherCode := before.URL != after.URL || before.Source != after.Source || !slices.Equal(before.Command, after.Command)
 	for _, secret := range sorted.Keys(after.Secrets) {

@@ -29,7 +29,7 @@ func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, a
 		server.OAuth = e.oauth(oauth)
 	}
 	switch fromRegistry := server.Package != nil && server.Package.Source.Kind == stack.MCPRegistryKind; {
-	case !server.Bridge.Needed():
+	case !server.NeedsBridge():
 	case attrs["url"] == nil && !fromRegistry:
 		e.Fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name),
 			"Remove tls_pin, resume and oauth, which apply only to a url.")

@@ -29,11 +29,14 @@ type App struct {
 	DeletedCheckout string
 	// ForRollback makes the workspace lookup accept a folder that has no stack file but has an apply to roll back.
 	ForRollback bool
-	Format      Format
-	Host        workspace.Host
+	// Format is the value of --format.
+	Format Format
+	// Host describes this machine and this installation of mcpm.
+	Host workspace.Host
 	// Root is the stack's folder. Paths below it are printed as relative paths.
 	Root string
 
+	// These are the values of --help, --auto-approve and --full.
 	help, autoApprove, full bool
 	version                 func() string
 	groups                  []Group

@@ -26,6 +26,7 @@ import (
 
 // Command is one subcommand, with its help text.
 type Command struct {
+	// Name has two words for a subcommand, as in "guard run". Operands is the rest of the usage line.
 	Name, Operands, Summary, LongHelp, Example string
 	// A negative MaxOperands means no limit.
 	MinOperands, MaxOperands int
@@ -58,6 +59,7 @@ func (a *App) commands() (all []Command) {
 	return all
 }
 
+// dispatch reads the global flags, and runs the command that follows them or prints help.
 func (a *App) dispatch(args []string) error {
 	global := a.newFlags()
 	global.SetInterspersed(false)
@@ -100,6 +102,7 @@ func (a *App) dispatch(args []string) error {
 		"%s", diag.DidYouMean(args[1], subcommands, "Use one of: "+strings.Join(subcommands, ", ")))
 }
 
+// execute parses one command's flags and operands, and runs it.
 func (a *App) execute(c Command, args []string) error {
 	flags := a.newFlags()
 	run := c.SetUp(a, flags)
@@ -125,6 +128,7 @@ func (a *App) execute(c Command, args []string) error {
 	return runInterruptible(work)
 }
 
+// runInterruptible calls work with a context that Ctrl-C or SIGTERM cancels.
 func runInterruptible(work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -132,7 +136,7 @@ func runInterruptible(work func(context.Context) error) error {
 	// handling, so a second signal ends the process.
 	context.AfterFunc(ctx, stop)
 	err := work(ctx)
-	if _, quiet := errors.AsType[ExitStatus](err); err != nil && !quiet && ctx.Err() != nil {
+	if _, isExitStatus := errors.AsType[ExitStatus](err); err != nil && !isExitStatus && ctx.Err() != nil {
 		return remedy.With(errors.New("interrupted"), "\"mcpm plan\" shows the current state")
 	}
 	return err

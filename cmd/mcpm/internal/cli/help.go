@@ -13,6 +13,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
+// flagError adds advice to an error from parsing flags. invocation is the command so far, such as "mcpm plan".
 func flagError(invocation string, flags *pflag.FlagSet, err error) error {
 	advice := fmt.Sprintf("Run \"%s --help\" for the flags", invocation)
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {

@@ -61,7 +61,8 @@ func (a *App) ReportError(err error) int {
 	return int(ExitRefused)
 }
 
-// PrintErrors prints each of the joined errors, and returns the refusals among them.
+// PrintErrors prints each of the joined errors, and returns the refusals among them. A permission error that has no
+// advice of its own gets some.
 func (a *App) PrintErrors(err error) (refusals []finding.Finding) {
 	if err == nil {
 		return nil
@@ -155,6 +156,7 @@ func PrintJSON[T any](value T) error {
 	return encoder.Encode(value)
 }
 
+// newTracker returns the function that shows the progress of long tasks. It shows nothing unless stderr is a terminal.
 func newTracker() pinning.Tracker {
 	if !terminal.SupportsEscapes(os.Stderr) {
 		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }

@@ -48,6 +48,7 @@ func GroupHelp(all []Command, name string) string {
 		summaries(all, name+" "))
 }
 
+// summaries returns a line with the name and summary of each command whose name starts with prefix.
 func summaries(all []Command, prefix string) string {
 	var text strings.Builder
 	for _, c := range all {
@@ -76,13 +77,14 @@ func (c Command) Help() string {
 	return text.String()
 }
 
+// describeFlags calls describe for each flag that is not hidden, with a text such as "--out FILE".
 func describeFlags(flags *pflag.FlagSet, describe func(flagText, usage string)) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden {
 			return
 		}
 		operand, usage := pflag.UnquoteUsage(flag)
-		if flag.NoOptDefVal != "" && operand != "" {
+		if isOptional := flag.NoOptDefVal != ""; isOptional && operand != "" {
 			operand = "[" + operand + "]"
 		}
 		describe(strings.TrimSpace("--"+flag.Name+" "+operand), usage)

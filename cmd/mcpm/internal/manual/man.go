@@ -74,5 +74,6 @@ func (p *manPage) item(term, text string) {
 func roff(text string) string {
 	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.",
 		"\n\\&.")
+	// A dot at the start of a line is markup. The added line break lets the first line be escaped like the others.
 	return escape.Replace("\n" + text)[1:]
 }

@@ -93,6 +93,7 @@ const widerRule finding.Rule = "wider"
 func New(report change.Report, path string, file diag.File) Log {
 	blockLines, lines := stack.BlockLines(file), strings.Split(string(file.Data), "\n")
 	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Waiver != nil })
+	// A plan has its most serious findings last, and the log has them first.
 	slices.Reverse(findings)
 	for _, c := range report.Changes {
 		for _, widening := range c.Wider {
@@ -128,6 +129,8 @@ func New(report change.Report, path string, file diag.File) Log {
 	return Log{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 }
 
+// lineOf returns the line of the block that a finding is about, or 1. A stack as a whole gets wider through its policy,
+// so that finding points at the policy block.
 func lineOf(found finding.Finding, lines map[string]int) int {
 	blockLine := lines[string(found.Address.Kind())+"."+found.Address.Name()]
 	if found.Address.Kind() == addr.KindStack && found.Rule == widerRule {

@@ -22,6 +22,7 @@ type Progress struct {
 	timer *time.Timer
 }
 
+// task is one piece of work. done and total count packages, and are zero for work that has none.
 type task struct {
 	label       string
 	started     time.Time

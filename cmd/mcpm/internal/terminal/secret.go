@@ -64,6 +64,7 @@ func (in *input) keystrokes() <-chan byte {
 	return in.keys
 }
 
+// typedLine collects keystrokes up to Enter. It does the line editing itself, because the terminal is in raw mode.
 func typedLine(keys <-chan byte) (string, error) {
 	const interrupt, endOfInput, backspace, eraseLine, del = 0x03, 0x04, 0x08, 0x15, 0x7f
 	cancelled := errors.New("cancelled, so nothing was stored")
@@ -101,6 +102,7 @@ func restOfPaste(keys <-chan byte) (extraLines []byte) {
 	}
 }
 
+// checkTyped rejects a value that was pasted with several lines, or typed with an escape sequence in it.
 func checkTyped(line, extraLines []byte) error {
 	switch {
 	case bytes.ContainsFunc(extraLines, func(r rune) bool { return r > ' ' }):

@@ -41,6 +41,7 @@ func Ask(ctx context.Context, prompt string) (string, error) {
 	fmt.Fprint(os.Stderr, prompt)
 	answer, err := Await(ctx, stdin().line)
 	if !IsTerminal(os.Stdin) || err != nil {
+		// No Enter was echoed, so the prompt's line is ended here.
 		fmt.Fprintln(os.Stderr)
 	}
 	return strings.TrimSpace(answer), err
@@ -63,9 +64,10 @@ func Confirm(ctx context.Context, question string) error {
 	return errors.New("cancelled, so nothing was changed")
 }
 
+// input is the standard input.
 type input struct {
 	*bufio.Reader
-	// keys is nil until a secret has been typed.
+	// keys is nil until a secret has been typed. After that, all input arrives through it.
 	keys chan byte
 }
 
@@ -74,6 +76,7 @@ var stdin = sync.OnceValue(func() *input {
 	return &input{Reader: bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize))}
 })
 
+// line reads one line. The end of the input also ends a line.
 func (in *input) line() (string, error) {
 	if in.keys != nil {
 		var line []byte

@@ -9,8 +9,8 @@ import (
 )
 
 // Added prints the blocks that "mcpm add" wrote, and what the user still has to do.
-func (p Printer) Added(server addr.Address, result author.AddResult) {
-	p.Println(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`, server, p.stackFile()))
+func (p Printer) Added(resource addr.Address, result author.AddResult) {
+	p.Println(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`, resource, p.stackFile()))
 	p.StackText("Written:", result.Text)
 	p.List("Notes:", result.Notes)
 	p.List("Give its secrets their values with:", secretCommands(result.Secrets))

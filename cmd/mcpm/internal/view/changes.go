@@ -13,6 +13,7 @@ import (
 )
 
 var (
+	// These are the signs at the start of a plan's lines.
 	added     = span{green, "+"}
 	changed   = span{yellow, "~"}
 	removed   = span{red, "-"}
@@ -55,6 +56,7 @@ func (p Printer) Plan(report change.Report) {
 	p.Findings(report.Findings)
 }
 
+// formatTotals counts the changes by action. The other arguments are the words for each action, such as "to create".
 func formatTotals(report change.Report, create, update, remove, adopt string) string {
 	sum := fmt.Sprintf("%d %s, %d %s, %d %s", report.Count(change.Create), create, report.Count(change.Update), update,
 		report.Count(change.Delete), remove)
@@ -68,6 +70,7 @@ func formatTotals(report change.Report, create, update, remove, adopt string) st
 func (p Printer) changesInFull(changes []change.Change) {
 	for _, c := range changes {
 		before, after := p.describe(c.Before), p.describe(c.After)
+		// An old value whose replacement is not known yet is left out, or it would look removed.
 		before.Attributes = slices.DeleteFunc(before.Attributes, func(a change.Attribute) bool {
 			return slices.Contains(c.Reasons, a.PendingIf)
 		})
@@ -96,12 +99,14 @@ func changeHeading(c change.Change, before, after change.Description) []span {
 	return heading
 }
 
+// instance prints a resource as it is, without any change.
 func (p Printer) instance(instance resource.Instance) {
 	shown := p.describe(instance.Object)
 	p.line(span{bold, instance.Address.String()}, span{plain, "  " + shown.Headline[0] + "  " + shown.Headline[1]})
 	p.attributes(shown.Attributes)
 }
 
+// detail prints one indented line below a resource's heading.
 func (p Printer) detail(sign span, label, text string) {
 	p.line(span{plain, "  "}, sign, span{faint, fmt.Sprintf(" %-11s ", label)}, span{plain, text})
 }
@@ -114,6 +119,8 @@ func (p Printer) attributes(attributes []change.Attribute) {
 	}
 }
 
+// differences prints the attributes that are added, changed or removed. An attribute is identified by its label and
+// key.
 func (p Printer) differences(before, after []change.Attribute) {
 	old := make(map[[2]string]change.Attribute, len(before))
 	for _, a := range before {
@@ -157,6 +164,7 @@ func (p Printer) packages(diff *change.PackageDiff) {
 	p.changedPackages(diff)
 }
 
+// changedPackages prints the added and removed packages. It pairs those with the same name, as a change of version.
 func (p Printer) changedPackages(diff *change.PackageDiff) {
 	replaced := map[string][]source.Package{}
 	for _, old := range diff.Removed {
@@ -176,6 +184,7 @@ func (p Printer) changedPackages(diff *change.PackageDiff) {
 		p.line(span{plain, "      "}, sign, span{plain, " " + pkg.Name + " " + text})
 	}
 	for _, old := range diff.Removed {
+		// The packages that are left in replaced were not paired with an added one.
 		if oldVersions := replaced[old.Name]; len(oldVersions) > 0 && oldVersions[0] == old {
 			replaced[old.Name] = oldVersions[1:]
 			p.line(span{plain, "      "}, removed, span{plain, " " + old.Name + " " + old.Version})
@@ -183,6 +192,7 @@ func (p Printer) changedPackages(diff *change.PackageDiff) {
 	}
 }
 
+// notes prints what a change widens and why it is made. unpinned says why the resource has no pin, or is empty.
 func (p Printer) notes(c change.Change, unpinned string) {
 	for _, widening := range c.Wider {
 		p.line(span{red, "  ! wider       "}, span{plain, widening})

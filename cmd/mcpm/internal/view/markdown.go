@@ -25,6 +25,7 @@ const (
 func (p Printer) Markdown(report change.Report) {
 	var errorItems, noteItems, changes [][]string
 	for _, found := range slices.Backward(report.Findings) {
+		// The first line that Findings prints is blank.
 		lines := p.linesOf(func(out Printer) { out.Findings([]finding.Finding{found}) })[1:]
 		if found.Severity == finding.Error {
 			errorItems = append(errorItems, append(lines, ""))
@@ -109,6 +110,7 @@ func (s *codeSpace) block(items [][]string, language string, size int) string {
 	}
 	for _, item := range items {
 		reserved -= min(len(strings.Join(item, "\n")), size/len(items))
+		// An item may use what the later ones do not need, and always gets a twentieth of the size if that much is left.
 		limit := max(size-reserved, min(size, body.Len()+size/20))
 		for i, line := range item {
 			if len(line) > maxLineLength {

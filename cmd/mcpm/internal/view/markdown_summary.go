@@ -97,6 +97,7 @@ func summaryTable(changes []change.Change) string {
 
 func tableLine(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
+// format returns the row's cells in Markdown: the address, one for each of columns, and the widenings.
 func (r *summaryRow) format(columns []string) []string {
 	cells := make([]string, len(columns))
 	for _, cell := range r.cells {

@@ -108,8 +108,9 @@ func (p Printer) Findings(findings []finding.Finding) {
 	}
 }
 
+// differOnlyInAddress reports whether two findings say the same about different resources.
 func differOnlyInAddress(a, b finding.Finding) bool {
-	predicate := func(found finding.Finding) string {
+	messageWithoutName := func(found finding.Finding) string {
 		text := strings.TrimPrefix(found.Message, found.Address.String())
 		return strings.ReplaceAll(text, "."+found.Address.Name()+" ", " ")
 	}
@@ -118,7 +119,7 @@ func differOnlyInAddress(a, b finding.Finding) bool {
 		return strings.Replace(advice(found), "secret set "+found.Address.Name(), "", 1)
 	}
 	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && remedy(a) == remedy(b) &&
-		slices.Equal(a.Lines, b.Lines) && predicate(a) == predicate(b)
+		slices.Equal(a.Lines, b.Lines) && messageWithoutName(a) == messageWithoutName(b)
 }
 
 // Finding prints a finding with its rule and remedy.
@@ -134,6 +135,7 @@ func (p Printer) advice(found finding.Finding) {
 	}
 }
 
+// advice returns a finding's remedy or, if a waiver accepts the finding, the waiver's reason.
 func advice(found finding.Finding) string {
 	if found.Waiver != nil {
 		return fmt.Sprintf("Accepted until %s: %s", found.Waiver.Until, found.Waiver.Reason)
@@ -172,6 +174,7 @@ func (p Printer) stackFile() string {
 	return stack.FileName
 }
 
+// path shortens a path for display. See [Printer.Root].
 func (p Printer) path(path string) string {
 	if relative, inside := disk.Within(p.Root, path); inside && p.Root != "" {
 		return relative

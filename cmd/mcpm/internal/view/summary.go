@@ -28,6 +28,7 @@ func (p Printer) Changes(changes []change.Change) {
 		return
 	}
 	s := summary{Printer: p, changes: changes}
+	// In a crowded plan, the entries are listed by file.
 	isCrowded := s.count(isPlainEntry) > maxListedEntries ||
 		s.count(func(c change.Change) bool { return c.Action == change.Adopt }) > maxListedAdoptions
 	for i, c := range changes {
@@ -67,6 +68,7 @@ func (s *summary) count(matches func(change.Change) bool) (count int) {
 	return count
 }
 
+// endGroup prints the blank line after a run of short items, if there is such a run.
 func (s *summary) endGroup() {
 	if s.inGroup {
 		s.line()
@@ -102,12 +104,14 @@ func (s *summary) entriesOfFile(c change.Change) {
 	s.inGroup = true
 }
 
+// newResource prints the short form of a resource that is to be created.
 func (s *summary) newResource(c change.Change) {
 	d := s.describe(c.After)
 	attributes := slices.DeleteFunc(d.Attributes, func(a change.Attribute) bool {
 		return slices.Contains(d.Minor, a.Label)
 	})
 	heading := changeHeading(c, change.Description{}, d)
+	// An entry's only attribute goes on the heading's line.
 	if isPlainEntry(c) && len(attributes) == 1 {
 		heading, attributes = append(heading, span{faint, "  " + attributes[0].Label + " "},
 			span{plain, attributes[0].Key + valueText(attributes[0])}), nil
@@ -117,6 +121,7 @@ func (s *summary) newResource(c change.Change) {
 	if c.Packages != nil {
 		s.changedPackages(c.Packages)
 	}
+	// A reason that several new resources share is printed once, by sharedNotes.
 	c.Reasons = slices.DeleteFunc(slices.Clone(c.Reasons), func(reason change.Reason) bool {
 		return s.countNewWith(reason) > 1
 	})
@@ -177,6 +182,7 @@ func (s *summary) briefAttributes(c change.Change, attributes []change.Attribute
 	}
 }
 
+// toolNames prints the number, size and names of a new server's tools, and counts its other definitions.
 func (s *summary) toolNames(diff *change.ToolsDiff) {
 	var names []string
 	others := map[pins.Kind]int{}

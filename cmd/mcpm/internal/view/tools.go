@@ -31,6 +31,7 @@ func (p Printer) definitions(differences []pins.Difference) {
 		}
 		p.line(heading...)
 		for i, line := range difference.Lines {
+			// The field's path is shortened, so "inputSchema.properties.path.description" is shown as "input.path".
 			field := span{
 				faint, strings.TrimSuffix(strings.Replace(line.Field, "inputSchema.properties.", "input.", 1), ".description"),
 			}
@@ -43,7 +44,8 @@ func (p Printer) definitions(differences []pins.Difference) {
 						span{plain, strings.TrimLeft(text, " \t")})
 				}
 			}
-			if runs := changedWords(difference.Lines[max(i, 1)-1], line); len(runs) > 0 {
+			previous := difference.Lines[max(i-1, 0)]
+			if runs := changedWords(previous, line); len(runs) > 0 {
 				p.line(span{plain, "    "}, changed, span{faint, " in words: "}, span{plain, strings.Join(runs, "; ")})
 			}
 		}

@@ -20,7 +20,8 @@ type section struct {
 	Headings    []string
 	Rows        [][]string
 	Charts      []chart
-	Code        string
+	// Code is text for the user to copy. Charts appear only on the HTML page.
+	Code string
 }
 
 // chart is a bar chart.
@@ -29,6 +30,7 @@ type chart struct {
 	Bars  []bar
 }
 
+// bar is one bar of a chart. Value gives its length, and Text is printed beside it.
 type bar struct {
 	Label, Text string
 	Value       float64
@@ -79,6 +81,7 @@ func usageHeadline(summary usage.Report) string {
 
 func formatMinute(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
 
+// sections returns the parts of a report that are not empty.
 func (p Printer) sections(summary usage.Report) []section {
 	sections := []section{
 		useSection(summary), spikeSection(summary.Spikes), budgetSection(summary.Budgets),
@@ -149,6 +152,7 @@ func budgetSection(budgets []report.BudgetUse) section {
 	}
 	for _, budget := range budgets {
 		callsLeft := "too few calls to tell"
+		// A limit on calls gives an exact number. For a limit on tokens, the number is an estimate with a range.
 		if interval := budget.CallsLeft; interval != nil && strings.HasPrefix(budget.Limit, "calls") {
 			callsLeft = fmt.Sprint(interval.Estimate)
 		} else if interval != nil {
@@ -237,7 +241,8 @@ func (p Printer) pathsAndHostsSection(servers []report.ServerUse) section {
 	}
 	for _, server := range servers {
 		add := func(verb string, items []string, show func(string) string) {
-			if shown := slices.Clone(items); len(items) > 0 {
+			if len(items) > 0 {
+				shown := slices.Clone(items)
 				for i, item := range items[:min(len(items), maxListed)] {
 					shown[i] = show(item)
 				}
@@ -253,6 +258,7 @@ func (p Printer) pathsAndHostsSection(servers []report.ServerUse) section {
 	return part
 }
 
+// workSection lists the files that each period of activity wrote, with their rank in the project's import graph.
 func (p Printer) workSection(summary usage.Report) section {
 	part := section{Title: "Pieces of work", Headings: []string{"from", "to", "file", "edits", "imports"}}
 	if summary.EarlierWork > 0 {

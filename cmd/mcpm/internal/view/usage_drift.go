@@ -7,6 +7,7 @@ import (
 	"mcpm/guard/report"
 )
 
+// driftSection shows, for each session, how much the later prompts resemble the first.
 func driftSection(drifts []report.Drift) section {
 	part := section{
 		Title: "Drift from the first prompt",

@@ -20,16 +20,20 @@ func changedWords(old, next pins.Line) []string {
 		return nil
 	}
 	common := commonWords(before, after)
-	if 2*int(common[0][0]) < min(len(before), len(after)) || common[0][0] < 2 {
+	shared := int(common[0][0])
+	if shared < 2 || 2*shared < min(len(before), len(after)) {
 		return nil
 	}
 	return differingRuns(before, after, common)
 }
 
+// differingRuns walks through both sentences along their longest common subsequence, and describes each stretch between
+// two shared words. common is the result of [commonWords].
 func differingRuns(before, after []string, common [][maxWords + 1]uint8) []string {
 	var runs []string
 	for i, j := 0, 0; i < len(before) || j < len(after); i, j = i+1, j+1 {
 		fromI, fromJ := i, j
+		// Skip to the next shared word, each time on the side that keeps more of the common subsequence ahead.
 		for (i < len(before) || j < len(after)) && (i == len(before) || j == len(after) || before[i] != after[j]) {
 			if j == len(after) || i < len(before) && common[i+1][j] >= common[i][j+1] {
 				i++
