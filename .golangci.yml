@@ -129,7 +129,7 @@ issues:
   max-same-issues: 0
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [mcpm]
+    gci:
+      sections: [standard, default, localmodule]

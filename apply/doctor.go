@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/apply/probe"
 	"mcpm/guard/launch"
 	"mcpm/guard/pins"
@@ -24,6 +22,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 // CheckSignIns adds a finding to the diagnosis for each problem that would prevent signing in to an applied remote

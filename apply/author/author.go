@@ -10,7 +10,6 @@ import (
 
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
-
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"

@@ -9,18 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan"
 	"mcpm/plan/change"
 	"mcpm/plan/config"
-	"mcpm/plan/workspace"
-	"mcpm/spec/sorted"
-
-	"mcpm/plan"
 	"mcpm/plan/importer"
+	"mcpm/plan/workspace"
 	"mcpm/providers/secrets"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

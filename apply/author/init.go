@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan/workspace"
-
 	"mcpm/plan/importer"
+	"mcpm/plan/workspace"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"

@@ -6,9 +6,8 @@ import (
 	"path/filepath"
 
 	"mcpm/plan/config"
-	"mcpm/plan/workspace"
-
 	"mcpm/plan/policy"
+	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/plan/resource/secret"
-
 	"mcpm/guard/inspect"
+	"mcpm/plan/resource/secret"
 	"mcpm/providers/registry"
 	"mcpm/spec/edit"
 	"mcpm/spec/remedy"

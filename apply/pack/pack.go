@@ -14,13 +14,12 @@ import (
 	"os"
 
 	"mcpm/plan/workspace"
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 // The limits on a pack.

@@ -12,11 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpm/plan/change"
-	"mcpm/plan/workspace"
-
 	"golang.org/x/sync/errgroup"
 
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/source"

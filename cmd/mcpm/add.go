@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/spec/addr"
 	"mcpm/spec/edit"

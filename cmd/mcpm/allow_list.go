@@ -6,10 +6,9 @@ import (
 	"io"
 	"os"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/plan/audit/allowlist"
 )
 

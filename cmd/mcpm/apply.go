@@ -3,11 +3,10 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 )
 
 func applyCommand() cli.Command {

@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/cmd/mcpm/internal/manual"
-
 	"github.com/spf13/pflag"
+
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/manual"
 )
 
 func completionCommand() cli.Command {

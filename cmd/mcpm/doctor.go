@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
 	"mcpm/apply/selftest"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan/audit/doctor"
 	"mcpm/spec/finding"

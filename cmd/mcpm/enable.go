@@ -4,11 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/guard/launch"
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/change"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/change"
 	"mcpm/spec/remedy"
 )
 

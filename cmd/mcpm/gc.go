@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/apply"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/apply"
 	"mcpm/apply/gc"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
 )
 

@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
+	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/terminal"
-
-	"github.com/spf13/pflag"
 )
 
 func guardAcceptCommand() cli.Command {

@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"os"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/cmd/mcpm/internal/terminal"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/guard/transcript"
 	"mcpm/spec/guarding"
 	"mcpm/spec/remedy"

@@ -6,12 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/cmd/mcpm/internal/terminal"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/guard/approval"
 	"mcpm/guard/local"
 )

@@ -7,12 +7,10 @@ import (
 	"os"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/cmd/mcpm/internal/terminal"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/guard/launch"
 	"mcpm/plan/audit/status"
 	"mcpm/providers/clients"

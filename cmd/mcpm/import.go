@@ -3,11 +3,10 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
 )
 

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/spec/stack"
 )
 

@@ -3,15 +3,13 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/apply"
-	"mcpm/plan/change"
-	"mcpm/plan/resource"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
 )
 
 func lockCommand() cli.Command {

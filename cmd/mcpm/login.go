@@ -6,14 +6,12 @@ import (
 	"os"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/guard/remote/oauth"
+	"mcpm/plan/workspace"
 	"mcpm/providers/browser"
 	"mcpm/spec/addr"
 	"mcpm/spec/credential"

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/guard/remote/oauth"
+	"mcpm/plan/workspace"
 	"mcpm/spec/addr"
 )
 

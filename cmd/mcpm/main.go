@@ -7,9 +7,8 @@ import (
 	"os"
 	"runtime/debug"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"mcpm/apply/selftest"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/guard/confine"
 )
 

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/cmd/mcpm/internal/manual"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/manual"
 	"mcpm/providers/disk"
 	"mcpm/spec/remedy"
 )

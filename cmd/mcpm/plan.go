@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/plan"
+	"mcpm/plan/workspace"
 )
 
 func planCommand() cli.Command {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/plan/workspace"
 	"mcpm/spec/stack"
 )
 

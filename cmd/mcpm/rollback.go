@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/plan/workspace"
 )
 
 func rollbackCommand() cli.Command {

@@ -5,10 +5,9 @@ import (
 	"context"
 	"os"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/guard/launch"
 )
 

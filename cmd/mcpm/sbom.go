@@ -4,13 +4,12 @@ import (
 	"context"
 	"os"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/audit/sbom"
-	"mcpm/plan/workspace"
-
 	"github.com/CycloneDX/cyclonedx-go"
 	"github.com/spf13/pflag"
+
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/plan/audit/sbom"
+	"mcpm/plan/workspace"
 )
 
 func sbomCommand() cli.Command {

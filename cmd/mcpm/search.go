@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/audit/search"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/audit/search"
 )
 
 func searchCommand() cli.Command {

@@ -4,16 +4,14 @@ import (
 	"context"
 	"fmt"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/apply"
-	"mcpm/cmd/mcpm/internal/terminal"
-	"mcpm/plan/resource/secret"
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/resource/secret"
+	"mcpm/plan/workspace"
 	"mcpm/providers/secrets"
 	"mcpm/spec/addr"
 )

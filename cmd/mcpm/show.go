@@ -3,14 +3,12 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/audit/status"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
+	"mcpm/plan/audit/status"
 )
 
 func showCommand() cli.Command {

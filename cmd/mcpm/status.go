@@ -3,14 +3,12 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/audit/status"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/audit/status"
 	"mcpm/spec/finding"
 )
 

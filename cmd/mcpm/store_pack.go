@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/apply"
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/apply"
 	"mcpm/apply/pack"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/workspace"
 	"mcpm/providers/source"
 )
 

@@ -4,11 +4,10 @@ import (
 	"context"
 	"os"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/try"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/spec/credential"

@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"mcpm/cmd/mcpm/internal/cli"
+	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
+	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan"
 	"mcpm/plan/change"
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
-
-	"github.com/spf13/pflag"
-
-	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/spec/diag"
 )
 

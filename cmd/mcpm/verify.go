@@ -3,14 +3,12 @@ package main
 import (
 	"context"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/workspace"
-
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/workspace"
 	"mcpm/spec/finding"
 )
 

@@ -6,13 +6,11 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"mcpm/cmd/mcpm/internal/cli"
-
-	"mcpm/plan/change"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/cli"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/change"
 )
 
 type versionReport struct {

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan/resource/client"
-	"mcpm/spec/sorted"
-
 	"mcpm/plan/inventory"
+	"mcpm/plan/resource/client"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"mcpm/plan/workspace"
-
 	"mcpm/providers/clients"
 	"mcpm/spec/credential"
 	"mcpm/spec/stack"

@@ -12,10 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan/workspace"
-
 	"mcpm/plan/importer/installed"
 	"mcpm/plan/inventory"
+	"mcpm/plan/workspace"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"

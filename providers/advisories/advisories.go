@@ -14,10 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"mcpm/spec/remedy"
-
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/spec/diag"
-
 	gotoml "github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
+
+	"mcpm/spec/diag"
 )
 
 func FuzzJSON(f *testing.F) {

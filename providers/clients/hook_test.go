@@ -5,11 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/spec/diag"
-
 	"pgregory.net/rapid"
 
 	"mcpm/providers/clients/configfile"
+	"mcpm/spec/diag"
 	"mcpm/spec/stack"
 )
 

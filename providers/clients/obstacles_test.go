@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"mcpm/spec/diag"
-
 	"mcpm/spec/stack"
 )
 

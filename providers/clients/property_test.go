@@ -8,11 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/spec/diag"
-
 	"pgregory.net/rapid"
 
 	"mcpm/providers/clients/configfile"
+	"mcpm/spec/diag"
 )
 
 // TestMain fixes the seed, so that every run tries the same cases unless

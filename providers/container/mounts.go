@@ -14,9 +14,8 @@ import (
 	"syscall"
 	"unicode"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 // access is the permission that a container has for a path on the host.

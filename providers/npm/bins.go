@@ -6,9 +6,8 @@ import (
 	"runtime"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/npm/pkglock"
+	"mcpm/spec/sorted"
 )
 
 // installBins makes the programs of the packages in keys executable, and symlinks them into the .bin folder beside

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
+	"mcpm/spec/sorted"
 )
 
 // buildTree turns the layout, which says where npm would put each package, into the tree to lock. For a registry

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
+	"mcpm/spec/sorted"
 )
 
 // manifest describes one version of a package, as a registry or a package.json does. Fields that packages write in

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
+	"mcpm/spec/sorted"
 )
 
 // override replaces the version range in dependencies on one package.

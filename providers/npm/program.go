@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -8,14 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcpm/providers/fetch"
-
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/credentials"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/fetch"
 	"mcpm/providers/variables"
 	"mcpm/spec/remedy"
 )

@@ -8,10 +8,9 @@ import (
 	"net/url"
 	"strings"
 
-	"mcpm/providers/fetch"
-
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"mcpm/providers/fetch"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
 )

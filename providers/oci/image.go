@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpm/spec/printable"
-
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"mcpm/providers/container"
+	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
 )
 

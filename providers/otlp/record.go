@@ -5,12 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	collector "go.opentelemetry.io/proto/otlp/collector/logs/v1"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 	resource "go.opentelemetry.io/proto/otlp/resource/v1"
+
+	"mcpm/spec/sorted"
 )
 
 // Record is one log record. Its attributes are grouped by type, and empty texts are not sent.

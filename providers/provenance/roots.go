@@ -7,10 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"mcpm/providers/disk"
 	"mcpm/providers/fetch"
 	"mcpm/spec/remedy"
-
-	"mcpm/providers/disk"
 )
 
 // maxRootAge is how long a cached root is used before TUF is asked for a newer root.

@@ -3,11 +3,10 @@ package pypi
 import (
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/source"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

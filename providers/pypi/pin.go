@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"maps"
 
-	"mcpm/spec/remedy"
-
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // pinnedPackage returns a pin's package and version. It validates every field of the pin that can end up in a path

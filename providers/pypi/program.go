@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )

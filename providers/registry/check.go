@@ -4,10 +4,9 @@ import (
 	"strings"
 	"unicode"
 
-	"mcpm/providers/source"
-
 	"github.com/Masterminds/semver/v3"
 
+	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"mcpm/spec/sorted"
-
 	"mcpm/spec/stack"
 )
 

@@ -4,9 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/spec/host"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/disk"
 	"mcpm/spec/guarding"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

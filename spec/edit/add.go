@@ -9,14 +9,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mcpm/spec/guarding"
-	"mcpm/spec/sorted"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/guarding"
 	"mcpm/spec/host"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 )
 
 func findBlock(file diag.File, kind, name string) *hclwrite.Block {

@@ -11,11 +11,10 @@ import (
 	"text/scanner"
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"github.com/hashicorp/hcl/v2"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"mcpm/spec/sorted"
-
 	"mcpm/spec/syntax"
 )
 

@@ -4,9 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/spec/guarding"
-
 	"mcpm/spec/finding"
+	"mcpm/spec/guarding"
 )
 
 // Policy says which risks make a plan fail. Without a policy they are warnings.

@@ -6,12 +6,11 @@ package stack
 import (
 	"maps"
 	"slices"
-
 	"time"
 
-	"mcpm/spec/sorted"
-
 	"github.com/hashicorp/hcl/v2"
+
+	"mcpm/spec/sorted"
 )
 
 // These files make up a stack, and are in its root folder.

@@ -14,7 +14,6 @@ import (
 	"mcpm/providers/npm"
 	"mcpm/providers/source"
 	"mcpm/spec/stack"
-
 	"mcpm/testscripts/npmregistry"
 )
 

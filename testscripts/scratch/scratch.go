@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"mcpm/providers/disk"
-
 	"mcpm/testscripts/osv"
 )
 

@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan/resource/client"
-
 	"mcpm/plan/inventory"
+	"mcpm/plan/resource/client"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/finding"

@@ -10,9 +10,8 @@ import (
 	"slices"
 
 	"mcpm/plan/change"
-	"mcpm/plan/workspace"
-
 	"mcpm/plan/inventory"
+	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"

@@ -3,9 +3,8 @@ package doctor
 import (
 	"slices"
 
-	"mcpm/plan/resource/client"
-
 	"mcpm/plan/inventory"
+	"mcpm/plan/resource/client"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
 	"mcpm/spec/finding"

@@ -4,12 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"mcpm/plan"
 	"mcpm/plan/change"
+	"mcpm/plan/inventory"
 	"mcpm/plan/resource/client"
 	"mcpm/plan/workspace"
-
-	"mcpm/plan"
-	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"

@@ -10,16 +10,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpm/plan/audit/status"
-	"mcpm/plan/change"
-	"mcpm/spec/sorted"
-
 	"github.com/Masterminds/semver/v3"
 
 	"mcpm/guard/confine"
+	"mcpm/plan/audit/status"
+	"mcpm/plan/change"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
 )
 
 // minNodeVersion is the version that the MCP SDK requires. It is assumed for a package that declares no requirement.

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/guard/local"
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
-
-	"mcpm/guard/local"
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
 	"mcpm/spec/stack"

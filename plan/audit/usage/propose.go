@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan/workspace"
-
 	"mcpm/guard/pins"
 	"mcpm/guard/report"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"

@@ -6,20 +6,19 @@ import (
 	"fmt"
 	"time"
 
-	"mcpm/plan/change"
-	"mcpm/plan/config"
-	"mcpm/plan/workspace"
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/behaviour/budget"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/events"
 	"mcpm/guard/local"
 	"mcpm/guard/report"
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/diag"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 // Options select what a report covers.

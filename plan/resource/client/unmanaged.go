@@ -126,7 +126,8 @@ func (d *differ) diffUnmanaged() {
 		s := d.slotOf(e)
 		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
 		isHook := clients.IsSetting(e.Name)
-		ofOtherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned || s.belongsToOtherStack())
+		ofOtherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned ||
+			s.belongsToOtherStack())
 		// Nobody has reviewed the personal stack, so its entries count as the user's own.
 		ofOtherCheckout = ofOtherCheckout && !s.otherCheckout.Personal
 		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || ofOtherCheckout) {

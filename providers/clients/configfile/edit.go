@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/diag"
-
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/diag"
 )
 
 // Edit writes one entry or restores one. If neither Entry nor Fragment is set, it removes every entry of that name.

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/sorted"
 )
 
 // Listed is a server found in a client's file, with the details that an import or an inventory needs.

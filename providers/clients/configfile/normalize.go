@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"mcpm/spec/sorted"
-
 	"mcpm/spec/stack"
 )
 

@@ -6,10 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpm/spec/diag"
-
 	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/diag"
 )
 
 // SyntaxError says where a client file cannot be read.

@@ -4,9 +4,8 @@ import (
 	"net/url"
 	"slices"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 

@@ -11,13 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"golang.org/x/net/http/httpproxy"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/fetch"
 	"mcpm/providers/variables"
+	"mcpm/spec/sorted"
 )
 
 // Network returns the proxy, certificates and credentials for the registries at addresses.

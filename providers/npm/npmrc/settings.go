@@ -13,10 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
+	"mcpm/spec/sorted"
 )
 
 // Settings is the user's npm configuration. It never includes a project's .npmrc.

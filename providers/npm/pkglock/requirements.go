@@ -3,9 +3,8 @@ package pkglock
 import (
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/npm/pkgspec"
+	"mcpm/spec/sorted"
 )
 
 // Requirements lists a package's dependencies in the form that package.json and lock files use.

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
+	"mcpm/spec/sorted"
 )
 
 // RootKey is the key of the root project, whose only dependency is the server's package.

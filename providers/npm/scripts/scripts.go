@@ -11,12 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/disk"
 	"mcpm/providers/npm/lenient"
 	"mcpm/providers/npm/pkglock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 )
 
 // Script is one install script of one package.

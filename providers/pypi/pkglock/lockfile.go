@@ -8,11 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpm/spec/sorted"
-
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/pypi/wheelfile"
+	"mcpm/spec/sorted"
 )
 
 // The lock file is a requirements file that pip accepts. Information that pip has no syntax for goes in comments.

@@ -7,13 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/spec/diag"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"mcpm/spec/diag"
 	"mcpm/spec/stack"
 	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"

@@ -3,10 +3,9 @@ package eval
 import (
 	"fmt"
 
-	"mcpm/spec/diag"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"mcpm/spec/diag"
 	"mcpm/spec/stack"
 	"mcpm/spec/stack/attribute"
 )

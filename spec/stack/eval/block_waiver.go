@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/spec/diag"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"mcpm/spec/diag"
 	"mcpm/spec/finding"
 	"mcpm/spec/stack"
 )

@@ -5,13 +5,12 @@
 package eval
 
 import (
-	"mcpm/spec/sorted"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 	"mcpm/spec/stack/attribute"
 	"mcpm/spec/stack/expression"

@@ -6,14 +6,13 @@ import (
 	"strings"
 	"sync"
 
-	"mcpm/spec/sorted"
-
-	"mcpm/spec/diag"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/sorted"
 )
 
 // NoEnvironment is the advice for any attempt to read an environment variable.

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"mcpm/plan/workspace"
-
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"

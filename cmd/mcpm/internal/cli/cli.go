@@ -12,15 +12,13 @@ import (
 	"strings"
 	"syscall"
 
-	"mcpm/cmd/mcpm/internal/terminal"
-	"mcpm/guard/mcp"
-	"mcpm/spec/printable"
-
-	"mcpm/cmd/mcpm/internal/manual"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/manual"
+	"mcpm/cmd/mcpm/internal/terminal"
+	"mcpm/guard/mcp"
 	"mcpm/spec/diag"
+	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
 )
 

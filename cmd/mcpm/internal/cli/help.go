@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"mcpm/cmd/mcpm/internal/manual"
-
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/manual"
 	"mcpm/spec/diag"
 	"mcpm/spec/remedy"
 )

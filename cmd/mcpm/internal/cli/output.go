@@ -10,20 +10,19 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/cmd/mcpm/internal/sarif"
-	"mcpm/cmd/mcpm/internal/terminal"
-	"mcpm/plan/change"
-	"mcpm/plan/config"
-	"mcpm/spec/stack"
-
 	"golang.org/x/term"
 
+	"mcpm/cmd/mcpm/internal/sarif"
+	"mcpm/cmd/mcpm/internal/terminal"
 	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/change"
+	"mcpm/plan/config"
 	"mcpm/plan/pinning"
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
+	"mcpm/spec/stack"
 )
 
 // ExitStatus is an error that sets the exit status and prints nothing.

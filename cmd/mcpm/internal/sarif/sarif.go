@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"mcpm/plan/change"
-
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"

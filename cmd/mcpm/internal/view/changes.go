@@ -7,7 +7,6 @@ import (
 
 	"mcpm/plan/change"
 	"mcpm/plan/resource"
-
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )

@@ -9,7 +9,6 @@ import (
 	"mcpm/plan/audit/search"
 	"mcpm/plan/audit/verify"
 	"mcpm/plan/audit/why"
-
 	"mcpm/providers/registry"
 	"mcpm/spec/finding"
 )

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mcpm/apply"
-
 	"mcpm/guard/local"
 	"mcpm/spec/addr"
 	"mcpm/spec/guarding"

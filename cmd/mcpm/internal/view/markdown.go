@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"mcpm/plan/change"
-
 	"mcpm/spec/finding"
 )
 

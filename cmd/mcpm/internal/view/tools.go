@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpm/plan/change"
-
 	"mcpm/guard/pins"
+	"mcpm/plan/change"
 	"mcpm/plan/policy"
 )
 

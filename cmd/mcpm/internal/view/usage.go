@@ -7,11 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/plan/change"
-	"mcpm/spec/sorted"
-
 	"mcpm/guard/report"
 	"mcpm/plan/audit/usage"
+	"mcpm/plan/change"
+	"mcpm/spec/sorted"
 )
 
 // section is one part of a usage report. Both the terminal and the HTML page are drawn from sections.
