@@ -15,12 +15,14 @@ import (
 
 // Withheld is a message, or a set of changed tool definitions, that a guard blocks until the user accepts it.
 type Withheld struct {
-	Server   string
+	Server string
+	// Question is set for a withheld message, and Changes for withheld definitions.
 	Question *approval.Question
 	// Excerpts shows where the question's rules matched.
 	Excerpts []string
 	Changes  []pins.Difference
-	Accept   func() error
+	// Accept lets the message or the definitions through.
+	Accept func() error
 	// SuccessMessage is the sentence to print once Accept has succeeded.
 	SuccessMessage string
 }
@@ -61,6 +63,7 @@ func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
 	return Withheld{Server: name, Changes: withheld.Changes, Accept: withheld.Accept, SuccessMessage: message}, err
 }
 
+// openExcerpts decrypts a question's excerpts. They are stored encrypted because they quote a message.
 func openExcerpts(host workspace.Host, question approval.Question) ([]string, error) {
 	if question.Excerpts == nil {
 		return nil, nil
@@ -69,6 +72,8 @@ func openExcerpts(host workspace.Host, question approval.Question) ([]string, er
 	return strings.Split(string(text), "\n"), err
 }
 
+// withheldInStack returns the definitions that are withheld from a server of the stack at or above dir. The result is
+// empty if there is no such stack or server.
 func withheldInStack(host workspace.Host, dir, name string) (local.Withheld, error) {
 	ws, err := host.Find(dir)
 	if err != nil {

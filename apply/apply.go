@@ -35,6 +35,7 @@ func (s *Session) ApplySaved(ctx context.Context, path string, frozen bool) (Res
 	return s.applyPlan(ctx, func() (plan.Plan, error) { return plan.Resume(ctx, s.ws, path, frozen) })
 }
 
+// applyPlan runs the apply workflow. It calls makePlan again if another process runs while the user is being asked.
 func (s *Session) applyPlan(ctx context.Context, makePlan func() (plan.Plan, error)) (Result, error) {
 	return s.run(ctx, "apply", func(txn.Recovered) (proposal, error) {
 		planned, err := makePlan()
@@ -99,10 +100,10 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 		return plan.Plan{}, err
 	}
 	// The user has just approved the plan, so remote servers may be sent their real credentials.
-	urls := slices.DeleteFunc(slices.Clone(planned.Uncaptured), func(name string) bool {
+	remoteServers := slices.DeleteFunc(slices.Clone(planned.Uncaptured), func(name string) bool {
 		return planned.Record.Servers[name].Remote == nil
 	})
-	captured, err := capture.Tools(ctx, s.ws, planned.Desired, planned.Uncaptured, urls)
+	captured, err := capture.Tools(ctx, s.ws, planned.Desired, planned.Uncaptured, remoteServers)
 	if err := cmp.Or(err, captured.Refusals()); err != nil {
 		return plan.Plan{}, err
 	}

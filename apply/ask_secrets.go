@@ -45,7 +45,8 @@ func (s *Session) askForSecrets(ctx context.Context, record state.Record, findin
 	})
 }
 
-// offerSecrets copies the missing values that a clone has, if the user says yes. It returns the rest.
+// offerSecrets copies the missing values that a clone has, if the user says yes. It returns the names that still have
+// no value.
 func (s *Session) offerSecrets(
 	ctx context.Context, stackName string, clone state.Clone, missing []string,
 ) ([]string, error) {

@@ -69,6 +69,7 @@ func (c Caller) run(_ context.Context, stdin, stdout, stderr *os.File) (status i
 	return command.ProcessState.ExitCode(), nil
 }
 
+// explain turns the error from talking to the server into one for the user. An error reply is passed on as it is.
 func (c Caller) explain(err error) error {
 	if reply, ok := errors.AsType[probe.ReplyError](err); ok {
 		return errors.New(strings.TrimPrefix(reply.Error(), "mcpm: "))

@@ -57,20 +57,22 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 func CheckHandshakes(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	applied := diagnosis.Applied
 	for _, name := range sorted.Keys(applied.Servers) {
-		srv := applied.Servers[name]
-		isOn := !srv.Disabled && !ws.Checkout.SwitchedOff(name)
-		if isOn && !srv.Direct && (srv.Remote == nil || srv.Bridged && !ws.Offline) {
+		server := applied.Servers[name]
+		isOn := !server.Disabled && !ws.Checkout.SwitchedOff(name)
+		mcpmCanStart := !server.Direct && (server.Remote == nil || server.Bridged && !ws.Offline)
+		if isOn && mcpmCanStart {
 			listTools(ctx, ws, diagnosis, addr.Server(name), func() (launch.Process, error) {
 				return launch.PrepareTemporary(ctx, ws.Home, ws.Root(), applied.Stack+"/"+name, io.Discard)
 			})
 		}
 	}
+	// The same command may be in several clients, and is started only once.
 	started := map[string]bool{}
 	for _, entry := range diagnosis.ActiveEntries {
 		key := fmt.Sprint(entry.Entry.Command, entry.Entry.Args, entry.Entry.Env)
-		srv := applied.Files[entry.File.Resolved].Entries[entry.Name].ServerName(entry.Name)
-		managed := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[srv].Direct
-		if entry.Entry.Command == "" || managed || started[key] {
+		server := applied.Files[entry.File.Resolved].Entries[entry.Name].ServerName(entry.Name)
+		startedAbove := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[server].Direct
+		if entry.Entry.Command == "" || startedAbove || started[key] {
 			continue
 		}
 		started[key] = true
@@ -78,6 +80,7 @@ func CheckHandshakes(ctx context.Context, ws *workspace.Workspace, diagnosis *do
 		listTools(ctx, ws, diagnosis, entry.Address(), func() (launch.Process, error) {
 			return prepareAsClient(entry, ws.Root())
 		})
+		// An unmanaged entry may hold credentials, which the server may have printed.
 		for i, found := range diagnosis.Findings[earlierCount:] {
 			diagnosis.Findings[earlierCount+i].Message = entry.Mask(found.Message)
 			for j, line := range found.Output {
@@ -109,6 +112,7 @@ func prepareAsClient(entry inventory.Entry, root string) (launch.Process, error)
 	return launch.Command(argv, env, cmp.Or(expand(entry.Entry.Cwd), root))
 }
 
+// listTools starts one server, and adds either its number of tools or its failure to the diagnosis.
 func listTools(
 	ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis, address addr.Address,
 	prepare func() (launch.Process, error),

@@ -18,6 +18,7 @@ type Exporter struct {
 	OnError func(error)
 }
 
+// exportChange exports the outcome of a command that changes the machine.
 func (e Exporter) exportChange(
 	ctx context.Context, ws *workspace.Workspace, command, stackName string, outcome fleet.Outcome, report change.Report,
 ) {
@@ -37,7 +38,9 @@ func (e Exporter) ExportDrift(ws *workspace.Workspace, scope fleet.ExportScope, 
 	e.send(queued, err, scope)
 }
 
-func (e Exporter) send(queued bool, err error, scope fleet.ExportScope) {
+// send starts the sending process if a record was queued. It reports queueErr, or a failure to start, to OnError.
+func (e Exporter) send(queued bool, queueErr error, scope fleet.ExportScope) {
+	err := queueErr
 	if queued && err == nil && !e.Offline {
 		err = fleet.StartSender(e.Fleet.Home, scope, os.Environ())
 	}

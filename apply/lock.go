@@ -57,7 +57,7 @@ func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPl
 		installErr := captured.NotInstalled[name]
 		_, refused := errors.AsType[*finding.RefusalError](installErr)
 		switch {
-		case fresh.Digest != "":
+		case fresh.Digest != "": // The capture succeeded.
 		case refused:
 			failures[name] = installErr
 		case planned.Desired.CaptureSpecs[name].Optional && !slices.Contains(probed, name):
@@ -82,6 +82,7 @@ func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPl
 	return failures
 }
 
+// notListedError says why a server did not list its tools, with the last lines that it wrote.
 func notListedError(captured capture.Result, name, consequence string) error {
 	lines := append([]string{captured.Captures[name].Reason}, captured.Output[name]...)
 	return remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), strings.Join(lines, "\n| ")),

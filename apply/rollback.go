@@ -37,8 +37,8 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			matchesStack := err == nil && !status.Pending
 			s.ws.Checkout.NoteMatch(matchesStack)
 			s.forgetProblems(report.Changes, rollback.Earlier)
-			if now, earlier := rollback.Current, rollback.Earlier; len(now.Files)+len(earlier.Files)+
-				len(now.Skills)+len(earlier.Skills) > 0 {
+			touchesClients := func(record state.Record) bool { return len(record.Files)+len(record.Skills) > 0 }
+			if touchesClients(rollback.Current) || touchesClients(rollback.Earlier) {
 				result.NextSteps = []string{"Restart the clients that are running."}
 			}
 			if !matchesStack {
@@ -51,6 +51,8 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 	})
 }
 
+// otherOwner returns a function that takes the name of an entry in the file, and returns the folder of another checkout
+// that has applied the same entry, or "" if there is none.
 func (s *Session) otherOwner(file state.ClientFile) func(name string) string {
 	path := file.Snapshot.Path
 	owners := client.FindOwners(s.ws, path)[path]
@@ -73,6 +75,7 @@ func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 	var findings []finding.Finding
 	for _, c := range slices.Backward(rollback.Changes) {
 		key := txn.EntryKey{Path: c.File(), Name: c.Address.EntryName()}
+		// A skill has a copy in several folders, and counts as edited if any copy is.
 		for _, side := range []change.Object{c.Before, c.After} {
 			if object, inFolders := side.(change.InFolders); inFolders {
 				for _, folder := range object.FolderPaths() {

@@ -33,6 +33,7 @@ func SetSecret(
 	return storeSecret(ctx, ws, cfg.Name, name, value)
 }
 
+// storeSecret stores a value, and clears the start failures of the servers that use it.
 func storeSecret(ctx context.Context, ws *workspace.Workspace, stackName, name, value string) (secrets.Store, error) {
 	if err := secrets.Check(value); err != nil {
 		return "", remedy.With(fmt.Errorf("%w, so nothing was stored", err), "Give the value as UTF-8 text")
@@ -50,6 +51,7 @@ func storeSecret(ctx context.Context, ws *workspace.Workspace, stackName, name, 
 	return store, nil
 }
 
+// checkStorable fails unless the stack declares the secret, and takes its value from the store.
 func checkStorable(cfg config.Config, name string) error {
 	var names []string
 	for _, secret := range cfg.Secrets {

@@ -46,6 +46,8 @@ func FindSignIn(
 	return SignIn{Config: config, Bridged: recorded.Bridged}, err
 }
 
+// recordWithURL returns a record in which the server is remote: the applied one if possible, or else the one that the
+// stack would give.
 func recordWithURL(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string,
 ) (state.Record, error) {

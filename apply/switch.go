@@ -47,21 +47,22 @@ func (s *Session) switchInMcpm(ctx context.Context, name string, on bool) (Resul
 	}
 	options := plan.Options{Frozen: true, Targets: []addr.Address{addr.Server(name)}}
 	// The user is asked only if the apply would also bring in other changes, for example from a pull.
-	before, err := plan.New(ctx, s.ws, options)
-	if switchIsEnough && (err != nil || before.Pending() || before.Refused()) {
+	withoutSwitch, err := plan.New(ctx, s.ws, options)
+	if switchIsEnough && (err != nil || withoutSwitch.Pending() || withoutSwitch.Refused()) {
 		return Result{Applied: true}, s.ws.Checkout.SetSwitch(name, choice)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	s.isPreapproved = !before.Pending() && !before.Refused()
+	s.isPreapproved = !withoutSwitch.Pending() && !withoutSwitch.Refused()
 	if !s.isPreapproved {
 		options.Targets = nil // The other changes may not make sense one server at a time.
 	}
 	return s.switchAndApply(ctx, name, choice, options)
 }
 
-// choiceToStore returns nil for switching on a server that is on anyway, so the team can still switch it off later.
+// choiceToStore returns the user's choice as it is to be stored, and whether the stack disables the server. The choice
+// is nil when the user switches on a server that the stack has on, so that the team can still switch it off later.
 func (s *Session) choiceToStore(
 	ctx context.Context, record state.Record, name string, on bool,
 ) (choice *bool, isOffInStack bool) {

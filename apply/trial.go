@@ -59,6 +59,7 @@ func (s *Session) tryServers(ctx context.Context, before state.Record, set chang
 	return findings
 }
 
+// needsTrial reports whether a local server with a guard or a sandbox will start differently after the apply.
 func needsTrial(before, after state.Record, name string, changed map[addr.Address]bool) bool {
 	server := after.Servers[name]
 	sandbox, _ := after.ConfineOf(name)
@@ -71,6 +72,7 @@ func needsTrial(before, after state.Record, name string, changed map[addr.Addres
 	return changed[addr.Server(name)] || changed[addr.Confine(sandbox)] || guardBefore == "" && guard != ""
 }
 
+// tryServer starts one server as a client would, and returns a finding for each problem.
 func (s *Session) tryServer(ctx context.Context, record state.Record, name string) (findings []finding.Finding) {
 	address := addr.Server(name)
 	sandboxName, sandbox := record.ConfineOf(name)
@@ -112,8 +114,7 @@ func (s *Session) tryServer(ctx context.Context, record state.Record, name strin
 		Rule: finding.ConfinedStart, Severity: finding.Warning, Address: address,
 		Message: fmt.Sprintf("%s does not start in %s: %s", address, block, strings.ReplaceAll(err.Error(), "\n", ". ")),
 		Remedy: "Add what it needs to that block's read, write, network or sockets; a command's script and start " +
-			"folder need a " +
-			`grant too. Or go back with "mcpm rollback".`,
+			`folder need a grant too. Or go back with "mcpm rollback".`,
 		Output: log.lastLines(),
 	}
 	if sandboxName == "" || confine.RunsUnconfined(record.Servers[name], sandbox) {

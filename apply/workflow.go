@@ -23,12 +23,14 @@ type Result struct {
 
 // A proposal is a set of changes that waits for the user's approval.
 type proposal struct {
+	// stack is the stack's name, and question is what the user is asked.
 	stack    string
 	report   change.Report
 	question string
 	// capture, if it is set, asks the servers for their tools once the user has approved, and returns the new report.
 	capture func() (change.Report, error)
-	// commit makes the changes, and adds the next steps and any further findings to the result.
+	// commit makes the changes, and adds the next steps and any further findings to the result. It is nil if there is
+	// nothing to do.
 	commit func(*Result) error
 }
 
@@ -113,6 +115,7 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 	return result, fleet.Applied, nil
 }
 
+// shouldShow reports whether the plan is printed. With Quiet, it is printed only if the user must confirm it.
 func (s *Session) shouldShow(report change.Report) bool {
 	if s.isPreapproved && !report.Refused() {
 		return false

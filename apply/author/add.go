@@ -22,14 +22,15 @@ import (
 
 // AddOptions describe the server to add, and its sandbox.
 type AddOptions struct {
-	// Server's maps must not be nil.
+	// Server is the block to write. Add fills in its maps, so they must not be nil.
 	Server edit.Server
 	// Read, Write, Sockets and Network are granted along with the needs in the server's profile. Paths may contain the
 	// references of [edit.ParseText].
 	Read, Write, Sockets, Network []string
 	// NoConfine is true if the server is to get no confine block.
 	NoConfine bool
-	Vars      map[string]string
+	// Vars holds the values of the stack's variables.
+	Vars map[string]string
 	// AskInput, if set, asks the user for a value that a registry entry requires. It returns "" if the user gives none.
 	AskInput func(name, description string) (string, error)
 }
@@ -40,17 +41,18 @@ type AddResult struct {
 	Text string
 	// Secrets names the secrets that the server uses.
 	Secrets []string
-	// Notes holds whole sentences. Optional describes the settings that the block could also have.
+	// Notes holds sentences to show to the user. Optional describes the settings that the block could also have.
 	Notes, Optional []string
 }
 
 // adder holds the state of one call to [Add].
 type adder struct {
 	AddOptions
-	ws     *workspace.Workspace
+	ws *workspace.Workspace
+	// target is the stack to which the server is added.
 	target profile.Target
 	result AddResult
-	// offer is nil unless the source is in an MCP registry.
+	// offer is the package or URL that was chosen from the entry in an MCP registry. It is nil for other sources.
 	offer *registry.Offer
 	// existingSecrets names the secrets that are declared or stored. It is set along with offer.
 	existingSecrets []string
@@ -108,6 +110,7 @@ func (a *adder) note(format string, args ...any) {
 	a.result.Notes = append(a.result.Notes, fmt.Sprintf(format, args...))
 }
 
+// write appends the new blocks to the stack file. It saves the file only if the result is valid and has no credential.
 func (a *adder) write(ctx context.Context, file diag.File) (err error) {
 	sizeBefore := len(file.Text())
 	file.Data, err = edit.AddServer(file, a.Server)

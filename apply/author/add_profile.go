@@ -35,7 +35,7 @@ func (a *adder) completeFromProfile() error {
 	}
 	known, found := profile.Lookup(a.packageSource())
 	if !found {
-		a.confineUnknown(given)
+		a.confineWithoutProfile(given)
 		return nil
 	}
 	completer := profile.Completer{
@@ -43,19 +43,19 @@ func (a *adder) completeFromProfile() error {
 	}
 	advice := completer.Complete(&a.Server)
 	a.result.Notes = append(a.result.Notes, advice.Missing...)
-	if a.offer == nil { // A registry entry has its own list.
+	if a.offer == nil { // A registry entry lists its own optional settings.
 		a.result.Optional = advice.Optional
 	}
 	mustConfine := hasCatchAll || a.target.RequiresConfine() || !given.Empty()
 	switch support := a.ws.SandboxSupport(); {
 	case a.NoConfine && hasCatchAll:
 		a.folders = completer.CompleteForSandbox(&a.Server)
-		a.confineUnknown(given)
+		a.confineWithoutProfile(given)
 	case a.NoConfine:
 	case support.Level == confine.None && !mustConfine:
 		a.note("It gets no sandbox, because this machine has none: %s.", support.Why)
 	default:
-		if err := a.confineKnown(completer, given, mustConfine); err != nil {
+		if err := a.confineWithProfile(completer, given, mustConfine); err != nil {
 			return err
 		}
 	}
@@ -63,28 +63,29 @@ func (a *adder) completeFromProfile() error {
 	return nil
 }
 
-// confineUnknown gives a server only the grants from the user's flags.
-func (a *adder) confineUnknown(given profile.Grants) {
+// confineWithoutProfile gives a server only the grants from the user's flags.
+func (a *adder) confineWithoutProfile(given profile.Grants) {
 	catchAll, hasCatchAll := a.target.CatchAll()
 	switch {
 	case !given.Empty():
 		a.addConfineBlock(given.With(profile.Grants{}))
+	// A remote server has no process to confine.
 	case a.Server.URL != "" || a.offer != nil && a.offer.Remote != nil:
 	case hasCatchAll:
 		a.note("It runs in the sandbox of %s, which may not grant what it needs.", addr.Confine(catchAll.Name))
 	case a.target.RequiresConfine():
 		a.note("The policy requires a sandbox, and mcpm does not know what this server needs. Write a confine block, or "+
-			"%s with --network, --read or --write.", a.addAgain())
+			"%s with --network, --read or --write.", a.adviceToAddAgain())
 	}
 }
 
-// confineKnown gives a server the sandbox that its profile calls for, unless the server could not work there.
-func (a *adder) confineKnown(completer profile.Completer, given profile.Grants, mustConfine bool) error {
+// confineWithProfile gives a server the sandbox that its profile calls for, unless the server could not work there.
+func (a *adder) confineWithProfile(completer profile.Completer, given profile.Grants, mustConfine bool) error {
 	confined := a.Server
 	confined.Args, confined.Env = slices.Clone(confined.Args), maps.Clone(confined.Env)
 	folders := completer.CompleteForSandbox(&confined)
 	needs := completer.Needs(a.launchOf(confined), completer.Site)
-	reasons, flags := obstacles(slices.Concat(needs.Doubts, a.engineDoubts(needs.Grants)), given)
+	reasons, flags := obstacles(slices.Concat(needs.Doubts, a.containerDoubts(needs.Grants)), given)
 	switch why := strings.Join(reasons, ", and "); {
 	case why == "":
 	case mustConfine:
@@ -93,7 +94,7 @@ func (a *adder) confineKnown(completer profile.Completer, given profile.Grants, 
 		a.note("It gets no sandbox, because %s.", why)
 		return nil
 	default:
-		a.note("It gets no sandbox, because %s. To confine it, %s with %s.", why, a.addAgain(), flags)
+		a.note("It gets no sandbox, because %s. To confine it, %s with %s.", why, a.adviceToAddAgain(), flags)
 		return nil
 	}
 	a.Server, a.folders = confined, folders
@@ -119,9 +120,9 @@ func (a *adder) broker(brokered map[string]stack.Brokering) {
 	}
 }
 
-// engineDoubts returns a doubt if the server is an image whose network grants Docker or Podman could not enforce. Such
-// an image gets no sandbox by default, because a teammate's machine may have to run it under one of them.
-func (a *adder) engineDoubts(grants profile.Grants) []profile.Doubt {
+// containerDoubts returns a doubt if the server is an image whose network grants Docker or Podman could not enforce.
+// Such an image gets no sandbox by default, because a teammate's machine may have to run it under one of them.
+func (a *adder) containerDoubts(grants profile.Grants) []profile.Doubt {
 	var patterns []host.Pattern
 	for _, name := range grants.Network {
 		patterns = append(patterns, host.Pattern{Name: name})
@@ -171,10 +172,11 @@ func (a *adder) cannotConfineError(why, flags string) error {
 		"%s", advice)
 }
 
-func (a *adder) addAgain() string {
+func (a *adder) adviceToAddAgain() string {
 	return fmt.Sprintf(`run "mcpm remove %s" and add it again`, a.Server.Name)
 }
 
+// addConfineBlock gives the server a confine block, unless the block that covers all other servers has these grants.
 func (a *adder) addConfineBlock(grants profile.Grants) {
 	block, needed := a.target.ConfineBlock(a.Server.Name, grants)
 	catchAll, hasCatchAll := a.target.CatchAll()
@@ -221,6 +223,8 @@ func (a *adder) packageSource() string {
 	return a.Server.Source
 }
 
+// launchOf returns the version, arguments and variables with which a server would start, including those that its
+// registry entry adds.
 func (a *adder) launchOf(server edit.Server) profile.Launch {
 	args, env := server.Texts()
 	if a.offer == nil {

@@ -37,10 +37,11 @@ func ParseSkillOperands(skill *edit.Skill, operands []string) error {
 		return errors.New("a skill takes a name and a source, and no arguments")
 	}
 	source, version := cutVersion(operands[0])
-	// In git@HOST:PATH, and in the name of a folder, an @ starts no version.
+	// An @ does not start a version in a folder's name, or after the user in git@HOST:PATH and ssh://git@HOST/PATH.
 	_, afterScheme, _ := strings.Cut(source, "://")
-	if !strings.Contains(source, ":") || strings.HasPrefix(source, stack.GitKind+":") &&
-		(strings.Contains(version, ":") || afterScheme != "" && !strings.Contains(afterScheme, "/")) {
+	isFolder := !strings.Contains(source, ":")
+	atFollowsUser := strings.Contains(version, ":") || afterScheme != "" && !strings.Contains(afterScheme, "/")
+	if isFolder || strings.HasPrefix(source, stack.GitKind+":") && atFollowsUser {
 		source, version = operands[0], ""
 	}
 	if version != "" && skill.Version != "" {
@@ -55,12 +56,13 @@ func ParseSkillOperands(skill *edit.Skill, operands []string) error {
 		}
 	}
 	skill.Source, skill.Version = source, version+skill.Version
+	// The default name is the last part of the skill's path, or else of its source.
 	last := path.Base(cmp.Or(skill.Path, strings.TrimSuffix(source[strings.Index(source, ":")+1:], ".git")))
 	skill.Name = cmp.Or(skill.Name, slugify(last))
 	return nil
 }
 
-// AddSkill appends a skill to the stack, unless the result would not be valid. It asks no source.
+// AddSkill appends a skill to the stack, unless the result would not be valid. It does not contact the source.
 func AddSkill(
 	ctx context.Context, ws *workspace.Workspace, skill edit.Skill, vars map[string]string,
 ) (AddResult, error) {

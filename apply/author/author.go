@@ -16,9 +16,9 @@ import (
 	"mcpm/spec/edit"
 )
 
-// Remove deletes the block of a server or a skill, given its name or address, and any other block that nothing else
-// uses. It returns the addresses of all the deleted blocks. It also works on an invalid stack, because removing the
-// block may fix the stack.
+// Remove deletes the block of a server or a skill, given its name or address, and the blocks that only it used. It
+// returns the addresses of the deleted blocks. It also works on an invalid stack, because removing the block may fix
+// the stack.
 func Remove(
 	ctx context.Context, ws *workspace.Workspace, name string,
 ) (removed addr.Address, alsoRemoved []string, err error) {
@@ -78,6 +78,7 @@ func fileToExtend(ws *workspace.Workspace) (diag.File, error) {
 	return config.StackFile(ws)
 }
 
+// save writes a file in the stack's folder. It refuses a link that leads out of the repository.
 func save(ws *workspace.Workspace, file diag.File) error {
 	path, err := ws.Repo.Resolve(filepath.Join(ws.Root(), file.Name))
 	if err != nil {

@@ -53,7 +53,7 @@ func (a *adder) completeFromBundle(ctx context.Context, want stack.Package) erro
 	}
 	if !isConfined && !a.NoConfine {
 		a.note("It gets no sandbox, because a bundle does not say which hosts it needs. To confine it, %s with "+
-			"--network, --read or --write.", a.addAgain())
+			"--network, --read or --write.", a.adviceToAddAgain())
 	}
 	return nil
 }

@@ -25,6 +25,7 @@ import (
 
 // ImportOptions select what to import.
 type ImportOptions struct {
+	// From names the clients to import from. If it is empty, all clients are read.
 	From []string
 	// IncludeHome also imports the servers in the user's personal files.
 	IncludeHome bool
@@ -99,6 +100,7 @@ func extendStack(
 	return edit.Append(file, blocks), edit.Join(blocks), nil
 }
 
+// existingStack returns the stack's file and what it declares. If a project has no stack yet, both are empty.
 func existingStack(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string,
 ) (diag.File, *stack.Stack, error) {
@@ -113,6 +115,7 @@ func existingStack(
 	return file, cfg.Stack, err
 }
 
+// secretReader returns a function that reads a stored secret, and returns "" if the secret has no value.
 func secretReader(vault secrets.Vault) func(context.Context, string) (string, error) {
 	return func(ctx context.Context, name string) (string, error) {
 		value, err := vault.Get(ctx, name)

@@ -28,12 +28,13 @@ func proposeSkills(
 	return found.Folders
 }
 
+// saveFolders writes the files of the imported skills, which are given by folder.
 func saveFolders(folders map[string]skills.Files) error {
 	for dir, files := range folders {
 		for name, file := range files {
 			access := disk.Shared
 			if file.Executable {
-				access.File = access.Dir
+				access.File = access.Dir // A folder's mode is a file's mode with the executable bits.
 			}
 			if err := disk.Write(filepath.Join(dir, filepath.FromSlash(name)), file.Data, access); err != nil {
 				return err

@@ -76,6 +76,7 @@ func newPersonalStack(ws *workspace.Workspace) diag.File {
 	return file
 }
 
+// defaultName returns the name for a new stack, which is that of its folder if the language allows it.
 func defaultName(ws *workspace.Workspace) string {
 	if ws.Personal {
 		return workspace.PersonalName
@@ -86,6 +87,7 @@ func defaultName(ws *workspace.Workspace) string {
 	return "project"
 }
 
+// detectClients returns a block for each client that is installed, or has a file in the project.
 func detectClients(ws *workspace.Workspace) []stack.Client {
 	var found []stack.Client
 	projectFiles := map[string]bool{}
@@ -105,6 +107,7 @@ func detectClients(ws *workspace.Workspace) []stack.Client {
 	return found
 }
 
+// ignoreLocalFile adds stack.local.hcl to the project's .gitignore, unless it is there already.
 func ignoreLocalFile(ws *workspace.Workspace) (added bool, err error) {
 	const name = ".gitignore"
 	if !ws.Repo.Git || ws.Personal {

@@ -44,6 +44,7 @@ func ParseOperands(server *edit.Server, operands, afterDash []string) error {
 	return nil
 }
 
+// cutVersion splits SOURCE@VERSION. The version is empty if the text has none.
 func cutVersion(text string) (source, version string) {
 	if image, isImage := strings.CutPrefix(text, "oci:"); isImage {
 		image, version = oci.CutVersion(image)
@@ -68,6 +69,7 @@ func nameFromSource(source string) string {
 	return cmp.Or(distinctive(path.Base(name)), distinctive(name))
 }
 
+// slugify returns the letters and digits of a text in lower case, with a hyphen between its words.
 func slugify(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')

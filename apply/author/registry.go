@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// completeFromRegistry looks up a server whose source is in the MCP registry, and declares the secrets that the
-// registry entry requires.
+// completeFromRegistry looks up a server whose source is in the MCP registry or is a bundle, and declares the secrets
+// that it requires.
 func (a *adder) completeFromRegistry(ctx context.Context) error {
 	server := &a.Server
 	name, inRegistry := strings.CutPrefix(server.Source, stack.MCPRegistryKind+":")
@@ -115,6 +115,8 @@ func unusedName(name, server string, existing []string) string {
 	return name
 }
 
+// describeInput returns an input's description on one line. It leaves out a description that the guard's rules flag,
+// because an agent may be reading the output.
 func describeInput(input registry.Input) string {
 	description := strings.Join(strings.Fields(input.Description), " ")
 	if inspect.Injection(description) != "" {
@@ -132,6 +134,7 @@ func bind(offer registry.Offer, server edit.Server) (registry.BoundOffer, error)
 	return offer.Bind(inputsOf(server), env)
 }
 
+// inputsOf returns a block's inputs by name, with a reference in place of each secret.
 func inputsOf(server edit.Server) map[string][]stack.Text {
 	inputs := map[string][]stack.Text{}
 	for name, values := range server.Inputs {

@@ -52,6 +52,7 @@ func rescueReplaced(ws *workspace.Workspace, next state.Record) error {
 	return nil
 }
 
+// rescueSavedFiles moves the files that a server has written into its tree to a folder where they are kept.
 func rescueSavedFiles(home state.Home, server, tree string) error {
 	if _, err := home.Rescue(tree); err != nil {
 		return disk.Advise(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w",
@@ -60,6 +61,7 @@ func rescueSavedFiles(home state.Home, server, tree string) error {
 	return nil
 }
 
+// installTree downloads and unpacks one server's tree, and runs the install scripts that the stack allows.
 func installTree(ctx context.Context, ws *workspace.Workspace, install change.Install, record state.Record) error {
 	server := addr.Server(install.Server)
 	report, done := ws.Track("installing " + server.String())

@@ -160,6 +160,7 @@ func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []neededArchiv
 	return contents, nil
 }
 
+// fetch downloads the archives into the cache, each once and several at a time.
 func fetch(ctx context.Context, ws *workspace.Workspace, needs []neededArchive) error {
 	distinct := map[string]neededArchive{}
 	for _, needed := range needs {
