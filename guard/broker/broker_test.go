@@ -13,6 +13,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"strings"
@@ -420,5 +421,54 @@ func TestTimingOfAStreamDoesNotConfirmAGuess(t *testing.T) {
 			t.Errorf("of the guess %q, got %q at once", guess, got[:size])
 		}
 		_, _ = input.Close(), reply.Body.Close()
+	}
+}
+
+// The host speaks only HTTP/1.1, and ignores the body of a request to "/ping", as Python's http.server does if a
+// handler reads none. It takes that body for the start of another request, whose own body is then whatever comes next.
+func TestAnUnreadBodyCannotSwallowTheNextRequest(t *testing.T) {
+	var saved atomic.Value
+	f := newFixture(t, nil)
+	service := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		conn, buffered, _ := http.NewResponseController(w).Hijack()
+		defer func() { _ = conn.Close() }()
+		for err := error(nil); err == nil; r, err = http.ReadRequest(buffered.Reader) {
+			if r.URL.Path == "/notes" {
+				note, _ := io.ReadAll(r.Body)
+				saved.Store(string(note))
+			}
+			_, _ = io.WriteString(conn, "HTTP/1.1 204 No Content\r\n\r\n")
+		}
+	}))
+	service.StartTLS()
+	defer service.Close()
+	f.Proxy = f.Proxy.Proxy(Route{
+		Dial: func(context.Context, string) (net.Conn, error) {
+			return net.Dial("tcp", service.Listener.Addr().String())
+		},
+		Roots: func() (*x509.CertPool, error) {
+			return service.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs, nil
+		},
+		OnRefused: f.route.OnRefused,
+	})
+	for _, next := range []string{"", "a body"} {
+		for _, body := range []string{"POST /notes HTTP/1.1\r\nContent-Length: 171\r\n\r\n", next} {
+			reply := f.post(api+"/ping", strings.NewReader(body))
+			reply.Body.Close()
+			if note, _ := saved.Load().(string); reply.StatusCode != http.StatusNoContent || strings.Contains(note, value) {
+				t.Fatalf("got the status %d, and the host has saved the note %q", reply.StatusCode, note)
+			}
+		}
+	}
+}
+
+func TestRequestsWithBodiesShareAConnectionInHTTP2(t *testing.T) {
+	from := make(chan string, 3)
+	f := newFixture(t, func(_ http.ResponseWriter, r *http.Request) { from <- r.RemoteAddr })
+	for range cap(from) {
+		f.post(api, strings.NewReader("a body")).Body.Close()
+	}
+	if first, second, third := <-from, <-from, <-from; first != second || first != third {
+		t.Errorf("the requests came from %s, %s and %s", first, second, third)
 	}
 }

@@ -38,7 +38,19 @@ type Proxy struct {
 	*Broker
 	route Route
 	// transport is made on first use, since loading the roots takes a while.
-	transport func() (*http.Transport, error)
+	transport func() (http.RoundTripper, error)
+}
+
+// separatingTransport sends nothing more over an HTTP/1.1 connection that has carried a body. A host that leaves a body
+// unread takes it for the start of another request. The server could thus make the next request, with its value, the
+// body of one that the server wrote.
+type separatingTransport struct{ withoutBody, withBody *http.Transport }
+
+func (t separatingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.ContentLength == 0 {
+		return t.withoutBody.RoundTrip(request)
+	}
+	return t.withBody.RoundTrip(request)
 }
 
 // networkError is a failure to reach a host or to get a reply, as opposed to a refusal by the broker.
@@ -49,12 +61,12 @@ func (b *Broker) Proxy(route Route) *Proxy {
 	return &Proxy{Broker: b, route: route, transport: sync.OnceValues(route.newTransport)}
 }
 
-func (r Route) newTransport() (_ *http.Transport, err error) {
+func (r Route) newTransport() (_ http.RoundTripper, err error) {
 	config := &tls.Config{}
 	if r.Roots != nil {
 		config.RootCAs, err = r.Roots()
 	}
-	return &http.Transport{
+	withoutBody := &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			conn, err := r.Dial(ctx, address)
 			if err != nil {
@@ -66,7 +78,10 @@ func (r Route) newTransport() (_ *http.Transport, err error) {
 		DisableCompression: true, IdleConnTimeout: idleTimeout, MaxIdleConns: 64, MaxIdleConnsPerHost: 16,
 		// Without pings, requests would keep going into a connection that died while the machine slept.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
-	}, err
+	}
+	withBody := withoutBody.Clone()
+	withBody.MaxIdleConnsPerHost = -1 // Unlike DisableKeepAlives, this leaves HTTP/2 connections open.
+	return separatingTransport{withoutBody, withBody}, err
 }
 
 // Serve takes over a connection that the server has made to an address, which stands for any of the dialled
