@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpm/guard/confine"
@@ -80,6 +81,7 @@ func (env environment) withServer(server state.Server, home string) environment 
 // different home, host name and secret placeholder.
 func (s Subject) addSandbox(env environment, dir string, round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
+	s.secretFiles = site.SecretFiles()
 	env.ServerHome = filepath.Join(dir, "home")
 	env.FakeHost = confine.FakeHost{Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1}
 	env.Placeholders, server = s.placeholders(dir, round), s.withShapedVariables(server, round)
@@ -141,7 +143,7 @@ func withUser(server state.Server, round int) state.Server {
 // commandFiles guesses which folders a command must read to start: the repository, and the folders of the files in
 // its arguments. It also returns the server with those paths resolved.
 func (s Subject) commandFiles(server state.Server) (_ state.Server, readable []string) {
-	site, hidden := s.Site, s.Site.Hidden()
+	site, hidden := s.Site, append(s.Site.Hidden(), s.secretFiles...)
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
 	readable = []string{site.Root}
 	if s.RepoRoot != "" && !tooWide(s.RepoRoot) {
@@ -202,10 +204,13 @@ var projectManifests = []string{
 }
 
 // copyProjectFile copies a file of the real project into root, and reports whether there is such a file. It follows no
-// symlink, since that could lead out of the project.
+// symlink, since that could lead out of the project, and leaves out the file of a brokered secret.
 func (s Subject) copyProjectFile(root, relative string) bool {
 	original := filepath.Join(s.Site.Root, relative)
 	if resolved, _ := disk.Resolve(original); resolved != original {
+		return false
+	}
+	if slices.ContainsFunc(s.secretFiles, func(file string) bool { return disk.SameFile(file, original) }) {
 		return false
 	}
 	file, err := disk.Read(original)

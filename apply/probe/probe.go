@@ -36,6 +36,8 @@ type Subject struct {
 	attempt attempt
 	// complaint is the server's output in the first attempt, if that failed.
 	complaint string
+	// secretFiles lists the files of brokered secrets, which the server must not get even if its settings name them.
+	secretFiles []string
 }
 
 // Result is the outcome of a capture. After a failure, Output holds the server's last lines or mcpm's error.

@@ -1,8 +1,6 @@
 package grants
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,9 +12,7 @@ import (
 	"mcpm/guard/confine"
 	"mcpm/guard/remote/web"
 	"mcpm/providers/disk"
-	"mcpm/providers/secrets"
 	"mcpm/providers/state"
-	"mcpm/spec/remedy"
 )
 
 // launchDirFormat starts the name of a folder with the id of the process that uses it.
@@ -84,53 +80,4 @@ func hasExited(pid int) bool {
 	}
 	defer func() { _ = process.Release() }()
 	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
-}
-
-// commandFiles returns the files that a secret's command names. They may be in the project, where a server could read
-// them.
-func (s Site) commandFiles(secret state.Secret) map[string]os.FileInfo {
-	s.Root = cmp.Or(s.Record.Root, s.Root) // The command runs in the checkout that applied it, also for a worktree.
-	files := map[string]os.FileInfo{}
-	for _, word := range secret.Command {
-		path := s.absolute(word)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files[path] = info
-		}
-	}
-	return files
-}
-
-// brokeredSources returns the files other than programs that the commands of brokered secrets name, as "cat .token"
-// does. Every sandbox hides these files, even that of another server or of a trial run, which fetches no value.
-func (s Site) brokeredSources() (paths []string) {
-	for _, secret := range s.Record.Secrets {
-		if !secret.IsBrokered() {
-			continue
-		}
-		for path, info := range s.commandFiles(secret) {
-			if info.Mode()&0o111 == 0 && !slices.Contains(scriptExtensions, filepath.Ext(path)) {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
-// HideValue hides the files that a secret's command names and that contain its value, even if they are programs. It
-// fails if one of them is granted by name, since such a grant overrides the hiding.
-func (s Site) HideValue(sandbox *confine.Sandbox, secret state.Secret, value string) error {
-	for path, info := range s.commandFiles(secret) {
-		if info.Size() > secrets.MaxSize {
-			continue
-		}
-		if data, _ := os.ReadFile(path); !bytes.Contains(data, []byte(value)) {
-			continue
-		}
-		if target, _ := disk.Resolve(path); slices.Contains(slices.Concat(sandbox.Read, sandbox.Write), target) {
-			return remedy.With(fmt.Errorf("its confine block grants %s, which holds the value", path),
-				"Remove that grant, or the secret's hosts, and apply")
-		}
-		sandbox.Hidden = slices.Concat(sandbox.Hidden, []string{path})
-	}
-	return nil
 }

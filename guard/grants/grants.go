@@ -75,7 +75,7 @@ func (s Site) expand(text stack.Text) string {
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
 	sandbox = confine.Sandbox{
 		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes),
-		Hidden: append(s.Hidden(), s.brokeredSources()...), UserHome: s.Machine.Home,
+		Hidden: append(s.Hidden(), s.SecretFiles()...), UserHome: s.Machine.Home,
 	}
 	for _, list := range []struct {
 		grants []state.Grant

@@ -67,7 +67,7 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 		explained.Action += " (take care: that path may hold credentials)"
 	}
 	// mcpm's own files are never worth granting, and neither is the source of a brokered secret.
-	if Covers(append(s.brokeredSources(), string(s.Home)), path) {
+	if Covers(append(s.SecretFiles(), string(s.Home)), path) {
 		explained.Attribute, explained.Value = "", ""
 	}
 	return explained
@@ -88,7 +88,7 @@ func (s Site) HomeGrant(file string) (attribute, path string) {
 }
 
 func (s Site) holdsCredentials(path string) bool {
-	return Covers(append(s.Hidden(), s.brokeredSources()...), path)
+	return Covers(append(s.Hidden(), s.SecretFiles()...), path)
 }
 
 // isMetadataService reports whether a network pattern is an address at which a cloud serves a machine's credentials.

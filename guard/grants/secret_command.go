@@ -142,11 +142,10 @@ func pathsIn(text string) (paths []string) {
 // argument of its own is not among them, because every sandbox protects such a file.
 func (s Site) codeFolders(args []string) (folders []string) {
 	s.Machine.Getenv = func(string) string { return "" } // The command's own PATH has no writable folder.
-	inHome := strings.NewReplacer("~/", s.Machine.Home+"/", "$HOME/", s.Machine.Home+"/", "${HOME}/", s.Machine.Home+"/")
 	// awaitsScript is true from an interpreter to the first file after it.
 	runsScript, awaitsScript := false, false
 	for i, word := range args {
-		for _, path := range pathsIn(inHome.Replace(word)) {
+		for _, path := range pathsIn(s.expandShellHome(word)) {
 			info, err := os.Stat(path)
 			isCode := i == 0 || awaitsScript || slices.Contains(scriptExtensions, filepath.Ext(path)) ||
 				err == nil && info.Mode()&0o111 != 0
@@ -170,6 +169,12 @@ func (s Site) codeFolders(args []string) (folders []string) {
 		}
 	}
 	return folders
+}
+
+// expandShellHome fills in the home folder where a shell would.
+func (s Site) expandShellHome(text string) string {
+	home := s.Machine.Home + "/"
+	return strings.NewReplacer("~/", home, "$HOME/", home, "${HOME}/", home).Replace(text)
 }
 
 // programFolders returns the folders of a program and of its target, and the libraries of their runtimes.
