@@ -13,17 +13,51 @@ import (
 // Switch switches a server on or off for this user. Where a client reaches the server through one of the team's files
 // and without mcpm, it also sets that client's own switch.
 func (s *Session) Switch(ctx context.Context, name string, on bool) (Result, error) {
-	earlier := s.sharedEntriesToStop()
-	result, err := s.switchInMcpm(ctx, name, on)
+	if on {
+		return s.switchOn(ctx, name)
+	}
+	return s.switchOff(ctx, name)
+}
+
+// switchOn clears the clients' switches whoever has set them, because several checkouts share one switch.
+func (s *Session) switchOn(ctx context.Context, name string) (Result, error) {
+	// The entries are listed first, since an apply may replace them.
+	entries, isApplied, err := s.sharedEntriesOf(ctx, name)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := s.switchInMcpm(ctx, name, true)
 	if err != nil || !result.Applied {
 		return result, err
 	}
-	steps, err := s.updateClientSwitches(ctx, earlier)
+	if !isApplied {
+		result.NextSteps = append(result.NextSteps, `Run "mcpm apply", because this server is not applied here yet.`)
+	}
+	steps, err := s.updateClientSwitches(ctx, nil, entries)
+	result.NextSteps = append(result.NextSteps, steps...)
+	return result, err
+}
+
+func (s *Session) switchOff(ctx context.Context, name string) (Result, error) {
+	result, err := s.switchInMcpm(ctx, name, false)
+	if err != nil || !result.Applied {
+		return result, err
+	}
+	entries, _, err := s.sharedEntriesOf(ctx, name)
+	if err != nil {
+		return result, err
+	}
+	steps, err := s.updateClientSwitches(ctx, entries, nil)
 	if err != nil {
 		return result, err
 	}
 	result.NextSteps = append(result.NextSteps, steps...)
-	return result, s.checkStoppedEverywhere(name)
+	return result, s.checkCanStop(name, entries)
+}
+
+// optionsToSwitch selects one server, as the lock has it.
+func optionsToSwitch(name string) plan.Options {
+	return plan.Options{Frozen: true, Targets: []addr.Address{addr.Server(name)}}
 }
 
 // switchInMcpm stores the user's choice, which "mcpm run" obeys. For most servers that is enough. A server that the
@@ -45,7 +79,7 @@ func (s *Session) switchInMcpm(ctx context.Context, name string, on bool) (Resul
 	if switchIsEnough && (on || !isOffInStack) {
 		return Result{Applied: true}, s.ws.Checkout.SetSwitch(name, choice)
 	}
-	options := plan.Options{Frozen: true, Targets: []addr.Address{addr.Server(name)}}
+	options := optionsToSwitch(name)
 	// The user is asked only if the apply would also bring in other changes, for example from a pull.
 	withoutSwitch, err := plan.New(ctx, s.ws, options)
 	if switchIsEnough && (err != nil || withoutSwitch.Pending() || withoutSwitch.Refused()) {

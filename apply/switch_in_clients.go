@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan"
 	"mcpm/providers/clients"
+	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/remedy"
 	"mcpm/spec/sorted"
@@ -19,16 +21,14 @@ type sharedEntry struct {
 	server, entryName string
 }
 
-// sharedEntriesToStop returns the shared entries, in installed clients, of the servers that the user has switched off.
-func (s *Session) sharedEntriesToStop() (entries []sharedEntry) {
-	record, _ := s.ws.Checkout.Record() // Planning reports a record that cannot be read.
-	switches, _ := s.ws.Checkout.Switches()
+// sharedEntries returns a record's shared entries, in installed clients, for the servers that include accepts.
+func (s *Session) sharedEntries(record state.Record, include func(server string) bool) (entries []sharedEntry) {
 	for _, path := range sorted.Keys(record.Files) {
 		file := record.Files[path]
 		for _, key := range sorted.Keys(file.Entries) {
 			entry := file.Entries[key]
 			server := entry.ServerName(key)
-			if on, isSet := switches[server]; on || !isSet || !file.InRepo || !record.IsDirectEntry(key, entry) {
+			if !include(server) || !file.InRepo || !record.IsDirectEntry(key, entry) {
 				continue
 			}
 			for _, id := range entry.Clients {
@@ -41,42 +41,61 @@ func (s *Session) sharedEntriesToStop() (entries []sharedEntry) {
 	return entries
 }
 
-// updateClientSwitches sets the clients' own switches for the current result of [Session.sharedEntriesToStop], and
-// clears those that only the earlier result needed. It returns the instructions for the user about what has changed.
-func (s *Session) updateClientSwitches(ctx context.Context, earlier []sharedEntry) (steps []string, err error) {
-	mainCheckout, isWorktree := s.ws.Repo.MainCheckout()
-	if !isWorktree {
-		mainCheckout = s.ws.Repo.Top
+// sharedEntriesToStop returns the applied shared entries of the servers that the user has switched off.
+func (s *Session) sharedEntriesToStop() []sharedEntry {
+	record, _ := s.ws.Checkout.Record() // Planning reports a record that cannot be read.
+	switches, _ := s.ws.Checkout.Switches()
+	return s.sharedEntries(record, func(server string) bool {
+		on, isSet := switches[server]
+		return isSet && !on
+	})
+}
+
+// sharedEntriesOf returns one server's shared entries. Those of a server that is not applied yet come from a plan,
+// because they arrive with a clone or a pull, and clients start them without an apply.
+func (s *Session) sharedEntriesOf(ctx context.Context, name string) (entries []sharedEntry, isApplied bool, _ error) {
+	record, err := s.ws.Checkout.Record()
+	if err != nil {
+		return nil, false, err
 	}
-	current := s.sharedEntriesToStop()
-	for _, entry := range slices.Concat(current, earlier) {
-		setting, hasSwitch := entry.client.OffSwitch(s.ws.Machine, mainCheckout, entry.entryName)
+	if _, isApplied = record.Servers[name]; !isApplied {
+		// If the stack cannot be planned from its lock, its entries are unknown. The next apply sets their switches.
+		if planned, err := plan.New(ctx, s.ws, optionsToSwitch(name)); err == nil {
+			record = planned.Desired.Record
+		}
+	}
+	return s.sharedEntries(record, func(server string) bool { return server == name }), isApplied, nil
+}
+
+// updateClientSwitches sets the clients' own switches for the entries in stop, and clears them for any others in
+// release. It returns the instructions for the user.
+func (s *Session) updateClientSwitches(ctx context.Context, stop, release []sharedEntry) (steps []string, _ error) {
+	for _, entry := range slices.Concat(stop, release) {
+		setting, hasSwitch := entry.client.OffSwitch(s.ws.Machine, s.ws.Repo.MainTop(), entry.entryName)
 		if !hasSwitch {
 			continue
 		}
-		off := slices.Contains(current, entry)
-		if err := s.SetOffSwitch(ctx, entry.client.ID, setting, off); err != nil {
+		off := slices.Contains(stop, entry)
+		changed, err := s.SetOffSwitch(ctx, entry.client.ID, setting, off)
+		if err != nil {
 			return nil, fmt.Errorf("cannot switch %s in %s: %w", addr.Server(entry.server), entry.client.Title, err)
-		}
-		if off == slices.Contains(earlier, entry) {
-			continue
 		}
 		step := "Restart " + entry.client.Title + " if it is running."
 		if off && !setting.IsPerProject {
 			step += fmt.Sprintf(" It now starts no server named %q, in any project.", entry.entryName)
 		}
-		steps = append(steps, step)
+		if off || changed {
+			steps = append(steps, step)
+		}
 	}
 	return steps, nil
 }
 
-// checkStoppedEverywhere fails if a server that the user has switched off has a shared entry in a client without a
-// switch that mcpm can set.
-func (s *Session) checkStoppedEverywhere(server string) error {
+// checkCanStop fails if one of a server's shared entries is in a client without a switch that mcpm can set.
+func (s *Session) checkCanStop(server string, entries []sharedEntry) error {
 	var titles, advice []string
-	for _, entry := range s.sharedEntriesToStop() {
-		if _, hasSwitch := entry.client.OffSwitch(s.ws.Machine, s.ws.Repo.Top, entry.entryName); !hasSwitch &&
-			entry.server == server {
+	for _, entry := range entries {
+		if _, hasSwitch := entry.client.OffSwitch(s.ws.Machine, s.ws.Repo.Top, entry.entryName); !hasSwitch {
 			titles, advice = append(titles, entry.client.Title), append(advice, entry.client.HowToSwitchOff(entry.entryName))
 		}
 	}

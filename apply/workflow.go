@@ -109,7 +109,7 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 		result.NextSteps = nil
 	}
 	// The changes are made by now, so a failure is only reported. The commit has said which clients to restart.
-	if _, err := s.updateClientSwitches(ctx, stoppedEarlier); err != nil {
+	if _, err := s.updateClientSwitches(ctx, s.sharedEntriesToStop(), stoppedEarlier); err != nil {
 		result.NextSteps = append(result.NextSteps, err.Error())
 	}
 	return result, fleet.Applied, nil

@@ -11,26 +11,28 @@ import (
 	"mcpm/spec/stack"
 )
 
-// SetOffSwitch sets or clears a client's own switch for a server. It needs no journal, because it replaces one file
-// atomically, and the applied record does not mention that change.
-func (wr *Writer) SetOffSwitch(ctx context.Context, clientID string, setting clients.OffSwitch, off bool) error {
+// SetOffSwitch sets or clears a client's own switch for a server, and reports whether that changed anything. It needs
+// no journal, because it replaces one file atomically, and the applied record does not mention that change.
+func (wr *Writer) SetOffSwitch(
+	ctx context.Context, clientID string, setting clients.OffSwitch, off bool,
+) (changed bool, _ error) {
 	path, err := disk.Resolve(setting.Path)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if lock := wr.clientLock(state.Dialect{Client: clientID, Scope: stack.ScopeUser}, path); lock.path != "" {
 		release, err := lock.take(ctx)
 		if err != nil {
-			return err
+			return false, err
 		}
 		defer release()
 	}
 	file, err := disk.Read(path)
 	if err != nil || setting.IsSet(file.Data) == off {
-		return err
+		return false, err
 	}
 	if file.ReadOnly() {
-		return readOnlyError(path)
+		return false, readOnlyError(path)
 	}
 	edit := setting.Clear
 	if off {
@@ -38,10 +40,10 @@ func (wr *Writer) SetOffSwitch(ctx context.Context, clientID string, setting cli
 	}
 	data, err := edit(file.Data)
 	if err != nil {
-		return remedy.With(fmt.Errorf("cannot edit %s: %w", path, err), "Correct that file, then try again")
+		return false, remedy.With(fmt.Errorf("cannot edit %s: %w", path, err), "Correct that file, then try again")
 	}
 	if err := disk.Write(path, data, disk.Private); err != nil {
-		return WriteError(path, err)
+		return false, WriteError(path, err)
 	}
-	return nil
+	return true, nil
 }

@@ -33,7 +33,7 @@ var claudeCode = Client{
 	folders:        []location{{path: "~/.claude"}},
 	tools:          toolLimits{nameTemplate: "mcp__SERVER__TOOL", maxLength: 64},
 	runsInTerminal: true,
-	trust:          trustRules{folders: claudeTrustedFolders, alwaysAsks: true},
+	trust:          trustRules{folders: claudeTrustedFolders, alwaysAsks: true, coversWorktrees: true},
 	hooks: hookFiles{
 		checkSettings: checkClaudeHooks,
 		format:        &Format{Root: configfile.KeyHooks, Hooks: &claudeHooks, AllowList: &claudeAllowList},

@@ -27,7 +27,7 @@ var codex = Client{
 	programs:       []string{"codex"},
 	tools:          toolLimits{nameTemplate: "mcp__SERVER__TOOL", maxLength: 64, truncates: true},
 	runsInTerminal: true,
-	trust:          trustRules{folders: codexTrustedFolders},
+	trust:          trustRules{folders: codexTrustedFolders, coversWorktrees: true},
 	hooks: hookFiles{
 		checkSettings: checkCodexHooks,
 		format:        &Format{Root: configfile.KeyHooks, Hooks: &codexHooks},

@@ -82,7 +82,7 @@ func (s *SettingsReader) Obstacle(e PlacedEntry) Obstacle {
 func (s *SettingsReader) distrusts(c *Client) bool {
 	distrusts, cached := s.distrusted[c]
 	if !cached {
-		distrusts = !c.trust.alwaysAsks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
+		distrusts = !c.trust.alwaysAsks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root, s.mainCheckout)
 		s.distrusted[c] = distrusts
 	}
 	return distrusts

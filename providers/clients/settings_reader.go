@@ -14,8 +14,8 @@ import (
 // SettingsReader answers questions about the clients' settings for one project. It reads each file only once.
 type SettingsReader struct {
 	machine Machine
-	// root is the stack's folder, and repoRoot is the root of the repository that contains it.
-	root, repoRoot string
+	// root is the stack's folder, and mainCheckout is the root of its repository's main checkout.
+	root, mainCheckout string
 	// The maps from here on are caches, filled by the methods content, document, setting, projectsIn and distrusts.
 	files      map[string]disk.Content
 	documents  map[cacheKey]*Document
@@ -34,10 +34,11 @@ type cacheKey struct {
 	key    string
 }
 
-// NewSettingsReader returns a reader for the project in root, which lies in the repository at repoRoot.
-func NewSettingsReader(m Machine, root, repoRoot string) *SettingsReader {
+// NewSettingsReader returns a reader for the project in root. mainCheckout is the root of the project's repository, or
+// of the main checkout for a git worktree.
+func NewSettingsReader(m Machine, root, mainCheckout string) *SettingsReader {
 	return &SettingsReader{
-		machine: m, root: root, repoRoot: repoRoot,
+		machine: m, root: root, mainCheckout: mainCheckout,
 		files: map[string]disk.Content{}, documents: map[cacheKey]*Document{}, projects: map[cacheKey][]*tree.Node{},
 		settings:   map[cacheKey]*tree.Node{},
 		distrusted: map[*Client]bool{}, located: map[*scopeConfig]string{}, resolved: map[string]string{},
@@ -79,7 +80,7 @@ func (s *SettingsReader) locate(c *Client, scope stack.Scope) string {
 }
 
 // projectsIn returns this project's sections of a user file. They are the members of key whose name is the path of
-// the stack's folder or of its repository.
+// the stack's folder or of its main checkout.
 func (s *SettingsReader) projectsIn(path, key string) []*tree.Node {
 	if key == "" {
 		return nil
@@ -92,7 +93,7 @@ func (s *SettingsReader) projectsIn(path, key string) []*tree.Node {
 			return strings.EqualFold(filepath.Base(folder), filepath.Base(projectDir)) && disk.SameFile(folder, projectDir)
 		}
 		projects = slices.DeleteFunc(slices.Clone(tree.ChildrenOf(s.setting(path, key))), func(project *tree.Node) bool {
-			return !sameFolder(project.Key, s.repoRoot) && !sameFolder(project.Key, s.root)
+			return !sameFolder(project.Key, s.mainCheckout) && !sameFolder(project.Key, s.root)
 		})
 		s.projects[id] = projects
 	}

@@ -20,6 +20,8 @@ type trustRules struct {
 	trustsAll func(m Machine, userFile string) bool
 	// alwaysAsks is true if the client offers the project's servers at each start, and never silently skips them.
 	alwaysAsks bool
+	// coversWorktrees is true if trust in a main checkout extends to its linked git worktrees.
+	coversWorktrees bool
 }
 
 func (c *Client) trustFile(m Machine, root string) string {
@@ -30,8 +32,9 @@ func (c *Client) trustFile(m Machine, root string) string {
 	return path
 }
 
-// Distrusts reports whether the client is known to start none of the project's servers in the folder root.
-func (c *Client) Distrusts(m Machine, root string) bool {
+// Distrusts reports whether the client is known to start none of the project's servers in the folder root, whose
+// repository has its main checkout in mainCheckout.
+func (c *Client) Distrusts(m Machine, root, mainCheckout string) bool {
 	if c.trust.folders == nil || c.trust.trustsAll != nil && c.trust.trustsAll(m, c.Locate(m, stack.ScopeUser, root)) {
 		return false
 	}
@@ -39,7 +42,7 @@ func (c *Client) Distrusts(m Machine, root string) bool {
 	return err == nil && !slices.ContainsFunc(c.trust.folders(file.Data), func(folder string) bool {
 		resolved, _ := disk.Resolve(folder)
 		_, inside := disk.Within(resolved, root)
-		return inside
+		return inside || c.trust.coversWorktrees && disk.SameFile(resolved, mainCheckout)
 	})
 }
 

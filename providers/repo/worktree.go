@@ -21,6 +21,14 @@ func (r Repo) MainCheckout() (string, bool) {
 	return filepath.Dir(common), readPathFile(filepath.Join(worktreeDir, "gitdir"), "") == marker
 }
 
+// MainTop returns the root of the main checkout, which is r.Top unless r is a linked worktree.
+func (r Repo) MainTop() string {
+	if main, isLinked := r.MainCheckout(); isLinked {
+		return main
+	}
+	return r.Top
+}
+
 // readPathFile returns the path that follows prefix in one of git's one-line files, with symlinks resolved. It
 // returns "" on any failure.
 func readPathFile(file, prefix string) string {

@@ -101,7 +101,7 @@ func (c checker) checkFolderTrust() {
 		hasProjectEntries := slices.ContainsFunc(c.ActiveEntries, func(entry inventory.Entry) bool {
 			return entry.File.Scope == stack.ScopeProject && slices.Contains(entry.File.Clients, client.ID)
 		})
-		if hasProjectEntries && client.Installed(c.Machine) && client.Distrusts(c.Machine, c.Root()) {
+		if hasProjectEntries && client.Installed(c.Machine) && client.Distrusts(c.Machine, c.Root(), c.Repo.MainTop()) {
 			c.AddFinding(finding.Warning, finding.FolderUntrusted, addr.Client(client.ID),
 				"does not trust this folder, and so starts none of the project's servers", client.NextStep(stack.ScopeProject))
 		}

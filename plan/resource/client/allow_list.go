@@ -67,7 +67,7 @@ func (s slot) holdsEarlierList(file state.ClientFile) bool {
 // plannedSettings returns a reader for the clients' settings, with each allow-list as the apply will leave it.
 func plannedSettings(o *resource.Observation, files map[string]state.ClientFile) *clients.SettingsReader {
 	ws := o.Workspace
-	settings := clients.NewSettingsReader(ws.Machine, ws.Root(), ws.Repo.Top)
+	settings := clients.NewSettingsReader(ws.Machine, ws.Root(), ws.Repo.MainTop())
 	for path, file := range files {
 		edit := clients.Edit{Name: clients.AllowList}
 		if list, desired := o.Desired.Record.Files[path].Entries[edit.Name]; desired {
