@@ -18,8 +18,9 @@ import (
 )
 
 // FlowSession joins the session of the client that started this process. dir is the folder that the client works in.
-// Every stack on the machine keeps its sessions in the same place, so a person's own servers and a team's share one.
-func FlowSession(home state.Home, dir string, failed func(error)) *flow.Session {
+// Every stack on the machine keeps its sessions in the same place, so a person's own servers and a team's share one. If
+// the shared memory cannot be opened, onError is called and the rule sees only this process's calls.
+func FlowSession(home state.Home, dir string, onError func(error)) *flow.Session {
 	userHome, _ := os.UserHomeDir() // Without a home folder, "~" is left as it is.
 	if resolved, err := disk.Resolve(userHome); err == nil && userHome != "" {
 		userHome = resolved
@@ -40,7 +41,7 @@ func FlowSession(home state.Home, dir string, failed func(error)) *flow.Session 
 			return nil, err
 		}
 		return openSession(FlowDir(home), name)
-	}, failed)
+	}, onError)
 }
 
 // FlowDir returns the folder with the memory of each client session.

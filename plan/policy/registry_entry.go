@@ -11,6 +11,7 @@ import (
 	"mcpm/spec/credential"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
+	"mcpm/spec/stack"
 )
 
 // checkRegistryEntry checks that the server's entry in the MCP registry and its package still refer to each other.
@@ -39,16 +40,31 @@ func (c *checker) checkRegistryEntry() {
 			fmt.Sprintf(`Run "mcpm lock --upgrade %s" and review %s`, c.address,
 				lock.FilePath(c.address.Name(), registry.FileName))+permit.OrWaive(finding.ClaimDrift))
 	}
-	if claimedName := c.Evidence.Tree.ServerName; !c.Evidence.Remote && claimedName != pin.RegistryEntry.Name {
-		says := "does not say which entry it belongs to"
-		if claimedName != "" {
-			says = fmt.Sprintf("says that it belongs to %q", claimedName)
-		}
-		c.report(errorIf(claimedName != ""), finding.ClaimMismatch,
-			fmt.Sprintf("is listed as %s, but %s %s", pin.RegistryEntry.Name, pin.Source, says),
-			"Anyone can list someone else's package. Name the package itself as the source"+
-				permit.OrWaive(finding.ClaimMismatch))
+	if !c.Evidence.Remote {
+		c.checkPackageBelongsToEntry()
 	}
+}
+
+// checkPackageBelongsToEntry checks that the package names the entry that lists it. A bundle has no field for that, so
+// its address must show that it has the same publisher.
+func (c *checker) checkPackageBelongsToEntry() {
+	pin, claimedName := c.Evidence.Pin, c.Evidence.Tree.ServerName
+	address, isBundle := strings.CutPrefix(pin.Source, stack.BundleKind+":")
+	var problem string
+	switch {
+	case claimedName == pin.RegistryEntry.Name, isBundle && registry.IsPublishersRelease(pin.RegistryEntry.Name, address):
+		return
+	case isBundle:
+		problem = "is not at an address that is known to be that publisher's"
+	case claimedName == "":
+		problem = "does not say which entry it belongs to"
+	default:
+		problem = fmt.Sprintf("says that it belongs to %q", claimedName)
+	}
+	c.report(errorIf(claimedName != ""), finding.ClaimMismatch,
+		fmt.Sprintf("is listed as %s, but %s %s", pin.RegistryEntry.Name, pin.Source, problem),
+		"Anyone can list someone else's package. Name the package itself as the source"+
+			permit.OrWaive(finding.ClaimMismatch))
 }
 
 // checkRegistryText checks the arguments and descriptions that publishers have written for the server.

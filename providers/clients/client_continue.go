@@ -9,6 +9,7 @@ var continueDev = Client{
 	ID: "continue", Title: "Continue",
 	expansions: ContinueSecrets,
 	user: scopeConfig{
+		// The vendor documents config.yaml, but not this folder.
 		readOnlyFiles: []location{{path: "~/.continue/mcpServers/*.json", format: &commonFormat, undocumented: true}},
 		documented:    true,
 		format:        &continueFormat,

@@ -8,8 +8,9 @@ import (
 	"mcpm/providers/npm/pkglock"
 )
 
-// compareWithRegistry compares the lock's entries with the registry's records. The result maps NAME@VERSION to a
-// phrase for what the registry has instead, such as "other dependencies".
+// compareWithRegistry compares the lock's entries with the registry's records. The result maps NAME@VERSION to a phrase
+// for what the registry has instead, such as "other dependencies". It has only the first difference of each package,
+// and skips the packages that are bundled or that the registry lacks.
 func (s *Source) compareWithRegistry(
 	ctx context.Context, t pkglock.Tree, pinOverrides map[string]string,
 ) (map[string]string, error) {
@@ -23,18 +24,18 @@ func (s *Source) compareWithRegistry(
 		return nil, err
 	}
 	differences := map[string]string{}
-	for i, m := range manifests {
-		if m == nil {
+	for i, record := range manifests {
+		if record == nil {
 			continue
 		}
-		e, p := t[keys[i]], t.PackageAt(keys[i])
-		switch published, _ := rules.apply(m.publishedRequirements()); {
-		case !slices.Equal(published.Edges(), e.Edges()):
-			differences[pkglock.Label(p)] = "other dependencies"
-		case m.runsInstallScript() && !e.HasInstallScript:
-			differences[pkglock.Label(p)] = "an install script"
-		case !maps.Equal(m.bins(p.Name), e.Bin):
-			differences[pkglock.Label(p)] = "other programs"
+		locked, pkg := t[keys[i]], t.PackageAt(keys[i])
+		switch published, _ := rules.apply(record.publishedRequirements()); {
+		case !slices.Equal(published.Edges(), locked.Edges()):
+			differences[pkglock.Label(pkg)] = "other dependencies"
+		case record.runsInstallScript() && !locked.HasInstallScript:
+			differences[pkglock.Label(pkg)] = "an install script"
+		case !maps.Equal(record.bins(pkg.Name), locked.Bin):
+			differences[pkglock.Label(pkg)] = "other programs"
 		}
 	}
 	return differences, nil

@@ -73,7 +73,7 @@ func (m *manifest) runsInstallScript() bool {
 	return m.HasInstallScript || m.Scripts.Preinstall+m.Scripts.Install+m.Scripts.Postinstall != ""
 }
 
-// bins returns the programs of the package called name. Like npm, it confines their paths to the package. It omits
+// bins returns the programs of the package called name. Like npm, it keeps their paths inside the package. It omits
 // programs with an unsafe name or path.
 func (m *manifest) bins(name string) map[string]string {
 	declared := lenient.DecodeOrZero[map[string]string](m.Bin)

@@ -26,11 +26,12 @@ const (
 	timestampAnnotation   = "dev.sigstore.cosign/rfc3161timestamp"
 )
 
-// simpleSignatureType marks a plain signature in cosign's older format, as [cosignSignature] does in the newer one.
+// simpleSignatureType marks a signature in cosign's older "simple signing" format, as [cosignSignature] does in the
+// newer format.
 const simpleSignatureType = "cosign container image signature"
 
-// parseLayer decodes data if it is a signature from an image's layer, as package oci wraps it. ok is false for anything
-// else, such as a bundle.
+// parseLayer decodes the JSON in which package oci passes on one layer of a cosign signature's manifest. ok is false
+// for any other data, such as a Sigstore bundle.
 func parseLayer(data []byte) (layer source.SignatureLayer, ok bool) {
 	err := json.Unmarshal(data, &layer)
 	return layer, err == nil && layer.LayerType != ""

@@ -26,7 +26,8 @@ type Call struct {
 // Match is a rule, or a condition from the stack, that a call matches.
 type Match struct {
 	Rule string
-	// Action is warn, ask or block, after overrides. The caller must apply the guard's mode and any pause.
+	// Action is warn, ask or block, after overrides. The caller must apply the guard's mode, and check whether the user
+	// has paused the guard.
 	Action guarding.Action
 	// Summary is a short clause, such as "it forces a push". It contains no text from the call.
 	Summary string
@@ -46,8 +47,8 @@ func New(settings guarding.Settings) *Gate {
 	return &Gate{settings: settings, conditions: compile(settings.Conditions)}
 }
 
-// Call checks the commands, SQL and paths in a call's arguments, the tool's name and flags, and the stack's
-// conditions. It returns each matching rule once, strictest first.
+// Call checks the commands, SQL and paths in a call's arguments, the tool's name together with arguments such as
+// "force": true, and the stack's conditions. It returns each matching rule once, strictest first.
 func (g *Gate) Call(call Call, now time.Time) []Match {
 	s := newScan()
 	s.scanCall(call.Tool, call.Arguments)
@@ -62,9 +63,10 @@ func (g *Gate) Call(call Call, now time.Time) []Match {
 	return g.applySettings(s, g.matchConditions(call), now)
 }
 
-// applySettings adds the scan's matches to matches, each with the action that the guard block gives its rule. It leaves
-// out the rules that pass, and sorts the strictest first.
-func (g *Gate) applySettings(s *scan, matches []Match, now time.Time) []Match {
+// applySettings returns conditionMatches together with the rules that the scan found, each with the action that the
+// guard block gives it. It leaves out the rules that pass, and sorts the strictest first.
+func (g *Gate) applySettings(s *scan, conditionMatches []Match, now time.Time) []Match {
+	matches := conditionMatches
 	for _, found := range s.matches {
 		r := rules[found.rule]
 		action := g.settings.ActionFor(r.id, r.action, now)

@@ -30,7 +30,7 @@ func (e *evaluator) decodeLocalGuards() {
 		for _, guard := range team {
 			addOwner(owners, guard.Name, guard.Servers)
 		}
-		local.Servers, local.CoversUnlisted = e.unprotectedServers(block, local.Servers, owners), false
+		local.Servers, local.CoversUnlisted = e.serversToProtect(block, local.Servers, owners), false
 	}
 	slices.SortFunc(e.stack.Guards, func(a, b stack.Guard) int { return strings.Compare(a.Name, b.Name) })
 }
@@ -51,7 +51,7 @@ func (e *evaluator) decodeLocalConfines() {
 		for _, confine := range team {
 			addOwner(owners, confine.Name, confine.Servers)
 		}
-		local.Servers = e.unprotectedServers(block, local.Servers, owners)
+		local.Servers = e.serversToProtect(block, local.Servers, owners)
 	}
 	slices.SortFunc(e.stack.Confines, func(a, b stack.Confine) int { return strings.Compare(a.Name, b.Name) })
 }
@@ -68,11 +68,12 @@ func addOwner(owners map[string]string, block string, servers []string) {
 	}
 }
 
-// checkTightening reports a local block that does more than tighten the team's block. looser is the result of Tighten.
+// checkTightening reports a local block that does more than tighten the team's block. looser has a phrase, such as
+// "only observe", for each setting that the local block would loosen.
 func (e *evaluator) checkTightening(block *hclsyntax.Block, looser []string) {
 	for _, name := range []string{"servers", "judge", "judge_timeout"} {
 		if attr := block.Body.Attributes[name]; attr != nil {
-			e.Fail(attr.NameRange, fmt.Sprintf("The team's %s block sets %s", block.Type, name), "Remove this line.")
+			e.Fail(attr.NameRange, fmt.Sprintf("Only the team's %s block can set %s", block.Type, name), "Remove this line.")
 		}
 	}
 	if len(looser) > 0 {
@@ -82,21 +83,22 @@ func (e *evaluator) checkTightening(block *hclsyntax.Block, looser []string) {
 	}
 }
 
-// unprotectedServers returns the servers of a new local block: those that it lists, or else all that mcpm starts and no
-// such block covers. owners maps a server to the block of the same kind that already covers it.
-func (e *evaluator) unprotectedServers(block *hclsyntax.Block, listed []string, owners map[string]string) []string {
+// serversToProtect returns the servers of a new local block: those that it lists, or else all that mcpm starts and no
+// such block covers. coveredBy maps a server to the block of the same kind that already covers it.
+func (e *evaluator) serversToProtect(block *hclsyntax.Block, listed []string, coveredBy map[string]string) []string {
 	var names []string
 	for _, server := range e.stack.Servers {
-		// Protecting a URL or a direct server would change its entry, which the team may have committed.
-		runsUnderMcpm := server.Remote == nil && server.Launch != stack.LaunchDirect
+		// A client may reach a remote server, or one with launch = "direct", without mcpm. Protecting it would change its
+		// entry, which the team may have committed.
+		startedByMcpm := server.Remote == nil && server.Launch != stack.LaunchDirect
 		switch isListed := slices.Contains(listed, server.Name); {
-		case isListed && owners[server.Name] != "":
+		case isListed && coveredBy[server.Name] != "":
 			e.Fail(block.DefRange(), fmt.Sprintf("Server %q has a %s block already", server.Name, block.Type),
-				fmt.Sprintf("To tighten it, write %s %q here, without servers.", block.Type, owners[server.Name]))
-		case isListed && !runsUnderMcpm:
+				fmt.Sprintf("To tighten it, write %s %q here, without servers.", block.Type, coveredBy[server.Name]))
+		case isListed && !startedByMcpm:
 			e.Fail(block.DefRange(), fmt.Sprintf("mcpm does not start server %q", server.Name),
 				"Take it out of servers, or protect it for everyone in "+stack.FileName+".")
-		case isListed, !hasAttribute(block)("servers") && runsUnderMcpm && owners[server.Name] == "":
+		case isListed, !hasAttribute(block)("servers") && startedByMcpm && coveredBy[server.Name] == "":
 			names = append(names, server.Name)
 		}
 	}
