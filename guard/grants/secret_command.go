@@ -3,6 +3,7 @@ package grants
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"mcpm/providers/variables"
 	"mcpm/spec/lazy"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -46,15 +48,21 @@ func (s Site) CheckSecretCommand(secret state.Secret) error {
 }
 
 // IsolateCommand returns the command of a brokered secret, changed so that it finds no code that a confined server
-// could have written. It then runs in the file system's root, with those of the variables in environ that name nothing
-// in a write grant. IsolateCommand also makes the check of [Site.CheckSecretCommand].
+// could have written. It gets those of the variables in environ that name nothing in a write grant, and runs in the
+// file system's root unless the only grants are another stack's, outside this project. IsolateCommand also makes the
+// check of [Site.CheckSecretCommand].
 func (s Site) IsolateCommand(command secrets.Command, environ []string) (secrets.Command, error) {
 	writable := s.writableByAnyServer()
 	if len(writable) == 0 {
 		return command, nil
 	}
 	s.Root = s.Record.Root
-	command = secrets.Command{Args: s.withAbsoluteFiles(command.Args), Dir: "/", Env: withoutPathsIn(writable, environ)}
+	folders := sorted.Keys(writable)
+	command.Args, command.Env = s.withAbsoluteFiles(command.Args), withoutPathsIn(folders, environ)
+	_, isProjectWritable := s.grantOver(s.Root, folders)
+	if isProjectWritable || slices.Contains(slices.Collect(maps.Values(writable)), s.Record.Stack) {
+		command.Dir = "/"
+	}
 	if name := command.Args[0]; !filepath.IsAbs(name) {
 		program, found := variables.Program(command.Env, name)
 		if !found {
@@ -78,10 +86,12 @@ func (s Site) withAbsoluteFiles(args []string) []string {
 	return args
 }
 
-func (s Site) checkCode(args, writable []string) error {
+func (s Site) checkCode(args []string, writable map[string]string) error {
 	for _, folder := range s.codeFolders(args) {
-		if grant, found := s.grantOver(folder, writable); found {
-			return remedy.With(fmt.Errorf("its command can load code from %s, and a server may write in %s", folder, grant),
+		if grant, found := s.grantOver(folder, sorted.Keys(writable)); found {
+			return remedy.With(
+				fmt.Errorf("its command can load code from %s, and a server of the stack %q may write in %s",
+					folder, writable[grant], grant),
 				`Keep that code outside the project and the grant, or store the value with "mcpm secret set". `+
 					"If the command only reads a file there, name that file in an argument of its own")
 		}
@@ -89,24 +99,45 @@ func (s Site) checkCode(args, writable []string) error {
 	return nil
 }
 
-// writableByAnyServer returns the targets of the write grants of all the stack's sandboxes.
-func (s Site) writableByAnyServer() (paths []string) {
-	sites := []Site{s}
-	if !s.Record.Personal {
-		// Another session may work in the checkout itself, even if this one is in a worktree or another project.
-		sites = append(sites, Site{Root: s.Record.Root, Project: s.Record.Root})
-	}
-	for _, block := range s.Record.Confines {
-		if confine.Level(block.Level) == confine.None {
-			continue
-		}
-		for _, site := range sites {
+// writableByAnyServer returns the targets of the write grants of every stack on the machine. It maps each target to
+// the name of a stack that grants it.
+func (s Site) writableByAnyServer() map[string]string {
+	writable := map[string]string{}
+	add := func(record state.Record, site Site) {
+		for _, block := range record.Confines {
 			for _, grant := range site.applicable(block.Write) {
-				paths = append(paths, filepath.Clean(site.expand(grant.Target)))
+				if confine.Level(block.Level) != confine.None {
+					writable[filepath.Clean(site.expand(grant.Target))] = record.Stack
+				}
 			}
 		}
 	}
-	return sortedSet(paths)
+	project := s.Record.Root
+	if s.Record.Personal {
+		project = s.Project
+	}
+	others, _ := s.Home.Records(s.Record.Root) // A damaged record is reported in its own checkout.
+	for _, record := range append(others, s.Record) {
+		// A session may work in the stack's own checkout, even if this one is in a worktree or another project.
+		if !record.Personal {
+			add(record, Site{Root: record.Root, Project: record.Root})
+		}
+		// A client starts the servers in the user's own files in every project, including this one.
+		if record.Personal || hasUserEntries(record) {
+			add(record, Site{Root: record.Root, Project: project})
+		}
+	}
+	add(s.Record, s)
+	return writable
+}
+
+func hasUserEntries(record state.Record) bool {
+	for _, file := range record.Files {
+		if file.Scope == stack.ScopeUser {
+			return true
+		}
+	}
+	return false
 }
 
 // withoutPathsIn removes each entry of a list such as PATH, and each other variable, that names a path in one of the

@@ -86,3 +86,33 @@ func TestAnIsolatedCommandIsGivenNothingWritable(t *testing.T) {
 		t.Errorf("got %+v (%v)", got, err)
 	}
 }
+
+func TestAnotherStacksGrantCountsIfItReachesTheCommand(t *testing.T) {
+	anyProject := state.Grant{Path: stack.RefProject.Text(), Target: stack.RefProject.Text()}
+	for name, test := range map[string]struct {
+		isPersonal bool
+		scope      stack.Scope
+		isRefused  bool
+	}{
+		"a personal stack":               {isPersonal: true, isRefused: true},
+		"a team's stack in user scope":   {scope: stack.ScopeUser, isRefused: true},
+		"a team's stack in its own repo": {scope: stack.ScopeProject},
+	} {
+		site := siteWithGrant(t, "project")
+		clear(site.Record.Confines)
+		other := state.NewRecord(site.Machine.Home+"/tools", "other")
+		other.Personal = test.isPersonal
+		other.Files["mcp.json"] = state.File{Dialect: state.Dialect{Scope: test.scope}}
+		other.Confines["box"] = state.Confine{Level: "namespaces", Write: []state.Grant{anyProject}}
+		checkout := state.Checkout{Home: site.Home, Root: other.Root}
+		if err := state.RecordFormat.Save(checkout.RecordPath(), other); err != nil {
+			t.Fatal(err)
+		}
+		script := secrets.Command{Args: []string{site.Machine.Home + "/bin/gh", "scripts/get.js"}, Dir: site.Root}
+		got, err := site.IsolateCommand(script, nil)
+		if test.isRefused && (err == nil || !strings.Contains(err.Error(), `the stack "other"`)) ||
+			!test.isRefused && (err != nil || got.Dir != site.Root) {
+			t.Errorf("%s: got %+v (%v)", name, got, err)
+		}
+	}
+}
