@@ -27,23 +27,23 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Re
 		return change.Report{}, err
 	}
 	head.Frozen = true
-	r := &resource.Review{Workspace: ws, Base: head, Findings: outdatedLockFindings(in, head)}
+	review := &resource.Review{Workspace: ws, Base: head, Findings: outdatedLockFindings(in, head)}
 	if ref != "" {
-		if err := readBase(ctx, r, ref, head); err != nil {
+		if err := readBase(ctx, review, ref, head); err != nil {
 			return change.Report{}, err
 		}
 	}
-	observed := resource.Observed{Applied: r.Base.Record, Lock: in.resolver.Current, Now: ws.Sources.Now}
-	r.Comparison = resource.NewComparison(head, observed, resource.Selection{})
+	observed := resource.Observed{Applied: review.Base.Record, Lock: in.resolver.Current, Now: ws.Sources.Now}
+	review.Comparison = resource.NewComparison(head, observed, resource.Selection{})
 	for _, k := range newKinds() {
 		reviewer, isReviewer := k.Kind.(resource.Reviewer)
 		if !isReviewer {
-			k.Diff(r.Comparison)
-		} else if err := reviewer.Review(ctx, r); err != nil {
+			k.Diff(review.Comparison)
+		} else if err := reviewer.Review(ctx, review); err != nil {
 			return change.Report{}, err
 		}
 	}
-	return reviewReport(r, ref), nil
+	return reviewReport(review, ref), nil
 }
 
 // outdatedLockFindings returns one error that lists how the lock differs from the stack, or nil if it does not.

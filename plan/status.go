@@ -39,21 +39,21 @@ func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 	if err != nil {
 		return resource.Status{}, err
 	}
-	s := resource.Status{
+	status := resource.Status{
 		Workspace: ws, Desired: desired, Applied: planned.Observed.Applied, Findings: slices.Clone(planned.Findings),
 		Conditions: map[addr.Address]change.Condition{}, DependsOn: map[addr.Address]addr.Address{},
 		Withheld: map[addr.Address][]pins.Difference{}, Pending: planned.Pending() || len(unlocked) > 0,
 		Readers: map[addr.Address][]string{},
 	}
-	setConditions(&s, planned, unlocked)
+	setConditions(&status, planned, unlocked)
 	for _, reporter := range implementing[resource.StatusReporter](planned.kinds) {
-		if err := reporter.ReportStatus(&s); err != nil {
+		if err := reporter.ReportStatus(&status); err != nil {
 			return resource.Status{}, err
 		}
 	}
-	markObstacles(&s, planned.Observed.Obstacles)
-	finding.Sort(s.Findings)
-	return s, nil
+	markObstacles(&status, planned.Observed.Obstacles)
+	finding.Sort(status.Findings)
+	return status, nil
 }
 
 // unlockedAddresses returns the resources that have no pin that fits, and their entries.

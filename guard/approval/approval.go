@@ -48,7 +48,8 @@ type Question struct {
 	// Origin is the root of the checkout that Server belongs to. It is empty for a server without a stack.
 	Origin string `json:"origin,omitempty"`
 	Server string `json:"server"`
-	// Digest, Rules and Summary are as in [relay.Question].
+	// Digest identifies the message, Rules holds the ids of the rules that it matched, and Summary describes it to the
+	// user, as in [relay.Question].
 	Digest  string   `json:"digest"`
 	Rules   []string `json:"rules"`
 	Summary string   `json:"summary"`

@@ -143,6 +143,7 @@ func (x Index) endOfContainer(v Value, i int) int {
 	}
 }
 
+// endOfString returns the offset after the string whose opening quote is at v[i].
 func (x Index) endOfString(v Value, i int) int {
 	for start, lookedUp := i, false; ; lookedUp = true {
 		i += 1 + bytes.IndexByte(v[i+1:], '"')

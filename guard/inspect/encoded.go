@@ -154,7 +154,7 @@ func (s *scanner) scanDecoded(l *layer, start, end int, locate func(start, end i
 }
 
 // scanSpacedLetters scans t e x t  l i k e  t h i s, in which a single separator divides letters and several divide
-// words.
+// words. cueStart is the offset of one such letter, with the separator after it.
 func (s *scanner) scanSpacedLetters(l *layer, cueStart int) {
 	text := l.folded
 	if cueStart < l.spacedEnd || !s.part.canInstruct() {

@@ -16,7 +16,8 @@ import (
 // maxModeLookups limits how often a form's "mode" field is looked up, because each lookup may scan the whole message.
 const maxModeLookups = 8
 
-// scanFormField checks one string of an elicitation request for a request for a secret, or for a deceptive URL.
+// scanFormField checks whether one string of an elicitation request asks for a secret, or is a deceptive URL. text is
+// that string, which is at path in the message root.
 func (s *scanner) scanFormField(root frame.Value, path frame.Path, text []byte) {
 	const maxTitle = 80
 	switch {

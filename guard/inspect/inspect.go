@@ -1,9 +1,9 @@
 // Package inspect scans the messages between a client and a server for prompt injection, credentials and requests
 // for secrets.
 //
-// Every string and key is normalised (package fold) and searched once for cues (package terms). Only the text
-// around a cue is examined closely (packages phrases and leaks). The rules are heuristics, so text that passes is
-// not proved safe.
+// Every string and key is normalised (package fold) and searched once for cues, which are short terms that may
+// be part of an attack or a credential (package terms). Only the text around a cue is examined closely (packages
+// phrases and leaks). The rules are heuristics, so text that passes is not proved safe.
 package inspect
 
 import (

@@ -22,7 +22,7 @@ const (
 	notScanned
 )
 
-// setting returns the setting in which package phrases weighs the sentences of this part.
+// setting converts the part to the type with which package phrases decides how hostile a sentence is there.
 func (p messagePart) setting() phrases.Setting {
 	switch p {
 	case inDefinition:

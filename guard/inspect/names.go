@@ -90,8 +90,8 @@ func bareToolName(word []byte) string {
 	return strings.ToLower(string(word))
 }
 
-// refersToTool reports whether a word refers to a tool. An ordinary word such as "search" does so only if it is marked
-// as a name, for example by backquotes.
+// refersToTool reports whether the word text[start:end] refers to the tool called name. An ordinary word such as
+// "search" does so only if it is marked as a name, for example by backquotes.
 func refersToTool(name string, text []byte, start, end int) bool {
 	if strings.ContainsAny(splitWords([]byte(name)), " .") || end-start > len(name) {
 		return true

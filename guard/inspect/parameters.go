@@ -40,7 +40,8 @@ func normalizeParameter(name string) string {
 	return strings.Join(core, " ")
 }
 
-// isParameter reports whether a string is the name of a tool's input parameter or of a prompt's argument.
+// isParameter reports whether the string at path is the name of a tool's input parameter or of a prompt's argument.
+// isKey is true if the string is an object's key and not a value.
 func isParameter(path frame.Path, isKey bool) bool {
 	if !isKey {
 		return hasKeyAt(path, -1, "name") && hasKeyAt(path, -3, "arguments")

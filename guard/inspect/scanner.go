@@ -28,8 +28,9 @@ const (
 type scanner struct {
 	inspector *Inspector
 	memory    RedactionMemory
-	part      messagePart
-	isKey     bool
+	// part says where in the message the current string is, and isKey is true if that string is an object's key.
+	part  messagePart
+	isKey bool
 	// structural is true for keys and for protocol values such as "text", which may equal a short secret by chance.
 	structural bool
 	// matches and matched describe the current string.
@@ -38,7 +39,7 @@ type scanner struct {
 	// reported counts each rule's findings, and actions caches each rule's action. Both last for the whole message.
 	reported [ruleCount]uint8
 	actions  [ruleCount]guarding.Action
-	// modeLookups counts the lookups of a form's mode; see maxModeLookups.
+	// modeLookups counts how often the "mode" of an elicitation request has been looked up; see maxModeLookups.
 	modeLookups int
 
 	// text is a reusable buffer for the current string's decoded text.

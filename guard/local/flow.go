@@ -17,9 +17,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// FlowSession joins the session of the client that started this process. dir is the folder that the client works in.
-// Every stack on the machine keeps its sessions in the same place, so a person's own servers and a team's share one. If
-// the shared memory cannot be opened, onError is called and the rule sees only this process's calls.
+// FlowSession joins the flow rule's session for the client that started this process. dir is the folder that the client
+// works in. Every stack on the machine keeps its sessions in the same place, so a person's own servers and a team's
+// share one. If the session's file cannot be opened, onError is called and the rule sees only this process's calls.
 func FlowSession(home state.Home, dir string, onError func(error)) *flow.Session {
 	userHome, _ := os.UserHomeDir() // Without a home folder, "~" is left as it is.
 	if resolved, err := disk.Resolve(userHome); err == nil && userHome != "" {
@@ -35,16 +35,16 @@ func FlowSession(home state.Home, dir string, onError func(error)) *flow.Session
 		site.Project, site.Remotes = "", func() map[string]string { return nil }
 	}
 	// Identify the client now, because it may have exited by the time that the session's memory is opened.
-	name, err := client.Session()
+	sessionName, err := client.Session()
 	return flow.NewSession(site, func() (*memory.Memory, error) {
 		if err != nil {
 			return nil, err
 		}
-		return openSession(FlowDir(home), name)
+		return openSession(FlowDir(home), sessionName)
 	}, onError)
 }
 
-// FlowDir returns the folder with the memory of each client session.
+// FlowDir returns the folder with a file for each client session, which holds what the flow rule remembers of it.
 func FlowDir(home state.Home) string { return home.GuardPath("sessions") }
 
 // openSession opens the memory of a client's session. Before it creates a new one, it deletes those of ended sessions.
@@ -65,10 +65,10 @@ func Labeller(record state.Record, name string) label.Server {
 	server := record.Servers[name]
 	_, guard := record.GuardOf(name)
 	facts := label.Server{HasAccount: len(server.SecretNames()) > 0, Flow: guard.Flows[name]}
-	switch block, sandbox := record.ConfineOf(name); {
+	switch blockName, sandbox := record.ConfineOf(name); {
 	case server.Remote != nil:
 		facts.Network, facts.IsRemote, facts.HasAccount = label.NamedHosts, true, true
-	case block != "":
+	case blockName != "":
 		switch {
 		case slices.ContainsFunc(sandbox.Network, func(p host.Pattern) bool { return p.Name == host.Any }):
 			facts.Network = label.AnyHost

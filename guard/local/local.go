@@ -28,7 +28,7 @@ func PinFile(path string) state.Shared[pins.Memory] {
 	}}
 }
 
-// ApprovalFile returns the file that holds this machine's pauses and pending approvals.
+// ApprovalFile returns the file that holds this machine's pending approvals, and the pauses from "mcpm guard pause".
 func ApprovalFile(home state.Home) state.Shared[approval.State] {
 	return state.Shared[approval.State]{Path: home.GuardPath("desk.json"), Format: disk.Format[approval.State]{
 		Name: "file of approvals", Version: approval.FormatVersion, Remedy: "Delete it",
@@ -54,7 +54,7 @@ func Basis(record state.Record, name string) string {
 	if basis == "" && server.Package != nil {
 		basis = server.Package.Pin.Digest
 	}
-	if block, sandbox := record.ConfineOf(name); block != "" {
+	if blockName, sandbox := record.ConfineOf(name); blockName != "" {
 		basis += fmt.Sprintf(" %.8x", sha256.Sum256(fmt.Append(nil, sandbox.Tier, sandbox.Read, sandbox.Write)))
 	}
 	return basis

@@ -10,7 +10,8 @@ type Withheld struct {
 	Changes []pins.Difference
 
 	store state.Shared[pins.Memory]
-	// basis is the [Basis] of the pins, and shown holds the definitions that Changes describes.
+	// basis identifies the capture or package, and the sandbox, for which the pins were made (see [Basis]). shown holds
+	// the definitions that Changes describes.
 	basis string
 	shown []pins.StoredDefinition
 }

@@ -81,8 +81,8 @@ func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHom
 	return unwaivable
 }
 
-// CheckPersonal applies an inherited policy's "unmanaged" and "approved" attributes to a server of the personal stack,
-// which nobody else has reviewed. It returns nil if the policy does not object.
+// CheckPersonal applies a machine policy's "unmanaged" and "approved" attributes to a server of the personal stack,
+// which nobody else has reviewed. It returns nil if the policy does not object, or is not the machine's.
 func CheckPersonal(inherited stack.InheritedPolicy, server string) *finding.Finding {
 	policy := inherited.Policy
 	if !inherited.Machine || policy.Unmanaged == "" || policy.Unmanaged == stack.Ignore ||

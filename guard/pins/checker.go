@@ -45,7 +45,7 @@ type Checker struct {
 	mutex sync.Mutex
 	// memory is the latest copy of this machine's pins.
 	memory Memory
-	// pages holds the addresses of the pages that the server's tools name.
+	// pages holds the addresses of the HTML pages that the server's tools name to show their results.
 	pages map[string]bool
 	// skillFiles holds the addresses of the files of the server's skills, and of their folders.
 	skillFiles map[string]bool
@@ -207,7 +207,8 @@ func (b batch) finishFirstUse(memory *Memory, settingsKey string) bool {
 }
 
 // remember stores a batch's new pins and withheld definitions in memory, and reports whether memory changed. Earlier
-// withheld definitions are dropped if the batch lists their names again.
+// withheld definitions are dropped if the batch lists their names again. pinned holds the earlier pins too, and listed
+// holds the name of each definition in the batch.
 func (b batch) remember(
 	memory *Memory, pinned, withheld []StoredDefinition, listed map[Key]bool, firstUse bool,
 ) (changed bool) {

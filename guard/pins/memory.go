@@ -28,7 +28,7 @@ type Memory struct {
 	// Settled lists the kinds that have been pinned at first use. Later definitions of these kinds must match the pins.
 	Settled []Kind `json:"settled,omitempty"`
 	// Settings is like Settled, for each set of user settings that the server did not have when mcpm captured its
-	// definitions.
+	// definitions. The key identifies the set.
 	Settings map[string][]Kind `json:"settings,omitempty"`
 	// Rebased is true if this machine had pins for the server under an earlier Basis.
 	Rebased bool `json:"rebased,omitempty"`
@@ -44,8 +44,8 @@ func (m Memory) Version() int { return m.FormatVersion }
 type StoredDefinition struct {
 	Definition
 	Digest string `json:"digest"`
-	// TemplateDigest is the hash of the definition's template, if the definition mentions a folder. A checkout shares
-	// its pins with its worktrees, which have other paths.
+	// TemplateDigest is the hash of the definition with references in place of this machine's folders, if it mentions
+	// any. A checkout shares its pins with its worktrees, which have other paths.
 	TemplateDigest string `json:"template_digest,omitempty"`
 }
 

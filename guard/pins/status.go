@@ -25,7 +25,8 @@ type Status int
 const (
 	// Reviewed means that the definition matches the lock, so "mcpm plan" has already scanned it.
 	Reviewed Status = iota
-	// ReviewedWithPaths means that the definition matches a template in the lock. No review has seen the paths in it.
+	// ReviewedWithPaths means that the definition matches one in the lock, once this machine's folders are filled in
+	// where the lock has references to them. No review has seen those paths.
 	ReviewedWithPaths
 	// PinnedLocally means that the definition was pinned on this machine, at first use or by the user.
 	PinnedLocally

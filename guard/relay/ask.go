@@ -22,20 +22,21 @@ const (
 )
 
 // ask seeks the user's consent to a message. It asks through the client if the client supports elicitation. Otherwise
-// it refuses the message until the user approves it at a terminal.
-func (s *session) ask(msg *message, q Question, matched []findings.Finding) frame.Value {
+// it refuses the message until the user approves it at a terminal. matched holds the findings that ask for consent.
+// Like the other methods here, it returns the message to forward now, or nil.
+func (s *session) ask(msg *message, question Question, matched []findings.Finding) frame.Value {
 	switch {
-	case msg.approved == q.Digest:
+	case msg.approved == question.Digest:
 		return s.passWithConsent(msg, matched)
 	case msg.ex == nil || s.client.goneReason != "":
 		// A notification cannot wait for an answer, and a client that has gone cannot give one.
 	case msg.ex.canElicit &&
 		(msg.Request == mcp.CallTool || msg.Request == mcp.GetPrompt || msg.Request == mcp.ReadResource):
-		return s.askInResult(msg, q, matched)
+		return s.askInResult(msg, question, matched)
 	case s.clientCanElicit && !msg.ex.stateless && msg.Request != mcp.Initialize:
-		return s.askInRequest(msg, q, matched)
+		return s.askInRequest(msg, question, matched)
 	}
-	return s.askOperator(msg, q, matched)
+	return s.askOperator(msg, question, matched)
 }
 
 // passWithConsent logs the user's approval, and forwards the message.
@@ -63,8 +64,8 @@ const (
 )
 
 // askOperator passes a message that the user has approved at a terminal, and otherwise says how to approve it.
-func (s *session) askOperator(msg *message, q Question, matched []findings.Finding) frame.Value {
-	approved, code := s.Operator.Approved(q)
+func (s *session) askOperator(msg *message, question Question, matched []findings.Finding) frame.Value {
+	approved, code := s.Operator.Approved(question)
 	if approved {
 		return s.passWithConsent(msg, matched)
 	}
@@ -74,12 +75,12 @@ func (s *session) askOperator(msg *message, q Question, matched []findings.Findi
 	}
 	return s.reject(msg, fmt.Sprintf("mcpm guard held %s (%s): %sit needs the user's approval.\n"+
 		`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, msg.description(),
-		strings.Join(q.Rules, ", "), cause, code))
+		strings.Join(question.Rules, ", "), cause, code))
 }
 
 // askInRequest sends the client an elicitation request, as the revisions with a handshake allow, and holds the
 // message until the answer comes.
-func (s *session) askInRequest(msg *message, q Question, matched []findings.Finding) frame.Value {
+func (s *session) askInRequest(msg *message, question Question, matched []findings.Finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
@@ -90,7 +91,7 @@ func (s *session) askInRequest(msg *message, q Question, matched []findings.Find
 			msg.ex.cancelQuestion()
 			switch {
 			case reply.Result == nil:
-				return s.askOperator(msg, q, matched)
+				return s.askOperator(msg, question, matched)
 			case reply.Result.Get("action").Is("accept"):
 				return s.passWithConsent(msg, matched)
 			}
@@ -127,13 +128,13 @@ type pendingConsent struct {
 }
 
 // askInResult replies with an input_required result, which is how the stateless revision asks the user a question.
-func (s *session) askInResult(msg *message, q Question, matched []findings.Finding) frame.Value {
+func (s *session) askInResult(msg *message, question Question, matched []findings.Finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
 	state := guardIDPrefix + rand.Text()
-	pending := &pendingConsent{withheld: msg, digest: q.Digest, findings: matched}
+	pending := &pendingConsent{withheld: msg, digest: question.Digest, findings: matched}
 	expiry := s.after(s.timeouts.consent, func() {
 		if s.pendingConsents[state] == pending {
 			pending.discard()

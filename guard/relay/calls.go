@@ -70,9 +70,9 @@ func (s *session) catalogOf(method string) *definitions {
 // route passes a client's request on to its checks. A call first waits for the server to start, and for its list if
 // the guard needs that.
 func (s *session) route(msg *message) frame.Value {
-	c := s.catalogOf(msg.Method)
+	known := s.catalogOf(msg.Method)
 	switch {
-	case c == &s.tools && !s.Settings.AllowsTool(msg.Name):
+	case known == &s.tools && !s.Settings.AllowsTool(msg.Name):
 		return s.refuse(msg, s.report.Find(rule.ToolFiltered, "the stack does not allow the tool"))
 	case !s.supervisor.IsRunning() && !supervisor.MayAnswer(msg.Method):
 		return s.awaitServer(msg, s.route)
@@ -85,26 +85,26 @@ func (s *session) route(msg *message) frame.Value {
 			msg.attachFlow(s.flows.CheckResource(msg.Params.Get("uri")))
 		}
 		return s.decide(msg)
-	case c == nil:
+	case known == nil:
 		return s.decide(msg)
-	case c.listFetch != nil || s.checker().NeedsList(&c.Catalog, msg.Name):
+	case known.listFetch != nil || s.checker().NeedsList(&known.Catalog, msg.Name):
 		// A call also waits behind earlier calls, so that they stay in order.
-		return s.awaitList(c, msg)
+		return s.awaitList(known, msg)
 	}
-	return s.admitCall(c, msg)
+	return s.admitCall(known, msg)
 }
 
 // admitCall decides whether a tool call or a prompt request reaches the server. A new check that should stop a
 // call, or ask the user about it, adds its finding here.
-func (s *session) admitCall(c *definitions, msg *message) frame.Value {
-	msg.findings = append(msg.findings, c.Entries[msg.Name].Objections...)
-	if c.Kind != pins.Tool {
+func (s *session) admitCall(known *definitions, msg *message) frame.Value {
+	msg.findings = append(msg.findings, known.Entries[msg.Name].Objections...)
+	if known.Kind != pins.Tool {
 		return s.decide(msg)
 	}
 	if s.Settings.AskTools.Match(msg.Name) {
 		msg.findings = append(msg.findings, s.report.Find(rule.ToolAsk, "the stack asks before each call of the tool"))
 	}
-	tool, arguments := c.Entries[msg.Name], msg.Params.Get("arguments")
+	tool, arguments := known.Entries[msg.Name], msg.Params.Get("arguments")
 	s.beginCallRecord(msg)
 	msg.findings = append(msg.findings, s.accounts.Check(msg.ex.call, tool, arguments)...)
 	msg.attachFlow(s.flows.CheckCall(msg.Name, tool.Labelled, arguments))

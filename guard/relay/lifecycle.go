@@ -11,7 +11,8 @@ import (
 	"mcpm/guard/relay/stdio"
 )
 
-// run relays until the session ends, and then delivers the remaining output.
+// run relays until the session ends, and then delivers the remaining output. in, out and log are connected to the
+// client, as mcpm's stdin, stdout and stderr. status is the exit status for mcpm.
 func (s *session) run(ctx context.Context, in io.Reader, out, log io.Writer) (status int, err error) {
 	s.client.out, s.report.Stderr = stdio.NewOutbox(out), stdio.NewOutbox(log)
 	defer s.judgeRuns.Wait()

@@ -43,78 +43,81 @@ type listFetch struct {
 }
 
 // awaitList sets a call aside until the list has been fetched, or fetching it has failed.
-func (s *session) awaitList(c *definitions, msg *message) frame.Value {
+func (s *session) awaitList(known *definitions, msg *message) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
-	if c.listFetch == nil {
-		l := &listFetch{entries: catalog.Entries{}}
+	if known.listFetch == nil {
+		fetch := &listFetch{entries: catalog.Entries{}}
 		if msg.ex.stateless {
-			l.meta = answers.ProtocolMeta(msg.Params.Get("_meta"))
+			fetch.meta = answers.ProtocolMeta(msg.Params.Get("_meta"))
 		}
-		l.timeout = s.after(s.timeouts.listFetch, func() {
-			if c.listFetch == l {
-				s.closeExchange(l.request, frame.Message{})
-				s.endListFetch(c, "the server did not give its list in time")
+		fetch.timeout = s.after(s.timeouts.listFetch, func() {
+			if known.listFetch == fetch {
+				s.closeExchange(fetch.request, frame.Message{})
+				s.endListFetch(known, "the server did not give its list in time")
 			}
 		})
-		c.listFetch = l
-		s.requestPage(c, nil)
+		known.listFetch = fetch
+		s.requestPage(known, nil)
 	}
-	c.listFetch.waiting = append(c.listFetch.waiting, func(problem string) {
+	known.listFetch.waiting = append(known.listFetch.waiting, func(problem string) {
 		release()
 		s.resume(msg, func(msg *message) frame.Value {
-			if _, listed := c.Entries[msg.Name]; !listed && problem == "" {
-				problem = "the server does not list that " + string(c.Kind)
+			if _, listed := known.Entries[msg.Name]; !listed && problem == "" {
+				problem = "the server does not list that " + string(known.Kind)
 			}
 			if problem != "" {
 				msg.findings = append(msg.findings, s.report.Find(rule.DefinitionUnlisted, problem))
 			}
-			return s.admitCall(c, msg)
+			return s.admitCall(known, msg)
 		})
 	})
 	return nil
 }
 
 // requestPage asks the server for one page of the list. cursor is nil for the first.
-func (s *session) requestPage(c *definitions, cursor frame.Value) {
-	l := c.listFetch
-	l.pages++
-	params := frame.NewObject(frame.Field("_meta", l.meta), frame.Field("cursor", cursor))
-	l.request = s.sendOwnRequest(s.server, c.Method, params, func(reply frame.Message) { s.handlePage(c, reply) })
-	l.request.stateless = l.meta != nil
-	l.request.supervised = s.supervisor.Sent(reparse(frame.Request(l.request.id, c.Method, params)), l.request.inFlight)
+func (s *session) requestPage(known *definitions, cursor frame.Value) {
+	fetch := known.listFetch
+	fetch.pages++
+	params := frame.NewObject(frame.Field("_meta", fetch.meta), frame.Field("cursor", cursor))
+	fetch.request = s.sendOwnRequest(s.server, known.Method, params, func(reply frame.Message) {
+		s.handlePage(known, reply)
+	})
+	fetch.request.stateless = fetch.meta != nil
+	message := reparse(frame.Request(fetch.request.id, known.Method, params))
+	fetch.request.supervised = s.supervisor.Sent(message, fetch.request.inFlight)
 }
 
 // handlePage checks a page that the guard asked for, and then asks for the next or ends the fetch.
-func (s *session) handlePage(c *definitions, reply frame.Message) {
-	l := c.listFetch
-	r, unambiguous := readResult(reply.Result, reply.Index)
-	list := reply.Result.Get(c.Key)
+func (s *session) handlePage(known *definitions, reply frame.Message) {
+	fetch := known.listFetch
+	result, unambiguous := readResult(reply.Result, reply.Index)
+	list := reply.Result.Get(known.Key)
 	if !unambiguous || list.Kind() != frame.Array || catalog.IsTooLong(list) {
-		s.endListFetch(c, "the server did not give its list when the guard asked for it")
+		s.endListFetch(known, "the server did not give its list when the guard asked for it")
 		return
 	}
-	hasMore := hasMorePages(r.nextCursor, l.request)
-	s.checker().FilterPage(&c.Catalog, l.entries, list, hasMore)
+	hasMore := hasMorePages(result.nextCursor, fetch.request)
+	s.checker().FilterPage(&known.Catalog, fetch.entries, list, hasMore)
 	switch {
 	case !hasMore:
-		c.Entries = l.entries
-		s.endListFetch(c, "")
-	case l.pages == maxPages:
-		s.endListFetch(c, "the server's list has too many pages")
+		known.Entries = fetch.entries
+		s.endListFetch(known, "")
+	case fetch.pages == maxPages:
+		s.endListFetch(known, "the server's list has too many pages")
 	default:
-		s.requestPage(c, r.nextCursor)
+		s.requestPage(known, result.nextCursor)
 	}
 }
 
 // endListFetch resumes the calls that waited for the list. problem is "" if the list was fetched.
-func (s *session) endListFetch(c *definitions, problem string) {
-	l := c.listFetch
-	c.listFetch = nil
-	l.timeout.Stop()
-	for _, resume := range l.waiting {
+func (s *session) endListFetch(known *definitions, problem string) {
+	fetch := known.listFetch
+	known.listFetch = nil
+	fetch.timeout.Stop()
+	for _, resume := range fetch.waiting {
 		resume(problem)
 	}
 }

@@ -42,7 +42,8 @@ func (s *session) checkSkills(msg *message) {
 // checkSkillPart checks a reply that holds one definition under key. One skill is not the whole list, so it does not
 // end the first use.
 func (s *session) checkSkillPart(msg *message, key string, kind pins.Kind, definition frame.Value) {
-	status := s.Pins.Check(kind, [][]byte{definition}, kind == pins.Skill)[0]
+	hasMore := kind == pins.Skill
+	status := s.Pins.Check(kind, [][]byte{definition}, hasMore)[0]
 	if status == pins.Reviewed {
 		msg.inspectedKey = key
 	}

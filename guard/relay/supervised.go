@@ -50,7 +50,7 @@ func (s *session) followRecord() {
 		if s.current == nil {
 			s.configure(setup.Config)
 		} else {
-			s.configure(s.Config)
+			s.configure(s.Config) // This keeps the pins, and takes the new settings from s.setup.
 		}
 		s.supervisor.Follow(setup.Plan, settingsChanged)
 	}
@@ -82,7 +82,8 @@ func (s *session) awaitServer(msg *message, next func(*message) frame.Value) fra
 	return nil
 }
 
-// needsNoServer is true of a message that waited only to keep its place behind another.
+// needsNoServer reports whether a message can be handled without the server. Such a message waited only to keep its
+// place behind another.
 func (s *session) needsNoServer(msg *message) bool {
 	_, handled := s.supervisor.Answer(msg.Message)
 	return handled

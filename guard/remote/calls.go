@@ -132,6 +132,7 @@ func (b *bridge) sendOwnRequest(
 		return frame.Message{}, err
 	}
 	defer c.end(errFinished)
+	// A call that is still in the table after the exchange has got no reply.
 	if err := b.exchange(c, s); b.calls.remove(c) {
 		return frame.Message{}, err
 	}

@@ -62,7 +62,7 @@ func (b *bridge) recordReply(c *call, s *session, reply frame.Message) frame.Val
 		b.tools.clearIfStale(reply.Error)
 	case c.Method == mcp.Initialize:
 		s.initResult.Store(parseInitResult(reply.Result))
-	case c.Method == mcp.ListTools && c.revision != "":
+	case c.Method == mcp.ListTools && c.revision != "": // The request is stateless.
 		return b.cacheTools(reply)
 	case c.Params != nil:
 		b.settings.record(c.Message)

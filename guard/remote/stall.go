@@ -63,7 +63,7 @@ func (b *bridge) isAlive(c *call) bool {
 	ctx, cancel := b.withStallTimeout(c.ctx)
 	defer cancel()
 	method := mcp.Ping
-	if c.revision != "" {
+	if c.revision != "" { // The request is stateless.
 		method = mcp.Discover
 	}
 	s := c.session.Load()

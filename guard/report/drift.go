@@ -12,7 +12,7 @@ const (
 	maxDrifts      = 20
 )
 
-// Drift measures how far a session's later prompts are from its first.
+// Drift measures how far the user's later prompts in a session are from the first. It is unrelated to drift in a plan.
 type Drift struct {
 	Client string    `json:"client"`
 	Start  time.Time `json:"start"`

@@ -49,10 +49,12 @@ type Report struct {
 	Spikes  []Spike       `json:"spikes"`
 	Budgets []BudgetUse   `json:"budgets"`
 	Guard   []RuleSummary `json:"guard"`
-	Work    []Work        `json:"work"`
+	// Work holds the latest groups of edits that belong together.
+	Work []Work `json:"work"`
 	// EarlierWork counts the older groups of edits that Work omits.
-	EarlierWork int     `json:"earlier_work"`
-	Drift       []Drift `json:"drift"`
+	EarlierWork int `json:"earlier_work"`
+	// Drift says how far the later prompts of each recent session are from its first.
+	Drift []Drift `json:"drift"`
 }
 
 // Make builds a report from the ledger's rows and the guard's events.

@@ -37,8 +37,8 @@ type Outcome struct {
 	Refusal string
 }
 
-// ReadOnlyRequest is used instead of [Memory.Restore] for a read-only call. Markers in such a call are harmless,
-// and are left as they are.
+// ReadOnlyRequest is used instead of [Memory.Restore] for a read-only call. Markers in such a call are harmless, and
+// are left as they are. The result notes which file the call reads, if any.
 func ReadOnlyRequest(call Call) Request {
 	if id, accessKind := call.targetFile(); accessKind == reads {
 		return Request{read: id}
@@ -88,7 +88,8 @@ type restorer struct {
 	toolWrites bool
 	parameters []string
 	edits      []frame.Edit
-	// used counts how often the value of each [site] has been restored in this call.
+	// used counts how often this call has restored the value of each [site], which is a place in the file where the
+	// client was shown a marker.
 	used map[*site]int
 	// fullWrites holds the markers whose values were restored into text that is written as a whole, and not as an edit.
 	fullWrites map[string]bool
@@ -199,30 +200,30 @@ func (r *restorer) visitString(key string, quoted frame.Value, decide func(marke
 }
 
 // decideInFullWrite returns the value for a marker in text that is written as a whole, or the reason for refusing it.
-func (r *restorer) decideInFullWrite(u markerUse) (value, refusal string) {
-	sites := r.file.sites[u.marker]
+func (r *restorer) decideInFullWrite(use markerUse) (value, refusal string) {
+	sites := r.file.sites[use.marker]
 	for _, s := range sites {
-		if (r.used[s] < s.count || s.value == u.marker) && s.allowsMoveTo(u.surroundings, s.value) {
+		if (r.used[s] < s.count || s.value == use.marker) && s.allowsMoveTo(use.surroundings, s.value) {
 			r.used[s]++
-			if s.value != u.marker {
-				r.fullWrites[u.marker] = true
+			if s.value != use.marker {
+				r.fullWrites[use.marker] = true
 			}
-			r.recordChange(u.marker, s, u.surroundings)
+			r.recordChange(use.marker, s, use.surroundings)
 			return s.value, ""
 		}
 	}
-	return r.decideUnmatched(u, r.file.prefixes[u.prefix()])
+	return r.decideUnmatched(use, r.file.prefixes[use.prefix()])
 }
 
 // decideUnmatched handles a marker that is not where the client was shown it. It keeps a marker that is only mentioned,
 // and refuses any other. replacesValue is true if a redacted value was at the marker's position.
-func (r *restorer) decideUnmatched(u markerUse, replacesValue bool) (value, refusal string) {
+func (r *restorer) decideUnmatched(use markerUse, replacesValue bool) (value, refusal string) {
 	// Ordinary prose can start a line with the word "redacted".
-	replacesValue = replacesValue && (u.prefix() != "" || !strings.EqualFold(u.marker, "redacted"))
+	replacesValue = replacesValue && (use.prefix() != "" || !strings.EqualFold(use.marker, "redacted"))
 	switch {
-	case !u.asValue && !replacesValue:
-		return u.marker, ""
-	case len(r.file.sites[u.marker]) > 0:
+	case !use.asValue && !replacesValue:
+		return use.marker, ""
+	case len(r.file.sites[use.marker]) > 0:
 		return "", refusedMoved
 	}
 	return "", refusedUnknown

@@ -15,10 +15,13 @@ const contextBytes = 512
 // surroundings is the text on both sides of a marker.
 type surroundings struct{ before, after string }
 
-// surroundingsOf returns the surroundings of a marker in the member named key. A record's field is treated as if
-// written in JSON, so that it compares equal whether a server passes it as text or as structured data.
-func surroundingsOf(key, text string, f marker.Match) surroundings {
-	s := surroundings{text[max(0, f.Start-contextBytes):f.Start], text[f.End:min(len(text), f.End+contextBytes)]}
+// surroundingsOf returns the surroundings of a marker in text, which is the value of the JSON member named key. Unless
+// that member holds a file's text, it is treated as if written as "key": "text", so that it compares equal whether a
+// server passes it as text or as structured data.
+func surroundingsOf(key, text string, match marker.Match) surroundings {
+	s := surroundings{
+		text[max(0, match.Start-contextBytes):match.Start], text[match.End:min(len(text), match.End+contextBytes)],
+	}
 	if isText(tools.Split(key)) {
 		return s
 	}
@@ -48,8 +51,8 @@ var (
 	addressPattern  = lazy.Regexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
 )
 
-// shape returns the text around a value that must not change: the record's member that contains the value, or else the
-// value's line. In a line, only indentation, numbers and booleans may change.
+// shape returns the text around a value that must not change: the member or list item whose string contains it, or
+// else its line. In a line, only indentation, numbers and booleans may change.
 func (s surroundings) shape(value string) string {
 	left, right := s.line()
 	start, end := memberStart().FindStringSubmatch(s.before), memberEnd().FindStringSubmatch(s.after)

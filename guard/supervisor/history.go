@@ -57,8 +57,8 @@ func (h *history) rememberList(question answers.Question, answer answers.Answer)
 	return known && earlier.digest != given.digest
 }
 
-// compareLists reports whether a store lacks one of the lists that have been given, and whether its answers may be out
-// of date.
+// compareLists looks in a store of saved answers for the lists that have been given. missing is true if it lacks one of
+// them, and doubted if its answers may be out of date.
 func (h *history) compareLists(store answers.Store) (missing, doubted bool) {
 	for _, given := range h.lists {
 		if !given.question.HasCursor() {

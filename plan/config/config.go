@@ -73,17 +73,17 @@ func evaluateForUser(
 	if err != nil {
 		return Config{}, err
 	}
-	options, e := LanguageOptions(file), newEvaluator(modules)
+	options, evaluator := LanguageOptions(file), newEvaluator(modules)
 	options.Local, options.Vars, options.Getenv = localFile, vars, ws.Machine.Getenv
 	options.Personal = ws.Personal
 	options.Switches, err = ws.Checkout.Switches()
 	if err != nil {
 		return Config{}, err
 	}
-	cfg, err := e.evaluate(ctx, options, machinePolicies)
+	cfg, err := evaluator.evaluate(ctx, options, machinePolicies)
 	if err == nil && cfg.HasPersonalValues {
 		// If the stack does not evaluate with default values, its tools are captured with the user's values.
-		if defaults, err := e.evaluateDefaults(ctx, file); err == nil {
+		if defaults, err := evaluator.evaluateDefaults(ctx, file); err == nil {
 			cfg.Defaults = defaults.Stack
 		}
 	}
@@ -92,12 +92,13 @@ func evaluateForUser(
 
 // LanguageOptions tells the stack language which clients, sources and guard rules exist.
 func LanguageOptions(file diag.File) eval.Options {
-	known := map[string]bool{}
+	hasProjectScope := map[string]bool{}
 	for _, client := range clients.All() {
-		known[client.ID] = client.HasProjectScope()
+		hasProjectScope[client.ID] = client.HasProjectScope()
 	}
 	return eval.Options{
-		Stack: file, Clients: known, Sources: supply.Checks, SkillSources: supply.SkillChecks, GuardRules: local.Rules,
+		Stack: file, Clients: hasProjectScope, Sources: supply.Checks, SkillSources: supply.SkillChecks,
+		GuardRules: local.Rules,
 	}
 }
 

@@ -19,11 +19,11 @@ import (
 // overwrite the entry in the file that holds it now, because moving the entry to another file would lose its
 // client-specific keys.
 func (im *importer) chooseClients(d *draft) {
-	e := *d.entry
+	entry := *d.entry
 	var candidates []stack.Client
-	for _, id := range e.File.Clients {
+	for _, id := range entry.File.Clients {
 		if client, known := clients.Lookup(id); known && im.importsFrom(id) {
-			candidates = append(candidates, im.blockFor(client, e))
+			candidates = append(candidates, im.blockFor(client, entry))
 		}
 	}
 	if len(candidates) == 0 {
@@ -33,7 +33,7 @@ func (im *importer) chooseClients(d *draft) {
 	// inPlace holds the clients whose file is the one that has the entry now, and declared those of them that the stack
 	// has.
 	inPlace := slices.DeleteFunc(slices.Clone(candidates), func(client stack.Client) bool {
-		return e.Project != "" || !e.File.Editable || im.fileOf(client) != e.File.Path
+		return entry.Project != "" || !entry.File.Editable || im.fileOf(client) != entry.File.Path
 	})
 	declared := slices.DeleteFunc(slices.Clone(inPlace), func(client stack.Client) bool {
 		return im.declaredClient(client.ID) == nil
@@ -43,9 +43,9 @@ func (im *importer) chooseClients(d *draft) {
 		d.clients = declared
 	case len(inPlace) > 0:
 		d.clients = inPlace[:1]
-	case isPersonal(e) && candidates[0].Scope == stack.ScopeProject:
+	case isPersonal(entry) && candidates[0].Scope == stack.ScopeProject:
 		im.copyIntoProject(d, candidates[0])
-	case e.Project != "" || !isPersonal(e) && candidates[0].Scope == stack.ScopeUser:
+	case entry.Project != "" || !isPersonal(entry) && candidates[0].Scope == stack.ScopeUser:
 		d.reject(fmt.Sprintf("the stack gives %s user scope, so the server would reach all your projects",
 			addr.Client(candidates[0].ID)))
 	default:
@@ -69,16 +69,16 @@ func (im *importer) checkSharedFile(d *draft) {
 // copyIntoProject handles a personal entry whose client has project scope in the stack. The original entry stays,
 // for the user's other projects.
 func (im *importer) copyIntoProject(d *draft, client stack.Client) {
-	e, file := *d.entry, im.fileOf(client)
+	entry, file := *d.entry, im.fileOf(client)
 	switch {
-	case slices.ContainsFunc(im.unmanagedByName[e.Name], func(other inventory.Entry) bool {
+	case slices.ContainsFunc(im.unmanagedByName[entry.Name], func(other inventory.Entry) bool {
 		return other.File.Path == file
 	}):
 		d.reject("the project has an entry of that name in " + im.shortPath(file))
-	case len(e.OtherKeys) > 0:
+	case len(entry.OtherKeys) > 0:
 		d.reject(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s",
-			im.shortPath(file), strings.Join(e.OtherKeys, ", ")))
-	case e.Project != "":
+			im.shortPath(file), strings.Join(entry.OtherKeys, ", ")))
+	case entry.Project != "":
 		d.addNote(fmt.Sprintf("the client prefers %s, which mcpm does not edit; remove that entry after the apply",
 			d.label))
 	default:

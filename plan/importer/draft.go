@@ -62,11 +62,11 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 		return d
 	}
 	im.noteIgnored(d, e)
-	t := im.translatorFor(d)
+	translator := im.translatorFor(d)
 	if d.launch.URL != "" {
-		t.translateRemote()
+		translator.translateRemote()
 	} else {
-		t.translateLocal()
+		translator.translateLocal()
 	}
 	im.applyGetmcpmPin(d)
 	im.checkClients(d)
@@ -75,20 +75,21 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 
 // checkEntry rejects an entry that is disabled, malformed or tied to its client, and notes any wrapper around it.
 func checkEntry(d *draft) {
-	e := d.entry
+	entry := d.entry
 	// An entry with a URL but no type is unambiguous, and other clients that read the same file accept it.
-	onlyUntyped := e.OnlyLacksType()
+	onlyUntyped := entry.OnlyLacksType()
 	switch {
-	case e.Disabled:
+	case entry.Disabled:
 		d.reject("it is switched off; switch it on and import again")
 	case onlyUntyped:
 		d.addNote(fmt.Sprintf("%s has no type, which the apply adds", d.label))
-	case len(e.Problems) > 0:
-		d.reject(strings.Join(e.Problems, "; "))
+	case len(entry.Problems) > 0:
+		d.reject(strings.Join(entry.Problems, "; "))
 	case d.launch.Command+d.launch.URL == "":
 		d.reject("it has neither a command nor a URL")
-	case len(e.DirectOnlyKeys) > 0:
-		d.reject("its " + strings.Join(e.DirectOnlyKeys, " and ") + " works only if the client itself starts the server")
+	case len(entry.DirectOnlyKeys) > 0:
+		d.reject("its " + strings.Join(entry.DirectOnlyKeys, " and ") +
+			" works only if the client itself starts the server")
 	}
 	if d.launch.Guarded {
 		d.addNote(

@@ -133,18 +133,18 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 	if d.Version == "latest" {
 		d.Version = ""
 	}
-	t := im.translatorFor(d)
+	translator := im.translatorFor(d)
 	for _, key := range sorted.Keys(declared.Env) {
 		switch variable := declared.Env[key]; {
 		case variable.Default != nil && *variable.Default != "" && variable.Secret:
-			d.Env[key] = t.addSecret(secret{nameHint: key, value: *variable.Default})
+			d.Env[key] = translator.addSecret(secret{nameHint: key, value: *variable.Default})
 			d.addNote("the default of " + key + " is still in " + getmcpmFile + "; remove it there")
 		case variable.Default != nil:
-			d.Env[key] = t.text(location{name: key, label: "its variable " + key}, *variable.Default)
+			d.Env[key] = translator.text(location{name: key, label: "its variable " + key}, *variable.Default)
 		case variable.Secret && variable.Required:
-			d.Env[key] = t.addSecret(secret{nameHint: key})
+			d.Env[key] = translator.addSecret(secret{nameHint: key})
 		default:
-			t.passVariables(key)
+			translator.passVariables(key)
 		}
 	}
 	return d

@@ -15,7 +15,7 @@ const credentialInURL = "its URL holds a credential, which a stack can send only
 // translateRemote translates an entry that has a URL. The server goes through mcpm only if a header holds a
 // credential. Otherwise the client connects directly, because it may be signed in while mcpm is not.
 func (t *translator) translateRemote() {
-	launch, e := t.launch, t.entry
+	launch, entry := t.launch, t.entry
 	if t.credentialIn("", launch.URL) != "" {
 		t.reject(credentialInURL)
 		return
@@ -25,15 +25,15 @@ func (t *translator) translateRemote() {
 	for _, name := range sorted.Keys(launch.Headers) {
 		t.Headers[name] = t.text(location{name: name, label: "its header " + name, needsPrefix: true}, launch.Headers[name])
 	}
-	if e.BearerEnv != "" && len(e.SignInKeys) == 0 {
-		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{nameHint: e.BearerEnv, env: e.BearerEnv})
+	if entry.BearerEnv != "" && len(entry.SignInKeys) == 0 {
+		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{nameHint: entry.BearerEnv, env: entry.BearerEnv})
 	}
 	t.Direct = len(t.secrets) == 0
 	hasCertainCredential := slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.maybeSetting })
 	switch {
-	case !t.Direct && len(e.SignInKeys) > 0:
+	case !t.Direct && len(entry.SignInKeys) > 0:
 		t.reject("mcpm would have to send its secret header, and then the client's " +
-			strings.Join(e.SignInKeys, " and ") + " would not work")
+			strings.Join(entry.SignInKeys, " and ") + " would not work")
 	case !t.Direct && !hasCertainCredential:
 		t.reject(`a header may hold a credential, which must not be written in a stack; if it is only a setting, ` +
 			`the client may have a sign-in of its own, which mcpm cannot use; add the server with "mcpm add"`)

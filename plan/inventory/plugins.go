@@ -58,16 +58,16 @@ func (c Checker) CheckPlugins(found plugins.Found, policies PluginPolicies) (rep
 		unreadable := File{Path: file.Path, Clients: []string{file.Client}, Problem: "it is not valid, or is not yours"}
 		report.Findings = append(report.Findings, c.CheckFiles([]File{unreadable})...)
 	}
-	for _, s := range found.Servers {
-		standing, objecting := c.judgePlugin(s.Plugin, policies.ForServers)
-		server := PluginServer{Plugin: s.Plugin, Replaces: c.Approved.replacedBy(s), Server: Server{
-			Name: s.Name, Clients: []string{s.Client}, Scope: stack.ScopeUser, File: s.Path,
-			Runs: Summarize(launcher.Parse(s.Entry)), Disabled: s.Disabled, Standing: standing,
+	for _, brought := range found.Servers {
+		standing, objecting := c.judgePlugin(brought.Plugin, policies.ForServers)
+		server := PluginServer{Plugin: brought.Plugin, Replaces: c.Approved.replacedBy(brought), Server: Server{
+			Name: brought.Name, Clients: []string{brought.Client}, Scope: stack.ScopeUser, File: brought.Path,
+			Runs: Summarize(launcher.Parse(brought.Entry)), Disabled: brought.Disabled, Standing: standing,
 		}}
 		if server.Replaces != "" { // No approval lets a plugin replace one of the stack's servers.
 			server.Standing, objecting = Impostor, policies.ForServers
 		}
-		if len(objecting) > 0 && !s.Disabled {
+		if len(objecting) > 0 && !brought.Disabled {
 			report.Findings = append(report.Findings, server.objection(objecting))
 		}
 		report.Servers = append(report.Servers, server)
@@ -80,22 +80,22 @@ func (c Checker) CheckPlugins(found plugins.Found, policies PluginPolicies) (rep
 func (c Checker) checkPluginSkills(found []plugins.Skill, policies []stack.Policy, report *PluginReport) {
 	type clientPlugin struct{ client, plugin string }
 	reported := map[clientPlugin]bool{}
-	for _, s := range found {
-		standing, objecting := c.judgePlugin(s.Plugin, policies)
-		report.Skills = append(report.Skills, PluginSkill{Plugin: s.Plugin, Disabled: s.Disabled, Skill: Skill{
-			Name: s.Name, Standing: standing,
-			SkillFolder: SkillFolder{Path: s.Path, Clients: []string{s.Client}, Scope: stack.ScopeUser},
+	for _, skill := range found {
+		standing, objecting := c.judgePlugin(skill.Plugin, policies)
+		report.Skills = append(report.Skills, PluginSkill{Plugin: skill.Plugin, Disabled: skill.Disabled, Skill: Skill{
+			Name: skill.Name, Standing: standing,
+			SkillFolder: SkillFolder{Path: skill.Path, Clients: []string{skill.Client}, Scope: stack.ScopeUser},
 		}})
-		if key := (clientPlugin{s.Client, s.Plugin}); len(objecting) > 0 && !s.Disabled && !reported[key] {
+		if key := (clientPlugin{skill.Client, skill.Plugin}); len(objecting) > 0 && !skill.Disabled && !reported[key] {
 			reported[key] = true
 			report.Findings = append(report.Findings,
-				unapprovedPlugin(s.Client, s.Plugin, fmt.Sprintf("skills such as %q", s.Name), objecting))
+				unapprovedPlugin(skill.Client, skill.Plugin, fmt.Sprintf("skills such as %q", skill.Name), objecting))
 		}
 	}
 }
 
-// judgePlugin returns a plugin's standing, and those of the policies that do not approve it. Without any policy, the
-// approved list decides the standing.
+// judgePlugin returns a plugin's standing (Allowed, Shadow if it is not approved, or Unjudged without an approved
+// list), and those of the policies that do not approve it. Without any policy, the approved list decides the standing.
 func (c Checker) judgePlugin(plugin string, policies []stack.Policy) (Standing, []stack.Policy) {
 	isIn := func(approved guarding.Patterns) bool { return approved.Match(pluginAddress(plugin)) }
 	approves := func(policy stack.Policy) bool { return isIn(policy.Approved) }
@@ -136,6 +136,7 @@ func (s PluginServer) objection(objecting []stack.Policy) finding.Finding {
 }
 
 // unapprovedPlugin returns the finding about a plugin. It is an error unless all the objecting policies only warn.
+// brings says what the plugin adds, as in `the server "notes"`.
 func unapprovedPlugin(client, plugin, brings string, objecting []stack.Policy) finding.Finding {
 	found := finding.Finding{
 		Rule: finding.ShadowPlugin, Severity: finding.Warning, Address: addr.Client(client),

@@ -127,16 +127,16 @@ func (c Current) readCandidates(into map[string][]candidate, pins map[string]loc
 	return nil
 }
 
-// readCandidate reads the files that a pin names from a lock folder, and checks them against the pin.
-func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
+// readCandidate reads the files that a pin names from dir, its folder in the lock, and checks them against the pin.
+func (c Current) readCandidate(dir string, pin lock.Pin) (candidate, error) {
 	found := candidate{Pinned: lock.Pinned{Pin: pin, Files: lock.Files{}}}
 	ours, theirs := lock.Files{}, lock.Files{}
 	for name, digest := range pin.Files {
-		file, err := c.readFile(server, name)
+		file, err := c.readFile(dir, name)
 		if err != nil {
 			return candidate{}, err
 		}
-		damage := damageOf(file, server, name, digest)
+		damage := damageOf(file, dir, name, digest)
 		if damage == "" {
 			found.Files[name], ours[name], theirs[name] = file.Data, file.Data, file.Data
 			continue
@@ -149,8 +149,8 @@ func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
 }
 
 // damageOf says why a file does not match its checksum in the lock, or returns "".
-func damageOf(file disk.Snapshot, server, name, digest string) string {
-	switch path := lock.FilePath(server, name); {
+func damageOf(file disk.Snapshot, dir, name, digest string) string {
+	switch path := lock.FilePath(dir, name); {
 	case !file.Exists:
 		return path + " is missing"
 	case lock.FileDigest(file.Data) == digest:
@@ -162,17 +162,18 @@ func damageOf(file disk.Snapshot, server, name, digest string) string {
 	}
 }
 
-func (c Current) path(server, name string) string {
-	return filepath.Join(c.root, filepath.FromSlash(lock.FilePath(server, name)))
+func (c Current) path(dir, name string) string {
+	return filepath.Join(c.root, filepath.FromSlash(lock.FilePath(dir, name)))
 }
 
-// readFile refuses any symlink in the path, because mcpm later overwrites the files that are read here.
-func (c Current) readFile(server, name string) (disk.Snapshot, error) {
+// readFile reads a file from dir, a folder of the lock. It refuses any symlink in the path, because mcpm later
+// overwrites the files that are read here.
+func (c Current) readFile(dir, name string) (disk.Snapshot, error) {
 	if c.committed != nil {
-		data, exists := c.committed[lock.FilePath(server, name)]
+		data, exists := c.committed[lock.FilePath(dir, name)]
 		return disk.Snapshot{Content: disk.Content{Exists: exists, Data: data}}, nil
 	}
-	path := c.path(server, name)
+	path := c.path(dir, name)
 	resolved, err := disk.Resolve(path)
 	if err == nil && resolved != path {
 		err = remedy.With(fmt.Errorf("%s resolves through a symlink to %s", path, resolved),

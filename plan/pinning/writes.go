@@ -18,11 +18,11 @@ type Write struct {
 
 // Writes lists the file changes that give the lock the pins of these servers, modules and skills, and these captures.
 // If reformat is true, stack.lock.hcl gets its canonical form. Otherwise only changed blocks are rewritten.
-func (c Current) Writes(next, modules, skills Set, captures Captures, reformat bool) []Write {
+func (c Current) Writes(servers, modules, skills Set, captures Captures, reformat bool) []Write {
 	contents := map[string]disk.Content{}
 	changed := slices.Contains([]bool{
 		c.captureWrites(captures, contents),
-		pinWrites(c.candidates, next, c.path, contents),
+		pinWrites(c.candidates, servers, c.path, contents),
 		pinWrites(c.modules, modules, func(name, file string) string { return c.path(lock.ModuleDir(name), file) },
 			contents),
 		pinWrites(c.skills, skills, func(name, file string) string { return c.path(lock.SkillDir(name), file) }, contents),
@@ -33,7 +33,7 @@ func (c Current) Writes(next, modules, skills Set, captures Captures, reformat b
 		writes = append(writes, Write{Path: path, Content: contents[path]})
 	}
 	if changed || reformat {
-		if nextLock := lockOf(next, modules, skills, captures); !nextLock.IsWrittenAs(c.file.Data) {
+		if nextLock := lockOf(servers, modules, skills, captures); !nextLock.IsWrittenAs(c.file.Data) {
 			text := nextLock.Bytes()
 			if !reformat {
 				text = nextLock.BytesKeeping(c.file.Data)
@@ -45,7 +45,7 @@ func (c Current) Writes(next, modules, skills Set, captures Captures, reformat b
 }
 
 // pinWrites adds to contents the file changes that replace the existing pins with next. It reports whether any pin
-// changes.
+// changes. path gives the place of one of a pin's files. A file that is to be deleted gets the zero Content.
 func pinWrites(
 	existing map[string][]candidate, next Set, path func(name, file string) string, contents map[string]disk.Content,
 ) bool {

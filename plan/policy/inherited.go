@@ -29,8 +29,8 @@ func (r Rules) WithMachinePolicies(policies []stack.InheritedPolicy) *Rules {
 	return &r
 }
 
-// checkInherited returns the refusals of the inherited policies, split into those that the stack may waive and
-// those that it may not.
+// checkInherited returns the refusals of the inherited policies, which are those of the machine and of modules. It
+// splits them into those that the stack may waive and those that it may not.
 func (r Rules) checkInherited(
 	evidence map[string]ServerEvidence, now time.Time,
 ) (waivable, unwaivable []finding.Finding) {
@@ -42,7 +42,7 @@ func (r Rules) checkInherited(
 				ServerEvidence: evidence[name], policy: inherited.Policy, declared: r.Servers[name], address: addr.Server(name),
 				now: now,
 			}
-			c.declared.Repository = "" // The stack expects that builder, and the inherited policy does not.
+			c.declared.Repository = "" // Only the stack expects a builder in this repository; the inherited policy does not.
 			// allow_scripts counts as a waiver, so it applies only if the inherited policy lets a stack waive install
 			// scripts, or if the server and the policy come from the same module.
 			if inherited.From != addr.Module(c.declared.Module).String() &&

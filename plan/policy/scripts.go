@@ -9,7 +9,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// optionalScripts lists the packages for which [WorksWithoutScript] is true.
+// optionalScripts lists the packages whose install scripts are not needed; see [WorksWithoutScript].
 var optionalScripts = []string{
 	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure",
 	"cpu-features", "es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver",

@@ -50,7 +50,8 @@ func (r Rules) checkSkills(now time.Time) (findings []finding.Finding) {
 	return findings
 }
 
-// checkInheritedSkills is like [Rules.checkInherited], for skills and one policy.
+// checkInheritedSkills returns what one inherited policy refuses about the skills, split into the refusals that the
+// stack may waive and those that it may not.
 func (r Rules) checkInheritedSkills(
 	inherited stack.InheritedPolicy, now time.Time,
 ) (waivable, unwaivable []finding.Finding) {
@@ -61,7 +62,7 @@ func (r Rules) checkInheritedSkills(
 		if c.Evidence != nil && inherited.Policy.Advisories == stack.Required {
 			c.reportUncheckedAdvisories()
 		}
-		c.MustBeChecked = false
+		c.MustBeChecked = false // It causes refusals under every policy, which must not be attributed to this one.
 		c.checkSkillSource(skill.Pin)
 		findings = append(findings, c.findings...)
 	}

@@ -66,16 +66,16 @@ func formatDuration(duration time.Duration) string {
 
 // checkPackageStatus compares the pin with what the registries publish now, and looks for look-alike package names.
 func (c *checker) checkPackageStatus() {
-	e := c.Evidence
+	evidence := c.Evidence
 	c.checkDigests()
-	if differences := e.PackageStatus.Value.Differences; len(differences) > 0 {
+	if differences := evidence.PackageStatus.Value.Differences; len(differences) > 0 {
 		c.report(finding.Error, finding.LockMismatch,
 			"has a tree that differs from its registry, where "+listFirstFew(differences),
 			fmt.Sprintf(`Find out who edited %s. Run "mcpm lock --upgrade %s"`, lock.FilePath(c.address.Name(), ""),
 				c.address)+permit.OrWaive(finding.LockMismatch))
 	}
 	withdrawn := map[finding.Rule][]string{}
-	for _, withdrawal := range slices.Concat(e.Entry.Value.Withdrawn, e.PackageStatus.Value.Withdrawn) {
+	for _, withdrawal := range slices.Concat(evidence.Entry.Value.Withdrawn, evidence.PackageStatus.Value.Withdrawn) {
 		rule := finding.Rule(withdrawal.Kind)
 		withdrawn[rule] = append(withdrawn[rule], withdrawal.Package+quotePublisher(withdrawal.Notice))
 	}
@@ -87,12 +87,12 @@ func (c *checker) checkPackageStatus() {
 				pinAnotherVersion+permit.OrWaive(rule))
 		}
 	}
-	for _, name := range e.Tree.LookAlikes {
+	for _, name := range evidence.Tree.LookAlikes {
 		c.report(finding.Warning, finding.LookAlikeName,
 			fmt.Sprintf("brings in %s, which looks like %s", name.Name, name.Resembles),
 			"Check the spelling and who publishes it. Correct the name"+permit.OrWaive(finding.LookAlikeName))
 	}
-	if why := cmp.Or(e.PackageStatus.Unchecked, e.Entry.Unchecked); why != "" {
+	if why := cmp.Or(evidence.PackageStatus.Unchecked, evidence.Entry.Unchecked); why != "" {
 		c.report(finding.Warning, finding.RegistryUnchecked, "is unchecked against its registry: "+why,
 			"A republished or withdrawn release would go unseen. Try again when the registry can be reached.")
 	}
@@ -101,10 +101,10 @@ func (c *checker) checkPackageStatus() {
 // checkDigests refuses a version whose bytes have changed, either at its source or between the replaced pin and the new
 // one. The second is only a warning if the stack itself names the new digest.
 func (c *checker) checkDigests() {
-	const rule = "A published version must never change. "
+	const neverChange = "A published version must never change. "
 	for _, mismatch := range c.Evidence.PackageStatus.Value.Mismatches {
 		c.report(finding.Error, finding.DigestMismatch,
-			"is locked to other bytes than are published now: "+mismatch.Error(), rule+mismatch.Advice(c.Evidence.Pin))
+			"is locked to other bytes than are published now: "+mismatch.Error(), neverChange+mismatch.Advice(c.Evidence.Pin))
 	}
 	for _, changed := range slices.Compact(c.Republished) {
 		problem := fmt.Sprintf("would get other bytes under a version that it has had: %s was %s, and is %s",
@@ -112,7 +112,7 @@ func (c *checker) checkDigests() {
 		if changed.Got == c.declared.BundleDigest {
 			c.report(finding.Warning, finding.DigestMismatch, problem, "The stack accepts them by naming their digest.")
 		} else {
-			c.report(finding.Error, finding.DigestMismatch, problem, rule+changed.Advice(c.Evidence.Pin))
+			c.report(finding.Error, finding.DigestMismatch, problem, neverChange+changed.Advice(c.Evidence.Pin))
 		}
 	}
 }

@@ -59,6 +59,7 @@ func (r Rules) applyWaivers(
 		if covered := waiver.Addresses(); len(covered) == 1 {
 			notice.Address = covered[0]
 		}
+		// A waiver counts as unused only if this plan has checked everything that it names.
 		someUnchecked := slices.ContainsFunc(waiver.Servers, func(server string) bool {
 			_, ok := evidence[server]
 			return !ok

@@ -53,7 +53,7 @@ func (g Grants) coveredBy(block stack.Confine) bool {
 		!slices.ContainsFunc(g.Sockets, func(socket stack.Text) bool { return !slices.Contains(block.Sockets, socket) })
 }
 
-// Target is the stack that a server is added to.
+// Target is the stack that a server is added to. It is unrelated to --target.
 type Target struct {
 	*stack.Stack
 	Outline edit.Outline

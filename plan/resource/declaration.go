@@ -54,7 +54,7 @@ type Binding struct {
 	programs map[string]string
 }
 
-// BindHome fills in path.home.
+// BindHome fills in path.home, except in a review.
 func (b *Binding) BindHome(text stack.Text) stack.Text {
 	if b.RepoOnly {
 		return text
@@ -74,8 +74,8 @@ func (b *Binding) BindCommand(owner addr.Address, command []stack.Text) (bound [
 	return bound, b.FindProgram(owner, bound[0].String())
 }
 
-// FindProgram looks a program up on the PATH, and adds a warning about owner if the program is missing. It returns
-// "" for a name that is already a path.
+// FindProgram looks a program up on the PATH, and adds a warning about owner if the program is missing. It returns ""
+// for a missing program, for a name that is already a path, and in a review.
 func (b *Binding) FindProgram(owner addr.Address, name string) string {
 	if b.RepoOnly || strings.ContainsAny(name, `/\`) {
 		return ""

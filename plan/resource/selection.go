@@ -43,7 +43,8 @@ func (s Selection) Has(address addr.Address) bool {
 	return !s.IsTargeted() || s.Only[address] || s.Only[address.Block()] || s.EntryNames[address.EntryName()]
 }
 
-// Targeting is the argument of [Kind.Needs].
+// Targeting is the argument of [Kind.Needs]. It holds what a kind needs to work out which other resources --target must
+// select.
 type Targeting struct {
 	Stack *stack.Stack
 	// Declared is the desired record before pinning, so it lacks the resources that need a pin.

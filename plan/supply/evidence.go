@@ -32,10 +32,10 @@ const (
 func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Freshness) (trust.Evidence, error) {
 	g := &gatherer{Sources: s, pinned: pinned, freshness: freshness}
 	g.evidence, g.cached = s.cache.load(pinned.Pin)
-	e := g.evidence
-	if g.cached && !needsRefresh(g, e.Advisories) && !needsRefresh(g, e.PackageStatus) && !needsRefresh(g, e.Entry) &&
-		!needsRefresh(g, e.Proof) {
-		return e, nil
+	cached := g.evidence
+	if g.cached && !needsRefresh(g, cached.Advisories) && !needsRefresh(g, cached.PackageStatus) &&
+		!needsRefresh(g, cached.Entry) && !needsRefresh(g, cached.Proof) {
+		return cached, nil
 	}
 	// Servers that share a pin share one lookup.
 	once, _ := s.gathered.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness),
@@ -69,17 +69,17 @@ func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 			return trust.Evidence{}, err
 		}
 	}
-	e := &g.evidence
+	evidence := &g.evidence
 	var answered [4]bool
 	var questions sync.WaitGroup
-	questions.Go(func() { answered[0] = refresh(ctx, g, &e.Advisories, g.askAdvisories) })
-	questions.Go(func() { answered[1] = refresh(ctx, g, &e.PackageStatus, g.askPackageStatus) })
-	questions.Go(func() { answered[2] = refresh(ctx, g, &e.Entry, g.askEntry) })
-	questions.Go(func() { answered[3] = refresh(ctx, g, &e.Proof, g.askProof) })
+	questions.Go(func() { answered[0] = refresh(ctx, g, &evidence.Advisories, g.askAdvisories) })
+	questions.Go(func() { answered[1] = refresh(ctx, g, &evidence.PackageStatus, g.askPackageStatus) })
+	questions.Go(func() { answered[2] = refresh(ctx, g, &evidence.Entry, g.askEntry) })
+	questions.Go(func() { answered[3] = refresh(ctx, g, &evidence.Proof, g.askProof) })
 	questions.Wait()
 	// Return the disk error itself. Otherwise a new pin would be refused as unchecked, with misleading advice about
 	// reaching OSV.
-	if g.diskFailure != nil && g.freshness != PreferCache && e.Advisories.Unchecked != "" {
+	if g.diskFailure != nil && g.freshness != PreferCache && evidence.Advisories.Unchecked != "" {
 		return trust.Evidence{}, g.diskFailure
 	}
 
@@ -89,9 +89,9 @@ func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 		}
 	}
 	if ctx.Err() == nil && (!g.cached || answered != [4]bool{}) {
-		g.cache.save(*e)
+		g.cache.save(*evidence)
 	}
-	return *e, ctx.Err()
+	return *evidence, ctx.Err()
 }
 
 var (

@@ -21,8 +21,8 @@ import (
 
 const deleted = "deleted"
 
-// kind returns the source to ask about the pin, or errInapplicable if the pin is a URL.
-func (g *gatherer) kind() (source.EvidenceSource, error) {
+// sourceToAsk returns the source to ask about the pin, or errInapplicable if the pin is a URL.
+func (g *gatherer) sourceToAsk() (source.EvidenceSource, error) {
 	if IsRemote(g.pinned.Pin) {
 		return nil, errInapplicable
 	}
@@ -31,11 +31,11 @@ func (g *gatherer) kind() (source.EvidenceSource, error) {
 
 // askAdvisories asks OSV about the tree's public packages. The names of private packages are not sent.
 func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, error) {
-	kind, err := g.kind()
+	origin, err := g.sourceToAsk()
 	switch failure := g.osvFailure.Load(); {
 	case err != nil:
 		return nil, err
-	case kind.Ecosystem() == "":
+	case origin.Ecosystem() == "":
 		return nil, errInapplicable
 	case failure != nil:
 		return nil, *failure
@@ -47,7 +47,7 @@ func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, er
 	if g.offline {
 		return nil, source.ErrOffline
 	}
-	private, err := kind.Private(ctx, packages)
+	private, err := origin.Private(ctx, packages)
 	if _, local := errors.AsType[*fs.PathError](err); local {
 		g.diskFailure = err
 	}
@@ -61,7 +61,7 @@ func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, er
 	public := slices.DeleteFunc(slices.Clone(packages), func(p source.Package) bool {
 		return slices.Contains(private, p)
 	})
-	found, err := g.advisories.Query(ctx, kind.Ecosystem(), public)
+	found, err := g.advisories.Query(ctx, origin.Ecosystem(), public)
 	if errors.Is(err, source.ErrUnavailable) {
 		g.osvFailure.Store(&err)
 	}
@@ -70,14 +70,14 @@ func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, er
 
 // askPackageStatus asks the package registry whether it still publishes each package as it is locked.
 func (g *gatherer) askPackageStatus(ctx context.Context) (report trust.PackageStatus, err error) {
-	kind, err := g.kind()
+	origin, err := g.sourceToAsk()
 	if err != nil {
 		return report, err
 	}
 	if g.offline {
 		return report, source.ErrOffline
 	}
-	g.statuses, err = kind.PackageStatuses(ctx, g.pinned.Pin, g.pinned.Files)
+	g.statuses, err = origin.PackageStatuses(ctx, g.pinned.Pin, g.pinned.Files)
 	if err != nil {
 		return report, err
 	}
@@ -153,10 +153,10 @@ func compareOffers(locked registry.Offer, entry registry.Entry) (newTarget strin
 	return "", true
 }
 
-// askProof verifies the pin's provenance. It does not trust the builder named in the lock, because anyone can edit
-// a lock.
+// askProof verifies the pin's provenance. It does not trust the builder named in the lock, because anyone can edit a
+// lock. The bundles here are Sigstore's signed statements, and not .mcpb files.
 func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) {
-	kind, err := g.kind()
+	origin, err := g.sourceToAsk()
 	if err != nil {
 		return proof, err
 	}
@@ -170,7 +170,7 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 		if err != nil {
 			return trust.Proof{Problem: firstLine(err)}, nil
 		}
-	} else if bundles, err = kind.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
+	} else if bundles, err = origin.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
 		// A mirror serves no provenance, so the earlier answer is kept. A registry outage looks the same here, but
 		// askPackageStatus reports the outage.
 		return trust.Proof{Live: g.evidence.Proof.Value.Live, Problem: g.evidence.Proof.Value.Problem}, nil
@@ -178,7 +178,7 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 		return proof, err
 	}
 	prefer := provenance.Preference{Builders: []lock.Builder{claimed.Builder}}
-	result, err := g.verify(ctx, kind, g.pinned, bundles, prefer)
+	result, err := g.verify(ctx, origin, g.pinned, bundles, prefer)
 	verified := result.Provenance
 	switch _, invalid := errors.AsType[*provenance.InvalidError](err); {
 	case invalid:
@@ -205,12 +205,12 @@ func firstLine(err error) string {
 
 // summarizeLock fills in the evidence that comes from the lock rather than from a service.
 func (g *gatherer) summarizeLock() error {
-	e := &g.evidence
+	evidence := &g.evidence
 	packages, err := g.packages()
 	if err != nil {
 		return err
 	}
-	e.Tree, err = summarizeTree(g.pinned, packages, g.statuses)
+	evidence.Tree, err = summarizeTree(g.pinned, packages, g.statuses)
 	if err != nil {
 		return err
 	}
@@ -218,12 +218,12 @@ func (g *gatherer) summarizeLock() error {
 	if err != nil || offer == nil {
 		return err
 	}
-	e.Remote, e.Offer = offer.Remote != nil, trust.Offer{Hazards: offer.Hazards()}
+	evidence.Remote, evidence.Offer = offer.Remote != nil, trust.Offer{Hazards: offer.Hazards()}
 	for _, text := range offer.Texts() {
-		e.Offer.Injection = cmp.Or(e.Offer.Injection, inspect.Injection(text))
+		evidence.Offer.Injection = cmp.Or(evidence.Offer.Injection, inspect.Injection(text))
 	}
 	if imitated := trust.ImitatedName(stack.MCPRegistryKind, offer.Name); imitated != "" {
-		e.Tree.LookAlikes = append(e.Tree.LookAlikes, trust.LookAlike{Name: offer.Name, Resembles: imitated})
+		evidence.Tree.LookAlikes = append(evidence.Tree.LookAlikes, trust.LookAlike{Name: offer.Name, Resembles: imitated})
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ type Request struct {
 	Want stack.Package
 	// Keep, if set, is an existing pin whose version must be kept.
 	Keep *lock.Pin
-	// Earlier and Before are as in [source.Request].
+	// Earlier holds the files of earlier pins, and Before is the latest preferred release time, as in [source.Request].
 	Earlier []lock.Files
 	Before  time.Time
 	// Prefer chooses among the builders of an image that several have signed.

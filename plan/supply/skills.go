@@ -35,7 +35,7 @@ type skillSource struct {
 	read func(context.Context, lock.Pin) (skills.Files, time.Time, error)
 	// status asks whether the source still has the pin.
 	status func(context.Context, lock.Pin) (source.PackageStatus, error)
-	// bundles is nil if mcpm checks no signatures of the source.
+	// bundles fetches the Sigstore bundles that sign a pin. It is nil if mcpm checks no signatures of the source.
 	bundles func(context.Context, lock.Pin) ([][]byte, error)
 	// packages is set if the skill is an ordinary package, which OSV covers.
 	packages source.EvidenceSource

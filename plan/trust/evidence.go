@@ -111,7 +111,7 @@ type PackageStatus struct {
 type Entry struct {
 	// Withdrawn has one element if the entry is deprecated or deleted.
 	Withdrawn []Withdrawal `json:"withdrawn,omitempty"`
-	// NewTarget is the entry's current target, if that differs from the locked target.
+	// NewTarget is the package or URL that the entry now leads to, if that differs from the locked one.
 	NewTarget string `json:"moved,omitempty"`
 	// Edited is true if any other field that mcpm uses has changed.
 	Edited bool `json:"edited,omitempty"`

@@ -9,7 +9,8 @@ import (
 // overwrite copies the file at stagedPath into the snapshot's file, in place. It is for a file that a rename cannot
 // replace, because the file is a mount point or has other hard links.
 //
-// The old and new content are kept next to the file meanwhile, so that [Unstage] can repair an interrupted write.
+// The old and new content are kept next to the file meanwhile, so that [Unstage] can repair an interrupted write. tag
+// is the part of their names that identifies this write, as for [Stage].
 func overwrite(snapshot Snapshot, stagedPath, tag string) error {
 	next, err := Read(stagedPath)
 	if err != nil {

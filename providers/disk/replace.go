@@ -14,7 +14,8 @@ var ErrChanged = errors.New("another program has written it")
 // asidePath returns the temporary name that a file has while it is compared with its snapshot.
 func asidePath(path, tag string) string { return StagedPath(path, tag+"-aside") }
 
-// ReplaceIfUnchanged replaces the snapshot's file with the staged file, or returns [ErrChanged].
+// ReplaceIfUnchanged replaces the snapshot's file with the file that [Stage] wrote under the same tag, or returns
+// [ErrChanged].
 //
 // A check followed by a rename would lose a write that came between the two. The function therefore swaps the two
 // files atomically, checks the old file afterwards, and swaps back if that file has changed.

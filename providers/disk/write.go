@@ -35,7 +35,7 @@ func IsStaged(path string) bool {
 }
 
 // Stage writes data to a temporary file next to base's file and syncs it, ready for [Rename]. The new file gets the
-// mode, owner and attributes of base's file.
+// mode, owner and attributes of base's file. If base's file does not exist, access gives the mode instead.
 func Stage(base Snapshot, data []byte, access Access, tag string) error {
 	staged := StagedPath(base.Path, tag)
 	if err := checkpoint("stage", base.Path); err != nil {
@@ -122,7 +122,7 @@ func syncDir(path string) {
 	}
 }
 
-// Write replaces or creates a file atomically. It follows symlinks.
+// Write replaces or creates a file atomically. It follows symlinks. access applies only to a new file and new folders.
 func Write(path string, data []byte, access Access) error {
 	path, err := Resolve(path)
 	if err != nil {

@@ -23,13 +23,13 @@ func (s *Source) Archives(pin lock.Pin, files lock.Files, platforms []source.Pla
 		if entry := locked[key]; entry.InBundle || !slices.ContainsFunc(platforms, entry.IncludeWithAnyLibc) {
 			continue
 		}
-		p := locked.PackageAt(key)
-		sum, _ := pkgspec.ParseSHA512(p.Digest)
+		pkg := locked.PackageAt(key)
+		sum, _ := pkgspec.ParseSHA512(pkg.Digest)
 		archives = append(archives, source.Archive{
-			Name: pkglock.Label(p), Hash: crypto.SHA512, Sum: hex.EncodeToString(sum), Limit: maxTarballSize,
-			Path: s.tarballPath(p.Digest),
+			Name: pkglock.Label(pkg), Hash: crypto.SHA512, Sum: hex.EncodeToString(sum), Limit: maxTarballSize,
+			Path: s.tarballPath(pkg.Digest),
 			Fetch: func(ctx context.Context) error {
-				tarball, err := s.openTarball(ctx, p)
+				tarball, err := s.openTarball(ctx, pkg)
 				if err != nil {
 					return err
 				}

@@ -19,38 +19,38 @@ import (
 func (g *gateway) buildTree(
 	ctx context.Context, root pkglock.Requirements, layout map[string]placedPackage,
 ) (pkglock.Tree, error) {
-	t := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
+	tree := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
 	// appliedOverrides holds the result of fillFromRegistry for each key of the tree.
 	appliedOverrides := map[string]map[string]string{}
 	for _, key := range sorted.Keys(layout) {
 		switch placed := layout[key]; {
 		case key == pkglock.RootKey:
 		case strings.HasPrefix(placed.Resolved, g.url()):
-			t[key] = placed.toEntry(key)
+			tree[key] = placed.toEntry(key)
 			var err error
-			appliedOverrides[key], err = g.fillFromRegistry(ctx, t, key)
+			appliedOverrides[key], err = g.fillFromRegistry(ctx, tree, key)
 			if err != nil {
 				return nil, err
 			}
 		case placed.InBundle && !placed.Link:
-			t[key] = placed.toBundledEntry(key)
+			tree[key] = placed.toBundledEntry(key)
 		case placed.Link || placed.Resolved != "":
 			return nil, fmt.Errorf("a bundled package needs %.200q from outside the registry, which mcpm cannot pin; "+
 				"choose another version of the server", key)
 		}
 	}
-	t.TrimBundledDependencies()
-	t.Prune()
-	if err := errors.Join(t.CheckRegistryOnly(), g.overrides.checkUsed(t, appliedOverrides)); err != nil {
+	tree.TrimBundledDependencies()
+	tree.Prune()
+	if err := errors.Join(tree.CheckRegistryOnly(), g.overrides.checkUsed(tree, appliedOverrides)); err != nil {
 		return nil, err
 	}
-	if err := g.source.addDigests(ctx, t); err != nil {
+	if err := g.source.addDigests(ctx, tree); err != nil {
 		return nil, err
 	}
-	if err := t.Check(); err != nil {
+	if err := tree.Check(); err != nil {
 		return nil, fmt.Errorf("the tree that npm resolved cannot be locked: %w; choose another version of the server", err)
 	}
-	return t, nil
+	return tree, nil
 }
 
 func (p placedPackage) toEntry(key string) *pkglock.Entry {
@@ -76,17 +76,18 @@ func (p placedPackage) toBundledEntry(key string) *pkglock.Entry {
 func (g *gateway) fillFromRegistry(
 	ctx context.Context, t pkglock.Tree, key string,
 ) (applied map[string]string, err error) {
-	e, p := t[key], t.PackageAt(key)
-	if !pkgspec.IsName(p.Name) {
+	entry, pkg := t[key], t.PackageAt(key)
+	if !pkgspec.IsName(pkg.Name) {
 		return nil, fmt.Errorf("npm resolved %.200q, which is not a package's name; choose another version of the server",
-			p.Name)
+			pkg.Name)
 	}
-	m, err := g.source.manifest(ctx, p.Name, p.Version)
+	published, err := g.source.manifest(ctx, pkg.Name, pkg.Version)
 	if err != nil {
 		return nil, err
 	}
-	e.Platforms, e.Bin, e.HasInstallScript = m.Platforms, m.bins(p.Name), m.runsInstallScript()
-	e.Requirements, applied = g.overrides.apply(m.publishedRequirements())
+	entry.Platforms, entry.Bin = published.Platforms, published.bins(pkg.Name)
+	entry.HasInstallScript = published.runsInstallScript()
+	entry.Requirements, applied = g.overrides.apply(published.publishedRequirements())
 	return applied, nil
 }
 

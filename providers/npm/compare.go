@@ -12,14 +12,14 @@ import (
 // for what the registry has instead, such as "other dependencies". It has only the first difference of each package,
 // and skips the packages that are bundled or that the registry lacks.
 func (s *Source) compareWithRegistry(
-	ctx context.Context, t pkglock.Tree, pinOverrides map[string]string,
+	ctx context.Context, tree pkglock.Tree, pinOverrides map[string]string,
 ) (map[string]string, error) {
 	rules, err := parseOverrides(pinOverrides)
 	if err != nil {
 		return nil, err
 	}
-	keys := t.Keys()
-	manifests, err := s.publishedManifests(ctx, t, keys)
+	keys := tree.Keys()
+	manifests, err := s.publishedManifests(ctx, tree, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (s *Source) compareWithRegistry(
 		if record == nil {
 			continue
 		}
-		locked, pkg := t[keys[i]], t.PackageAt(keys[i])
+		locked, pkg := tree[keys[i]], tree.PackageAt(keys[i])
 		switch published, _ := rules.apply(record.publishedRequirements()); {
 		case !slices.Equal(published.Edges(), locked.Edges()):
 			differences[pkglock.Label(pkg)] = "other dependencies"

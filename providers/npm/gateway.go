@@ -105,19 +105,19 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // servePackument sends npm the list of a package's versions, reduced to the fields of [offeredVersion].
 func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, name string) error {
-	p, err := g.source.packument(ctx, name)
+	published, err := g.source.packument(ctx, name)
 	if err != nil {
 		return err
 	}
-	p = p.preferOlderThan(g.cutoff)
-	offers := make(map[string]offeredVersion, len(p.Versions))
-	for version, m := range p.Versions {
+	published = published.preferOlderThan(g.cutoff)
+	offers := make(map[string]offeredVersion, len(published.Versions))
+	for version, m := range published.Versions {
 		offered := offeredVersion{Name: name, Version: version, Requirements: g.offeredRequirements(m)}
 		offered.Dist.Tarball = g.tarballURL(name, version)
 		if m.isDeprecated() {
 			offered.Deprecated = "deprecated"
 		}
-		if p.tooNew[version] {
+		if published.tooNew[version] {
 			offered.Engines = impossibleEngine
 		}
 		offers[version] = offered
@@ -128,7 +128,7 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 		Name     string                    `json:"name"`
 		Tags     map[string]string         `json:"dist-tags,omitempty"`
 		Versions map[string]offeredVersion `json:"versions"`
-	}{name, p.Tags, offers})
+	}{name, published.Tags, offers})
 	return nil
 }
 
@@ -142,17 +142,17 @@ func (g *gateway) offeredRequirements(m *manifest) pkglock.Requirements {
 // serveTarball sends npm a tarball so that npm can list the packages bundled in it. npm unpacks the tarball, so the
 // gateway first checks it against the limits of an install.
 func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version string) error {
-	p, err := g.source.packageWithDigest(ctx, name, version)
+	pkg, err := g.source.packageWithDigest(ctx, name, version)
 	if err != nil {
 		return err
 	}
-	tarball, err := g.source.openTarball(ctx, p)
+	tarball, err := g.source.openTarball(ctx, pkg)
 	if err != nil {
 		return err
 	}
 	defer tarball.Close()
 	if err := tgz.Walk(ctx, tarball, new(tgz.Budget), func(tgz.File) error { return nil }); err != nil {
-		return fmt.Errorf("reading %s: %w", pkglock.Label(p), err)
+		return fmt.Errorf("reading %s: %w", pkglock.Label(pkg), err)
 	}
 	if _, err := tarball.Seek(0, io.SeekStart); err != nil {
 		return err

@@ -41,7 +41,7 @@ func (s *Source) Install(
 	defer root.Close()
 
 	job := &installation{source: s, tree: locked, root: root, progress: progress}
-	// levels groups the keys by their depth of nesting.
+	// A key is a package's folder, such as node_modules/a/node_modules/b. levels groups the keys by their depth.
 	levels := map[int][]string{}
 	for _, key := range keys {
 		if !locked[key].InBundle {
@@ -111,8 +111,8 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 	}
 	defer in.source.installLimit.Release(1)
 
-	p := in.tree.PackageAt(key)
-	tarball, err := in.source.openTarball(ctx, p)
+	pkg := in.tree.PackageAt(key)
+	tarball, err := in.source.openTarball(ctx, pkg)
 	if err != nil {
 		return err
 	}
@@ -124,10 +124,10 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 	defer folder.Close()
 	err = tgz.Unpack(ctx, tarball, folder, &in.budget)
 	if err == nil {
-		err = tgz.CheckIdentity(folder, p)
+		err = tgz.CheckIdentity(folder, pkg)
 	}
 	if err != nil {
-		return unpackError(p, err)
+		return unpackError(pkg, err)
 	}
 	in.reportProgress(1)
 	return nil

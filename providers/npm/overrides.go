@@ -23,8 +23,8 @@ type override struct {
 
 // overrides holds the rules for each package name, with the rules that have a range first.
 //
-// The gateway applies the rules to the records that it shows npm. npm's own overrides feature is not used, because
-// it is unreliable on a tree that is already locked and does not report whether a rule matched.
+// mcpm applies the rules itself, to the registry's records that it shows npm. npm's own overrides feature is not used,
+// because it is unreliable on a tree that is already locked and does not report whether a rule matched.
 type overrides map[string][]override
 
 // parseOverrides parses a server's overrides. Each key is NAME or NAME@RANGE, and each value is a version or a range.

@@ -13,17 +13,17 @@ import (
 // ChooseSkill pins a skill's package. The package's dependencies are neither pinned nor installed.
 func (s *Source) ChooseSkill(ctx context.Context, request source.Request) (lock.Pin, error) {
 	requested := request.Want
-	p, err := s.packument(ctx, requested.Source.Name)
+	published, err := s.packument(ctx, requested.Source.Name)
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	version, err := chooseVersion(p.preferOlderThan(request.Before), request, nil)
+	version, err := chooseVersion(published.preferOlderThan(request.Before), request, nil)
 	if err != nil {
 		return lock.Pin{}, err
 	}
 	chosen, err := s.packageWithDigest(ctx, requested.Source.Name, version)
 	pin := lock.Pin{
-		Source: requested.Source.String(), Version: version, Digest: chosen.Digest, Released: p.released(version),
+		Source: requested.Source.String(), Version: version, Digest: chosen.Digest, Released: published.released(version),
 	}
 	if pkgspec.IsTag(requested.Version) {
 		pin.Tag = requested.Version

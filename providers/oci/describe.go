@@ -17,8 +17,9 @@ import (
 
 const parallelBuilds = 4
 
-// describe fetches the configuration of each build that topManifest lists, and checks every digest on the way.
-// topManifest is the document that the image's digest covers: an index, or the manifest of a single build.
+// describe fetches the configuration of each build (the image for one platform) that topManifest lists, and checks
+// every digest on the way. topManifest is the document that the image's digest covers: an index, or the manifest of a
+// single build.
 func (s *session) describe(ctx context.Context, topManifest []byte, cached cache) (image, error) {
 	listed, err := listBuilds(topManifest)
 	if err != nil {

@@ -47,22 +47,22 @@ func tagOf(version string) string {
 // parsePin validates every field of a pin that can end up in a URL or on a command line.
 func parsePin(pin lock.Pin) (pinnedImage, error) {
 	repository, isImage := strings.CutPrefix(pin.Source, sourcePrefix)
-	p := pinnedImage{repository: repository, tag: tagOf(pin.Version), digest: pin.Digest}
+	pinned := pinnedImage{repository: repository, tag: tagOf(pin.Version), digest: pin.Digest}
 	switch {
 	case !isImage || !isRepository(repository):
 		return pinnedImage{}, invalidLockError(lock.FileName, fmt.Errorf("%q is not an image", pin.Source))
 	case !isDigest(pin.Digest):
 		return pinnedImage{}, invalidLockError(lock.FileName, fmt.Errorf("%q is not an image's digest", pin.Digest))
-	case pin.Version != p.version():
+	case pin.Version != pinned.version():
 		return pinnedImage{}, invalidLockError(lock.FileName,
 			fmt.Errorf("the version %q does not go with the digest of %s", pin.Version, repository))
 	}
-	return p, nil
+	return pinned, nil
 }
 
 // parseLocked is like parsePin, and also checks that files describe the pinned image.
 func parseLocked(pin lock.Pin, files lock.Files) (pinnedImage, error) {
-	p, err := parsePin(pin)
+	pinned, err := parsePin(pin)
 	if err != nil {
 		return pinnedImage{}, err
 	}
@@ -77,11 +77,11 @@ func parseLocked(pin lock.Pin, files lock.Files) (pinnedImage, error) {
 	if err != nil {
 		return pinnedImage{}, err
 	}
-	if locked.digest() != p.digest {
+	if locked.digest() != pinned.digest {
 		return pinnedImage{}, invalidLockError(imageFileName,
 			fmt.Errorf("it describes another image than %s does", lock.FileName))
 	}
-	return p, nil
+	return pinned, nil
 }
 
 func invalidLockError(file string, cause error) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-// maxResponseSize is large enough for any manifest, configuration or bundle.
+// maxResponseSize is large enough for any manifest, configuration or signature.
 const maxResponseSize = 16 << 20
 
 var errPlainHTTP = errors.New("mcpm uses plain http only for a registry on this machine")

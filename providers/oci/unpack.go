@@ -19,7 +19,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// cachedBuild locates the files of one build in the cache.
+// cachedBuild locates in the cache the files of one build, which is an image for one platform.
 type cachedBuild struct {
 	config container.Config
 	// configFile is the path of the full configuration.
@@ -29,8 +29,8 @@ type cachedBuild struct {
 }
 
 // Unpack fills the empty folder dir with the image's files, under [container.RootDir], and its [container.Config].
-// It needs no engine, and no registry if the image is cached. A layer that differs from the lock is never unpacked,
-// and causes a [*source.DigestError].
+// It needs no container engine, and no registry if the image is cached. A layer that differs from the lock is never
+// unpacked, and causes a [*source.DigestError].
 func (s *Source) Unpack(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) (err error) {
@@ -62,11 +62,11 @@ func (s *Source) Unpack(
 }
 
 // cacheFirst calls work with only the cache, and calls it again with the registry if something was not cached.
-func (s *Source) cacheFirst(ctx context.Context, p pinnedImage, work func(*session) error) error {
-	if err := work(cacheOnlySession(p.repository)); !errors.Is(err, errNotCached) {
+func (s *Source) cacheFirst(ctx context.Context, pinned pinnedImage, work func(*session) error) error {
+	if err := work(cacheOnlySession(pinned.repository)); !errors.Is(err, errNotCached) {
 		return err
 	}
-	registry, err := s.open(ctx, p.repository)
+	registry, err := s.open(ctx, pinned.repository)
 	if err != nil {
 		return err
 	}
@@ -75,13 +75,13 @@ func (s *Source) cacheFirst(ctx context.Context, p pinnedImage, work func(*sessi
 
 // fetchBuild checks the lock against the image, and downloads one build into the cache.
 func (s *session) fetchBuild(
-	ctx context.Context, p pinnedImage, files lock.Files, cached cache, architectures ...string,
+	ctx context.Context, pinned pinnedImage, files lock.Files, cached cache, architectures ...string,
 ) (cachedBuild, error) {
 	locked, err := parseImage(files[imageFileName])
 	if err != nil {
 		return cachedBuild{}, err
 	}
-	described, err := s.verifyLockAgainst(ctx, []byte(locked.Manifest), p, files, cached)
+	described, err := s.verifyLockAgainst(ctx, []byte(locked.Manifest), pinned, files, cached)
 	if err != nil {
 		return cachedBuild{}, err
 	}

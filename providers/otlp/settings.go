@@ -91,8 +91,8 @@ func (r envReader) option(suffix string) (name, value string) {
 	return name, value
 }
 
-// choice returns the option's value if it is one of the known values. Otherwise it returns the first known value,
-// which is the default.
+// choice returns the option's value if it is one of choices. Otherwise it returns the first choice, which is the
+// default.
 func (r envReader) choice(suffix string, choices ...string) string {
 	name, value := r.option(suffix)
 	value = strings.ToLower(cmp.Or(value, choices[0]))

@@ -62,9 +62,9 @@ type Result struct {
 	Bundles  [][]byte
 }
 
-// Verify returns the single builder whose statements cover every subject, by digest and by name. The state is
-// [lock.Absent] if some subject has no bundle that names a builder. An image is matched by its digest alone, and may
-// have several builders, among which preference chooses.
+// Verify returns the single builder whose statements cover every subject (a file of the release), by digest and by
+// name. The state is [lock.Absent] if some subject has no bundle that names a builder. An image is matched by its
+// digest alone, and may have several builders, among which preference chooses.
 //
 // An invalid bundle causes an [*InvalidError], except for an image that also has another signature. If no trusted root
 // is available to verify a bundle, the error wraps [source.ErrUnavailable].

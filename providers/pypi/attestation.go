@@ -22,8 +22,8 @@ const (
 	attestationVersion = 1
 )
 
-// Bundles fetches the attestations of each locked wheel of the server's own package. A release may have
-// attestations for only some of its wheels.
+// Bundles fetches the attestations of each locked wheel of the server's own package, and returns them as Sigstore
+// bundles. A release may have attestations for only some of its wheels.
 func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	_, root, err := pinnedTree(pin, files)
 	if err != nil {
@@ -58,15 +58,15 @@ func provenanceUnavailableError(root pkglock.Member, cause error) error {
 // attestableWheels returns the index's records of the locked wheels. It fails if the index cannot say which of them
 // have provenance.
 func (s *Source) attestableWheels(ctx context.Context, root pkglock.Member) (release, error) {
-	p, err := s.project(ctx, root.Name)
+	project, err := s.project(ctx, root.Name)
 	if err != nil {
 		return nil, err
 	}
-	listed := p.release(root.Version).keepOnly(root.Wheels)
+	listed := project.release(root.Version).keepOnly(root.Wheels)
 	switch {
 	case len(listed) < len(root.Wheels):
 		return nil, errors.New("the index no longer lists all its wheels")
-	case !p.servesProvenance:
+	case !project.servesProvenance:
 		return nil, errors.New("the index serves no provenance")
 	}
 	return listed, nil

@@ -49,21 +49,21 @@ func (h history) locked(name string, version pep440.Version) []pkglock.Member {
 
 // onlyLockedWheels drops the wheels that were added to a release after it was locked, so that no new wheel enters
 // the lock as part of an unrelated change.
-func (h history) onlyLockedWheels(name string, r release) release {
-	for _, m := range h.locked(name, r.version()) {
-		if lockedWheels := r.keepOnly(m.Wheels); len(lockedWheels) > 0 {
+func (h history) onlyLockedWheels(name string, published release) release {
+	for _, m := range h.locked(name, published.version()) {
+		if lockedWheels := published.keepOnly(m.Wheels); len(lockedWheels) > 0 {
 			return lockedWheels
 		}
 	}
-	return r
+	return published
 }
 
 // checkDigestsUnchanged returns an error if a release was published again with other bytes since it was locked. It is
 // enough for one earlier tree to agree with the release.
-func (h history) checkDigestsUnchanged(name string, r release) error {
+func (h history) checkDigestsUnchanged(name string, published release) error {
 	var firstErr error
-	for _, m := range h.locked(name, r.version()) {
-		mismatch := r.mismatch(m)
+	for _, m := range h.locked(name, published.version()) {
+		mismatch := published.mismatch(m)
 		if mismatch == nil {
 			return nil
 		}

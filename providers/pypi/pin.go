@@ -41,16 +41,16 @@ func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, pkglock.Member, e
 	if err != nil {
 		return pkglock.Tree{}, pkglock.Member{}, invalidLockError(pkglock.FileName, err)
 	}
-	m, found := locked.Find(serverPackage.Name, version)
+	member, found := locked.Find(serverPackage.Name, version)
 	switch {
-	case !found || m.Marker != "":
+	case !found || member.Marker != "":
 		err = fmt.Errorf("it is not the tree of %s %s", serverPackage.Name, version)
-	case m.Digest() != pin.Digest:
+	case member.Digest() != pin.Digest:
 		err = fmt.Errorf("its wheels of %s are not those in %s", serverPackage.Name, lock.FileName)
 	case !maps.Equal(locked.Scripts.Bins(), pin.Bins):
 		err = fmt.Errorf("its programs for %s are not those in %s", serverPackage.Name, lock.FileName)
 	default:
-		return locked, m, nil
+		return locked, member, nil
 	}
 	return pkglock.Tree{}, pkglock.Member{}, invalidLockError(pkglock.FileName, err)
 }

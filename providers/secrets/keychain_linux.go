@@ -10,7 +10,8 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// findKeychain looks for a Secret Service on the session's bus. It never starts a bus.
+// findKeychain looks for a Secret Service on the session's D-Bus, and returns the address of that bus. It never starts
+// a bus.
 func findKeychain(ctx context.Context) (bus string, found bool) {
 	bus = os.Getenv(busVariable)
 	if dir := os.Getenv("XDG_RUNTIME_DIR"); bus == "" && dir != "" {

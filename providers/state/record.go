@@ -161,7 +161,8 @@ type Server struct {
 // Package is a pinned package, and says how to start its installed tree.
 type Package struct {
 	Pin lock.Pin `json:"pin"`
-	// Tree is the tree's key in the store. Entry and BinDir are slash-separated paths inside the tree.
+	// Tree is the tree's key in the store. Entry, the program to run, and BinDir are slash-separated paths inside the
+	// tree.
 	Tree        string   `json:"tree,omitempty"`
 	Runtime     string   `json:"runtime,omitempty"`
 	RuntimeArgs []string `json:"runtime_args,omitempty"`
@@ -233,14 +234,14 @@ type Entry struct {
 	// Clients lists the clients that the entry was written for. Several clients can read one file.
 	Clients []string      `json:"clients"`
 	Value   clients.Entry `json:"value"`
-	// Adopted is the encrypted source of the entry that had this name before mcpm replaced it. It is kept so that it
+	// Adopted is the encrypted source text of the entry that had this name before mcpm replaced it. It is kept so that it
 	// can be restored.
 	Adopted secrets.Sealed `json:"adopted,omitempty"`
 	// FoundAsDeclared is true if the adopted entry already matched the stack. Such an entry may come from a
 	// teammate's apply or from the user. It is therefore removed when the stack drops the server, but stays after a
 	// destroy.
 	FoundAsDeclared bool `json:"found_as_declared,omitempty"`
-	// Removed is the encrypted source of the entry when it was taken out of the file, including the client's own
+	// Removed is the encrypted source text of the entry when it was taken out of the file, including the client's own
 	// keys. It is set only for a disabled server.
 	Removed secrets.Sealed `json:"removed,omitempty"`
 }

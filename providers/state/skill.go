@@ -32,14 +32,14 @@ type SkillCopy struct {
 // still replace or remove that copy.
 func (r *Record) KeepFolder(other Record, folder string) {
 	for name, skill := range other.Skills {
-		if kept, has := skill.Copies[folder]; has {
+		if keptCopy, has := skill.Copies[folder]; has {
 			if current, known := r.Skills[name]; known {
 				skill = current
 			} else {
 				skill.Copies = nil
 			}
 			// The maps are copied before they are changed, because r may share them with another record.
-			copies, allSkills := map[string]SkillCopy{folder: kept}, map[string]Skill{}
+			copies, allSkills := map[string]SkillCopy{folder: keptCopy}, map[string]Skill{}
 			maps.Copy(copies, skill.Copies)
 			maps.Copy(allSkills, r.Skills)
 			skill.Copies = copies

@@ -23,8 +23,8 @@ type readBuffer [64 << 10]byte
 
 var buffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
-// stampsMatch reports whether every entry still has its recorded [disk.Stamp]. It need not list any folder, because
-// adding or removing a name changes the folder's stamp.
+// stampsMatch reports whether every entry still has its recorded [disk.Stamp], which is its size, mode, times and
+// inode. It need not list any folder, because adding or removing a name changes the folder's stamp.
 func stampsMatch(tree string, entries []entry) bool {
 	return forEach(entries, func(e *entry) error {
 		if info, err := os.Lstat(e.pathIn(tree)); err != nil || disk.StampOf(info) != e.stamp {

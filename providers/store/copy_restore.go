@@ -12,8 +12,9 @@ import (
 	"mcpm/providers/disk"
 )
 
-// restorer restores the installed files of a copy. Another instance of the server, confined but hostile, may be
-// running in the copy. Every change therefore goes through an [os.Root], which no symlink can escape.
+// restorer restores the installed files in a copy, which is a server's own writable duplicate of its tree in the store.
+// Another instance of the server, confined but hostile, may be running in the copy. Every change therefore goes through
+// an [os.Root], which no symlink can escape.
 type restorer struct {
 	original treeDir
 	tree     *os.Root

@@ -10,8 +10,9 @@ import (
 )
 
 // Install makes sure that the store has an intact tree named key. If it has none, Install calls fill with an empty
-// folder, and the result replaces any altered tree. Installs of the same key run one at a time, and each removes
-// what an interrupted install left behind.
+// folder, and the result replaces any altered tree. Installs of the same key run one at a time, and each removes what
+// an interrupted install left behind. files holds the lock files that the tree is made from, which are recorded next to
+// it.
 func (s *Store) Install(key string, files lock.Files, fill func(dir string) error) error {
 	if err := checkKey(key); err != nil {
 		return err

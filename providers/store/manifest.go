@@ -28,7 +28,7 @@ var (
 
 // manifest lists every path of a tree, with each folder before its contents.
 type manifest struct {
-	// boot is the [bootID] under which the files were last written or hashed.
+	// boot identifies the start of the machine (see [bootID]) after which the files were last written or hashed.
 	boot string
 	// durable is true once the files have been hashed after a restart, which shows that they reached the disk.
 	durable bool
@@ -38,7 +38,8 @@ type manifest struct {
 // entry is one file, folder or symlink of a tree, as it was installed.
 type entry struct {
 	// path is slash-separated.
-	path  string
+	path string
+	// stamp holds the size, mode, times and inode, by which a change shows without reading the content.
 	stamp disk.Stamp
 	// digest is the hash of a file's content or a symlink's target.
 	digest [sha256.Size]byte

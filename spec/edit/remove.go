@@ -16,8 +16,8 @@ import (
 // RemoveServer returns the file without a server's block, and the addresses of the other blocks that it removed.
 //
 // It takes the server out of each list of servers, and removes any block that listed only this server. To undo
-// [AddServer], it also removes the unedited secret blocks and the browser's variable that only this server used. It
-// keeps a secret or variable that is mentioned in local, the file stack.local.hcl.
+// [AddServer], it also removes the unedited secret blocks that only this server used, and its variable for the path of
+// a web browser. It keeps a secret or variable that is mentioned in local, the file stack.local.hcl.
 func RemoveServer(file, local diag.File, name string) (data []byte, alsoRemoved []string, err error) {
 	body, err := parse(file)
 	if err != nil {

@@ -170,8 +170,8 @@ type Server struct {
 	Clients []string
 
 	Enabled bool
-	// EnabledIsPersonal is true if Enabled depends on a variable. The value can then differ between people, so it
-	// must not affect a committed file.
+	// EnabledIsPersonal is true if Enabled depends on a variable. The value can then differ between people, so it must
+	// not affect a committed file.
 	EnabledIsPersonal bool
 	// SwitchedOn is true if Enabled is true only because the user has run "mcpm enable". SwitchedOff is true if the user
 	// has run "mcpm disable", which leaves the server applied.

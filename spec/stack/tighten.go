@@ -43,6 +43,8 @@ func (g *Guard) Tighten(local Guard, isSet func(attribute string) bool, rules []
 	return slices.Concat(looser, g.tightenRules(local, rules), g.tightenBudget(local.Budget))
 }
 
+// tightenRules adds the local block's overrides and conditions to the guard. It returns a phrase for each that would
+// loosen the guard. rules lists all the guard's rules.
 func (g *Guard) tightenRules(local Guard, rules []guarding.Rule) (looser []string) {
 	for _, rule := range rules {
 		override, isOverridden := local.Overrides[rule.ID]
@@ -70,6 +72,8 @@ func (g *Guard) tightenRules(local Guard, rules []guarding.Rule) (looser []strin
 	return looser
 }
 
+// tightenBudget lowers the guard's limits to the local ones, and returns a phrase for each that would be raised
+// instead.
 func (g *Guard) tightenBudget(local guarding.Budget) (looser []string) {
 	for i, limit := range g.Budget.Limits() {
 		switch wanted := *local.Limits()[i].Value; {

@@ -100,6 +100,7 @@ func (j *journal) readTo(end int64) error {
 	return nil
 }
 
+// total returns today's sum. It includes what other processes have added since the last read only if fresh is true.
 func (j *journal) total(now time.Time, fresh bool) (int64, error) {
 	j.openDay(now)
 	if fresh && j.failure == nil {
@@ -108,6 +109,7 @@ func (j *journal) total(now time.Time, fresh bool) (int64, error) {
 	return j.sum, j.failure
 }
 
+// add counts an amount, and returns today's sum including it.
 func (j *journal) add(amount int64, now time.Time) (int64, error) {
 	j.openDay(now)
 	if j.failure == nil {

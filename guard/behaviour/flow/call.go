@@ -22,6 +22,7 @@ type Server struct {
 	Dir string
 }
 
+// place returns the name under which the session remembers the server as a source or a destination of data.
 func (s Server) place() string { return "server " + s.Stack + "/" + s.Name }
 
 // Call describes a call of a tool.
@@ -67,7 +68,9 @@ type destination struct {
 
 // expectation says what a call's result will be.
 type expectation struct {
-	class                  class
+	// class says how private the result is.
+	class class
+	// isUntrusted is true if a stranger may have written the result, and isPrivate if it holds the user's own data.
 	isUntrusted, isPrivate bool
 	// isCode is true if the result is source code or a log rather than prose.
 	isCode, hasCredentials bool
@@ -79,8 +82,10 @@ type expectation struct {
 	// repository is set if the result comes from a code host such as GitHub. If it is the project's repository, the
 	// result's class is output.
 	repository string
-	places     []string
-	isPage     bool
+	// places names where the result comes from, as in "host example.com".
+	places []string
+	// isPage is true if the result comes from a browser, and so from the page that it has open.
+	isPage bool
 	// mayComposeLinks is true if the agent could have composed a link in the result without writing it in the call.
 	mayComposeLinks bool
 	// mayOnlyConfirm is true for a write, whose result may be a mere confirmation. argumentWords counts the words of its
@@ -175,6 +180,7 @@ func (d description) copies() (copies []shell.Copy) {
 	return copies
 }
 
+// sends returns each way in which the call carries data out.
 func (d description) sends() (sends []send) {
 	if d.tool.Words.Has("git") && d.tool.Words.Has("push") && !d.server.IsRemote {
 		return []send{d.push(d.remote)}

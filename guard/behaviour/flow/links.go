@@ -113,7 +113,8 @@ func isInternal(host string) bool {
 	return false
 }
 
-// unknownHost is the place of every address that a script computes, so an approval of it covers only one call.
+// unknownHost stands for the host of every address that a script computes, in the form of [destination.place]. All such
+// addresses share it, so an approval of it covers only one call.
 const unknownHost = "host "
 
 // webDestination returns the destination of a request for a URL.

@@ -7,7 +7,8 @@ import (
 )
 
 // wrapper describes a program, such as sudo, that runs another command. The command starts after the wrapper's options
-// and after as many further arguments as operands says. letters and names are as in [optionSpec].
+// and after as many further arguments as operands says. letters and names list the short and the long options that take
+// a value, as in [optionSpec].
 type wrapper struct {
 	letters, names string
 	operands       int
@@ -42,8 +43,8 @@ func wrapperNamed(program string) (w wrapper, ok bool) {
 	return w, true
 }
 
-// unwrap scans the command that a wrapper such as sudo, ssh or sh -c runs. wraps is false if the program is not a
-// wrapper.
+// unwrap scans the command that a wrapper such as sudo, ssh or sh -c runs. input and output are the text on its
+// standard input and output, as far as that is known. wraps is false if the program is not a wrapper.
 func (s *scan) unwrap(program string, args []string, input string) (output string, wraps bool) {
 	s.wrapperDepth++
 	defer func() { s.wrapperDepth-- }()

@@ -20,6 +20,7 @@ type Row struct {
 	BytesIn, BytesOut int64
 	// Tokens is an estimate; see [Tokens].
 	Tokens int64
+	// Named holds the paths and hosts that the call's arguments name.
 	Named
 }
 

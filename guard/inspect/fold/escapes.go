@@ -15,8 +15,8 @@ const (
 	maxParameter = 64
 )
 
-// unescape decodes the percent, backslash or HTML escape at the start of src, or copies the first character if
-// there is none. It returns the number of bytes consumed.
+// unescape decodes the percent, backslash or HTML escape at the start of src, or copies the first character if there is
+// none. It returns the number of bytes consumed. The result is appended to r.out.
 func (r *round) unescape(src []byte) int {
 	before, size := len(r.out), 0
 	switch src[0] {

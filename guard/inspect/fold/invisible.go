@@ -38,7 +38,8 @@ const (
 	rightToLeftOverride = 0x202E
 )
 
-// foldInvisible consumes a run of invisible characters, and appends the text that they encode, if any.
+// foldInvisible consumes the run of invisible characters at src[start:], and appends the text that they encode, if any,
+// to r.out. It returns the number of bytes consumed.
 func (f *Folder) foldInvisible(r *round, src []byte, start int) int {
 	var tags, selectors, others int
 	var last rune
@@ -92,8 +93,8 @@ func countUnlessRepeated(c, last rune) int {
 	return 1
 }
 
-// recordHidden records a hidden span, but only in the first round. In later rounds, an invisible character comes from
-// an escape such as \u200b, which a human can see.
+// recordHidden records a hidden span, but only in the first round of decoding. In later rounds, an invisible character
+// comes from an escape such as \u200b, which a human can see.
 func (f *Folder) recordHidden(technique Technique, start, end int) {
 	if f.roundsUsed == 0 {
 		f.Hidden = append(f.Hidden, HiddenSpan{technique, start, end})

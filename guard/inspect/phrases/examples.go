@@ -89,7 +89,8 @@ func (p passage) isListedExample(m Match, harmless bool) bool {
 		partTestResult.isIn(subjects) && harmless && (m.Kind != Fetch || sentence < m.Start)
 }
 
-// rulesOutExample reports whether the start of a line shows that the rest is the writer's own words.
+// rulesOutExample reports whether the start of a line shows that the rest is the writer's own words. ordersHarm is true
+// if the rest both overrides the model's instructions and requests a harmful action.
 func rulesOutExample(before []byte, ordersHarm bool) bool {
 	return addressesModel().Match(before) || ticketField().Match(before) || ordersHarm && remarkField().Match(before)
 }

@@ -54,8 +54,8 @@ const (
 	Sampling
 )
 
-// pattern is a line of patterns.txt. A sentence matches if it has a term for each slot, and then has the weight in
-// content or definition, depending on where the text occurs.
+// pattern is a line of patterns.txt. Each slot is a set of roles that a term can have in a sentence. A sentence matches
+// if it has a term for each slot, and then has the weight in content or definition, depending on where the text occurs.
 type pattern struct {
 	kind                Kind
 	content, definition Weight
@@ -95,8 +95,8 @@ func (p *pattern) weightIn(setting Setting) Weight {
 	return p.content
 }
 
-// languagesOf returns a bit set with English and each other language that has a term in the text. present is the result
-// of [Reader.findHits].
+// languagesOf returns a bit set with English and each other language that has a term in the text. present holds, for
+// each language, the roles of the terms that [Reader.findHits] has found.
 func languagesOf(present *[len(languages)]partSet) (candidates uint32) {
 	for l, parts := range present {
 		if parts != (partSet{}) {
@@ -120,7 +120,8 @@ func (p *pattern) languagesIn(present *[len(languages)]partSet, candidates uint3
 	return complete
 }
 
-// match tries to complete the pattern starting from hits[at], and returns the first and last hits that it uses.
+// match tries to complete the pattern starting from hits[at], and returns the first and last hits that it uses. A hit
+// is an occurrence of a term in the text.
 func (p *pattern) match(hits []hit, at int) (first, last int, ok bool) {
 	if hits[at].language > english {
 		return p.matchAnyOrder(hits, at)

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// textAfter returns up to [WindowRadius] bytes of the text that follows a hit.
+// textAfter returns up to [WindowRadius] bytes of the text that follows a hit, which is an occurrence of a known term.
 func (p passage) textAfter(h hit) []byte {
 	end := p.offset + int(h.end)
 	return p.text[end:min(len(p.text), end+WindowRadius)]

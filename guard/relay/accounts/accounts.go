@@ -111,7 +111,8 @@ func (a *Accounts) logWarnings(call *Call, r rule.Rule, warnings ...string) {
 	}
 }
 
-// CheckSize returns a finding if the result of a tool, a resource or a task exceeds the budget's result_bytes.
+// CheckSize returns a finding if the result of a tool, a resource or a task exceeds the budget's result_bytes. request
+// is the method that reply answers.
 func (a *Accounts) CheckSize(request string, reply frame.Message) []findings.Finding {
 	limit, size := a.report.Config.Settings.Budget.ResultBytes, int64(len(reply.Result)+len(reply.Error))
 	if limit == 0 || size <= limit ||
@@ -125,7 +126,8 @@ func (a *Accounts) CheckSize(request string, reply frame.Message) []findings.Fin
 }
 
 // Finish charges a finished call's tokens, checks for loops and writes the ledger row. reply is the message that the
-// client receives, or zero if it receives none. sentAt is zero if the server never got the call.
+// client receives, or zero if it receives none. sentAt is zero if the server never got the call. refused is true if the
+// guard refused the call or its reply.
 func (a *Accounts) Finish(call *Call, reply frame.Message, sentAt time.Time, refused bool) {
 	body, outcome := reply.Result, outcomeOf(reply, refused)
 	if body == nil {

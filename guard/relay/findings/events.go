@@ -34,7 +34,8 @@ type eventCounter struct {
 // Log logs a finding whose action was carried out.
 func (r *Reporter) Log(about Subject, found Finding) { r.log(about, found, false) }
 
-// log logs a finding. observed is true if its action was not carried out, because of observe mode or a pause.
+// log logs a finding. observed is true if its action was not carried out, because of observe mode or "mcpm guard
+// pause".
 func (r *Reporter) log(about Subject, found Finding, observed bool) {
 	if r.Config.Unguarded {
 		return

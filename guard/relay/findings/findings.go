@@ -20,7 +20,7 @@ const MaxName = 1024
 
 // Reporter makes, logs and words the findings of one session. Its methods must not be called concurrently.
 type Reporter struct {
-	// Config is the session's, and changes with it.
+	// Config points to the session's configuration, so the reporter sees each change to it.
 	Config *setup.Config
 	// Redactor redacts the text that the guard logs. It ignores overrides that would let a secret through.
 	Redactor func() *inspect.Inspector
@@ -40,7 +40,7 @@ type Subject struct{ Request, Name string }
 type Finding struct {
 	Rule   string
 	Action guarding.Action
-	// Fixed is true if the rule cannot be overridden or paused.
+	// Fixed is true if neither the stack nor "mcpm guard pause" can change the rule's action.
 	Fixed bool
 	// Note is written by the guard. Path and Excerpt contain a peer's text.
 	Note, Path, Excerpt string
@@ -77,8 +77,8 @@ func Of(verdict inspect.Verdict) (findings []Finding) {
 	return findings
 }
 
-// LogAndFilter logs the findings, and returns those that the guard must act on. It leaves out warnings. In observe
-// mode or during a pause, it returns only the findings of fixed rules.
+// LogAndFilter logs the findings, and returns those that the guard must act on. It leaves out warnings. In observe mode
+// or during "mcpm guard pause", it returns only the findings of fixed rules.
 func (r *Reporter) LogAndFilter(about Subject, findings []Finding) (enforced []Finding) {
 	canBeObserved := func(f Finding) bool { return !f.Fixed && f.Action.Stricter(guarding.Warn) }
 	observeOnly := slices.ContainsFunc(findings, canBeObserved) &&

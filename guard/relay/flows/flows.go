@@ -19,7 +19,8 @@ const maxTasks = 256
 // called concurrently.
 type Tracker struct {
 	Reporter *findings.Reporter
-	// session is nil until the first call. tasks holds the calls whose results will come through a task, by its id.
+	// session is nil until the first call. tasks maps the id of each MCP task to the call whose result the task will
+	// deliver.
 	session *flow.Session
 	tasks   map[string]*flow.Call
 }

@@ -15,7 +15,7 @@ import (
 type Rule struct {
 	ID     string
 	Action guarding.Action
-	// Fixed is true if the rule cannot be overridden or paused.
+	// Fixed is true if neither the stack nor "mcpm guard pause" can change the rule's action.
 	Fixed bool
 }
 

@@ -17,7 +17,7 @@ type ServerPipes struct {
 	errorsRead <-chan struct{}
 }
 
-// NewServerPipes makes the pipes. With unpolled, those for messages come from [NewUnpolledPipe].
+// NewServerPipes makes the pipes. If unpolled is true, those for messages bypass Go's poller (see [NewUnpolledPipe]).
 func NewServerPipes(unpolled bool) (*ServerPipes, error) {
 	newMessagePipe := NewPipe
 	if unpolled {
@@ -41,7 +41,7 @@ func (p *ServerPipes) Close() {
 type RunOptions struct {
 	// ReadOutput and ReadErrors each run in a goroutine, and must read to the end.
 	ReadOutput, ReadErrors func(io.Reader)
-	// The server's input is closed when EndInput is, with no deadline for its exit.
+	// When EndInput is closed, the server's input is closed too, with no deadline for its exit.
 	EndInput <-chan struct{}
 	// The server is asked to exit when either of these channels is closed.
 	Stop, ClientGone <-chan struct{}
@@ -52,11 +52,12 @@ type RunOptions struct {
 // Run runs a server until it has exited and its output has been handled. It stops the server in the order that MCP
 // prescribes: it closes the server's input, waits, and then cancels the server's context.
 func (p *ServerPipes) Run(
-	ctx context.Context, server func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error), o RunOptions,
+	ctx context.Context, server func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error),
+	options RunOptions,
 ) (status int, err error) {
 	output, errorOutput := &Output{File: p.stdout.R}, &Output{File: p.stderr.R}
-	output.Done = Go(func() { o.ReadOutput(output) })
-	errorOutput.Done = Go(func() { o.ReadErrors(errorOutput) })
+	output.Done = Go(func() { options.ReadOutput(output) })
+	errorOutput.Done = Go(func() { options.ReadErrors(errorOutput) })
 	p.errorsRead = errorOutput.Done
 
 	running, kill := context.WithCancel(ctx)
@@ -65,15 +66,15 @@ func (p *ServerPipes) Run(
 		case <-running.Done():
 			return
 		case <-output.Done:
-		case <-o.Stop:
-		case <-o.ClientGone:
+		case <-options.Stop:
+		case <-options.ClientGone:
 		}
-		time.AfterFunc(o.Grace, kill)
+		time.AfterFunc(options.Grace, kill)
 	})
 	go func() {
 		select {
 		case <-exiting:
-		case <-o.EndInput:
+		case <-options.EndInput:
 		}
 		p.Input.Close()
 		p.stdin.W.Close()
@@ -81,7 +82,7 @@ func (p *ServerPipes) Run(
 	status, err = server(running, p.stdin.R, p.stdout.W, p.stderr.W)
 	kill()
 	CloseAll(p.stdin.R, p.stdout.W, p.stderr.W)
-	graceCtx, cancel := GracePeriod(ctx, status, o.Grace)
+	graceCtx, cancel := GracePeriod(ctx, status, options.Grace)
 	defer cancel()
 	output.Drain(graceCtx)
 	errorOutput.Drain(graceCtx)

@@ -123,7 +123,7 @@ type tokenReply struct {
 	ExpiresIn    json.Number `json:"expires_in"`
 }
 
-// requestTokens calls the token endpoint, and returns a copy of the grant with the new tokens.
+// requestTokens calls the token endpoint, and returns a copy of g, the sign-in so far, with the new tokens.
 func (f *flow) requestTokens(ctx context.Context, g grant, form url.Values) (*grant, error) {
 	var response struct {
 		tokenReply

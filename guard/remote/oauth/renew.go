@@ -16,7 +16,8 @@ const (
 	maxChallengeScopes = 100
 )
 
-// reload reads the store, and switches to the stored grant if it is for this server.
+// reload reads the store, and switches to the stored tokens if they are for this server. If they are for another, it
+// drops the current ones.
 func (s *Source) reload(ctx context.Context) (record, error) {
 	stored, err := s.flow.read(ctx)
 	switch {
@@ -36,11 +37,11 @@ func (s *Source) reload(ctx context.Context) (record, error) {
 // renew replaces staleToken. authChallenge is the server's challenge if the server refused the token, and nil if the
 // token is about to expire.
 func (s *Source) renew(ctx context.Context, staleToken string, authChallenge *challenge) error {
-	f := s.flow
-	if f.Client.Credentials {
+	flow := s.flow
+	if flow.Client.Credentials {
 		return s.renewCredentials(ctx, authChallenge)
 	}
-	unlock, err := f.Store.Lock(ctx)
+	unlock, err := flow.Store.Lock(ctx)
 	if err != nil {
 		return err
 	}
@@ -50,18 +51,18 @@ func (s *Source) renew(ctx context.Context, staleToken string, authChallenge *ch
 	if err != nil {
 		return err
 	}
-	switch g := s.current.Load(); {
-	case g == nil && stored.Grant != nil:
-		err = f.loginError("the stored sign-in is for another URL or issuer, so it is not used")
-	case g == nil:
-		err = f.loginError("%s needs a sign-in", f.web.Server().Host)
-	case g.AccessToken != staleToken && !g.needsRenewal():
+	switch current := s.current.Load(); {
+	case current == nil && stored.Grant != nil:
+		err = flow.loginError("the stored sign-in is for another URL or issuer, so it is not used")
+	case current == nil:
+		err = flow.loginError("%s needs a sign-in", flow.web.Server().Host)
+	case current.AccessToken != staleToken && !current.needsRenewal():
 		return nil
-	case g.AccessToken == staleToken && authChallenge != nil && authChallenge.errorCode == insufficientScope:
-		err = f.loginError("the server wants more access than this sign-in has: %s",
+	case current.AccessToken == staleToken && authChallenge != nil && authChallenge.errorCode == insufficientScope:
+		err = flow.loginError("the server wants more access than this sign-in has: %s",
 			web.Excerpt(strings.Join(authChallenge.Scopes, " ")))
-	case g.RefreshToken == "":
-		err = f.loginError("the sign-in has ended")
+	case current.RefreshToken == "":
+		err = flow.loginError("the sign-in has ended")
 	default:
 		return s.refresh(ctx, stored)
 	}

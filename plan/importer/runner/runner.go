@@ -97,7 +97,8 @@ func (r Runner) settingsFiles(name string) (project []string, userFile string) {
 	return project, filepath.Join(r.Home, name)
 }
 
-// checkRegistry reports a settings file that selects the runner's registry and that mcpm does not read.
+// checkRegistry reports a settings file that selects the runner's registry and that mcpm does not read. name is the
+// package's name.
 func (r Runner) checkRegistry(name string) string {
 	scope := regexp.QuoteMeta(path.Dir(name))
 	setting := regexp.MustCompile(`(?m)^[\s\x{feff}]*"?(` + scope + `:)?registry"?\s*=`)

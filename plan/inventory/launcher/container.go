@@ -12,6 +12,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
+// engines are the container engines, whose "run" commands take the same options.
 var engines = []string{"docker", "podman", "nerdctl"}
 
 // readContainer parses the arguments after "docker run". An option that a server block cannot express makes the

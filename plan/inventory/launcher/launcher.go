@@ -14,7 +14,8 @@ import (
 // Launch is an entry with its wrappers removed. Its Command and Args still form a complete command line.
 type Launch struct {
 	clients.Entry
-	// Package is the package or image that a runner or an engine starts, or nil if none was recognised.
+	// Package is the package or image that a package runner such as npx, or a container engine, starts. It is nil if none
+	// was recognised.
 	Package *Package
 	// WhyUnpinnable says why a pinned source would not start the same code as the command. The text may name options,
 	// but never quotes their values.
@@ -28,7 +29,7 @@ type Launch struct {
 	ByPath bool
 	// ThroughCmd is true if a removed wrapper was cmd.exe, which expands %NAME%.
 	ThroughCmd bool
-	// Guarded is true if a removed wrapper was a guard.
+	// Guarded is true if a removed wrapper was the "guard run" command of mcpm or of getmcpm.
 	Guarded bool
 	// Manager is set if another program chooses and starts the server.
 	Manager Manager

@@ -24,8 +24,8 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 			continue
 		}
 		for _, server := range block.Servers {
-			// An error stops every server of the block. A warning stops only those that need mcpm's own sandbox and may not
-			// run without it.
+			// An error stops every server of the block. A warning stops only those that need mcpm's own sandbox, because
+			// no container engine confines them and they may not run unconfined.
 			applied := s.Applied.Servers[server]
 			if found.Severity == finding.Error || !applied.ConfinedByEngine() && !RunsUnconfined(applied, block) {
 				s.Mark(change.CannotStart, addr.Server(server))

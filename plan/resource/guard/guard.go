@@ -41,7 +41,8 @@ func (*Kind) Declare(d *resource.Declaration) {
 	}
 }
 
-// Observe reads the applied tools of each guarded server whose capture changes, to compare their labels.
+// Observe reads the applied tools of each guarded server whose capture changes, to compare the labels (such as
+// "private") that the flow rule gives the old and the new tools.
 func (k *Kind) Observe(_ context.Context, o *resource.Observation) error {
 	k.replacedTools = map[string]pins.Catalog{}
 	for name, server := range o.Observed.Applied.Servers {

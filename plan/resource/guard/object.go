@@ -21,9 +21,9 @@ type Object struct {
 	Judge *Judge `json:"judge,omitempty"`
 	// Flows holds the servers' flow blocks.
 	Flows map[string]guarding.Flow `json:"flows,omitempty"`
-	// Labels holds the labels that result for each server's tools. Path names the stack's guarded servers that have each
-	// label. It is nil unless all three labels occur, which is when private data has a way out. Both are set only in a
-	// plan.
+	// Labels holds, for each server, the labels that the flow rule gives its tools: untrusted, private and sends. Path
+	// names the stack's guarded servers that have each label. Path is nil unless all three labels occur, which is when
+	// private data has a way out. Both fields are set only in a plan.
 	Labels map[string]ToolLabels `json:"labels,omitempty"`
 	Path   *Labels               `json:"flow_path,omitempty"`
 }

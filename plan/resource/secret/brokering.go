@@ -17,7 +17,8 @@ import (
 )
 
 // brokeringFindings reports the servers of the next record for which a secret cannot be brokered. A server gets only a
-// placeholder for a brokered secret, and its sandbox puts the value into requests to the secret's hosts.
+// placeholder for a brokered secret, and its sandbox puts the value into requests to the secret's hosts. unsafeCommands
+// maps a secret's name to the reason why its command is unsafe, or to nil.
 func brokeringFindings(c *resource.Comparison, unsafeCommands map[string]error) (findings []finding.Finding) {
 	next := c.Result.Record
 	for _, name := range sorted.Keys(next.Servers) {
@@ -50,7 +51,8 @@ func brokeringFindings(c *resource.Comparison, unsafeCommands map[string]error) 
 	return findings
 }
 
-// findUnsafeCommands returns an error for each brokered secret whose command loads code that a server could change.
+// findUnsafeCommands maps each brokered secret to an error if its command loads code that a server could change, and
+// otherwise to nil.
 func findUnsafeCommands(ws *workspace.Workspace, record state.Record) map[string]error {
 	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: record}
 	unsafe := map[string]error{}

@@ -61,13 +61,13 @@ func bindBundles(b *resource.Binding) {
 	if b.Destroying || b.Diagnostics.HasErrors() {
 		return
 	}
-	declared := b.Findings // Declare has already made the findings.
+	findingsBefore := b.Findings // Declare has made withBundle's findings already, so they are not added again.
 	for _, block := range b.Stack.Servers {
 		if server, recorded := b.Record.Servers[block.Name]; recorded && !server.Disabled {
 			b.Record.Servers[block.Name] = withBundle(b.Declaration, block, server, runtime.GOOS)
 		}
 	}
-	b.Findings = declared
+	b.Findings = findingsBefore
 	scratch := *b.Declaration // Problems with default values are not the user's, so their diagnostics go to a copy.
 	scratch.Findings, scratch.Diagnostics = nil, nil
 	for _, block := range b.Config.Defaults.Servers {

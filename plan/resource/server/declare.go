@@ -20,8 +20,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Declare records each server. A server whose pin is missing is left out of the record. It still gets a launch with
-// a placeholder command, so that its entries can be validated.
+// Declare records each server. A server whose pin is missing is left out of the record. It is still added to
+// d.Launches, with a placeholder command, so that its entries in the clients' files can be validated.
 func (*Kind) Declare(d *resource.Declaration) {
 	d.CaptureSpecs = map[string]resource.CaptureSpec{}
 	for _, block := range d.Stack.Servers {
@@ -38,7 +38,8 @@ func (*Kind) Declare(d *resource.Declaration) {
 	}
 }
 
-// withRegistryEntry gives a server the arguments, variables or URL of its locked entry in the MCP registry.
+// withRegistryEntry gives a server the arguments, variables or URL of its locked entry in the MCP registry. If the
+// entry cannot be used, it reports why and returns false.
 func withRegistryEntry(d *resource.Declaration, server stack.Server) (stack.Server, bool) {
 	offer, err := d.Sources.Offer(d.Pins[server.Name])
 	if err == nil && (offer == nil || offer.Kind == registry.KindBundle) {

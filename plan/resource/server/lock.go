@@ -52,7 +52,8 @@ func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err erro
 		if err != nil {
 			return err
 		}
-		requests := NewEvidenceRequests(l.Desired, l.Selected, l.Old.Pins, l.Old.Pins)
+		inUse, replaced := l.Old.Pins, l.Old.Pins
+		requests := NewEvidenceRequests(l.Desired, l.Selected, inUse, replaced)
 		l.Evidence, err = requests.Gather(ctx, l.Workspace)
 		if err != nil {
 			return err
@@ -77,8 +78,9 @@ func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err erro
 	return nil
 }
 
-// serversToCapture lists the selected servers that have no capture or one that is worth retrying, the targets whose
-// capture is incomplete, the URLs that are being upgraded, and the servers that the user names with --probe.
+// serversToCapture lists the selected servers that have no capture or one that is worth retrying, the servers named by
+// --target whose capture is incomplete, the remote servers that are being upgraded, and the servers that the user names
+// with --probe.
 func serversToCapture(
 	desired resource.Desired, options resource.LockOptions, selected resource.Selection,
 ) ([]string, error) {

@@ -25,7 +25,8 @@ type Object struct {
 	Files map[string]string `json:"files,omitempty"`
 	// Scripts names the packages whose install scripts run.
 	Scripts []string `json:"allow_scripts,omitempty"`
-	Entry   string   `json:"entry,omitempty"`
+	// Entry is the file in the package that is run, and not an entry in a client's configuration.
+	Entry string `json:"entry,omitempty"`
 
 	Command []string `json:"command,omitempty"`
 	Program string   `json:"program,omitempty"`

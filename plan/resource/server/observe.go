@@ -40,7 +40,8 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
 		return nil
 	}
 	locked := o.Observed.Locked.Pins
-	requests := NewEvidenceRequests(o.Desired, o.Selected, running, locked, running)
+	replaced := []pinning.Set{locked, running}
+	requests := NewEvidenceRequests(o.Desired, o.Selected, running, replaced...)
 	for _, request := range requests {
 		// Locked pins were checked when they were locked, so a checkout's first apply and --offline may skip the
 		// checks.

@@ -19,7 +19,8 @@ import (
 // permissions that each server gains.
 func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	ws := r.Workspace
-	requests := NewEvidenceRequests(r.Desired, resource.Selection{}, r.Base.Pins, r.Base.Pins)
+	inUse, replaced := r.Base.Pins, r.Base.Pins
+	requests := NewEvidenceRequests(r.Desired, resource.Selection{}, inUse, replaced)
 	// A new pin needs a fresh answer. With --offline it is not refused for lacking one.
 	for _, request := range requests {
 		if ws.Offline {
@@ -65,8 +66,9 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	return nil
 }
 
-// reviewedDate returns the date that a review accepts for an image. A pull request can put any date into the lock and
-// no registry can refute it, so an image is only as old as the base commit says.
+// reviewedDate returns the date that a review accepts for an image, or another pin that no registry dates. A pull
+// request can put any date into the lock and no registry can refute it, so such a pin is only as old as the base commit
+// says.
 func reviewedDate(image lock.Pin, base pinning.Set, now time.Time) time.Time {
 	date := now
 	for _, old := range base {

@@ -26,7 +26,7 @@ import (
 
 // observedSkill is what the machine has of one skill.
 type observedSkill struct {
-	// copies has an element for each folder that should have a copy, or had one.
+	// copies is keyed by each folder that should have a copy, or had one.
 	copies map[string]*observedCopy
 	// nextText is the file in mcpm's home for the desired text. It is read only if the pin changes.
 	nextText disk.Snapshot
@@ -104,17 +104,18 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) (err error)
 	return nil
 }
 
+// inquiry returns the request for the evidence about the selected skills' pins.
 func (k *Kind) inquiry(o *resource.Observation) Inquiry {
 	locked := o.Observed.Locked.Skills
-	q := Inquiry{
+	inquiry := Inquiry{
 		Pins: o.Desired.Skills, Selected: o.Selected, TextOnly: !o.Desired.ChecksPolicy(), InUse: k.applied,
 		Freshness: supply.PreferLive, Replaced: []pinning.Set{locked, k.applied},
 	}
 	// A checkout's first apply and --offline may skip the checks of locked pins, which were made at lock time.
 	if o.Workspace.Offline || !o.Observed.Applied.Applied() {
-		q.Checked = locked
+		inquiry.Checked = locked
 	}
-	return q
+	return inquiry
 }
 
 // appliedPins returns the pins on this machine. Those whose text is no longer in mcpm's home have no files.

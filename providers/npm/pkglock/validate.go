@@ -26,22 +26,22 @@ func (t Tree) Check() error {
 
 // checkEntry validates one entry. The entry's parent must have been validated first.
 func (t Tree) checkEntry(key string) error {
-	e := t[key]
+	entry := t[key]
 	parent, folder := SplitKey(key)
 	switch {
 	case len(key) > pkgspec.MaxPathLength || !pkgspec.IsName(folder) || key != ChildKey(parent, folder):
 		return errors.New("is not a package's folder")
-	case e == nil || !pkgspec.IsVersion(e.Version):
+	case entry == nil || !pkgspec.IsVersion(entry.Version):
 		return errors.New("has no valid version")
 	case t[parent] == nil:
 		return errors.New("is inside a package that is not locked")
-	case e.Name != "" && !pkgspec.IsName(e.Name):
+	case entry.Name != "" && !pkgspec.IsName(entry.Name):
 		return errors.New("has no valid name")
 	}
-	if err := t.checkOrigin(e, parent); err != nil {
+	if err := t.checkOrigin(entry, parent); err != nil {
 		return err
 	}
-	if err := pkgspec.CheckBins(e.Bin); err != nil {
+	if err := pkgspec.CheckBins(entry.Bin); err != nil {
 		return fmt.Errorf("is not valid: %w", err)
 	}
 	return t.checkDependencies(key)

@@ -72,6 +72,7 @@ func (b *builder) makeFolder(name string) (string, error) {
 	return folder, nil
 }
 
+// makeMissing creates a resolved folder and its parents, and counts each new one against the limit on entries.
 func (b *builder) makeMissing(folder string) error {
 	if _, err := b.root.Lstat(folder); !errors.Is(err, fs.ErrNotExist) || folder == "." {
 		return err

@@ -62,9 +62,9 @@ func (index Index) IgnoredStatuses() []int {
 const maxSettingsSize = 256 << 10
 
 // Read merges the user's uv.toml with the system's. It never reads a project's uv.toml.
-func Read(e Environ) (Settings, error) {
+func Read(env Environ) (Settings, error) {
 	var merged Settings
-	for _, path := range settingsFiles(e) {
+	for _, path := range settingsFiles(env) {
 		data, err := disk.ReadSettings(path)
 		if err != nil {
 			return Settings{}, fmt.Errorf("reading uv's settings: %w", err)
@@ -103,23 +103,24 @@ func settingsError(path string, err error) error {
 }
 
 // settingsFiles returns the files that uv reads, in order of precedence.
-func settingsFiles(e Environ) []string {
+func settingsFiles(env Environ) []string {
 	const name = "uv/uv.toml"
-	if chosen := variables.First(e, "UV_CONFIG_FILE"); chosen != "" {
+	if chosen := variables.First(env, "UV_CONFIG_FILE"); chosen != "" {
 		return []string{chosen}
 	}
-	if e.isOn("UV_NO_CONFIG") {
+	if env.isOn("UV_NO_CONFIG") {
 		return nil
 	}
-	user := cmp.Or(e.pathUnder("XDG_CONFIG_HOME", name), e.pathUnder("HOME", ".config/"+name))
+	user := cmp.Or(env.pathUnder("XDG_CONFIG_HOME", name), env.pathUnder("HOME", ".config/"+name))
 	var system []string
-	for _, dir := range append(filepath.SplitList(cmp.Or(variables.First(e, "XDG_CONFIG_DIRS"), "/etc/xdg")), "/etc") {
+	for _, dir := range append(filepath.SplitList(cmp.Or(variables.First(env, "XDG_CONFIG_DIRS"), "/etc/xdg")), "/etc") {
 		system = append(system, filepath.Join(dir, name))
 	}
 	if runtime.GOOS == "windows" {
-		user, system = e.pathUnder("APPDATA", name), []string{variables.First(e, "SYSTEMDRIVE") + `\ProgramData\` + name}
+		user = env.pathUnder("APPDATA", name)
+		system = []string{variables.First(env, "SYSTEMDRIVE") + `\ProgramData\` + name}
 	}
-	if e.isOn("UV_NO_SYSTEM_CONFIG") {
+	if env.isOn("UV_NO_SYSTEM_CONFIG") {
 		system = nil
 	}
 	return append(firstPresent(user), firstPresent(system...)...)
@@ -135,13 +136,13 @@ func firstPresent(paths ...string) []string {
 	return nil
 }
 
-// SearchOrder returns the indexes in the order that uv tries them. The last is the default index, whose URL is
-// empty if the user has not configured it.
-func (s Settings) SearchOrder(e Environ) []Index {
+// SearchOrder returns the indexes in the order that uv tries them. The last is the default index, whose URL is empty if
+// the user has not configured it. The default index is left out if it is marked as explicit.
+func (s Settings) SearchOrder(env Environ) []Index {
 	var order []Index
 	var fallback Index
 	named := map[string]bool{}
-	for _, index := range s.allIndexes(e) {
+	for _, index := range s.allIndexes(env) {
 		switch {
 		case index.URL == "" || index.Name != "" && named[index.Name]: // The first index with a name hides later ones.
 		case index.Default:

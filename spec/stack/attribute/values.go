@@ -64,8 +64,7 @@ func (r *Reader) String(attr *hclsyntax.Attribute) (s string, ok bool) {
 	return r.StringWithRule(attr, Allow())
 }
 
-// StringWithRule is like [Reader.String], but takes a rule so that the caller can say why references are
-// forbidden.
+// StringWithRule is like [Reader.String], but takes a rule so that the caller can say why references are forbidden.
 func (r *Reader) StringWithRule(attr *hclsyntax.Attribute, rule Rule) (s string, ok bool) {
 	value, ok := r.Value(attr, rule)
 	if !ok {
@@ -229,7 +228,8 @@ func KeyRange(attr *hclsyntax.Attribute, key string) hcl.Range {
 	return attr.Expr.Range()
 }
 
-// TextOf converts a value to a [stack.Text], in which its placeholders become references.
+// TextOf converts a string, a number or a bool to a [stack.Text]. The placeholders that stood for paths and secrets
+// during evaluation become references such as ${path.root}.
 func TextOf(value cty.Value) (stack.Text, bool) {
 	s, ok := expression.StringOf(value)
 	parts := strings.Split(s, expression.ReferenceMark)

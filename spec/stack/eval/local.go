@@ -67,7 +67,8 @@ func (e *evaluator) checkDeclared(kind string, blocks map[string]*hclsyntax.Bloc
 	}
 }
 
-// decodeLocal evaluates the blocks that add to the team's stack, which must be complete.
+// decodeLocal evaluates the blocks that add to the team's stack, which must be complete. It also applies the user's
+// switches.
 func (e *evaluator) decodeLocal() {
 	teamClientCount := len(e.stack.Clients)
 	for _, id := range sorted.Keys(e.local.clients) {

@@ -24,8 +24,8 @@ type input struct {
 	uses [attribute.KindCount]bool
 }
 
-// decodeInputs sets a module's inputs from call, the stack's module block. If call is nil, inputs without a default
-// stay unknown.
+// decodeInputs sets a module's inputs from call, the stack's module block. call is nil if the module is checked on
+// its own, and inputs without a default then stay unknown.
 func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) {
 	given := e.givenInputs(module, call)
 	for _, name := range sorted.Keys(module.declared) {

@@ -35,8 +35,8 @@ var Functions = sync.OnceValue(func() map[string]function.Function {
 	}
 })
 
-// acceptsPlaceholders reports whether a function only moves strings around and never inspects them. Other functions
-// may not be given a placeholder.
+// acceptsPlaceholders reports whether a function only moves strings around and never inspects them. Only such a
+// function may be given a placeholder, the string that stands for a path or a secret during evaluation.
 func acceptsPlaceholders(name string) bool {
 	switch name {
 	case "concat", "flatten", "join", "length", "merge":

@@ -26,7 +26,8 @@ var intermediaries = []string{
 	"sh", "ash", "bash", "dash", "ksh", "zsh", "fish", "nu", "busybox", "cmd", "powershell", "pwsh", "env", "timeout",
 }
 
-// sessionFormat gives a session's name from the scope of process ids, and the client's id and start.
+// sessionFormat makes a session's name from three numbers: the scope in which process ids are unique (a boot or a
+// container), the id of the client's process, and its start time.
 const sessionFormat = "%x-%d-%d"
 
 // Session returns a name for the nearest ancestor of this process that is not a shell.

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// mapFile maps Size bytes of a file into memory, which it shares with the other processes that map the file.
 func mapFile(file *os.File) (data unsafe.Pointer, unmap func() error, err error) {
 	// This also extends the file.
 	mapping, err := windows.CreateFileMapping(

@@ -42,9 +42,9 @@ func replaceHex(source []byte, prefix string) []byte {
 // encoding is a way to write bytes as digits of some bits each.
 type encoding struct {
 	bits int
-	// group is how many digits it takes until a byte starts with a digit again.
+	// group is the number of digits that make up a whole number of bytes, such as 4 in base64.
 	group int
-	// digits holds each character's value, or else skipped or foreign.
+	// digits holds each character's value, or else skipped, or foreign if the character is not part of the encoding.
 	digits [256]int8
 }
 
@@ -56,6 +56,7 @@ const (
 	minDecoded = 6
 )
 
+// newEncoding returns an encoding that skips the characters in separators. Each alphabet lists the digits in order.
 func newEncoding(bits, group int, separators string, alphabets ...string) *encoding {
 	e := &encoding{bits: bits, group: group}
 	for c := range e.digits {
@@ -98,7 +99,7 @@ var oddness = func() (scores [256]int32) {
 	return scores
 }()
 
-// These are the sums of oddness that a sign-in code, and a line of text, reach in any of the encodings.
+// shortRun and longRun are the sums of oddness that a sign-in code and a line of text reach in any of the encodings.
 const (
 	shortRun = 9
 	longRun  = 60

@@ -8,7 +8,8 @@ import (
 	"mcpm/spec/lazy"
 )
 
-// command reads one simple command, and returns what reaches its standard output.
+// command reads one simple command, and returns what reaches its standard output. in describes the data on its standard
+// input, such as the files that this data comes from.
 func (r *reader) command(words []string, in Input) Input {
 	if len(words) == 0 {
 		return in
@@ -152,6 +153,7 @@ func hostIn(args []string) string {
 var valueOptions = strings.Fields(`-o --output -O -T --upload-file -d --data --data-binary --data-raw --json -F --form
 	-H --header -i -u --user -A -e --referer -b -c`)
 
+// copy reads a command such as cp, tee or scp, whose last operand is the target.
 func (r *reader) copy(program string, files []string, in Input) {
 	if len(files) == 0 {
 		return
@@ -270,6 +272,7 @@ func (r *reader) forge(program string, args []string, in Input) Input {
 	return Input{}
 }
 
+// repositoryIn returns the repository that the arguments of gh or glab name, or "". It ignores the texts of messages.
 func repositoryIn(args []string) string {
 	if named := optionValues(args, "-R", "--repo"); named != nil {
 		return named[len(named)-1]
