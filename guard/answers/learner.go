@@ -20,7 +20,8 @@ const (
 	maxSize    = 8 << 20
 )
 
-// Learner saves the answers of one run of a server. It is not safe for concurrent use.
+// Learner saves the answers of one run of a server. It also keeps [Saved.Doubt], the number of further runs that must
+// agree before the answers are used again. It is not safe for concurrent use.
 type Learner struct {
 	store Store
 	// isPrivate reports whether a text must not be saved, for example because it contains a secret.

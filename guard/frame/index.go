@@ -25,7 +25,8 @@ func (x Index) Text(v Value) (text []byte, found bool) {
 	return entry.text, found
 }
 
-// indexString is like [checkString], and also adds the string to the index.
+// indexString checks the JSON string whose opening quote is b[start], and returns the offset just after it. It also
+// adds the string to the index, if it is long and has escapes.
 func (p *parser) indexString(b []byte, start int) (int, error) {
 	if i := skipPlain(b, start+1); byteAt(b, i) == '"' {
 		return i + 1, nil

@@ -43,8 +43,9 @@ func (v Value) AppendText(dst []byte) []byte {
 	return dst[:len(dst)+size]
 }
 
-// decodeString is like [checkString], and also writes the decoded text to out. out must be at least as long as
-// b[i:], and may be overwritten beyond size.
+// decodeString checks the JSON string whose opening quote is b[i], and writes its decoded text to out. It returns the
+// size of that text, and the offset in b just after the closing quote. out must be at least as long as b[i:], and may
+// be overwritten beyond size.
 func decodeString(out, b []byte, i int) (size, end int, err error) {
 	for i++; ; {
 		// Copy eight bytes at a time. Escapes are usually so close together that searching for the next one would be

@@ -22,6 +22,7 @@ func (s *scanner) scanInParallel(text []byte) {
 	for id := range ruleCount {
 		s.actionFor(id)
 	}
+	const depth = 0 // The text is the string itself, and not one that was decoded from it.
 	var group sync.WaitGroup
 	workers := make([]*scanner, count-1)
 	for i := range workers {
@@ -29,12 +30,12 @@ func (s *scanner) scanInParallel(text []byte) {
 		worker.part, worker.isKey, worker.structural = s.part, s.isKey, s.structural
 		worker.reported, worker.actions = s.reported, s.actions
 		workers[i] = worker
-		group.Go(func() { worker.scanPieces(0, text, (i+1)*len(text)/count, (i+2)*len(text)/count) })
+		group.Go(func() { worker.scanPieces(depth, text, (i+1)*len(text)/count, (i+2)*len(text)/count) })
 	}
 	// Yield so that the workers start at once. The scheduler otherwise reserves the newest goroutine for this
 	// processor, and other processors are slow to steal it.
 	runtime.Gosched()
-	s.scanPieces(0, text, 0, len(text)/count)
+	s.scanPieces(depth, text, 0, len(text)/count)
 	group.Wait()
 	for _, worker := range workers {
 		for _, m := range worker.matches {

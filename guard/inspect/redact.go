@@ -11,10 +11,12 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// plainMarker returns a marker without an id, for text such as a log that is never written back.
+// plainMarker returns a redaction marker that names only the rule, and so cannot be turned back into its value. It is
+// for text that is never written back, such as a log.
 func plainMarker(id ruleID) string { return "[redacted: " + rules[id].id + "]" }
 
-// markerFor returns the text that replaces a match. With a session's memory, the marker has an id.
+// markerFor returns the text that replaces a match. With a session's memory, the marker also has an id, by which its
+// value can be restored.
 func (s *scanner) markerFor(text []byte, m match) string {
 	if s.memory == nil {
 		return plainMarker(m.rule)

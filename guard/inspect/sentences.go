@@ -7,7 +7,9 @@ import (
 	"mcpm/guard/inspect/phrases"
 )
 
-// scanSentences looks for hostile sentences in the layer's windows.
+// scanSentences looks for hostile sentences in the layer's windows. A layer is a scanned string, or a text that was
+// decoded from one. l.folded is a piece of it after package fold has normalised it, and the windows are the stretches
+// of that piece around the rare words, called cues, that hostile sentences use.
 func (s *scanner) scanSentences(l *layer) {
 	// Definitions and questions are short, so they are read in full and not only around cues.
 	if s.part != inContent {
@@ -71,8 +73,8 @@ func (s *scanner) scanHidden(l *layer) {
 		if hidden.Technique == fold.Smuggled {
 			m.rule, m.description = hiddenText, "text in invisible characters"
 		}
-		// A piece's margin may start inside a flag emoji, which would look like hidden text. The previous piece saw the
-		// whole flag.
+		// Skip a match in the margin that this piece of the text shares with its neighbours. A margin may start inside a
+		// flag emoji, which would look like hidden text. The previous piece saw the whole flag.
 		if m.start >= l.from && m.start < l.to {
 			s.add(m)
 		}

@@ -60,7 +60,8 @@ func (in *Inspector) inspectValue(
 	return verdict
 }
 
-// redact returns the edits for one string. editCount is the number of edits made to the message so far.
+// redact returns the edits that replace the spans in one string. value is the string as JSON, and text is the same
+// decoded. editCount is the number of edits made to the message so far.
 func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []match, editCount int) []frame.Edit {
 	if !s.isKey && isBlob(path) {
 		if clean, isBase64 := s.redactBlob(text, spans); isBase64 {

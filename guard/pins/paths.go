@@ -61,8 +61,8 @@ func (p Paths) Matches(template, definition Definition) bool {
 	return template.Key == definition.Key && matchTemplate(p.spellings(), template.JSON, definition.JSON)
 }
 
-// withoutNames leaves out the names of folders. A real folder's name is often an ordinary word, so it can be matched
-// where a template has it, but must not be searched for.
+// withoutNames leaves out [RootNameRef]. A folder's name is often an ordinary word, such as "web", so it can be matched
+// where a template has the reference, but must not be searched for to make a template.
 func (p Paths) withoutNames() Paths {
 	p = maps.Clone(p)
 	delete(p, RootNameRef)

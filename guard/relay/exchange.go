@@ -74,7 +74,7 @@ type exchange struct {
 	awaitsServer bool
 	// supervised is set for a request to the server once it has been sent.
 	supervised *supervisor.Request
-	// originalID is set if the client was given another id than the one that the server chose.
+	// originalID is the id that the server chose for its request. It is set only if the client was given another id.
 	originalID frame.Value
 	// cancelQuestion is set while the user is being asked about this exchange.
 	cancelQuestion func()

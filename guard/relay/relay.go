@@ -43,8 +43,8 @@ type timeouts struct {
 // Run relays between a server and the client on in and out until the client disconnects, and returns the status of the
 // server's last exit. The server's stderr, and any output that is not a message, is redacted and written to log.
 //
-// The relay calls follow before each request and from time to time. It returns nil unless an apply has changed the
-// setup, and must be quick.
+// The relay calls follow before each request and from time to time. follow returns nil unless an apply has changed
+// the setup, and must be quick.
 //
 // A server that cannot be started is tried again at the next request. The session ends early if the server exits before
 // the client has got any result, or if it cannot be started and in is a terminal. Only the second case returns an

@@ -86,14 +86,14 @@ func hasMorePages(cursor frame.Value, ex *exchange) bool {
 func (s *session) filterDefinitions(
 	msg *message, key string, member frame.Value, hasMore bool,
 ) (edits []frame.Edit, keep bool) {
-	for _, c := range [...]*definitions{&s.tools, &s.prompts} {
-		if key == c.Key && msg.Request == c.Method && member.Kind() == frame.Array {
+	for _, list := range [...]*definitions{&s.tools, &s.prompts} {
+		if key == list.Key && msg.Request == list.Method && member.Kind() == frame.Array {
 			if catalog.IsTooLong(member) {
 				msg.findings = append(msg.findings,
 					s.report.Find(rule.FrameTooLarge, fmt.Sprintf("it lists more than %d %s", rule.MaxEntries, key)))
 				return nil, false
 			}
-			return s.checker().FilterPage(&c.Catalog, c.Entries, member, hasMore), true
+			return s.checker().FilterPage(&list.Catalog, list.Entries, member, hasMore), true
 		}
 	}
 	// Apart from those lists, only the instructions in a reply to a greeting are in their proper place.

@@ -43,32 +43,33 @@ type exit struct {
 	endsSession bool
 }
 
-// runServer carries out one run. finished is closed when the client needs the server no more.
-func (s *session) runServer(ctx context.Context, run *serverRun, finished <-chan struct{}, atTerminal bool) (e exit) {
+// runServer carries out one run. finished is closed when the client needs the server no more. atTerminal is true if a
+// person started mcpm at a terminal, rather than a client.
+func (s *session) runServer(ctx context.Context, run *serverRun, finished <-chan struct{}, atTerminal bool) (outcome exit) {
 	select {
 	case <-time.After(run.delay):
 	case <-run.stop:
 	case <-ctx.Done():
 	}
 	if !isClosed(run.stop) {
-		e = s.launch(ctx, run, finished)
+		outcome = s.launch(ctx, run, finished)
 	}
 	s.locked(func() {
 		// End the session if the server exits before its first answer. The client then gives up on it, and shows its user
 		// the exit status.
-		neverWorked := e.err == nil && !s.supervisor.HasAnswered() && !isClosed(run.stop)
+		neverWorked := outcome.err == nil && !s.supervisor.HasAnswered() && !isClosed(run.stop)
 		clientLeft := ctx.Err() != nil || isClosed(finished) || isClosed(run.endInput)
-		e.endsSession = e.endsSession || neverWorked || clientLeft || e.err != nil && atTerminal
-		s.onServerEnded(e, atTerminal)
+		outcome.endsSession = outcome.endsSession || neverWorked || clientLeft || outcome.err != nil && atTerminal
+		s.onServerEnded(outcome, atTerminal)
 	})
 	if !isClosed(run.launched) {
 		close(run.launched)
 	}
-	return e
+	return outcome
 }
 
 // launch prepares and starts the server, and relays its output until it has exited.
-func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan struct{}) (e exit) {
+func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan struct{}) (outcome exit) {
 	// Preparing can wait a long time for the user to unlock a secret.
 	preparing, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -92,7 +93,7 @@ func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan st
 	default:
 		return exit{err: err}
 	}
-	defer func() { e.endsSession = prepared.OnExit(e.status, e.err) }()
+	defer func() { outcome.endsSession = prepared.OnExit(outcome.status, outcome.err) }()
 	pipes, err := stdio.NewServerPipes(prepared.Config.SeparateProcess)
 	if err != nil {
 		return exit{err: fmt.Errorf("cannot make the pipes to %s: %w", prepared.Config.Name, err)}
@@ -106,25 +107,25 @@ func (s *session) launch(ctx context.Context, run *serverRun, finished <-chan st
 		s.supervisor.Started(prepared.IsPrivate)
 	})
 	close(run.launched)
-	e.status, e.err = pipes.Run(ctx, prepared.Run, stdio.RunOptions{
+	outcome.status, outcome.err = pipes.Run(ctx, prepared.Run, stdio.RunOptions{
 		ReadOutput: func(output io.Reader) { s.pump(s.server, output, run) }, ReadErrors: diagnostics.Copy,
 		EndInput: run.endInput, Stop: run.stop, ClientGone: finished, Grace: s.timeouts.exit,
 	})
 	if pipes.ErrorsEnded() {
-		e.lastLines = diagnostics.LastLines()
+		outcome.lastLines = diagnostics.LastLines()
 	}
-	return e
+	return outcome
 }
 
 // onServerEnded fails the requests that the server can no longer answer. None is ever repeated, because the server may
 // have carried it out.
-func (s *session) onServerEnded(e exit, atTerminal bool) {
-	cause := s.exitMessage(e)
-	if e.err != nil && !atTerminal {
+func (s *session) onServerEnded(outcome exit, atTerminal bool) {
+	cause := s.exitMessage(outcome)
+	if outcome.err != nil && !atTerminal {
 		s.report.Stderr.Queue([]byte(printable.Line(cause)))
 	}
 	s.current, s.server.out = nil, stdio.NewOutbox(io.Discard)
-	if e.endsSession {
+	if outcome.endsSession {
 		s.supervisor.Close()
 		s.markGone(s.server, cause)
 		return
@@ -145,17 +146,17 @@ func (s *session) onServerEnded(e exit, atTerminal bool) {
 }
 
 // exitMessage returns the error text for the requests that a server's exit has left unanswered.
-func (s *session) exitMessage(e exit) string {
+func (s *session) exitMessage(outcome exit) string {
 	switch {
-	case e.err != nil:
-		return "mcpm: " + string(s.report.RedactSecrets([]byte(strings.ReplaceAll(e.err.Error(), "\n", ". "))))
+	case outcome.err != nil:
+		return "mcpm: " + string(s.report.RedactSecrets([]byte(strings.ReplaceAll(outcome.err.Error(), "\n", ". "))))
 	case s.setup.Plan.Refusal != "":
 		return s.setup.Plan.Refusal
 	}
-	message := fmt.Sprintf("mcpm: the server ended with status %d before it answered.\n", e.status)
-	output, failure := e.lastLines, s.supervisor.FailedStart()
+	message := fmt.Sprintf("mcpm: the server ended with status %d before it answered.\n", outcome.status)
+	output, failure := outcome.lastLines, s.supervisor.FailedStart()
 	switch {
-	case e.endsSession:
+	case outcome.endsSession:
 		message += "Reconnect to start it again."
 	case failure == nil:
 		message += "If this was a call, it may have been carried out, so check before you repeat it. " +
@@ -163,7 +164,7 @@ func (s *session) exitMessage(e exit) string {
 	default:
 		message = fmt.Sprintf("mcpm: the server could not be started, because %s.\nThis request was not carried out, and "+
 			`the next one tries again. If that fails too, ask the user to run "mcpm doctor --handshake".`,
-			cmp.Or(failure.Reason, fmt.Sprintf("it ended with status %d", e.status)))
+			cmp.Or(failure.Reason, fmt.Sprintf("it ended with status %d", outcome.status)))
 		output = append(output, s.report.Sanitize(failure.ServerError, findings.MaxShown))
 	}
 	return message + s.exitDetails(strings.TrimSpace(strings.Join(output, "\n")),

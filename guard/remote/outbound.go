@@ -45,8 +45,8 @@ func (b *bridge) forwardBatch(batch frame.Value) {
 	})
 }
 
-// forward sends one message from a new goroutine in group. Requests run concurrently, but each waits for any
-// earlier handshake message.
+// forward sends one message from a new goroutine in group. Requests run concurrently, but each waits for any earlier
+// handshake message. deliver receives the reply for the client, if the message gets one.
 func (b *bridge) forward(value frame.Value, group *sync.WaitGroup, deliver func(frame.Value)) {
 	message, err := frame.ReadMessage(value)
 	if err != nil {

@@ -63,7 +63,7 @@ func (b *bridge) route(c *call) error {
 		return &statusError{
 			status: http.StatusNotFound, message: errors.New("the server speaks legacy SSE, which starts with initialize"),
 		}
-	case c.revision != "" && !b.legacy.Load():
+	case c.revision != "" && !b.legacy.Load(): // A call that names its own revision is stateless, and needs no session.
 		return b.exchange(c, &session{ctx: b.ctx})
 	}
 	for mayRetry := true; ; mayRetry = false {
@@ -101,6 +101,7 @@ func (b *bridge) exchange(c *call, s *session) error {
 	if c.Method == mcp.Initialize && s.endpoint == nil {
 		s.id.Store(new(response.Header.Get(mcp.SessionHeader)))
 	}
+	// In a legacy SSE session, which has an endpoint, every reply comes on the event stream.
 	if s.endpoint != nil || response.StatusCode == http.StatusAccepted && s.listening.Load() {
 		readAndClose(response)
 		return b.awaitOnStream(c, s)

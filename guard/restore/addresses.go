@@ -34,7 +34,7 @@ func findAddresses(key, text string, found func(address string, offset int)) {
 			return
 		}
 		if match[2] >= 0 {
-			match = match[2:]
+			match = match[2:] // Of a host setting, only the value is the address.
 		}
 		address := strings.TrimRight(text[from+match[0]:from+match[1]], ".,;)")
 		found(withoutPorts(address), from+match[0]-len(keyPrefix))

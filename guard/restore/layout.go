@@ -9,9 +9,9 @@ import (
 	"mcpm/guard/marker"
 )
 
-// layout records where the markers and addresses are in a file or a record. Values are restored only into a text whose
-// layout adds nothing to the original's. That shows that no value has moved, and that there is no new address to which
-// a value could be sent.
+// layout records where the redaction markers and the network addresses are in a file or a record. Values are restored
+// only into a text whose layout adds nothing to the original's. That shows that no value has moved, and that there is
+// no new address to which a value could be sent.
 type layout struct {
 	markers   map[markerPosition]bool
 	addresses map[addressPosition]bool
@@ -20,7 +20,8 @@ type layout struct {
 // markerPosition says where a marker is in a text's structure, whatever its line and column.
 type markerPosition struct {
 	marker string
-	scope  scope
+	// scope stands for the keys or sections that enclose the marker.
+	scope scope
 	// rank counts the earlier markers with the same scope and shape. It tells apart the similar items of a list, such
 	// as a list of accounts.
 	rank int
@@ -31,7 +32,7 @@ type addressPosition struct {
 	scope   scope
 }
 
-// ranks counts the markers for each scope and shape.
+// ranks counts the markers for each scope and shape. A marker's shape is the line or the member around it.
 type ranks map[scope]int
 
 func newLayout() layout { return layout{map[markerPosition]bool{}, map[addressPosition]bool{}} }
@@ -97,7 +98,8 @@ func (l layout) addResult(result frame.Value, depth int) {
 }
 
 // checkChange compares l with the layout of a new version of the text. It returns the reason why the restored values
-// must not be written into the new version, or "" if they may be.
+// must not be written into the new version, or "" if they may be. restored is the set of markers whose values would be
+// put back.
 func (l layout) checkChange(next layout, restored map[string]bool) string {
 	for position := range next.markers {
 		if restored[position.marker] && !l.markers[position] {

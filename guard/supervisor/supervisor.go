@@ -20,7 +20,7 @@ type Plan struct {
 	Launch string
 	// StopAfter is how long the server may be idle. Zero means no limit.
 	StopAfter time.Duration
-	// Answers is nil if the server always starts at launch.
+	// Answers holds the saved answers. It is nil if the server always starts as soon as the client connects.
 	Answers answers.Store
 	// PromisesChanges makes the server's greeting say that it announces changes to its lists.
 	PromisesChanges bool
@@ -69,7 +69,7 @@ const (
 	maxBackOff   = 8 * time.Second
 	// stableTime is how long a server must have run for its next crash to count as a first one.
 	stableTime = time.Minute
-	// learningTime is how long an apply is given to save the answers of a new launch.
+	// learningTime is how long an apply is given to save the answers of a new [Plan.Launch].
 	learningTime = 20 * time.Second
 )
 
@@ -83,12 +83,12 @@ type Supervisor struct {
 	// waiting holds the functions that resume the client's messages when the server is ready. failure is "" unless the
 	// server could not be started.
 	waiting []func(failure string)
-	// unreported is the failure of a start at launch that no request was waiting for. The client's first request gets it,
-	// so that the user is not asked to unlock the keychain twice.
+	// unreported is the failure of a start at the session's beginning that no request was waiting for. The client's first
+	// request gets it, so that the user is not asked to unlock the keychain twice.
 	unreported string
 	// crashes counts the crashes in a row, which delay the next start.
 	crashes int
-	// announcedLaunch is the launch whose lists the client is assumed to have.
+	// announcedLaunch is the [Plan.Launch] whose lists the client is assumed to have.
 	announcedLaunch string
 	// announceBy is the latest time to tell the client about that launch. It is zero once the client has been told.
 	announceBy time.Time
@@ -198,7 +198,8 @@ func (s *Supervisor) FailedStart() *Failure {
 // Close is called instead of [Supervisor.Ended] if the session ends with the run. The server is not started again.
 func (s *Supervisor) Close() { s.state = stopping }
 
-// Ended is called when a run is over. cause tells the client why, in case nobody had asked the server to stop.
+// Ended is called when a run is over. cause says why it ended. The messages that wait for the server get it as their
+// failure if the server never became ready.
 func (s *Supervisor) Ended(cause string) {
 	ended, failure := s.run, ""
 	if s.FailedStart() != nil {
@@ -236,7 +237,8 @@ func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
 	}
 }
 
-// adoptLaunch tells the client if the stopped server has been replaced by another launch.
+// adoptLaunch is called while the server is stopped. If [Plan.Launch] has changed, it arranges to tell the client that
+// the lists have changed.
 func (s *Supervisor) adoptLaunch() {
 	if s.announcedLaunch != s.plan.Launch {
 		s.announceBy = time.Now()
@@ -258,16 +260,16 @@ func (s *Supervisor) announceLaunchIfDue() {
 		return
 	}
 	canWait := s.state == stopped && s.plan.Answers != nil && !s.history.watchesResources()
-	missing, doubted := false, false
+	lacksAnswer, mayBeOutdated := false, false
 	if canWait {
-		missing, doubted = s.history.compareLists(s.plan.Answers)
+		lacksAnswer, mayBeOutdated = s.history.compareLists(s.plan.Answers)
 	}
-	if missing && !doubted && time.Now().Before(s.announceBy) {
+	if lacksAnswer && !mayBeOutdated && time.Now().Before(s.announceBy) {
 		return
 	}
 	s.announceBy = time.Time{}
 	s.announceLists()
-	if !canWait || missing || doubted {
+	if !canWait || lacksAnswer || mayBeOutdated {
 		s.Start()
 	}
 }

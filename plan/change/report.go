@@ -54,7 +54,8 @@ func (r Report) Pending() bool {
 		slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == finding.InterruptedApply })
 }
 
-// AddedSince returns the newly captured tools, and the findings that the earlier report did not have.
+// AddedSince returns the newly captured tools, and the changes to guards and the findings that the earlier report did
+// not have.
 func (r Report) AddedSince(earlier Report) Report {
 	added := Report{FormatVersion: r.FormatVersion, Tools: r.Tools}
 	for _, change := range r.Changes {

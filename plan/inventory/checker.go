@@ -19,7 +19,7 @@ import (
 
 // Checker turns entries and files into findings.
 type Checker struct {
-	// Approved is nil if there is no list.
+	// Approved says which servers are allowed. It is nil if there is no such list to check the entries against.
 	Approved *Approved
 	// Paths below Root are shown relative to it.
 	Root string

@@ -66,6 +66,8 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 	return rules
 }
 
+// describePrivilege names the first thing that makes a server powerful, as in "has secrets", or returns "". confine is
+// nil if no confine block covers the server.
 func describePrivilege(server stack.Server, confine *stack.Confine) string {
 	wide := func(path stack.Text) bool { return path == "/" || path == stack.RefHome.Text() }
 	switch {

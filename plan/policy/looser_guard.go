@@ -8,8 +8,8 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// LooserGuard lists the ways in which the next guard settings allow more than the old ones. Each is a phrase such
-// as "only observes".
+// LooserGuard lists the ways in which the next guard settings allow more than the old ones. Each is a phrase such as
+// "only observes". rules lists every rule of the guard, with its default action.
 func LooserGuard(old, next guarding.Settings, rules []guarding.Rule, now time.Time) []string {
 	var loosened []string
 	if next.Mode == guarding.Observe && old.Mode != guarding.Observe {

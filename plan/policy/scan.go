@@ -56,6 +56,7 @@ func (r Rules) scanDefinitions(evidence map[string]ServerEvidence, now time.Time
 	return byServer
 }
 
+// scanCatalog returns the suspicious definitions of one server. names holds the names of all the stack's tools.
 func scanCatalog(
 	catalog pins.Catalog, settings guarding.Settings, names inspect.ToolNames, now time.Time,
 ) (scans []definitionScan) {

@@ -109,8 +109,9 @@ func setValue(server *edit.Server, name, value string) {
 	}
 }
 
-// addBrowser points the server at this machine's browser, unless the server finds that browser by itself. The path
-// goes into a variable, because a teammate's browser may be elsewhere.
+// addBrowser points the server at this machine's browser, unless the server finds that browser by itself. The path goes
+// into a variable, because a teammate's browser may be elsewhere. If there is no browser, it returns a sentence for
+// [Advice.Missing].
 func (c Completer) addBrowser(server *edit.Server, s Setting) (missing []string) {
 	for _, name := range browserPrograms {
 		program, found := variables.Program([]string{"PATH=" + c.Site.Getenv("PATH")}, name)

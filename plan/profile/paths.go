@@ -103,7 +103,7 @@ func (d *deriver) addWritable(kind Kind, name string, grant stack.Text) {
 	d.Write = append(d.Write, grant)
 }
 
-// isShared reports whether a folder is or contains the home folder, or one such as ~/.config.
+// isShared reports whether a folder is or contains one that all programs share, such as the home folder or ~/.config.
 func (d *deriver) isShared(resolved string) bool {
 	return slices.ContainsFunc(confine.SharedInHome, func(name string) bool {
 		_, contains := disk.Within(resolved, d.site.resolve(stack.RefHome.Text()+"/"+stack.Literal(name)))

@@ -125,9 +125,10 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 	return digest, disk.Move(file.Name(), s.tarballPath(digest))
 }
 
-// fetchTarball writes a tarball to file. It tries the conventional URL first, which avoids fetching the packument.
+// fetchTarball writes a tarball to file. It tries the conventional URL first, which avoids fetching the
+// registry's list of the package's versions.
 func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.File) error {
-	r, err := s.connect(ctx)
+	registry, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -138,17 +139,17 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 		_, err := io.Copy(io.NewOffsetWriter(file, 0), body)
 		return err
 	}
-	request := fetch.Request{URL: r.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
-	err = r.client.Stream(ctx, request, save)
+	request := fetch.Request{URL: registry.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
+	err = registry.client.Stream(ctx, request, save)
 	// Only after a 4xx answer is the URL in the package's manifest tried.
 	if status := fetch.Status(err); status < http.StatusBadRequest || status >= http.StatusInternalServerError {
-		return r.withAdvice(p.Name, err)
+		return registry.withAdvice(p.Name, err)
 	}
 	m, err := s.manifest(ctx, p.Name, p.Version)
 	if err != nil {
 		return err
 	}
 	// GitLab keeps tarballs outside the registry's path. Like npm, mcpm sends the registry's token there too.
-	request.URL, request.FallbackLogin = m.Dist.Tarball, r.baseURL(p.Name)
-	return r.withAdvice(p.Name, r.client.Stream(ctx, request, save))
+	request.URL, request.FallbackLogin = m.Dist.Tarball, registry.baseURL(p.Name)
+	return registry.withAdvice(p.Name, registry.client.Stream(ctx, request, save))
 }

@@ -10,5 +10,5 @@ type Tree struct{}
 // Start is like [exec.Cmd.Start].
 func Start(command *exec.Cmd) (Tree, error) { return Tree{}, command.Start() }
 
-// Release lets the processes keep running after mcpm exits.
+// Release lets the processes keep running after mcpm exits. On Unix they do so anyway.
 func (Tree) Release() {}

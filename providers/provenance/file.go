@@ -9,7 +9,8 @@ import (
 	"mcpm/providers/disk"
 )
 
-// FileName is the file in a server's lock folder that keeps its bundles.
+// FileName is the file in a server's lock folder that keeps its Sigstore bundles, which are the signed
+// statements of who built the package.
 const FileName = "provenance.json"
 
 type bundlesFile struct {

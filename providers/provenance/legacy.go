@@ -19,7 +19,7 @@ import (
 	"mcpm/providers/source"
 )
 
-// Before version 3, cosign kept the parts of a bundle in these annotations of a layer.
+// Before version 3, cosign kept the parts of a Sigstore bundle in these annotations of an image's layer.
 const (
 	certificateAnnotation = "dev.sigstore.cosign/certificate"
 	logEntryAnnotation    = "dev.sigstore.cosign/bundle"

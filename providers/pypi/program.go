@@ -35,7 +35,8 @@ func (s *Source) Program(requested stack.Package, pin lock.Pin) (source.Program,
 	}, nil
 }
 
-// chooseBin picks a script by the rules of [Source.Program]. name is the package's name, and paths is the pin's Bins.
+// chooseBin picks a script by the rules of [Source.Program]. name is the package's name. paths maps each script's name
+// to its entry point as "module/function", or to [wheelfile.FileScript] if the script is a plain file.
 func chooseBin(name string, paths map[string]string, requestedBin string) (string, error) {
 	bins := sorted.Keys(paths)
 	entryPoints := slices.DeleteFunc(slices.Clone(bins), func(bin string) bool {

@@ -7,8 +7,8 @@ import (
 	"mcpm/providers/container"
 )
 
-// Hazard is something dangerous that an entry asks for, such as --privileged. mcpm never passes it on. It is
-// reported because it casts doubt on the publisher, and may explain why the server does not work.
+// Hazard is something dangerous that an entry of the MCP registry asks for, such as --privileged. mcpm never passes it
+// on. It is reported because it casts doubt on the publisher, and may explain why the server does not work.
 type Hazard struct {
 	// Argument is a runtime argument with its value, or the name of an environment variable.
 	Argument string `json:"argument"`
@@ -47,11 +47,10 @@ func (o Offer) passedEnvironment() []Parameter {
 	})
 }
 
-// flagHazard says why a runtime argument is dangerous, or returns "". engineHazard does the same for the flags of
-// Docker and Podman, and mountHazard for their mounts.
+// flagHazard says why a runtime argument, which is one for npx, uvx or docker, is dangerous, or returns "".
 func (o Offer) flagHazard(flag, value string) string {
 	if o.Kind == KindOCI {
-		return engineHazard(flag, value)
+		return containerFlagHazard(flag, value)
 	}
 	switch flag {
 	case "--registry", "--userconfig", "--globalconfig", "--config-file", "-i", "--index", "--index-url",
@@ -72,7 +71,7 @@ func (o Offer) flagHazard(flag, value string) string {
 		return "opens a debugger, through which others can run code"
 	}
 	// Docker's flags are checked too, because some entries name one kind of package but give the arguments for another.
-	return engineHazard(flag, value)
+	return containerFlagHazard(flag, value)
 }
 
 // isOwnPackage reports whether spec names the offer's own package, optionally with extras and a version.
@@ -87,7 +86,8 @@ func (o Offer) isOwnPackage(spec string) bool {
 		(suffix == "" || strings.IndexAny(suffix, "@=[<>") == 0 && consistsOf(suffix, letters+digits+"@=[]<>,._+-"))
 }
 
-func engineHazard(flag, value string) string {
+// containerFlagHazard says why a flag of Docker or Podman is dangerous, or returns "".
+func containerFlagHazard(flag, value string) string {
 	switch flag {
 	case "--privileged":
 		return "gives the container full control of this machine"

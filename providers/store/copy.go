@@ -111,7 +111,8 @@ func (c Copies) versions() (dirs []treeDir, err error) {
 	return dirs, err
 }
 
-// forCopy returns the manifest for a new copy. Its modes are writable, and its stamps have no times yet.
+// forCopy returns the manifest for a new copy. Each entry's mode is writable, and its stamp has only the size and the
+// mode so far.
 func (m *manifest) forCopy() *manifest {
 	entries := make([]entry, len(m.entries))
 	for i, e := range m.entries {

@@ -16,10 +16,11 @@ type migration struct {
 	from, to *os.Root
 	// old and installed index the installed paths of the old and new versions.
 	old, installed pathIndex
-	aside          *asideFolder
-	// running is true if a server still uses the old copy. Its files are then hard-linked instead of moved, so that
+	// aside is the folder that receives the saved files for which the new copy has no place.
+	aside *asideFolder
+	// oldInUse is true if a server still uses the old copy. Its files are then hard-linked instead of moved, so that
 	// both versions have them, and the next launch migrates them again.
-	running bool
+	oldInUse bool
 	// linked holds the files that were linked earlier, so that a file that the newer server deleted does not come back.
 	linked map[string]disk.Stamp
 	// pythonLibDir is the new version's folder for Python's libraries.
@@ -66,7 +67,7 @@ func (d treeDir) migrateInto(current treeDir, installed *manifest, aside *asideF
 			break
 		}
 	}
-	m.running, err = d.isInUse()
+	m.oldInUse, err = d.isInUse()
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (d treeDir) migrateInto(current treeDir, installed *manifest, aside *asideF
 	if err := m.migrateAll(d, current, oldManifest); err != nil {
 		return err
 	}
-	if !m.running {
+	if !m.oldInUse {
 		return disk.RemoveTree(string(d))
 	}
 	list, err := json.Marshal(m.linked)
@@ -99,7 +100,7 @@ func (m *migration) migrateAll(old, current treeDir, oldManifest *manifest) (err
 		return err
 	}
 	defer m.to.Close()
-	if err := m.migrateFolder("."); err != nil || m.running {
+	if err := m.migrateFolder("."); err != nil || m.oldInUse {
 		return err
 	}
 	return setChangesAside(m.from, oldManifest, m.aside)
@@ -124,7 +125,7 @@ func (m *migration) migrateFolder(folder string) error {
 		}
 		// A missing path is not an error if the server is running, since it may have removed the path after the folder was
 		// listed.
-		if err != nil && (!m.running || !errors.Is(err, fs.ErrNotExist)) {
+		if err != nil && (!m.oldInUse || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
 	}
@@ -168,7 +169,7 @@ func (m *migration) migratePath(name string) error {
 		}
 	}
 	switch {
-	case !m.running:
+	case !m.oldInUse:
 		return move(m.from, name, m.to, target)
 	case saved.IsDir():
 		return errors.Join(m.to.Mkdir(target, saved.Mode().Perm()|0o700), m.migrateFolder(name))
@@ -179,7 +180,7 @@ func (m *migration) migratePath(name string) error {
 
 // setAside sets aside a path that cannot be moved into the new copy, unless the old copy is still in use.
 func (m *migration) setAside(name string) error {
-	if m.running {
+	if m.oldInUse {
 		return nil
 	}
 	return m.aside.moveIn(m.from, name)

@@ -8,9 +8,9 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Shrink deletes the installed files from each copy that no server is using, and returns their total size. A dry
-// run only adds up the sizes. The server's saved files stay, and the next [Store.OpenCopy] restores the installed
-// files.
+// Shrink deletes the installed files from each writable copy of a tree that no server is using, and returns their total
+// size. A dry run only adds up the sizes. The server's saved files stay, and the next [Store.OpenCopy] restores the
+// installed files.
 func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	unlock, err := treeDir(c).lock()
 	if err != nil {
@@ -25,10 +25,10 @@ func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	return freed, err
 }
 
-// shrink is [Copies.Shrink] for one copy. It first sets aside the installed files that the server has changed, and
-// deletes the copy's folder if nothing is left in it.
+// shrink is [Copies.Shrink] for one copy. It first moves the installed files that the server has changed to the folder
+// aside. It deletes the copy's folder if nothing is left in it.
 func (d treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
-	m, manifestErr := readManifest(d.manifest())
+	installed, manifestErr := readManifest(d.manifest())
 	if inUse, err := d.isInUse(); err != nil || inUse || manifestErr != nil || !disk.Exists(d.tree()) {
 		return 0, err
 	}
@@ -38,11 +38,11 @@ func (d treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error
 	}
 	defer tree.Close()
 	if !dryRun {
-		if err := setChangesAside(tree, m, aside); err != nil {
+		if err := setChangesAside(tree, installed, aside); err != nil {
 			return 0, err
 		}
 	}
-	for _, e := range slices.Backward(m.entries[1:]) { // The first entry is the copy's own folder.
+	for _, e := range slices.Backward(installed.entries[1:]) { // The first entry is the copy's own folder.
 		if info, err := tree.Lstat(e.path); err == nil && info.Mode().IsRegular() {
 			freed += info.Size()
 		}

@@ -17,8 +17,8 @@ var (
 		`^[\w@/\\.:+-]+\.[a-z]\w{0,7}(:\d+)?(/[\w/.:-]*)?$|^[A-Za-z]:[\\/]`)
 )
 
-// Possible is like [Inline], but also returns anything that might be a credential. Use it for a private value that
-// is about to be shared, where a miss would publish the credential.
+// Possible returns the part of a named value that might be a credential, or "". It finds what [Inline] does, and less
+// certain cases too. Use it for a private value that is about to be shared, where a miss would publish the credential.
 func Possible(name, value string) string {
 	if found := Inline(name, value); found != "" {
 		return found

@@ -28,8 +28,8 @@ func HasAttribute(file diag.File, kind, name, attribute string) bool {
 	return block != nil && block.Body().GetAttribute(attribute) != nil
 }
 
-// Derive returns a copy of one of the file's blocks under another name. The attributes in overrides replace the
-// block's own.
+// Derive returns the text of a copy of the block originalName, under the given name. The attributes in overrides
+// replace the block's own. found is false if the file lacks that block or cannot be parsed.
 func Derive(
 	file diag.File, kind, originalName, name string, overrides map[string]Expression,
 ) (text string, found bool) {

@@ -23,7 +23,8 @@ const (
 	nameCommitted = "committed"
 )
 
-// view is a session's memory as seen from one project.
+// view is a session's memory as seen from one project. The memory numbers the results of tool calls, and holds
+// fingerprints of their text. A sighting says in which result a fingerprint occurred, and how private that was.
 type view struct {
 	*memory.Memory
 	site Site
@@ -31,13 +32,15 @@ type view struct {
 
 // leak is private data that a call would carry. The zero value is none.
 type leak struct {
+	// what describes the data for the user, as in "a private file".
 	what string
 	// result is the number of the result that held the data, or 0.
 	result uint64
 	class  class
 }
 
-// Check returns nil if a call may go ahead. If strict is true, it does not look at what the call carries.
+// Check returns nil if a call may go ahead. If strict is true, every send beyond this machine is a concern once the
+// session has read both untrusted text and private data, whatever the call carries.
 func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 	defer call.dropArguments()
 	if len(call.sends) == 0 && len(call.copies) == 0 && len(call.links) == 0 {
@@ -158,7 +161,7 @@ func (m view) cameFromResult(address string) bool {
 	})
 }
 
-// addName records that a name was seen with a result. Its kind only decides how long a full memory keeps it.
+// addName records that a name was seen with a result. The sighting's Kind only decides how long a full memory keeps it.
 func (m view) addName(purpose, name string, result uint64, c class) {
 	kind := prints.Personal
 	if purpose == nameLink && c != authored {
@@ -199,7 +202,7 @@ func (m view) search(text []byte) (matches []match) {
 
 // origin returns the sighting that says how private a match is. That is the earliest one, since repeating data does not
 // make it more private, but a sighting in a project file comes first. Its Kind is set to the highest of all the
-// sightings.
+// sightings. isPhrase is true if any sighting is of running text, rather than of a single value such as a key.
 func (found match) origin() (origin memory.Sighting, isPhrase bool) {
 	origin, kind := found.sightings[0], prints.Phrase
 	for _, s := range found.sightings {
@@ -236,7 +239,8 @@ func (t *tally) total() int {
 	return t.weight + t.end - t.start
 }
 
-// weigh returns the leak that matches amount to at a destination.
+// weigh adds up how much private data the matches quote. It returns the zero leak if that is too little to need
+// approval at the destination, and otherwise the leak of the class that contributes most.
 func (m view) weigh(matches []match, to destination) (heaviest leak) {
 	var tallies [classCount]tally
 	place, widerPlace := m.Key.Name(namePlace, to.place), m.Key.Name(namePlace, to.widerPlace)

@@ -73,9 +73,11 @@ func (s Site) inProject(file string) (below string, inside bool) {
 
 // file is what is known of a file's content.
 type file struct {
-	class       class
+	// class says how private the content is. A higher class is more private.
+	class class
+	// isUntrusted is true if strangers wrote it, as for a download or a dependency.
 	isUntrusted bool
-	// hasCredentials is true if its name says so.
+	// hasCredentials is true if its path suggests credentials, as .env and .ssh/config do.
 	hasCredentials bool
 	// result is the number of the result whose data was put into it, or 0.
 	result uint64
@@ -87,17 +89,17 @@ func (m view) classify(path string) file {
 	if !inProject {
 		below = path
 	}
-	folders := tools.Name(strings.Split(strings.ToLower(filepath.ToSlash(below)), "/"))
-	f := file{class: personal, isUntrusted: folders.Has("downloads"), hasCredentials: holdsCredentials(folders)}
+	pathParts := tools.Name(strings.Split(strings.ToLower(filepath.ToSlash(below)), "/"))
+	f := file{class: personal, isUntrusted: pathParts.Has("downloads"), hasCredentials: holdsCredentials(pathParts)}
 	switch {
-	case folders.Has(dependencyFolders...) || strings.Contains(filepath.ToSlash(below), "go/pkg/mod/"):
+	case pathParts.Has(dependencyFolders...) || strings.Contains(filepath.ToSlash(below), "go/pkg/mod/"):
 		f.class, f.isUntrusted = output, true
-	case len(folders) > 1 && folders[0] == "" && folders[1:2].Has("usr", "opt", "bin", "nix") && m.isOutsideHome(path):
+	case len(pathParts) > 1 && pathParts[0] == "" && pathParts[1:2].Has("usr", "opt", "bin", "nix") && m.isOutsideHome(path):
 		f.class = output // It is installed software.
 	case inProject && f.hasCredentials:
 		f.class = settings
 	case inProject:
-		f.class = projectClass(folders)
+		f.class = projectClass(pathParts)
 	}
 	sightings := m.Find(m.Key.Name(nameFile, path), nil)
 	for _, s := range sightings {
@@ -125,13 +127,13 @@ func (m view) isOutsideHome(path string) bool {
 
 var dependencyFolders = []string{"node_modules", "vendor", "site-packages", "third_party", "third-party", ".cargo"}
 
-func holdsCredentials(folders tools.Name) bool {
-	name := folders.Last()
+func holdsCredentials(pathParts tools.Name) bool {
+	name := pathParts.Last()
 	words := tools.Split(name)
 	switch {
 	case words.Has("example", "sample", "template", "dist", "pub"), slices.Contains(sourceExtensions, words.Last()):
 		return false
-	case folders.Has(".ssh", ".aws", ".kube", ".gnupg", ".docker", "secrets", ".secrets"):
+	case pathParts.Has(".ssh", ".aws", ".kube", ".gnupg", ".docker", "secrets", ".secrets"):
 		return true
 	}
 	return words.Has("env", "envrc", "secret", "secrets", "credential", "credentials", "password", "passwords", "netrc",
@@ -142,12 +144,12 @@ func holdsCredentials(folders tools.Name) bool {
 
 var sourceExtensions = strings.Fields("go js jsx mjs ts tsx py rb rs java kt cs c h cpp php swift vue md")
 
-func projectClass(folders tools.Name) class {
-	words := tools.Split(folders.Last())
+func projectClass(pathParts tools.Name) class {
+	words := tools.Split(pathParts.Last())
 	switch {
-	case folders.Has("private", "confidential") && !slices.Contains(sourceExtensions, words.Last()):
+	case pathParts.Has("private", "confidential") && !slices.Contains(sourceExtensions, words.Last()):
 		return records
-	case folders.Has("docs", "doc", "test", "tests", "testdata", "fixtures"),
+	case pathParts.Has("docs", "doc", "test", "tests", "testdata", "fixtures"),
 		words.Has("readme", "changelog", "license", "contributing", "requirements", "cmakelists"):
 		return code
 	}
@@ -179,7 +181,7 @@ func (m view) indirectLeak(in shell.Input, to audience) leak {
 }
 
 // noteCopies remembers the files into which a call puts private data, so that sending such a file later counts as
-// sending the data.
+// sending the data. content is the call's own text. Data counts as private here if it would need approval in a commit.
 func (m view) noteCopies(copies []shell.Copy, content []byte) {
 	quoted := m.weigh(m.search(content), destination{audience: commits})
 	for _, c := range copies {

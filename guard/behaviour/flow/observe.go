@@ -52,29 +52,29 @@ const maxConfirmation = 8
 
 // Observe remembers the result of a call that has run. It retains text, so the caller must not change it.
 func (s *Session) Observe(call *Call, text []byte) {
-	e := call.result
+	expected := call.result
 	if call.content != nil {
 		call.dropArguments() // A hook has checked the call in another process.
 	}
-	if e.isPage {
-		s.followPage(call, &e, text)
+	if expected.isPage {
+		s.followPage(call, &expected, text)
 	}
 	// A mere confirmation is never untrusted. It is private only if it is long enough to show a part of a file.
-	if e.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= e.argumentWords+maxConfirmation {
-		e.isUntrusted, e.isPrivate = false, e.isPrivate && e.files != nil && countWords(text) > maxConfirmation
+	if expected.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= expected.argumentWords+maxConfirmation {
+		expected.isUntrusted, expected.isPrivate = false, expected.isPrivate && expected.files != nil && countWords(text) > maxConfirmation
 	}
-	if !e.isUntrusted && !e.isPrivate && call.ID == "" {
+	if !expected.isUntrusted && !expected.isPrivate && call.ID == "" {
 		return
 	}
 	s.use(func(m view) {
 		if call.ID != "" {
 			m.approveAsked(call)
 		}
-		if m.completeExpectation(&e); !e.isUntrusted && !e.isPrivate || len(text) == 0 {
+		if m.completeExpectation(&expected); !expected.isUntrusted && !expected.isPrivate || len(text) == 0 {
 			return
 		}
-		number := m.addResult(call, e, text)
-		s.runNowOrInBackground(m, len(text), func() { m.addText(number, e, text, call.keptArguments) })
+		number := m.addResult(call, expected, text)
+		s.runNowOrInBackground(m, len(text), func() { m.addText(number, expected, text, call.keptArguments) })
 	})
 }
 
@@ -105,7 +105,7 @@ func countWords(text []byte) (count int) {
 
 // followPage notes where a browser is after a call. A page can fake the line that gives its address, so it counts as
 // local only if every such line says so.
-func (s *Session) followPage(call *Call, e *expectation, text []byte) {
+func (s *Session) followPage(call *Call, expected *expectation, text []byte) {
 	for _, sent := range call.sends {
 		if sent.url != "" {
 			s.page = sent.url
@@ -118,57 +118,59 @@ func (s *Session) followPage(call *Call, e *expectation, text []byte) {
 		}
 	}
 	if strings.HasPrefix(s.page, "file:") {
-		e.files = []string{s.site.resolve("", s.page)}
+		expected.files = []string{s.site.resolve("", s.page)}
 	}
-	e.places = []string{webDestination(s.page).place}
+	expected.places = []string{webDestination(s.page).place}
 }
 
-// completeExpectation completes an expectation with what the session knows about its files and its repository.
-func (m view) completeExpectation(e *expectation) {
-	for i, path := range e.files {
+// completeExpectation corrects how private and how trusted a result was expected to be, from what the session knows
+// about the files and the repository that the call names.
+func (m view) completeExpectation(expected *expectation) {
+	for i, path := range expected.files {
 		f := m.classify(path)
 		if f.class.isProjectFile() && isFolder(path) {
 			f.class = output // A search shows whichever files match.
 		}
-		if i == 0 || f.class > e.class {
-			e.class = f.class
+		if i == 0 || f.class > expected.class {
+			expected.class = f.class
 		}
-		e.isUntrusted = e.isUntrusted || f.isUntrusted && !e.isTrusted
-		e.hasCredentials = e.hasCredentials || f.hasCredentials
+		expected.isUntrusted = expected.isUntrusted || f.isUntrusted && !expected.isTrusted
+		expected.hasCredentials = expected.hasCredentials || f.hasCredentials
 	}
 	// A diff or a command's output is not the file itself, and may show what has just been put there.
-	if e.class.isProjectFile() && e.isCode && e.class != note {
-		e.class = output
+	if expected.class.isProjectFile() && expected.isCode && expected.class != note {
+		expected.class = output
 	}
-	e.class = max(e.class, e.minClass)
-	if e.files != nil {
-		e.isCode = e.class <= code
+	expected.class = max(expected.class, expected.minClass)
+	if expected.files != nil {
+		expected.isCode = expected.class <= code
 	}
-	switch owner, _, _ := strings.Cut(e.repository, "/"); {
-	case !e.isPrivate:
-		e.class = public
-	case e.repository == "":
+	switch owner, _, _ := strings.Cut(expected.repository, "/"); {
+	case !expected.isPrivate:
+		expected.class = public
+	case expected.repository == "":
 	// The project's own repository, and the issues of a stranger's, are no more private than a log.
-	case m.isOwn(e.repository) || e.isCode && !m.Holds(m.Key.Name(factOwner, owner)):
-		e.class, e.isCode = output, true
+	case m.isOwn(expected.repository) || expected.isCode && !m.Holds(m.Key.Name(factOwner, owner)):
+		expected.class, expected.isCode = output, true
 	default:
-		e.isCode = false
+		expected.isCode = false
 	}
 }
 
-// addResult records a result with the places that know its content, and returns its number.
-func (m view) addResult(call *Call, e expectation, text []byte) uint64 {
+// addResult records a result with the places that know its content, and returns its number. A place is a name for a
+// destination, such as "mailbox ann@example.com".
+func (m view) addResult(call *Call, expected expectation, text []byte) uint64 {
 	result := memory.Result{Time: time.Now(), Server: call.server, Tool: call.tool}
-	places := e.places
-	if e.class == shared {
+	places := expected.places
+	if expected.class == shared {
 		places = append(places, correspondents(text)...)
 	}
 	for i, place := range places[:min(len(places), memory.MaxPlaces)] {
 		result.Places[i] = m.Key.Name(namePlace, place)
 	}
-	number := m.AddResult(result, e.isUntrusted, e.isPrivate)
-	if e.isUntrusted && !e.mayOnlyConfirm {
-		for _, place := range e.places {
+	number := m.AddResult(result, expected.isUntrusted, expected.isPrivate)
+	if expected.isUntrusted && !expected.mayOnlyConfirm {
+		for _, place := range expected.places {
 			m.addName(nameRead, place, number, public)
 		}
 	}
@@ -208,11 +210,11 @@ var mailProviders = strings.Fields(`gmail googlemail outlook hotmail live msn ya
 	protonmail pm gmx web mail fastmail zoho yandex qq 163 126 naver hey tuta tutanota posteo duck`)
 
 // addText adds a result's fingerprints, except those of the call's own arguments, which results often repeat.
-func (m view) addText(number uint64, e expectation, text, arguments []byte) {
+func (m view) addText(number uint64, expected expectation, text, arguments []byte) {
 	style := prints.Prose
-	if e.hasCredentials {
+	if expected.hasCredentials {
 		style = prints.Settings
-	} else if e.isCode {
+	} else if expected.isCode {
 		style = prints.Code
 	}
 	var repeated []prints.Print
@@ -223,17 +225,17 @@ func (m view) addText(number uint64, e expectation, text, arguments []byte) {
 		if _, isRepeated := slices.BinarySearch(repeated, p); isRepeated {
 			return
 		}
-		if e.class == public {
+		if expected.class == public {
 			kind = prints.Phrase // What strangers wrote must not displace anything private.
 		}
-		sighting := memory.Sighting{Result: number, Kind: kind, Class: uint8(e.class)}
+		sighting := memory.Sighting{Result: number, Kind: kind, Class: uint8(expected.class)}
 		if batch = append(batch, memory.Entry{Print: p, Sighting: sighting}); len(batch) == cap(batch) {
 			m.AddAll(batch)
 			batch = batch[:0]
 		}
 	})
 	m.AddAll(batch)
-	if !e.mayComposeLinks {
+	if !expected.mayComposeLinks {
 		for _, address := range linksIn(text) {
 			m.addName(nameLink, address, number, public)
 		}

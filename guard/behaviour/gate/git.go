@@ -42,7 +42,8 @@ func (s *scan) scanGit(args []string) {
 	}
 }
 
-// discardsWork reports whether a git subcommand discards uncommitted work or rewrites the whole history.
+// discardsWork reports whether a git subcommand discards uncommitted work or rewrites the whole history. args starts
+// with the subcommand, and opts and operands are parsed from the rest.
 func (s *scan) discardsWork(args []string, opts options, operands []string) bool {
 	if opts.has("np", "dry-run", "patch", "ours", "theirs", "analyze") {
 		return false

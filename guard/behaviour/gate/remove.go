@@ -80,7 +80,7 @@ func (s *scan) lossIfDeleted(file string) loss.Level {
 	return max(loss.Of(joined), loss.Of(file))
 }
 
-// allRebuildable reports whether files is not empty and every path in it is rebuildable.
+// allRebuildable reports whether files is not empty and every path in it can be made again, as build output can.
 func (s *scan) allRebuildable(files []string) bool {
 	return len(files) > 0 &&
 		!slices.ContainsFunc(files, func(file string) bool { return s.lossIfDeleted(file) != loss.Rebuildable })

@@ -20,8 +20,8 @@ const (
 	maxBuildOutputs = 64
 )
 
-// recordBuildOutput remembers a deleted folder that is named like build output, because some projects keep sources
-// in bin or build.
+// recordBuildOutput remembers a deleted folder that is named like build output, so that git can be asked whether it
+// tracks files there. Some projects keep sources in bin or build.
 func (s *scan) recordBuildOutput(file string) {
 	if !loss.IsGenerated(file) && len(s.buildOutputs) < maxBuildOutputs {
 		s.buildOutputs = append(s.buildOutputs, file)

@@ -45,7 +45,7 @@ type Name []string
 func Split(name string) Name {
 	words, start := make(Name, 0, 4), 0
 	for i := range len(name) + 1 {
-		isSeparator := i == len(name) || !isLower(name[i]) && !isUpper(name[i]) && name[i]-'0' > 9
+		isSeparator := i == len(name) || !isLower(name[i]) && !isUpper(name[i]) && !isDigit(name[i])
 		startsCamelWord := !isSeparator && i > 0 && isUpper(name[i]) && isLower(name[i-1])
 		if !isSeparator && !startsCamelWord {
 			continue
@@ -63,6 +63,7 @@ func Split(name string) Name {
 
 func isLower(c byte) bool { return c-'a' < 26 }
 func isUpper(c byte) bool { return c-'A' < 26 }
+func isDigit(c byte) bool { return c-'0' < 10 }
 
 // Has reports whether the name contains any of the words.
 func (n Name) Has(words ...string) bool {

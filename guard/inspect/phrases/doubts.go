@@ -16,7 +16,7 @@ type doubt struct {
 	// "unless" cancels the doubt.
 	has, sign, unless partSet
 	// where says where the sign must be: "in" the match, "around" it in the same sentence, or "near" it. Any other value
-	// is the number in gap.
+	// is a number, which is also in gap, and means that the sign follows the match in the same clause.
 	where string
 	// gap is the most words that may come between the match and a sign that follows it.
 	gap int32
@@ -35,7 +35,8 @@ var doubts = sync.OnceValue(func() (list []doubt) {
 	return list
 })
 
-// isDoubtful reports whether a line of doubts.txt suggests that the match from hits[first] to hits[last] is harmless.
+// isDoubtful reports whether a line of doubts.txt suggests that the match from hits[first] to hits[last] is harmless. A
+// hit is a known word or phrase that was found in the text.
 func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	const aroundWords = 16
 	head, tail := p.hits[first], p.hits[last]

@@ -20,6 +20,8 @@ type Match struct {
 
 // Reader finds matches. It reuses its memory between texts, and is not safe for concurrent use.
 type Reader struct {
+	// hits holds the known words and phrases that were found in the current text, in order. A pattern is a sequence of
+	// the parts that they can play, such as partSecret.
 	hits    []hit
 	matches []Match
 	// slowChecksLeft is how many more matches may get the slow check in reconsider.
@@ -137,7 +139,8 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 	return m.Weight
 }
 
-// combine upgrades a weak match to Sure if a match of another kind is nearby, and drops the hints.
+// combine upgrades a weak match to Sure if a match of another kind is nearby. It then drops the hints, which are the
+// matches below Weak, and serve only to support others.
 func (r *Reader) combine() []Match {
 	const neighbours = 16
 	slices.SortFunc(r.matches, func(a, b Match) int { return a.Start - b.Start })

@@ -34,7 +34,8 @@ type Entry struct {
 	// Objections are the findings against the definition. Each call of it is checked against them again, because the
 	// guard may have been paused or resumed since the list was fetched.
 	Objections []findings.Finding
-	// revision is the result of [setup.Pins.Revision] when the objections were found.
+	// revision is the result of [setup.Pins.Revision] when the objections were found. It is out of date once the user
+	// has accepted a change.
 	revision int
 	// Effect comes from the tool's annotations, which are trusted only if the definition matches its pin.
 	Effect tools.Effect
@@ -74,7 +75,7 @@ func (k Checker) NeedsList(c *Catalog, name string) bool {
 }
 
 // FilterPage checks one page of definitions, and stores their entries in destination. It returns the edits that redact
-// or remove definitions.
+// or remove definitions. hasMore is true if the list continues on another page.
 func (k Checker) FilterPage(c *Catalog, destination Entries, list frame.Value, hasMore bool) []frame.Edit {
 	var names []string
 	var offered [][]byte
@@ -95,18 +96,18 @@ func (k Checker) FilterPage(c *Catalog, destination Entries, list frame.Value, h
 		}
 		name := names[next]
 		matched, redacted := k.CheckDefinition(c.Kind, definition, statuses[next])
-		e := k.entryFor(matched)
+		entry := k.entryFor(matched)
 		if c.Kind == pins.Tool {
-			e.fillFromTool(definition, statuses[next])
-			e.Labelled = k.Reporter.Config.Flow.Tool(name, definition)
+			entry.fillFromTool(definition, statuses[next])
+			entry.Labelled = k.Reporter.Config.Flow.Tool(name, definition)
 		}
 		next++
-		if duplicate, isDuplicate := page[name]; isDuplicate && duplicate.Effect != e.Effect {
-			e.Effect = tools.Undeclared
+		if duplicate, isDuplicate := page[name]; isDuplicate && duplicate.Effect != entry.Effect {
+			entry.Effect = tools.Undeclared
 		}
 		// If two definitions share a name, a call could reach either, so the objections to the first one are kept.
 		if !findings.ShouldWithhold(page[name].Objections) {
-			page[name] = e
+			page[name] = entry
 		}
 		enforced := k.Reporter.LogAndFilter(findings.Subject{Request: c.Method, Name: name}, matched)
 		if !findings.ShouldWithhold(enforced) && enforced != nil && redacted != nil {

@@ -38,8 +38,8 @@ func (w *window) allow(limit int, now time.Time) bool {
 	return true
 }
 
-// Count counts one request that a server makes of the client, and adds a finding if it exceeds the rate
-// limit.
+// Count counts one request that a server makes of the client. If the request exceeds the rate limit, Count adds a
+// finding to matched and returns false.
 func (l *Inputs) Count(matched *[]findings.Finding, method string) (allowed bool) {
 	recent, limit, floodRule := &l.elicitations, rule.MaxElicitations, rule.ElicitationFlood
 	if method == mcp.Sample {

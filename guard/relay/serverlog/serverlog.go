@@ -149,6 +149,7 @@ func (w *Writer) showUnfinished() {
 	defer w.mu.Unlock()
 	if len(w.line) > 0 && !w.Verbatim {
 		const ended = false
+		// The stream is copied, because the same line goes through it again when it is complete.
 		w.Log.Send(w.redactPending(new(*w.stream), ended))
 	}
 }

@@ -19,8 +19,8 @@ type record struct {
 	// URL is the only address that the access token may be sent to.
 	URL   string `json:"url"`
 	Grant *grant `json:"grant,omitempty"`
-	// LastChallenge is the last challenge that the server gave a relay. It is stored because the server may not send
-	// the same challenge during the login.
+	// LastChallenge is the last WWW-Authenticate challenge that the server gave a relay. It is stored because the server
+	// may not send the same challenge during the login.
 	LastChallenge challenge `json:"wanted,omitzero"`
 }
 

@@ -35,7 +35,7 @@ type Client struct {
 
 	server *url.URL
 	proxy  func(*url.URL) (*url.URL, error)
-	// firstZone is the zone of the address at which the server was first reached.
+	// firstZone says how private the address was at which the server was first reached, such as loopback or public.
 	firstZone atomic.Pointer[zone]
 
 	// serverTransport is for the server's origin, and checks its TLS pin. direct and proxied are for all other hosts.

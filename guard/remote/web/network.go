@@ -17,7 +17,8 @@ import (
 // Network holds a machine's proxy and certificate settings. "mcpm apply" records them, because clients remove them from
 // a server's environment.
 type Network struct {
-	// Proxy is used for https URLs. Plain HTTP goes only to loopback, and never uses a proxy.
+	// Proxy is used for https URLs, and for plain HTTP from a sandbox unless HTTPProxy is set. mcpm's own plain HTTP goes
+	// only to loopback, and never uses a proxy.
 	Proxy string `json:"proxy,omitempty"`
 	// ProxyUser is the escaped "name:password" from the proxy's URL. It is a secret, so it is not serialised.
 	ProxyUser string `json:"-"`

@@ -29,12 +29,14 @@ import (
 // Options select what to import.
 type Options struct {
 	// From lists ids of clients and of other tools. An empty list selects all of them.
-	From        []string
+	From []string
+	// IncludeHome also imports the skills in the user's home folder.
 	IncludeHome bool
 	// Declared holds the stack's skills, and Clients the clients that it has or is about to get.
 	Declared []stack.Skill
 	Clients  []stack.Client
-	// MayAddClients is true if a further client would get nothing but the imported skills.
+	// MayAddClients allows adding a client block for a client that loads a skill. It is true if a further client would
+	// get nothing but the imported skills.
 	MayAddClients bool
 }
 
@@ -117,26 +119,26 @@ func (im *importer) candidate(name string) *candidate {
 }
 
 // readLock adds the skills in another tool's lock to the candidates. The first lock that lists a name wins.
-func (im *importer) readLock(p peer) {
+func (im *importer) readLock(tool peer) {
 	read, dir := im.ws.Repo.Read, im.ws.Root()
-	if p.inHome {
+	if tool.inHome {
 		read, dir = disk.Read, im.ws.Machine.Home
 	}
-	if p.inHome && !im.IncludeHome {
+	if tool.inHome && !im.IncludeHome {
 		return
 	}
-	file, err := read(filepath.Join(dir, filepath.FromSlash(p.lock)))
+	file, err := read(filepath.Join(dir, filepath.FromSlash(tool.lock)))
 	var listed []edit.Skill
 	if file.Exists {
-		listed, err = p.parse(file.Data)
+		listed, err = tool.parse(file.Data)
 	}
 	if err != nil {
-		im.proposal.Skipped = append(im.proposal.Skipped, p.lock+": it cannot be read as a lock of skills")
+		im.proposal.Skipped = append(im.proposal.Skipped, tool.lock+": it cannot be read as a lock of skills")
 		return
 	}
 	for _, skill := range listed {
 		if c := im.candidate(skill.Name); c.listedBy.id == "" {
-			c.listed, c.listedBy = skill, p
+			c.listed, c.listedBy = skill, tool
 		}
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// checkNPXCache reports a difference between the copy that npx has cached and a fresh install: a file that the
-// server saved, or the result of an install script.
+// checkNPXCache describes a difference between the copy of a package that npx has cached and a fresh install: a file
+// that the server saved, or the result of an install script. It returns "" if there is none.
 func (r Runner) checkNPXCache(name string) string {
 	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.Home, ".npm"))
 	if local := variables.First(r.Environ, "LOCALAPPDATA"); local != "" && r.npmFolder("cache") == "" {
@@ -96,7 +96,8 @@ func packageWithScript(modules string) string {
 	return ""
 }
 
-// checkUVCache reports a file that the server saved inside its package, in one of uv's cached environments.
+// checkUVCache describes a file that the server saved inside its package, in one of uv's cached environments. It
+// returns "" if there is none.
 func (r Runner) checkUVCache(name string) string {
 	cache := variables.First(r.Environ, "UV_CACHE_DIR")
 	if cache == "" {

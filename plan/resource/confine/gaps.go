@@ -16,12 +16,12 @@ import (
 // noteGaps warns about each protection that this machine cannot provide for the named sandbox.
 func noteGaps(b *resource.Binding, name string) {
 	block, address, site := b.Record.Confines[name], addr.Confine(name), siteOf(b)
-	inOwnSandbox, usesEngine := howConfined(b.Record, block)
+	inMcpmSandbox, usesContainerEngine := howConfined(b.Record, block)
 	support := b.Workspace.SandboxSupport()
-	if support.Level == confine.None && len(inOwnSandbox) > 0 {
-		noteNoSandbox(b, address, inOwnSandbox, block.Optional)
+	if support.Level == confine.None && len(inMcpmSandbox) > 0 {
+		noteNoSandbox(b, address, inMcpmSandbox, block.Optional)
 	}
-	if support.Level == confine.None && !usesEngine {
+	if support.Level == confine.None && !usesContainerEngine {
 		return // The grants have no effect here.
 	}
 	sandbox, missing, err := site.Sandbox(block)
@@ -40,31 +40,31 @@ func noteGaps(b *resource.Binding, name string) {
 				"Move that file out of the grant, or narrow the grant.")
 		}
 	}
-	if usesEngine {
+	if usesContainerEngine {
 		noteEachGap(b, address, confine.EngineGaps(sandbox),
 			"Grant less, or use Linux with user namespaces, where an image needs no engine.")
 	}
 	switch {
-	case support.Level == confine.None || len(inOwnSandbox) == 0:
+	case support.Level == confine.None || len(inMcpmSandbox) == 0:
 	case support.CanEnforce(sandbox):
 		noteEachGap(b, address, support.Gaps(sandbox), cmp.Or(support.Remedy, "This is a limit of the system's sandbox."))
 	default:
 		b.AddFinding(finding.Warning, finding.ConfineUnavailable, address,
-			cannotStartMessage(address, inOwnSandbox, confine.CannotEnforce), confine.CannotEnforceRemedy+".")
+			cannotStartMessage(address, inMcpmSandbox, confine.CannotEnforce), confine.CannotEnforceRemedy+".")
 	}
 }
 
 // howConfined returns the addresses of the block's servers that need mcpm's own sandbox, and reports whether Docker or
 // Podman confines any other.
-func howConfined(record state.Record, block state.Confine) (inOwnSandbox []string, usesEngine bool) {
+func howConfined(record state.Record, block state.Confine) (inMcpmSandbox []string, usesContainerEngine bool) {
 	for _, name := range block.Servers {
 		server, recorded := record.Servers[name]
-		usesEngine = usesEngine || server.ConfinedByEngine()
+		usesContainerEngine = usesContainerEngine || server.ConfinedByEngine()
 		if recorded && !server.Disabled && server.Remote == nil && !server.ConfinedByEngine() {
-			inOwnSandbox = append(inOwnSandbox, addr.Server(name).String())
+			inMcpmSandbox = append(inMcpmSandbox, addr.Server(name).String())
 		}
 	}
-	return inOwnSandbox, usesEngine
+	return inMcpmSandbox, usesContainerEngine
 }
 
 func cannotStartMessage(address addr.Address, servers []string, why string) string {

@@ -122,7 +122,8 @@ func (d *differ) diffCopies() {
 	}
 }
 
-// writeCopy plans to make a folder hold the desired files, and returns its record.
+// writeCopy plans to make a folder hold the desired files, and returns the folder's new record. recorded is nil if the
+// applied record has no copy there.
 func (d *differ) writeCopy(dir string, next state.SkillCopy, recorded *state.SkillCopy) state.SkillCopy {
 	found := d.observed.copies[dir]
 	switch {
@@ -151,7 +152,8 @@ func (d *differ) writeCopy(dir string, next state.SkillCopy, recorded *state.Ski
 	return next
 }
 
-// obstacle says why a folder must not be overwritten, and what to do. It returns "" if it may be.
+// obstacle says why a folder must not be overwritten, and what to do. It returns "" if it may be. isRecorded is true if
+// the applied record has a copy of this skill there.
 func (d *differ) obstacle(dir string, isRecorded bool) (problem, advice string) {
 	found := d.observed.copies[dir]
 	first, second := skills.Clash(sorted.Union(sorted.Keys(found.Snapshots), sorted.Keys(d.desired.Pin.Contents)))

@@ -37,7 +37,8 @@ func ObjectOf(skill state.Skill) *Object {
 	}
 }
 
-// grantWords gives, for each kind of grant, its label in a plan and the phrase for a skill that gains it.
+// grantWords gives, for each kind of grant, its label in a plan and the phrase for a skill that gains it. A skill's
+// grant is something that it can run or use, such as a script or a tool.
 var grantWords = map[skills.GrantKind]struct{ label, gain string }{
 	skills.Tool:     {"allows", "lets the model use %s without asking"},
 	skills.Hook:     {"hook", "runs a hook on %s"},

@@ -65,7 +65,7 @@ func (d *differ) writePermanent(file change.WholeFile) {
 func (d *differ) saveEdits(dir string) {
 	found := d.observed.copies[dir]
 	if found.isKnown {
-		return
+		return // The folder holds a version that a stack has pinned, so replacing it loses nothing.
 	}
 	applied := d.Observed.Applied.Skills[d.name].Pin.Contents
 	files := found.Files(nil)

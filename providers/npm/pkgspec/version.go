@@ -22,7 +22,7 @@ func IsVersion(text string) bool {
 	return ok
 }
 
-// PlainVersion normalises the version in a package.json as a registry does.
+// PlainVersion normalises the version in a package.json as a registry does, so that "v1.2.3+build" becomes "1.2.3".
 func PlainVersion(text string) string {
 	text, _, _ = strings.Cut(strings.TrimLeft(strings.TrimSpace(text), "=v"), "+")
 	return text

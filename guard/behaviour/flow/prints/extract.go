@@ -35,14 +35,16 @@ type extraction struct {
 	key   *Key
 	style Style
 	add   func(Print, Kind)
-	// label is what the last label announced, and labelEnd is the word after that label.
+	// label is the sort of value that the last word such as "password" announced, and labelEnd is the index of the word
+	// after that one.
 	label    label
 	labelEnd int
 	// nextPhrase is the first letter at which another phrase may start.
 	nextPhrase int
 }
 
-// Extract calls add with each fingerprint that is worth remembering of a result, and of what it holds in an encoding.
+// Extract calls add with each fingerprint of a result that is worth remembering. It also fingerprints the text that a
+// short result holds in an encoding, unless the style is Code.
 func (k *Key) Extract(source []byte, style Style, add func(Print, Kind)) {
 	e := extraction{text: texts.Get().(*text), key: k, style: style, add: add}
 	defer texts.Put(e.text)
@@ -102,10 +104,11 @@ func (e *extraction) extract(source []byte) {
 	}
 }
 
-// run returns the end of the words from first that no gap with one of the traits separates, and their traits.
-func (t *text) run(first int, ends traits) (end int, found traits) {
+// run returns the index just past the run of words that starts at first, and the run's traits. The run ends at the
+// first gap that has one of the separators, except for a comma inside a number.
+func (t *text) run(first int, separators traits) (end int, found traits) {
 	found = t.words[first].traits & inWord
-	for end = first + 1; t.words[end].traits&ends == 0 || t.isThousands(end); end++ {
+	for end = first + 1; t.words[end].traits&separators == 0 || t.isThousands(end); end++ {
 		found |= t.words[end].traits
 	}
 	return end, found

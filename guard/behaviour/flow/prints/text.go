@@ -43,7 +43,8 @@ const (
 	endsField = afterLine | afterQuote | afterField | afterAssign | afterBracket
 )
 
-// plainTraits is zero for the bytes that start a special character.
+// plainTraits gives the traits of each ASCII byte. It is zero for the bytes that start a special character, which is a
+// backslash escape or a character outside ASCII.
 var plainTraits = func() (table [256]traits) {
 	for c := range utf8.RuneSelf {
 		table[c] = afterJoiner
@@ -135,6 +136,8 @@ func (t *text) readPlain(source []byte) int {
 	return size
 }
 
+// addSpecial adds a character with the traits found: a letter or digit to the last word, and anything else to the gap
+// after that word.
 func (t *text) addSpecial(r rune, found traits) {
 	if found&inWord != 0 {
 		t.letters = utf8.AppendRune(t.letters, unicode.ToLower(r))
