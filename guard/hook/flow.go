@@ -27,7 +27,7 @@ func (g Guard) CheckRequest(request Command, now time.Time) *Objection {
 	return g.decide(request, "request", nil, now)
 }
 
-// Observe tells the flow rule what a call has returned. result is in the client's own JSON.
+// Observe tells the flow rule what a call has returned. result is in the client's own JSON, or is plain text.
 func (g Guard) Observe(command Command, result []byte) {
 	if value, err := frame.Parse(result); err == nil {
 		result = flow.TextOf(value, nil)

@@ -8,7 +8,7 @@ import (
 	"mcpm/providers/state"
 )
 
-// Anchors returns the file that holds the hashed first prompts of this machine's sessions.
+// Anchors returns the file that holds the hashed first prompts of this machine's sessions, which are called anchors.
 func Anchors(home state.Home) state.Shared[prompts.History] {
 	return state.Shared[prompts.History]{Path: home.GuardPath("anchors.json"), Format: disk.Format[prompts.History]{
 		Name: "file of anchors", Version: prompts.Version, Remedy: "Delete it",

@@ -28,6 +28,7 @@ type CallLog struct {
 }
 
 // NewCallLog returns a log for a new session, and sets source.Session. It creates no file until the first row is added.
+// log gets one warning if rows cannot be written.
 func NewCallLog(home state.Home, source ledger.Source, log io.Writer) *CallLog {
 	source.Session = strings.ToLower(rand.Text()[:12])
 	var warnOnce sync.Once

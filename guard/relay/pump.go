@@ -13,7 +13,7 @@ import (
 	"mcpm/guard/relay/stdio"
 )
 
-// source is a peer's output.
+// source is the output of one peer, which is the client or a run of the server.
 type source struct {
 	*peer
 	// run is nil for the client.
@@ -68,6 +68,7 @@ func (s *session) relayLine(from *source, line []byte) {
 	isStray := from.peer == s.server && (errors.Is(err, frame.ErrSyntax) || errors.Is(err, frame.ErrNotRPC))
 	s.relay(from, func() []byte {
 		switch {
+		// A running server without a guard is transparent: even malformed messages pass, in both directions.
 		case err != nil && s.isTransparent() && (!isStray || isMeantAsMessage(line, m, err)):
 			isStray = false
 			s.closeAnswered(from.peer, partials)

@@ -28,7 +28,7 @@ import (
 // session is the state of one connection between a client and a server.
 type session struct {
 	timeouts timeouts
-	// follow is the function that [Run] was given.
+	// follow returns the server's new setup if an apply has changed it, and otherwise nil.
 	follow func() *Setup
 	// starts passes each run of the server that the supervisor asks for to the goroutine that carries it out.
 	starts chan *serverRun

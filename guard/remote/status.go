@@ -64,7 +64,8 @@ func codeOf(rpcError frame.Value) int {
 	return code
 }
 
-// readStatusError reads and closes an unsuccessful response.
+// readStatusError reads and closes an unsuccessful response. repeatable is true if sending the request twice would do
+// no harm.
 func (b *bridge) readStatusError(response *http.Response, repeatable bool) *statusError {
 	body := readAndClose(response)
 	value, _ := frame.Parse(body)

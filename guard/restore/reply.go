@@ -124,16 +124,17 @@ func (r *Redaction) recordSitesInText(key, text string, depth int) {
 	counts := map[[2]string]int{}
 	for _, found := range marker.Find(text) {
 		markerText := text[found.Start:found.End]
-		issued, ok := r.values[markerText]
-		if !r.withinLimit(ok) {
+		hidden, isIssued := r.values[markerText]
+		if !r.withinLimit(isIssued) {
 			continue
 		}
 		s := site{surroundings: surroundingsOf(key, text, found), value: markerText, depth: depth}
-		if ok {
-			s.value, ok = unescape(issued.value, depth)
+		if isIssued {
+			value, ok := unescape(hidden.value, depth)
 			if !ok {
 				continue
 			}
+			s.value = value
 		}
 		s.shape = s.surroundings.shape(s.value)
 		counts[[2]string{markerText, s.shape}]++
@@ -143,7 +144,8 @@ func (r *Redaction) recordSitesInText(key, text string, depth int) {
 }
 
 // withinLimit counts a marker, and reports whether it may still be recorded. This limits the work done on one result. A
-// marker that is not recorded is refused if it is written back.
+// marker that is not recorded is refused if it is written back. issued is true if the guard put the marker into this
+// message.
 func (r *Redaction) withinLimit(issued bool) bool {
 	const maxIssued, maxOthers = 4096, 512
 	if issued {

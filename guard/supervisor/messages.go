@@ -20,7 +20,8 @@ const lostStateNote = "Note from mcpm: this server was restarted before this cal
 // Request holds what the supervisor needs to know about a request when its reply comes.
 type Request struct {
 	method string
-	// question is valid if isQuestion is true.
+	// isQuestion is true for a request that a saved answer can serve, such as a greeting or a list request. Only then is
+	// question valid.
 	question   answers.Question
 	isQuestion bool
 	// beforeWork is true if the server had done no work when it was asked.
@@ -82,7 +83,8 @@ func emptyList(list answers.List, stateless bool) frame.Value {
 }
 
 // Sent is called for each request or notification that goes to the server, or that [Supervisor.Answer] has handled.
-// isOpen reports whether the sender still waits for the reply. Pass the result to [Supervisor.Replied].
+// isOpen reports whether the sender still waits for the reply. Pass the result, which is nil for a notification, to
+// [Supervisor.Replied].
 func (s *Supervisor) Sent(m frame.Message, isOpen func() bool) *Request {
 	if m.ID == nil {
 		s.history.initialized = s.history.initialized || m.Method == mcp.Initialized

@@ -22,7 +22,7 @@ import (
 	"mcpm/spec/printable"
 )
 
-// Verdict is the result of checking one frame.
+// Verdict is the result of checking one frame, which is a JSON-RPC message or a batch of them.
 type Verdict struct {
 	Action   guarding.Action `json:"action"`
 	Findings []Finding       `json:"findings"`

@@ -31,6 +31,7 @@ func (t *translator) translateEnv(values map[string]string) {
 		current := t.getenv(name)
 		const inCredentialPosition = false
 		isRequiredCredential := !ref.optional && current != "" && holdsCredential(name, current, inCredentialPosition)
+		// ForwardingEnv returns nil if the client's format has no syntax for passing a variable on.
 		if isRequiredCredential && t.format.ForwardingEnv(nil) == nil {
 			t.Env[name] = t.addSecret(secret{nameHint: name, env: name})
 			continue

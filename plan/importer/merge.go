@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// server is a new server block. Equal drafts share one block, which has the first draft's definition with names for
-// its secrets.
+// server is a new server block. A draft is the block that one imported server would get by itself, with numbers for its
+// secrets. Equal drafts share one block, which has the first draft's definition with names for its secrets.
 type server struct {
 	definition
 	firstDraft *draft

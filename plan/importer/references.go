@@ -169,12 +169,12 @@ func (t *translator) pathFor(ref reference) stack.Text {
 	return ""
 }
 
-// secretFor turns a reference to a credential into a secret, and rejects the draft for any other reference. An
-// ordinary setting must not become a secret, because the guard would redact its value from tool results.
-func (t *translator) secretFor(loc location, ref reference, isCredential bool) stack.Text {
+// secretFor turns a reference to a credential into a secret, and rejects the draft for any other reference. An ordinary
+// setting must not become a secret, because the guard would redact its value from tool results.
+func (t *translator) secretFor(loc location, ref reference, inCredentialPosition bool) stack.Text {
 	value := t.getenv(ref.variable)
 	switch {
-	case ref.input != "" && (isCredential || credential.IsCredentialName(ref.input)):
+	case ref.input != "" && (inCredentialPosition || credential.IsCredentialName(ref.input)):
 		return t.addSecret(secret{nameHint: ref.input})
 	case ref.input != "":
 		t.reject(fmt.Sprintf(
@@ -182,7 +182,7 @@ func (t *translator) secretFor(loc location, ref reference, isCredential bool) s
 			loc.label))
 	case ref.variable == "":
 		t.reject(loc.label + " uses a placeholder of its client that a stack cannot express")
-	case !holdsCredential(ref.variable, value, isCredential):
+	case !holdsCredential(ref.variable, value, inCredentialPosition):
 		t.reject(fmt.Sprintf("%s reads the setting %s, and a stack can pass a setting only as a variable of the same name",
 			loc.label, ref.variable))
 	case ref.optional:
@@ -193,6 +193,7 @@ func (t *translator) secretFor(loc location, ref reference, isCredential bool) s
 			"%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
 			loc.label, ref.variable))
 	default:
+		// If the client's format can forward a variable, have the entry pass this one to mcpm, which reads the secret.
 		if t.client != nil && t.format.ForwardingEnv(nil) != nil {
 			t.passVariables(ref.variable)
 		}

@@ -74,6 +74,7 @@ const (
 func (s Standing) Unapproved() bool { return s == Impostor || s == Shadow }
 
 // ApprovedByStack returns the approved list for a stack. The expand function resolves the path references in a text.
+// requiresLauncher reports whether a policy requires a guard or a sandbox for a server.
 func ApprovedByStack(
 	declared *stack.Stack, expand func(stack.Text) string, requiresLauncher func(server string) bool,
 ) *Approved {

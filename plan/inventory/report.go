@@ -62,17 +62,17 @@ func (c Checker) Report(found Inventory) Report {
 }
 
 // Summarize names the package, program or domain of an entry. It omits all arguments and values.
-func Summarize(l launcher.Launch) string {
-	switch address, err := url.Parse(l.URL); {
-	case l.Package != nil && l.WhyUnpinnable == "":
-		return credential.Hide("", strings.TrimSuffix(l.Package.Source+"@"+l.Package.Version, "@"))
-	case l.Manager == launcher.MCPM:
-		return credential.Hide("", "mcpm run "+l.Args[1])
-	case strings.ContainsAny(l.Program(), " \t\n=@") || credential.Inline("", l.Command) != "":
+func Summarize(launch launcher.Launch) string {
+	switch address, err := url.Parse(launch.URL); {
+	case launch.Package != nil && launch.WhyUnpinnable == "":
+		return credential.Hide("", strings.TrimSuffix(launch.Package.Source+"@"+launch.Package.Version, "@"))
+	case launch.Manager == launcher.MCPM:
+		return credential.Hide("", "mcpm run "+launch.Args[1])
+	case strings.ContainsAny(launch.Program(), " \t\n=@") || credential.Inline("", launch.Command) != "":
 		return "a command"
-	case l.Command != "":
-		return l.Program()
-	case l.URL == "":
+	case launch.Command != "":
+		return launch.Program()
+	case launch.URL == "":
 		return "unknown"
 	case err != nil || address.Host == "":
 		return "a URL"

@@ -42,8 +42,8 @@ func (c Current) Captures() Captures {
 	return captures
 }
 
-// Capture returns the server's capture if it was made from these inputs. A new server may reuse the capture of a
-// removed server, so that renaming a server does not start it.
+// Capture returns the server's capture if it was made from these inputs, a digest of everything that the server is
+// started from. A new server may reuse the capture of a removed server, so that renaming a server does not start it.
 func (r Resolver) Capture(server, inputs string) (captured lock.Captured, fits bool, err error) {
 	candidates := r.Current.captures[server]
 	if candidates == nil {
@@ -66,8 +66,8 @@ func damagedError(address addr.Address, damage string) error {
 		`Restore it from git, or run "mcpm lock" to make it again and review the difference.`)
 }
 
-// captureWrites adds to contents the file changes that replace the lock's captures with next. It reports whether
-// any capture changes.
+// captureWrites adds to contents, by path, the file changes that replace the lock's captures with next. It reports
+// whether any capture changes.
 func (c Current) captureWrites(next Captures, contents map[string]disk.Content) (changed bool) {
 	for _, name := range sorted.Union(sorted.Keys(next), sorted.Keys(c.captures)) {
 		want, existing := next[name], c.captures[name]

@@ -64,17 +64,17 @@ func droppedCoverage(old, next stack.Policy) (loosened []string) {
 func (r Rules) Looser(old Rules, now time.Time) []string {
 	loosened := LooserPolicy(old.Policy, r.Policy)
 	for _, waiver := range r.Waivers {
-		var servers []string
+		var newlyWaived []string
 		for _, address := range waiver.Addresses() {
 			if !slices.ContainsFunc(old.Waivers, func(w stack.Waiver) bool {
 				return waiverCovers(w, waiver.Rule, address, waiver.Until)
 			}) {
-				servers = append(servers, address.String())
+				newlyWaived = append(newlyWaived, address.String())
 			}
 		}
-		if len(servers) > 0 && !waiver.Expired(now) {
+		if len(newlyWaived) > 0 && !waiver.Expired(now) {
 			loosened = append(loosened,
-				fmt.Sprintf("waives %s for %s until %s", waiver.Rule, listFirstFew(servers),
+				fmt.Sprintf("waives %s for %s until %s", waiver.Rule, listFirstFew(newlyWaived),
 					waiver.Until.Format(time.DateOnly)))
 		}
 	}
@@ -116,6 +116,7 @@ func (r Rules) CheckWithBase(old Rules, evidence map[string]ServerEvidence, now 
 		if _, known := old.Servers[name]; !known {
 			earlier = old.Guards[declared.Guard]
 		}
+		// Each server gets a guard of its own, under the server's name, with the base's mode and overrides.
 		settings.Mode, settings.Overrides, declared.Guard = earlier.Mode, earlier.Overrides, name
 		baseRules.Guards[name], baseRules.Servers[name] = settings, declared
 	}

@@ -12,14 +12,14 @@ import (
 )
 
 func (c *checker) checkProvenance() {
-	e := c.Evidence
-	if problem := e.Proof.Value.Problem; problem != "" {
+	evidence := c.Evidence
+	if problem := evidence.Proof.Value.Problem; problem != "" {
 		c.report(finding.Error, finding.ProvenanceInvalid, "has provenance that does not hold: "+problem,
 			"If the lock was edited, restore it from git. Otherwise pin another version, and tell the publisher.")
 		return
 	}
 	// Prefer the provenance that the registry serves now, because the lock may not record a builder.
-	current := cmp.Or(e.Proof.Value.Live, e.Pin.Provenance)
+	current := cmp.Or(evidence.Proof.Value.Live, evidence.Pin.Provenance)
 	c.checkBuilderChange(current)
 	expected := c.declared.Repository
 	if expected != "" && current.State == lock.Verified && !current.Builder.IsIn(expected) {
@@ -28,7 +28,7 @@ func (c *checker) checkProvenance() {
 				strings.TrimPrefix(expected, "https://")),
 			"Pin another version. If the project has moved, correct the server's repository.")
 	}
-	if !e.Verified() {
+	if !evidence.Verified() {
 		c.reportUnverified(current)
 	}
 }

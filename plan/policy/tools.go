@@ -97,7 +97,7 @@ func (c *checker) checkFirstUse() {
 	}
 }
 
-// checkIssuer warns if the server's OAuth issuer has changed.
+// checkIssuer warns if the server's OAuth issuer differs from one of its earlier ones, which are in c.Issuers.
 func (c *checker) checkIssuer() {
 	index := slices.IndexFunc(c.Issuers, func(old string) bool { return old != "" && old != c.Capture.Issuer })
 	if index >= 0 && c.Capture.Issuer != "" {

@@ -41,7 +41,7 @@ func (d *deriver) addAddresses(s Setting, given givenValue) {
 
 // addAddress grants the hosts of one address, and any TLS file that it names. It does not use url.Parse, which rejects
 // the lists of hosts in connection strings, and addresses that have no scheme.
-func (d *deriver) addAddress(s Setting, name, address string) {
+func (d *deriver) addAddress(s Setting, settingName, address string) {
 	scheme, rest, hasScheme := strings.Cut(address, "://")
 	if !hasScheme {
 		scheme, rest = "", address
@@ -56,7 +56,7 @@ func (d *deriver) addAddress(s Setting, name, address string) {
 	for parameter, values := range query {
 		isTLSFile := strings.HasPrefix(parameter, "ssl") || strings.HasPrefix(parameter, "tls")
 		if isTLSFile && strings.Contains(values[0], "/") {
-			d.addPath(Setting{Kind: read}, givenValue{name, stack.Literal(values[0])})
+			d.addPath(Setting{Kind: read}, givenValue{settingName, stack.Literal(values[0])})
 		}
 	}
 	if _, domain, _ := strings.Cut(hosts, "."); scheme == "mongodb+srv" && strings.Contains(domain, ".") {
@@ -70,12 +70,12 @@ func (d *deriver) addAddress(s Setting, name, address string) {
 		if unescaped, err := url.PathUnescape(hostAndPort); err == nil {
 			hostAndPort = unescaped
 		}
-		d.addHost(s, name, hostAndPort, port)
+		d.addHost(s, settingName, hostAndPort, port)
 	}
 }
 
 // defaultPort returns the port for a host that names none. It is "" for the usual HTTP and HTTPS ports, and unknownPart
-// if the port cannot be known.
+// if the port cannot be known. inQuery is the address's "port" parameter, if it has one.
 func (d *deriver) defaultPort(s Setting, scheme, inQuery string) string {
 	port, isKnown := schemePorts[scheme]
 	switch variable := named(d.values, s.PortFrom); {
@@ -94,7 +94,7 @@ func (d *deriver) defaultPort(s Setting, scheme, inQuery string) string {
 }
 
 // addHost grants one host of an address, or the hosts that the setting derives from it. port applies if it names none.
-func (d *deriver) addHost(s Setting, name, hostAndPort, port string) {
+func (d *deriver) addHost(s Setting, settingName, hostAndPort, port string) {
 	hostName := strings.Trim(hostAndPort, "[]")
 	if before, after, err := net.SplitHostPort(hostAndPort); err == nil {
 		hostName, port = before, after
@@ -113,12 +113,12 @@ func (d *deriver) addHost(s Setting, name, hostAndPort, port string) {
 	for _, template := range templates {
 		pattern, err := hostPattern(strings.ReplaceAll(template, "{}", hostName), port)
 		if err != nil || strings.Contains(hostName, host.Any) && hostName != s.Default {
-			d.doubt(UnknownHost, "mcpm cannot see which host %s names", name)
+			d.doubt(UnknownHost, "mcpm cannot see which host %s names", settingName)
 			return
 		}
 		d.Network = append(d.Network, pattern.String())
 	}
-	d.doubtPrivateAddress(s, name, givenHost)
+	d.doubtPrivateAddress(s, settingName, givenHost)
 }
 
 func hostPattern(name, port string) (host.Pattern, error) {
@@ -130,15 +130,15 @@ func hostPattern(name, port string) (host.Pattern, error) {
 
 // doubtPrivateAddress notes a name that may resolve to a private address, which a sandbox refuses unless it is listed
 // too. It does not look the name up, because the answer would hold only for this network.
-func (d *deriver) doubtPrivateAddress(s Setting, name string, givenHost host.Pattern) {
+func (d *deriver) doubtPrivateAddress(s Setting, settingName string, givenHost host.Pattern) {
 	isVendorHost := givenHost.Name == s.Default || strings.HasSuffix(givenHost.Name, "."+s.Default)
 	isPrivate := !strings.Contains(givenHost.Name, ".") ||
 		slices.ContainsFunc(privateSuffixes, func(suffix string) bool { return strings.HasSuffix(givenHost.Name, suffix) })
 	switch {
 	case s.AlwaysPublic || isVendorHost || givenHost.Local():
 	case isPrivate:
-		d.doubt(UnknownHost, "the host in %s has a private IP address, which network must list as well", name)
+		d.doubt(UnknownHost, "the host in %s has a private IP address, which network must list as well", settingName)
 	default:
-		d.doubt(Limited, "if the host in %s has a private IP address, network must list that address as well", name)
+		d.doubt(Limited, "if the host in %s has a private IP address, network must list that address as well", settingName)
 	}
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // AddProvenance fetches and verifies the provenance of a pin's package, and returns the pin with the result. It also
-// gives an image a release date, because no registry provides one.
+// gives an image a release date, because no registry provides one. prefer says which builder to choose if several have
+// signed.
 func (s *Sources) AddProvenance(
 	ctx context.Context, pinned lock.Pinned, prefer provenance.Preference,
 ) (lock.Pinned, error) {

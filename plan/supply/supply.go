@@ -57,7 +57,8 @@ type Sources struct {
 	advisories *advisories.Client
 	offline    bool
 	cache      cache
-	sightings  sightings
+	// sightings records when this machine first saw each image.
+	sightings sightings
 	// gathered holds a func() (trust.Evidence, error) for each pin, so that equal pins are looked up only once.
 	gathered sync.Map
 	// osvFailure remembers that OSV was unreachable, so that the remaining servers do not wait for it too.

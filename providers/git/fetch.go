@@ -51,7 +51,8 @@ func (c *Client) cached(ctx context.Context, key string, fill func(repository st
 	})
 }
 
-// fetch runs "git fetch", and stops it if it stores too much. Git has no such limit of its own.
+// fetch runs "git fetch", and stops it if it stores too much. Git has no such limit of its own. option is one more
+// option for that command, such as "--depth=1".
 func (c *Client) fetch(ctx context.Context, url, repository, option string, refspecs ...string) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

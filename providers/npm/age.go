@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// preferOlderThan returns a copy of p in which [packument.pick] prefers releases published before cutoff. A tag that
-// points at a newer release is moved back to an older release. The method returns p itself if cutoff is zero or no
-// release is old enough.
+// preferOlderThan returns a copy of p, the registry's list of a package's versions, in which [packument.pick] prefers
+// releases published before cutoff. A tag that points at a newer release is moved back to an older release. The method
+// returns p itself if cutoff is zero or no release is old enough.
 func (p *packument) preferOlderThan(cutoff time.Time) *packument {
 	if cutoff.IsZero() {
 		return p

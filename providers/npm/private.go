@@ -38,29 +38,29 @@ type origin struct {
 // has its own registry and npm did not sign it, if the registry does not know it, if it was published directly to a
 // mirror of the public registry, or if it is visible only after signing in.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
-	r, err := s.connect(ctx)
+	registries, err := s.connect(ctx)
 	if err != nil {
 		return nil, fetch.Unavailable(err)
 	}
 	origins, err := s.origins(ctx, packages)
 	// A failed lookup is ignored if the user has a single registry and no credentials, so that advisories can still be
 	// checked while that registry is down.
-	if err != nil && (len(r.addresses) > 1 || r.anonymous != nil) {
+	if err != nil && (len(registries.addresses) > 1 || registries.anonymous != nil) {
 		return nil, fetch.Unavailable(err)
 	}
-	defaultRegistry := r.baseURL("")
+	defaultRegistry := registries.baseURL("")
 	mirrorsNPM := slices.ContainsFunc(packages, func(p source.Package) bool {
-		return r.baseURL(p.Name) == defaultRegistry && origins[p].signedByNPM
+		return registries.baseURL(p.Name) == defaultRegistry && origins[p].signedByNPM
 	})
 	var private []source.Package
 	for _, p := range packages {
 		evidence := origins[p]
 		scope, _, _ := strings.Cut(p.Name, "/")
-		hasOwnRegistry := r.addresses[scope] != nil && !evidence.signedByNPM
+		hasOwnRegistry := registries.addresses[scope] != nil && !evidence.signedByNPM
 		publishedToMirror := mirrorsNPM && evidence.listed && !evidence.signed
 		isPrivate := evidence.notFound || hasOwnRegistry || publishedToMirror
 		if !isPrivate && evidence.listed {
-			isPrivate, err = r.needsSignIn(ctx, p.Name, packages)
+			isPrivate, err = registries.needsSignIn(ctx, p.Name, packages)
 			if err != nil {
 				return nil, fetch.Unavailable(err)
 			}

@@ -50,18 +50,18 @@ func (s *Source) pinServerPackage(
 	ctx context.Context, request source.Request, previous pkglock.Tree,
 ) (lock.Pin, error) {
 	requested, name := request.Want, request.Want.Source.Name
-	p, err := s.packument(ctx, name)
+	published, err := s.packument(ctx, name)
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	version, err := chooseVersion(p.preferOlderThan(request.Before), request,
+	version, err := chooseVersion(published.preferOlderThan(request.Before), request,
 		previous[pkglock.ChildKey(pkglock.RootKey, name)])
 	if err != nil {
 		return lock.Pin{}, err
 	}
 	pin := lock.Pin{
-		Source: requested.Source.String(), Version: version, Released: p.released(version),
-		Bins: p.Versions[version].bins(name),
+		Source: requested.Source.String(), Version: version, Released: published.released(version),
+		Bins: published.Versions[version].bins(name),
 	}
 	if len(pin.Bins) == 0 {
 		return lock.Pin{}, noBinError(name + "@" + version)
@@ -93,8 +93,8 @@ func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry)
 	return "", p.noMatchError(requested.Source.Name, requested.Version)
 }
 
-// resolveTree has npm resolve the dependencies of the pinned package. npm keeps the versions in previous where they
-// still fit, and otherwise prefers releases from before cutoff.
+// resolveTree has npm resolve the dependencies of the pinned package, through a gateway that stands in for the
+// registry. npm keeps the versions in previous where they still fit, and otherwise prefers releases from before cutoff.
 func (s *Source) resolveTree(
 	ctx context.Context, name string, pin lock.Pin, previous pkglock.Tree, cutoff time.Time,
 ) (pkglock.Tree, error) {

@@ -126,9 +126,9 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 }
 
 // fetchTarball writes a tarball to file. It tries the conventional URL first, which avoids fetching the
-// registry's list of the package's versions.
+// registries's list of the package's versions.
 func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.File) error {
-	registry, err := s.connect(ctx)
+	registries, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -139,17 +139,17 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 		_, err := io.Copy(io.NewOffsetWriter(file, 0), body)
 		return err
 	}
-	request := fetch.Request{URL: registry.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
-	err = registry.client.Stream(ctx, request, save)
+	request := fetch.Request{URL: registries.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize}
+	err = registries.client.Stream(ctx, request, save)
 	// Only after a 4xx answer is the URL in the package's manifest tried.
 	if status := fetch.Status(err); status < http.StatusBadRequest || status >= http.StatusInternalServerError {
-		return registry.withAdvice(p.Name, err)
+		return registries.withAdvice(p.Name, err)
 	}
 	m, err := s.manifest(ctx, p.Name, p.Version)
 	if err != nil {
 		return err
 	}
 	// GitLab keeps tarballs outside the registry's path. Like npm, mcpm sends the registry's token there too.
-	request.URL, request.FallbackLogin = m.Dist.Tarball, registry.baseURL(p.Name)
-	return registry.withAdvice(p.Name, registry.client.Stream(ctx, request, save))
+	request.URL, request.FallbackLogin = m.Dist.Tarball, registries.baseURL(p.Name)
+	return registries.withAdvice(p.Name, registries.client.Stream(ctx, request, save))
 }

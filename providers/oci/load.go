@@ -21,8 +21,9 @@ import (
 // architecture.
 const fallbackArch = "amd64"
 
-// loadIntoEngine loads this machine's build from the cache into the engine, and returns the image ID. An engine
-// knows the registry's digest only for images that it pulled itself, but the ID is also a hash of the content.
+// loadIntoEngine loads the image's build for this machine from the cache into the container engine, and returns the
+// image ID. Docker and Podman know the registry's digest only for images that they pulled themselves, but the ID is
+// also a hash of the content.
 func (s *Source) loadIntoEngine(ctx context.Context, p pinnedImage, files lock.Files) (id string, err error) {
 	var found cachedBuild
 	err = s.cacheFirst(ctx, p, func(registry *session) (err error) {

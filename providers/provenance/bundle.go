@@ -25,7 +25,7 @@ func checkLimits(count, size int) error {
 	return nil
 }
 
-// parsedBundle is a bundle, whichever format it was stored in.
+// parsedBundle is a Sigstore bundle, a signature with its certificate and log entry, whichever format it was stored in.
 type parsedBundle struct {
 	*bundle.Bundle
 	// payload is the signed message in cosign's older "simple signing" format. A bundle holds only the message's digest.

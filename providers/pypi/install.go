@@ -44,8 +44,8 @@ func (s *Source) Install(
 	return nil
 }
 
-// installer is the state of one call to Install. It is also the [catalog] for that call, and offers only the locked
-// wheels.
+// installer is the state of one call to Install. It is also the [catalog] from which uv gets packages in that call,
+// through the methods list, metadata and send. It offers only the locked wheels.
 type installer struct {
 	source *Source
 	tree   pkglock.Tree

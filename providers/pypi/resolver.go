@@ -16,12 +16,14 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// resolver is the state of one call to Resolve. It is also the [catalog] for that call.
+// resolver is the state of one call to Resolve. It is also the [catalog] from which uv gets packages in that call,
+// through the methods list, metadata and send.
 type resolver struct {
 	source        *Source
 	request       source.Request
 	serverPackage pkgname.ServerPackage
-	history       history
+	// history holds the server's earlier locked trees.
+	history history
 
 	mu sync.Mutex
 	// minPythons holds the minimum Python versions of the wheels that uv was shown, sorted.

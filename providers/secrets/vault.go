@@ -121,7 +121,7 @@ func (v Vault) Get(ctx context.Context, name string) (string, error) {
 		value, err := v.Key.Open(stored.Value)
 		return string(value), err
 	case stored.Value != nil:
-		return v.keyItem(name, stored).open(ctx, stored.Value)
+		return v.encryptionKeyItem(name, stored).open(ctx, stored.Value)
 	}
 	return v.keychainItem(name, stored).get(ctx)
 }
@@ -156,7 +156,7 @@ func (v Vault) put(ctx context.Context, name, value string, next storedSecret) e
 		case next.Store == File:
 			next.Value, err = v.Key.Seal([]byte(value))
 		case len(value) > maxItemSize:
-			next.Value, err = v.keyItem(name, next).seal(ctx, value)
+			next.Value, err = v.encryptionKeyItem(name, next).seal(ctx, value)
 		default:
 			next.Value, err = nil, v.keychainItem(name, next).set(ctx, value)
 		}
@@ -179,12 +179,13 @@ func (v Vault) Remove(ctx context.Context, name string) error {
 		}
 		delete(secrets, name)
 		if stored.Store == Keychain {
-			return errors.Join(v.keychainItem(name, stored).remove(ctx), v.keyItem(name, stored).remove(ctx))
+			return errors.Join(v.keychainItem(name, stored).remove(ctx), v.encryptionKeyItem(name, stored).remove(ctx))
 		}
 		return nil
 	})
 }
 
+// chooseStore returns a secret without a value, whose Store and Bus say where a new value goes.
 func (v Vault) chooseStore(ctx context.Context) (storedSecret, error) {
 	switch Store(v.Setting) {
 	case File:
@@ -207,8 +208,8 @@ func (v Vault) keychainItem(name string, stored storedSecret) keychainItem {
 	return keychainItem{account: v.Account + "/" + name, bus: stored.Bus, disabled: Store(v.Setting) == File}
 }
 
-// keyItem returns the keychain item that holds the encryption key of a value that is too long for the keychain.
-func (v Vault) keyItem(name string, stored storedSecret) keychainItem {
+// encryptionKeyItem returns the keychain item that holds the key of a value that is too long for the keychain.
+func (v Vault) encryptionKeyItem(name string, stored storedSecret) keychainItem {
 	return v.keychainItem(name+"/key", stored)
 }
 

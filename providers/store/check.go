@@ -31,7 +31,8 @@ func (s *Store) Check(key string) error {
 	return folder.examineAndRecord()
 }
 
-// stampsProveIntact reports whether each file's [disk.Stamp] proves the tree intact, so that no file has to be read.
+// stampsProveIntact reports whether each file's [disk.Stamp], its size, times and inode, proves the tree intact, so
+// that no file has to be read.
 func (d treeDir) stampsProveIntact() bool {
 	m, err := readManifest(d.manifest())
 	return err == nil && m.stampsSuffice() && stampsMatch(d.tree(), m.entries)

@@ -39,7 +39,8 @@ func ParseText(s string) stack.Text {
 	return text + stack.Literal(s[copied:])
 }
 
-// TextsOf merges a map of strings, which it reads with [ParseText], and a map of the names of secrets.
+// TextsOf merges two maps with the same kind of key, such as a variable's name. The values of plain are read with
+// [ParseText], and those of secrets are names of secrets, which become references.
 func TextsOf(plain, secrets map[string]string) map[string]stack.Text {
 	texts := map[string]stack.Text{}
 	for name, value := range plain {

@@ -15,7 +15,8 @@ import (
 
 const maxFileName = 128
 
-// checkPaths reports each invalid path. A lock is untrusted, and mcpm opens and runs the paths in it.
+// checkPaths reports each invalid path. A lock is untrusted, and mcpm opens and runs the paths in it. format is the
+// message, with a %q for the path.
 func (r *reader) checkPaths(rng hcl.Range, paths iter.Seq[string], valid func(string) bool, format string) {
 	for _, name := range slices.Sorted(paths) {
 		if !valid(name) {

@@ -7,7 +7,7 @@ type Bridge struct {
 	SecretHeaders map[string]Text `json:"secret_headers,omitempty"`
 	// TLSPin is the digest of the public key that the server must present.
 	TLSPin string `json:"tls_pin,omitempty"`
-	// Resume only makes clients reach the URL through mcpm, which resumes every broken stream.
+	// Resume has no effect but to make clients reach the URL through mcpm. The bridge always resumes a broken stream.
 	Resume bool `json:"resume,omitempty"`
 	// OAuth is nil unless the stack has settings for the sign-in.
 	OAuth *OAuth `json:"oauth,omitempty"`

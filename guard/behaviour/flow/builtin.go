@@ -68,26 +68,27 @@ func (s *Session) Command(owner, tool, text, dir string) *Call {
 		call.sends = append(call.sends, sent)
 	}
 	// What the script reads decides how private its output is. A lone request without a sign-in gives a public page.
-	switch e := &call.result; {
+	switch result := &call.result; {
 	case script.ReadsSecrets && len(script.Requests) == 0:
-		e.minClass, e.isCode, e.hasCredentials = settings, false, true
+		result.minClass, result.isCode, result.hasCredentials = settings, false, true
 	case script.ReadsRecords || script.ReadsSecrets:
-		e.minClass, e.isCode = shared, false
+		result.minClass, result.isCode = shared, false
 	case len(script.Requests) == 1 && script.Requests[0].Protocol == shell.Web:
-		if e.files == nil && !strings.Contains(text, "Authorization") {
-			e.minClass, e.isCode, e.mayComposeLinks = public, false, strings.ContainsAny(text, "$`")
-			e.setFromURL(script.Requests[0].Address)
+		if result.files == nil && !strings.Contains(text, "Authorization") {
+			result.minClass, result.isCode, result.mayComposeLinks = public, false, strings.ContainsAny(text, "$`")
+			result.setFromURL(script.Requests[0].Address)
 		}
 	}
 	return call
 }
 
-// request returns the send of a script's request, and notes what its answer adds to the script's output.
+// request returns where a script's request sends its data. It adds to result where the answer comes from, and whether
+// strangers may have written it.
 func (s *Session) request(request shell.Request, result *expectation) (sent send) {
 	switch request.Protocol {
 	case shell.Push:
 		return s.push(request.Address)
-	case shell.Forge:
+	case shell.Forge: // A forge is a code host, such as GitHub.
 		_, repository := splitRemote(request.Address)
 		if request.Address == "" {
 			repository = strings.TrimPrefix(s.push("").place, "repository ")

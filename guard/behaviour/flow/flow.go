@@ -18,7 +18,8 @@ import (
 
 // Session is one process's part in a client session. Its methods must not be called concurrently.
 type Session struct {
-	site   Site
+	site Site
+	// open and failed are described at [NewSession].
 	open   func() (*memory.Memory, error)
 	failed func(error)
 	// memory is nil until it is first needed. isLost is set when its file has failed.
@@ -46,7 +47,8 @@ func (s *Session) Close() {
 	}
 }
 
-// use runs f with the session's memory.
+// use runs f with the session's memory. If the shared file has failed, or fails during f, it runs f with a new memory
+// that only this process sees.
 func (s *Session) use(f func(m view)) {
 	if s.memory == nil {
 		shared, err := s.open()
@@ -99,7 +101,8 @@ func (s *Session) runNowOrInBackground(m view, size int, work func()) {
 type Concern struct {
 	// destinations holds those that the user has not approved yet.
 	destinations []destination
-	what         string
+	// what describes the data, as in "a private file".
+	what string
 	// private is the result that the data came from. It is zero for data that the session has not read.
 	private, untrusted memory.Result
 	// untrustedCount counts all the untrusted results, of which untrusted is the first.

@@ -58,8 +58,8 @@ func (s *scan) report(rule ruleID) {
 	s.matches = append(s.matches, ruleMatch{rule, path})
 }
 
-// spend subtracts bytes from the work limit, and reports whether the scan may continue. If the limit is used up, it
-// reports the command-unread rule.
+// spend subtracts bytes from the work limit, and reports whether the scan may continue. If the limit is used up, or too
+// many wrappers surround the command, it reports the command-unread rule.
 func (s *scan) spend(bytes int) bool {
 	s.workLeft -= bytes
 	if s.workLeft < 0 || s.wrapperDepth > maxWrapperDepth {

@@ -15,6 +15,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
+// The ledger is a folder of numbered files, called segments.
 const (
 	segmentSuffix = ".calls"
 	// A new segment starts when the newest has segmentSize bytes, and only the last maxSegments are kept.

@@ -21,7 +21,7 @@ type Writer struct {
 	Dir string
 	// Redact, if set, removes credentials from a tool's name, a path or a host before it is written.
 	Redact func(string) string
-	// Failed, if set, is called when rows are lost.
+	// Failed, if set, is called with the cause when rows are lost.
 	Failed func(error)
 
 	// mu protects pending and dropped.

@@ -2,8 +2,8 @@ package terms
 
 // Find calls found for every occurrence of every term, from left to right.
 func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
-	// recent holds the classes of the last eight bytes, with the newest in its lowest byte. The text starts at a word
-	// boundary.
+	// recent holds the last eight bytes, with the newest in its lowest byte. Each is mapped to its class, which is the
+	// same for bytes that are treated alike, such as "A" and "a". The text starts at a word boundary.
 	recent := uint64(' ')
 	// Continue past the end as if spaces followed, so that a term at the very end fills the window.
 	for offset := 0; offset < len(text)+windowSize-MinLength+1; offset++ {

@@ -28,7 +28,8 @@ func NewSet[V any](capacity int) *Set[V] { return &Set[V]{entries: make([]entry[
 
 // entry is a term and its value in one of a set's hash tables.
 type entry[V any] struct {
-	// An occurrence starts with the four bytes of head, and continues with the bytes of tail that mask selects.
+	// An occurrence starts with the four bytes of head, and continues with the bytes of tail that mask selects. Both hold
+	// bytes as the table called class maps them.
 	head uint32
 	// next is the index of the next entry in the same slot plus one, or 0 at the end of the list.
 	next       int32

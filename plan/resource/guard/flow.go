@@ -127,7 +127,8 @@ func sameInputs(guard string, before, after labelling) bool {
 	})
 }
 
-// object returns a guard with its [Object.Labels] and [Object.Path] filled in, or nil if there is no such guard.
+// object returns a guard with its tools' labels filled in, or nil if there is no such guard. If the stack's guarded
+// servers have all three labels between them, so that data could leak, [Object.Path] lists the servers with each label.
 func (l labelling) object(guard string) change.Object {
 	recorded, exists := l.record.Guards[guard]
 	if !exists {

@@ -94,8 +94,9 @@ func (k *Kind) planInstall(c *resource.Comparison, name string, desired, applied
 	return nil
 }
 
-// planCapture puts the server's capture into the next lock, or schedules a new capture. An unchanged server that
-// has no guard and never had a capture is not captured.
+// planCapture puts the server's capture into the next lock, or schedules a new capture. An unchanged server that has no
+// guard and never had a capture is not captured. serverChanges is true if the plan changes the server for some other
+// reason.
 func planCapture(c *resource.Comparison, name string, serverChanges bool) []change.Reason {
 	captured, valid := c.Desired.Captures[name]
 	old, locked := c.NextLock.Captures[name]

@@ -61,6 +61,7 @@ func (s Settings) list(key string) []string {
 	})
 }
 
+// text returns a setting's values joined with commas, or "" if it is not set.
 func (s Settings) text(key string) string { return strings.Join(s.list(key), ",") }
 
 func (s Settings) path(key string) string {

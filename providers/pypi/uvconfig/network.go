@@ -64,9 +64,9 @@ func readIfPresent(path string) ([]byte, error) {
 	return data, err
 }
 
-// Credentials returns an index's login for three URL prefixes: the index, its parent folder and the whole server,
-// since an index may keep its files under any of them. An index without a login gets empty entries, so that it
-// never receives the login of another index on the same server.
+// Credentials returns an index's login for three URL prefixes: the index, its parent folder and the whole server, since
+// an index may keep its files under any of them. An index without a login gets empty entries, so that it never receives
+// the login of another index on the same server. name is the index's name in uv's settings, or "".
 func Credentials(e Environ, name string, address *url.URL) ([]fetch.Credential, error) {
 	var credential fetch.Credential
 	user, err := Login(e, name, address)

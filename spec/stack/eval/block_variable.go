@@ -133,8 +133,8 @@ func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, rule att
 	e.set(v, value, attr.Expr.Range(), "This value")
 }
 
-// setFromText sets a variable from the command line or the environment. The text may be private, so no message
-// quotes it.
+// setFromText sets a variable from the command line or the environment. The text may be private, so no message quotes
+// it. origin names its source in messages, as in "--var port".
 func (e *evaluator) setFromText(v *variable, origin, text string) {
 	if !utf8.ValidString(text) || strings.Contains(text, expression.ReferenceMark) {
 		e.Fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")

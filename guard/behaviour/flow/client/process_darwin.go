@@ -2,6 +2,7 @@ package client
 
 import "golang.org/x/sys/unix"
 
+// inspect returns the name, the parent and the start time of the process with an id.
 func inspect(id int) (process, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", id)
 	if err != nil {
@@ -13,5 +14,6 @@ func inspect(id int) (process, error) {
 	}, nil
 }
 
-// scope is constant, because a process's start is a time of day.
+// scope tells apart the boots and containers in which process ids and start times may repeat. It is constant on macOS,
+// where a start time is a date, and not the time since the boot.
 func scope() uint32 { return 0 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// inspect returns the name, the parent and the start time of the process with an id.
 func inspect(id int) (process, error) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(id))
 	if err != nil {
@@ -30,5 +31,6 @@ func inspect(id int) (process, error) {
 	}, err
 }
 
-// scope is constant, because a process's start is a time of day.
+// scope tells apart the boots and containers in which process ids and start times may repeat. It is constant on
+// Windows, where a start time is a date, and not the time since the boot.
 func scope() uint32 { return 0 }

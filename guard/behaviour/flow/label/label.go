@@ -61,8 +61,8 @@ type Tool struct {
 	Words tools.Name
 	// Labels holds all its labels. Stated holds the labels that the flow block explicitly gives or withholds.
 	Labels, Stated Set
-	// Reads is true if the tool only looks something up, and Writes if it changes something. Both are false if nothing
-	// tells which it does.
+	// Reads is true if the tool only looks something up, and Writes if it changes something. Both are false if its name
+	// and annotations leave that open.
 	Reads, Writes bool
 	// IsWeb is true if it fetches or searches public pages, and IsBrowser if it acts on a page that is open.
 	IsWeb, IsBrowser bool

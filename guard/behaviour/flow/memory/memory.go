@@ -44,6 +44,7 @@ type layout struct {
 // Memory is one process's view of a session. It is safe for concurrent use.
 type Memory struct {
 	*layout
+	// Key is the session's random key for making fingerprints.
 	Key prints.Key
 	// unmap is nil if the memory is not shared.
 	unmap func() error
@@ -101,6 +102,7 @@ func Access(use func()) (err error) {
 	return nil
 }
 
+// loadKey copies the session's key into m.Key. The first process to get here chooses it.
 func (m *Memory) loadKey() {
 	for i := range m.key {
 		var random [8]byte

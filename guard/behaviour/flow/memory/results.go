@@ -23,6 +23,8 @@ type Result struct {
 	Places [MaxPlaces]prints.Print
 }
 
+// storedResult is a [Result] in the file that the session's processes share. The names are packed eight bytes to a
+// word.
 type storedResult struct {
 	// number is written last, and is zero while the rest is being written.
 	number atomic.Uint64
@@ -87,7 +89,8 @@ func (m *Memory) AddResult(r Result, isUntrusted, isPrivate bool) uint64 {
 // Count returns the number of results so far.
 func (m *Memory) Count() uint64 { return m.results.Load() }
 
-// Result returns the result with a number, or the zero value if later results have displaced it.
+// Result returns the result with a number, or the zero value if later results have displaced it. Numbers are compared
+// modulo maxResults, because a [Sighting] keeps only their low bits.
 func (m *Memory) Result(number uint64) Result {
 	if r := m.recent[number%uint64(len(m.recent))].load(); r.Number%maxResults == number%maxResults {
 		return r

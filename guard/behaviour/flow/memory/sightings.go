@@ -32,7 +32,8 @@ func (s Sighting) pack(p prints.Print) uint64 {
 	return tagOf(p)<<tagShift | uint64(s.Kind)<<(resultBits+classBits) | uint64(s.Class)<<resultBits | s.Result%maxResults
 }
 
-// tagOf is never zero, which marks an empty slot.
+// tagOf returns the high bits of a fingerprint, which identify it in its bucket. They are never zero, which marks an
+// empty slot.
 func tagOf(p prints.Print) uint64 { return uint64(p)>>tagShift | 1 }
 
 func unpack(entry uint64) Sighting {
@@ -78,6 +79,8 @@ func (m *Memory) Add(p prints.Print, s Sighting) {
 	}
 }
 
+// filterBit returns the bit that is set once a fingerprint has been added, and the word that holds it. Several
+// fingerprints share a bit.
 func (m *Memory) filterBit(p prints.Print) (word *atomic.Uint64, bit uint64) {
 	return &m.filter[p>>bucketBits%prints.Print(len(m.filter))], 1 << (p >> (64 - 6))
 }
@@ -101,7 +104,8 @@ func (m *Memory) AddAll(entries []Entry) {
 	}
 }
 
-// worth orders entries by their kind, then by their class, and then by their age.
+// worth orders packed sightings by their kind, then by their class, and then by their result. A later result is worth
+// more.
 func worth(entry uint64) uint64 { return entry % (1 << tagShift) }
 
 // MayHave is a quick test for whether [Memory.Find] could find a fingerprint.

@@ -13,7 +13,7 @@ const maxDepth = 3
 const maxScrambled = 4 << 10
 
 // Search calls visit with each fingerprint by which a text, or something that it encodes, could be a quotation. start
-// and end count letters, and start never decreases.
+// and end count letters, and start never decreases. They continue to count across the several readings of the text.
 func (k *Key) Search(source []byte, visit func(p Print, start, end int)) {
 	s := search{text: texts.Get().(*text), key: k, visit: visit}
 	defer texts.Put(s.text)

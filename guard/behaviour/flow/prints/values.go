@@ -78,7 +78,8 @@ var labelsByEnding = sync.OnceValue(func() *[256][]labelWord {
 	return table
 })
 
-// addToken adds the words from first to end if they are a value of some kind, and notes them if they are a label.
+// addToken adds the words from first to end if they are a value of some kind, and notes them if they are a label. A
+// token is a run of words without a space or the like, such as api_key or ann@example.com. found holds its traits.
 func (e *extraction) addToken(first, end int, found traits) {
 	if e.words[first].traits&afterAssign != 0 && e.addAssigned(first) {
 		e.label = noLabel
@@ -107,7 +108,8 @@ func (t *text) isErrorCode(first int, announced label) bool {
 	return false
 }
 
-// addAssigned adds a secret that follows "=" or ":", either after its label or in a URL before "@".
+// addAssigned adds a secret that follows "=" or ":", either after its label or in a URL before "@". It reports whether
+// the words at first are such a secret.
 func (e *extraction) addAssigned(first int) bool {
 	if end, _ := e.run(first, endsToken|afterAt); e.words[end].traits&afterAt != 0 && e.followsUser(first) {
 		// A short password in code, as in postgres://test:test@localhost, is a common word.
@@ -140,7 +142,7 @@ func (e *extraction) isAssignedSecret(first, end int, found traits) bool {
 	return end > first+1 || !e.isCommon(first)
 }
 
-// followsUser reports whether the words before first are the user's name in a URL.
+// followsUser reports whether the words before first are the user's name in a URL, as in "://USER:".
 func (t *text) followsUser(first int) bool {
 	for i := first - 1; i >= max(0, first-labelReach); i-- {
 		if gap := t.words[i].traits; gap&endsToken != 0 {

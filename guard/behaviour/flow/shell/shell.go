@@ -82,11 +82,14 @@ func Parse(script string) Script {
 	return r.Script
 }
 
+// reader follows a script's data, and collects what it finds in Script. A method that returns an [Input] returns the
+// data that reaches the standard output of the part that it has read.
 type reader struct {
 	Script
 	depth int
 	// dir is the folder that the script has changed to, if any.
-	dir    string
+	dir string
+	// values holds the variables that the script has assigned.
 	values map[string]value
 }
 
@@ -258,6 +261,7 @@ func (r *reader) resolve(file string) string {
 	return path.Join(r.dir, file)
 }
 
+// read records that the script reads the files, and returns them as data. It skips devices and "-".
 func (r *reader) read(files ...string) (in Input) {
 	for _, file := range files {
 		if file != "" && file != "-" && !strings.HasPrefix(file, "/dev/") {
