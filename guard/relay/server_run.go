@@ -45,7 +45,9 @@ type exit struct {
 
 // runServer carries out one run. finished is closed when the client needs the server no more. atTerminal is true if a
 // person started mcpm at a terminal, rather than a client.
-func (s *session) runServer(ctx context.Context, run *serverRun, finished <-chan struct{}, atTerminal bool) (outcome exit) {
+func (s *session) runServer(
+	ctx context.Context, run *serverRun, finished <-chan struct{}, atTerminal bool,
+) (outcome exit) {
 	select {
 	case <-time.After(run.delay):
 	case <-run.stop:

@@ -94,7 +94,8 @@ func (m view) classify(path string) file {
 	switch {
 	case pathParts.Has(dependencyFolders...) || strings.Contains(filepath.ToSlash(below), "go/pkg/mod/"):
 		f.class, f.isUntrusted = output, true
-	case len(pathParts) > 1 && pathParts[0] == "" && pathParts[1:2].Has("usr", "opt", "bin", "nix") && m.isOutsideHome(path):
+	case len(pathParts) > 1 && pathParts[0] == "" && pathParts[1:2].Has("usr", "opt", "bin", "nix") &&
+		m.isOutsideHome(path):
 		f.class = output // It is installed software.
 	case inProject && f.hasCredentials:
 		f.class = settings

@@ -61,7 +61,8 @@ func (s *Session) Observe(call *Call, text []byte) {
 	}
 	// A mere confirmation is never untrusted. It is private only if it is long enough to show a part of a file.
 	if expected.mayOnlyConfirm && len(text) < maxInline && countWords(text) <= expected.argumentWords+maxConfirmation {
-		expected.isUntrusted, expected.isPrivate = false, expected.isPrivate && expected.files != nil && countWords(text) > maxConfirmation
+		expected.isUntrusted = false
+		expected.isPrivate = expected.isPrivate && expected.files != nil && countWords(text) > maxConfirmation
 	}
 	if !expected.isUntrusted && !expected.isPrivate && call.ID == "" {
 		return
