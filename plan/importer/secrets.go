@@ -43,10 +43,9 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 	return name, err
 }
 
-// matchesDeclaredSecret reports whether an existing secret of the stack can replace an entry's secret. If the existing
-// secret has no value, the entry's value is added to values, and the two match unless another server uses that secret
-// too. pair has the existing secret's name, and the entry's value or variable. values holds the values to store, by
-// secret name.
+// matchesDeclaredSecret reports whether the stack's secret called pair.name can replace the entry's secret in pair. If
+// the stack's secret has no value, the entry's value is added to values under that name, and the two match unless
+// another server uses that secret too.
 func (im *importer) matchesDeclaredSecret(
 	ctx context.Context, pair secretPair, server string, values map[string]string,
 ) (bool, error) {

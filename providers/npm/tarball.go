@@ -126,7 +126,7 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 }
 
 // fetchTarball writes a tarball to file. It tries the conventional URL first, which avoids fetching the
-// registries's list of the package's versions.
+// registry's list of the package's versions.
 func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.File) error {
 	registries, err := s.connect(ctx)
 	if err != nil {

@@ -27,9 +27,9 @@ const (
 // maxPythonAttempts limits how many minimum Python versions are tried for one tree.
 const maxPythonAttempts = 12
 
-// solve returns the lowest Python version for which root's tree resolves, and the tree's members without their wheels.
-// root is the server's own package. It starts at the version python, and goes higher only if a dependency requires
-// that.
+// solve returns the lowest Python version for which the tree of root, the server's own package, resolves. It also
+// returns the tree's members without their wheels. It starts at the version python, and goes higher only if a
+// dependency requires that.
 func (r *resolver) solve(
 	ctx context.Context, scratch scratchDir, root pkglock.Member, python pep440.Version,
 ) (pep440.Version, []pkglock.Member, error) {

@@ -159,8 +159,8 @@ func (l *login) checkPageURL(ctx context.Context, address string) (*url.URL, err
 	return parsed, nil
 }
 
-// signInWithCredentials discovers the issuer and runs the client credentials grant. It requests scopes besides the
-// configured or suggested ones.
+// signInWithCredentials discovers the issuer and runs the client credentials grant. The given scopes are requested in
+// addition to the configured or suggested ones.
 func (f *flow) signInWithCredentials(ctx context.Context, authChallenge *challenge, scopes []string) (*grant, error) {
 	discovery, err := f.discoverExpected(ctx, authChallenge)
 	if err != nil {

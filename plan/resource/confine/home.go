@@ -72,8 +72,8 @@ func namesOf(name string, server state.Server) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// ungrantedState returns the refusal that the server would meet at each of the paths that has one of its names and that
-// the block does not grant.
+// ungrantedState returns the refusal that the server would meet at each path that is named after the server and that
+// the block does not grant. names holds the names under which the server may keep its data.
 func (k *Kind) ungrantedState(names []string, block state.Confine, paths []string) (needed []state.Refusal) {
 	for _, path := range paths {
 		isGranted := slices.ContainsFunc(slices.Concat(block.Read, block.Write), func(grant state.Grant) bool {

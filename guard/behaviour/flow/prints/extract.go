@@ -35,8 +35,8 @@ type extraction struct {
 	key   *Key
 	style Style
 	add   func(Print, Kind)
-	// label is the sort of value that the last word such as "password" announced, and labelEnd is the index of the word
-	// after that one.
+	// label is the sort of value that the latest label, a word such as "password", has announced. labelEnd is the index
+	// of the word that follows that label.
 	label    label
 	labelEnd int
 	// nextPhrase is the first letter at which another phrase may start.
