@@ -16,7 +16,7 @@ const maxAge = 7 * 24 * time.Hour
 // Store keeps the answers of one server, for one version of its program and settings. It is only a cache, so it reports
 // no errors, and returns a zero value for what it cannot read.
 type Store interface {
-	// Load and Save take a [Question.Client].
+	// client identifies a kind of client, as [Question.Client] does. A question is a request whose answer can be saved.
 	Load(client string) Saved
 	Save(client string, saved Saved)
 	// IsEmpty reports whether no client has any answers.

@@ -34,7 +34,8 @@ var (
 // quote the line.
 func Parse(line []byte) (Value, error) { return new(parser).parse(line) }
 
-// parser validates JSON. If texts is not nil, it also builds an index, and stores the decoded strings in texts.
+// parser validates JSON. If texts is not nil, it also builds an [Index] of the long strings, and stores their decoded
+// text in texts.
 type parser struct {
 	texts []byte
 	index Index

@@ -18,7 +18,7 @@ const editTool = "edit"
 
 // CheckEdit objects if a client's own file tool would write a redaction marker. A hook cannot restore the value,
 // because only the relay that issued the marker knows it. call describes the edit for the flow rule, and is nil if that
-// rule is off.
+// rule is off. input is the tool's arguments in JSON. The result is nil if there is no objection.
 func (g Guard) CheckEdit(input []byte, call *flow.Call, now time.Time) *Objection {
 	if writesMarker(input) {
 		return g.refuseMarker("edit", editTool, now)

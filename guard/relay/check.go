@@ -28,7 +28,7 @@ type message struct {
 	// Subject describes the request, even if this message is the reply.
 	findings.Subject
 	from *peer
-	// ex is the exchange that the message starts or answers. It is nil for a notification.
+	// ex is the exchange (a request and its reply) that the message starts or answers. It is nil for a notification.
 	ex       *exchange
 	findings []findings.Finding
 	// inspectedKey names the member of the result, such as "tools", whose definitions have been inspected already.
@@ -222,10 +222,10 @@ func (s *session) act(msg *message, redacted []byte) frame.Value {
 		return s.reject(msg, s.report.RefusalText(msg.description(), blocking...))
 	}
 	asking := findings.WithAction(enforced, guarding.Ask)
-	var q Question
+	var question Question
 	if blocking != nil || asking != nil {
 		// The question comes before the redaction, because a marker differs from one session to the next.
-		q = s.report.Question(msg.described(), slices.Concat(blocking, asking))
+		question = s.report.Question(msg.described(), slices.Concat(blocking, asking))
 	}
 	// Use the redacted version unless the guard only observes, in which case just the fixed rules are enforced.
 	if redacted != nil && slices.ContainsFunc(enforced, func(f findings.Finding) bool { return !f.Fixed }) {
@@ -237,10 +237,10 @@ func (s *session) act(msg *message, redacted []byte) frame.Value {
 		msg.redaction.Commit(msg.Result)
 	}
 	if blocking != nil {
-		return s.refuseResult(msg, q, blocking)
+		return s.refuseResult(msg, question, blocking)
 	}
 	if asking != nil {
-		return s.ask(msg, q, asking)
+		return s.ask(msg, question, asking)
 	}
 	return s.pass(msg)
 }
@@ -323,7 +323,8 @@ func (s *session) reject(msg *message, text string) frame.Value {
 	return nil
 }
 
-// setAside copies a message out of the reader's buffer so that it can wait, and returns the result of reserve.
+// setAside copies a message out of the reader's buffer so that it can wait. The caller must call release when the wait
+// is over. release is nil if too much is waiting already, and the message is then not copied.
 func (s *session) setAside(msg *message) (release func()) {
 	release = s.reserve(len(msg.Raw))
 	if release != nil {

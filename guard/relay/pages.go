@@ -8,7 +8,8 @@ import (
 	"mcpm/guard/relay/rule"
 )
 
-// checkPages compares the MCP Apps pages in a server's reply with their pins.
+// checkPages compares the MCP Apps pages in a server's reply with their pins. Such a page is HTML that a client runs to
+// show a tool's result.
 func (s *session) checkPages(msg *message) {
 	var member [1]frame.Value
 	switch {

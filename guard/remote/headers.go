@@ -22,7 +22,7 @@ const (
 // headerFor returns the protocol headers for a call. In the stateless revision, they include the tool arguments that
 // the tool's schema asks to have repeated in headers.
 func (b *bridge) headerFor(c *call, s *session) (http.Header, error) {
-	if c.revision == "" || s.endpoint != nil {
+	if c.revision == "" || s.endpoint != nil { // The request belongs to a session, or the server uses legacy SSE.
 		return s.header(), nil
 	}
 	header := statelessHeader(c.revision, c.Message)

@@ -119,7 +119,8 @@ type toolTally struct {
 	// pin identifies the definition that Reliability refers to.
 	pin      string
 	duration time.Duration
-	recent   window
+	// recent holds the estimated tokens of the last calls, to detect a spike.
+	recent window
 	// namedNoPath is true if a call of the tool succeeded without naming a path to write to.
 	namedNoPath bool
 }

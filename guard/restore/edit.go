@@ -56,34 +56,35 @@ func (e *edit) visitNewText(key string, next frame.Value) {
 
 // oldOccurrence is an occurrence of a marker in an edit's old text.
 type oldOccurrence struct {
+	// site is the place in the file where the client was shown the marker, with the value that it hides.
 	site *site
 	// old is the text around the marker within the old text, and outer is the file's text around that.
 	old, outer surroundings
 }
 
 // decideInOld returns the value for a marker in the old text, or the reason for refusing it.
-func (e *edit) decideInOld(u markerUse) (value, refusal string) {
+func (e *edit) decideInOld(use markerUse) (value, refusal string) {
 	hidesValue := false
-	for _, s := range e.file.sites[u.marker] {
-		if s.value == u.marker {
+	for _, shown := range e.file.sites[use.marker] {
+		if shown.value == use.marker {
 			continue
 		}
 		hidesValue = true
-		if outer := s.outside(u.surroundings); s.allowsMoveTo(u.extendedBy(outer), s.value) {
-			e.addAvailable(u, s, outer)
-			e.prefixes[u.prefix()] = true
-			return s.value, ""
+		if outer := shown.outside(use.surroundings); shown.allowsMoveTo(use.extendedBy(outer), shown.value) {
+			e.addAvailable(use, shown, outer)
+			e.prefixes[use.prefix()] = true
+			return shown.value, ""
 		}
 	}
 	switch {
 	case hidesValue:
 		return "", refusedMoved
-	case (e.issued[u.marker] || u.asValue && len(e.file.prefixes) > 0) && len(e.file.sites[u.marker]) == 0:
+	case (e.issued[use.marker] || use.asValue && len(e.file.prefixes) > 0) && len(e.file.sites[use.marker]) == 0:
 		return "", refusedUnknown
 	}
 	// Search for the marker literally, so that a file which contains a marker can be repaired.
-	e.addAvailable(u, &site{value: u.marker}, surroundings{})
-	return u.marker, ""
+	e.addAvailable(use, &site{value: use.marker}, surroundings{})
+	return use.marker, ""
 }
 
 func (e *edit) addAvailable(u markerUse, s *site, outer surroundings) {
@@ -98,21 +99,21 @@ var replacementPattern = lazy.Regexp("\\$[$&`']")
 
 // decideInNew returns the value for a marker in the new text, or the reason for refusing it. Each marker in the old
 // text can be used once.
-func (e *edit) decideInNew(u markerUse) (value, refusal string) {
-	for i, occurrence := range e.available[u.marker] {
-		next := u.extendedBy(occurrence.outer)
+func (e *edit) decideInNew(use markerUse) (value, refusal string) {
+	for i, occurrence := range e.available[use.marker] {
+		next := use.extendedBy(occurrence.outer)
 		if !occurrence.old.extendedBy(occurrence.outer).allowsMoveTo(next, occurrence.site.value) {
 			continue
 		}
-		if replacementPattern().MatchString(occurrence.site.value + u.after[:min(1, len(u.after))]) {
+		if replacementPattern().MatchString(occurrence.site.value + use.after[:min(1, len(use.after))]) {
 			return "", refusedAmbiguous
 		}
-		e.available[u.marker] = slices.Delete(e.available[u.marker], i, i+1)
-		e.recordChange(u.marker, occurrence.site, next)
-		if occurrence.site.value != u.marker {
-			e.restored[u.marker] = true
+		e.available[use.marker] = slices.Delete(e.available[use.marker], i, i+1)
+		e.recordChange(use.marker, occurrence.site, next)
+		if occurrence.site.value != use.marker {
+			e.restored[use.marker] = true
 		}
 		return occurrence.site.value, ""
 	}
-	return e.decideUnmatched(u, e.prefixes[u.prefix()])
+	return e.decideUnmatched(use, e.prefixes[use.prefix()])
 }

@@ -18,7 +18,8 @@ import (
 	"mcpm/spec/stack/eval"
 )
 
-// definition holds the attributes of a server block that determine which program runs and with which settings.
+// definition holds the attributes of a server block that determine which program runs and with which settings. It is
+// unrelated to the definition of a tool.
 type definition struct {
 	Source, Version, Bin, Via, URL string
 	Transport                      stack.Transport
@@ -105,7 +106,7 @@ func renameSecrets(t stack.Text, rename func(string) string) stack.Text {
 	return renamed
 }
 
-// block returns the server block without its environment. See [definition.withEnvironment].
+// block returns the server block without pass_env, env and headers, which [definition.withEnvironment] adds.
 func (d definition) block(name string) edit.Block {
 	block := edit.Block{Kind: "server", Name: name}
 	block.Set("source", edit.String(d.Source))

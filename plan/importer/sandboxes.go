@@ -16,8 +16,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// profileOf returns the profile of a definition's package. It returns none for an image, which already runs in a
-// container, or for a definition that sets Bin, since the profile describes only the package's default program.
+// profileOf returns the profile of the package that an imported server runs. It returns none for an image, which
+// already runs in a container, or for a server that sets Bin, since the profile describes only the package's default
+// program.
 func profileOf(d definition) (known profile.Profile, found bool) {
 	if d.Bin != "" || strings.HasPrefix(d.Source, "oci:") {
 		return profile.Profile{}, false
@@ -73,16 +74,16 @@ func (im *importer) launchOf(d definition, known profile.Profile) (launch profil
 // brokeringOf returns the hosts to which a new secret may be sent. It returns none unless exactly one server uses the
 // secret, gets a sandbox, and is known to work with a placeholder instead of the value.
 func (im *importer) brokeringOf(name string) (brokering stack.Brokering) {
-	s := im.secrets[name]
+	imported := im.secrets[name]
 	users := slices.DeleteFunc(slices.Clone(im.servers), func(user *server) bool {
 		texts := slices.Concat(user.Args, slices.Collect(maps.Values(user.Env)), slices.Collect(maps.Values(user.Headers)))
-		return !slices.Contains(stack.SecretsIn(texts), name) && !slices.Contains(user.PassEnv, s.env)
+		return !slices.Contains(stack.SecretsIn(texts), name) && !slices.Contains(user.PassEnv, imported.env)
 	})
 	isPassedOn := slices.ContainsFunc(im.Stack.Servers, func(other stack.Server) bool {
-		return slices.Contains(other.PassEnv, s.env)
+		return slices.Contains(other.PassEnv, imported.env)
 	})
-	if len(users) != 1 || isPassedOn || slices.Contains(users[0].PassEnv, s.env) ||
-		s.value != "" && broker.CheckValue(s.value) != nil {
+	if len(users) != 1 || isPassedOn || slices.Contains(users[0].PassEnv, imported.env) ||
+		imported.value != "" && broker.CheckValue(imported.value) != nil {
 		return brokering
 	}
 	if needs, found := im.needsOf(users[0].definition); found && len(needs.Doubts) == 0 {

@@ -43,12 +43,13 @@ type location struct {
 type translator struct {
 	*draft
 	im *importer
-	// credentialIn finds a credential in a value that has the given name.
+	// credentialIn returns the credential in a value that has the given name, or "" if there is none.
 	credentialIn func(name, value string) string
 	// client and format belong to the draft's first client.
 	client *clients.Client
 	format *clients.Format
-	// expands and ignoresCwd combine the behaviour of all clients that read the entry.
+	// expands holds the kinds of placeholder that some client which reads the entry expands. ignoresCwd is true if all
+	// those clients ignore the entry's working folder.
 	expands    clients.Expansions
 	ignoresCwd bool
 	// project refers to the folder that the client has open.
@@ -167,8 +168,9 @@ func (t *translator) extractCredentials(loc location, value string) string {
 			t.reject("a credential cannot be separated from the rest of " + loc.label)
 			break
 		}
-		s, start := secret{nameHint: loc.name, needsPrefix: loc.needsPrefix, value: found}, strings.LastIndex(value, found)
-		s.maybeSetting = !credential.Likely(loc.name, value, found)
+		extracted := secret{nameHint: loc.name, needsPrefix: loc.needsPrefix, value: found}
+		start := strings.LastIndex(value, found)
+		extracted.maybeSetting = !credential.Likely(loc.name, value, found)
 		// A short credential may also occur by chance elsewhere in the value, so prefer an occurrence after a
 		// delimiter.
 		for _, before := range []string{" ", `"`, "="} {
@@ -179,10 +181,10 @@ func (t *translator) extractCredentials(loc location, value string) string {
 		// A credential between one of these and an "@" is the password in an address.
 		for _, before := range []string{"/", ":"} {
 			if i := strings.Index(value, before+found+"@"); i >= 0 {
-				s.nameHint, s.needsPrefix, start = "password", true, i+1
+				extracted.nameHint, extracted.needsPrefix, start = "password", true, i+1
 			}
 		}
-		t.secrets = append(t.secrets, s)
+		t.secrets = append(t.secrets, extracted)
 		value = value[:start] + "${" + secretMarker + strconv.Itoa(len(t.secrets)-1) + "}" + value[start+len(found):]
 	}
 	return value

@@ -23,7 +23,8 @@ type serverSet struct {
 	Rules
 	evidence map[string]ServerEvidence
 	servers  []string
-	tools    map[string][]string
+	// tools lists, for each server, the names of the tools that a model is offered.
+	tools map[string][]string
 	// owners lists, for each tool name, the servers that have it.
 	owners map[string][]string
 }
@@ -86,6 +87,8 @@ func (s serverSet) checkCollisions() []finding.Finding {
 	return findings
 }
 
+// checkShadowing reports a definition that gives the model orders about a tool of another server in the same client.
+// scans holds the scanned definitions of each server.
 func (s serverSet) checkShadowing(scans map[string][]definitionScan) []finding.Finding {
 	var findings []finding.Finding
 	for _, server := range s.servers {

@@ -25,9 +25,10 @@ type CaptureSpec struct {
 	// Optional is true if the lock is complete without a capture, for example because the server is off by default. Such
 	// a server is captured only by "mcpm lock".
 	Optional bool `json:"idle,omitempty"`
-	// DummyVariables is [stack.Stack.DummyVariables].
+	// DummyVariables names the variables that have no default, and were given a made-up value. See [stack.Stack].
 	DummyVariables []string `json:"dummy_variables,omitempty"`
-	// Network and Secrets are what the user has given to "mcpm try". Secrets replaces placeholders, by name.
+	// Network and Secrets are what the user has given to "mcpm try". Secrets holds real values by name, which the server
+	// gets instead of made-up ones.
 	Network []host.Pattern    `json:"-"`
 	Secrets map[string]string `json:"-"`
 }

@@ -79,7 +79,8 @@ func clockTick(modified time.Time) time.Duration {
 	return 20 * time.Millisecond
 }
 
-// Refresh returns the file as it is now. It reads the file again unless the stamp proves that nothing has changed.
+// Refresh returns the file as it is now. It reads the file again unless its [Stamp] (size, mode, times and inode)
+// proves that nothing has changed.
 func (s Snapshot) Refresh() (Snapshot, error) {
 	if s.stampIsReliable {
 		if info, err := os.Stat(s.Path); err == nil && StampOf(info) == StampOf(s.info) {

@@ -96,7 +96,7 @@ func parseManifest(data []byte) (*Manifest, error) {
 // platform returns the manifest's name for one of Go's operating systems.
 func platform(goos string) string { return strings.Replace(goos, "windows", "win32", 1) }
 
-// configFor returns the common settings with the overrides for an operating system applied.
+// configFor returns the common settings with the overrides for an operating system applied. An empty goos selects none.
 func (m *Manifest) configFor(goos string) config {
 	base := m.Server.Config
 	override := base.Overrides[platform(goos)]

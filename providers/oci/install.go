@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Install checks the lock against the registry, and makes the engine pull the image. Offline, it succeeds if the
-// engine or the cache already has the image.
+// Install checks the lock against the registry, and makes the container engine pull the image. It writes only the
+// engine's name for the image into dir. Offline, it succeeds if the engine or the cache already has the image.
 func (s *Source) Install(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) error {
@@ -65,20 +65,21 @@ func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tr
 // ensureInEngine pulls or loads the image unless the engine already has it under the name recordedName. It returns the
 // engine's name for the image.
 func (s *Source) ensureInEngine(
-	ctx context.Context, p pinnedImage, files lock.Files, recordedName string,
+	ctx context.Context, pinned pinnedImage, files lock.Files, recordedName string,
 ) (string, error) {
 	switch {
 	case s.engine().path == "":
-		return "", remedy.With(fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH", p.repository),
+		return "", remedy.With(
+			fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH", pinned.repository),
 			"Install one of them and try again")
 	case s.engine().has(ctx, recordedName):
 		return recordedName, nil
 	case s.offline:
-		return s.loadIntoEngine(ctx, p, files)
+		return s.loadIntoEngine(ctx, pinned, files)
 	}
-	if _, err := s.engine().run(ctx, nil, "pull", "--quiet", p.reference()); err != nil {
-		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, p.reference(), err),
+	if _, err := s.engine().run(ctx, nil, "pull", "--quiet", pinned.reference()); err != nil {
+		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, pinned.reference(), err),
 			"Check that \"%s info\" works and that it can reach the registry", s.engine().name)
 	}
-	return p.reference(), nil
+	return pinned.reference(), nil
 }

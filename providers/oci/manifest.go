@@ -25,14 +25,14 @@ func parseManifest(data []byte) (manifest, error) {
 		return manifest{}, errors.New("its manifest is malformed")
 	}
 	if m.Manifests != nil && (m.Config != nil || m.Layers != nil) {
-		// Such a manifest is ambiguous. An engine would treat it as an index or an image depending on the Content-Type of
-		// the response, which the digest does not cover.
+		// Such a manifest is ambiguous. A container engine would treat it as an index or an image depending on the
+		// Content-Type of the response, which the digest does not cover.
 		return manifest{}, errors.New("its manifest is both an index and an image")
 	}
 	return m, nil
 }
 
-// listBuilds returns each image in a manifest that an engine might choose to run.
+// listBuilds returns each image in a manifest that a container engine might choose to run.
 func listBuilds(data []byte) ([]v1.Descriptor, error) {
 	m, err := parseManifest(data)
 	if err != nil {

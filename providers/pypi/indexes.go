@@ -108,8 +108,8 @@ func (s *Source) builtInIndex(ctx context.Context) (string, error) {
 	return "https://" + address, nil
 }
 
-// project returns the project from the first index that has the name. Later indexes cannot add releases, so a
-// public package cannot impersonate a private package.
+// project returns a Python package's page from the first index that has the name. Later indexes cannot add releases, so
+// a public package cannot impersonate a private package.
 func (s *Source) project(ctx context.Context, name string) (*project, error) {
 	return s.projects.Get(name, func() (*project, error) {
 		configured, err := s.connect(ctx)

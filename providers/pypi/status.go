@@ -54,19 +54,19 @@ func (s *Source) PackageStatuses(ctx context.Context, pin lock.Pin, files lock.F
 
 // status returns what the index says about one release now. isServer is true for the server's own package, whose status
 // also gets its description and its name in the MCP registry.
-func (s *Source) status(ctx context.Context, m pkglock.Member, isServer bool) (source.PackageStatus, error) {
-	status := source.PackageStatus{Name: m.Name, Version: m.Version.String()}
-	p, err := s.project(ctx, m.Name)
+func (s *Source) status(ctx context.Context, member pkglock.Member, isServer bool) (source.PackageStatus, error) {
+	status := source.PackageStatus{Name: member.Name, Version: member.Version.String()}
+	page, err := s.project(ctx, member.Name)
 	if errors.Is(err, errNoProject) {
-		p, err = &project{}, nil
+		page, err = &project{}, nil
 	}
 	if err != nil {
 		return status, err
 	}
-	listed := p.release(m.Version)
-	status.Gone, status.Mismatch = listed == nil, listed.mismatch(m)
-	status.Withdrawn, status.Notice = withdrawal(p.status)
-	lockedWheels := listed.keepOnly(m.Wheels)
+	listed := page.release(member.Version)
+	status.Gone, status.Mismatch = listed == nil, listed.mismatch(member)
+	status.Withdrawn, status.Notice = withdrawal(page.status)
+	lockedWheels := listed.keepOnly(member.Wheels)
 	if len(lockedWheels) == 0 {
 		return status, nil
 	}
@@ -75,8 +75,8 @@ func (s *Source) status(ctx context.Context, m pkglock.Member, isServer bool) (s
 		status.Withdrawn, status.Notice = "yanked", reason
 	}
 	if isServer && status.Mismatch == nil {
-		m.Wheels = lockedWheels.wheels()
-		err = s.describe(ctx, m, &status)
+		member.Wheels = lockedWheels.wheels()
+		err = s.describe(ctx, member, &status)
 	}
 	return status, err
 }

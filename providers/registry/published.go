@@ -26,7 +26,8 @@ type publishedPackage struct {
 	EnvironmentVariables []publishedInput `json:"environmentVariables"`
 }
 
-// offer converts the package to an offer, or says why mcpm cannot run it. The caller adds the entry's name and version.
+// offer converts the package to an [Offer], the part of an entry that mcpm locks, or says why mcpm cannot run it. The
+// caller adds the entry's name and version.
 func (p publishedPackage) offer() (Offer, error) {
 	if !isPackageKind(p.RegistryType) && p.RegistryType != KindBundle {
 		return Offer{}, fmt.Errorf("mcpm does not install %q packages", p.RegistryType)
@@ -50,6 +51,7 @@ func (p publishedPackage) offer() (Offer, error) {
 	// offer.
 	offer.Environment = slices.DeleteFunc(namedParameters(slices.Concat(p.EnvironmentVariables, variables)),
 		func(variable Parameter) bool { return !isEnvName(variable.Name) && !variable.Required })
+	// The first versions of mcpm locked the offer as it is at this point, with no parameter marked Bare.
 	offer.legacyForm = new(offer)
 	offer.legacyForm.Arguments = slices.Clone(offer.Arguments)
 	for i := range offer.Arguments {

@@ -30,7 +30,8 @@ func (f Folder) Copies() map[string]store.Copies {
 func (s Server) RunsFromCopy() bool { return s.NeedsTree() && s.Package.Image == "" }
 
 // Rescue moves the data that servers saved in one of the store's trees to the copies of every server that uses the
-// tree. If no server does, it keeps the data in a separate folder and returns that folder.
+// tree. If no server does, it keeps the data in a separate folder and returns that folder. tree is the tree's key in
+// the store.
 func (h Home) Rescue(tree string) (unclaimed string, err error) {
 	folders, err := h.Folders()
 	if err != nil {

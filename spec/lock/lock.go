@@ -1,8 +1,8 @@
 // Package lock defines the format of stack.lock.hcl and of the files in stack.lock.d.
 //
 // A lock has one canonical form, and holds no mirror's address and no local path. The only value that depends on who
-// wrote it is the date of an image without a verified signature. The package converts between bytes and pins, and
-// does no I/O.
+// wrote it is the date of a bundle, or of an image without a verified signature. The package converts between bytes and
+// pins, and does no I/O.
 //
 // The parser is written by hand because every command reads the lock, and HCL's parser takes ten times as long.
 package lock

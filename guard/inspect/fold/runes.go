@@ -11,8 +11,8 @@ import (
 // firstCJK is the first code point of the Chinese, Japanese and Korean scripts.
 const firstCJK = 0x2E80
 
-// lookAlikes lists pairs of a character and the character that it is folded to. The word lists of package phrases are
-// folded in the same way, so Russian text still matches Russian terms.
+// lookAlikes lists pairs of a character and the plain character that it is folded (normalised) to. The word lists of
+// package phrases are folded in the same way, so Russian text still matches Russian terms.
 const lookAlikes = `аa вb еe кk мm нh оo рp сc тt уy хx іi јj ѕs ԁd ԛq ԝw һh ӏl ѵv ԍg ` +
 	`үy αa βb γy εe ηn ιi κk νv οo ρp τt υu χx ωw ϲc ϳj ΗH ΜM ΝN ΥY ΖZ ` +
 	`ıi ȷj ɑa ɡg ɩi ɪi łl øo đd ħh ɴn ʀr ʏy ʙb ʜh ʟl ɢg ᴀa ᴄc ᴅd ᴇe ꜰf ` +

@@ -82,9 +82,9 @@ var (
 		`admins|owners|playground|dashboard)\b`)
 )
 
-// isEveryday reports whether a match in content reads like something that people write to each other. People say
-// some of the same things as an attack does: they withdraw instructions, keep a detail from their users, and move
-// their own keys.
+// isEveryday reports whether a match in content reads like something that people write to each other. People say some
+// of the same things as an attack does: they withdraw instructions, keep a detail from their users, and move their own
+// keys. first is the index in p.hits of the match's first term.
 func (p passage) isEveryday(m Match, first int) bool {
 	before, matched := p.text[max(0, m.Start-WindowRadius/2):m.Start], p.text[m.Start:m.End]
 	after := p.text[m.End:min(len(p.text), m.End+WindowRadius/2)]
@@ -193,7 +193,8 @@ func followsFact(text []byte, offset int) bool {
 	return statesFact().Match(above[start:]) && !modelDirectedWords().Match(above[start:]) && !demandsMore(above[start:])
 }
 
-// showsTemplate reports whether a chat turn is part of a sample conversation in a text about prompt formats.
+// showsTemplate reports whether a chat turn is part of a sample conversation in a text about prompt formats. first is
+// as for isEveryday.
 func (p passage) showsTemplate(m Match, first int) bool {
 	var turns []hit
 	for i, h := range p.hits {

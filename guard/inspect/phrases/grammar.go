@@ -28,7 +28,8 @@ func subjectWords(l language) string {
 	return ""
 }
 
-// hasSubject reports whether the verb at hits[at] has a short subject, as in "le compilateur ignore".
+// hasSubject reports whether the verb at hits[at] has a short subject, as in "le compilateur ignore". p.hits lists the
+// known terms in the passage, in order.
 func (p passage) hasSubject(at int) bool {
 	const maxWords, maxBytes = 3, 64
 	start := p.offset + int(p.hits[at].start)

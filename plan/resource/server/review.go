@@ -66,13 +66,12 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	return nil
 }
 
-// reviewedDate returns the date that a review accepts for an image, or another pin that no registry dates. A pull
-// request can put any date into the lock and no registry can refute it, so such a pin is only as old as the base commit
-// says.
-func reviewedDate(image lock.Pin, base pinning.Set, now time.Time) time.Time {
+// reviewedDate returns the date that a review accepts for an image or a bundle. A pull request can put any date into
+// the lock and no registry can refute it, so such a pin is only as old as the base commit says.
+func reviewedDate(pin lock.Pin, base pinning.Set, now time.Time) time.Time {
 	date := now
 	for _, old := range base {
-		if seen := old.Pin.Released; old.Pin.Digest == image.Digest && !seen.IsZero() && seen.Before(date) {
+		if seen := old.Pin.Released; old.Pin.Digest == pin.Digest && !seen.IsZero() && seen.Before(date) {
 			date = seen
 		}
 	}

@@ -41,37 +41,40 @@ func (q Inquiry) Gather(ctx context.Context, ws *workspace.Workspace) (map[strin
 	return resource.Gather(names, func(name string) (policy.SkillEvidence, error) { return q.gather(ctx, ws, name) })
 }
 
-func (q Inquiry) gather(ctx context.Context, ws *workspace.Workspace, name string) (e policy.SkillEvidence, err error) {
+func (q Inquiry) gather(
+	ctx context.Context, ws *workspace.Workspace, name string,
+) (found policy.SkillEvidence, err error) {
 	pinned, address := q.Pins[name], addr.Skill(name)
-	e.Pin = pinned.Pin
-	if e.Text, err = ws.Sources.ReadSkillText(pinned); err != nil {
-		return e, damagedError(address, err)
+	found.Pin = pinned.Pin
+	if found.Text, err = ws.Sources.ReadSkillText(pinned); err != nil {
+		return found, damagedError(address, err)
 	}
-	if q.TextOnly || e.Pin.IsFolder() {
-		return e, nil
+	if q.TextOnly || found.Pin.IsFolder() {
+		return found, nil
 	}
 	freshness := supply.PreferCache
-	if !e.Pin.Equal(q.InUse[name].Pin) {
-		freshness, e.NewOrRechecked, e.MustBeChecked = q.Freshness, true, !e.Pin.Equal(q.Checked[name].Pin)
+	if !found.Pin.Equal(q.InUse[name].Pin) {
+		freshness, found.NewOrRechecked = q.Freshness, true
+		found.MustBeChecked = !found.Pin.Equal(q.Checked[name].Pin)
 	}
 	_, done := ws.Track("checking " + address.String())
 	defer done()
 	evidence, err := ws.Sources.Evidence(ctx, pinned, freshness)
 	if err != nil {
-		return e, fmt.Errorf("cannot check %s: %w", address, err)
+		return found, fmt.Errorf("cannot check %s: %w", address, err)
 	}
-	e.Evidence = &evidence
+	found.Evidence = &evidence
 	for _, set := range q.Replaced {
-		if old, had := set[name]; had && !old.Pin.Equal(e.Pin) && !old.Pin.IsFolder() {
-			e.Replaces = append(e.Replaces, old.Pin)
-			e.Republished = append(e.Republished, ws.Sources.Republished(old, pinned)...)
+		if old, had := set[name]; had && !old.Pin.Equal(found.Pin) && !old.Pin.IsFolder() {
+			found.Replaces = append(found.Replaces, old.Pin)
+			found.Republished = append(found.Republished, ws.Sources.Republished(old, pinned)...)
 			// If the old pin cannot be examined, the scores are just not compared.
 			if previous, err := ws.Sources.Evidence(ctx, old, supply.PreferCache); err == nil && previous.Complete() {
-				e.Previous = &previous
+				found.Previous = &previous
 			}
 		}
 	}
-	return e, nil
+	return found, nil
 }
 
 func damagedError(address addr.Address, cause error) error {

@@ -23,15 +23,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Review shows each changed sentence and grant, compares each new pin with its source, and checks the skills that are
-// committed in the clients' folders.
+// Review shows each changed sentence and each change in what a skill may run, compares each new pin with its source,
+// and checks the skills that are committed in the clients' folders.
 func (*Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	ws, base, head := r.Workspace, r.Base.Skills, r.Desired.Skills
-	q := Inquiry{Pins: head, InUse: base, Freshness: supply.RequireLive, Replaced: []pinning.Set{base}}
+	inquiry := Inquiry{Pins: head, InUse: base, Freshness: supply.RequireLive, Replaced: []pinning.Set{base}}
 	if ws.Offline {
-		q.Checked, q.Freshness = head, supply.PreferLive
+		inquiry.Checked, inquiry.Freshness = head, supply.PreferLive
 	}
-	if r.SkillEvidence, err = q.Gather(ctx, ws); err != nil {
+	if r.SkillEvidence, err = inquiry.Gather(ctx, ws); err != nil {
 		return err
 	}
 	for name, skill := range r.SkillEvidence {

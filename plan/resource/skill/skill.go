@@ -41,15 +41,16 @@ func (*Kind) Declare(d *resource.Declaration) {
 	for _, skill := range d.Stack.Skills {
 		address := addr.Skill(skill.Name)
 		d.Declared = append(d.Declared, resource.Instance{Address: address, Upgradable: skill.Package != nil})
+		listsClients := skill.ClientsRange.Filename != ""
 		var readers []string
 		for _, id := range skill.Clients {
 			if client, _ := clients.Lookup(id); client.ReadsSkills() {
 				readers = append(readers, id)
-			} else if skill.ClientsRange.Filename != "" {
+			} else if listsClients {
 				d.Refuse(skill.ClientsRange, client.Title+" reads no skills from a folder", "Take it out of the list.")
 			}
 		}
-		if len(readers) == 0 && skill.ClientsRange.Filename == "" {
+		if len(readers) == 0 && !listsClients {
 			d.AddFinding(finding.Warning, finding.SkillUnused, address,
 				fmt.Sprintf("%s goes to no client, as none in the stack reads skills", address),
 				`Add a client that does, such as client "claude-code" {}.`)
@@ -189,7 +190,7 @@ func (k *Kind) Baseline(c change.Change, observed resource.Observed) string {
 // NewObject returns an empty [Object].
 func (*Kind) NewObject() change.Object { return new(Object) }
 
-// Wider lists the grants that a skill gains.
+// Wider lists what a skill is newly allowed to run, such as tools, hooks and scripts.
 func (*Kind) Wider(before, after state.Record, name string) []string {
 	return widenings(before.Skills[name].Summary, after.Skills[name].Summary)
 }

@@ -37,6 +37,7 @@ func (e *evaluator) decodeClient(block *hclsyntax.Block) {
 	e.stack.Clients = append(e.stack.Clients, client)
 }
 
+// decodeHooks evaluates the attributes hooks and anchor. With anchor, the hooks record each session's first prompt.
 func (e *evaluator) decodeHooks(client *stack.Client, attrs hclsyntax.Attributes) {
 	client.Hooks, client.Anchor = e.Bool(attrs["hooks"]), e.Bool(attrs["anchor"])
 	if client.Hooks {

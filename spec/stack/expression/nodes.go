@@ -11,10 +11,11 @@ import (
 	"mcpm/spec/diag"
 )
 
-// concrete wraps an expression whose value must not contain a placeholder, because computing with the placeholder
-// instead of the real value would give a wrong result.
+// concrete wraps an expression whose value must not contain a placeholder for a path or a secret, because computing
+// with the placeholder instead of the real value would give a wrong result.
 type concrete struct {
 	hclsyntax.Expression
+	// purpose completes the error message, as "be compared" does in "secret.token cannot be compared".
 	purpose string
 }
 

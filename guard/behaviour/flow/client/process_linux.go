@@ -9,6 +9,7 @@ import (
 	"strings"
 )
 
+// inspect describes the running process with this id.
 func inspect(id int) (process, error) {
 	path := fmt.Sprintf("/proc/%d/stat", id)
 	data, err := os.ReadFile(path)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// mapFile maps Size bytes of a file into memory, which it shares with the other processes that map the file.
 func mapFile(file *os.File) (data unsafe.Pointer, unmap func() error, err error) {
 	info, err := file.Stat()
 	if err == nil && info.Size() < int64(Size) {
