@@ -48,11 +48,12 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 }
 
 // keepReviewedTools prevents a failed capture from replacing the reviewed tools in the lock. It returns the servers
-// that cannot be locked, and removes them from captured.
+// that cannot be locked, and removes them from captured. probed names the servers that were given to --probe.
 func (s *Session) keepReviewedTools(captured capture.Result, planned plan.LockPlan, probed []string) pinning.Failures {
 	failures := pinning.Failures{}
 	for name, fresh := range captured.Captures {
-		// current was captured with the server's present pin and settings, and locked possibly with earlier ones.
+		// current is the lock's capture if it still fits the server's pin and settings. locked is the lock's capture
+		// whether or not it does.
 		current, locked := planned.Desired.Captures[name], planned.Locked().Captures[name]
 		installErr := captured.NotInstalled[name]
 		_, refused := errors.AsType[*finding.RefusalError](installErr)

@@ -40,8 +40,9 @@ func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 	return steps
 }
 
-// serversWithNewTools returns the changed servers whose tools may differ. A session follows an apply by itself, but
-// some clients do not list their tools again. Only a guarded server's tools are known to have stayed the same.
+// serversWithNewTools reports, for each changed server, whether its tools may differ. A session follows an apply by
+// itself, but some clients do not list their tools again. Only a guarded server's tools are known to have stayed the
+// same.
 func serversWithNewTools(set change.Set) map[string]bool {
 	servers := map[string]bool{}
 	for _, c := range set.Changes {
@@ -53,7 +54,8 @@ func serversWithNewTools(set change.Set) map[string]bool {
 	return servers
 }
 
-// skillReaders returns the clients that have a changed skill, or had a deleted one.
+// skillReaders returns the ids of the clients that load the skill that c changes or deletes. It returns nil if c is not
+// about a skill.
 func skillReaders(c change.Change) []string {
 	if object, isSkill := cmp.Or(c.After, c.Before).(*skill.Object); isSkill {
 		return object.Clients
@@ -106,14 +108,14 @@ func clientSteps(set change.Set) []string {
 	return steps
 }
 
-// isNewToClient reports whether an entry starts a server that its client has not seen in that form.
+// isNewToClient reports whether the entry named key is itself changed, or starts a server that is new.
 func isNewToClient(actions map[addr.Address]change.Action, client, key, server string) bool {
 	return key != clients.AllowList &&
 		(actions[addr.Entry(client, key)] != "" || actions[addr.Server(server)] == change.Create)
 }
 
-// launcherSteps says how to set up the environment for project entries. Those are committed, so they cannot contain
-// the path of mcpm or of its home.
+// launcherSteps says how to set up the environment for project entries. Such entries are committed, so they cannot
+// contain the path of mcpm or of its home.
 func launcherSteps(ws *workspace.Workspace, set change.Set) []string {
 	var hasProjectEntry bool
 	for _, file := range set.Record.Files {

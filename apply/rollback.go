@@ -15,7 +15,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Rollback undoes the last apply on this machine. If that apply was interrupted, the apply before it is kept.
+// Rollback undoes the last apply in this checkout. If that apply was interrupted, only its partial writes are undone,
+// and the apply before it is kept.
 func (s *Session) Rollback(ctx context.Context) (Result, error) {
 	return s.run(ctx, "rollback", func(recovered txn.Recovered) (proposal, error) {
 		if recovered == txn.RecoveredApply {

@@ -14,8 +14,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// SetSecret stores a value for one of the stack's secrets, and returns the store that was used. It calls readValue
-// only after checking that the secret takes a stored value.
+// SetSecret stores a value for one of the stack's secrets, and returns the secret store that was used. It calls
+// readValue only after checking that the secret takes a stored value.
 func SetSecret(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string, readValue func() (string, error),
 ) (secrets.Store, error) {
@@ -51,7 +51,7 @@ func storeSecret(ctx context.Context, ws *workspace.Workspace, stackName, name, 
 	return store, nil
 }
 
-// checkStorable fails unless the stack declares the secret, and takes its value from the store.
+// checkStorable fails unless the stack declares the secret, and takes its value from the secret store.
 func checkStorable(cfg config.Config, name string) error {
 	var names []string
 	for _, secret := range cfg.Secrets {

@@ -53,7 +53,8 @@ type Session struct {
 	unlock func()
 	// approved holds each set of changes that the user has confirmed.
 	approved [][]change.Change
-	// isPreapproved is true if the command itself says what changes, so that its plan is neither shown nor confirmed.
+	// isPreapproved is true if the command itself says what changes, as "mcpm enable" does. Its plan is then neither
+	// shown nor confirmed.
 	isPreapproved bool
 	// askedSecrets names the secrets that the user has been asked for.
 	askedSecrets []string

@@ -55,7 +55,7 @@ func (s *Session) switchOff(ctx context.Context, name string) (Result, error) {
 	return result, s.checkCanStop(name, entries)
 }
 
-// optionsToSwitch selects one server, as the lock has it.
+// optionsToSwitch returns the options for a plan of only the named server, which leaves the lock as it is.
 func optionsToSwitch(name string) plan.Options {
 	return plan.Options{Frozen: true, Targets: []addr.Address{addr.Server(name)}}
 }

@@ -67,8 +67,8 @@ func (s *Session) sharedEntriesOf(ctx context.Context, name string) (entries []s
 	return s.sharedEntries(record, func(server string) bool { return server == name }), isApplied, nil
 }
 
-// updateClientSwitches sets the clients' own switches for the entries in stop, and clears them for any others in
-// release. It returns the instructions for the user.
+// updateClientSwitches uses the clients' own settings to switch the entries in stop off, and those in release on again.
+// An entry that is in both stays off. It returns the instructions for the user.
 func (s *Session) updateClientSwitches(ctx context.Context, stop, release []sharedEntry) (steps []string, _ error) {
 	for _, entry := range slices.Concat(stop, release) {
 		setting, hasSwitch := entry.client.OffSwitch(s.ws.Machine, s.ws.Repo.MainTop(), entry.entryName)

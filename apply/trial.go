@@ -28,8 +28,9 @@ import (
 // maxTrials limits how many servers are tried at the same time.
 const maxTrials = 4
 
-// tryServers starts each guarded or confined server that has just changed, so that the user learns now, and not later
-// in a client, if it cannot start. A guarded server's answers are saved, so that clients need not start it.
+// tryServers gives a trial start to each guarded or confined server that has just changed, so that the user learns now,
+// and not later in a client, if it cannot start. A guarded server's answers, such as its list of tools, are saved, so
+// that clients need not start it. before is the record from before the apply.
 func (s *Session) tryServers(ctx context.Context, before state.Record, set change.Set) []finding.Finding {
 	changed := map[addr.Address]bool{}
 	for _, c := range set.Changes {

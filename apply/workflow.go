@@ -34,9 +34,10 @@ type proposal struct {
 	commit func(*Result) error
 }
 
-// run is the workflow that apply, destroy, rollback and repair share. The outcome is exported to the fleet under
-// the name command, unless that is empty. If another process runs while the user is being asked, run plans again,
-// and asks again only if the new plan differs.
+// run is the workflow that apply, destroy, rollback and repair share. The outcome is exported to the fleet under the
+// name command, unless that is empty. If another process runs while the user is being asked, run plans again, and asks
+// again only if the new plan differs. propose makes the plan, and is told what kind of interrupted transaction, if any,
+// was undone first.
 func (s *Session) run(
 	ctx context.Context, command string, propose func(txn.Recovered) (proposal, error),
 ) (Result, error) {
@@ -47,19 +48,19 @@ func (s *Session) run(
 		}
 		var result Result
 		var outcome fleet.Outcome
-		p, err := propose(recovered)
-		if err == nil && p.commit == nil {
-			return Result{Report: p.report, Applied: true}, nil
+		proposed, err := propose(recovered)
+		if err == nil && proposed.commit == nil {
+			return Result{Report: proposed.report, Applied: true}, nil
 		}
 		if err == nil {
-			result, outcome, err = s.carryOut(ctx, p)
+			result, outcome, err = s.carryOut(ctx, proposed)
 		}
 		report := result.Report
 		if refusal, ok := errors.AsType[*finding.RefusalError](err); ok {
 			report, outcome = change.NewReport(report.Changes, append(report.Findings, refusal.Finding)), fleet.Refused
 		}
 		if command != "" && outcome != "" {
-			s.Exporter.exportChange(context.WithoutCancel(ctx), s.ws, command, p.stack, outcome, report)
+			s.Exporter.exportChange(context.WithoutCancel(ctx), s.ws, command, proposed.stack, outcome, report)
 		}
 		if !errors.Is(err, errPlanOutdated) {
 			result.Findings = change.NewReport(nil, slices.Concat(result.Findings, result.TrialFindings)).Findings
@@ -69,27 +70,27 @@ func (s *Session) run(
 }
 
 // carryOut shows a proposal, asks, and commits it. The outcome is empty if the user declined.
-func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outcome, error) {
-	result := Result{Report: p.report}
-	show := s.shouldShow(p.report)
-	if show && !s.isApproved(p.report) {
-		s.Console.ShowPlan(p.report)
+func (s *Session) carryOut(ctx context.Context, proposed proposal) (Result, fleet.Outcome, error) {
+	result := Result{Report: proposed.report}
+	show := s.shouldShow(proposed.report)
+	if show && !s.isApproved(proposed.report) {
+		s.Console.ShowPlan(proposed.report)
 	}
 	if result.Refused() {
 		return result, fleet.Refused, nil
 	}
-	if err := s.approve(ctx, p.report, p.report.Changes, p.question); err != nil {
+	if err := s.approve(ctx, proposed.report, proposed.report.Changes, proposed.question); err != nil {
 		return result, "", err
 	}
-	if p.capture != nil {
-		captured, err := p.capture()
+	if proposed.capture != nil {
+		captured, err := proposed.capture()
 		if errors.Is(err, errPlanOutdated) {
 			return result, "", err
 		} else if err != nil {
 			return result, fleet.Failed, err
 		}
 		result.Report = captured
-		added := captured.AddedSince(p.report)
+		added := captured.AddedSince(proposed.report)
 		if show && (len(added.Changes) == 0 || !s.isApproved(captured)) {
 			s.Console.ShowTools(added)
 		}
@@ -101,7 +102,7 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 		}
 	}
 	stoppedEarlier := s.sharedEntriesToStop()
-	if err := p.commit(&result); err != nil {
+	if err := proposed.commit(&result); err != nil {
 		return result, fleet.Failed, err
 	}
 	result.Applied = true
@@ -123,8 +124,8 @@ func (s *Session) shouldShow(report change.Report) bool {
 	return !s.Quiet || len(report.Changes) > 0 && !s.AutoApprove
 }
 
-// approve asks the user to confirm a report, unless unseen is empty or the user has confirmed the same changes
-// before.
+// approve asks the user to confirm a report. unseen holds those of its changes that the user has not been asked about.
+// It does not ask if there are none, if the changes need no approval, or if the user has confirmed them before.
 func (s *Session) approve(ctx context.Context, report change.Report, unseen []change.Change, question string) error {
 	if len(unseen) == 0 || s.AutoApprove || s.isPreapproved || s.isApproved(report) {
 		return nil

@@ -24,8 +24,8 @@ import (
 type AddOptions struct {
 	// Server is the block to write. Add fills in its maps, so they must not be nil.
 	Server edit.Server
-	// Read, Write, Sockets and Network are granted along with the needs in the server's profile. Paths may contain the
-	// references of [edit.ParseText].
+	// Read, Write, Sockets and Network are granted along with the needs in the server's profile. Paths may contain
+	// references such as ${path.root}.
 	Read, Write, Sockets, Network []string
 	// NoConfine is true if the server is to get no confine block.
 	NoConfine bool

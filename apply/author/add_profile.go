@@ -20,7 +20,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// completeFromProfile adds the settings and the sandbox that the server's profile and the user's flags call for.
+// completeFromProfile adds the settings and the sandbox that the server's profile and the user's flags call for. A
+// "catch-all" is a confine block that covers every server which no other block names.
 func (a *adder) completeFromProfile() error {
 	given := profile.Grants{
 		Read: a.grantPaths(a.Read), Write: a.grantPaths(a.Write), Sockets: a.grantPaths(a.Sockets), Network: a.Network,
@@ -79,7 +80,8 @@ func (a *adder) confineWithoutProfile(given profile.Grants) {
 	}
 }
 
-// confineWithProfile gives a server the sandbox that its profile calls for, unless the server could not work there.
+// confineWithProfile gives a server the sandbox that its profile calls for, unless the server could not work there. If
+// mustConfine is true, that is an error, and otherwise the server gets no sandbox.
 func (a *adder) confineWithProfile(completer profile.Completer, given profile.Grants, mustConfine bool) error {
 	confined := a.Server
 	confined.Args, confined.Env = slices.Clone(confined.Args), maps.Clone(confined.Env)
@@ -120,8 +122,9 @@ func (a *adder) broker(brokered map[string]stack.Brokering) {
 	}
 }
 
-// containerDoubts returns a doubt if the server is an image whose network grants Docker or Podman could not enforce.
-// Such an image gets no sandbox by default, because a teammate's machine may have to run it under one of them.
+// containerDoubts returns a reason not to confine the server, if it is an image whose network grants Docker or Podman
+// could not enforce. Such an image gets no sandbox by default, because a teammate's machine may have to run it under
+// one of them.
 func (a *adder) containerDoubts(grants profile.Grants) []profile.Doubt {
 	var patterns []host.Pattern
 	for _, name := range grants.Network {
@@ -248,7 +251,7 @@ func (a *adder) nameSecret(preferred string) string {
 	return unusedName(preferred, a.Server.Name, used)
 }
 
-// followProject starts a personal package in whichever project the client has open.
+// followProject makes an npm or PyPI server of the personal stack start in whichever project the client has open.
 func (a *adder) followProject() {
 	if kind, _, _ := strings.Cut(a.packageSource(), ":"); a.ws.Personal && (kind == "npm" || kind == "pypi") {
 		a.Server.Cwd = stack.RefProject.Text()

@@ -79,8 +79,8 @@ func (c *collector) removeTree(trees *store.Store, key string) error {
 	return trees.Remove(key)
 }
 
-// shrinkCopies frees the package files in the writable copies of servers that a checkout no longer has. Files that
-// the servers saved there are kept.
+// shrinkCopies frees disk space in the writable copies of packages, for the servers that a checkout no longer has. It
+// deletes the installed files, and keeps those that the servers saved there.
 func (c *collector) shrinkCopies(checkout txn.Retained) {
 	copies := checkout.Copies()
 	for _, name := range sorted.Keys(copies) {

@@ -102,8 +102,8 @@ type reader struct {
 	neededNames map[string]bool
 }
 
-// addNeeded notes that archives must be extracted. For an archive that is already cached, it does so for the archive's
-// parts instead.
+// addNeeded notes that archives must be extracted. For an archive that is already cached, it does so instead for the
+// archive's parts, which are the further archives whose hashes it holds.
 func (r *reader) addNeeded(needs []neededArchive) error {
 	for _, needed := range needs {
 		r.neededNames[needed.entryName()] = true

@@ -134,8 +134,8 @@ type cachedArchive struct {
 	size int64
 }
 
-// fetchAll downloads the archives and returns each of them once. An archive comes before its parts, because a
-// reader learns of the parts from that archive.
+// fetchAll downloads the archives and returns each of them once. An archive's parts are further archives whose hashes
+// it holds. They come after it, because a reader learns of them from that archive.
 func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []neededArchive) ([]cachedArchive, error) {
 	var contents []cachedArchive
 	listed := map[string]bool{}

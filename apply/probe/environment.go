@@ -21,15 +21,17 @@ import (
 // environment is the simulated machine on which a server runs while it lists its definitions.
 type environment struct {
 	launch.TrialRun
-	// paths holds the folders that become references in a pin.
+	// paths holds the folders that are replaced by references in a pinned definition, so that it is the same on every
+	// machine.
 	paths pins.Paths
-	// localPaths lists the paths of this machine that must not remain in a pin.
+	// localPaths lists the paths of this machine that must not remain in a pinned definition.
 	localPaths []string
 	cleanup    func()
 }
 
-// newEnvironment sets up the machine for one round of a capture, which is 0 or 1. A remote or trusted server runs on
-// the real machine, and any other in a temporary sandbox. The caller must call cleanup.
+// newEnvironment sets up the machine for one round of a capture, which is 0 or 1. A remote server, or one that the
+// user chose with --probe, runs on the real machine, and any other in a temporary sandbox. The caller must call
+// cleanup.
 func (s Subject) newEnvironment(round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
 	env := environment{

@@ -19,7 +19,8 @@ import (
 const listeningTime = 200 * time.Millisecond
 
 // LearnAnswers starts a server once for each kind of client, asks what that client asks when it opens a session, and
-// saves the answers in process.Answers. It returns an error if the server does not answer the first handshake.
+// saves the answers in process.Answers, from which a guard can reply while the server is stopped. It returns an error
+// if the server does not answer the first handshake.
 func LearnAnswers(ctx context.Context, process launch.Process, clients []answers.Client) error {
 	hasHandshake := func(client answers.Client) bool { return !client.Questions[0].IsStateless() }
 	first := slices.IndexFunc(clients, hasHandshake)
@@ -31,7 +32,8 @@ func LearnAnswers(ctx context.Context, process launch.Process, clients []answers
 	if err := learnFor(ctx, process, clients[first]); err != nil {
 		return err
 	}
-	// A server that lacks the stateless revision may never answer a stateless client, so a timeout here is not an error.
+	// A client of MCP's stateless revision sends no handshake, and an older server may never answer it. A timeout here is
+	// therefore not an error.
 	timeout := 2*time.Since(began) + time.Second
 	for _, client := range slices.Delete(slices.Clone(clients), first, first+1) {
 		limited, stop := context.WithTimeout(ctx, timeout)

@@ -28,7 +28,7 @@ const (
 )
 
 // placeholders invents a value for each of the server's secrets, and for the variables in pass_env that need one.
-// Values that are paths name files in dir.
+// Values that are paths name files in dir. A capture starts the server twice, in rounds 0 and 1, with different values.
 func (s Subject) placeholders(dir string, round int) *launch.Placeholders {
 	server := s.Spec.Server
 	value := func(request placeholder.Request) string {
@@ -59,7 +59,8 @@ func (s Subject) placeholders(dir string, round int) *launch.Placeholders {
 	return &all
 }
 
-// request describes the value that the stack calls name, and that the server's settings contain as text.
+// request collects the clues from which a placeholder's form is guessed. name is the secret or variable, and text is
+// how the server's settings refer to it, or "" if they do not.
 func (s Subject) request(text stack.Text, name string) placeholder.Request {
 	server := s.Spec.Server
 	request := placeholder.Request{Server: s.Name, Complaint: s.complaint}
@@ -86,7 +87,8 @@ func (s Subject) request(text stack.Text, name string) placeholder.Request {
 // dummyText returns the made-up path that a variable with no default has during a capture.
 func dummyText(variable string) stack.Text { return stack.RefHome.Text() + stack.Literal("/"+variable) }
 
-// withShapedVariables replaces the dummy path of each variable that has no default, if it stands for a URL or the like.
+// withShapedVariables replaces the dummy path of each of the stack's variables that has no default with a value of a
+// fitting form, if the variable seems to stand for a URL or the like.
 func (s Subject) withShapedVariables(server state.Server, round int) state.Server {
 	for _, name := range s.Spec.DummyVariables {
 		dummy := dummyText(name)

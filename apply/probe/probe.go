@@ -97,7 +97,7 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	return oauth.Discover(ctx, signIn)
 }
 
-// capture lists the definitions in each revision that the server supports, and builds the result for the lock.
+// capture lists the definitions in each revision of MCP that the server supports, and builds the result for the lock.
 func (s Subject) capture(ctx context.Context) Result {
 	s, viaHandshake, err := s.tryAttempts(ctx)
 	if failure, started := errors.AsType[*Failure](err); started {
@@ -132,8 +132,9 @@ func (s Subject) capture(ctx context.Context) Result {
 	return Result{Captured: captured}
 }
 
-// tryAttempts lists the server's definitions, and returns the subject with the attempt that succeeded. If none does, it
-// returns the error of the most complete attempt that it made.
+// tryAttempts lists the server's definitions. If the server fails, it tries again with other placeholders and more
+// files. It returns the subject with the attempt that succeeded. If none does, it returns the error of the most
+// complete attempt that it made.
 func (s Subject) tryAttempts(ctx context.Context) (Subject, comparedRuns, error) {
 	s.attempt = withShapedSecrets
 	listed, err := s.listTwice(ctx, Handshake)
@@ -164,8 +165,9 @@ func (s Subject) tryAttempts(ctx context.Context) (Subject, comparedRuns, error)
 // comparedRuns is the result of comparing two runs of a server. stable holds the definitions of the first run, and
 // varying names those that differ between machines.
 type comparedRuns struct {
-	stable        []pins.Definition
-	varying       []pins.Key
+	stable  []pins.Definition
+	varying []pins.Key
+	// alsoStateless is true if the server seems to support MCP's stateless revision too, which has no handshake.
 	alsoStateless bool
 }
 
@@ -175,8 +177,7 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparedRuns,
 	var machineSpecific [2][]pins.Key
 	var failures [2]error
 	var group errgroup.Group
-	// Run the rounds one after the other, because a server that runs with its real permissions may lock a file or a
-	// port.
+	// A server that runs with its real permissions may lock a file or a port, so its rounds run one after the other.
 	if s.Trusted && s.Spec.Server.Remote == nil {
 		group.SetLimit(1)
 	}

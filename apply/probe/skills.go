@@ -9,8 +9,8 @@ import (
 	"mcpm/guard/pins"
 )
 
-// addSkills lists the skills of a server that declares the extension, and reads their files. A file that the server
-// does not give, or that would make the lock too large, is left out. A guard pins such a file at first use.
+// addSkills lists the skills of a server that declares MCP's skills extension, and reads their files. A file that the
+// server does not give, or that would make the lock too large, is left out. A guard pins such a file at first use.
 func (l *ListResult) addSkills(ctx context.Context, c *conversation, serverInfo frame.Value) error {
 	if serverInfo.Get("capabilities").Get("extensions").Get(pins.SkillsExtension) == nil {
 		return nil

@@ -27,8 +27,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// emptyStack only warns if OSV cannot be reached. The user has no stack in which to set that policy, and the risk is
-// low because the server gets none of the user's files.
+// emptyStack is the text of the temporary stack. Its policy only warns if OSV cannot be reached. The user has no stack
+// in which to set that policy, and the risk is low because the server gets none of the user's files.
 const emptyStack = `stack "try" {}
 policy { advisories = "optional" }
 `

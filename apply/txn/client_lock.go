@@ -20,7 +20,7 @@ const (
 	// A client that holds its lock touches it every few seconds, so an older lock belongs to a dead process.
 	clientLockExpiry  = 10 * time.Second
 	clientLockTimeout = 15 * time.Second
-	// ownerPrefix starts the name of the file in a [clients.FolderWithOwner].
+	// ownerPrefix starts the name of the file that some clients put into their lock folder to mark it as theirs.
 	ownerPrefix = "owner."
 )
 

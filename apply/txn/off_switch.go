@@ -11,8 +11,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// SetOffSwitch sets or clears a client's own switch for a server, and reports whether that changed anything. It needs
-// no journal, because it replaces one file atomically, and the applied record does not mention that change.
+// SetOffSwitch uses a client's own setting to switch a server off, or on again if off is false. It reports whether that
+// changed anything. It needs no journal, because it replaces one file atomically, and the applied record does not
+// mention that change.
 func (wr *Writer) SetOffSwitch(
 	ctx context.Context, clientID string, setting clients.OffSwitch, off bool,
 ) (changed bool, _ error) {

@@ -66,7 +66,8 @@ func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, erro
 	return RecoveredApply, nil
 }
 
-// undoStep removes the files that a step has staged, and restores the real file if the step replaced it.
+// undoStep removes the files that a step has staged, and restores the real file if the step replaced it. tag is the
+// part of a staged file's name that identifies the transaction.
 func (wr *Writer) undoStep(ctx context.Context, step step, tag string) error {
 	// If the staged file is still there, the real file was never replaced and need not be read.
 	neverRenamed := disk.Exists(disk.StagedPath(step.Path, tag))

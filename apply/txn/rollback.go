@@ -30,8 +30,8 @@ type Rollback struct {
 	writes []write
 }
 
-// An OwnerLookup returns a lookup function for one file. Given an entry's name, that function returns the root of
-// another checkout that uses the entry, or "".
+// An OwnerLookup finds the other checkouts that use a file's entries. The function that it returns takes an entry's
+// name, and gives the root of another checkout that uses the entry, or "".
 type OwnerLookup func(file state.ClientFile) func(name string) string
 
 // PlanRollback works out how to undo the last apply. It leaves the lock unchanged, because git manages that.

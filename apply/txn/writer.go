@@ -1,8 +1,8 @@
 // Package txn changes a set of files completely or not at all.
 //
 // It renders every file, writes a journal that says how to undo each write, and then renames the files into place.
-// A finished transaction renames or deletes its journal, so the next process undoes any journal that it finds. A
-// rollback undoes the renamed journal of the last apply in the same way.
+// A finished transaction renames or deletes its journal. A journal that is still in place is thus from an interrupted
+// one, which the next process undoes. A rollback undoes the renamed journal of the last apply in the same way.
 //
 // The package deals only with files and entries, not with kinds of resource. The caller must hold the machine's
 // apply lock.
@@ -119,7 +119,7 @@ func ownWrite(path string, content func() (disk.Content, error)) (write, error) 
 func wholeFileWrite(file change.WholeFile) write {
 	role := wholeRole
 	if file.Keep {
-		role = lockRole
+		role = lockRole // A rollback skips the writes with this role, as it does those of the lock.
 	}
 	return write{base: file.Current, role: role, access: file.Access, folder: file.Folder,
 		render: func(current disk.Snapshot) (rendering, error) {

@@ -20,7 +20,8 @@ var (
 	// wordPrefix matches a token of another vendor: a short word, and then enough characters to be the secret part.
 	wordPrefix = lazy.Regexp(`^([a-z]{2,6}[_-])[A-Za-z0-9]{20}`)
 	uuid       = lazy.Regexp(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	webToken   = lazy.Regexp(`^(eyJ[\w-]+\.)(eyJ[\w-]{16,})(\.[\w-]+)$`)
+	// webToken matches the three parts of a JSON Web Token.
+	webToken = lazy.Regexp(`^(eyJ[\w-]+\.)(eyJ[\w-]{16,})(\.[\w-]+)$`)
 )
 
 const (
@@ -37,7 +38,8 @@ var alphabets = []string{
 }
 
 // placeholderFor returns a text that passes a server's check of a token's form. It has the value's vendor prefix,
-// length, separators and alphabet. Nothing else about the value goes into it.
+// length, separators and alphabet. Nothing else about the value goes into it. The same seed gives the same random
+// characters.
 func placeholderFor(value, seed string) string {
 	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(seed))))
 	prefix := vendorPrefix().FindString(value)

@@ -29,7 +29,8 @@ type bodyBuffers struct {
 
 var spareBuffers = sync.Pool{New: func() any { return new(bodyBuffers) }}
 
-// passReply passes a host's reply on, with the values masked. It returns an error only if it has written nothing.
+// passReply passes a host's reply on, with the secrets' values hidden. It returns an error only if it has written
+// nothing.
 func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *http.Response) error {
 	if reply.StatusCode == http.StatusSwitchingProtocols {
 		return p.passWebSocket(w, request, reply)
@@ -56,7 +57,8 @@ func (p *Proxy) passReply(w http.ResponseWriter, request *http.Request, reply *h
 	return nil
 }
 
-// isSearchable is false for the kinds of reply that a server can ask for, and in which a value would not be found.
+// isSearchable reports whether a secret's value would be found in a reply. It is false for the encodings, character
+// sets and partial replies that a server could ask for in order to hide the value from the search.
 func isSearchable(reply *http.Response) bool {
 	// A reply with gRPC's framing may name an encoding, since each of its messages says whether it is compressed.
 	for _, name := range []string{"Grpc-Encoding", "Connect-Content-Encoding"} {
@@ -73,7 +75,8 @@ func isSearchable(reply *http.Response) bool {
 	return reply.StatusCode != http.StatusPartialContent && reply.StatusCode != http.StatusIMUsed
 }
 
-// copyHeader masks each field, and puts prefix before its name. It leaves out a header with a value in its name.
+// copyHeader copies each field with the secrets' values hidden, and puts prefix before its name. It leaves out a header
+// whose name contains a secret's value.
 func (p *Proxy) copyHeader(to, from http.Header, prefix string) {
 	forms := p.maskedForms()
 	for name, fields := range from {
@@ -107,7 +110,8 @@ func (p *Proxy) passBody(w flushingWriter, reply *http.Response, isCompressed bo
 	return p.copyMasked(w, body, func([]byte) (bool, error) { return false, nil })
 }
 
-// copyMasked copies a body. endsText reports whether a piece ends a message, in which case none of it is held back.
+// copyMasked copies a body with the secrets' values hidden. The end of a piece is held back if a value could continue
+// in the next piece, unless endsText reports that the piece ends a message.
 func (p *Proxy) copyMasked(w io.Writer, r io.Reader, endsText func(piece []byte) (bool, error)) error {
 	buffers := spareBuffers.Get().(*bodyBuffers)
 	defer spareBuffers.Put(buffers)

@@ -28,8 +28,8 @@ var hopHeaders = []string{
 	"Transfer-Encoding", "Upgrade",
 }
 
-// withheldHeaders could make a host route a request elsewhere, or reply in a form in which a value cannot be found:
-// in parts, compressed, or in another character set.
+// withheldHeaders could make a host route a request elsewhere, or reply in a form in which a secret's value cannot be
+// found: in parts, compressed, or in another character set.
 var withheldHeaders = []string{
 	"Forwarded", "X-Forwarded-Host", "X-Forwarded-Server", "X-Host", "X-Original-Host", "X-Http-Host-Override",
 	"Range", "Request-Range", "If-Range", "A-Im", "Accept-Charset", "Accept-Encoding", "Grpc-Accept-Encoding",
@@ -150,12 +150,12 @@ func withoutHopHeaders(header http.Header) http.Header {
 	return header
 }
 
-// errValueRefused takes the place of a host's 401 to a request with a value. Such a reply is where hosts quote what
-// they got, often in part, and a mask cannot recognise a few characters.
+// errValueRefused takes the place of a host's 401 to a request with a secret's value. Hosts often quote a part of the
+// value in such a reply, and mcpm cannot recognise and hide just a few of its characters.
 var errValueRefused = errors.New("the host does not accept the brokered secret")
 
-// send sends a request with the values in place. If the host refuses a value that has been rotated at its source,
-// send tries once more with the new one.
+// send sends a request with the secrets' values in place of their placeholders. If the host refuses a value that has
+// been rotated at its source, send tries once more with the new one.
 func (p *Proxy) send(request *http.Request, to host.Pattern) (*http.Response, error) {
 	reply, used, err := p.sendOnce(request, to)
 	if !errors.Is(err, errValueRefused) {

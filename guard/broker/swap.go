@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/lazy"
 )
 
-// maxOtherHalf is the most bytes that Basic credentials may have beside a value. It leaves room for an e-mail address.
+// maxOtherHalf is the most bytes that the other half of Basic credentials (USER:PASSWORD) may have, if one half is a
+// secret's value. It leaves room for an e-mail address.
 const maxOtherHalf = 64
 
 // beforeValue matches what a header may have before a value: a scheme, a parameter's name, or "Token token=".
@@ -76,7 +77,8 @@ func fill(field, placeholder, value string) (filled string, ok bool) {
 
 // fillBasic is like [fill] for the encoded credentials that follow "Basic".
 func fillBasic(encoded, placeholder, value string) (filled string, ok bool) {
-	// A secret may hold the encoded credentials itself. Any other value would be decoded to bytes that no mask knows.
+	// A secret may hold the encoded credentials itself. If the value is anything else, a host would decode
+	// it to bytes that mcpm could not recognise and hide in the reply.
 	if encoded == placeholder {
 		login, err := decodeBase64(value)
 		return value, err == nil && !strings.ContainsFunc(login, func(r rune) bool { return r < ' ' || r > '~' })

@@ -61,7 +61,8 @@ func (p *Proxy) passWebSocket(w http.ResponseWriter, request *http.Request, repl
 	return nil
 }
 
-// copyFrames masks the messages from a host. A value can span the frames of a message, so their sizes may change.
+// copyFrames copies the messages from a host, and hides the secrets' values in them. A value can span the frames of a
+// message, so their sizes may change.
 func (p *Proxy) copyFrames(w *bufio.Writer, r *bufio.Reader) error {
 	var message mask.Stream
 	for {

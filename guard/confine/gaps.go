@@ -51,7 +51,8 @@ const (
 // CanEnforce reports whether the machine can enforce a sandbox's protected and hidden paths for a whole run. If not,
 // [Run] refuses to start the sandbox.
 func (s Support) CanEnforce(sandbox Sandbox) bool {
-	// Without the supervisor, no grant may have an exception. Hiding paths from the whole machine needs Landlock as well.
+	// Without the supervisor, no grant may contain a protected or hidden path. A sandbox that exposes the whole machine
+	// then also needs a version of Landlock that can hide paths.
 	return !s.NoSupervisor ||
 		!sandbox.hasExceptionsInGrants() && (s.ABI >= supervisorABI || !sandbox.exposesWholeMachine())
 }

@@ -17,7 +17,7 @@ import (
 type filePolicy struct {
 	view    *view
 	sandbox Sandbox
-	// These sets are keyed by [foldCase]. guardedAncestors holds the folders above the hidden and protected paths.
+	// These are sets of paths in lower case. guardedAncestors holds the folders above the hidden and protected paths.
 	hidden, protected, guardedAncestors map[string]bool
 	// mountAncestors holds the ancestors of the mount points.
 	mountAncestors map[string]bool
@@ -172,8 +172,8 @@ func (p *filePolicy) protects(path string, mount jail.Mount) bool {
 	return true
 }
 
-// isWritable reports whether the program may write in a mount, exceptions aside. Scratch folders exist only with
-// namespaces.
+// isWritable reports whether the program may write in a mount, apart from its protected and hidden paths. A scratch
+// mount, such as the private /tmp, exists only with namespaces.
 func (p *filePolicy) isWritable(mount jail.Mount) bool {
 	return mount.Kind == jail.Writable || mount.Kind == jail.Scratch && p.sandbox.Level == Namespaces
 }
@@ -207,7 +207,7 @@ func (p *filePolicy) WritePermission(path string) syscalls.Permission {
 	return syscalls.Free
 }
 
-// BesideGuarded implements [syscalls.Policy].
+// BesideGuarded reports whether a path's folder also contains something that is protected or hidden.
 func (p *filePolicy) BesideGuarded(path string) bool {
 	return p.guardedAncestors[foldCase(filepath.Dir(path))]
 }
@@ -234,7 +234,8 @@ func (p *filePolicy) isSharedMemory(path string) bool {
 	return p.view.temp != "" && strings.HasPrefix(path, p.view.temp+sharedMemoryPrefix)
 }
 
-// IsPrivate implements [syscalls.Policy].
+// IsPrivate reports whether a path is in a writable folder that only the program uses, such as its home, and that has
+// no protected or hidden path in it.
 func (p *filePolicy) IsPrivate(path string) bool {
 	mount := p.view.mountAt(path)
 	isOwn := mount.Kind == jail.Scratch || slices.Contains([]string{p.view.home, p.view.temp, p.sandbox.Copy}, mount.Path)

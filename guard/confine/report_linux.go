@@ -38,7 +38,8 @@ func (p *filePolicy) ReportSocket(path string) {
 	}
 }
 
-// ReportNewFolder reports the folder unless it exists, because programs call mkdir on every folder of a path.
+// ReportNewFolder reports an attempt to create a folder that the sandbox does not allow. It skips a folder that exists,
+// because programs call mkdir on every folder of a path.
 func (p *filePolicy) ReportNewFolder(path string) {
 	const writes = true
 	if _, inHome := p.inPrivateHome(path); inHome || !exists(path) {

@@ -96,7 +96,8 @@ func (r *router) initialListeners() (listeners []jail.Listener) {
 	return listeners
 }
 
-// acceptInitial starts serving a file that the helper sent, if it is one of the initial sockets.
+// acceptInitial starts serving a file that the helper sent, if it is one of the initial sockets. taken is false once
+// all of those have arrived.
 func (r *router) acceptInitial(ctx context.Context, file *os.File) (taken bool, err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

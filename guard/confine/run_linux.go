@@ -58,17 +58,17 @@ func run(
 	ctx context.Context, sandbox Sandbox, command Command, signals <-chan os.Signal,
 ) (status int, supervised bool, err error) {
 	// Starting the helper and preparing its plan each take milliseconds, so they run at the same time.
-	var s *preparedSandbox
+	var prepared *preparedSandbox
 	var preparing errgroup.Group
 	preparing.Go(func() (err error) {
-		s, err = prepare(sandbox, command)
+		prepared, err = prepare(sandbox, command)
 		return err
 	})
 	helper, startErr := startHelper(sandbox.Level, command)
 	err = preparing.Wait()
 	switch {
-	case startErr != nil && err == nil && s.plan.Temp != "":
-		_ = os.Remove(s.plan.Temp) // The helper would have removed this folder.
+	case startErr != nil && err == nil && prepared.plan.Temp != "":
+		_ = os.Remove(prepared.plan.Temp) // The helper would have removed this folder.
 		fallthrough
 	case startErr != nil:
 		return 0, false, cmp.Or(err, startErr)
@@ -77,8 +77,8 @@ func run(
 		_, _ = helper.Wait()
 		return 0, false, err
 	}
-	status, err = s.runIn(ctx, helper, signals)
-	return status, s.supervised, err
+	status, err = prepared.runIn(ctx, helper, signals)
+	return status, prepared.supervised, err
 }
 
 // runIn has the helper set up the sandbox and start the program, and waits for the program's exit status.

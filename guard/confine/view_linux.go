@@ -100,8 +100,9 @@ func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 	return requests, nil
 }
 
-// requestsFor returns read requests for the targets of paths, and the symlinks that they pass through. It does not
-// follow a symlink inside a write grant, because the program could have pointed it anywhere.
+// requestsFor returns read requests for the targets of paths, and the symlinks that they pass through. It makes no
+// request for a path that passes through a symlink inside a write grant, because the program could have pointed that
+// anywhere.
 func (v *view) requestsFor(paths []string, grants []request) (requests []request, links []link) {
 	writable := func(link link) bool {
 		return slices.ContainsFunc(grants, func(r request) bool {
@@ -165,16 +166,16 @@ func (v *view) applyRequests(requests []request) {
 		overridden := i+1 < len(requests) && requests[i+1].path == r.path
 		// A granted dot-file needs its own mount, because only a mount overrides a DotFiles pattern.
 		dotFiles := request{DotFiles(filepath.Dir(r.path)), noAccess}
-		isHidden := strings.HasPrefix(filepath.Base(r.path), ".") && r.access != noAccess &&
+		isHiddenDotFile := strings.HasPrefix(filepath.Base(r.path), ".") && r.access != noAccess &&
 			slices.Contains(requests, dotFiles)
 		switch {
 		case overridden, r.path == "/dev", jail.Within(r.path, "/proc"):
-			// The machine's devices and processes are never exposed.
+			// The next request for the same path wins, and the machine's devices and processes are never exposed.
 		case r.access == noAccess:
 			v.hide(r.path)
-		case r.access == readOnly && (isHidden || !v.exposes(r.path)):
+		case r.access == readOnly && (isHiddenDotFile || !v.exposes(r.path)):
 			v.addMount(jail.ReadOnly, r.path, r.path)
-		case r.access == readWrite && (isHidden || v.mountAt(r.path).Kind != jail.Writable):
+		case r.access == readWrite && (isHiddenDotFile || v.mountAt(r.path).Kind != jail.Writable):
 			v.addMount(jail.Writable, r.path, r.path)
 		}
 	}

@@ -61,7 +61,8 @@ func FollowsProject(block state.Confine) bool {
 	return slices.ContainsFunc(slices.Concat(block.Read, block.Write, block.Sockets), usesProjectPath)
 }
 
-// applicable returns the grants, without those that use path.project if there is no project.
+// applicable returns the grants that apply to this launch. Those that use path.project are left out if there is no
+// project.
 func (s Site) applicable(granted []state.Grant) []state.Grant {
 	if s.Project != "" {
 		return granted

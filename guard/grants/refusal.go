@@ -24,7 +24,7 @@ const (
 	socketsAttribute = "sockets"
 )
 
-// Explain describes a refusal, and works out the entry that would have allowed the action.
+// Explain describes a refusal, and works out what a confine block would need in order to allow the action.
 func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 	explained, path := state.Refusal{At: time.Now()}, refusal.Target
 	switch refusal.Kind {
@@ -113,28 +113,28 @@ func (s Site) stackNotation(path string) stack.Text {
 }
 
 // Lines returns the lines that a confine block needs in order to allow the refused actions. Each is a whole attribute,
-// with the entries that the block has already.
+// including the values that the block has already.
 func (s Site) Lines(block state.Confine, refusals []state.Refusal) []string {
-	entries := map[string][]stack.Text{}
+	existing := map[string][]stack.Text{}
 	for _, pattern := range block.Network {
-		entries[networkAttribute] = append(entries[networkAttribute], stack.Literal(pattern.String()))
+		existing[networkAttribute] = append(existing[networkAttribute], stack.Literal(pattern.String()))
 	}
 	for attribute, granted := range map[string][]state.Grant{
 		readAttribute: block.Read, writeAttribute: block.Write, socketsAttribute: block.Sockets,
 	} {
 		for _, grant := range granted {
-			entries[attribute] = append(entries[attribute], s.stackNotation(s.expand(grant.Path)))
+			existing[attribute] = append(existing[attribute], s.stackNotation(s.expand(grant.Path)))
 		}
 	}
 	var lines []string
 	for _, attribute := range []string{networkAttribute, readAttribute, writeAttribute, socketsAttribute} {
-		values := entries[attribute]
+		values := existing[attribute]
 		for _, refusal := range refusals {
 			if refusal.Attribute == attribute && !slices.Contains(values, refusal.Value) {
 				values = append(values, refusal.Value)
 			}
 		}
-		if len(values) > len(entries[attribute]) {
+		if len(values) > len(existing[attribute]) {
 			lines = append(lines, attribute+" = "+string(edit.List(values, edit.Text)))
 		}
 	}

@@ -20,7 +20,8 @@ var installationMarkers = []string{
 	"pyvenv.cfg", "lib/node_modules", "include/node", "lib/python3*", "lib/ruby", "lib/modules", "lib/cli.js",
 }
 
-// Runtimes returns the paths that must be readable for a server's program to run.
+// Runtimes returns the paths that must be readable for a server's program to run. hidden lists the paths that the
+// sandbox hides.
 func (s Site) Runtimes(server state.Server, hidden []string) []string {
 	program := server.Program
 	if program == "" && len(server.Command) > 0 && strings.ContainsAny(server.Command[0].String(), `/\`) {

@@ -13,7 +13,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// checkBrokering fails if a secret cannot be brokered, so that the server never gets the real value instead.
+// checkBrokering fails if a secret cannot be brokered, so that the server never gets the real value instead. A launch
+// that gives the server no real secrets always passes.
 func (l launcher) checkBrokering() error {
 	problems := grants.CheckBrokering(l.record, l.address.Name())
 	if len(problems) == 0 || l.options.Placeholders != nil || l.options.Anonymous {
@@ -61,7 +62,7 @@ func (l launcher) startBroker(process *Process, passed map[string]string) (err e
 }
 
 // watchVault returns a function that reports whether the vault has been written since its last call, and true at its
-// first. It returns nil for a secret that is not stored.
+// first. It returns nil for a secret that comes from a variable or a command, and not from the vault.
 func (l launcher) watchVault(secret string) func() bool {
 	if !l.record.Secrets[secret].Stored() {
 		return nil
@@ -74,7 +75,8 @@ func (l launcher) watchVault(secret string) func() bool {
 	}
 }
 
-// trustBroker adds the variables with which the server trusts its broker, if it has one.
+// trustBroker makes the server trust its broker's certificate, if it has a broker. It adds the variables for that to
+// declared, which holds the variables that the server will get.
 func (l launcher) trustBroker(process *Process, declared map[string]string) (err error) {
 	if process.sandbox != nil && process.sandbox.Broker != nil {
 		_, block := l.record.ConfineOf(l.address.Name())

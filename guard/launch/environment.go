@@ -70,8 +70,9 @@ func (l launcher) inheritedVariables(process *Process) []string {
 	return inherited
 }
 
-// addProjectPrograms gives an unconfined npm package the same PATH as npx would: the package's own programs first,
-// then node_modules/.bin of the working folder and each folder above it, then the inherited or declared PATH.
+// addProjectPrograms gives an unconfined npm package the same PATH as npx would: the package's own programs first, then
+// node_modules/.bin of the working folder and each folder above it, then the inherited or declared PATH. declared holds
+// the variables that the stack sets, and its PATH is changed in place.
 func (l launcher) addProjectPrograms(process *Process, declared map[string]string) {
 	if pkg := l.server.Package; pkg == nil || pkg.Runtime != "node" || process.sandbox != nil {
 		return

@@ -23,7 +23,7 @@ import (
 type follower struct {
 	launcher launcher
 	calls    *local.CallLog
-	// guard is the server's last guard, or nil. If an apply takes the guard away, it stays until the session ends.
+	// guard is the server's last guard, or nil. It stays until the session ends, even if an apply removes it.
 	guard *state.Guard
 	// watched holds the paths of the record and the vault, and stamps describes those files when they were last read.
 	// stamps starts as nil, so that the first look also catches an apply that ran while mcpm was starting.
@@ -70,7 +70,8 @@ func (f *follower) endIfOrphaned(ctx context.Context) {
 // looking it up lists every process.
 func (f *follower) isOrphaned() bool { return runtime.GOOS != "windows" && os.Getppid() != f.parent }
 
-// follow returns the server's setup if the record or the secrets have been written since the last call.
+// follow returns the server's setup if the record or the secrets have been written since the last call, and otherwise
+// nil.
 func (f *follower) follow() *relay.Setup {
 	stamps := stampsOf(f.watched)
 	if slices.Equal(stamps, f.stamps) {

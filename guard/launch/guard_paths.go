@@ -11,8 +11,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// pinPaths returns the folders that the references in the server's pins stand for. A remote server knows no folder of
-// this machine, so it gets none.
+// pinPaths returns this machine's folders for the references in the server's pinned definitions, such as that for the
+// project's root. A remote server knows no folder of this machine, so it gets none.
 func (l launcher) pinPaths(process Process) pins.Paths {
 	if l.server.Remote != nil {
 		return nil
@@ -25,7 +25,7 @@ func (l launcher) pinPaths(process Process) pins.Paths {
 		pins.RepositoryRef: {repo.Enclosing(root).Top},
 		pins.PackageRef:    {process.PackageDir()},
 	}
-	// The other folders have no symlinks in their paths.
+	// Only the home folders need resolving, since the other paths have no symlinks.
 	for _, path := range paths[pins.HomeRef] {
 		if resolved, err := disk.Resolve(path); err == nil && path != "" {
 			paths[pins.HomeRef] = append(paths[pins.HomeRef], resolved)

@@ -81,10 +81,10 @@ func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	command := hook.Command{
 		Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), Tool: event.Tool.Name, CanAsk: event.CanAsk,
 	}
-	// Follow the flow of data only if an apply installed the hook. One that merely arrived with a git pull must collect
-	// nothing.
+	// Follow the flow of data only if an apply installed the hook. A hook that merely arrived with a git pull must
+	// collect nothing.
 	if record.HasHook(h.Client.ID, clients.ShellHook) && hook.FollowsFlow(guard.Settings, now) {
-		project, _ := disk.Resolve(cmp.Or(event.Project, command.Dir)) // The search for the record has done the same.
+		project, _ := disk.Resolve(cmp.Or(event.Project, command.Dir)) // findRecord has met any error already.
 		guard.Flow = local.FlowSession(h.Home, project, h.warn)
 		defer guard.Flow.Close()
 		command.Call = h.describe(guard.Flow, event, command.Dir)
@@ -110,7 +110,7 @@ func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	return h.Client.HookRefusal(objection.Reason, objection.Ask), nil
 }
 
-// describe translates a call of one of the client's own tools for the flow rule.
+// describe converts a call of one of the client's own tools to the form that the flow rule checks.
 func (h Hook) describe(session *flow.Session, event hookevent.Event, dir string) *flow.Call {
 	switch tool := event.Tool; tool.Kind {
 	case hookevent.ShellTool:

@@ -53,8 +53,9 @@ func (l launcher) identity() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(encoded))
 }
 
-// answerStore returns the saved answers for a launch. They are keyed by identity and by the client's folder and
-// variables. It returns nil if the server does not start on demand.
+// answerStore returns the server's saved answers, such as its list of tools, which the guard gives while the server is
+// stopped. They are keyed by identity and by the client's folder and variables. It returns nil if the server does not
+// start on demand.
 func (l launcher) answerStore(identity string) answers.Store {
 	if l.server.Remote != nil || l.server.AtLaunch {
 		return nil

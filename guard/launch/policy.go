@@ -15,9 +15,9 @@ func (l launcher) checkMachinePolicy() error {
 	if err != nil {
 		return err
 	}
-	for _, inherited := range policies {
+	for _, machinePolicy := range policies {
 		userHome, _ := os.UserHomeDir() // If the home folder is unknown, a pattern that uses it matches nothing.
-		if refusals := permit.Forbids(inherited, l.record, l.address.Name(), userHome); len(refusals) > 0 {
+		if refusals := permit.Forbids(machinePolicy, l.record, l.address.Name(), userHome); len(refusals) > 0 {
 			return remedy.With(fmt.Errorf("%s (%s)", refusals[0].Message, refusals[0].Rule),
 				"%s Then run \"mcpm apply\" in %s", refusals[0].Remedy, l.record.Root)
 		}

@@ -30,7 +30,8 @@ type Process struct {
 	Argv []string
 	Env  []string
 	Dir  string
-	// Renamed holds the new paths of the files in the server's private home that a grant has just replaced.
+	// Renamed holds the new paths of the files that were moved aside in the server's private home, because a granted path
+	// in the user's home folder now takes their place.
 	Renamed []string
 	// Answers is set by [PrepareTemporary] for a server that can start on demand.
 	Answers answers.Store
@@ -46,9 +47,9 @@ type Process struct {
 	authorityDir string
 	// bridge is set for a remote server, which uses none of the fields above.
 	bridge *bridge
-	// config is nil in a trial run.
+	// config holds the relay's settings. It is nil unless the process serves a client through the relay.
 	config *relay.Config
-	// calls is nil in a trial run.
+	// calls records tool calls in the ledger. It is nil for a process from [PrepareTrialRun] or [Command].
 	calls *local.CallLog
 	// tree is the folder of the server's package.
 	tree leasedTree
@@ -73,12 +74,13 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 	return runRelay(ctx, relay.Setup{Config: *p.config, Prepare: prepare}, func() *relay.Setup { return nil })
 }
 
+// runRelay relays on this process's stdio. follow returns a new setup if an apply has changed it, and otherwise nil.
 func runRelay(ctx context.Context, setup relay.Setup, follow func() *relay.Setup) (status int, err error) {
 	return relay.Run(ctx, setup, follow, os.Stdin, os.Stdout, os.Stderr)
 }
 
-// addProcessor makes up for the goroutine that reads from the client, which blocks in a system call and occupies a
-// processor. Each processor costs memory, so this waits until a server starts.
+// addProcessor raises GOMAXPROCS by one, because the goroutine that reads from the client blocks in a system call and
+// occupies a processor. Each processor costs memory, so this is not called until a server starts.
 var addProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
 // forRelay describes a process to the relay. endsSession is called once, when the run is over, and says whether the

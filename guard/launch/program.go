@@ -14,7 +14,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// program returns the server's command without its declared arguments, and the folders that must be on its PATH.
+// program returns the server's command without its declared arguments, and the folders that must be on its PATH. tree
+// is the folder of the server's package, if it has one. argv is nil for an unpacked image, which names its own command.
 func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 	if l.server.Package != nil {
 		argv, searchDirs, err = l.packageProgram(tree)

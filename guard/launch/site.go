@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// site returns the machine, checkout and project for which the server's sandbox is built.
+// site returns the machine, checkout and project for which the server's sandbox is built. Its Project is empty if the
+// client's folder must not be exposed, as the home folder must not.
 func (l launcher) site() (grants.Site, error) {
 	site, err := grants.CurrentSite(l.checkout.Home, l.record, l.values[stack.RefRoot])
 	if project := l.clientFolder(); err == nil && site.CanExpose(project) {
@@ -21,7 +22,7 @@ func (l launcher) site() (grants.Site, error) {
 	return site, err
 }
 
-// clientFolder returns the folder that the client works in, even if that cannot be granted.
+// clientFolder returns the folder that the client works in, whether or not a sandbox may expose it.
 func (l launcher) clientFolder() string { return cmp.Or(l.options.Project, l.options.Root) }
 
 // adaptForStart returns the launcher for one start of the server, adapted to the client's folder and to a program that

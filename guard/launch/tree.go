@@ -14,7 +14,8 @@ import (
 // leasedTree is the folder that a packaged server runs from. It is zero for a server that has no package.
 type leasedTree struct {
 	// path contains no symlinks, because symlinks on the way to mcpm's home would not exist inside a sandbox.
-	path  string
+	path string
+	// lease keeps "mcpm gc" from deleting the installed tree, and copy is the server's writable copy of that tree.
 	lease store.Lease
 	copy  store.Copy
 	// scratch, if set, is the temporary folder that contains the copy. It is deleted on release.

@@ -8,7 +8,8 @@ import (
 	"mcpm/providers/state"
 )
 
-// TrialRun describes how to start a server from a record that need not be saved on disk.
+// TrialRun describes how to start a server from a record that need not be saved on disk, as a capture or a sign-in
+// does. It is not the trial start that follows an apply, which uses [PrepareTemporary].
 type TrialRun struct {
 	Home   state.Home
 	Record state.Record

@@ -46,8 +46,8 @@ func (s *SettingsReader) systemFile(folders []location, name string) string {
 	return filepath.Join(choosePath(folders, s.machine.resolve), name)
 }
 
-// checkClaudeSettings returns the setting that keeps Claude Code from starting the entry, or the zero value. It is
-// Claude Code's [loadRules.checkSettings], and the similar functions below do the same for other clients.
+// checkClaudeSettings returns the setting that keeps Claude Code from starting the entry, or the zero value. The
+// similar functions below do the same for other clients.
 func checkClaudeSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	// If the administrator's file lists servers, Claude Code starts only those.
 	managedFile := s.systemFile(claudeAdminDirs, "managed-mcp.json")

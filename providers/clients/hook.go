@@ -15,9 +15,11 @@ import (
 // hookFiles says where a client keeps its hooks. For the user scope, the first location that resolves on the
 // machine wins.
 type hookFiles struct {
-	format   *Format
-	project  string
-	user     []location
+	format *Format
+	// project is the file's path in a project, and user lists its possible locations for the user scope.
+	project string
+	user    []location
+	// nextStep is what the user has to do before the client runs a new hook.
 	nextStep string
 	// checkSettings looks for a setting that keeps the client from running a hook. It is nil if there is no such setting.
 	checkSettings func(*SettingsReader, PlacedEntry) Obstacle
@@ -40,7 +42,7 @@ func IDsWithHooks() (ids []string) {
 	return ids
 }
 
-// LocateHooks is like [Client.Locate], for the file with the client's hooks.
+// LocateHooks returns the path of the file with the client's hooks in a scope. root is the project's folder.
 func (c *Client) LocateHooks(m Machine, scope stack.Scope, root string) string {
 	if scope == stack.ScopeProject {
 		return filepath.Join(root, filepath.FromSlash(c.hooks.project))
@@ -76,6 +78,7 @@ func (c *Client) HookRefusal(reason string, ask bool) string {
 // HookNotice returns the answer that shows the user a line at the start of a session.
 func (c *Client) HookNotice(line string) string { return fillAnswer(c.hooks.format.Hooks.Notice, line) }
 
+// fillAnswer replaces the word REASON in an answer's template with text, as a JSON string.
 func fillAnswer(template, text string) string {
 	quoted, _ := json.Marshal(text) //nolint:errchkjson // Encoding a string cannot fail.
 	return strings.ReplaceAll(template, "REASON", string(quoted))

@@ -27,7 +27,7 @@ func (s Source) List(data []byte) ([]Listed, error) {
 	return listed, err
 }
 
-// listAll is [Source.List] for a source that has a format, without the limit on the number of servers.
+// listAll returns all the servers in a source that has a format, however many there are.
 func (s Source) listAll(data []byte) ([]Listed, error) {
 	if s.keyPath != nil {
 		node, err := s.format.Descend(data, s.keyPath...)

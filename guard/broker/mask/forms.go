@@ -2,8 +2,8 @@
 //
 // A mask is as long as the text that it hides, so the lengths in a reply stay true.
 //
-// A server can have its guesses quoted, and watch the result. So neither a mask nor the time that it takes may tell
-// whether one more character of a guess is right.
+// A hostile server can make a host echo its guess at a value, and then see what was hidden. So neither the mask nor the
+// time that masking takes may tell whether one more character of a guess is right.
 package mask
 
 import (
@@ -18,15 +18,17 @@ const MinLength = 6
 
 // form is one way in which a reply may spell a value, apart from case and escapes.
 type form struct {
-	// text is the spelling, after [fold].
+	// text is the spelling in lower case, as [fold] returns it.
 	text string
 	// placeholder is the same spelling of the value's placeholder. It is empty if their lengths differ.
 	placeholder string
-	// head and tail are the numbers of bytes at each end of text by which a cut value is recognised. They may be 0.
+	// head and tail are how many bytes from the start and from the end of text are enough to recognise a value that a
+	// reply quotes only in part. They may be 0.
 	head, tail int
 }
 
-// Of returns the forms of a value.
+// Of returns the spellings of a value that are hidden in a reply, such as those in base64 and hexadecimal. placeholder
+// is what the server has instead of the value.
 func Of(value, placeholder string) *Forms {
 	all := formsOf(value, placeholder)
 	for _, part := range quotableParts(value) {

@@ -18,7 +18,9 @@ import (
 // addressLifetime is how many seconds a program may cache an answer.
 const addressLifetime = 60
 
-// Answer returns the answer to a DNS query. A listed name gets a made-up address, and any other name does not exist.
+// Answer returns the answer to a DNS query. A name that the gateway's patterns match gets a made-up address, and any
+// other name does not exist.
+//
 // Before it returns an address, Answer calls onAddress for each port that a pattern names for that host.
 func (g *Gateway) Answer(ctx context.Context, query []byte, onAddress func(netip.AddrPort)) ([]byte, error) {
 	var parser dnsmessage.Parser

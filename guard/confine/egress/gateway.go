@@ -1,5 +1,5 @@
 // Package egress is a sandbox's only route to the network. It runs outside the sandbox, and forwards connections
-// from inside it to the hosts on an allow-list.
+// from inside it to the listed hosts, which are those that [Config.Patterns] match.
 //
 // A program needs no setting to use the gateway. The gateway's DNS server gives each listed name a made-up address, and
 // a connection to that address is forwarded to the name. Where a sandbox cannot redirect connections, the gateway also
@@ -48,7 +48,7 @@ type Failure struct {
 	Destination string
 	// Why is a clause that gives the cause. It is empty if the destination is simply not listed.
 	Why string
-	// Missing is the pattern that would allow the connection. It is empty if the allow-list is not the cause.
+	// Missing is the pattern that would allow the connection. It is empty if no further pattern would help.
 	Missing string
 	// AtProxy is true if the machine's proxy is the cause, and AtBroker if the broker is.
 	AtProxy, AtBroker bool

@@ -52,7 +52,7 @@ func (g *Gateway) ServeProxy(l net.Listener, credential string) {
 
 var errNotAHost = errors.New("mcpm: the proxy takes CONNECT HOST:PORT, or a request for an absolute URL")
 
-// connectTo is like [Gateway.connect] for a HOST:PORT that the sandboxed program supplied.
+// connectTo connects to a HOST:PORT that the sandboxed program supplied, if the gateway allows that destination.
 func (g *Gateway) connectTo(ctx context.Context, address string) (net.Conn, error) {
 	to, ok := parseDestination(address)
 	if !ok || to.Port == 0 {

@@ -13,7 +13,8 @@ import (
 // Access is a set of Landlock's file access rights.
 type Access uint64
 
-// Each of these sets includes the one before it. None allows creating a device or connecting to a Unix socket.
+// From List to WriteSockets, each of these sets includes the one before it. None allows creating a device or connecting
+// to a Unix socket.
 const (
 	List      Access = unix.LANDLOCK_ACCESS_FS_READ_DIR
 	Read             = List | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE

@@ -13,7 +13,7 @@ func Within(path, folder string) bool {
 
 func join(folder, name string) string { return strings.TrimSuffix(folder, "/") + "/" + name }
 
-// split splits an absolute path into its folder and name. It returns "" for the root folder.
+// split splits an absolute path into its folder and name. The folder is "" for a name directly below the root.
 func split(path string) (folder, name string) {
 	last := strings.LastIndexByte(path, '/')
 	return path[:last], path[last+1:]

@@ -44,7 +44,8 @@ func installFilter(clauses []clause, flags uintptr) (listener uintptr, errno uni
 	return listener, errno
 }
 
-// clauses returns the clauses that apply with or without a supervisor for files and sockets.
+// clauses returns the clauses that apply with or without a supervisor for files and sockets. In a clause's tests, such
+// as equals(1, X) and hasAny(1, X), the first number is the index of the system call's argument.
 func (p *Plan) clauses() []clause {
 	clauses := slices.Concat(kernelClauses(), helperClauses())
 	if os.Geteuid() == 0 {
@@ -80,7 +81,8 @@ func kernelClauses() []clause {
 	)
 }
 
-// helperClauses deny signals to the helper, and to the calling thread, which is briefly inside the sandbox.
+// helperClauses deny signals to this process, which is the sandbox's helper, and to the calling thread, which is
+// briefly inside the sandbox.
 func helperClauses() (clauses []clause) {
 	for _, call := range signalCalls {
 		clauses = append(clauses, refuse.when(call, equals(0, uint32(unix.Getpid()))),

@@ -14,7 +14,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Helper is the parent's handle on a helper process.
+// Helper is the parent's handle on the helper, which is the process that sets up a sandbox and starts the program in
+// it.
 type Helper struct {
 	pid int
 	// socket carries signals and the helper's progress, and listeners carries the requests of [Helper.Listen].

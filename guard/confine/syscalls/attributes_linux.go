@@ -43,8 +43,9 @@ func (c caller) chmod(loc location, err error, mode uint32) error {
 	if err != nil {
 		return err
 	}
-	// Removing the owner's search permission from a folder requires Free, because it would stop mcpm from resolving a
-	// protected symlink in that folder. Any other change to a folder is allowed even above a protected path.
+	// Permissions rise from Fixed (a folder above a protected path) through GrantRoot (the root of a write grant) to
+	// Free. Removing the owner's search permission from a folder requires Free, because it would stop mcpm from resolving
+	// a protected symlink in that folder. Any other change to a folder is allowed even above a protected path.
 	required := GrantRoot
 	if mode&unix.S_IXUSR != 0 && loc.isFolder() {
 		required = Fixed

@@ -264,7 +264,8 @@ func (c caller) resolve(path string, follow bool) (location, error) {
 	return location{}, unix.ELOOP
 }
 
-// resolveAt is [caller.resolve] for a path argument and the AT_ flags of its call.
+// resolveAt returns the location that a path argument names. flags holds the call's AT_ flags. If follow is true, it
+// follows a symlink at the last name.
 func (c caller) resolveAt(a pathArgument, follow bool, flags uint64) (location, error) {
 	path, err := c.absolute(a, flags&unix.AT_EMPTY_PATH != 0)
 	if err != nil {

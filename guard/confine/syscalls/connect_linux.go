@@ -48,7 +48,8 @@ func (c caller) route(to netip.AddrPort) error {
 	return unix.EACCES
 }
 
-// connectTo connects the caller's own socket to an address. It closes file, which may be nil, when it is done.
+// connectTo connects the caller's own socket to an address. file, if not nil, is a file that must stay open until then,
+// and connectTo closes it.
 func (c caller) connectTo(address socketAddress, file *os.File) error {
 	socket, err := c.takeSocket()
 	if err != nil {

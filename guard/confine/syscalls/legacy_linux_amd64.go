@@ -2,7 +2,7 @@ package syscalls
 
 import "golang.org/x/sys/unix"
 
-// serveLegacy serves the calls that newer architectures lack.
+// serveLegacy answers the older file system calls, such as open, for which newer architectures have only the *at form.
 func (c caller) serveLegacy() error {
 	switch a := c.arguments; c.call {
 	case unix.SYS_OPEN:

@@ -8,7 +8,7 @@ import (
 	"mcpm/guard/confine/jail"
 )
 
-// access lets the kernel answer an access call, after reporting the path if the sandbox refuses it.
+// access handles access(2). It reports the path if the sandbox refuses it, and leaves the answer to the kernel.
 func (c caller) access(argument pathArgument) error {
 	if path, err := c.absolute(argument, emptyIsError); err == nil {
 		const writes = false

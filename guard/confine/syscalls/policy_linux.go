@@ -6,7 +6,8 @@ type Policy interface {
 	Reporter
 	// Translate returns the path to use in place of one that the program wrote.
 	Translate(path string) string
-	// SupervisesReads reports whether CanRead could be true for a path as the program wrote it.
+	// SupervisesReads reports whether the supervisor may have to open a file for reading itself, so that CanRead must be
+	// asked. path is as the program wrote it.
 	SupervisesReads(path string) bool
 	// IsPrivate reports whether a path is in a folder that only the program uses, and in which the kernel lets it
 	// create sockets.

@@ -41,7 +41,8 @@ func (s *server) close() {
 	}
 }
 
-// serve handles one call. It returns nil for success, errContinue, errAnswered, or the error that the caller gets.
+// serve handles one call. It returns nil for success, errContinue to let the kernel run the call, errAnswered if the
+// call is answered elsewhere, or else the error that the caller gets.
 func (s *server) serve(n *notification) error {
 	defer func() {
 		for _, folder := range s.openFolders {
@@ -100,7 +101,8 @@ func (c caller) serveFileCall() error {
 	return c.serveLegacy()
 }
 
-// mayWrite reports whether a location has at least the given permission. It may block for a moment; see waitIfNew.
+// mayWrite reports whether a location has at least the given permission. It blocks for a moment if another process has
+// just created the file next to a protected or hidden path.
 func (c caller) mayWrite(loc location, required Permission) bool {
 	permission := c.Files.WritePermission(loc.path)
 	if permission >= required {

@@ -59,8 +59,8 @@ func (r *Log) Explain(reply frame.Message, sentAt time.Time) []frame.Edit {
 	return mcp.AddNote(reply.Result, note)
 }
 
-// since returns the refusals after a time, and the earlier ones that an error's text names, because a server may
-// remember a failure. The latest is first.
+// since returns the refusals from start on, latest first. It adds the earlier ones whose target is in errorText,
+// because a server may remember a failure.
 func (r *Log) since(start time.Time, errorText string) (refusals []confine.Refusal) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -25,7 +25,7 @@ type Log struct {
 	BlockAddress, ServerAddress addr.Address
 	// Warn prints a line in the server's log.
 	Warn func(format string, args ...any)
-	// Save records a refusal for "mcpm status". It is nil in a trial run.
+	// Save records a refusal for "mcpm status". It is nil if refusals are not recorded, as in a capture.
 	Save func(state.Refusal) error
 
 	sandbox *confine.Sandbox
@@ -44,7 +44,8 @@ type timedRefusal struct {
 	at time.Time
 }
 
-// Attach makes a sandbox report to the log.
+// Attach makes a sandbox report to the log. settings holds the server's arguments and variables, and secrets the texts
+// that a report must not contain.
 func (r *Log) Attach(sandbox *confine.Sandbox, settings, secrets []string) {
 	r.sandbox, r.settings, r.secrets, sandbox.OnRefused = sandbox, settings, secrets, r.add
 }

@@ -19,6 +19,7 @@ type File struct {
 	// Limits says in whole sentences whether a user can get round the list.
 	Limits string
 
+	// render returns the file's content for the servers that are to be admitted.
 	render func(admitted) ([]byte, error)
 }
 
@@ -93,7 +94,9 @@ func indentedJSON[T any](value T) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// renderCommands writes the format of Claude Code and Copilot. It lists no names, which any server could take.
+// renderCommands writes the format of Claude Code and Copilot. It admits no server by name, since any server could take that name. If
+// ignoreUserLists is true, the file also tells the client to ignore the allow-lists in the user's and the project's
+// settings.
 func renderCommands(all admitted, ignoreUserLists bool) ([]byte, error) {
 	type item struct {
 		Command []string `json:"serverCommand,omitempty"`

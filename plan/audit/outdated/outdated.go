@@ -94,7 +94,8 @@ func (r Report) Complete() bool {
 }
 
 // compare looks up the newest release that requested allows, and the newest release of all. anyVersion is the version
-// constraint that stands for "any release" in that package's source.
+// constraint that stands for "any release" in that package's source. resolve returns the newest release that a
+// package's constraint allows.
 func compare(
 	ctx context.Context, ws *workspace.Workspace, address addr.Address, locked lock.Pinned, requested stack.Package,
 	anyVersion string, resolve func(stack.Package) (lock.Pinned, error),

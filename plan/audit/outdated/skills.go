@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// compareSkill is like [compare], for a skill.
+// compareSkill returns a skill's row: its locked release, the newest that the stack allows, and the newest of all.
 func compareSkill(ctx context.Context, ws *workspace.Workspace, skill stack.Skill, locked lock.Pinned) Row {
 	resolve := func(want stack.Package) (lock.Pinned, error) {
 		skill.Package = &want

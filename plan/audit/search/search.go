@@ -1,4 +1,4 @@
-// Package search implements "mcpm search", which finds entries of the MCP registry by name.
+// Package search implements "mcpm search", which finds listings in the MCP registry by name.
 package search
 
 import (
@@ -18,7 +18,7 @@ type Matches struct {
 	Servers       []Match `json:"servers"`
 }
 
-// Match is the latest version of one entry.
+// Match is the latest version of one listing.
 type Match struct {
 	// Source is the value to pass to "mcpm add".
 	Source string `json:"source"`

@@ -38,7 +38,7 @@ type Table struct {
 	SharedNames []SharedName `json:"shared_names,omitempty"`
 	// entries holds the condition of each entry that the stack calls for.
 	entries map[addr.Address]change.Condition
-	// Deviations holds each resource in the table whose condition needs attention.
+	// Deviations holds the condition of each resource in the table that needs attention.
 	Deviations map[addr.Address]change.Condition `json:"-"`
 }
 

@@ -135,8 +135,8 @@ func CheckLock(ctx context.Context, ws *workspace.Workspace, vars map[string]str
 	return report, nil
 }
 
-// summarize turns the findings about a server into one result for each check.
-func summarize(address addr.Address, e *trust.Evidence, findings []finding.Finding) Checks {
+// summarize turns the findings about a server or a skill into one result for each check.
+func summarize(address addr.Address, evidence *trust.Evidence, findings []finding.Finding) Checks {
 	// outcome returns the worst result among the findings of the rules, or result if there are none. Only an error
 	// overrides Unchecked.
 	outcome := func(result Result, rules ...finding.Rule) Result {
@@ -155,20 +155,21 @@ func summarize(address addr.Address, e *trust.Evidence, findings []finding.Findi
 		return result
 	}
 	provenanceResult := NotApplicable
-	if e.Verified() {
+	if evidence.Verified() {
 		provenanceResult = Passed
 	} else if outcome(Passed, finding.ProvenanceUnchecked) == Warned {
 		provenanceResult = Unchecked
 	}
 	return Checks{
 		Address:         address,
-		Version:         e.Pin.Version,
-		ProvenanceState: e.Pin.Provenance.State,
-		Digests:         outcome(resultOf(e.PackageStatus), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
-		RegistryEntry:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
+		Version:         evidence.Pin.Version,
+		ProvenanceState: evidence.Pin.Provenance.State,
+		Digests: outcome(resultOf(evidence.PackageStatus), finding.DigestMismatch, finding.LockMismatch,
+			finding.Deleted),
+		RegistryEntry: outcome(resultOf(evidence.Entry), finding.ClaimDrift, finding.ClaimMismatch),
 		Provenance: outcome(provenanceResult, finding.ProvenanceInvalid, finding.ProvenanceDrift,
 			finding.ProvenanceRegression, finding.ProvenanceRequired, finding.ProvenanceUnlocked, finding.UnexpectedBuilder),
-		Advisories: outcome(resultOf(e.Advisories), finding.Malware, finding.Vulnerability),
+		Advisories: outcome(resultOf(evidence.Advisories), finding.Malware, finding.Vulnerability),
 		Store:      NotApplicable,
 		Tools:      NotApplicable,
 	}

@@ -36,9 +36,10 @@ type Explanation struct {
 
 // Dependency is a package, and a server that depends on it or a skill that comes from it.
 type Dependency struct {
-	Name    string       `json:"name"`
-	Version string       `json:"version"`
-	Server  addr.Address `json:"server"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Server is the address of that server or skill.
+	Server addr.Address `json:"server"`
 }
 
 // Explain describes subject, which is the name of a locked server or skill, or a package as NAME[@VERSION].

@@ -37,8 +37,8 @@ func (b *binder) addAllowList(block stack.Client, loc *location) {
 	}
 }
 
-// Needs returns the allow-lists that must change with a server. It need not return an entry's server, which is selected
-// as the entry's parent.
+// Needs returns the allow-lists that --target must include along with a selected server. It need not return the server
+// of a selected entry, because that is selected anyway, as the entry's parent.
 func (*Kind) Needs(selected addr.Address, t resource.Targeting) (lists []addr.Address) {
 	for _, block := range t.Stack.Clients {
 		if block.Enforce && selected.Kind() == addr.KindServer {
@@ -92,20 +92,20 @@ func findStoppedServers(o *resource.Observation, settings *clients.SettingsReade
 		}
 		client, _ := clients.Lookup(files[path].Client)
 		records, _ := ws.Home.Records(ws.Root()) // The records only name a server's stack in the message.
-		for _, e := range serversOf(ws, client) {
-			_, desired := files[e.File.Resolved].Entries[e.Name]
-			_, applied := o.Observed.Applied.Files[e.File.Resolved].Entries[e.Name]
-			placed := clients.PlacedEntry{Client: client, Scope: e.File.Scope, Name: e.Name, Entry: e.Entry}
-			if (desired || applied) && e.Project == "" || !settings.Unlisted(placed) {
+		for _, entry := range serversOf(ws, client) {
+			_, desired := files[entry.File.Resolved].Entries[entry.Name]
+			_, applied := o.Observed.Applied.Files[entry.File.Resolved].Entries[entry.Name]
+			placed := clients.PlacedEntry{Client: client, Scope: entry.File.Scope, Name: entry.Name, Entry: entry.Entry}
+			if (desired || applied) && entry.Project == "" || !settings.Unlisted(placed) {
 				continue
 			}
-			origin := "in " + e.File.Path
-			if owner := inventory.AppliedBy(records, e); owner != "" {
+			origin := "in " + entry.File.Path
+			if owner := inventory.AppliedBy(records, entry); owner != "" {
 				origin = fmt.Sprintf("of the stack %q", owner)
 			}
 			stopped = append(stopped, finding.Finding{
 				Rule: finding.ServerStopped, Address: addr.Entry(client.ID, clients.AllowList),
-				Message: fmt.Sprintf("%s will not start %q %s in this project", client.Title, e.Name, origin),
+				Message: fmt.Sprintf("%s will not start %q %s in this project", client.Title, entry.Name, origin),
 				Remedy:  "To keep it, add it to the stack, or remove enforce from " + addr.Client(client.ID).String() + ".",
 			})
 		}

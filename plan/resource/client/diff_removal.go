@@ -24,7 +24,7 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 	edit := &change.Edit{Name: s.name}
 	switch {
 	case s.applied != nil && d.isSwitchedOff(s, *s.applied):
-		// The entry is saved only if it holds something that mcpm could not write again.
+		// SwitchOff saves a copy of the entry, which is needed only if it holds something that mcpm could not write again.
 		edit.SwitchOff = s.applied.Adopted != nil || len(s.addedKeys) > 0
 	case s.applied != nil:
 		edit.Restore = d.entryToRestore(*s.applied)
@@ -69,7 +69,8 @@ func (d *differ) entryToRestore(entry state.Entry) secrets.Sealed {
 	return entry.Adopted
 }
 
-// diffSwitchedOff is like diffEntry, for an entry that was removed when its server was disabled.
+// diffSwitchedOff handles an entry that was removed when its server was disabled. It returns the saved entry if the
+// record must keep it. Otherwise it returns the edit that puts back the user's original entry, if that is needed.
 func (d *differ) diffSwitchedOff(s slot) (*state.Entry, *change.Edit) {
 	s.readers = s.disabled.Clients
 	if s.desired != nil || d.isSwitchedOff(s, *s.disabled) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {

@@ -57,7 +57,8 @@ func (b *binder) addHooks(block stack.Client, loc *location) {
 	}
 }
 
-// settingsFile adds the file with a client's hooks and allow-list to the desired record, and returns it.
+// settingsFile adds the file with a client's hooks and allow-list to the desired record, and returns it. If the file
+// cannot be used, it reports an error at attribute. purpose is "hooks" or "allow-list", for that message.
 func (b *binder) settingsFile(block stack.Client, attribute hcl.Range, purpose string) (_ state.File, ok bool) {
 	client, _ := clients.Lookup(block.ID)
 	inRepo := block.Scope == stack.ScopeProject

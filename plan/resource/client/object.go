@@ -46,7 +46,8 @@ func (o *Object) Describe(d *change.Description) {
 }
 
 // mask hides the values of an entry, since any of them may be a credential. Values that also appear in one of the
-// managed entries stay visible, as do the program, the names of options and keys, and the URL's domain.
+// managed entries stay visible, as do the program, the names of options and keys, and the URL's domain. managed holds
+// entries that mcpm wrote or would write.
 func mask(entry clients.Entry, managed ...clients.Entry) clients.Entry {
 	visible := map[string]bool{"": true}
 	for _, ours := range managed {

@@ -38,6 +38,8 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) error {
 	return k.checkCommittedFiles(ctx, r)
 }
 
+// reviewedEntries returns the entries on one side of a review, which is the base or the present stack. An entry in a
+// user's own file has no content, because a review reads only the repository.
 func reviewedEntries(side resource.Desired) map[addr.Address]*Object {
 	entries := map[addr.Address]*Object{}
 	for _, declared := range side.Declared {
@@ -55,7 +57,8 @@ func reviewedEntries(side resource.Desired) map[addr.Address]*Object {
 	return entries
 }
 
-// checkCommittedFiles plans the project's files as a fresh clone would, and reports each change as an error.
+// checkCommittedFiles plans the project's files as a fresh clone would, and reports each change as an error. A change
+// means that a committed file does not match the stack.
 func (k *Kind) checkCommittedFiles(ctx context.Context, r *resource.Review) (err error) {
 	ws := r.Workspace
 	desired := resource.Desired{

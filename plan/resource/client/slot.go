@@ -13,7 +13,8 @@ import (
 // exist.
 type slot struct {
 	name, path string
-	stack      string
+	// stack is the stack's name.
+	stack string
 	// servers lists the stack's servers that have, or had, an entry with this name.
 	servers []string
 	inRepo  bool
@@ -28,7 +29,8 @@ type slot struct {
 	addedKeys []string
 	// otherCheckout is another checkout that has applied an entry with this name.
 	otherCheckout *Owner
-	// isEarlierList is the result of [slot.holdsEarlierList].
+	// isEarlierList is true if the entry is an allow-list that admits only servers which are or were the stack's. Such a
+	// list came from mcpm, for example with a fresh clone, and not from the user.
 	isEarlierList bool
 }
 
@@ -54,8 +56,8 @@ func (s slot) isOurs() bool {
 	if s.applied != nil && !isOtherServer(*s.actual, s.applied.Value) {
 		return true
 	}
-	// An entry that another checkout wrote is taken over if it is the same, or if that checkout is gone or has this
-	// stack.
+	// An entry that another checkout wrote is taken over if it equals the desired entry, or if that checkout is gone or
+	// has a stack of the same name.
 	asDesired := s.desired != nil && s.actual.Equal(s.desired.Value)
 	if s.writtenByOtherCheckout() &&
 		(asDesired || s.desired != nil && (s.otherCheckout.Abandoned || s.otherCheckout.Stack == s.stack)) {

@@ -122,25 +122,27 @@ func (d *differ) diffUnmanaged() {
 	}
 	checker := inventory.Checker{Approved: approvedServers(d.Desired), Root: d.Desired.Record.Root}
 	d.Result.Findings = append(d.Result.Findings, checker.CheckFiles(d.configured.Files)...)
-	for _, e := range d.configured.Entries {
-		s := d.slotOf(e)
-		// The inventory lists only servers, so an entry here that has a hook's name is a server, and never mcpm's hook.
-		isHook := clients.IsSetting(e.Name)
-		ofOtherCheckout := !s.inRepo && (s.writtenByOtherCheckout() && !s.otherCheckout.Abandoned ||
-			s.belongsToOtherStack())
+	for _, entry := range d.configured.Entries {
+		slot := d.slotOf(entry)
+		// The inventory lists only servers, so an entry here with the name of a hook or an allow-list is never mcpm's own.
+		hasReservedName := clients.IsSetting(entry.Name)
+		ofOtherCheckout := !slot.inRepo && (slot.writtenByOtherCheckout() && !slot.otherCheckout.Abandoned ||
+			slot.belongsToOtherStack())
 		// Nobody has reviewed the personal stack, so its entries count as the user's own.
-		ofOtherCheckout = ofOtherCheckout && !s.otherCheckout.Personal
-		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || ofOtherCheckout) {
+		ofOtherCheckout = ofOtherCheckout && !slot.otherCheckout.Personal
+		if entry.Project == "" && !hasReservedName && (d.isManaged(slot.path, entry.Name) || ofOtherCheckout) {
 			continue
 		}
-		findings := checker.CheckEntry(e)
-		if reaction == stack.Remove && checker.Approved.Standing(e).Unapproved() && !isHook && d.isRemovable(s, e) {
+		findings := checker.CheckEntry(entry)
+		if reaction == stack.Remove && checker.Approved.Standing(entry).Unapproved() && !hasReservedName &&
+			d.isRemovable(slot, entry) {
 			// The first finding says that the entry is not approved. The others do not matter once it is removed.
 			findings = findings[:1]
 			findings[0].Severity = finding.Warning
 			findings[0].Remedy = `The apply removes it, as the policy requires. "mcpm rollback" puts it back.`
-			if d.Selected.Has(e.Address()) {
-				d.editUnmanaged(d.Desired.Record.Files[s.path], s, change.Change{Before: s.before()}, change.Edit{Name: e.Name})
+			if d.Selected.Has(entry.Address()) {
+				d.editUnmanaged(d.Desired.Record.Files[slot.path], slot, change.Change{Before: slot.before()},
+					change.Edit{Name: entry.Name})
 			}
 		}
 		for _, found := range findings {

@@ -33,7 +33,7 @@ func (d *Document) ClientKeys(name string) []string {
 }
 
 // withKeysOf copies the keys that mcpm does not own from the named entry in an earlier document. It does not copy the
-// keys of a login if the entry's host has changed.
+// keys that hold credentials if the entry's URL now has another scheme or host.
 func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error) {
 	current := d.find(name)
 	if current.node == nil || current.node.Kind != tree.Map {

@@ -29,8 +29,8 @@ type Listed struct {
 	Reader string
 }
 
-// signInKeys go in [Listed.SignInKeys], as do a format's own credential keys. directOnlyKeys go in
-// [Listed.DirectOnlyKeys].
+// signInKeys are the keys with which a client signs in to an entry's URL, besides a format's own credential keys.
+// directOnlyKeys are those that work only if the client starts the server itself.
 var (
 	signInKeys     = []string{"oauth", "oauth_resource", "scopes", "headersHelper", "authProviderType", "env_keys"}
 	directOnlyKeys = []string{"envFile", "sandboxEnabled", "dev", "experimental_environment"}
@@ -86,7 +86,7 @@ func (d *Document) list(project string) []Listed {
 	return listed
 }
 
-// otherKeys returns the value of [Listed.OtherKeys] for an entry. It omits keys whose value is empty or false.
+// otherKeys returns the keys of an entry that mcpm does not own. It omits those whose value is empty or false.
 func (f *Format) otherKeys(entry *tree.Node) []string {
 	known := []string{
 		keyType, keyName, keyArgs, keyCwd, "disabled", "enabled", f.commandKey(), f.envKey(), f.urlKey(), f.headersKey(),

@@ -25,7 +25,7 @@ func (f *Format) entryProblems(entry *tree.Node) []string {
 	return f.transportProblems(f.Read(entry), tree.TextOf(keys, keyType))
 }
 
-// misnamedKeys finds the keys that have another client's spelling.
+// misnamedKeys describes each key that has another client's spelling. keys is the map with the entry's settings.
 func (f *Format) misnamedKeys(keys *tree.Node, commandKey string) []string {
 	var problems []string
 	check := func(correct string, spellings ...string) {

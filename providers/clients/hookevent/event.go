@@ -19,7 +19,8 @@ const maxSize = 8 << 20
 
 // Event is an event that a client sends to a hook.
 type Event struct {
-	// Hook is the name of one of mcpm's hooks. It is empty for an event that mcpm ignores.
+	// Hook is the name of one of mcpm's hooks, such as [configfile.ShellHook]. It is empty for an event that mcpm
+	// ignores.
 	Hook string
 	// Text is the command, the URL, the query or the prompt.
 	Text string

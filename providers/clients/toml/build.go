@@ -89,7 +89,8 @@ func (b *builder) addHeader(expression *unstable.Node) error {
 	return nil
 }
 
-// followKey walks down an expression's dotted key from table, creating tables as needed.
+// followKey walks down an expression's dotted key from table, creating tables as needed. It returns the node that the
+// key names, and the offset of the key's end.
 func (b *builder) followKey(table *tree.Node, expression *unstable.Node) (n *tree.Node, keyEnd int, err error) {
 	n = table
 	isHeader := expression.Kind != unstable.KeyValue

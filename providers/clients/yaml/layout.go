@@ -7,7 +7,7 @@ import (
 )
 
 // editableDepth is how many levels of containers get offsets: the top, the root, an entry, and two levels inside
-// it. Deeper containers are sealed.
+// it. Deeper containers are sealed, which means that they can be replaced only as a whole.
 const editableDepth = 5
 
 // layOut sets the nodes' offsets and detects the file's indentation. It marks a container as [tree.Node.Sealed] if it

@@ -67,7 +67,8 @@ func Confirm(ctx context.Context, question string) error {
 // input is the standard input.
 type input struct {
 	*bufio.Reader
-	// keys is nil until a secret has been typed. After that, all input arrives through it.
+	// keys carries the bytes of the input, one at a time. It is nil until a secret has been typed, and after that all
+	// input arrives through it.
 	keys chan byte
 }
 

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	// maxTableSize is counted in bytes.
 	maxTableSize = 12_000
 	// maxCellLength is counted in characters, and applies to each widening separately.
 	maxCellLength     = 120
@@ -22,9 +23,10 @@ var actionNotes = map[change.Action]string{change.Create: " (new)", change.Delet
 
 // summaryRow is what the table says about one resource.
 type summaryRow struct {
-	address   addr.Address
-	action    change.Action
-	cells     []change.Cell
+	address addr.Address
+	action  change.Action
+	cells   []change.Cell
+	// widenings describes each way in which the resource gets more access or a looser check.
 	widenings []string
 }
 
@@ -56,7 +58,8 @@ func summaryRows(changes []change.Change) (rows []*summaryRow) {
 	return rows
 }
 
-// affectedBy returns the member that a widening names, or else all the members, or else the changed resource itself.
+// affectedBy returns the resources in whose rows a widening belongs. For a block with members, such as a confine block,
+// that is the member that the widening names, or else all of them. Otherwise it is the changed resource itself.
 func affectedBy(c change.Change, widening string) []addr.Address {
 	for _, member := range c.Members() {
 		if strings.HasPrefix(widening, member.String()+" ") {

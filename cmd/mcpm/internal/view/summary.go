@@ -106,18 +106,18 @@ func (s *summary) entriesOfFile(c change.Change) {
 
 // newResource prints the short form of a resource that is to be created.
 func (s *summary) newResource(c change.Change) {
-	d := s.describe(c.After)
-	attributes := slices.DeleteFunc(d.Attributes, func(a change.Attribute) bool {
-		return slices.Contains(d.Minor, a.Label)
+	description := s.describe(c.After)
+	attributes := slices.DeleteFunc(description.Attributes, func(a change.Attribute) bool {
+		return slices.Contains(description.Minor, a.Label)
 	})
-	heading := changeHeading(c, change.Description{}, d)
+	heading := changeHeading(c, change.Description{}, description)
 	// An entry's only attribute goes on the heading's line.
 	if isPlainEntry(c) && len(attributes) == 1 {
 		heading, attributes = append(heading, span{faint, "  " + attributes[0].Label + " "},
 			span{plain, attributes[0].Key + valueText(attributes[0])}), nil
 	}
 	s.line(heading...)
-	s.briefAttributes(c, attributes, d.Brief)
+	s.briefAttributes(c, attributes, description.Brief)
 	if c.Packages != nil {
 		s.changedPackages(c.Packages)
 	}
@@ -125,7 +125,7 @@ func (s *summary) newResource(c change.Change) {
 	c.Reasons = slices.DeleteFunc(slices.Clone(c.Reasons), func(reason change.Reason) bool {
 		return s.countNewWith(reason) > 1
 	})
-	s.notes(c, d.Unpinned)
+	s.notes(c, description.Unpinned)
 	if c.Tools != nil {
 		s.toolNames(c.Tools)
 	}
@@ -136,20 +136,21 @@ func (s *summary) newResource(c change.Change) {
 	}
 }
 
-// briefAttributes prints one line for the trust score and the labels in brief, and one for each other label.
+// briefAttributes prints a new resource's attributes. The trust score and the attributes whose labels are in brief
+// share the first line. Each other label gets lines of its own.
 func (s *summary) briefAttributes(c change.Change, attributes []change.Attribute, brief []string) {
-	var labels, first []string
+	var labels, firstLine []string
 	firstLabel := ""
-	addToFirst := func(label, value string) {
+	addToFirstLine := func(label, value string) {
 		if firstLabel == "" {
-			firstLabel, first = label, []string{value}
+			firstLabel, firstLine = label, []string{value}
 		} else {
-			first = append(first, label+" "+value)
+			firstLine = append(firstLine, label+" "+value)
 		}
 	}
 	values := map[string][]string{}
 	if c.Trust != nil {
-		addToFirst("trust", fmt.Sprint(c.Trust.After))
+		addToFirstLine("trust", fmt.Sprint(c.Trust.After))
 	}
 	for _, a := range attributes {
 		if values[a.Label] == nil {
@@ -159,14 +160,14 @@ func (s *summary) briefAttributes(c change.Change, attributes []change.Attribute
 	}
 	for _, label := range brief {
 		if values[label] != nil {
-			addToFirst(label, strings.Join(values[label], ", "))
+			addToFirstLine(label, strings.Join(values[label], ", "))
 		}
 	}
 	if c.Packages != nil {
-		first = append(first, Count(c.Packages.Total, "package"))
+		firstLine = append(firstLine, Count(c.Packages.Total, "package"))
 	}
-	if len(first) > 0 {
-		s.detail(unchanged, firstLabel, strings.Join(first, "; "))
+	if len(firstLine) > 0 {
+		s.detail(unchanged, firstLabel, strings.Join(firstLine, "; "))
 	}
 	for _, label := range labels {
 		switch {

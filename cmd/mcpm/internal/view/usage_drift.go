@@ -7,7 +7,8 @@ import (
 	"mcpm/guard/report"
 )
 
-// driftSection shows, for each session, how much the later prompts resemble the first.
+// driftSection shows, for each session, how much the user's later prompts resemble the first. "Drift" here means
+// straying from that first prompt, and not a change made outside mcpm.
 func driftSection(drifts []report.Drift) section {
 	part := section{
 		Title: "Drift from the first prompt",
