@@ -67,7 +67,8 @@ func (s *Session) Destroy(ctx context.Context) (Result, error) {
 
 // Repair makes the repairs that "mcpm doctor" proposes, and applies the stack if it has unapplied changes.
 func (s *Session) Repair(ctx context.Context, vars map[string]string) (Result, error) {
-	return s.run(ctx, "", func(txn.Recovered) (proposal, error) {
+	const notExported = "" // A repair has no name under which it is reported to the fleet.
+	return s.run(ctx, notExported, func(txn.Recovered) (proposal, error) {
 		diagnosis, err := doctor.Examine(ctx, s.ws, vars)
 		if err != nil {
 			return proposal{}, err

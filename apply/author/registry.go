@@ -128,7 +128,8 @@ func describeInput(input registry.Input) string {
 	return description
 }
 
-// bind fills a block's inputs and variables into a registry entry's offer.
+// bind fills a block's inputs and variables into an offer, which is the package or URL chosen from a listing in the MCP
+// registry.
 func bind(offer registry.Offer, server edit.Server) (registry.BoundOffer, error) {
 	_, env := server.Texts()
 	return offer.Bind(inputsOf(server), env)

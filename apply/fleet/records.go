@@ -87,7 +87,7 @@ func stateRecord(event string, ws *workspace.Workspace, applied state.Record) ot
 	return record
 }
 
-// changeRecord is a stateRecord that also says what a command changed and how it ended.
+// changeRecord lists a checkout's servers and packages, and also says what a command changed and how it ended.
 func changeRecord(
 	command string, outcome Outcome, ws *workspace.Workspace, applied state.Record, report change.Report,
 ) otlp.Record {

@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// runningServer is a server that clients can start on this machine.
+// runningServer is an enabled server that clients can start on this machine. It need not be running now.
 type runningServer struct {
 	Name string
 	// Kind is the kind of the server's source, such as "npm", or else "command" or "url".

@@ -73,8 +73,9 @@ func (f Fleet) stillEnabled() bool {
 	return disk.Exists(local.EnrolmentPath(f.Home)) || len(f.driftOutbox().paths()) > 0
 }
 
-// becomeNextSender tries to become the only sender that waits for a scope. If another sender is already waiting,
-// first is false, and that other sender will deliver all queued records.
+// becomeNextSender tries to become the only sender that waits for a scope. If another sender is already waiting, first
+// is false, and that other sender will deliver all queued records. Otherwise the caller must call release, which may be
+// called more than once.
 func (f Fleet) becomeNextSender(ctx context.Context, scope ExportScope) (release func(), first bool) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()

@@ -18,7 +18,7 @@ func packablePins(ctx context.Context, ws *workspace.Workspace) (pinning.Set, er
 	}
 	packable := pinning.Set{}
 	for name, server := range desired.Record.Servers {
-		server.Disabled = false // This changes only the loop's copy, since NeedsTree is false for a disabled server.
+		server.Disabled = false // NeedsTree would be false for a disabled server. Only the loop's copy changes.
 		if !server.NeedsTree() {
 			continue
 		}

@@ -64,8 +64,8 @@ type conversation struct {
 	listChanged bool
 }
 
-// converse starts a server, calls talk, and stops the server when talk returns. Any error is a *[Failure], unless
-// the server could not be started.
+// converse starts a server, calls talk, and stops the server when talk returns. Any error is a *[Failure], unless the
+// server could not be started. monitor collects the server's output, and decides how long to wait for it.
 func converse(
 	ctx context.Context, server relay.Server, monitor *watcher, talk func(context.Context, *conversation) error,
 ) error {

@@ -22,6 +22,7 @@ const allCapabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},
 	`"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
 
 const (
+	// maxPages limits how many parts of one list are read.
 	maxPages = 1000
 	// maxRelistings limits how often the lists are read again because the server announced a change.
 	maxRelistings = 3
@@ -41,7 +42,8 @@ const (
 // ListResult holds the definitions that a server listed in one session.
 type ListResult struct {
 	Definitions []pins.Definition
-	// pageContents holds what the server returned for each page, of which Definitions has only a digest.
+	// pageContents holds what the server returned for each page, which is an HTML interface of MCP Apps that a tool
+	// names. Definitions has only a digest of it.
 	pageContents map[pins.Key]string
 	// AlsoStateless is true if the server may also support the stateless revision, where its definitions could
 	// differ.
@@ -59,8 +61,8 @@ func CheckStarts(ctx context.Context, server relay.Server) error {
 	})
 }
 
-// List starts a server and asks for its instructions, tools, prompts, pages and skills. If the server refuses the
-// handshake, List tries the stateless revision.
+// List starts a server and asks for its instructions, tools, prompts, MCP Apps pages and skills. If the server
+// refuses the handshake, List tries the stateless revision.
 func List(ctx context.Context, server relay.Server, mode SessionMode) (ListResult, error) {
 	return list(ctx, server, mode, new(watcher))
 }

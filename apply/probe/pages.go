@@ -12,8 +12,8 @@ import (
 // maxPageBytes limits the total size of the pages that are captured from one server.
 const maxPageBytes = 256 << 20
 
-// addPages reads the MCP Apps pages that the listed tools name. A page that the server does not give is left out, so
-// that the tools are still captured. A guard pins such a page at first use.
+// addPages reads the pages that the listed tools name. A page is an HTML interface of the MCP Apps extension. One that
+// the server does not give is left out, so that the tools are still captured. A guard pins such a page at first use.
 func (l *ListResult) addPages(ctx context.Context, c *conversation) {
 	named := map[string]bool{}
 	for _, tool := range l.Definitions {

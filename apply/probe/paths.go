@@ -60,7 +60,7 @@ func (s Subject) template(env environment, definition pins.Definition) (_ pins.D
 	return template, isExact && !quotesDummy && !slices.ContainsFunc(env.localPaths, contains)
 }
 
-// mentionsMachine reports whether a page's contents have a path that would differ on another machine.
+// mentionsMachine reports whether the contents of an MCP Apps page have a path that would differ on another machine.
 func (s Subject) mentionsMachine(env environment, contents string) bool {
 	template, isPortable := s.template(env, pins.Definition{JSON: contents})
 	return !isPortable || pins.HasPathRef(template)

@@ -29,7 +29,8 @@ const (
 	// lockRole is for a file of the lock, or another that a rollback skips. Undoing restores the file unless someone
 	// has changed it since.
 	lockRole role = "lock"
-	// wholeRole is like lockRole, but a rollback restores the file too.
+	// wholeRole is for a file that mcpm manages as a whole, such as a skill's. It is undone like lockRole, and a rollback
+	// restores it too.
 	wholeRole role = "whole"
 	// clientRole is for a client's file. If someone has changed the file since, only mcpm's edits are undone, entry
 	// by entry.
@@ -47,7 +48,8 @@ type step struct {
 	Client    *clientStep `json:"client,omitempty"`
 	// WasExecutable says whether the file was executable before the write. It is set only for wholeRole.
 	WasExecutable *bool `json:"was_executable,omitempty"`
-	// Folder is [change.WholeFile.Folder].
+	// Folder, if set, is a folder whose files belong together, such as a skill's. A rollback restores all of them or
+	// none.
 	Folder string `json:"folder,omitempty"`
 }
 

@@ -25,7 +25,8 @@ type write struct {
 	access disk.Access
 	// clientLock is the folder that the client creates to lock the file, if it does.
 	clientLock clientLock
-	// folder is [change.WholeFile.Folder].
+	// folder, if set, is a folder whose files belong together, such as a skill's. A rollback restores all of them or
+	// none.
 	folder string
 	// render computes the new content from the current content. If the file changes before it is replaced, this write
 	// and all later writes are rendered again.
@@ -79,7 +80,8 @@ type transaction struct {
 	save func(journal) error
 }
 
-// transact makes all the writes or none. If there are changes, the journal is kept for a rollback.
+// transact makes all the writes or none. changes holds the plan's changes for an apply or a destroy, whose journal is
+// kept for a rollback. It is empty for any other transaction, whose journal is deleted.
 func (wr *Writer) transact(ctx context.Context, writes []write, changes []change.Change) error {
 	checkout := wr.checkout
 	t := transaction{writes: writes, journal: journal{Tag: rand.Text()[:8], Changes: changes}, save: wr.saveJournal}

@@ -28,7 +28,8 @@ const (
 // authority is a certificate authority for one run of one server. Its key is never written anywhere, and its
 // certificate is valid only for the secrets' hosts.
 type authority struct {
-	certificate  *x509.Certificate
+	certificate *x509.Certificate
+	// key signs the hosts' certificates, and hostKey is the key that all of those certificates share.
 	key, hostKey *ecdsa.PrivateKey
 
 	mutex  sync.Mutex

@@ -37,7 +37,8 @@ type Broker struct {
 	secrets   []*heldSecret
 	authority *authority
 
-	// forms holds what is masked in every reply. maskMutex orders its updates, and guards each secret's own forms.
+	// forms holds the spellings of the values that are hidden in every reply. maskMutex orders its updates, and protects
+	// each secret's own forms.
 	forms     atomic.Pointer[mask.Forms]
 	maskMutex sync.Mutex
 }

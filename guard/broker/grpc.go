@@ -15,8 +15,9 @@ func hasGRPCFraming(reply *http.Response) bool {
 	return kind == "application/grpc" || kind == "application/grpc-web" || kind == "application/connect"
 }
 
-// grpcFraming follows the messages of a gRPC reply. The reply is still masked as one text, since a server that has its
-// own bytes echoed could otherwise put the start of a message in the middle of a value.
+// grpcFraming follows the messages of a gRPC reply. Secrets are still searched for in the reply as one text, and not
+// message by message. A server that has its own bytes echoed could otherwise put the start of a message in the middle
+// of a secret's value.
 type grpcFraming struct {
 	// prefix holds a byte of flags and a length. filled counts the bytes of prefix that have arrived.
 	prefix [5]byte

@@ -29,7 +29,7 @@ type Route struct {
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 	// Roots returns the certificate authorities that vouch for the hosts. If it or its result is nil, the system's do.
 	Roots func() (*x509.CertPool, error)
-	// OnRefused is told, in a clause without any value, why a request to a host got no secret.
+	// OnRefused is told why a request to a host got no secret. why is a clause that never quotes a secret's value.
 	OnRefused func(to host.Pattern, why string)
 }
 
@@ -42,8 +42,8 @@ type Proxy struct {
 }
 
 // separatingTransport sends nothing more over an HTTP/1.1 connection that has carried a body. A host that leaves a body
-// unread takes it for the start of another request. The server could thus make the next request, with its value, the
-// body of one that the server wrote.
+// unread takes it for the start of another request. A server could thus write the start of a request of its own, whose
+// body would be the next request, with the secret's value in it.
 type separatingTransport struct{ withoutBody, withBody *http.Transport }
 
 func (t separatingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -84,8 +84,8 @@ func (r Route) newTransport() (_ http.RoundTripper, err error) {
 	return separatingTransport{withoutBody, withBody}, err
 }
 
-// Serve takes over a connection that the server has made to an address, which stands for any of the dialled
-// destinations. It returns once TLS is set up.
+// Serve takes over a connection that the server has made. dialled lists the destinations that its address may stand
+// for, such as 127.0.0.1 and localhost, and the TLS handshake picks one. Serve returns once TLS is set up.
 func (p *Proxy) Serve(inside net.Conn, dialled ...host.Pattern) {
 	conn, to, err := p.handshake(inside, dialled)
 	if err != nil {

@@ -25,18 +25,20 @@ const (
 type heldSecret struct {
 	Secret
 	placeholder string
-	// forms holds the forms of the secret's last few values, oldest first. [Broker.maskMutex] guards it.
+	// forms holds the spellings that are hidden in replies, for each of the secret's last few values, oldest first.
+	// [Broker.maskMutex] protects it.
 	forms []*mask.Forms
 	// onValue is called before a new value is first used.
 	onValue func(*heldSecret, string)
 
-	// mutex guards the fields below.
+	// mutex protects the fields below.
 	mutex     sync.Mutex
 	current   string
 	fetchedAt time.Time
 	// isOutdated is true from a change at the source until the new value has been fetched.
 	isOutdated bool
-	// pause is how long after a fetch a refusal causes no other. It grows while the refusals go on.
+	// pause is the least time between a fetch and the next one that a host's refusal causes. It grows while the refusals
+	// go on.
 	pause time.Duration
 }
 

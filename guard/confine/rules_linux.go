@@ -76,8 +76,9 @@ func (p *filePolicy) rulesOf(mount jail.Mount, denied []string) []jail.Rule {
 	return []jail.Rule{rule}
 }
 
-// hasExceptions reports whether the Landlock rules deny parts of a grant, which the supervisor must then make usable.
-// Exceptions inside system folders are ignored, since nothing depends on a file that is created there later.
+// hasExceptions reports whether a grant contains a protected or hidden path. The Landlock rules then deny more of the
+// grant than they should, and the supervisor must make the rest usable. Such paths inside system folders are ignored,
+// since nothing depends on a file that is created there later.
 func (p *filePolicy) hasExceptions() bool {
 	for _, mount := range p.view.mounts {
 		if p.isWritable(mount) && p.restrictsWrites(mount.Path) {

@@ -40,8 +40,8 @@ var otherProtocols = map[uint16]string{
 // placeholder for such a secret, and mcpm puts the value into its HTTPS requests. That fails if the value cannot be
 // kept from the server, or if the server needs the value itself.
 //
-// A plan and a launch make the same check. In a record that is not bound to a machine, it finds only the problems that
-// every machine has.
+// A plan and a launch make the same check. If the record does not yet say which sandbox this machine has, it finds
+// only the problems that every machine has.
 func CheckBrokering(record state.Record, name string) (problems []error) {
 	server := record.Servers[name]
 	for _, secretName := range sorted.Keys(record.Secrets) {

@@ -94,8 +94,8 @@ func removeEmptyStandardFolders(home *os.Root, name string) {
 }
 
 // homeLinks returns the paths to link, relative to the home folder. granted holds the grants inside that folder,
-// without those that are inside another link. implied holds the visible entries of a home folder that is granted as a
-// whole.
+// without those that are inside another link. implied holds the home folder's own entries, apart from dot-files and
+// Library, if that folder is granted as a whole.
 func (s Site) homeLinks(block state.Confine) (granted, implied []string) {
 	var wholeHome bool
 	for _, grant := range slices.DeleteFunc(slices.Concat(block.Read, block.Write), usesProjectPath) {

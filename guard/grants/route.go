@@ -29,8 +29,8 @@ var bundleVariables = []string{
 // nodeVariable names a file that adds to the authorities that Node has built in.
 const nodeVariable = "NODE_EXTRA_CA_CERTS"
 
-// AddRoute gives a sandbox the proxy and the certificate authorities that were recorded for its block. It returns the
-// variables that make programs trust those authorities.
+// AddRoute gives a sandbox its route to the network, which is the machine's proxy and the certificate authorities that
+// were recorded for its block. It returns the variables that make programs trust those authorities.
 func (s Site) AddRoute(ctx context.Context, sandbox *confine.Sandbox, block state.Confine) (env []string, err error) {
 	checkout := state.Checkout{Home: s.Home, Root: s.Record.Root}
 	network, err := local.ProxyLogins{Checkout: checkout, Stack: s.Record.Stack}.Load(ctx, block.Route)
@@ -45,8 +45,8 @@ func (s Site) AddRoute(ctx context.Context, sandbox *confine.Sandbox, block stat
 	return trust(sandbox, extra, s.storeBundle)
 }
 
-// trust returns the variables with which programs trust extra authorities as well as the system's. It calls store for
-// each file that they name, and makes that file readable in the sandbox.
+// trust returns the variables with which programs trust extra authorities as well as the system's. The variables name
+// files, which it makes readable in the sandbox. store saves the content of such a file, and returns its path.
 func trust(sandbox *confine.Sandbox, extra []byte, store func([]byte) (string, error)) (env []string, err error) {
 	var system []byte
 	for _, path := range systemBundles {

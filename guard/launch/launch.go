@@ -35,7 +35,8 @@ var ErrSwitchedOff = errors.New("switched off")
 
 // launcher prepares one server to be started.
 type launcher struct {
-	// options says what to start. An ordinary launch uses this type too, without the fields for a trial.
+	// options says which server to start, and from which record. Despite the type's name, an ordinary launch uses it too,
+	// and leaves the fields for captures empty, such as Placeholders.
 	options  TrialRun
 	checkout state.Checkout
 	record   state.Record
@@ -88,7 +89,8 @@ func closeOnError(process Process, err error) (Process, error) {
 	return process, nil
 }
 
-// findServer returns the launcher of an applied server that may be started.
+// findServer returns the launcher of an applied server that may be started. With [ErrSwitchedOff], the launcher is
+// still valid.
 func findServer(home state.Home, dir, target string, log io.Writer) (launcher, error) {
 	l, err := findApplied(home, dir, target, log)
 	if err == nil {
@@ -115,7 +117,8 @@ func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, 
 	return newLauncher(options, log), nil
 }
 
-// prepareApplied prepares the server so that its start, its connections and its sandbox's refusals are recorded.
+// prepareApplied prepares the server so that its start, its connections and its sandbox's refusals are recorded. The
+// caller must close the process, even after an error.
 func (l launcher) prepareApplied(ctx context.Context, calls *local.CallLog) (Process, error) {
 	name := l.address.Name()
 	process, err := l.prepare(ctx)
@@ -226,7 +229,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 	switch pkg := l.server.Package; {
 	case pkg != nil && pkg.Unpacked:
 		return l.useUnpackedImage(process, args, declared)
-	// The engine confines the container, so the sandbox becomes its options and mcpm builds none itself.
+	// Docker or Podman confines the container, so the sandbox becomes its options and mcpm builds none itself.
 	case l.server.RunsUnderEngine():
 		image, imageErr := container.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)

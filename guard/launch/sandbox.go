@@ -63,7 +63,7 @@ func (l launcher) confine(ctx context.Context, site grants.Site, block state.Con
 	}
 	sandbox.FakeHost = l.options.FakeHost
 	if l.options.ServerHome != "" {
-		// A trial run can write only to temporary folders, so nothing needs protecting.
+		// ServerHome is set for a capture, which can write only to temporary folders, so nothing needs protecting.
 		sandbox.Protected, sandbox.RecomputeProtected = nil, nil
 	}
 	return l.prepareHome(site, block, process)
@@ -77,7 +77,7 @@ func (l launcher) prepareHome(site grants.Site, block state.Confine, process *Pr
 		return err
 	}
 	sandbox.Home, err = disk.Resolve(home)
-	// A trial run and a container image get no links to the user's home folder.
+	// A capture, which sets ServerHome, and a container image get no links to the user's home folder.
 	if err != nil || l.options.ServerHome != "" || l.server.Package != nil && l.server.Package.Image != "" {
 		return err
 	}
@@ -142,6 +142,7 @@ func (l launcher) exposeProgram(process *Process) error {
 }
 
 // useUnpackedImage sets the process to run the entry point of an unpacked container image, in the image's environment.
+// args and declared hold the server's own arguments and variables.
 func (l launcher) useUnpackedImage(process *Process, args []string, declared map[string]string) error {
 	tree := process.tree.path
 	config, err := container.ReadConfig(tree)
@@ -167,7 +168,7 @@ func (l launcher) useUnpackedImage(process *Process, args []string, declared map
 	return nil
 }
 
-// engineOptions translates the sandbox into a container engine's mounts and flags.
+// engineOptions translates the sandbox into the mounts and flags for Docker or Podman.
 func (l launcher) engineOptions(sandbox *confine.Sandbox) ([]string, error) {
 	if sandbox == nil {
 		return nil, nil

@@ -12,8 +12,8 @@ import (
 // If a client stops a server that has not answered within slowStartLimit, that counts as a failed start.
 const slowStartLimit = 5 * time.Second
 
-// withStartRecording tells the process where [Process.RecordStart] saves its outcome. A linked worktree uses the main
-// checkout's record, but its failed starts are not recorded there.
+// withStartRecording tells the process where [Process.RecordStart] saves its outcome. Nothing is saved for a linked git
+// worktree, which only borrows the main checkout's record.
 func (l launcher) withStartRecording(process Process) Process {
 	if l.options.Root == l.record.Root {
 		process.checkout, process.server = l.checkout, l.address.Name()

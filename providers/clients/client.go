@@ -34,8 +34,8 @@ type Client struct {
 	trust trustRules
 	// loadRules says how the client's own settings keep a server from loading.
 	loadRules loadRules
-	// offSwitch returns the result of [Client.OffSwitch], given the path of the client's user file. It is nil if the
-	// client has no such setting.
+	// offSwitch returns the client's own setting that switches off a project's entry, given the path of the client's user
+	// file. It is nil if the client has no such setting.
 	offSwitch func(userFile, mainCheckout, entryName string) OffSwitch
 	// runsInTerminal is true for a command-line client.
 	runsInTerminal bool
@@ -71,7 +71,7 @@ type scopeConfig struct {
 	synced bool
 	// lock says how the client locks the file while it writes it.
 	lock FileLock
-	// nextStep is the result of [Client.NextStep].
+	// nextStep says in one sentence what the user has to do before the client starts a newly written server.
 	nextStep string
 }
 

@@ -26,8 +26,9 @@ func UserPaths(m Machine) []string {
 	return paths
 }
 
-// clientOwnsFolder reports whether the folder that holds a client's file belongs to the client. It reports false
-// for the home folder, and if an environment variable names the file itself.
+// clientOwnsFolder reports whether the folder that holds a client's file belongs to the client. It reports false for
+// the home folder, and if an environment variable names the file itself. path is the resolved form of the location p,
+// or "" if that does not apply here.
 func (m Machine) clientOwnsFolder(p location, path string) bool {
 	return path != "" && strings.Contains(p.path, "/") && filepath.Dir(path) != filepath.Clean(m.Home)
 }

@@ -11,8 +11,8 @@ func (c *Client) Rejects(scope stack.Scope, d *Document) []Rejection {
 	return d.Rejections(c.configFor(scope).rejects, scope)
 }
 
-// RejectsOther is like [Client.Rejects], but checks the user file if scope is the project, and the reverse. It
-// checks that file only if a rejection stops the whole client.
+// RejectsOther returns the client's file in the other scope (the user's if scope is the project, and the reverse), and
+// the reasons why the client would reject it. It checks that file only if a rejection stops the whole client.
 func (s *SettingsReader) RejectsOther(c *Client, scope stack.Scope) (path string, found []Rejection) {
 	otherScope := stack.ScopeUser
 	if scope == stack.ScopeUser {

@@ -16,7 +16,7 @@ type trustRules struct {
 	fileName string
 	// folders returns the trusted folders, given the file's content. It is nil if the client has no known list of them.
 	folders func(data []byte) []string
-	// trustsAll reports whether the user has turned off the client's check of folders.
+	// trustsAll, if set, reports whether the user has turned off the client's check of folders.
 	trustsAll func(m Machine, userFile string) bool
 	// alwaysAsks is true if the client offers the project's servers at each start, and never silently skips them.
 	alwaysAsks bool

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// IsPublishersRelease reports whether address is a file in a release of the GitHub account that owns the entry's name.
-// The registry gives the names under io.github.ACCOUNT only to that account.
+// IsPublishersRelease reports whether address is a file in a release of the GitHub account that owns entryName, which
+// is a listing's name in the MCP registry. The registry gives the names under io.github.ACCOUNT only to that account.
 func IsPublishersRelease(entryName, address string) bool {
 	namespace, _, _ := strings.Cut(strings.ToLower(entryName), "/")
 	account, isGitHubName := strings.CutPrefix(namespace, "io.github.")

@@ -91,7 +91,8 @@ const (
 )
 
 type tokenFormat struct {
-	// words must all be in the value's names, except that the first may be in the server's name instead.
+	// words identifies the token, as in "github token". The words must all be in the value's names, except that the first
+	// may be in the server's name instead.
 	words  string
 	prefix string
 	length int

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// A host may shorten a text that it quotes, and so cut a value. A cut value is recognised by its head or its tail, and
-// the rest of that word is hidden whether it is right or not. Hiding only what matches would let a server test guesses
-// character by character.
+// A host may shorten a text that it quotes, and so cut a value. A cut value is recognised by its head (its first
+// characters) or its tail (its last), and the rest of that word is hidden whether it is right or not. Hiding only what
+// matches would let a server test guesses character by character.
 const (
 	// minEnd is the fewest secret characters in a head or a tail. Fewer could appear in a reply by chance.
 	minEnd = 8

@@ -35,8 +35,8 @@ func unescape(plain, text []byte) []byte {
 	return append(plain, text[copied:]...)
 }
 
-// escapedSpans takes spans of the result of [unescape], and returns the spans of text that they came from. Those leave
-// out the fillers, so that a reply keeps its lines.
+// escapedSpans maps ranges of the unescaped text back to the ranges of text that they came from. Those leave out the
+// fillers, so that a reply keeps its lines.
 func escapedSpans(text []byte, plainSpans []span) (spans []span) {
 	if plainSpans == nil {
 		return nil
@@ -100,7 +100,8 @@ func indexOrEnd(text []byte, b byte) int {
 	return len(text)
 }
 
-// readEscape reads what starts with the sign at the index start. An escape of a sign starts another, as in "%252F".
+// readEscape reads what starts with the sign at the index start. If an escape decodes to a sign, that sign starts
+// another escape: "%252F" is "%2F", which is "/".
 func readEscape(text []byte, start int) escape {
 	e := escape{start, start + 1, oneByte[text[start]]}
 	for range maxNesting {

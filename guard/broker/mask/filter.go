@@ -30,7 +30,8 @@ func lastWindow(text []byte) window {
 	return windowOf(&padded)
 }
 
-// slot depends on the last MinLength bytes, which every suffix has, and not on their case.
+// slot returns the window's index in a [filter]. It hashes only the last MinLength bytes, which every suffix has, and
+// ignores their case.
 func (w window) slot() uint64 {
 	const goldenRatio, used = 0x9e3779b97f4a7c15, (1<<64 - 1<<(64-8*MinLength)) &^ caseBits
 	return w.newer & used * goldenRatio >> (64 - slotBits)

@@ -6,14 +6,16 @@ import (
 	"slices"
 )
 
-// minReach keeps the length of a short value, which its placeholder does not tell, from affecting a [Stream].
+// minReach is the lower limit of [Forms.reach]. Without it, the amount that a [Stream] holds back would reveal the
+// length of a short value, which its placeholder does not tell.
 const minReach = 1 << 10
 
 // Forms holds the ways in which a reply may spell some values.
 type Forms struct {
 	// all is sorted with the longest last.
 	all []form
-	// filter finds where a form, or the head of one, may end.
+	// filter finds where a form may end, or its head, which is the start by which a value is recognised if a reply quotes
+	// only a part of it.
 	filter *filter
 	// reach is the most bytes that a value can take up in a reply.
 	reach int
@@ -80,7 +82,7 @@ func (f *Forms) hide(text []byte, scratch *[]byte) []byte {
 	return masked
 }
 
-// find returns the spans of the whole and the cut values in a text.
+// find returns the spans of the values in a text, both whole ones and those that are quoted only in part.
 func (f *Forms) find(text []byte) (spans []span) {
 	for end := f.filter.nextEnd(text, 0); end >= 0; end = f.filter.nextEnd(text, end) {
 		for i := range f.all {

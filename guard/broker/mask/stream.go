@@ -8,7 +8,7 @@ import (
 // Stream hides values in a text that arrives in pieces. Its zero value is ready for use.
 //
 // It holds back the unfinished word at the end of each piece, whatever that word is. If it held back only what could
-// become a value, a server could have guesses quoted, and watch which ones are late.
+// become a value, a server could make a host echo its guesses, and watch which ones arrive late.
 type Stream struct {
 	// text is the end of what has arrived. Its first bytes, up to sent, have been passed on, and are kept because a
 	// value may be wrapped over several lines.

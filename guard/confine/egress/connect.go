@@ -73,6 +73,7 @@ var privateDomains = []string{".localhost", ".local", ".internal", ".home.arpa"}
 
 // checkPrivate refuses a name that has only unlisted private addresses. For a connection through a proxy the addresses
 // may be unknown, so it also refuses a name that looks private, unless a pattern other than "*" lists that name.
+// addresses holds all the addresses of the name, and allowed those that may be dialled.
 func (g *Gateway) checkPrivate(to host.Pattern, addresses, allowed []netip.Addr, proxied bool) error {
 	if len(addresses) > 0 && len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port).String()
@@ -105,7 +106,8 @@ func literalAddresses(name string) []netip.Addr {
 	return nil
 }
 
-// lookup resolves a name. It returns at least one address, or an error.
+// lookup resolves a name. It returns at least one address, or an error. If proxied is true, the connection will go
+// through the machine's proxy, and the lookup gives up sooner.
 func (g *Gateway) lookup(ctx context.Context, name string, proxied bool) ([]netip.Addr, error) {
 	if addresses := literalAddresses(name); addresses != nil {
 		return addresses, nil

@@ -32,10 +32,12 @@ type argumentTest struct {
 	value uint32
 }
 
+// equals tests whether the argument with the given index has a value.
 func equals(argument, value uint32) argumentTest {
 	return argumentTest{argument, math.MaxUint32, unix.BPF_JEQ, value}
 }
 
+// hasAny tests whether the argument with the given index has any of the bits set.
 func hasAny(argument, bits uint32) argumentTest {
 	return argumentTest{argument, math.MaxUint32, unix.BPF_JSET, bits}
 }

@@ -16,7 +16,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// init runs the helper early, which skips the initialisation of later packages. That is most of mcpm's start-up time.
+// init runs the helper early, so that it skips the initialisation of later packages, which is most of mcpm's
+// start-up time.
 func init() { Main() }
 
 // Main runs the helper and exits, if this process was started as one. Otherwise it returns.

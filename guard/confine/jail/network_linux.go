@@ -78,8 +78,8 @@ func (l Listener) open(alias string) (fd int, err error) {
 	}
 	// SO_REUSEADDR lets a listener be opened again while the connections of an earlier one are still open.
 	err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-	// The resolver's address is added although it is local already, because glibc resolves no names to IPv4 on a
-	// machine whose only IPv4 address is 127.0.0.1.
+	// The only UDP listener is the DNS server. Its address is added although it is local already, because glibc resolves
+	// no names to IPv4 on a machine whose only IPv4 address is 127.0.0.1.
 	if err == nil && (l.UDP || unix.Bind(fd, local) != nil) {
 		err = l.bindToNewAddress(fd, alias)
 	}

@@ -19,8 +19,8 @@ const (
 func (p *Plan) fileClauses() []clause {
 	clauses := slices.Concat(notify.always(unix.SYS_MKDIRAT, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2),
 		notify.always(legacyReportedCalls...))
-	for call, flags := range openCalls {
-		clauses = append(clauses, p.openClauses(call, flags)...)
+	for call, flagsIndex := range openCalls {
+		clauses = append(clauses, p.openClauses(call, flagsIndex)...)
 	}
 	if !p.SuperviseWrites {
 		return clauses
@@ -41,13 +41,15 @@ func (p *Plan) fileClauses() []clause {
 	)
 }
 
-// openClauses returns the clauses for an open call. flags is the index of the argument that holds its flags.
-func (p *Plan) openClauses(call, flags uint32) []clause {
-	clauses := []clause{allow.when(call, hasAny(flags, unix.O_PATH))}
+// openClauses returns the clauses for an open call. flagsIndex is the index of the argument that holds its flags.
+func (p *Plan) openClauses(call, flagsIndex uint32) []clause {
+	clauses := []clause{allow.when(call, hasAny(flagsIndex, unix.O_PATH))}
 	if p.ABI < abiTruncate {
 		// These versions of Landlock let O_TRUNC empty a file that is not opened for writing.
 		for _, access := range []uint32{unix.O_RDONLY, unix.O_ACCMODE} {
-			truncatesWithoutWrite := argumentTest{flags, unix.O_ACCMODE | unix.O_TRUNC, unix.BPF_JEQ, access | unix.O_TRUNC}
+			truncatesWithoutWrite := argumentTest{
+				flagsIndex, unix.O_ACCMODE | unix.O_TRUNC, unix.BPF_JEQ, access | unix.O_TRUNC,
+			}
 			clauses = append(clauses, refuse.when(call, truncatesWithoutWrite))
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// makeFolder answers mkdir. It does not report a protected path, because programs call mkdir on every folder of a path
-// and expect most to exist.
+// makeFolder answers mkdir. It reports a new folder outside the grants, but not a protected path, because programs call
+// mkdir on every folder of a path and expect most to exist.
 func (c caller) makeFolder(path pathArgument, mode uint64) error {
 	if absolute, err := c.absolute(path, emptyIsError); err == nil {
 		c.Files.ReportNewFolder(absolute)

@@ -32,7 +32,8 @@ func (s *server) waitIfNew(loc location) {
 	}
 }
 
-// recordCreated records that the program created a file, so that waitIfNew does not delay it.
+// recordCreated records that the program created a file, or has waited for it already, so that waitIfNew does not delay
+// it.
 func (s *server) recordCreated(loc location) {
 	const pruneEvery = 1024
 	if !s.Files.BesideGuarded(loc.path) {

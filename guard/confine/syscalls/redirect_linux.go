@@ -13,7 +13,7 @@ import (
 // can use is connected to the redirector, and to nothing else.
 type Redirector struct {
 	// Redirect returns the function that serves a TCP connection to an address, or an error if that is not allowed.
-	// The address is not valid if the supervisor may not read the program's memory.
+	// The address is the zero value if the supervisor may not read the program's memory.
 	Redirect func(to netip.AddrPort) (serve func(*net.TCPConn), err error)
 	// ServeDNS answers the queries on a connection, which keeps message boundaries, and then closes it.
 	ServeDNS func(net.Conn)

@@ -10,8 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// CanUseSockets reports whether this process may take a copy of a child's socket. Docker's seccomp filter forbids
-// that, and so do the stricter settings of Yama. The owner of a user namespace is exempt from Yama's setting 2.
+// CanUseSockets reports whether this process may take a copy of a child's socket. Docker's seccomp filter forbids that,
+// and so do the stricter settings of Yama. The owner of a user namespace is exempt from Yama's setting 2. ownsNamespace
+// is true if the child runs in a user namespace that this process made.
 func CanUseSockets(ownsNamespace bool) bool {
 	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
 	// With an invalid descriptor, the call fails with EBADF unless a filter or an old kernel refuses it first.
@@ -99,7 +100,8 @@ func (s *server) isOwnSocket(info os.FileInfo) bool {
 func (c caller) bind() error {
 	address, err := c.readSocketAddress()
 	path := address.unixPath()
-	// Without a network namespace, any address but a path would be open to the whole machine.
+	// Route is nil in a sandbox without a network namespace, where any address but a path would be open to the whole
+	// machine.
 	if path == "" && c.Route == nil {
 		return unix.EPERM
 	}

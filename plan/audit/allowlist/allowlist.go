@@ -95,7 +95,9 @@ func (f File) Make(ctx context.Context, ws *workspace.Workspace, options Options
 }
 
 // declare evaluates the stack with its default values, so that nobody's local choices end up in the list.
-func declare(ctx context.Context, ws *workspace.Workspace, id string, options Options) (*resource.Declaration, error) {
+func declare(
+	ctx context.Context, ws *workspace.Workspace, clientID string, options Options,
+) (*resource.Declaration, error) {
 	const repair = false
 	modules, pins := config.ModuleResolver(ws, repair), pinning.Set{}
 	for _, name := range options.Stacks {
@@ -118,7 +120,7 @@ func declare(ctx context.Context, ws *workspace.Workspace, id string, options Op
 		return nil, remedy.With(errors.New("a server's command has the name of its stack, which a module does not know"),
 			"Add --stack NAME for each stack that uses the module")
 	default:
-		file, modules.Fetch = stackWithModule(id, options), true
+		file, modules.Fetch = stackWithModule(clientID, options), true
 	}
 	cfg, err := config.EvaluateDefaults(ctx, file, modules)
 	if err != nil {
@@ -132,14 +134,14 @@ func declare(ctx context.Context, ws *workspace.Workspace, id string, options Op
 }
 
 // stackWithModule returns the text of a stack that has only the given client and the module in the options.
-func stackWithModule(id string, options Options) diag.File {
+func stackWithModule(clientID string, options Options) diag.File {
 	source, version := options.Module, ""
 	if image, published := strings.CutPrefix(source, stack.ModuleKind+":"); published {
 		image, version = oci.CutVersion(image)
 		source = stack.ModuleKind + ":" + image
 	}
 	lines := []string{
-		"stack " + syntax.Quote(options.Stacks[0]) + " {}", "client " + syntax.Quote(id) + " {}",
+		"stack " + syntax.Quote(options.Stacks[0]) + " {}", "client " + syntax.Quote(clientID) + " {}",
 		`module "given" {`, "source = " + syntax.Quote(source),
 	}
 	if version != "" {

@@ -94,9 +94,9 @@ func indentedJSON[T any](value T) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// renderCommands writes the format of Claude Code and Copilot. It admits no server by name, since any server could take that name. If
-// ignoreUserLists is true, the file also tells the client to ignore the allow-lists in the user's and the project's
-// settings.
+// renderCommands writes the format of Claude Code and Copilot. It admits no server by name, since any server could take
+// that name. If ignoreUserLists is true, the file also tells the client to ignore the allow-lists in the user's and the
+// project's settings.
 func renderCommands(all admitted, ignoreUserLists bool) ([]byte, error) {
 	type item struct {
 		Command []string `json:"serverCommand,omitempty"`

@@ -47,7 +47,7 @@ func (c checker) checkProgram(ctx context.Context, entry inventory.Entry) {
 		return
 	}
 	search := c.paths
-	// A PATH in the entry is all that a desktop app would search.
+	// If the entry sets PATH, a desktop app searches only that.
 	if entryPath := entry.Entry.Env["PATH"]; entryPath != "" && !strings.Contains(entryPath, "$") {
 		search = searchPaths{
 			shell: append(filepath.SplitList(entryPath), search.shell...), desktop: filepath.SplitList(entryPath),

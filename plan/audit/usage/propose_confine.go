@@ -22,11 +22,12 @@ import (
 // the lists in the proposed block's comments.
 const maxGrants = 8
 
-// confineBlock returns a sandbox for the server's observed use. It never widens an existing sandbox, and never
-// grants a path that holds secrets.
+// confineBlock returns the text of a confine block for the server's observed use, or "" if its present block cannot be
+// narrowed. It never widens an existing sandbox, and never grants a path that holds secrets.
 func (p proposer) confineBlock(use report.ServerUse, server state.Server) string {
 	currentName, current := p.applied.ConfineOf(use.Name)
-	if currentName != "" && !p.canNarrow(currentName, server) {
+	confined := currentName != ""
+	if confined && !p.canNarrow(currentName, server) {
 		return ""
 	}
 	name, advice := p.nameBlock("confine", currentName, current.Servers, use.Name)
@@ -34,7 +35,7 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	block.Set("servers", edit.References("server", []string{use.Name}))
 
 	write := p.grantableFolders(use.Written)
-	if currentName != "" {
+	if confined {
 		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(current.Write), dir) })
 	}
 	withoutArgs := server
@@ -45,18 +46,17 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 		return len(use.UnknownWriters) == 0 && !slices.Contains(use.Written, grant) &&
 			!slices.Contains(p.configuredPaths(withoutArgs), grant)
 	})
-	if currentName == "" && len(use.UnknownWriters) > 0 {
+	if !confined && len(use.UnknownWriters) > 0 {
 		kept = p.grantableFolders(append(p.configuredPaths(server), p.ws.Root()))
 	}
 	write = outermost(append(write, kept...))
 	if current.Tier == stack.Strict || current.Tier == stack.Standard {
 		block.Set("tier", edit.String(string(current.Tier)))
 	}
-	confined := currentName != ""
 	read := p.readablePaths(use, server, current, confined)
 	read = slices.DeleteFunc(outermost(read), func(path string) bool { return grants.Covers(write, path) })
 	block.Set("read", edit.List(read, p.expression))
-	if currentName == "" {
+	if !confined {
 		block.Comment("Confined, it starts with an empty home. Grant the folders in which it keeps its own data.")
 	}
 	if len(use.UnknownWriters) > 0 {
@@ -73,7 +73,7 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	block.Set("write", edit.List(write, p.expression))
 	p.setNetwork(&block, use, server, confined)
 	// As in "mcpm add", a new block lets the server start on a machine without a sandbox, unless a policy forbids that.
-	if current.Optional || currentName == "" && !p.requiresConfine {
+	if current.Optional || !confined && !p.requiresConfine {
 		block.Set("required", "false")
 	}
 	return commentLine(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"

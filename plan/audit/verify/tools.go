@@ -71,7 +71,7 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 	}
 	differences := compareCatalogs(r.Desired.Catalogs[name], current)
 	// A missing tool does no harm, and a server may list fewer tools without its secrets.
-	changes := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool {
+	addedOrChanged := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool {
 		return d.Sign == pins.Removed
 	})
 	isLocal := r.Desired.CaptureSpecs[name].Server.Remote == nil
@@ -89,7 +89,7 @@ func (r *Report) compareTools(name string, capture lock.Capture, current pins.Ca
 		note(finding.Warning, finding.ToolsUnchecked,
 			"was captured with its real secrets and grants, and says something else without them", relock,
 			summarizeDifferences(differences))
-	case len(changes) == 0 && locked.Digest != "":
+	case len(addedOrChanged) == 0 && locked.Digest != "":
 		note(finding.Warning, finding.ToolsDrift, "no longer has some of the definitions in the lock", relock,
 			summarizeDifferences(differences))
 		return Warned

@@ -112,6 +112,7 @@ func (k *Kind) ReportStatus(s *resource.Status) error {
 	for _, block := range s.Desired.Stack.Clients {
 		s.Columns = append(s.Columns, block.ID)
 	}
+	// A switched-off server is not shown as off in a client that still reaches it.
 	for _, address := range k.stillOn {
 		if s.Conditions[address] == change.Off {
 			s.Conditions[address] = change.InSync

@@ -90,7 +90,8 @@ func (d *differ) diffFile(path string) {
 	}
 }
 
-// serversNamed lists the servers that have, or had, an entry with this key.
+// serversNamed lists the servers that an entry with this key may stand for: the server of that name, the one that the
+// applied entry started, and any whose entry_name is the key. applied may be nil.
 func (d *differ) serversNamed(key string, applied *state.Entry) []string {
 	servers := []string{key}
 	if applied != nil {

@@ -48,8 +48,9 @@ func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
 // recordUnchanged records an entry that is already as desired. If the entry is new to mcpm and does not call mcpm,
 // the user may have written it, so the edit saves a copy, as it does when an entry is adopted.
 func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
+	isHook := s.actual.Event != ""
 	if s.applied != nil || s.writtenByOtherCheckout() || s.desired.Adopted != nil || s.startsOurServer(*s.actual) ||
-		s.actual.Event != "" || s.isEarlierList {
+		isHook || s.isEarlierList {
 		return s.desired, nil
 	}
 	s.desired.FoundAsDeclared = true

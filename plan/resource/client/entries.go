@@ -32,6 +32,7 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 		}
 		// One person's choice must not change a file that the team commits.
 		isShared := loc.scope == stack.ScopeProject && !loc.isLocal
+		// SwitchedOn means that the stack has the server off, and only this user has enabled it.
 		isOffForTeam := isShared && !server.EnabledIsPersonal && (!server.Enabled || server.SwitchedOn)
 		switch {
 		case isOffForTeam:
@@ -67,7 +68,8 @@ func (b *binder) addUserEntry(launch resource.Launch, shared *location, pinned b
 }
 
 // placeEntry puts an entry into a client's file. It checks the entry even for a client that is skipped, so that a
-// stack's validity does not depend on which clients are installed.
+// stack's validity does not depend on which clients are installed. If pinned is false, the server has no pin in this
+// plan, and its entry is only checked.
 func (b *binder) placeEntry(server stack.Server, loc *location, entry clients.Entry, pinned bool) {
 	// mcpm cannot switch off an entry that does not call it, so that entry is left out of the user's own file.
 	if server.SwitchedOff && loc.scope == stack.ScopeUser && !startsServer(entry, b.Stack.Name, server.Name) {
@@ -192,7 +194,8 @@ func (l *location) normalize(entry clients.Entry) (clients.Entry, error) {
 	return normalized, err
 }
 
-// normalize is like [location.normalize], and reports an entry that the client cannot take as a mistake in the stack.
+// normalize adapts an entry to the client's format. If the client cannot take the entry, it reports a mistake in the
+// stack and returns false.
 func (b *binder) normalize(server stack.Server, loc *location, entry clients.Entry) (clients.Entry, bool) {
 	normalized, err := loc.normalize(entry)
 	if err == nil {

@@ -58,8 +58,8 @@ func readImported(ws *workspace.Workspace) ([]importedEntry, error) {
 	return entries, nil
 }
 
-// observeImported reads the files of the imported entries whose server is desired or applied. It skips a file that
-// has moved or no longer parses, instead of failing the plan.
+// observeImported reads the files of the imported entries whose server is desired or applied. It skips a file that has
+// moved or no longer parses, instead of failing the plan.
 func (k *Kind) observeImported(o *resource.Observation) error {
 	entries, err := readImported(o.Workspace)
 	for _, entry := range entries {

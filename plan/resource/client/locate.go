@@ -79,7 +79,8 @@ type location struct {
 	formatOwner *location
 	// user caches the result of [binder.userLocation].
 	user *location
-	// admitted holds an item of the client's allow-list for each server, even one that has no pin in this plan.
+	// admitted holds the items for the client's allow-list: one for each server, even a server that has no pin in this
+	// plan.
 	admitted []clients.Admission
 }
 

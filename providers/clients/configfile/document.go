@@ -14,8 +14,8 @@ type Document struct {
 	// text is the file's content without its byte order mark. hasBOM is true if the file has such a mark.
 	text   string
 	hasBOM bool
-	// root is the container of the entries, and group is the container under [Format.Group]. Each is nil if the file
-	// lacks it.
+	// root is the container of the entries. group is a map inside it that holds further entries, in a format that has one
+	// ([Format.Group]). Each is nil if the file lacks it.
 	root, group *tree.Node
 	// slots maps a name to all entries with that name. Clients use the last.
 	slots map[string][]slot

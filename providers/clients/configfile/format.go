@@ -39,8 +39,8 @@ type Format struct {
 	Command, Env, URL, Headers string
 	// PassEnv is the key that lists variables to pass on. It has no default, because most clients have no such key.
 	PassEnv string
-	// Forward is the template of an env value that makes the client pass on a variable that it would otherwise hide.
-	// NAME stands for the variable's name.
+	// Forward is the template of an env value that makes the client pass on a variable that it would otherwise hide, such
+	// as "${NAME}". NAME stands for the variable's name.
 	Forward string
 	// CommandHasArgs is true if one list holds both the command and its arguments.
 	CommandHasArgs bool

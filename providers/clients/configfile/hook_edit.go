@@ -16,7 +16,7 @@ const (
 )
 
 // hookSlot locates one of mcpm's hooks in an event's list. handler holds the command, and group holds a matcher with
-// its handlers. With [HookDialect.Flat], the two are the same node.
+// its handlers. In a client whose hooks have no groups ([HookDialect.Flat]), the two are the same node.
 type hookSlot struct{ group, handler *tree.Node }
 
 // sharesGroup reports whether the hook's group holds other hooks too.

@@ -77,11 +77,12 @@ func (f *finder) claudeCode() {
 	}
 }
 
-// claudeMarketplaces returns what Claude Code's marketplaces say about their plugins, by the plugin's id. dir is set
-// only for a local marketplace, whose plugins are loaded from its folder and not from their installed copies.
-func (f *finder) claudeMarketplaces(dir string) map[string]plugin {
+// claudeMarketplaces returns what Claude Code's marketplaces say about their plugins, by the plugin's id. A plugin's
+// dir is set only for a local marketplace, whose plugins are loaded from its folder and not from their installed
+// copies.
+func (f *finder) claudeMarketplaces(pluginsDir string) map[string]plugin {
 	plugins := map[string]plugin{}
-	for _, marketplace := range tree.ChildrenOf(f.read(dir, "known_marketplaces.json")) {
+	for _, marketplace := range tree.ChildrenOf(f.read(pluginsDir, "known_marketplaces.json")) {
 		location := tree.TextOf(marketplace, "installLocation")
 		if !filepath.IsAbs(location) {
 			continue
@@ -107,7 +108,7 @@ func withListing(installed plugin, marketplaces map[string]plugin) plugin {
 	return installed
 }
 
-// codex finds the plugins in Codex's cache. One is switched on if the settings list it without enabled = false.
+// codex finds the plugins in Codex's cache. A plugin is on if the settings list it without enabled = false.
 func (f *finder) codex() {
 	settings := f.codexSettings()
 	for _, versionDir := range folders(filepath.Join(f.userDir(), "plugins", "cache"), 3) {
