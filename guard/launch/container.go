@@ -16,9 +16,9 @@ import (
 	"mcpm/spec/printable"
 )
 
-// runningContainer is a container that Docker or Podman confines. The engine protects a path by mounting over it.
-// That protection is lost when the file is replaced, and is impossible for a path that does not exist yet, so mcpm
-// kills the container when a protected path is replaced or created.
+// runningContainer is a container that Docker or Podman confines. They protect a path by mounting over it. That
+// protection is lost when the file is replaced, and is impossible for a path that does not exist yet, so mcpm kills the
+// container when a protected path is replaced or created.
 type runningContainer struct {
 	name    string
 	server  addr.Address
@@ -27,7 +27,7 @@ type runningContainer struct {
 	killed atomic.Bool
 }
 
-// newContainer starts to track a sandbox's protected paths. It returns nil if the engine's mounts are protection
+// newContainer starts to track a sandbox's protected paths. It returns nil if the container's mounts are protection
 // enough.
 func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
 	if sandbox == nil || len(confine.EngineGaps(*sandbox)) == 0 {
@@ -38,7 +38,7 @@ func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
 	}
 }
 
-// options returns the engine's options that name the container, so that it can be killed. c may be nil.
+// options returns the options for Docker or Podman that name the container, so that it can be killed. c may be nil.
 func (c *runningContainer) options() []string {
 	if c == nil {
 		return nil
@@ -46,8 +46,8 @@ func (c *runningContainer) options() []string {
 	return []string{"--name=" + c.name}
 }
 
-// watch returns a context that is cancelled when a protected path changes. It first tells the engine to kill the
-// container, because a container can ignore a signal and outlive the engine's command-line client.
+// watch returns a context that is cancelled when a protected path changes. Before it cancels, it has Docker or Podman
+// kill the container, because a container can ignore a signal and outlive the command that started it.
 func (c *runningContainer) watch(ctx context.Context, engine Process, log io.Writer) (_ context.Context, stop func()) {
 	const killTimeout = 10 * time.Second
 	running, cancel := context.WithCancel(ctx)
@@ -61,7 +61,7 @@ func (c *runningContainer) watch(ctx context.Context, engine Process, log io.Wri
 		}
 		c.killed.Store(true)
 		fmt.Fprintln(log, "mcpm:", printable.Line(fmt.Sprintf(
-			"%s was stopped, since %s was made or replaced, and a container engine cannot guard it then. "+
+			"%s was stopped, since %s was made or replaced, and a container engine cannot protect it then. "+
 				"If that was not you, look at the file before you restart the server.", c.server, path)))
 		killCtx, cancelKill := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
 		defer cancelKill()

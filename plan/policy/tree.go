@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"mcpm/guard/permit"
 	"mcpm/plan/trust"
@@ -55,13 +53,8 @@ func (c *checker) checkReleaseAge() {
 			"Use a signed release"
 	}
 	c.report(errorIf(c.policy.MinReleaseAge != nil), finding.ReleaseAge,
-		fmt.Sprintf("has a release that is not known to be %s old: %s", formatDuration(minimum), listFirstFew(fresh)),
+		fmt.Sprintf("has a release that is not known to be %s old: %s", stack.FormatDuration(minimum), listFirstFew(fresh)),
 		remedy+permit.OrWaive(finding.ReleaseAge))
-}
-
-// formatDuration drops trailing zero units, so that 24h0m0s becomes 24h.
-func formatDuration(duration time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(duration.String())
 }
 
 // checkPackageStatus compares the pin with what the registries publish now, and looks for look-alike package names.

@@ -75,7 +75,7 @@ func TestPathThatCannotBeFollowedMattersOnlyInAWriteGrant(t *testing.T) {
 	_, err := container.GrantArgs(container.Grants{Hidden: []string{loop}})
 	equal(t, err, nil)
 	_, err = container.GrantArgs(container.Grants{Write: []string{dir}, Hidden: []string{loop}})
-	wantError(t, err, "cannot guard")
+	wantError(t, err, "cannot protect")
 }
 
 func TestEngineGivesAllOfTheNetworkOrNone(t *testing.T) {

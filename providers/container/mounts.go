@@ -78,7 +78,7 @@ func (m mounts) resolveExisting(names []string) ([]string, error) {
 		case m.accessAt(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
 			// This path is not skipped. The server may have made a folder unreadable for that purpose, and could make it
 			// readable again.
-			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err),
+			return nil, remedy.With(fmt.Errorf("cannot protect %s inside its grant: %w", name, err),
 				"Repair or remove that path")
 		}
 	}

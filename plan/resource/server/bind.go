@@ -67,7 +67,7 @@ func findProgram(b *resource.Binding, name string, pkg *state.Package, program s
 func bindPackage(b *resource.Binding, name string, server state.Server) *state.Package {
 	pkg := *server.Package
 	if pkg.Image == "" {
-		if len(pkg.Scripts) > 0 && !server.Disabled && !b.RepoOnly && b.Workspace.SandboxSupport().Level == confine.None {
+		if len(pkg.Scripts) > 0 && !server.Disabled && b.Workspace.SandboxSupport().Level == confine.None {
 			b.AddFinding(finding.Warning, finding.ConfineUnavailable, addr.Server(name),
 				fmt.Sprintf("%s cannot be installed here, because its install scripts run only in a sandbox: %s",
 					addr.Server(name), b.Workspace.SandboxSupport().Why),

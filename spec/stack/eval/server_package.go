@@ -32,7 +32,11 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 	for _, name := range []string{"inputs", "via"} {
 		fitsBundle := name == "inputs" && pkg.Source.Kind == stack.BundleKind
 		if attr := attrs[name]; attr != nil && pkg.Source.Kind != stack.MCPRegistryKind && !fitsBundle {
-			e.Fail(attr.NameRange, name+" goes with a source in an MCP registry", `Remove it, or write source = "mcp:NAME".`)
+			sources := "a source in an MCP registry"
+			if name == "inputs" {
+				sources += ", or with a bundle"
+			}
+			e.Fail(attr.NameRange, name+" goes with "+sources, `Remove it, or write source = "mcp:NAME".`)
 		}
 	}
 	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {

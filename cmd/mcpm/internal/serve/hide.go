@@ -1,15 +1,19 @@
 package serve
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"mcpm/guard/pins"
+	"mcpm/plan/change"
+	"mcpm/plan/resource/skill"
+	"mcpm/providers/skills"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
 
-// hideDefinitions removes the text of other servers' tools, and any tool name that could hold a sentence. A plan
+// hideDefinitions removes the text of tools or of a skill's files, and any name that could hold a sentence. A plan
 // shows that text for a person to review, but here a model would read it and might obey it.
 func hideDefinitions(differences []pins.Difference) {
 	const maxNameLength = 64
@@ -21,18 +25,41 @@ func hideDefinitions(differences []pins.Difference) {
 	}
 }
 
-// rulesThatQuoteNames lists the rules whose messages hold names that a server chose.
-var rulesThatQuoteNames = []finding.Rule{
-	finding.FirstUse, finding.PoisonedDefinition, finding.ToolCollision, finding.ToolLimit, finding.ToolShadowing,
+// hideTextInChange removes what a server's or a skill's author wrote from a change.
+func hideTextInChange(c *change.Change) {
+	if c.Tools != nil {
+		hideDefinitions(c.Tools.Changes)
+	}
+	hideDefinitions(c.Text)
+	hideSkillSummary(c.Before)
+	hideSkillSummary(c.After)
+	if c.Address.Kind() == addr.KindSkill && len(c.Wider) > 0 {
+		c.Wider = []string{`may run more, as "mcpm plan" shows to a person`}
+	}
 }
 
-// hideServerTextIn removes text that other servers wrote from the findings, so that a model does not read it.
-func hideServerTextIn(findings []finding.Finding) {
-	for i, found := range findings {
-		findings[i].Output = nil
-		if slices.Contains(rulesThatQuoteNames, found.Rule) && found.Address.Kind() == addr.KindServer {
-			findings[i].Message = found.Address.String() +
-				` has a finding about its tools, which "mcpm plan" shows to a person`
+// hideSkillSummary removes the description and the commands from an object that is a skill.
+func hideSkillSummary(object change.Object) {
+	if shown, isSkill := object.(*skill.Object); isSkill {
+		shown.Summary = skills.Summary{}
+	}
+}
+
+// rulesThatQuote lists the rules whose findings hold names, paths or errors that a server or a skill chose.
+var rulesThatQuote = []finding.Rule{
+	finding.FirstUse, finding.PoisonedDefinition, finding.SandboxRefused, finding.StartFailed, finding.ToolCollision,
+	finding.ToolLimit, finding.ToolShadowing,
+}
+
+// hideTextInFindings removes the text that servers and skills wrote from the findings. command is the one with which a
+// person can read them whole.
+func hideTextInFindings(findings []finding.Finding, command string) {
+	for i := range findings {
+		found := &findings[i]
+		found.Output = nil
+		if slices.Contains(rulesThatQuote, found.Rule) && found.Address.Kind() != addr.KindClient {
+			found.Message = fmt.Sprintf("%s has a finding, which %q shows to a person", found.Address, command)
+			found.Remedy, found.Lines = "", nil
 		}
 	}
 }

@@ -96,7 +96,10 @@ func (s Server) why(ctx context.Context, out *view.Printer, in whyInput) error {
 	if err != nil {
 		return err
 	}
-	hideServerTextIn(explanation.Findings)
+	if explanation.Skill != nil {
+		hideSkillSummary(explanation.Skill.Object)
+	}
+	hideTextInFindings(explanation.Findings, "mcpm why")
 	out.Explanation(explanation)
 	return nil
 }
@@ -110,12 +113,10 @@ func (s Server) plan(ctx context.Context, out *view.Printer, _ struct{}) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range planned.Changes {
-		if c.Tools != nil {
-			hideDefinitions(c.Tools.Changes)
-		}
+	for i := range planned.Changes {
+		hideTextInChange(&planned.Changes[i])
 	}
-	hideServerTextIn(planned.Findings)
+	hideTextInFindings(planned.Findings, "mcpm plan")
 	out.Plan(planned.Report)
 	return nil
 }
@@ -132,6 +133,7 @@ func (s Server) status(ctx context.Context, out *view.Printer, _ struct{}) error
 	for _, row := range table.Rows {
 		hideDefinitions(row.Withheld)
 	}
+	hideTextInFindings(table.Findings, "mcpm status")
 	out.Status(table)
 	return nil
 }
