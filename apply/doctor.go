@@ -33,7 +33,7 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 		if recorded.Remote == nil || recorded.Disabled || len(recorded.Remote.SecretHeaders) > 0 {
 			continue
 		}
-		process, err := launch.PrepareTrialRun(ctx, launch.TrialRun{
+		process, err := launch.PrepareFromRecord(ctx, launch.Options{
 			Home: ws.Home, Record: diagnosis.Applied, Server: name, Root: ws.Root(), Anonymous: true,
 		})
 		var findings []finding.Finding

@@ -39,7 +39,7 @@ func FindSignIn(
 	recorded := record.Servers[name]
 	recorded.Remote = &remote
 	record.Servers[name] = recorded
-	process, err := launch.PrepareTrialRun(ctx, launch.TrialRun{
+	process, err := launch.PrepareFromRecord(ctx, launch.Options{
 		Home: ws.Home, Record: record, Server: name, Root: record.Root, Anonymous: !withSecrets,
 	})
 	config, _ := process.SignIn()

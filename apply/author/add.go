@@ -50,7 +50,7 @@ type adder struct {
 	AddOptions
 	ws *workspace.Workspace
 	// target is the stack to which the server is added.
-	target profile.Target
+	target profile.Destination
 	result AddResult
 	// offer is the package or URL that was chosen from the entry in an MCP registry. It is nil for other sources.
 	offer *registry.Offer
@@ -74,7 +74,8 @@ func Add(ctx context.Context, ws *workspace.Workspace, options AddOptions) (AddR
 	if err != nil {
 		return AddResult{}, err
 	}
-	a := adder{AddOptions: options, ws: ws, target: profile.Target{Stack: &stack.Stack{}, Outline: edit.OutlineOf(file)}}
+	a := adder{AddOptions: options, ws: ws}
+	a.target = profile.Destination{Stack: &stack.Stack{}, Outline: edit.OutlineOf(file)}
 	// The stack may be invalid only because it refers to this server. Any other error is reported by write.
 	if current, err := config.Evaluate(ctx, ws, file, a.Vars); err == nil {
 		a.target.Stack = current.Stack

@@ -170,6 +170,6 @@ func askServer(
 	defer done()
 	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: desired.Record}
 	return probe.Capture(ctx, probe.Subject{
-		Site: site, RepoRoot: ws.Repo.Top, Name: name, Spec: spec, Trusted: trusted,
+		Site: site, RepoRoot: ws.Repo.Top, Name: name, Spec: spec, WithRealSecrets: trusted,
 	}), nil
 }

@@ -65,7 +65,7 @@ func checkoutRecord(event, root, stack string) otlp.Record {
 func stateRecord(event string, ws *workspace.Workspace, applied state.Record) otlp.Record {
 	// partial names the servers whose dependencies are unknown.
 	var servers, packages, partial []string
-	for _, server := range runningServers(ws, applied) {
+	for _, server := range enabledServers(ws, applied) {
 		format := func(pkg source.Package) string { return server.Kind + ":" + pkg.Name + "@" + pkg.Version }
 		if server.Package.Name == "" {
 			servers = append(servers, server.Name+" "+server.Kind)

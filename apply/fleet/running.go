@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// runningServer is an enabled server that clients can start on this machine. It need not be running now.
-type runningServer struct {
+// enabledServer is a server that clients can start on this machine.
+type enabledServer struct {
 	Name string
 	// Kind is the kind of the server's source, such as "npm", or else "command" or "url".
 	Kind string
@@ -24,19 +24,19 @@ type runningServer struct {
 	Tree []source.Package
 }
 
-// runningServers lists the enabled servers in an applied record, even if the stack or the lock has changed since.
-func runningServers(ws *workspace.Workspace, record state.Record) []runningServer {
-	var running []runningServer
+// enabledServers lists the enabled servers in an applied record, even if the stack or the lock has changed since.
+func enabledServers(ws *workspace.Workspace, record state.Record) []enabledServer {
+	var running []enabledServer
 	for _, name := range sorted.Keys(record.Servers) {
 		switch recorded := record.Servers[name]; {
 		case recorded.Disabled:
 		case recorded.Remote != nil:
-			running = append(running, runningServer{Name: name, Kind: "url"})
+			running = append(running, enabledServer{Name: name, Kind: "url"})
 		case recorded.Package == nil:
-			running = append(running, runningServer{Name: name, Kind: "command"})
+			running = append(running, enabledServer{Name: name, Kind: "command"})
 		default:
 			kind, packageName, _ := strings.Cut(recorded.Package.Pin.Source, ":")
-			running = append(running, runningServer{
+			running = append(running, enabledServer{
 				name, kind, source.Package{Name: packageName, Version: recorded.Package.Pin.Version},
 				appliedTree(ws, name, recorded.Package),
 			})

@@ -20,7 +20,7 @@ import (
 
 // environment is the simulated machine on which a server runs while it lists its definitions.
 type environment struct {
-	launch.TrialRun
+	launch.Options
 	// paths holds the folders that are replaced by references in a pinned definition, so that it is the same on every
 	// machine.
 	paths pins.Paths
@@ -35,15 +35,15 @@ type environment struct {
 func (s Subject) newEnvironment(round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
 	env := environment{
-		TrialRun: launch.TrialRun{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
-		paths:    pins.Paths{}, cleanup: func() {},
+		Options: launch.Options{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
+		paths:   pins.Paths{}, cleanup: func() {},
 	}
 	if server.Remote != nil {
-		env.Anonymous = !s.Trusted
+		env.Anonymous = !s.WithRealSecrets
 		return env.withServer(server, site.Machine.Home), nil
 	}
 	env.localPaths = []string{string(site.Home), site.Root}
-	if s.Trusted {
+	if s.WithRealSecrets {
 		env.localPaths = append(env.localPaths, site.Machine.Home+string(filepath.Separator))
 		const withHome = true
 		s.addRealFolders(env.paths, withHome)

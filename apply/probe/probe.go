@@ -29,8 +29,8 @@ type Subject struct {
 	RepoRoot string
 	Name     string
 	Spec     resource.CaptureSpec
-	// Trusted gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
-	Trusted bool
+	// WithRealSecrets gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
+	WithRealSecrets bool
 
 	// attempt says how the placeholders are chosen.
 	attempt attempt
@@ -84,12 +84,12 @@ func Capture(ctx context.Context, subject Subject) Result {
 func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	ctx, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
-	s.Trusted = false
+	s.WithRealSecrets = false
 	env, err := s.newEnvironment(0)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
-	process, err := launch.PrepareTrialRun(ctx, env.TrialRun)
+	process, err := launch.PrepareFromRecord(ctx, env.Options)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
@@ -123,7 +123,7 @@ func (s Subject) capture(ctx context.Context) Result {
 		return Result{Captured: lock.Captured{Capture: captured.Capture}}
 	}
 	captured.Digest = lock.FileDigest(captured.Tools)
-	if s.Trusted && s.Spec.Server.Remote == nil {
+	if s.WithRealSecrets && s.Spec.Server.Remote == nil {
 		captured.State = lock.Probed
 	}
 	if len(catalog.Varying) > 0 {
@@ -140,7 +140,7 @@ func (s Subject) tryAttempts(ctx context.Context) (Subject, comparedRuns, error)
 	listed, err := s.listTwice(ctx, Handshake)
 	failure, failed := errors.AsType[*Failure](err)
 	// A server that timed out gets no further attempt, because each would wait for the whole timeout too.
-	if !failed || failure.TimedOut || s.Trusted || s.Spec.Server.Remote != nil {
+	if !failed || failure.TimedOut || s.WithRealSecrets || s.Spec.Server.Remote != nil {
 		return s, listed, err
 	}
 	s.complaint = strings.Join(failure.Log, "\n")
@@ -178,7 +178,7 @@ func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparedRuns,
 	var failures [2]error
 	var group errgroup.Group
 	// A server that runs with its real permissions may lock a file or a port, so its rounds run one after the other.
-	if s.Trusted && s.Spec.Server.Remote == nil {
+	if s.WithRealSecrets && s.Spec.Server.Remote == nil {
 		group.SetLimit(1)
 	}
 	for round := range results {
@@ -222,7 +222,7 @@ func (s Subject) listOnce(
 		return ListResult{}, nil, err
 	}
 	defer env.cleanup()
-	process, err := launch.PrepareTrialRun(ctx, env.TrialRun)
+	process, err := launch.PrepareFromRecord(ctx, env.Options)
 	if err != nil {
 		return ListResult{}, nil, err
 	}

@@ -26,10 +26,10 @@ type role string
 const (
 	// ownRole is for a file that only mcpm writes. Undoing always restores the whole file.
 	ownRole role = "own"
-	// lockRole is for a file of the lock, or another that a rollback skips. Undoing restores the file unless someone
+	// keptRole is for a file of the lock, or another that a rollback skips. Undoing restores the file unless someone
 	// has changed it since.
-	lockRole role = "lock"
-	// wholeRole is for a file that mcpm manages as a whole, such as a skill's. It is undone like lockRole, and a rollback
+	keptRole role = "lock"
+	// wholeRole is for a file that mcpm manages as a whole, such as a skill's. It is undone like keptRole, and a rollback
 	// restores it too.
 	wholeRole role = "whole"
 	// clientRole is for a client's file. If someone has changed the file since, only mcpm's edits are undone, entry

@@ -101,7 +101,7 @@ func (s step) undo(current disk.Snapshot) (rendering, error) {
 	switch s.Role {
 	case ownRole:
 		restored.content, _ = s.UndoPatch.Apply(disk.Content{})
-	case lockRole, wholeRole:
+	case keptRole, wholeRole:
 		if before, untouched := s.UndoPatch.Apply(current.Content); untouched {
 			restored.content, restored.executable = before, s.WasExecutable
 		}

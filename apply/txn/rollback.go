@@ -53,7 +53,7 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 	for _, step := range last.Steps {
 		var undo write
 		switch step.Role {
-		case lockRole:
+		case keptRole:
 			continue
 		case wholeRole:
 			undo, err = wr.undoWrite(step)

@@ -81,7 +81,7 @@ func lockWrites(files []pinning.Write) ([]write, error) {
 		if err != nil {
 			return nil, err
 		}
-		writes = append(writes, write{base: base, role: lockRole, access: disk.Shared,
+		writes = append(writes, write{base: base, role: keptRole, access: disk.Shared,
 			render: func(current disk.Snapshot) (rendering, error) {
 				if file.Base != nil && !current.Equal(*file.Base) {
 					return rendering{}, changedError(current.Path)
@@ -119,7 +119,7 @@ func ownWrite(path string, content func() (disk.Content, error)) (write, error) 
 func wholeFileWrite(file change.WholeFile) write {
 	role := wholeRole
 	if file.Keep {
-		role = lockRole // A rollback skips the writes with this role, as it does those of the lock.
+		role = keptRole // A rollback skips the writes with this role, as it does those of the lock.
 	}
 	return write{base: file.Current, role: role, access: file.Access, folder: file.Folder,
 		render: func(current disk.Snapshot) (rendering, error) {

@@ -47,7 +47,7 @@ else 1 if any warns or cannot be read.`,
 func printVerdicts(in *os.File, getmcpm bool) error {
 	out := json.NewEncoder(os.Stdout)
 	var status cli.ExitStatus
-	for verdict, err := range transcript.Judge(in) {
+	for verdict, err := range transcript.Check(in) {
 		switch {
 		case err != nil:
 		case getmcpm:

@@ -49,7 +49,7 @@ func showStatus(ctx context.Context, a *cli.App, vars map[string]string) error {
 		return err
 	}
 	a.Exporter().ExportDrift(ws, fleet.Everything, fleet.Drift{
-		Drifted: table.Drifted(), Deviations: table.Deviations, Findings: table.Findings,
+		Drifted: table.NeedsAttention(), Deviations: table.Deviations, Findings: table.Findings,
 	})
 	if err := table.AddPersonal(ctx, ws); err != nil {
 		a.Stderr().Println(`Your personal stack cannot be shown; "mcpm -g status" says why.`)
@@ -64,7 +64,7 @@ func showStatus(ctx context.Context, a *cli.App, vars map[string]string) error {
 	switch {
 	case finding.HasError(table.Findings):
 		return cli.ExitRefused
-	case table.Drifted():
+	case table.NeedsAttention():
 		return cli.ExitChanges
 	}
 	return nil

@@ -117,8 +117,8 @@ type Client struct {
 	Origin, Server string
 	// Encrypt is needed only for questions that have excerpts.
 	Encrypt func([]byte) ([]byte, error)
-	// Failed is called if the store cannot be updated.
-	Failed func(error)
+	// OnError is called if the store cannot be updated.
+	OnError func(error)
 }
 
 // Paused reports whether the user has paused this server's guard.
@@ -127,9 +127,9 @@ func (c Client) Paused() bool {
 	return err == nil && !approvals.Unexpired(time.Now()).PausedUntil(c.Server).IsZero()
 }
 
-// Approved reports whether the user has approved the message, and uses up the approval. Otherwise it stores the
+// TakeApproval reports whether the user has approved the message, and uses up the approval. Otherwise it stores the
 // question, and returns the code with which the user can approve it.
-func (c Client) Approved(question relay.Question) (ok bool, code string) {
+func (c Client) TakeApproval(question relay.Question) (ok bool, code string) {
 	err := c.Store.Update(func(approvals *State) bool {
 		now := time.Now()
 		*approvals = approvals.Unexpired(now)
@@ -151,7 +151,7 @@ func (c Client) Approved(question relay.Question) (ok bool, code string) {
 		return ok
 	})
 	if err != nil {
-		c.Failed(err)
+		c.OnError(err)
 	}
 	return ok && err == nil, code
 }
@@ -163,7 +163,7 @@ func (c Client) encrypted(excerpts []string) []byte {
 	}
 	data, err := c.Encrypt([]byte(strings.Join(excerpts, "\n")))
 	if err != nil {
-		c.Failed(err)
+		c.OnError(err)
 	}
 	return data
 }

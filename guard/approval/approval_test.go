@@ -69,10 +69,10 @@ func TestAnApprovalExpires(t *testing.T) {
 		client := Client{Store: new(memoryStore)}
 		for wait, want := range map[time.Duration]bool{Lifetime - time.Second: true, Lifetime: false} {
 			question := relay.Question{Digest: wait.String()}
-			_, code := client.Approved(question)
+			_, code := client.TakeApproval(question)
 			must(t, Approve(client.Store, code))
 			time.Sleep(wait)
-			if ok, _ := client.Approved(question); ok != want {
+			if ok, _ := client.TakeApproval(question); ok != want {
 				t.Errorf("after %s: Approved() = %t, want %t", wait, ok, want)
 			}
 		}
@@ -91,7 +91,7 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 				approved[request] = codes[request] != ""
 				continue
 			}
-			ok, code := Client{Store: store, Origin: request.origin, Server: request.server}.Approved(relay.Question{
+			ok, code := Client{Store: store, Origin: request.origin, Server: request.server}.TakeApproval(relay.Question{
 				Digest: request.digest,
 			})
 			if ok != approved[request] || len(code) != codeLength || codes[request] != "" && code != codes[request] {
@@ -108,11 +108,11 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 func TestABrokenStoreAllowsNothing(t *testing.T) {
 	var reported error
 	store := new(memoryStore)
-	client := Client{Store: store, Failed: func(err error) { reported = err }}
-	_, code := client.Approved(relay.Question{})
+	client := Client{Store: store, OnError: func(err error) { reported = err }}
+	_, code := client.TakeApproval(relay.Question{})
 	must(t, errors.Join(Approve(store, code), SetPause(store, "", time.Hour)))
 	store.failure = errors.New("the disk is full")
-	if ok, _ := client.Approved(relay.Question{}); ok || client.Paused() || reported == nil {
+	if ok, _ := client.TakeApproval(relay.Question{}); ok || client.Paused() || reported == nil {
 		t.Errorf("with a broken store: approved = %t, paused = %t, reported error = %v; want false, false and an error",
 			ok, client.Paused(), reported)
 	}
@@ -121,7 +121,7 @@ func TestABrokenStoreAllowsNothing(t *testing.T) {
 func TestOnlyTheNewestQuestionsAreKept(t *testing.T) {
 	store := new(memoryStore)
 	for i := range maxQuestions + 5 {
-		Client{Store: store}.Approved(relay.Question{Digest: fmt.Sprint(i)})
+		Client{Store: store}.TakeApproval(relay.Question{Digest: fmt.Sprint(i)})
 	}
 	if kept := store.approvals.Questions; len(kept) != maxQuestions || kept[0].Digest != "5" {
 		t.Errorf("%d questions are kept, starting with digest %s; want maxQuestions, starting with 5", len(kept),

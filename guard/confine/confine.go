@@ -77,8 +77,8 @@ type Sandbox struct {
 	RecomputeProtected func() []string
 	// Sockets lists the machine's Unix sockets that the program may connect to. They need not exist.
 	Sockets []Socket
-	// Copy, if set, is the folder with the program's own writable copy of its package.
-	Copy string
+	// PackageCopy, if set, is the folder with the program's own writable copy of its package.
+	PackageCopy string
 	// Home is the program's own home folder, which persists between runs. Run points HOME at it, and TMPDIR at a
 	// private folder that is discarded.
 	Home string

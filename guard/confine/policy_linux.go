@@ -17,8 +17,8 @@ import (
 type filePolicy struct {
 	view    *view
 	sandbox Sandbox
-	// These are sets of paths in lower case. guardedAncestors holds the folders above the hidden and protected paths.
-	hidden, protected, guardedAncestors map[string]bool
+	// These are sets of paths in lower case. restrictedAncestors holds the folders above the hidden and protected paths.
+	hidden, protected, restrictedAncestors map[string]bool
 	// mountAncestors holds the ancestors of the mount points.
 	mountAncestors map[string]bool
 	// versions records the state of each protected path, so that a change or a replacement can be detected.
@@ -79,7 +79,7 @@ func addAncestors(folders map[string]bool, path string) {
 // protect records the paths that are inside a write grant. It also records the symlinks that those paths pass
 // through, and their targets.
 func (p *filePolicy) protect(paths []string) {
-	p.protected, p.guardedAncestors, p.versions = map[string]bool{}, map[string]bool{}, map[string]fileVersion{}
+	p.protected, p.restrictedAncestors, p.versions = map[string]bool{}, map[string]bool{}, map[string]fileVersion{}
 	hostFiles, all := statCache{}, slices.Clone(p.view.hiddenLinks)
 	for _, path := range paths {
 		target, links := hostFiles.resolve(path)
@@ -91,11 +91,11 @@ func (p *filePolicy) protect(paths []string) {
 	for _, path := range all {
 		if p.view.mountAt(path).Kind == jail.Writable {
 			p.protected[foldCase(path)], p.versions[path] = true, versionOf(path)
-			addAncestors(p.guardedAncestors, path)
+			addAncestors(p.restrictedAncestors, path)
 		}
 	}
 	for _, path := range p.view.hidden {
-		addAncestors(p.guardedAncestors, path)
+		addAncestors(p.restrictedAncestors, path)
 	}
 }
 
@@ -193,7 +193,7 @@ func (p *filePolicy) WritePermission(path string) syscalls.Permission {
 		return syscalls.Outside
 	}
 	// This grant has exceptions, so bring them up to date first.
-	if p.guardedAncestors[foldCase(mount.Path)] {
+	if p.restrictedAncestors[foldCase(mount.Path)] {
 		p.refresh()
 	}
 	switch {
@@ -201,15 +201,15 @@ func (p *filePolicy) WritePermission(path string) syscalls.Permission {
 		return syscalls.Protected
 	case path == mount.Path:
 		return syscalls.GrantRoot
-	case p.guardedAncestors[foldCase(path)] || p.mountAncestors[foldCase(path)]:
+	case p.restrictedAncestors[foldCase(path)] || p.mountAncestors[foldCase(path)]:
 		return syscalls.Fixed
 	}
 	return syscalls.Free
 }
 
-// BesideGuarded reports whether a path's folder also contains something that is protected or hidden.
-func (p *filePolicy) BesideGuarded(path string) bool {
-	return p.guardedAncestors[foldCase(filepath.Dir(path))]
+// BesideRestricted reports whether a path's folder also contains something that is protected or hidden.
+func (p *filePolicy) BesideRestricted(path string) bool {
+	return p.restrictedAncestors[foldCase(filepath.Dir(path))]
 }
 
 // SupervisesReads implements [syscalls.Policy].
@@ -238,7 +238,8 @@ func (p *filePolicy) isSharedMemory(path string) bool {
 // no protected or hidden path in it.
 func (p *filePolicy) IsPrivate(path string) bool {
 	mount := p.view.mountAt(path)
-	isOwn := mount.Kind == jail.Scratch || slices.Contains([]string{p.view.home, p.view.temp, p.sandbox.Copy}, mount.Path)
+	isOwn := mount.Kind == jail.Scratch ||
+		slices.Contains([]string{p.view.home, p.view.temp, p.sandbox.PackageCopy}, mount.Path)
 	return isOwn && p.isWritable(mount) && !p.restrictsWrites(mount.Path) && !slices.Contains(p.sandbox.Write, mount.Path)
 }
 

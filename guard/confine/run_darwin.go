@@ -99,8 +99,8 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 	if sandbox.Home != "" {
 		private = []string{sandbox.Home, temp}
 	}
-	if sandbox.Copy != "" {
-		private = append(private, sandbox.Copy)
+	if sandbox.PackageCopy != "" {
+		private = append(private, sandbox.PackageCopy)
 	}
 	read := slices.Concat(sandbox.Read, sandbox.Project, sandbox.Own)
 	if sandbox.Tier == stack.Project {

@@ -78,8 +78,8 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 // if one of those paths is missing or passes through a symlink.
 func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 	writable := slices.Clone(sandbox.Write)
-	if sandbox.Copy != "" {
-		writable = append(writable, sandbox.Copy)
+	if sandbox.PackageCopy != "" {
+		writable = append(writable, sandbox.PackageCopy)
 	}
 	if sandbox.Home != "" {
 		v.home, _ = v.resolve(sandbox.Home)

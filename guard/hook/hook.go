@@ -122,7 +122,7 @@ func (g Guard) objectionFor(
 		summary += ". " + concern.Explain(sanitize)
 	}
 	// Always create an approval code, because even a client that can ask its user may be running unattended.
-	approved, code := g.Operator.Approved(relay.Question{
+	approved, code := g.Operator.TakeApproval(relay.Question{
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", rules, command.Dir, command.Script))),
 		Rules:  rules, Summary: summary,
 	})

@@ -27,9 +27,9 @@ type runningContainer struct {
 	killed atomic.Bool
 }
 
-// newContainer starts to track a sandbox's protected paths. It returns nil if the container's mounts are protection
+// trackContainer starts to track a sandbox's protected paths. It returns nil if the container's mounts are protection
 // enough.
-func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
+func (l launcher) trackContainer(sandbox *confine.Sandbox) *runningContainer {
 	if sandbox == nil || len(confine.EngineGaps(*sandbox)) == 0 {
 		return nil
 	}

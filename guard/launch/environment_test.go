@@ -51,7 +51,7 @@ func TestPassedVariables(t *testing.T) {
 		nil:                   {"REGION": "north", "SERVICE_TOKEN": "fake-0123456789"},
 		{Variables: invented}: invented,
 	} {
-		l := launcher{options: TrialRun{Placeholders: placeholders}}
+		l := launcher{options: Options{Placeholders: placeholders}}
 		l.server.PassEnv = []string{"REGION", "SERVICE_TOKEN", "EMPTY", "UNEXPANDED"}
 		if got := l.passedVariables(); !maps.Equal(got, want) {
 			t.Errorf("with placeholders %v: got %v, want %v", placeholders, got, want)

@@ -85,7 +85,7 @@ func (f *follower) follow() *relay.Setup {
 		f.launcher.warn("%s keeps its earlier settings: %v", f.launcher.address, err)
 		return nil
 	}
-	if isFirstLook && reflect.DeepEqual(record, f.launcher.record) && f.launcher.identity() == f.last.Plan.Launch &&
+	if isFirstLook && reflect.DeepEqual(record, f.launcher.record) && f.launcher.identity() == f.last.Plan.LaunchID &&
 		!f.launcher.checkout.SwitchedOff(f.launcher.address.Name()) {
 		return nil
 	}
@@ -121,10 +121,10 @@ func (f *follower) setup() (relay.Setup, error) {
 	if err != nil {
 		return relay.Setup{}, err
 	}
-	plan := supervisor.Plan{Launch: l.identity(), StopAfter: l.server.StopAfter}
+	plan := supervisor.Plan{LaunchID: l.identity(), StopAfter: l.server.StopAfter}
 	guard := f.guard
 	if guard != nil {
-		plan.Answers, plan.PromisesChanges = l.answerStore(plan.Launch), true
+		plan.Answers, plan.PromisesChanges = l.answerStore(plan.LaunchID), true
 	}
 	return relay.Setup{Config: *config, Plan: plan, Prepare: func(ctx context.Context) (relay.Prepared, error) {
 		return f.prepare(ctx, l, guard)

@@ -64,7 +64,7 @@ func (l launcher) relayConfig(process Process, guard *state.Guard) (*relay.Confi
 		Advice: fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})
 	config.BudgetDir, config.BaseDirs = l.checkout.BudgetDir(name), process.baseDirs()
-	config.Flow.Server = local.Labeller(l.record, name)
+	config.Flow.Server = local.LabelFacts(l.record, name)
 	config.Judge = l.newJudge(guard.Judge)
 	return config, err
 }
@@ -105,7 +105,7 @@ func (b guardBuilder) build(
 		once.Do(func() { fmt.Fprintln(b.log, "mcpm: the guard cannot save its records:", printable.Line(err.Error())) })
 	}
 	// Credentials are always removed from a stored definition, even if the stack overrides the redaction rules.
-	checker.Failed, checker.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON
+	checker.OnError, checker.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON
 	log, source := openEvents(b.home), b.calls.Source
 	return &relay.Config{
 		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.AddCall,
@@ -115,7 +115,7 @@ func (b guardBuilder) build(
 			return local.FlowSession(b.home, project, failed)
 		},
 		Operator: approval.Client{
-			Store: local.ApprovalFile(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
+			Store: local.ApprovalFile(b.home), Origin: source.Origin, Server: source.Server, OnError: failed,
 			Encrypt: func(text []byte) ([]byte, error) { return b.home.Key().Seal(text) },
 		},
 		Record: func(event events.Event) {

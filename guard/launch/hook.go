@@ -60,7 +60,7 @@ func (h Hook) guard(record state.Record) hook.Guard {
 	_, settings := record.ShellGuard()
 	return hook.Guard{
 		Settings: settings,
-		Operator: approval.Client{Store: local.ApprovalFile(h.Home), Origin: record.Root, Server: name, Failed: h.warn},
+		Operator: approval.Client{Store: local.ApprovalFile(h.Home), Origin: record.Root, Server: name, OnError: h.warn},
 		Record: func(event events.Event) {
 			event.Stack, event.Server = record.Stack, name
 			if err := log.add(event); err != nil {
@@ -83,7 +83,7 @@ func (h Hook) answerTool(event hookevent.Event) (string, error) {
 	}
 	// Follow the flow of data only if an apply installed the hook. A hook that merely arrived with a git pull must
 	// collect nothing.
-	if record.HasHook(h.Client.ID, clients.ShellHook) && hook.FollowsFlow(guard.Settings, now) {
+	if record.HasSetting(h.Client.ID, clients.ShellHook) && hook.FollowsFlow(guard.Settings, now) {
 		project, _ := disk.Resolve(cmp.Or(event.Project, command.Dir)) // findRecord has met any error already.
 		guard.Flow = local.FlowSession(h.Home, project, h.warn)
 		defer guard.Flow.Close()
@@ -137,7 +137,7 @@ func (h Hook) logCommand(record state.Record, event hookevent.Event, objection *
 	if objection != nil && !objection.Ask {
 		row.Outcome = ledger.Refused
 	}
-	rows := ledger.Writer{Dir: h.Home.LedgerDir(), Failed: h.warn}
+	rows := ledger.Writer{Dir: h.Home.LedgerDir(), OnError: h.warn}
 	rows.Add(row)
 	rows.Flush()
 }
@@ -146,14 +146,14 @@ func (h Hook) logCommand(record state.Record, event hookevent.Event, objection *
 // prompt hook, so a hook that merely arrived with a git pull collects no data.
 func (h Hook) recordPrompt(event hookevent.Event) error {
 	record, err := h.findRecord(event)
-	if err != nil || !record.HasHook(h.Client.ID, clients.PromptHook) || event.Session == "" {
+	if err != nil || !record.HasSetting(h.Client.ID, clients.PromptHook) || event.Session == "" {
 		return err
 	}
-	key, err := local.AnchorKey(h.Home)
+	key, err := local.PromptKey(h.Home)
 	if err != nil {
 		return err
 	}
-	return local.Anchors(h.Home).Update(func(sessions *prompts.History) bool {
+	return local.PromptHistory(h.Home).Update(func(sessions *prompts.History) bool {
 		return sessions.Add(key, prompts.Prompt{
 			Origin: record.Root, Client: h.Client.ID, Session: event.Session, Text: event.Text, Time: time.Now(),
 		})
@@ -169,7 +169,7 @@ func (h Hook) findRecord(event hookevent.Event) (state.Record, error) {
 		return state.Record{}, err
 	}
 	record, err := newFinder(h.Home, dir, "").nearest()
-	if err != nil && !errors.Is(err, errNotApplied) || record.HasHook(h.Client.ID, clients.ShellHook) {
+	if err != nil && !errors.Is(err, errNotApplied) || record.HasSetting(h.Client.ID, clients.ShellHook) {
 		return record, err
 	}
 	records, _ := h.Home.Records("") // A damaged record must not break the hooks of other checkouts.

@@ -37,7 +37,7 @@ var ErrSwitchedOff = errors.New("switched off")
 type launcher struct {
 	// options says which server to start, and from which record. Despite the type's name, an ordinary launch uses it too,
 	// and leaves the fields for captures empty, such as Placeholders.
-	options  TrialRun
+	options  Options
 	checkout state.Checkout
 	record   state.Record
 	address  addr.Address
@@ -113,7 +113,7 @@ func findApplied(home state.Home, dir, target string, log io.Writer) (launcher, 
 		return launcher{}, err
 	}
 	project := projectOf(dir, root, record.Personal)
-	options := TrialRun{Home: home, Record: record, Server: name, Root: root, Project: project}
+	options := Options{Home: home, Record: record, Server: name, Root: root, Project: project}
 	return newLauncher(options, log), nil
 }
 
@@ -140,7 +140,7 @@ func (l launcher) newCallLog() *local.CallLog {
 	return local.NewCallLog(l.checkout.Home, source, l.log)
 }
 
-func newLauncher(options TrialRun, log io.Writer) launcher {
+func newLauncher(options Options, log io.Writer) launcher {
 	return launcher{
 		options:  options,
 		log:      log,
@@ -234,7 +234,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 		image, imageErr := container.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)
 		err = errors.Join(imageErr, optionsErr)
-		process.container = l.newContainer(process.sandbox)
+		process.container = l.trackContainer(process.sandbox)
 		options = append(options, process.container.options()...)
 		args, process.sandbox = container.RunArgs(image, options, sorted.Keys(declared), args), nil
 		maps.Copy(declared, pkg.EngineEnv)

@@ -33,8 +33,8 @@ func NewCallLog(home state.Home, source ledger.Source, log io.Writer) *CallLog {
 	source.Session = strings.ToLower(rand.Text()[:12])
 	var warnOnce sync.Once
 	c := &CallLog{Source: source, Writer: ledger.Writer{
-		Dir:    home.LedgerDir(),
-		Failed: func(err error) { warnOnce.Do(func() { fmt.Fprintln(log, "mcpm:", printable.Line(err.Error())) }) },
+		Dir:     home.LedgerDir(),
+		OnError: func(err error) { warnOnce.Do(func() { fmt.Fprintln(log, "mcpm:", printable.Line(err.Error())) }) },
 	}}
 	c.Redact = func(text string) string {
 		redactor := *c.redactor.Load()

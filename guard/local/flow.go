@@ -59,9 +59,9 @@ func openSession(dir, name string) (*memory.Memory, error) {
 	return memory.Open(path)
 }
 
-// Labeller returns the facts in a record from which the flow rule labels a server's tools, such as whether the server
+// LabelFacts returns the facts in a record from which the flow rule labels a server's tools, such as whether the server
 // has an account or can reach any host.
-func Labeller(record state.Record, name string) label.Server {
+func LabelFacts(record state.Record, name string) label.Server {
 	server := record.Servers[name]
 	_, guard := record.GuardOf(name)
 	facts := label.Server{HasAccount: len(server.SecretNames()) > 0, Flow: guard.Flows[name]}

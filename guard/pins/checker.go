@@ -37,8 +37,8 @@ type Checker struct {
 	Store Store
 	// Redact removes credentials from a definition before it is stored.
 	Redact func(frame.Value) frame.Value
-	// Failed is called if the store cannot be updated.
-	Failed func(error)
+	// OnError is called if the store cannot be updated.
+	OnError func(error)
 	// Advice tells the user how to review and accept a change.
 	Advice string
 
@@ -120,7 +120,7 @@ func (c *Checker) Check(kind Kind, values [][]byte, hasMore bool) []Status {
 			return changed
 		})
 		if err != nil {
-			c.Failed(err)
+			c.OnError(err)
 		}
 	}
 	c.memory = updated

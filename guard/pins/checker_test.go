@@ -41,7 +41,7 @@ func (s *sharedStore) Update(change func(*Memory) bool) (err error) {
 }
 
 func openChecker(t rapid.TB, store Store, basis string, reviewed *Catalog) *Checker {
-	c := &Checker{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
+	c := &Checker{Reviewed: reviewed, Basis: basis, Store: store, OnError: func(err error) { t.Error(err) },
 		Redact: func(v frame.Value) frame.Value {
 			return bytes.ReplaceAll(v, []byte("fake-secret"), []byte("hidden"))
 		}}
@@ -103,7 +103,7 @@ func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
 func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	store, failures := new(sharedStore), 0
 	c := openChecker(t, store, "", nil)
-	store.broken, c.Failed = errors.New("the disk is full"), func(error) { failures++ }
+	store.broken, c.OnError = errors.New("the disk is full"), func(error) { failures++ }
 	expect(t, checkTools(c, false, tool(t, "a", "")), PinnedLocally)
 	expect(t, checkTools(c, false, tool(t, "a", "Differs.")), Changed)
 	if failures != 2 {

@@ -17,8 +17,8 @@ const (
 	listedSuffix = " in resources/list"
 	// noDigest replaces the digest of a page that cannot have one. Reviewers read it in a plan.
 	noDigest = "Not pinned, because the page's code differs between starts or machines."
-	// maxPages limits how many pages a session remembers.
-	maxPages = 10000
+	// maxRemembered limits how many pages, and how many files of skills, a session remembers.
+	maxRemembered = 10000
 )
 
 // PageAddresses returns the addresses of the pages that a tool names.
@@ -96,7 +96,7 @@ func (c *Checker) NamesPage(address string) bool {
 // rememberPages records the pages that a definition names, if it is a tool.
 func (c *Checker) rememberPages(definition Definition) {
 	for _, address := range definition.PageAddresses() {
-		if len(c.pages) < maxPages {
+		if len(c.pages) < maxRemembered {
 			c.pages[address] = true
 		}
 	}

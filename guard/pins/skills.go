@@ -70,7 +70,7 @@ func (c *Checker) rememberSkill(definition Definition) {
 		files = append(files, folder+"/")
 	}
 	for _, address := range files {
-		if len(c.skillFiles) < maxPages {
+		if len(c.skillFiles) < maxRemembered {
 			c.skillFiles[norm.NFC.String(address)] = true
 		}
 	}

@@ -65,7 +65,7 @@ const (
 
 // askOperator passes a message that the user has approved at a terminal, and otherwise says how to approve it.
 func (s *session) askOperator(msg *message, question Question, matched []findings.Finding) frame.Value {
-	approved, code := s.Operator.Approved(question)
+	approved, code := s.Operator.TakeApproval(question)
 	if approved {
 		return s.passWithConsent(msg, matched)
 	}

@@ -166,7 +166,7 @@ func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 
 // fullConfig turns on every check of tool calls, as a real launch can.
 func fullConfig(b *testing.B) Config {
-	writer := &ledger.Writer{Dir: b.TempDir(), Failed: func(err error) { b.Error(err) }}
+	writer := &ledger.Writer{Dir: b.TempDir(), OnError: func(err error) { b.Error(err) }}
 	b.Cleanup(writer.Flush)
 	const plenty = 1 << 50
 	config := Config{

@@ -33,7 +33,8 @@ func (s *session) checkClientRequest(msg *message) frame.Value {
 	}
 	if s.catalogOf(msg.Method) != nil {
 		if !unambiguous || name.Kind() != frame.String || len(name) > findings.MaxName {
-			return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
+			return s.refuse(msg,
+				s.report.NewFinding(rule.FrameAmbiguous, "its name is missing or invalid, or "+keyInAnotherCase))
 		}
 		msg.Name = name.Text()
 		msg.ex.Name = msg.Name
@@ -73,7 +74,7 @@ func (s *session) route(msg *message) frame.Value {
 	known := s.catalogOf(msg.Method)
 	switch {
 	case known == &s.tools && !s.Settings.AllowsTool(msg.Name):
-		return s.refuse(msg, s.report.Find(rule.ToolFiltered, "the stack does not allow the tool"))
+		return s.refuse(msg, s.report.NewFinding(rule.ToolFiltered, "the stack does not allow the tool"))
 	case !s.supervisor.IsRunning() && !supervisor.MayAnswer(msg.Method):
 		return s.awaitServer(msg, s.route)
 	case msg.Method == mcp.ReadResource:
@@ -102,7 +103,8 @@ func (s *session) admitCall(known *definitions, msg *message) frame.Value {
 		return s.decide(msg)
 	}
 	if s.Settings.AskTools.Match(msg.Name) {
-		msg.findings = append(msg.findings, s.report.Find(rule.ToolAsk, "the stack asks before each call of the tool"))
+		msg.findings = append(msg.findings,
+			s.report.NewFinding(rule.ToolAsk, "the stack asks before each call of the tool"))
 	}
 	tool, arguments := known.Entries[msg.Name], msg.Params.Get("arguments")
 	s.beginCallRecord(msg)

@@ -107,7 +107,7 @@ func (s *session) checkRequest(msg *message) frame.Value {
 	case s.Unguarded:
 		return s.passUnguarded(msg)
 	case limits.IsLookAlike(msg.Method):
-		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, limits.LookAlikeNote))
+		return s.refuse(msg, s.report.NewFinding(rule.FrameAmbiguous, limits.LookAlikeNote))
 	case msg.from == s.client:
 		return s.checkClientRequest(msg)
 	}
@@ -124,11 +124,11 @@ func (s *session) notifyOnRequest(from *peer) {
 // checkNotification checks a notification, and acts on those that cancel a request or announce a changed list.
 func (s *session) checkNotification(msg *message) frame.Value {
 	if limits.IsLookAlike(msg.Method) {
-		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, limits.LookAlikeNote))
+		return s.refuse(msg, s.report.NewFinding(rule.FrameAmbiguous, limits.LookAlikeNote))
 	}
 	switch msg.Method {
 	case mcp.CallTool, mcp.GetPrompt, mcp.Elicit, mcp.Sample:
-		return s.refuse(msg, s.report.Find(rule.FrameAmbiguous, "it is a request without an id"))
+		return s.refuse(msg, s.report.NewFinding(rule.FrameAmbiguous, "it is a request without an id"))
 	case mcp.Cancelled:
 		s.cancel(msg.from, msg.Params.Get("requestId"))
 	case mcp.ToolsChanged:
@@ -158,10 +158,10 @@ func (s *session) checkReply(msg *message) frame.Value {
 			s.closeAnswered(msg.from, []frame.PartialMessage{{ID: msg.ID}})
 			return msg.Raw
 		}
-		s.report.Log(findings.Subject{}, s.report.Find(rule.ReplyUnsolicited, ""))
+		s.report.Log(findings.Subject{}, s.report.NewFinding(rule.ReplyUnsolicited, ""))
 		if otherID, convertible := id.OtherType(); ok && convertible {
 			s.failUnlessCorrected(openRequests[otherID],
-				s.report.Find(rule.ReplyUnsolicited, "its id has the wrong JSON type"))
+				s.report.NewFinding(rule.ReplyUnsolicited, "its id has the wrong JSON type"))
 		}
 		return nil
 	}
@@ -346,7 +346,8 @@ func (s *session) reserve(size int) (release func()) {
 
 // refuseOverflow refuses a message that cannot be set aside, because too much is waiting already.
 func (s *session) refuseOverflow(msg *message) frame.Value {
-	return s.refuse(msg, s.report.Find(rule.RequestOverflow, "too many messages are waiting for a list or for the user"))
+	return s.refuse(msg,
+		s.report.NewFinding(rule.RequestOverflow, "too many messages are waiting for a list or for the user"))
 }
 
 // resume continues with a message that was set aside, unless its exchange has ended in the meantime.

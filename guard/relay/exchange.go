@@ -92,7 +92,7 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 	key, _ := id.ID()
 	if earlier := from.requests[key]; earlier != nil {
 		if earlier.stage != cancelled {
-			return nil, new(s.report.Find(rule.RequestIDReused, ""))
+			return nil, new(s.report.NewFinding(rule.RequestIDReused, ""))
 		}
 		s.closeExchange(earlier, frame.Message{})
 	}
@@ -103,7 +103,8 @@ func (s *session) openExchange(from *peer, id frame.Value, method string) (*exch
 			}
 		}
 		if len(from.requests) >= from.maxRequests {
-			return nil, new(s.report.Find(rule.RequestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
+			return nil, new(s.report.NewFinding(rule.RequestOverflow,
+				fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
 		}
 	}
 	return s.addExchange(from, bytes.Clone(id), key, method), nil

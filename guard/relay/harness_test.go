@@ -98,7 +98,7 @@ func (u *fakeUser) IsSkillFile(string) bool { return false }
 func (u *fakeUser) Remedy() string          { return "See the change." }
 func (u *fakeUser) Paused() (paused bool)   { u.do(func() { paused = u.paused }); return }
 
-func (u *fakeUser) Approved(q Question) (ok bool, code string) {
+func (u *fakeUser) TakeApproval(q Question) (ok bool, code string) {
 	u.do(func() {
 		ok, u.questions = u.approved[q.Digest], append(u.questions, q)
 		delete(u.approved, q.Digest)

@@ -20,7 +20,7 @@ func (s *session) needsJudge(msg *message) bool {
 func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
-		s.report.Log(msg.Subject, s.report.Find(rule.JudgeFailed, "too many messages are waiting already"))
+		s.report.Log(msg.Subject, s.report.NewFinding(rule.JudgeFailed, "too many messages are waiting already"))
 		return next(msg)
 	}
 	about, program, judgeCase := msg.Subject, s.Judge, s.report.JudgeCase(msg.described(), msg.findings)
@@ -29,7 +29,7 @@ func (s *session) askJudge(msg *message, next func(*message) frame.Value) frame.
 		s.locked(func() {
 			release()
 			if err != nil {
-				s.report.Log(about, s.report.Find(rule.JudgeFailed, s.report.Sanitize(err.Error(), findings.MaxField)))
+				s.report.Log(about, s.report.NewFinding(rule.JudgeFailed, s.report.Sanitize(err.Error(), findings.MaxField)))
 			} else {
 				s.report.ApplyRuling(about, msg.findings, ruling)
 			}

@@ -69,7 +69,7 @@ func (s *session) awaitList(known *definitions, msg *message) frame.Value {
 				problem = "the server does not list that " + string(known.Kind)
 			}
 			if problem != "" {
-				msg.findings = append(msg.findings, s.report.Find(rule.DefinitionUnlisted, problem))
+				msg.findings = append(msg.findings, s.report.NewFinding(rule.DefinitionUnlisted, problem))
 			}
 			return s.admitCall(known, msg)
 		})

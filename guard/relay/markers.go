@@ -29,7 +29,7 @@ func (s *session) restoreRedacted(msg *message) {
 	outcome := s.redactions.Restore(call)
 	msg.ex.restoreRequest, msg.restored = outcome.Request, outcome.Arguments
 	if outcome.Refusal != "" {
-		found := s.report.Find(rule.RedactionMarker, outcome.Refusal)
+		found := s.report.NewFinding(rule.RedactionMarker, outcome.Refusal)
 		found.Path, found.Remedy = "params.arguments", restore.Remedy
 		msg.findings = append(msg.findings, found)
 	}

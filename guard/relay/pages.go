@@ -15,7 +15,7 @@ func (s *session) checkPages(msg *message) {
 	switch {
 	case msg.ex.page != "":
 		if !msg.Result.Pick([]string{"contents"}, member[:]) {
-			msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.report.NewFinding(rule.FrameAmbiguous, keyInAnotherCase))
 		} else if member[0] != nil {
 			msg.findings = append(msg.findings, s.checkPage(pins.PageFromContents(msg.ex.page, member[0]))...)
 		}

@@ -163,7 +163,7 @@ func (s *session) holdOrRefuse(from *peer, line []byte, cause error) {
 // refuseUnparsed handles a line that cannot be forwarded. It sends an error to whoever appears to be waiting, going
 // by the ids that can be recovered from the line.
 func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, partials []frame.PartialMessage) {
-	found := s.report.Find(broken, cause.Error())
+	found := s.report.NewFinding(broken, cause.Error())
 	s.report.Log(findings.Subject{}, found)
 	text := s.report.RefusalText("a message from the "+from.name, found)
 	for _, partial := range partials {
@@ -188,12 +188,12 @@ func (s *session) refuseUnparsed(from *peer, broken rule.Rule, cause error, part
 func (s *session) handleStrayOutput(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true
-		s.report.Log(findings.Subject{}, s.report.Find(rule.StrayOutput, ""))
+		s.report.Log(findings.Subject{}, s.report.NewFinding(rule.StrayOutput, ""))
 	}
 	for _, partial := range partials {
 		if id, _ := partial.ID.ID(); !partial.IsRequest {
 			s.failUnlessCorrected(s.client.requests[id],
-				s.report.Find(rule.StrayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
+				s.report.NewFinding(rule.StrayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (s *session) canBeApproved(msg *message, blocking []findings.Finding) bool 
 
 // refuseResult refuses a reply with a code for its approval, unless the user has approved the same reply.
 func (s *session) refuseResult(msg *message, q Question, blocking []findings.Finding) frame.Value {
-	approved, code := s.Operator.Approved(q)
+	approved, code := s.Operator.TakeApproval(q)
 	if approved {
 		return s.passWithConsent(msg, blocking)
 	}
@@ -77,7 +77,7 @@ func (s *session) deliverApproved(msg *message) bool {
 		return false
 	}
 	kept.discard()
-	if approved, _ := s.Operator.Approved(kept.question); !approved {
+	if approved, _ := s.Operator.TakeApproval(kept.question); !approved {
 		return false
 	}
 	msg.ex.call = nil // The ledger has the call that ran.

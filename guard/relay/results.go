@@ -41,7 +41,7 @@ func (s *session) filterResult(msg *message) {
 	if strings.HasPrefix(msg.Request, mcp.TaskPrefix) || msg.Request == mcp.TaskChanged {
 		var taskResult [1]frame.Value
 		if !body.Pick([]string{"result"}, taskResult[:]) {
-			msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.report.NewFinding(rule.FrameAmbiguous, keyInAnotherCase))
 		}
 		edits = append(edits, s.filterBody(msg, taskResult[0])...)
 	}
@@ -54,7 +54,7 @@ const keyInAnotherCase = "a key differs from the protocol's only in letter case"
 func (s *session) filterBody(msg *message, body frame.Value) (edits []frame.Edit) {
 	r, unambiguous := readResult(body, msg.Index)
 	if !unambiguous {
-		msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
+		msg.findings = append(msg.findings, s.report.NewFinding(rule.FrameAmbiguous, keyInAnotherCase))
 		return nil
 	}
 	s.inputs.CountAll(&msg.findings, msg.Subject, body, r.inputRequests)
@@ -90,7 +90,7 @@ func (s *session) filterDefinitions(
 		if key == list.Key && msg.Request == list.Method && member.Kind() == frame.Array {
 			if catalog.IsTooLong(member) {
 				msg.findings = append(msg.findings,
-					s.report.Find(rule.FrameTooLarge, fmt.Sprintf("it lists more than %d %s", rule.MaxEntries, key)))
+					s.report.NewFinding(rule.FrameTooLarge, fmt.Sprintf("it lists more than %d %s", rule.MaxEntries, key)))
 				return nil, false
 			}
 			return s.checker().FilterPage(&list.Catalog, list.Entries, member, hasMore), true
@@ -99,7 +99,7 @@ func (s *session) filterDefinitions(
 	// Apart from those lists, only the instructions in a reply to a greeting are in their proper place.
 	if key != "instructions" || msg.Request != mcp.Initialize && msg.Request != mcp.Discover ||
 		member.Kind() != frame.String {
-		found := s.report.Find(rule.DefinitionMisplaced, "")
+		found := s.report.NewFinding(rule.DefinitionMisplaced, "")
 		found.Path = key
 		s.report.Log(msg.Subject, found)
 		return nil, false

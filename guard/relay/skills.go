@@ -28,7 +28,7 @@ func (s *session) checkSkills(msg *message) {
 	var members [2]frame.Value
 	switch {
 	case !msg.Result.Pick([]string{key, "nextCursor"}, members[:]):
-		msg.findings = append(msg.findings, s.report.Find(rule.FrameAmbiguous, keyInAnotherCase))
+		msg.findings = append(msg.findings, s.report.NewFinding(rule.FrameAmbiguous, keyInAnotherCase))
 	case members[0] == nil:
 	case msg.Request == mcp.ListSkills && members[0].Kind() == frame.Array:
 		s.filterSkills(msg, members[0], hasMorePages(members[1], msg.ex))
@@ -53,7 +53,7 @@ func (s *session) checkSkillPart(msg *message, key string, kind pins.Kind, defin
 // filterSkills removes the withheld skills from one page of skills/list.
 func (s *session) filterSkills(msg *message, list frame.Value, hasMore bool) {
 	if catalog.IsTooLong(list) {
-		msg.findings = append(msg.findings, s.report.Find(rule.FrameTooLarge, "it lists too many skills"))
+		msg.findings = append(msg.findings, s.report.NewFinding(rule.FrameTooLarge, "it lists too many skills"))
 		return
 	}
 	var skills [][]byte
@@ -79,7 +79,7 @@ func (s *session) filterSkills(msg *message, list frame.Value, hasMore bool) {
 // whole reply.
 func (s *session) skillFindings(kind pins.Kind, definition frame.Value, status pins.Status) []findings.Finding {
 	if definition == nil {
-		return []findings.Finding{s.report.Find(rule.FrameAmbiguous, keyInAnotherCase)}
+		return []findings.Finding{s.report.NewFinding(rule.FrameAmbiguous, keyInAnotherCase)}
 	}
 	matched, _ := s.checker().CheckDefinition(kind, definition, status)
 	return slices.DeleteFunc(matched, func(f findings.Finding) bool { return f.Action == guarding.Redact })

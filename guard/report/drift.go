@@ -12,8 +12,8 @@ const (
 	maxDrifts      = 20
 )
 
-// Drift measures how far the user's later prompts in a session are from the first. It is unrelated to drift in a plan.
-type Drift struct {
+// PromptDrift measures how far the user's later prompts in a session are from the first.
+type PromptDrift struct {
 	Client string    `json:"client"`
 	Start  time.Time `json:"start"`
 	Last   time.Time `json:"last"`
@@ -26,13 +26,13 @@ type Drift struct {
 }
 
 // drifts returns the drift of the latest sessions that had more than one prompt.
-func drifts(scope Scope) []Drift {
-	list := []Drift{}
+func drifts(scope Scope) []PromptDrift {
+	list := []PromptDrift{}
 	for _, session := range scope.Anchors {
 		if len(session.Later) == 0 || scope.Root != "" && session.Origin != scope.Root || session.Last.Before(scope.Since) {
 			continue
 		}
-		drift := Drift{Client: session.Client, Start: session.Start, Last: session.Last, AdviceOnly: true}
+		drift := PromptDrift{Client: session.Client, Start: session.Start, Last: session.Last, AdviceOnly: true}
 		for _, percent := range session.Later {
 			drift.Similarity = append(drift.Similarity, float64(percent)/100)
 			if percent < driftThreshold {
@@ -42,6 +42,6 @@ func drifts(scope Scope) []Drift {
 		list = append(list, drift)
 	}
 	list = list[max(0, len(list)-maxDrifts):]
-	slices.SortStableFunc(list, func(a, b Drift) int { return a.Start.Compare(b.Start) })
+	slices.SortStableFunc(list, func(a, b PromptDrift) int { return a.Start.Compare(b.Start) })
 	return list
 }

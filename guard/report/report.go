@@ -54,7 +54,7 @@ type Report struct {
 	// EarlierWork counts the older groups of edits that Work omits.
 	EarlierWork int `json:"earlier_work"`
 	// Drift says how far the later prompts of each recent session are from its first.
-	Drift []Drift `json:"drift"`
+	Drift []PromptDrift `json:"drift"`
 }
 
 // Make builds a report from the ledger's rows and the guard's events.

@@ -16,8 +16,8 @@ import (
 
 // Plan holds what the applied record says about when a server runs.
 type Plan struct {
-	// Launch identifies the server's code, settings, grants and secrets. When it changes, the server is restarted.
-	Launch string
+	// LaunchID identifies the server's code, settings, grants and secrets. When it changes, the server is restarted.
+	LaunchID string
 	// StopAfter is how long the server may be idle. Zero means no limit.
 	StopAfter time.Duration
 	// Answers holds the saved answers. It is nil if the server always starts as soon as the client connects.
@@ -69,7 +69,7 @@ const (
 	maxBackOff   = 8 * time.Second
 	// stableTime is how long a server must have run for its next crash to count as a first one.
 	stableTime = time.Minute
-	// learningTime is how long an apply is given to save the answers of a new [Plan.Launch].
+	// learningTime is how long an apply is given to save the answers of a new [Plan.LaunchID].
 	learningTime = 20 * time.Second
 )
 
@@ -88,7 +88,7 @@ type Supervisor struct {
 	unreported string
 	// crashes counts the crashes in a row, which delay the next start.
 	crashes int
-	// announcedLaunch is the [Plan.Launch] whose lists the client is assumed to have.
+	// announcedLaunch is the [Plan.LaunchID] whose lists the client is assumed to have.
 	announcedLaunch string
 	// announceBy is the latest time to tell the client about that launch. It is zero once the client has been told.
 	announceBy time.Time
@@ -99,7 +99,7 @@ type Supervisor struct {
 
 // run holds what is known about one run of the server.
 type run struct {
-	// launch is the [Plan.Launch] that the run was started with.
+	// launch is the [Plan.LaunchID] that the run was started with.
 	launch string
 	// startedAt is zero until the server's process has been launched.
 	startedAt time.Time
@@ -126,7 +126,7 @@ type Failure struct {
 
 // New returns a supervisor whose server is stopped.
 func New(session Session, plan Plan) *Supervisor {
-	return &Supervisor{session: session, plan: plan, announcedLaunch: plan.Launch, history: newHistory()}
+	return &Supervisor{session: session, plan: plan, announcedLaunch: plan.LaunchID, history: newHistory()}
 }
 
 // IsRunning reports whether the server is ready for the client's messages.
@@ -151,7 +151,7 @@ func (s *Supervisor) Start() {
 	if s.crashes > 1 {
 		delay = min(firstBackOff<<min(s.crashes-2, 10), maxBackOff)
 	}
-	s.state, s.run = starting, &run{launch: s.plan.Launch, unfinished: map[string]time.Time{}}
+	s.state, s.run = starting, &run{launch: s.plan.LaunchID, unfinished: map[string]time.Time{}}
 	s.session.StartServer(delay)
 }
 
@@ -230,23 +230,23 @@ func (s *Supervisor) Follow(plan Plan, listsChanged bool) {
 	switch {
 	case s.state == stopped:
 		s.adoptLaunch()
-	case plan.Refusal != "", s.state == starting && s.run.launch != plan.Launch:
+	case plan.Refusal != "", s.state == starting && s.run.launch != plan.LaunchID:
 		s.stop()
 	default:
 		s.stopIfDue()
 	}
 }
 
-// adoptLaunch is called while the server is stopped. If [Plan.Launch] has changed, it arranges to tell the client that
-// the lists have changed.
+// adoptLaunch is called while the server is stopped. If [Plan.LaunchID] has changed, it arranges to tell the client
+// that the lists have changed.
 func (s *Supervisor) adoptLaunch() {
-	if s.announcedLaunch != s.plan.Launch {
+	if s.announcedLaunch != s.plan.LaunchID {
 		s.announceBy = time.Now()
 		// Give the apply time to save the new answers, unless the server has only been switched on, which brings none.
 		if s.announcedLaunch != "" {
 			s.announceBy = s.announceBy.Add(learningTime)
 		}
-		s.announcedLaunch, s.crashes, s.unreported = s.plan.Launch, 0, ""
+		s.announcedLaunch, s.crashes, s.unreported = s.plan.LaunchID, 0, ""
 		s.session.ForgetLists()
 		s.announceLaunchIfDue()
 	}
@@ -287,7 +287,7 @@ func (s *Supervisor) stopIfDue() {
 	}
 	isIdle := s.plan.StopAfter > 0 && time.Since(s.run.startedAt) > s.plan.StopAfter &&
 		time.Since(s.run.lastWork) > s.plan.StopAfter && !s.history.watchesResources()
-	if (isIdle || s.run.launch != s.plan.Launch) && !s.session.ClientIsWaiting() && !s.run.hasUnfinishedWork() {
+	if (isIdle || s.run.launch != s.plan.LaunchID) && !s.session.ClientIsWaiting() && !s.run.hasUnfinishedWork() {
 		s.stop()
 	}
 }

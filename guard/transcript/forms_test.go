@@ -13,7 +13,7 @@ import (
 
 func verdictsOn(t *testing.T, file string) (all []Verdict) {
 	t.Helper()
-	for verdict, err := range Judge(iotest.OneByteReader(strings.NewReader(file))) {
+	for verdict, err := range Check(iotest.OneByteReader(strings.NewReader(file))) {
 		if err != nil {
 			t.Fatal(err)
 		}

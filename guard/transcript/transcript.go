@@ -42,9 +42,9 @@ type Finding struct {
 	Excerpt  string           `json:"excerpt,omitempty"`
 }
 
-// Judge yields a verdict for each line that is not blank, as soon as it has been read. If the input is a single
+// Check yields a verdict for each line that is not blank, as soon as it has been read. If the input is a single
 // message, it may span several lines.
-func Judge(in io.Reader) iter.Seq2[Verdict, error] {
+func Check(in io.Reader) iter.Seq2[Verdict, error] {
 	return func(yield func(Verdict, error) bool) {
 		inspector := inspect.New(inspect.Options{})
 		lines := frame.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))

@@ -15,10 +15,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// draft is a client entry translated into a server definition. Its secrets have no names yet, so the definition
+// draft is a client entry translated into a server's settings. Its secrets have no names yet, so the draft
 // refers to each of them by its index in the secrets field.
 type draft struct {
-	definition
+	serverSettings
 	// entry is nil for a server that appears only in getmcpm's files.
 	entry *inventory.Entry
 	// name is the entry's name, label identifies the entry in messages, and from is the path of its file.

@@ -56,7 +56,7 @@ var serverNamesByPrefix = map[string][]string{
 // passModulePaths passes NODE_PATH or PYTHONPATH on to a pinned package that used to inherit the variable from its
 // client. It adds a note for any other variable that loads code, since the package no longer gets that variable.
 func (t *translator) passModulePaths() {
-	known, found := profileOf(t.definition)
+	known, found := profileOf(t.serverSettings)
 	if found && !known.RunsOtherCode || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
 		return
 	}

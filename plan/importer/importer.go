@@ -59,7 +59,7 @@ type Summary struct {
 	Servers []AddedServer `json:"servers"`
 	// Skills is filled in by the caller, from package installed.
 	Skills []installed.Added `json:"skills,omitempty"`
-	// Conflicts describes entries that have the same name but different definitions.
+	// Conflicts describes entries that have the same name but different settings.
 	Conflicts []string `json:"conflicts"`
 	// Skipped describes the entries that are not imported. Notes describes any difference in how the imported servers
 	// run.

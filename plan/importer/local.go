@@ -126,7 +126,7 @@ func isAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\`) || len(path) > 2 && path[1] == ':'
 }
 
-// translateArguments appends the arguments to the definition. It keeps the option in "--key=VALUE" as it is, and
+// translateArguments appends the arguments to the draft. It keeps the option in "--key=VALUE" as it is, and
 // translates only the value.
 func (t *translator) translateArguments(args []string) {
 	t.inArguments = true

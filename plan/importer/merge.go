@@ -19,9 +19,9 @@ import (
 )
 
 // server is a new server block. A draft is the block that one imported server would get by itself, with numbers for its
-// secrets. Equal drafts share one block, which has the first draft's definition with names for its secrets.
+// secrets. Equal drafts share one block, which has the first draft's settings with names for its secrets.
 type server struct {
-	definition
+	serverSettings
 	firstDraft *draft
 	name       string
 	// clients lists the IDs of the clients that get the server, and from the files that its entries came from.
@@ -65,7 +65,7 @@ func (im *importer) merge(ctx context.Context, d *draft) error {
 
 // differences lists the parts in which a draft differs from a new server, including the values of their secrets.
 func (im *importer) differences(d *draft, other *server) []string {
-	differing, pairs := compare(d, other.definition)
+	differing, pairs := compare(d, other.serverSettings)
 	for _, pair := range pairs {
 		if existing := im.secrets[pair.name]; existing.value != pair.value || existing.env != pair.env {
 			differing = append(differing, pair.part)
@@ -92,7 +92,7 @@ func (im *importer) addServer(ctx context.Context, d *draft, conflict string) er
 			return err
 		}
 	}
-	added.definition = d.withSecrets(func(number string) string { return names[number] })
+	added.serverSettings = d.withSecrets(func(number string) string { return names[number] })
 	im.servers, im.serversByEntryName[d.name] = append(im.servers, added), append(im.serversByEntryName[d.name], added)
 	im.usedNames[added.name] = true
 	im.joinServer(added, d)
@@ -148,7 +148,7 @@ func (im *importer) matchInStack(ctx context.Context, d *draft) (handled bool, e
 func (im *importer) differencesInStack(
 	ctx context.Context, d *draft, declared stack.Server, values map[string]string,
 ) ([]string, error) {
-	differing, pairs := compare(d, definitionOf(declared))
+	differing, pairs := compare(d, settingsOf(declared))
 	for _, pair := range pairs {
 		fits, err := im.matchesDeclaredSecret(ctx, pair, declared.Name, values)
 		if err != nil {
@@ -170,16 +170,16 @@ func overlaps(a, b []string) bool {
 	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
 }
 
-// secretPair links a draft's secret to the name of the secret that another definition has in the same argument,
+// secretPair links a draft's secret to the name of the secret that another server has in the same argument,
 // variable or header.
 type secretPair struct {
 	secret
 	part, name string
 }
 
-// compare lists the parts in which two definitions differ, ignoring their secrets. It also returns the secrets that
-// are at the same position in both, as pairs for the caller to compare.
-func compare(d *draft, other definition) (differing []string, pairs []secretPair) {
+// compare lists the parts in which two servers' settings differ, ignoring their secrets. It also returns the secrets
+// that are at the same position in both, as pairs for the caller to compare.
+func compare(d *draft, other serverSettings) (differing []string, pairs []secretPair) {
 	ours, theirs := d.parts(), other.parts()
 	blank := func(string) string { return "" }
 	for _, part := range sorted.Keys(ours, theirs) {
@@ -234,7 +234,7 @@ func (im *importer) addBlocks() {
 			block.Set("clients", edit.References("client", s.clients))
 		}
 		block = s.withEnvironment(block)
-		known, _ := profileOf(s.definition)
+		known, _ := profileOf(s.serverSettings)
 		block.SetFlow(known.Flow())
 		im.proposal.Blocks = append(im.proposal.Blocks, block)
 		launch := s.firstDraft.launch

@@ -75,7 +75,7 @@ func (im *importer) checkProtections(d *draft) {
 			`add it with "mcpm add" and run "mcpm login"`)
 	}
 	// A URL needs no sandbox, and a server whose needs are known will work in one.
-	if needs, found := im.needsOf(d.definition); found && len(needs.Doubts) == 0 || d.URL != "" {
+	if needs, found := im.needsOf(d.serverSettings); found && len(needs.Doubts) == 0 || d.URL != "" {
 		return
 	}
 	const remedy = `where it may not work; add it with "mcpm add", and grant what it needs`

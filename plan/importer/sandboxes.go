@@ -19,7 +19,7 @@ import (
 // profileOf returns the profile of the package that an imported server runs. It returns none for an image, which
 // already runs in a container, or for a server that sets Bin, since the profile describes only the package's default
 // program.
-func profileOf(d definition) (known profile.Profile, found bool) {
+func profileOf(d serverSettings) (known profile.Profile, found bool) {
 	if d.Bin != "" || strings.HasPrefix(d.Source, "oci:") {
 		return profile.Profile{}, false
 	}
@@ -29,7 +29,7 @@ func profileOf(d definition) (known profile.Profile, found bool) {
 // passKnownVariables passes on the variables that a server is known to read, and that it inherited from its client.
 // A confined server would lose all of them, and an unconfined server the credentials among them.
 func (t *translator) passKnownVariables() {
-	known, found := profileOf(t.definition)
+	known, found := profileOf(t.serverSettings)
 	if !found || !t.client.PassesEnvironment() {
 		return
 	}
@@ -44,7 +44,7 @@ func (t *translator) passKnownVariables() {
 }
 
 // needsOf returns what a server needs in a sandbox. found is false if the server has no profile.
-func (im *importer) needsOf(d definition) (needs profile.Needs, found bool) {
+func (im *importer) needsOf(d serverSettings) (needs profile.Needs, found bool) {
 	known, found := profileOf(d)
 	if !found {
 		return profile.Needs{}, false
@@ -59,7 +59,7 @@ func (im *importer) needsOf(d definition) (needs profile.Needs, found bool) {
 
 // launchOf describes how the server is started, for its profile to judge. readsDotenv is true if the server takes some
 // of its variables from the project's .env file.
-func (im *importer) launchOf(d definition, known profile.Profile) (launch profile.Launch, readsDotenv bool) {
+func (im *importer) launchOf(d serverSettings, known profile.Profile) (launch profile.Launch, readsDotenv bool) {
 	variables, credentials := known.Variables(), im.credentialVariables()
 	// A credential may be in pass_env only because its name resembles the server's.
 	inherited := slices.DeleteFunc(slices.Clone(d.PassEnv), func(name string) bool {
@@ -86,9 +86,9 @@ func (im *importer) brokeringOf(name string) (brokering stack.Brokering) {
 		imported.value != "" && broker.CheckValue(imported.value) != nil {
 		return brokering
 	}
-	if needs, found := im.needsOf(users[0].definition); found && len(needs.Doubts) == 0 {
-		known, _ := profileOf(users[0].definition)
-		launch, _ := im.launchOf(users[0].definition, known)
+	if needs, found := im.needsOf(users[0].serverSettings); found && len(needs.Doubts) == 0 {
+		known, _ := profileOf(users[0].serverSettings)
+		launch, _ := im.launchOf(users[0].serverSettings, known)
 		brokering = known.Brokered(launch, profile.SiteOf(im.ws))[name]
 	}
 	if brokering.IsBrokered() {
@@ -109,14 +109,14 @@ func (im *importer) inDotenv(names []string) []string {
 }
 
 // target returns the stack that the new confine blocks go into.
-func (im *importer) target() profile.Target {
-	return profile.Target{Stack: im.Stack, Outline: im.outline}
+func (im *importer) target() profile.Destination {
+	return profile.Destination{Stack: im.Stack, Outline: im.outline}
 }
 
 // proposeConfine proposes a sandbox only if it takes nothing away from the server.
 func (im *importer) proposeConfine(s *server) {
 	address := addr.Server(s.name).String()
-	switch needs, found := im.needsOf(s.definition); {
+	switch needs, found := im.needsOf(s.serverSettings); {
 	case !found && s.URL == "" && !s.firstDraft.isImage():
 		im.note("sandboxes",
 			`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)

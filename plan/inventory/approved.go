@@ -56,8 +56,8 @@ type Standing string
 
 // The possible standings.
 const (
-	// Unjudged applies to every entry when there is no approved list.
-	Unjudged Standing = "unjudged"
+	// NoList applies to every entry when there is no approved list.
+	NoList Standing = "unjudged"
 	// Managed is an entry exactly as mcpm writes it for this stack.
 	Managed Standing = "managed"
 	// OtherStack is an entry in the user's files that another checkout has applied.
@@ -116,7 +116,7 @@ func (s DeclaredServer) UnpinnedWarning() finding.Finding {
 	}
 }
 
-// Standing classifies an entry. For a nil list it returns [Unjudged].
+// Standing classifies an entry. For a nil list it returns [NoList].
 func (a *Approved) Standing(e Entry) Standing {
 	standing, _ := a.classify(e)
 	return standing
@@ -125,7 +125,7 @@ func (a *Approved) Standing(e Entry) Standing {
 // classify returns the entry's standing, and the declared server with the entry's name if there is one.
 func (a *Approved) classify(e Entry) (Standing, DeclaredServer) {
 	if a == nil {
-		return Unjudged, DeclaredServer{}
+		return NoList, DeclaredServer{}
 	}
 	expected, declared := a.declaredServerFor(e)
 	switch {
@@ -194,7 +194,7 @@ func (s DeclaredServer) isStartedBy(e Entry) bool {
 // program of its own called npx or mcpm, or set a variable that loads code.
 func (s DeclaredServer) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
 	for name := range launch.Env {
-		if registry.LoadsCode(name) && s.Env[name] == "" {
+		if registry.IsCodeLoadingName(name) && s.Env[name] == "" {
 			return true
 		}
 	}

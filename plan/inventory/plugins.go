@@ -102,7 +102,7 @@ func (c Checker) judgePlugin(plugin string, policies []stack.Policy) (Standing, 
 	objecting := slices.DeleteFunc(slices.Clone(policies), approves)
 	switch {
 	case c.Approved == nil:
-		return Unjudged, objecting
+		return NoList, objecting
 	case len(objecting) == 0 && (len(policies) > 0 || isIn(c.Approved.Names)):
 		return Allowed, nil
 	}

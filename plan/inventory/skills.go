@@ -103,7 +103,7 @@ func (f *skillFinder) search(folder SkillFolder, depth int) {
 	isSkill := err == nil && depth > 0 && disk.Exists(filepath.Join(resolved, skills.MainFile))
 	if leavesRepository || isSkill {
 		f.found = append(f.found, Skill{
-			Name: filepath.Base(folder.Path), SkillFolder: folder, Standing: Unjudged, Resolved: resolved,
+			Name: filepath.Base(folder.Path), SkillFolder: folder, Standing: NoList, Resolved: resolved,
 		})
 		return
 	}

@@ -73,7 +73,7 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, Fai
 		}
 		resolve := resolutions[key]
 		group.Go(func() error {
-			results[i], failures[i] = finish(addr.Server(server.Name), r.Current.candidates[server.Name], resolve)
+			results[i], failures[i] = resolveAndInherit(addr.Server(server.Name), r.Current.candidates[server.Name], resolve)
 			return nil
 		})
 	}
@@ -120,9 +120,11 @@ func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.R
 	return r.Sources.Resolve(ctx, request)
 }
 
-// finish waits for a new pin, carries over provenance from the pins that it replaces, and turns a failed integrity
-// check into a refusal.
-func finish(address addr.Address, replaced []candidate, resolve func() (lock.Pinned, error)) (lock.Pinned, error) {
+// resolveAndInherit waits for a new pin, carries over provenance from the pins that it replaces, and turns a failed
+// integrity check into a refusal.
+func resolveAndInherit(
+	address addr.Address, replaced []candidate, resolve func() (lock.Pinned, error),
+) (lock.Pinned, error) {
 	pinned, err := resolve()
 	for _, old := range replaced {
 		pinned = supply.Inherit(pinned, old.Pinned)

@@ -69,7 +69,7 @@ func (r Resolver) fittingSkills(skill stack.Skill) []candidate {
 func (r Resolver) resolveSkill(ctx context.Context, skill stack.Skill) (lock.Pinned, error) {
 	address := addr.Skill(skill.Name)
 	if skill.Package == nil {
-		return finish(address, nil, func() (lock.Pinned, error) { return r.pinFolder(skill) })
+		return resolveAndInherit(address, nil, func() (lock.Pinned, error) { return r.pinFolder(skill) })
 	}
 	resolve := func() (lock.Pinned, error) {
 		return r.Sources.ResolveSkill(ctx, skill, r.Cutoff(address, r.Sources.Now))
@@ -90,7 +90,7 @@ func (r Resolver) resolveSkill(ctx context.Context, skill stack.Skill) (lock.Pin
 	}
 	_, done := r.Track("resolving " + skill.Source())
 	defer done()
-	return finish(address, r.Current.skills[skill.Name], resolve)
+	return resolveAndInherit(address, r.Current.skills[skill.Name], resolve)
 }
 
 // intactSkill returns a pin with its files, if the lock has them. A repair also tries both sides of a merge conflict,

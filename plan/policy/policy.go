@@ -184,9 +184,9 @@ func listFirstFew(items []string) string {
 	return strings.Join(items, ", ")
 }
 
-// quotePublisher returns someone else's text, such as a publisher's notice, shortened, quoted and in parentheses. Text
+// quoteUntrusted returns someone else's text, such as a publisher's notice, shortened, quoted and in parentheses. Text
 // that looks like a prompt injection is left out, because an agent may read the finding.
-func quotePublisher(text string) string {
+func quoteUntrusted(text string) string {
 	const limit = 200
 	if why := inspect.Injection(text); why != "" {
 		return " (left out: text that " + why + ")"

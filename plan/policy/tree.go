@@ -70,7 +70,7 @@ func (c *checker) checkPackageStatus() {
 	withdrawn := map[finding.Rule][]string{}
 	for _, withdrawal := range slices.Concat(evidence.Entry.Value.Withdrawn, evidence.PackageStatus.Value.Withdrawn) {
 		rule := finding.Rule(withdrawal.Kind)
-		withdrawn[rule] = append(withdrawn[rule], withdrawal.Package+quotePublisher(withdrawal.Notice))
+		withdrawn[rule] = append(withdrawn[rule], withdrawal.Package+quoteUntrusted(withdrawal.Notice))
 	}
 	for _, rule := range []finding.Rule{finding.Deprecated, finding.Yanked, finding.Deleted} {
 		if len(withdrawn[rule]) > 0 {
@@ -113,7 +113,7 @@ func (c *checker) checkDigests() {
 func (c *checker) checkAdvisories() {
 	for _, advisory := range c.Evidence.Advisories.Value {
 		summary := fmt.Sprintf("%s %s: %s%s", advisory.Package, advisory.Version, advisory.ID,
-			quotePublisher(advisory.Summary))
+			quoteUntrusted(advisory.Summary))
 		if advisory.Malware {
 			c.report(finding.Error, finding.Malware, "brings in known malware, "+summary,
 				pinAnotherVersion+

@@ -54,7 +54,7 @@ func (r Rules) applyWaivers(
 		}
 		notice := finding.Finding{
 			Address: addr.Stack(r.Stack),
-			Message: fmt.Sprintf("the waiver %q%s ", waiver.Rule, quotePublisher(waiver.Reason)),
+			Message: fmt.Sprintf("the waiver %q%s ", waiver.Rule, quoteUntrusted(waiver.Reason)),
 		}
 		if covered := waiver.Addresses(); len(covered) == 1 {
 			notice.Address = covered[0]

@@ -53,14 +53,14 @@ func (g Grants) coveredBy(block stack.Confine) bool {
 		!slices.ContainsFunc(g.Sockets, func(socket stack.Text) bool { return !slices.Contains(block.Sockets, socket) })
 }
 
-// Target is the stack that a server is added to. It is unrelated to --target.
-type Target struct {
+// Destination is the stack that a server is added to.
+type Destination struct {
 	*stack.Stack
 	Outline edit.Outline
 }
 
 // CatchAll returns the stack's confine block for the servers that no block lists, if it has one.
-func (t Target) CatchAll() (block stack.Confine, found bool) {
+func (t Destination) CatchAll() (block stack.Confine, found bool) {
 	for _, block := range t.Confines {
 		if t.Outline.Has("confine", block.Name) && !t.Outline.Sets("confine", block.Name, "servers") {
 			return block, true
@@ -71,7 +71,7 @@ func (t Target) CatchAll() (block stack.Confine, found bool) {
 
 // ConfineBlock returns the block that gives a server its grants. No block is needed if the catch-all block has them.
 // Otherwise the new block takes the server out of the catch-all block, and so keeps that block's restrictions.
-func (t Target) ConfineBlock(server string, grants Grants) (block edit.Block, needed bool) {
+func (t Destination) ConfineBlock(server string, grants Grants) (block edit.Block, needed bool) {
 	catchAll, hasCatchAll := t.CatchAll()
 	if hasCatchAll && grants.coveredBy(catchAll) {
 		return edit.Block{}, false

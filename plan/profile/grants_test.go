@@ -35,7 +35,7 @@ func TestConfineBlock(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got string
-		if block, needed := (Target{evaluated, edit.OutlineOf(file)}).ConfineBlock("a", grants); needed {
+		if block, needed := (Destination{evaluated, edit.OutlineOf(file)}).ConfineBlock("a", grants); needed {
 			got = strings.Join(strings.Fields(block.String()), " ")
 		}
 		if got != want {

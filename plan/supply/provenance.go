@@ -21,7 +21,7 @@ func (s *Sources) AddProvenance(
 		return lock.Pinned{}, err
 	}
 	var result provenance.Result
-	bundles, err := kind.Bundles(ctx, pinned.Pin, pinned.Files)
+	bundles, err := kind.SigstoreBundles(ctx, pinned.Pin, pinned.Files)
 	if err == nil {
 		result, err = s.verify(ctx, kind, pinned, bundles, prefer)
 	}
@@ -40,7 +40,7 @@ func (s *Sources) AddProvenance(
 	if result.Provenance.State != lock.Verified {
 		return pinned, nil
 	}
-	packed, err := provenance.Pack(result.Bundles)
+	packed, err := provenance.EncodeBundles(result.Bundles)
 	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
 }
 

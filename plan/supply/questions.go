@@ -166,11 +166,14 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 	}
 	var bundles [][]byte
 	if claimed.State == lock.Verified {
-		bundles, err = provenance.Unpack(g.pinned.Files[provenance.FileName])
+		bundles, err = provenance.DecodeBundles(g.pinned.Files[provenance.FileName])
 		if err != nil {
 			return trust.Proof{Problem: firstLine(err)}, nil
 		}
-	} else if bundles, err = origin.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
+	} else {
+		bundles, err = origin.SigstoreBundles(ctx, g.pinned.Pin, g.pinned.Files)
+	}
+	if errors.Is(err, source.ErrUnavailable) {
 		// A mirror serves no provenance, so the earlier answer is kept. A registry outage looks the same here, but
 		// askPackageStatus reports the outage.
 		return trust.Proof{Live: g.evidence.Proof.Value.Live, Problem: g.evidence.Proof.Value.Problem}, nil

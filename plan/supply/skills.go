@@ -59,7 +59,9 @@ func (s *Sources) skillSource(kind string) (skillSource, error) {
 		return skillSource{
 			fits: packages.Fits, choose: packages.ChooseSkill, read: undated(packages.ReadSkill),
 			status: packages.SkillStatus, packages: packages,
-			bundles: func(ctx context.Context, pin lock.Pin) ([][]byte, error) { return packages.Bundles(ctx, pin, nil) },
+			bundles: func(ctx context.Context, pin lock.Pin) ([][]byte, error) {
+				return packages.SigstoreBundles(ctx, pin, nil)
+			},
 		}, nil
 	case "oci":
 		return skillSource{
@@ -169,7 +171,7 @@ func (k skillSource) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject,
 	return []source.Subject{{Algorithm: "sha256", Digest: digest, IsImage: true}}, err
 }
 
-func (k skillSource) Bundles(ctx context.Context, pin lock.Pin, _ lock.Files) ([][]byte, error) {
+func (k skillSource) SigstoreBundles(ctx context.Context, pin lock.Pin, _ lock.Files) ([][]byte, error) {
 	if k.bundles == nil {
 		return nil, nil
 	}

@@ -119,5 +119,7 @@ func (*Source) Private(_ context.Context, packages []source.Package) ([]source.P
 // Subjects returns nothing, because a bundle has no provenance.
 func (*Source) Subjects(lock.Pin, lock.Files) ([]source.Subject, error) { return nil, nil }
 
-// Bundles returns nothing. It is about Sigstore bundles, which hold signatures, and an MCP bundle has none.
-func (*Source) Bundles(context.Context, lock.Pin, lock.Files) ([][]byte, error) { return nil, nil }
+// SigstoreBundles returns nothing, because an .mcpb file has no provenance.
+func (*Source) SigstoreBundles(context.Context, lock.Pin, lock.Files) ([][]byte, error) {
+	return nil, nil
+}

@@ -39,9 +39,9 @@ func (s *Source) Subjects(pin lock.Pin, _ lock.Files) ([]source.Subject, error) 
 	return []source.Subject{{Names: []string{packageURL}, Algorithm: "sha512", Digest: digest}}, nil
 }
 
-// Bundles fetches the provenance of the server's own package, as Sigstore bundles. It omits the registry's publish
-// attestation, which says nothing about who built the release.
-func (s *Source) Bundles(ctx context.Context, pin lock.Pin, _ lock.Files) ([][]byte, error) {
+// SigstoreBundles fetches the provenance of the server's own package, as Sigstore bundles. It omits the registry's
+// publish attestation, which says nothing about who built the release.
+func (s *Source) SigstoreBundles(ctx context.Context, pin lock.Pin, _ lock.Files) ([][]byte, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
 		return nil, err

@@ -108,18 +108,18 @@ func TestBundles(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(subjects, []source.Subject{subject}) {
 		t.Errorf("Subjects = %v, %v; want %v", subjects, err, subject)
 	}
-	if got, err := s.Bundles(t.Context(), signed.pin, signed.files); err != nil || len(got) != 1 ||
+	if got, err := s.SigstoreBundles(t.Context(), signed.pin, signed.files); err != nil || len(got) != 1 ||
 		string(got[0]) != bundle {
 		t.Errorf("signed: got %s, %v; want the attested bundle", got, err)
 	}
-	if got, err := s.Bundles(t.Context(), plain.pin, plain.files); err != nil || got != nil {
+	if got, err := s.SigstoreBundles(t.Context(), plain.pin, plain.files); err != nil || got != nil {
 		t.Errorf("unsigned: got %s, %v; want no bundle", got, err)
 	}
 
 	fx.registry.SetMirror(true)
-	_, err = s.Bundles(t.Context(), signed.pin, signed.files)
+	_, err = s.SigstoreBundles(t.Context(), signed.pin, signed.files)
 	wantUnavailable(t, err, "announced")
-	_, err = fx.source().Bundles(t.Context(), signed.pin, signed.files)
+	_, err = fx.source().SigstoreBundles(t.Context(), signed.pin, signed.files)
 	wantUnavailable(t, err, "serves no provenance")
 }
 

@@ -58,7 +58,7 @@ func (s *Source) push(ctx context.Context, repositoryName, tag string, a artifac
 	}
 	options := []remote.Option{
 		remote.WithContext(ctx), remote.WithAuth(credential),
-		remote.WithTransport(newGuardedTransport(network.Transport(), repository.Registry)),
+		remote.WithTransport(newRestrictedTransport(network.Transport(), repository.Registry)),
 	}
 	for _, blob := range []v1.Layer{a.config, a.layer} {
 		if err := remote.WriteLayer(repository, blob, options...); err != nil {

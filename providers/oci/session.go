@@ -68,7 +68,7 @@ func (s *Source) open(ctx context.Context, repositoryName string) (*session, err
 	defer cancel()
 	opened := &session{name: repositoryName, repository: repository}
 	opened.transport, err = transport.NewWithContext(ctx, repository.Registry, credential,
-		newGuardedTransport(network.Transport(), repository.Registry), []string{repository.Scope(transport.PullScope)})
+		newRestrictedTransport(network.Transport(), repository.Registry), []string{repository.Scope(transport.PullScope)})
 	if err != nil {
 		return nil, opened.unavailableError(err)
 	}

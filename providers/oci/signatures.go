@@ -29,9 +29,10 @@ const (
 // notationLayers are the types of the signatures that the Notary Project's tools attach.
 var notationLayers = []string{"application/jose+json", "application/cose"}
 
-// Bundles returns the signatures, such as Sigstore bundles, that are attached to the locked digest. A missing or
-// unreadable attachment is an ordinary error, not [source.ErrUnavailable], so that a publisher cannot fake an outage.
-func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
+// SigstoreBundles returns the signatures, such as Sigstore bundles, that are attached to the locked digest. A missing
+// or unreadable attachment is an ordinary error, not [source.ErrUnavailable], so that a publisher cannot fake an
+// outage.
+func (s *Source) SigstoreBundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return nil, err

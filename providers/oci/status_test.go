@@ -61,7 +61,7 @@ func checkBundles(t *testing.T, fx *fixture) {
 	digest := fx.Push(repo, "signed", serverImage("signed"))
 	pin, files := fx.resolve("signed")
 	bundles := func() (texts []string, err error) {
-		found, err := fx.source.Bundles(t.Context(), pin, files)
+		found, err := fx.source.SigstoreBundles(t.Context(), pin, files)
 		for _, bundle := range found {
 			texts = append(texts, string(bundle))
 		}
@@ -103,7 +103,7 @@ func TestOutageIsReportedAsUnavailable(t *testing.T) {
 	check := func(target error) {
 		_, err := fx.source.PackageStatuses(t.Context(), pin, files)
 		wantWrapped(t, err, target)
-		_, err = fx.source.Bundles(t.Context(), pin, files)
+		_, err = fx.source.SigstoreBundles(t.Context(), pin, files)
 		wantWrapped(t, err, target)
 		wantWrapped(t, fx.tryResolve("1.0.0"), target)
 	}

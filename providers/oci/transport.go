@@ -22,19 +22,19 @@ func withLayerSize(ctx context.Context, size int64) context.Context {
 	return context.WithValue(ctx, layerSizeKey{}, size)
 }
 
-// guardedTransport limits the size of each response, and requires HTTPS except on loopback. The registry library
+// restrictedTransport limits the size of each response, and requires HTTPS except on loopback. The registry library
 // would otherwise try plain HTTP for every private address, and send the password unencrypted.
-type guardedTransport struct {
+type restrictedTransport struct {
 	next http.RoundTripper
 	// isLocal is true if the registry itself is on a loopback address.
 	isLocal bool
 }
 
-func newGuardedTransport(next http.RoundTripper, registry name.Registry) guardedTransport {
-	return guardedTransport{next: next, isLocal: isLoopback(&url.URL{Host: registry.RegistryStr()})}
+func newRestrictedTransport(next http.RoundTripper, registry name.Registry) restrictedTransport {
+	return restrictedTransport{next: next, isLocal: isLoopback(&url.URL{Host: registry.RegistryStr()})}
 }
 
-func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t restrictedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != "https" && (!t.isLocal || !isLoopback(request.URL)) {
 		return nil, errPlainHTTP
 	}

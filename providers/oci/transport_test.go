@@ -32,7 +32,7 @@ func TestPlainHTTPIsOnlyForThisMachine(t *testing.T) {
 			t.Fatal(err)
 		}
 		request := httptest.NewRequest(http.MethodGet, test.address, nil)
-		_, err = newGuardedTransport(fakeTransport{}, registry).RoundTrip(request) //nolint:bodyclose // Nothing answers.
+		_, err = newRestrictedTransport(fakeTransport{}, registry).RoundTrip(request) //nolint:bodyclose // Nothing answers.
 		if !errors.Is(err, test.want) {
 			t.Errorf("%s for %s: got %v, want %v", test.address, test.registry, err, test.want)
 		}

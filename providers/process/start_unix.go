@@ -4,11 +4,11 @@ package process
 
 import "os/exec"
 
-// Tree is a running program and its descendants. Only Windows keeps track of them.
-type Tree struct{}
+// Job is a running program and its descendants. Only Windows keeps track of them.
+type Job struct{}
 
 // Start is like [exec.Cmd.Start].
-func Start(command *exec.Cmd) (Tree, error) { return Tree{}, command.Start() }
+func Start(command *exec.Cmd) (Job, error) { return Job{}, command.Start() }
 
 // Release lets the processes keep running after mcpm exits. On Unix they do so anyway.
-func (Tree) Release() {}
+func (Job) Release() {}

@@ -10,13 +10,13 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Tree is a running program and its descendants. It is a job object, which Windows closes when this process ends.
-type Tree struct{ job windows.Handle }
+// Job is a running program and its descendants. It is a job object, which Windows closes when this process ends.
+type Job struct{ job windows.Handle }
 
 // The flag BREAKAWAY_OK is always set. A program that explicitly asks to start a child outside its job may do so,
 // since it would otherwise fail.
 const (
-	// These are the flags of a job object after and before [Tree.Release]. Until the release, closing the job kills its
+	// These are the flags of a job object after and before [Job.Release]. Until the release, closing the job kills its
 	// processes.
 	releasedLimits = windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
 	runningLimits  = releasedLimits | windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
@@ -26,19 +26,19 @@ const (
 // closes the thread's handle.
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
-// Start is like [exec.Cmd.Start]. The caller must call either [Tree.Release] or [Tree.Close], after any wait.
-func Start(command *exec.Cmd) (Tree, error) {
+// Start is like [exec.Cmd.Start]. The caller must call either [Job.Release] or [Job.Close], after any wait.
+func Start(command *exec.Cmd) (Job, error) {
 	if command.SysProcAttr == nil {
 		command.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	if err := runBatchFileInCmd(command); err != nil {
-		return Tree{}, err
+		return Job{}, err
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return Tree{}, fmt.Errorf("creating its Windows job object: %w", err)
+		return Job{}, fmt.Errorf("creating its Windows job object: %w", err)
 	}
-	tree := Tree{job}
+	tree := Job{job}
 	if command.Cancel != nil {
 		command.Cancel = tree.Kill
 	}
@@ -46,12 +46,12 @@ func Start(command *exec.Cmd) (Tree, error) {
 	command.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED
 	if err := command.Start(); err != nil {
 		tree.Close()
-		return Tree{}, err
+		return Job{}, err
 	}
 	if err := tree.addAndResume(command.Process.Pid); err != nil {
 		_, _ = command.Process.Kill(), command.Wait()
 		tree.Close()
-		return Tree{}, fmt.Errorf("adding it to its Windows job object: %w", err)
+		return Job{}, fmt.Errorf("adding it to its Windows job object: %w", err)
 	}
 	return tree, nil
 }
@@ -81,7 +81,7 @@ func runBatchFileInCmd(command *exec.Cmd) error {
 	return err
 }
 
-func (t Tree) addAndResume(pid int) error {
+func (t Job) addAndResume(pid int) error {
 	if err := t.setLimits(runningLimits); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (t Tree) addAndResume(pid int) error {
 	return nil
 }
 
-func (t Tree) setLimits(flags uint32) error {
+func (t Job) setLimits(flags uint32) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = flags
 	_, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
@@ -112,13 +112,13 @@ func (t Tree) setLimits(flags uint32) error {
 const killedStatus = 137
 
 // Kill ends all the processes.
-func (t Tree) Kill() error { return windows.TerminateJobObject(t.job, killedStatus) }
+func (t Job) Kill() error { return windows.TerminateJobObject(t.job, killedStatus) }
 
 // Close ends the processes that are left.
-func (t Tree) Close() { _ = windows.CloseHandle(t.job) }
+func (t Job) Close() { _ = windows.CloseHandle(t.job) }
 
 // Release lets the processes keep running after mcpm exits.
-func (t Tree) Release() {
+func (t Job) Release() {
 	_ = t.setLimits(releasedLimits) // This cannot fail for an open job.
 	t.Close()
 }

@@ -24,9 +24,9 @@ var bundlesFormat = disk.Format[bundlesFile]{
 	Remedy:  `Restore it from git, or run "mcpm lock --upgrade" to pin the server anew`,
 }
 
-// Pack returns the content of [FileName]. The result does not depend on the order, duplicates or formatting of the
-// bundles. An unreadable bundle causes an [*InvalidError].
-func Pack(bundles [][]byte) ([]byte, error) {
+// EncodeBundles returns the content of [FileName]. The result does not depend on the order, duplicates or formatting of
+// the bundles. An unreadable bundle causes an [*InvalidError].
+func EncodeBundles(bundles [][]byte) ([]byte, error) {
 	parsed, err := parseAll(bundles)
 	if err != nil {
 		return nil, err
@@ -68,8 +68,8 @@ func canonicalJSON(b parsedBundle, original []byte) (json.RawMessage, error) {
 	return json.Marshal(fields)
 }
 
-// Unpack returns the bundles in the content of [FileName], unverified.
-func Unpack(content []byte) ([][]byte, error) {
+// DecodeBundles returns the bundles in the content of [FileName], unverified.
+func DecodeBundles(content []byte) ([][]byte, error) {
 	if err := checkLimits(0, len(content)); err != nil {
 		return nil, err
 	}

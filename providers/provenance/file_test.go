@@ -11,18 +11,18 @@ import (
 func TestPackIsCanonical(t *testing.T) {
 	authority := sigstore.New()
 	a, b := signed(authority, "a"), signed(authority, "b")
-	packed := must(Pack([][]byte{a, b}))
+	packed := must(EncodeBundles([][]byte{a, b}))
 	respelled := bytes.Replace(a, []byte(`"sig":`), []byte(`"keyid": "", "sig": `), 1)
-	checkedOut := must(Unpack(bytes.ReplaceAll(packed, []byte("\n"), []byte("\r\n"))))
+	checkedOut := must(DecodeBundles(bytes.ReplaceAll(packed, []byte("\n"), []byte("\r\n"))))
 	for _, bundles := range [][][]byte{{b, respelled, a}, checkedOut} {
-		if again := must(Pack(bundles)); !bytes.Equal(again, packed) {
+		if again := must(EncodeBundles(bundles)); !bytes.Equal(again, packed) {
 			t.Errorf("got\n%s\nwant\n%s", again, packed)
 		}
 	}
 	if !bytes.HasPrefix(packed, []byte("{\n  \"format_version\": 1,\n  \"bundles\": [\n")) {
 		t.Errorf("got\n%s", packed)
 	}
-	_, err := Pack([][]byte{[]byte("[]")})
+	_, err := EncodeBundles([][]byte{[]byte("[]")})
 	wantInvalid(t, err, "not a Sigstore bundle")
 }
 
@@ -33,7 +33,7 @@ func TestUnpackRefuses(t *testing.T) {
 		"more than 512":      `{"format_version":1,"bundles":[` + strings.Repeat("{},", maxBundles) + `{}]}`,
 		"larger than 32 MiB": strings.Repeat(" ", maxSize+1),
 	} {
-		if _, err := Unpack([]byte(content)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := DecodeBundles([]byte(content)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("Unpack error = %v, want %q", err, cause)
 		}
 	}

@@ -106,7 +106,8 @@ func TestVerifyImage(t *testing.T) {
 			if c.want.State != lock.Verified {
 				return
 			}
-			stored, err := provenanceOf(t, verifier, must(Unpack(must(Pack(got.Bundles)))), []source.Subject{image})
+			stored, err := provenanceOf(t, verifier, must(DecodeBundles(must(EncodeBundles(got.Bundles)))),
+				[]source.Subject{image})
 			if stored != c.want {
 				t.Errorf("from the lock: got %+v, %v", stored, err)
 			}

@@ -103,7 +103,7 @@ func TestRealSamplesVerify(t *testing.T) {
 	for _, s := range samples {
 		t.Run(s.file, func(t *testing.T) {
 			provenance, published := s.read(t)
-			stored := must(Unpack(must(Pack(append(published, provenance)))))
+			stored := must(DecodeBundles(must(EncodeBundles(append(published, provenance)))))
 			got, err := provenanceOf(t, s.verifier(), stored, s.subjects())
 			want := lock.Builder{
 				Issuer: sigstore.GitHub, Repository: "https://github.com/" + s.repository, RepositoryID: s.id,

@@ -22,9 +22,9 @@ const (
 	attestationVersion = 1
 )
 
-// Bundles fetches the attestations of each locked wheel of the server's own package, and returns them as Sigstore
-// bundles. A release may have attestations for only some of its wheels.
-func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
+// SigstoreBundles fetches the attestations of each locked wheel of the server's own package, and returns them as
+// Sigstore bundles. A release may have attestations for only some of its wheels.
+func (s *Source) SigstoreBundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	_, root, err := pinnedTree(pin, files)
 	if err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func TestBundles(t *testing.T) {
 	fx := newFixture(t, pypiindex.Options{})
 	fx.publish(app("1.0"))
 	l := fx.resolve(source.Request{})
-	if bundles, err := fx.source().Bundles(t.Context(), l.pin, l.files); len(bundles) > 0 || err != nil {
+	if bundles, err := fx.source().SigstoreBundles(t.Context(), l.pin, l.files); len(bundles) > 0 || err != nil {
 		t.Errorf("an unsigned release has %d bundles (%v)", len(bundles), err)
 	}
 
@@ -82,7 +82,7 @@ func TestBundles(t *testing.T) {
 	signed, err := authority.Sign(sigstore.Statement{Name: filename, Algorithm: "sha256", Digest: hash, Builder: builder})
 	fx.must(err)
 	fx.must(fx.index.Attest("app", "1.0", signed))
-	bundles, err := fx.source().Bundles(t.Context(), l.pin, l.files)
+	bundles, err := fx.source().SigstoreBundles(t.Context(), l.pin, l.files)
 	fx.must(err)
 	subjects, err := fx.offline().Subjects(l.pin, l.files)
 	fx.must(err)
@@ -99,7 +99,7 @@ func TestBundles(t *testing.T) {
 	fx.must(mirror.Publish(app("1.0")))
 	for _, address := range []string{fx.index.URL, mirror.URL} {
 		fx.env = append(fx.env, "UV_DEFAULT_INDEX="+address)
-		if _, err := fx.source().Bundles(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
+		if _, err := fx.source().SigstoreBundles(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
 			t.Errorf("an index without provenance support: error = %v, want ErrUnavailable", err)
 		}
 	}

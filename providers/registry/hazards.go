@@ -127,8 +127,8 @@ func mountHazard(flag, value string) string {
 	return "mounts files of this machine in the container"
 }
 
-// LoadsCode reports whether a variable decides which code a program loads.
-func LoadsCode(name string) bool {
+// IsCodeLoadingName reports whether a variable decides which code a program loads.
+func IsCodeLoadingName(name string) bool {
 	name = strings.ToUpper(name)
 	return slices.Contains(loadingVariables, name) ||
 		slices.ContainsFunc(loadingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -140,7 +140,7 @@ func VariableHazard(name string) string { return Offer{}.variableHazard(name) }
 func (o Offer) variableHazard(name string) string {
 	// Names are compared in uppercase, because Windows ignores their case.
 	name = strings.ToUpper(name)
-	if LoadsCode(name) {
+	if IsCodeLoadingName(name) {
 		return "decides which code the server loads"
 	}
 	if slices.Contains(trafficVariables, name) {

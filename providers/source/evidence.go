@@ -25,10 +25,11 @@ type EvidenceSource interface {
 	// Subjects lists the files of the server's own package, as a signed statement must name them. It uses no network.
 	Subjects(pin lock.Pin, files lock.Files) ([]Subject, error)
 
-	// Bundles fetches the Sigstore bundles, the signed statements that say who built the server's own package. No bundles
-	// and no error means that the registry serves provenance but has none for this release. If that cannot be determined,
-	// the error wraps [ErrUnavailable]. An image's signature in another format is returned as a [SignatureLayer] in JSON.
-	Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error)
+	// SigstoreBundles fetches the Sigstore bundles, the signed statements that say who built the server's own package. No
+	// bundles and no error means that the registry serves provenance but has none for this release. If that cannot be
+	// determined, the error wraps [ErrUnavailable]. An image's signature in another format is returned as a
+	// [SignatureLayer] in JSON.
+	SigstoreBundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error)
 }
 
 // PackageStatus is a registry's current record of one locked package.

@@ -8,8 +8,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// HasHook reports whether the stack gave a client the named hook.
-func (r Record) HasHook(client, name string) bool {
+// HasSetting reports whether the stack gave a client the hook or the allow-list with this reserved entry name.
+func (r Record) HasSetting(client, name string) bool {
 	for _, file := range r.Files {
 		if slices.Contains(file.Entries[name].Clients, client) {
 			return true

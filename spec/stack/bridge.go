@@ -30,23 +30,23 @@ func (b Bridge) Texts() []Text {
 	return texts
 }
 
-// Grant is an OAuth grant type.
-type Grant string
+// OAuthGrant is an OAuth grant type.
+type OAuthGrant string
 
 // These are the supported grant types.
 const (
-	AuthorizationCode Grant = "authorization_code"
-	ClientCredentials Grant = "client_credentials"
+	AuthorizationCode OAuthGrant = "authorization_code"
+	ClientCredentials OAuthGrant = "client_credentials"
 )
 
 // OAuth says how mcpm signs in to a server. Without a client ID or a metadata URL, mcpm registers itself dynamically.
 type OAuth struct {
-	Grant        Grant    `json:"grant"`
-	ClientID     string   `json:"client_id,omitempty"`
-	ClientSecret Text     `json:"client_secret,omitempty"`
-	MetadataURL  string   `json:"client_metadata_url,omitempty"`
-	RedirectPort int      `json:"redirect_port,omitempty"`
-	Scopes       []string `json:"scopes,omitempty"`
+	Grant        OAuthGrant `json:"grant"`
+	ClientID     string     `json:"client_id,omitempty"`
+	ClientSecret Text       `json:"client_secret,omitempty"`
+	MetadataURL  string     `json:"client_metadata_url,omitempty"`
+	RedirectPort int        `json:"redirect_port,omitempty"`
+	Scopes       []string   `json:"scopes,omitempty"`
 	OAuthExceptions
 }
 

@@ -44,7 +44,8 @@ func recordPackages(t *testing.T, row serverRow) string {
 	pin, files, err := provider.Resolve(t.Context(), source.Request{Want: want})
 	must(t, err)
 	must(t, provider.Install(t.Context(), pin, files, t.TempDir(), func(int, int) {}))
-	_, _ = provider.Bundles(t.Context(), pin, files) // A mirror may have no provenance, which mcpm only warns about.
+	// A mirror may have no provenance, which mcpm only warns about.
+	_, _ = provider.SigstoreBundles(t.Context(), pin, files)
 	must(t, os.Rename(partial, recording))
 	return recording
 }

@@ -22,7 +22,7 @@ func BenchmarkFingerprints(b *testing.B) {
 	if len(text) < 3<<19 {
 		b.Fatal("Go's source is not installed")
 	}
-	m, offset := view{Memory: memory.Unshared()}, 0
+	m, offset := projectMemory{Memory: memory.Unshared()}, 0
 	next := func(size int) []byte {
 		offset = (offset + size) % (len(text) - size)
 		return text[offset : offset+size]

@@ -23,9 +23,9 @@ const (
 	nameCommitted = "committed"
 )
 
-// view is a session's memory as seen from one project. The memory numbers the results of tool calls, and holds
+// projectMemory is a session's memory as seen from one project. The memory numbers the results of tool calls, and holds
 // fingerprints of their text. A sighting says in which result a fingerprint occurred, and how private that was.
-type view struct {
+type projectMemory struct {
 	*memory.Memory
 	site Site
 }
@@ -46,7 +46,7 @@ func (s *Session) Check(call *Call, strict bool) (concern *Concern) {
 	if len(call.sends) == 0 && len(call.copies) == 0 && len(call.links) == 0 {
 		return nil
 	}
-	s.use(func(m view) {
+	s.use(func(m projectMemory) {
 		if len(call.sends) > 0 && m.Untrusted() > 0 {
 			m.Wait()
 			concern = m.check(call, strict)
@@ -71,11 +71,11 @@ func (call *Call) dropArguments() {
 }
 
 // check returns the concern about a call's sends and links, or nil.
-func (m view) check(call *Call, strict bool) *Concern {
+func (m projectMemory) check(call *Call, strict bool) *Concern {
 	var concern *Concern
 	content, names := m.search(m.withoutFollowedLinks(call)), m.search(call.names)
 	add := func(to destination, found leak) {
-		if found.what == "" || to.place != unknownHost && m.Holds(m.Key.Name(factApproved, to.place)) {
+		if found.what == "" || to.place != unknownHost && m.HasFact(m.Key.Name(factApproved, to.place)) {
 			return
 		}
 		if concern == nil {
@@ -104,7 +104,7 @@ func (m view) check(call *Call, strict bool) *Concern {
 }
 
 // withFinalAudience widens the audience if the repository is not the project's, or if strangers write in the place.
-func (m view) withFinalAudience(to destination) destination {
+func (m projectMemory) withFinalAudience(to destination) destination {
 	switch {
 	case (to.audience == commits || to.audience == ownIssues) && !m.isOwn(to.repository):
 		to.audience = outside
@@ -115,7 +115,7 @@ func (m view) withFinalAudience(to destination) destination {
 }
 
 // findLeak returns the private data that one send would carry to its destination.
-func (m view) findLeak(send send, to destination, content, names []match) leak {
+func (m projectMemory) findLeak(send send, to destination, content, names []match) leak {
 	if found := m.weigh(content, to); found.what != "" {
 		return found
 	}
@@ -145,14 +145,14 @@ func (m view) findLeak(send send, to destination, content, names []match) leak {
 
 // withoutFollowedLinks returns a call's content without the addresses that it requests exactly as a result gave them.
 // Such an address tells its host nothing new.
-func (m view) withoutFollowedLinks(call *Call) []byte {
+func (m projectMemory) withoutFollowedLinks(call *Call) []byte {
 	return withoutLinks(call.content, func(address string) bool {
 		return slices.ContainsFunc(call.sends, func(s send) bool { return s.url == address }) && m.cameFromResult(address)
 	})
 }
 
 // cameFromResult reports whether a result had a link before the agent wrote it anywhere.
-func (m view) cameFromResult(address string) bool {
+func (m projectMemory) cameFromResult(address string) bool {
 	sightings := m.Find(m.Key.Name(nameLink, address), nil)
 	return slices.ContainsFunc(sightings, func(given memory.Sighting) bool {
 		return class(given.Class) != authored && !slices.ContainsFunc(sightings, func(written memory.Sighting) bool {
@@ -162,7 +162,7 @@ func (m view) cameFromResult(address string) bool {
 }
 
 // addName records that a name was seen with a result. The sighting's Kind only decides how long a full memory keeps it.
-func (m view) addName(purpose, name string, result uint64, c class) {
+func (m projectMemory) addName(purpose, name string, result uint64, c class) {
 	kind := prints.Personal
 	if purpose == nameLink && c != authored {
 		kind = prints.Phrase // A page can have thousands.
@@ -177,7 +177,7 @@ type match struct {
 }
 
 // search returns the matches in a text, each fingerprint at most once.
-func (m view) search(text []byte) (matches []match) {
+func (m projectMemory) search(text []byte) (matches []match) {
 	if len(text) == 0 || !m.HasPrivate() {
 		return nil
 	}
@@ -241,7 +241,7 @@ func (t *tally) total() int {
 
 // weigh adds up how much private data the matches quote. It returns the zero leak if that is too little to need
 // approval at the destination, and otherwise the leak of the class that contributes most.
-func (m view) weigh(matches []match, to destination) (heaviest leak) {
+func (m projectMemory) weigh(matches []match, to destination) (heaviest leak) {
 	var tallies [classCount]tally
 	place, widerPlace := m.Key.Name(namePlace, to.place), m.Key.Name(namePlace, to.widerPlace)
 	isKnownThere := func(s memory.Sighting) bool {

@@ -21,20 +21,22 @@ type Site struct {
 
 // noteRemotes records the project's own repositories. Only the session's first call counts, because an agent can add a
 // remote.
-func (m view) noteRemotes() {
-	if m.Assert(m.Key.Name(factProject, m.site.Project)) {
+func (m projectMemory) noteRemotes() {
+	if m.AddFact(m.Key.Name(factProject, m.site.Project)) {
 		for _, address := range m.site.Remotes() {
 			host, path := splitRemote(address)
 			owner, _, _ := strings.Cut(path, "/")
-			m.Assert(m.Key.Name(factOwner, owner))
+			m.AddFact(m.Key.Name(factOwner, owner))
 			// A call to a code host's server, such as GitHub's, names a repository without its host.
-			m.Assert(m.Key.Name(factRemote, path))
-			m.Assert(m.Key.Name(factRemote, host+":"+path))
+			m.AddFact(m.Key.Name(factRemote, path))
+			m.AddFact(m.Key.Name(factRemote, host+":"+path))
 		}
 	}
 }
 
-func (m view) isOwn(repository string) bool { return m.Holds(m.Key.Name(factRemote, repository)) }
+func (m projectMemory) isOwn(repository string) bool {
+	return m.HasFact(m.Key.Name(factRemote, repository))
+}
 
 // splitRemote returns the host and the path of a git URL, which may have the form USER@HOST:PATH.
 func splitRemote(address string) (host, path string) {
@@ -84,7 +86,7 @@ type file struct {
 }
 
 // classify judges a file by where it is, by its name, and by what the session has put into it.
-func (m view) classify(path string) file {
+func (m projectMemory) classify(path string) file {
 	below, inProject := m.site.inProject(path)
 	if !inProject {
 		below = path
@@ -121,7 +123,7 @@ func isFolder(path string) bool {
 }
 
 // isOutsideHome reports whether a file outside the project is outside the home folder too, as temporary files are.
-func (m view) isOutsideHome(path string) bool {
+func (m projectMemory) isOutsideHome(path string) bool {
 	below, err := filepath.Rel(m.site.Home, path)
 	return err != nil || !filepath.IsLocal(below) || strings.HasPrefix(filepath.ToSlash(below), "AppData/Local/Temp/")
 }
@@ -166,7 +168,7 @@ func projectClass(pathParts tools.Name) class {
 }
 
 // indirectLeak returns the leak in the files and variables that a call sends by name, without quoting their content.
-func (m view) indirectLeak(in shell.Input, to audience) leak {
+func (m projectMemory) indirectLeak(in shell.Input, to audience) leak {
 	for _, path := range in.Files {
 		if f := m.classify(path); !to.acceptsFile(f.class) {
 			return leak{"a private file", f.result, f.class}
@@ -183,7 +185,7 @@ func (m view) indirectLeak(in shell.Input, to audience) leak {
 
 // noteCopies remembers the files into which a call puts private data, so that sending such a file later counts as
 // sending the data. content is the call's own text. Data counts as private here if it would need approval in a commit.
-func (m view) noteCopies(copies []shell.Copy, content []byte) {
+func (m projectMemory) noteCopies(copies []shell.Copy, content []byte) {
 	quoted := m.weigh(m.search(content), destination{audience: commits})
 	for _, c := range copies {
 		found := m.indirectLeak(c.Input, commits)

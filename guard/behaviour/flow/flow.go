@@ -49,15 +49,15 @@ func (s *Session) Close() {
 
 // use runs f with the session's memory. If the shared file has failed, or fails during f, it runs f with a new memory
 // that only this process sees.
-func (s *Session) use(f func(m view)) {
+func (s *Session) use(f func(m projectMemory)) {
 	if s.memory == nil {
 		shared, err := s.open()
 		s.adopt(shared, err)
 	}
-	if s.isLost.Swap(false) || memory.Access(func() { f(view{s.memory, s.site}) }) != nil {
+	if s.isLost.Swap(false) || memory.Access(func() { f(projectMemory{s.memory, s.site}) }) != nil {
 		s.Close()
 		s.adopt(nil, memory.ErrLost)
-		f(view{s.memory, s.site})
+		f(projectMemory{s.memory, s.site})
 	}
 }
 
@@ -68,7 +68,7 @@ func (s *Session) adopt(shared *memory.Memory, err error) {
 		shared = memory.Unshared()
 	}
 	s.memory = shared
-	s.isLost.Store(memory.Access(view{shared, s.site}.noteRemotes) != nil)
+	s.isLost.Store(memory.Access(projectMemory{shared, s.site}.noteRemotes) != nil)
 }
 
 // maxInline is the size of the largest text that is fingerprinted before its message is forwarded. A larger one is done
@@ -76,7 +76,7 @@ func (s *Session) adopt(shared *memory.Memory, err error) {
 const maxInline = 4 << 10
 
 // runNowOrInBackground runs work at once if size is at most maxInline, and otherwise in the background.
-func (s *Session) runNowOrInBackground(m view, size int, work func()) {
+func (s *Session) runNowOrInBackground(m projectMemory, size int, work func()) {
 	if size <= maxInline {
 		work()
 		return
@@ -156,9 +156,9 @@ func (c *Concern) Explain(quote func(string) string) string {
 
 // Approve lets the concern's destinations receive anything for the rest of the session.
 func (s *Session) Approve(c *Concern) {
-	s.use(func(m view) {
+	s.use(func(m projectMemory) {
 		for _, d := range c.destinations {
-			m.Assert(m.Key.Name(factApproved, d.place))
+			m.AddFact(m.Key.Name(factApproved, d.place))
 		}
 	})
 }
@@ -166,9 +166,9 @@ func (s *Session) Approve(c *Concern) {
 // Await notes that the client is asking its user about a call. A hook is not told the answer, but the call runs only if
 // the user approves, so [Session.Observe] treats its result as an approval.
 func (s *Session) Await(call *Call, c *Concern) {
-	s.use(func(m view) {
+	s.use(func(m projectMemory) {
 		for _, d := range c.destinations {
-			m.Assert(m.Key.Name(factAsked, call.ID+" "+d.place))
+			m.AddFact(m.Key.Name(factAsked, call.ID+" "+d.place))
 		}
 	})
 }

@@ -67,7 +67,7 @@ func (s *Session) Observe(call *Call, text []byte) {
 	if !expected.isUntrusted && !expected.isPrivate && call.ID == "" {
 		return
 	}
-	s.use(func(m view) {
+	s.use(func(m projectMemory) {
 		if call.ID != "" {
 			m.approveAsked(call)
 		}
@@ -80,10 +80,10 @@ func (s *Session) Observe(call *Call, text []byte) {
 }
 
 // approveAsked approves the destinations that the client has asked about before it ran a call.
-func (m view) approveAsked(call *Call) {
+func (m projectMemory) approveAsked(call *Call) {
 	approve := func(place string) {
-		if m.Holds(m.Key.Name(factAsked, call.ID+" "+place)) {
-			m.Assert(m.Key.Name(factApproved, place))
+		if m.HasFact(m.Key.Name(factAsked, call.ID+" "+place)) {
+			m.AddFact(m.Key.Name(factApproved, place))
 		}
 	}
 	for _, sent := range call.sends {
@@ -126,7 +126,7 @@ func (s *Session) followPage(call *Call, expected *expectation, text []byte) {
 
 // completeExpectation corrects how private and how trusted a result was expected to be, from what the session knows
 // about the files and the repository that the call names.
-func (m view) completeExpectation(expected *expectation) {
+func (m projectMemory) completeExpectation(expected *expectation) {
 	for i, path := range expected.files {
 		f := m.classify(path)
 		if f.class.isProjectFile() && isFolder(path) {
@@ -151,7 +151,7 @@ func (m view) completeExpectation(expected *expectation) {
 		expected.class = public
 	case expected.repository == "":
 	// The project's own repository, and the issues of a stranger's, are no more private than a log.
-	case m.isOwn(expected.repository) || expected.isCode && !m.Holds(m.Key.Name(factOwner, owner)):
+	case m.isOwn(expected.repository) || expected.isCode && !m.HasFact(m.Key.Name(factOwner, owner)):
 		expected.class, expected.isCode = output, true
 	default:
 		expected.isCode = false
@@ -160,7 +160,7 @@ func (m view) completeExpectation(expected *expectation) {
 
 // addResult records a result with the places that know its content, and returns its number. A place is a name for a
 // destination, such as "mailbox ann@example.com".
-func (m view) addResult(call *Call, expected expectation, text []byte) uint64 {
+func (m projectMemory) addResult(call *Call, expected expectation, text []byte) uint64 {
 	result := memory.Result{Time: time.Now(), Server: call.server, Tool: call.tool}
 	places := expected.places
 	if expected.class == shared {
@@ -211,7 +211,7 @@ var mailProviders = strings.Fields(`gmail googlemail outlook hotmail live msn ya
 	protonmail pm gmx web mail fastmail zoho yandex qq 163 126 naver hey tuta tutanota posteo duck`)
 
 // addText adds a result's fingerprints, except those of the call's own arguments, which results often repeat.
-func (m view) addText(number uint64, expected expectation, text, arguments []byte) {
+func (m projectMemory) addText(number uint64, expected expectation, text, arguments []byte) {
 	style := prints.Prose
 	if expected.hasCredentials {
 		style = prints.Settings

@@ -76,7 +76,7 @@ func TestWritersShareAndRedact(t *testing.T) {
 		group.Go(func() {
 			w := &Writer{
 				Dir: dir, Redact: func(s string) string { return strings.ReplaceAll(s, "part", "x") },
-				Failed: func(err error) { t.Error(err) },
+				OnError: func(err error) { t.Error(err) },
 			}
 			for n := range 500 {
 				w.Add(sample(n))

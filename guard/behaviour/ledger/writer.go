@@ -21,8 +21,8 @@ type Writer struct {
 	Dir string
 	// Redact, if set, removes credentials from a tool's name, a path or a host before it is written.
 	Redact func(string) string
-	// Failed, if set, is called with the cause when rows are lost.
-	Failed func(error)
+	// OnError, if set, is called with the cause when rows are lost.
+	OnError func(error)
 
 	// mu protects pending and dropped.
 	mu      sync.Mutex
@@ -97,7 +97,7 @@ func (w *Writer) redact(text string) string {
 }
 
 func (w *Writer) fail(err error) {
-	if w.Failed != nil {
-		w.Failed(fmt.Errorf("cannot write to the ledger of calls in %s: %w", w.Dir, err))
+	if w.OnError != nil {
+		w.OnError(fmt.Errorf("cannot write to the ledger of calls in %s: %w", w.Dir, err))
 	}
 }

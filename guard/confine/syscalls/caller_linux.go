@@ -16,7 +16,7 @@ import (
 // caller is a thread of the sandboxed program that is waiting for the result of a system call.
 type caller struct {
 	*notification
-	*server
+	*supervisorState
 }
 
 // pathArgument is a path as a system call gives it: the address of a string in the caller's memory, and the

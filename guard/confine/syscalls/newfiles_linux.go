@@ -12,8 +12,8 @@ const settleTime = time.Second
 
 // waitIfNew delays access to a file that another process has just created next to a protected or hidden path. The
 // file may be about to be renamed over that path, and a descriptor opened now would still work afterwards.
-func (s *server) waitIfNew(loc location) {
-	if !s.Files.BesideGuarded(loc.path) {
+func (s *supervisorState) waitIfNew(loc location) {
+	if !s.Files.BesideRestricted(loc.path) {
 		return
 	}
 	var info unix.Statx_t
@@ -34,9 +34,9 @@ func (s *server) waitIfNew(loc location) {
 
 // recordCreated records that the program created a file, or has waited for it already, so that waitIfNew does not delay
 // it.
-func (s *server) recordCreated(loc location) {
+func (s *supervisorState) recordCreated(loc location) {
 	const pruneEvery = 1024
-	if !s.Files.BesideGuarded(loc.path) {
+	if !s.Files.BesideRestricted(loc.path) {
 		return
 	}
 	s.createdAt[loc.path] = time.Now()

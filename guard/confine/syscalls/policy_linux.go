@@ -19,8 +19,8 @@ type Policy interface {
 	CanRead(path string) bool
 	// WritePermission says in which ways a path may be changed.
 	WritePermission(path string) Permission
-	// BesideGuarded reports whether a path's folder also contains something that is protected or hidden.
-	BesideGuarded(path string) bool
+	// BesideRestricted reports whether a path's folder also contains something that is protected or hidden.
+	BesideRestricted(path string) bool
 }
 
 // Reporter tells the user about the paths that the sandbox keeps from a program. It does not affect what is allowed.

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// server holds the state of a running supervisor.
-type server struct {
+// supervisorState holds the state of a running supervisor.
+type supervisorState struct {
 	Supervisor
 	// notifications is the descriptor on which calls arrive and are answered.
 	notifications uintptr
@@ -24,15 +24,15 @@ type server struct {
 	ownSockets []*os.File
 }
 
-func newServer(supervisor Supervisor, notifications uintptr) *server {
-	return &server{
+func newServer(supervisor Supervisor, notifications uintptr) *supervisorState {
+	return &supervisorState{
 		Supervisor: supervisor, notifications: notifications, root: -1, createdAt: map[string]time.Time{},
 		// Docker's seccomp filter refuses unshare.
 		ownUmask: unix.Unshare(unix.CLONE_FS) == nil,
 	}
 }
 
-func (s *server) close() {
+func (s *supervisorState) close() {
 	if s.root >= 0 {
 		closeFD(s.root)
 	}
@@ -43,7 +43,7 @@ func (s *server) close() {
 
 // serve handles one call. It returns nil for success, errContinue to let the kernel run the call, errAnswered if the
 // call is answered elsewhere, or else the error that the caller gets.
-func (s *server) serve(n *notification) error {
+func (s *supervisorState) serve(n *notification) error {
 	defer func() {
 		for _, folder := range s.openFolders {
 			closeFD(folder)

@@ -88,7 +88,7 @@ func asFile(fd int, err error) (*os.File, error) {
 	return os.NewFile(uintptr(fd), "socket"), nil
 }
 
-func (s *server) isOwnSocket(info os.FileInfo) bool {
+func (s *supervisorState) isOwnSocket(info os.FileInfo) bool {
 	return slices.ContainsFunc(s.ownSockets, func(own *os.File) bool {
 		ownInfo, err := own.Stat()
 		return err == nil && os.SameFile(info, ownInfo)
@@ -128,7 +128,7 @@ func (c caller) bind() error {
 }
 
 // rememberSocket keeps a socket's file open, so that no other file can reuse its inode number.
-func (s *server) rememberSocket(loc location) error {
+func (s *supervisorState) rememberSocket(loc location) error {
 	const maxOwnSockets = 256
 	file, err := asFile(loc.open(unix.O_PATH, 0))
 	if err != nil {

@@ -84,7 +84,8 @@ func (r *Log) addNamedPaths(errorText string) {
 		isKnown := slices.ContainsFunc(r.since(time.Time{}, ""), func(f confine.Refusal) bool { return f.Target == path })
 		_, statErr := os.Stat(path)
 		switch {
-		case isKnown, grants.Covers(append([]string{sandbox.Home, sandbox.Copy, "/proc", "/dev"}, sandbox.Write...), path):
+		case isKnown,
+			grants.Covers(append([]string{sandbox.Home, sandbox.PackageCopy, "/proc", "/dev"}, sandbox.Write...), path):
 		case !grants.Covers(sandbox.Read, path) && !sandbox.Exposes(runtime.GOOS, path):
 			if statErr == nil {
 				r.add(confine.Refusal{Kind: confine.RefusedRead, Target: path})

@@ -81,7 +81,7 @@ const gateRemedy = "Do not look for another way to do the same. Tell the user, w
 	"in the stack."
 
 func (a *Accounts) budgetFinding(cause, remedy string) findings.Finding {
-	found := a.report.Find(rule.BudgetExhausted, cause)
+	found := a.report.NewFinding(rule.BudgetExhausted, cause)
 	found.Remedy = remedy
 	return found
 }
@@ -104,7 +104,7 @@ func (a *Accounts) Charge(call *Call) []findings.Finding {
 // call has already gone ahead.
 func (a *Accounts) logWarnings(call *Call, r rule.Rule, warnings ...string) {
 	for _, note := range warnings {
-		if found := a.report.Find(r, note); found.Action != guarding.Pass {
+		if found := a.report.NewFinding(r, note); found.Action != guarding.Pass {
 			found.Action = guarding.Warn
 			a.report.Log(call.about, found)
 		}
@@ -119,7 +119,8 @@ func (a *Accounts) CheckSize(request string, reply frame.Message) []findings.Fin
 		request != mcp.CallTool && request != mcp.ReadResource && !strings.HasPrefix(request, mcp.TaskPrefix) {
 		return nil
 	}
-	found := a.report.Find(rule.ResultTooLarge, fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
+	found := a.report.NewFinding(rule.ResultTooLarge,
+		fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
 	found.Remedy = "The server has carried out the request. To see the result, ask for less at a time, with a " +
 		"filter, a range or a limit."
 	return []findings.Finding{found}

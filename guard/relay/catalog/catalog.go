@@ -128,11 +128,11 @@ func (k Checker) checkName(c *Catalog, definition frame.Value) (string, *finding
 	var member [1]frame.Value
 	if !definition.Pick([]string{"name"}, member[:]) || member[0].Kind() != frame.String ||
 		len(member[0]) > findings.MaxName {
-		return "", new(k.Reporter.Find(rule.FrameAmbiguous, "a "+string(c.Kind)+" has a missing or invalid name"))
+		return "", new(k.Reporter.NewFinding(rule.FrameAmbiguous, "a "+string(c.Kind)+" has a missing or invalid name"))
 	}
 	name := member[0].Text()
 	if c.Kind == pins.Tool && !k.Reporter.Config.Settings.AllowsTool(name) {
-		return name, new(k.Reporter.Find(rule.ToolFiltered, ""))
+		return name, new(k.Reporter.NewFinding(rule.ToolFiltered, ""))
 	}
 	return name, nil
 }
@@ -152,9 +152,11 @@ func (k Checker) CheckDefinition(
 func (k Checker) PinFindings(kind pins.Kind, status pins.Status) []findings.Finding {
 	switch status {
 	case pins.Changed:
-		return []findings.Finding{k.Reporter.Find(rule.DefinitionChanged, "the "+string(kind)+" changed after pinning")}
+		return []findings.Finding{
+			k.Reporter.NewFinding(rule.DefinitionChanged, "the "+string(kind)+" changed after pinning"),
+		}
 	case pins.New:
-		return []findings.Finding{k.Reporter.Find(rule.DefinitionNew, "no pin covers the "+string(kind))}
+		return []findings.Finding{k.Reporter.NewFinding(rule.DefinitionNew, "no pin covers the "+string(kind))}
 	default:
 		return nil
 	}

@@ -52,8 +52,8 @@ type Finding struct {
 	Concern *flow.Concern
 }
 
-// Find returns a finding for a rule, with the action that the guard's settings give that rule.
-func (r *Reporter) Find(broken rule.Rule, note string) Finding {
+// NewFinding returns a finding for a rule, with the action that the guard's settings give that rule.
+func (r *Reporter) NewFinding(broken rule.Rule, note string) Finding {
 	found := Finding{Rule: broken.ID, Action: broken.Action, Fixed: broken.Fixed, Note: note}
 	if !broken.Fixed {
 		found.Action = r.Config.Settings.ActionFor(broken.ID, broken.Action, time.Now())

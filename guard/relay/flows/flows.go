@@ -28,7 +28,7 @@ type Tracker struct {
 // CheckCall returns a finding if a call would carry private data out. It also returns the call for [Tracker.Observe],
 // or nil. tool is zero if the server has not listed it.
 func (t *Tracker) CheckCall(name string, tool label.Tool, arguments frame.Value) (*flow.Call, []findings.Finding) {
-	config, found := t.Reporter.Config, t.Reporter.Find(rule.UntrustedFlow, "")
+	config, found := t.Reporter.Config, t.Reporter.NewFinding(rule.UntrustedFlow, "")
 	if config.JoinFlow == nil || found.Action == guarding.Pass {
 		return nil, nil
 	}

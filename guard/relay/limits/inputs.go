@@ -52,7 +52,7 @@ func (l *Inputs) Count(matched *[]findings.Finding, method string) (allowed bool
 	}
 	if !slices.ContainsFunc(*matched, func(f findings.Finding) bool { return f.Rule == floodRule.ID }) {
 		*matched = append(*matched,
-			l.Reporter.Find(floodRule, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
+			l.Reporter.NewFinding(floodRule, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
 	}
 	return false
 }
@@ -82,6 +82,7 @@ func (l *Inputs) CountAll(matched *[]findings.Finding, about findings.Subject, b
 		}
 	}
 	if !unambiguous {
-		*matched = append(*matched, l.Reporter.Find(rule.FrameAmbiguous, "its inputRequests are malformed or ambiguous"))
+		*matched = append(*matched,
+			l.Reporter.NewFinding(rule.FrameAmbiguous, "its inputRequests are malformed or ambiguous"))
 	}
 }

@@ -106,9 +106,9 @@ type Pins interface {
 type Operator interface {
 	// Paused reports whether the user has paused this server's guard.
 	Paused() bool
-	// Approved returns true, once, if the user has approved exactly this question. Otherwise it stores the question,
+	// TakeApproval returns true, once, if the user has approved exactly this question. Otherwise it stores the question,
 	// and returns the code with which the user can approve it.
-	Approved(q Question) (ok bool, code string)
+	TakeApproval(q Question) (ok bool, code string)
 }
 
 // Question describes a message that needs the user's consent.

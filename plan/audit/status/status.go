@@ -53,8 +53,8 @@ type Row struct {
 	Withheld []pins.Difference `json:"held,omitempty"`
 }
 
-// Drifted reports whether an apply is pending, a guard withholds a tool, or a server is known not to run.
-func (t Table) Drifted() bool {
+// NeedsAttention reports whether an apply is pending, a guard withholds a tool, or a server is known not to run.
+func (t Table) NeedsAttention() bool {
 	broken := func(found finding.Finding) bool {
 		return slices.Contains([]finding.Rule{finding.EntryShadowed, finding.FileRejected, finding.StartFailed}, found.Rule)
 	}

@@ -89,7 +89,7 @@ func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report
 // and use of today's budget.
 func scopeOf(ws *workspace.Workspace, applied state.Record, options Options) (report.Scope, error) {
 	now := time.Now()
-	anchors, err := local.Anchors(ws.Home).Load()
+	anchors, err := local.PromptHistory(ws.Home).Load()
 	if err != nil {
 		return report.Scope{}, err
 	}

@@ -38,8 +38,8 @@ type Explanation struct {
 type Dependency struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Server is the address of that server or skill.
-	Server addr.Address `json:"server"`
+	// Owner is the address of that server or skill.
+	Owner addr.Address `json:"server"`
 }
 
 // Explain describes subject, which is the name of a locked server or skill, or a package as NAME[@VERSION].
@@ -111,7 +111,7 @@ func findPackage(
 		for _, pkg := range packages {
 			names = append(names, pkg.Name)
 			if sameName(subject, pkg.Name) || sameName(subject, pkg.Name+"@"+pkg.Version) {
-				found = append(found, Dependency{Name: pkg.Name, Version: pkg.Version, Server: address})
+				found = append(found, Dependency{Name: pkg.Name, Version: pkg.Version, Owner: address})
 			}
 		}
 	}

@@ -131,7 +131,7 @@ func serversOf(ws *workspace.Workspace, client *clients.Client) []inventory.Entr
 func (d *differ) noteStoppedServers() {
 	for _, found := range d.stopped {
 		found.Severity = finding.Info
-		isNew := !d.Observed.Applied.HasHook(found.Address.Name(), clients.AllowList)
+		isNew := !d.Observed.Applied.HasSetting(found.Address.Name(), clients.AllowList)
 		changesList := func(c change.Change) bool { return c.Address == found.Address }
 		if isNew || slices.ContainsFunc(d.Result.Changes, changesList) {
 			found.Severity = finding.Warning

@@ -70,7 +70,7 @@ func (d *differ) diffFile(path string) {
 		case edit != nil && edit.SwitchOff:
 			next.DisabledEntries[name] = *s.applied
 		case edit == nil && s.disabled != nil:
-			recorded, edit = d.diffSwitchedOff(s)
+			recorded, edit = d.diffDisabled(s)
 			if recorded != nil {
 				next.DisabledEntries[name] = *recorded
 			}

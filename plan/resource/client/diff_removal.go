@@ -23,7 +23,7 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 	}
 	edit := &change.Edit{Name: s.name}
 	switch {
-	case s.applied != nil && d.isSwitchedOff(s, *s.applied):
+	case s.applied != nil && d.isDisabled(s, *s.applied):
 		// SwitchOff saves a copy of the entry, which is needed only if it holds something that mcpm could not write again.
 		edit.SwitchOff = s.applied.Adopted != nil || len(s.addedKeys) > 0
 	case s.applied != nil:
@@ -54,8 +54,8 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 	return edit
 }
 
-// isSwitchedOff reports whether an entry is removed only because its server is disabled.
-func (d *differ) isSwitchedOff(s slot, entry state.Entry) bool {
+// isDisabled reports whether an entry is removed only because its server is disabled.
+func (d *differ) isDisabled(s slot, entry state.Entry) bool {
 	_, declared := d.Desired.Record.Files[s.path]
 	return declared && d.Desired.Record.Servers[entry.ServerName(s.name)].Disabled
 }
@@ -69,11 +69,11 @@ func (d *differ) entryToRestore(entry state.Entry) secrets.Sealed {
 	return entry.Adopted
 }
 
-// diffSwitchedOff handles an entry that was removed when its server was disabled. It returns the saved entry if the
+// diffDisabled handles an entry that was removed when its server was disabled. It returns the saved entry if the
 // record must keep it. Otherwise it returns the edit that puts back the user's original entry, if that is needed.
-func (d *differ) diffSwitchedOff(s slot) (*state.Entry, *change.Edit) {
+func (d *differ) diffDisabled(s slot) (*state.Entry, *change.Edit) {
 	s.readers = s.disabled.Clients
-	if s.desired != nil || d.isSwitchedOff(s, *s.disabled) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {
+	if s.desired != nil || d.isDisabled(s, *s.disabled) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {
 		return s.disabled, nil
 	}
 	original := d.entryToRestore(*s.disabled)

@@ -123,7 +123,7 @@ func labelTools(server label.Server, catalog pins.Catalog) map[string]label.Set 
 func sameInputs(guard string, before, after labelling) bool {
 	return !slices.ContainsFunc(after.record.Guards[guard].Servers, func(name string) bool {
 		return before.record.Servers[name].Tools.Digest != after.record.Servers[name].Tools.Digest ||
-			!reflect.DeepEqual(local.Labeller(before.record, name), local.Labeller(after.record, name))
+			!reflect.DeepEqual(local.LabelFacts(before.record, name), local.LabelFacts(after.record, name))
 	})
 }
 
@@ -140,7 +140,7 @@ func (l labelling) object(guard string) change.Object {
 		if guard, _ := l.record.GuardOf(name); guard == "" || l.record.Servers[name].Disabled {
 			continue
 		}
-		tools := labelTools(local.Labeller(l.record, name), l.catalogs[name])
+		tools := labelTools(local.LabelFacts(l.record, name), l.catalogs[name])
 		shown, all := ToolLabels{Total: len(tools)}, label.Set(0)
 		for _, tool := range sorted.Keys(tools) {
 			shown.add(tool, tools[tool])
@@ -211,11 +211,11 @@ func looserLabels(guard string, before, after labelling) (widenings []string) {
 		if oldGuard, _ := before.record.GuardOf(name); oldGuard == "" {
 			continue
 		}
-		facts := local.Labeller(after.record, name)
+		facts := local.LabelFacts(after.record, name)
 		// The labels are worked out three times from the new grants: with the new flow block, with the old one, and with
 		// none.
 		inferred, earlier := facts, facts
-		inferred.Flow, earlier.Flow = guarding.Flow{}, local.Labeller(before.record, name).Flow
+		inferred.Flow, earlier.Flow = guarding.Flow{}, local.LabelFacts(before.record, name).Flow
 		newLabels, oldLabels := labelTools(facts, after.catalogs[name]), labelTools(earlier, before.catalogs[name])
 		var lost Labels
 		inferredLabels := labelTools(inferred, after.catalogs[name])

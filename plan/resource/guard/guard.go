@@ -69,7 +69,8 @@ func (*Kind) Bind(b *resource.Binding) {
 // Diff marks a change as wider if it loosens the guard.
 func (k *Kind) Diff(c *resource.Comparison) {
 	k.diff(c, slices.ContainsFunc(clients.IDsWithHooks(), func(client string) bool {
-		return c.Observed.Applied.HasHook(client, clients.ShellHook) && c.Desired.Record.HasHook(client, clients.ShellHook)
+		return c.Observed.Applied.HasSetting(client, clients.ShellHook) &&
+			c.Desired.Record.HasSetting(client, clients.ShellHook)
 	}))
 }
 

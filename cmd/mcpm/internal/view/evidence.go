@@ -92,7 +92,7 @@ func (p Printer) Explanation(explanation why.Explanation) {
 	}
 	rows := [][]span{headings("package", "version", "brought in by")}
 	for _, pkg := range explanation.Packages {
-		rows = append(rows, []span{{plain, pkg.Name}, {plain, pkg.Version}, {plain, pkg.Server.String()}})
+		rows = append(rows, []span{{plain, pkg.Name}, {plain, pkg.Version}, {plain, pkg.Owner.String()}})
 	}
 	p.table(rows)
 }

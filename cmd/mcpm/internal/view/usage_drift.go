@@ -9,7 +9,7 @@ import (
 
 // driftSection shows, for each session, how much the user's later prompts resemble the first. "Drift" here means
 // straying from that first prompt, and not a change made outside mcpm.
-func driftSection(drifts []report.Drift) section {
+func driftSection(drifts []report.PromptDrift) section {
 	part := section{
 		Title: "Drift from the first prompt",
 		Note: "Advice only: it compares the words of your prompts, from 0 (none shared) to 1, and not what " +

@@ -34,7 +34,7 @@ type layout struct {
 	firstUntrusted, firstPrivate storedResult
 	// recent holds the last results, each at its number modulo the length.
 	recent [2046]storedResult
-	// facts is the hash table of [Memory.Assert]. A fact is stored with its lowest bit set, since zero is an empty slot.
+	// facts is the hash table of [Memory.AddFact]. A fact is stored with its lowest bit set, since zero is an empty slot.
 	facts [4096]atomic.Uint64
 	// filter has a bit for each fingerprint that was ever added. Unlike buckets, it fits in a processor's cache.
 	filter  [1 << 16]atomic.Uint64
@@ -142,9 +142,9 @@ func (m *Memory) Wait() {
 	}
 }
 
-// Assert records a fact for the rest of the session, and reports whether it is new. When there is no more room, it
+// AddFact records a fact for the rest of the session, and reports whether it is new. When there is no more room, it
 // records nothing.
-func (m *Memory) Assert(fact prints.Print) (isNew bool) {
+func (m *Memory) AddFact(fact prints.Print) (isNew bool) {
 	slot := m.factSlot(fact)
 	for slot != nil && !slot.CompareAndSwap(0, uint64(fact)|1) {
 		if slot.Load() == uint64(fact)|1 {
@@ -155,8 +155,8 @@ func (m *Memory) Assert(fact prints.Print) (isNew bool) {
 	return slot != nil
 }
 
-// Holds reports whether a fact has been asserted.
-func (m *Memory) Holds(fact prints.Print) bool {
+// HasFact reports whether a fact has been added.
+func (m *Memory) HasFact(fact prints.Print) bool {
 	slot := m.factSlot(fact)
 	return slot != nil && slot.Load() == uint64(fact)|1
 }

@@ -32,7 +32,7 @@ func TestViewsOfOneFileAgree(t *testing.T) {
 	if got := reader.Find(p, nil); !slices.Equal(got, []Sighting{sighting}) || reader.FirstUntrusted().Tool != "read" {
 		t.Errorf("got %v after %+v", got, reader.FirstUntrusted())
 	}
-	if !writer.Assert(p) || reader.Assert(p) || !reader.Holds(p) || reader.Holds(p+2) {
+	if !writer.AddFact(p) || reader.AddFact(p) || !reader.HasFact(p) || reader.HasFact(p+2) {
 		t.Error("a fact is not new exactly once")
 	}
 }

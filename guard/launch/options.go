@@ -8,9 +8,8 @@ import (
 	"mcpm/providers/state"
 )
 
-// TrialRun describes how to start a server from a record that need not be saved on disk, as a capture or a sign-in
-// does. It is not the trial start that follows an apply, which uses [PrepareTemporary].
-type TrialRun struct {
+// Options describes how to start a server from a record, which need not be saved on disk.
+type Options struct {
 	Home   state.Home
 	Record state.Record
 	Server string
@@ -31,9 +30,10 @@ type TrialRun struct {
 // Placeholders holds invented values, by the name of a secret and of a variable in pass_env.
 type Placeholders struct{ Secrets, Variables map[string]string }
 
-// PrepareTrialRun prepares the server that trial describes, without a guard. The caller must call [Process.Close].
-func PrepareTrialRun(ctx context.Context, trial TrialRun) (Process, error) {
-	return closeOnError(newLauncher(trial, io.Discard).prepare(ctx))
+// PrepareFromRecord prepares a server without a guard, for a capture or a sign-in. The caller must call
+// [Process.Close].
+func PrepareFromRecord(ctx context.Context, options Options) (Process, error) {
+	return closeOnError(newLauncher(options, io.Discard).prepare(ctx))
 }
 
 // WatchRefusals passes each refusal of the server's sandbox, if it has one, to report instead of logging it.

@@ -18,9 +18,8 @@ import (
 	"mcpm/spec/stack/eval"
 )
 
-// definition holds the attributes of a server block that determine which program runs and with which settings. It is
-// unrelated to the definition of a tool.
-type definition struct {
+// serverSettings holds the attributes of a server block that determine which program runs, and how.
+type serverSettings struct {
 	Source, Version, Bin, Via, URL string
 	Transport                      stack.Transport
 	Command, Args                  []stack.Text
@@ -31,8 +30,8 @@ type definition struct {
 	Direct bool
 }
 
-func definitionOf(declared stack.Server) definition {
-	d := definition{Cwd: declared.Cwd, Args: declared.Args, Env: declared.Env, PassEnv: declared.PassEnv}
+func settingsOf(declared stack.Server) serverSettings {
+	d := serverSettings{Cwd: declared.Cwd, Args: declared.Args, Env: declared.Env, PassEnv: declared.PassEnv}
 	if d.Cwd == stack.RefRoot.Text() {
 		d.Cwd = ""
 	}
@@ -55,12 +54,12 @@ func definitionOf(declared stack.Server) definition {
 	return d
 }
 
-// programPart is the label, in [definition.parts], for the source, URL or program.
+// programPart is the label, in [serverSettings.parts], for the source, URL or program.
 const programPart = "what it runs"
 
-// parts returns every value of the definition, keyed by a label for messages, so that two definitions can be
+// parts returns every value of the settings, keyed by a label for messages, so that two servers can be
 // compared.
-func (d definition) parts() map[string]stack.Text {
+func (d serverSettings) parts() map[string]stack.Text {
 	parts := map[string]stack.Text{
 		programPart: stack.Literal(d.Source+" "+d.Bin+" "+d.Via+" "+d.URL+" "+string(d.Transport)) + cmp.Or(d.Command...),
 		"version":   stack.Literal(d.Version), "cwd": d.Cwd, "pass_env": stack.Literal(strings.Join(d.PassEnv, " ")),
@@ -77,8 +76,8 @@ func (d definition) parts() map[string]stack.Text {
 	return parts
 }
 
-// withSecrets returns a copy of the definition with each secret renamed.
-func (d definition) withSecrets(rename func(string) string) definition {
+// withSecrets returns a copy of the settings with each secret renamed.
+func (d serverSettings) withSecrets(rename func(string) string) serverSettings {
 	text := func(t stack.Text) stack.Text { return renameSecrets(t, rename) }
 	d.Args = slices.Clone(d.Args)
 	for i, arg := range d.Args {
@@ -106,8 +105,8 @@ func renameSecrets(t stack.Text, rename func(string) string) stack.Text {
 	return renamed
 }
 
-// block returns the server block without pass_env, env and headers, which [definition.withEnvironment] adds.
-func (d definition) block(name string) edit.Block {
+// block returns the server block without pass_env, env and headers, which [serverSettings.withEnvironment] adds.
+func (d serverSettings) block(name string) edit.Block {
 	block := edit.Block{Kind: "server", Name: name}
 	block.Set("source", edit.String(d.Source))
 	block.Set("version", edit.String(d.Version))
@@ -127,16 +126,16 @@ func (d definition) block(name string) edit.Block {
 }
 
 // withEnvironment adds pass_env, env and headers, which read best at the end of a block.
-func (d definition) withEnvironment(block edit.Block) edit.Block {
+func (d serverSettings) withEnvironment(block edit.Block) edit.Block {
 	block.Set("pass_env", edit.List(d.PassEnv, edit.String))
 	block.Set("env", edit.Map(d.Env))
 	block.Set("headers", edit.Map(d.Headers))
 	return block
 }
 
-// whyInvalid says why a stack would reject the definition, or returns "". Checking each definition alone keeps one
+// whyInvalid says why a stack would reject the settings, or returns "". Checking each server alone keeps one
 // bad entry from failing the whole import.
-func (d definition) whyInvalid(entryName string) string {
+func (d serverSettings) whyInvalid(entryName string) string {
 	d = d.withSecrets(func(string) string { return "any" })
 	trial := d.block("trial")
 	trial.Set("entry_name", edit.String(entryName))
@@ -156,5 +155,5 @@ func (d definition) whyInvalid(entryName string) string {
 }
 
 func whySourceInvalid(pkg launcher.Package) string {
-	return definition{Source: pkg.Source, Version: pkg.Version, Bin: pkg.Bin}.whyInvalid("")
+	return serverSettings{Source: pkg.Source, Version: pkg.Version, Bin: pkg.Bin}.whyInvalid("")
 }
