@@ -18,6 +18,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/lazy"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -46,6 +47,18 @@ func (s Site) SecretFiles() (paths []string) {
 	return slices.DeleteFunc(sortedSet(paths), func(path string) bool {
 		return slices.ContainsFunc(systemBundles, func(bundle string) bool { return disk.SameFile(bundle, path) })
 	})
+}
+
+// BrokeredCommands returns the words of the commands that decide which of a stack's files are in [Site.SecretFiles].
+func BrokeredCommands(record state.Record) (words []string) {
+	for _, name := range sorted.Keys(record.Secrets) {
+		if secret := record.Secrets[name]; secret.IsBrokered() {
+			for _, word := range secret.Command {
+				words = append(words, string(word))
+			}
+		}
+	}
+	return words
 }
 
 // whereApplied returns the site in which the commands of a record's secrets run, even for a worktree.

@@ -49,7 +49,9 @@ func (l launcher) startBroker(process *Process, passed map[string]string) (err e
 	}
 	for _, secret := range brokered {
 		placeholder := sandbox.Broker.Placeholders()[secret.Name]
-		// A placeholder is redacted like a value, so that a definition which quotes it has the same pin everywhere.
+		// A placeholder is redacted like a value, so that a definition which quotes it has the same pin everywhere. The
+		// value itself is not, since a server that saw what became of its output could test guesses at it.
+		process.secrets = slices.DeleteFunc(process.secrets, func(value string) bool { return value == secret.Value })
 		l.values[stack.SecretRef(secret.Name)], process.secrets = placeholder, append(process.secrets, placeholder)
 		for name, value := range passed {
 			passed[name] = strings.ReplaceAll(value, secret.Value, placeholder)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/grants"
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
 	"mcpm/spec/credential"
@@ -58,7 +59,7 @@ func (l launcher) inheritedVariables(process *Process) []string {
 		case variables.IsBase(name):
 		case slices.Contains(l.server.PassEnv, name):
 			continue // passedVariables handles this variable.
-		case l.isSecretSource(name), credential.InVariable(name, value):
+		case grants.IsSecretSource(l.record, name), credential.InVariable(name, value):
 			continue
 		case l.server.Package != nil && variables.LoadsCode(name, value):
 			continue
@@ -85,15 +86,4 @@ func (l launcher) addProjectPrograms(process *Process, declared map[string]strin
 	if path, set := declared["PATH"]; set {
 		declared["PATH"] = strings.Join(append(dirs, path), string(filepath.ListSeparator))
 	}
-}
-
-// isSecretSource reports whether the stack reads a secret from the variable. Such a variable is not inherited, so
-// that the secret goes only where the stack says.
-func (l launcher) isSecretSource(name string) bool {
-	for _, secret := range l.record.Secrets {
-		if variables.CanonicalName(secret.Env) == name {
-			return true
-		}
-	}
-	return false
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpm/guard/answers"
+	"mcpm/guard/grants"
 	"mcpm/guard/local"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
@@ -36,7 +37,8 @@ func (l launcher) identity() string {
 	if name, block := l.record.ConfineOf(l.address.Name()); name != "" {
 		// Another server joining or leaving the block is no reason to restart this one.
 		block.Servers, block.Runtimes = nil, nil
-		launch.Sandbox, launch.Hidden = block, l.record.HiddenPaths
+		// A sandbox hides the files of brokered secrets only from its start.
+		launch.Sandbox, launch.Hidden = block, slices.Concat(l.record.HiddenPaths, grants.BrokeredCommands(l.record))
 	}
 	if names := l.server.SecretNames(); len(names) > 0 {
 		setAt, _ := l.vault().SetTimes() // An unreadable vault is reported when the server starts.

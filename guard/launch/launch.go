@@ -217,6 +217,11 @@ func (l launcher) completeProcess(process *Process) (err error) {
 	if err := l.startBroker(process, passed); err != nil {
 		return err
 	}
+	if process.sandbox != nil {
+		for _, reason := range process.site.WithholdValues(passed) {
+			l.warn("%s %s", l.address, reason)
+		}
+	}
 	args, declared := l.expandAll(l.server.Args), make(map[string]string, len(l.server.Env))
 	for name, value := range l.server.Env {
 		declared[name] = l.expand(value)

@@ -49,7 +49,7 @@ type Process struct {
 	bridge *bridge
 	// config holds the relay's settings. It is nil unless the process serves a client through the relay.
 	config *relay.Config
-	// calls records tool calls in the ledger. It is nil for a process from [PrepareTrialRun] or [Command].
+	// calls records tool calls in the ledger. It is nil for a process from [PrepareFromRecord] or [Command].
 	calls *local.CallLog
 	// tree is the folder of the server's package.
 	tree leasedTree
