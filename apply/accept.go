@@ -18,7 +18,7 @@ type Withheld struct {
 	Server string
 	// Question is set for a withheld message, and Changes for withheld definitions.
 	Question *approval.Question
-	// Excerpts shows where the question's rules matched.
+	// Excerpts shows the parts of the message for which it was withheld.
 	Excerpts []string
 	Changes  []pins.Difference
 	// Accept lets the message or the definitions through.
@@ -27,8 +27,8 @@ type Withheld struct {
 	SuccessMessage string
 }
 
-// FindWithheld looks up subject, which is either the code from a guard's refusal or the name of a server. The
-// server's stack must be at or above dir.
+// FindWithheld looks up subject, which is either the code from a guard's refusal or the name of a server. The server is
+// looked for in the stack at or above dir, and then among those that are guarded without a stack.
 func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
 	file := local.ApprovalFile(host.Home)
 	approvals, err := file.Load()
@@ -53,10 +53,10 @@ func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
 	if len(withheld.Changes) > 0 {
 		message += fmt.Sprintf(` For the team, run "mcpm lock --probe %s".`, addr.Server(name))
 	} else if err == nil {
-		withheld, err = local.WithheldStandalone(host.Home, subject)
+		withheld, err = local.WithheldWithoutStack(host.Home, subject)
 	}
 	if err == nil && len(withheld.Changes) == 0 {
-		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject),
+		err = remedy.With(fmt.Errorf("no guard withholds anything of a server %q, and no open question has that code", subject),
 			"Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
 			approval.Lifetime.Minutes())
 	}
@@ -72,7 +72,7 @@ func openExcerpts(host workspace.Host, question approval.Question) ([]string, er
 	return strings.Split(string(text), "\n"), err
 }
 
-// withheldInStack returns the definitions that are withheld from a server of the stack at or above dir. The result is
+// withheldInStack returns the definitions that a server's guard withholds, for the stack at or above dir. The result is
 // empty if there is no such stack or server.
 func withheldInStack(host workspace.Host, dir, name string) (local.Withheld, error) {
 	ws, err := host.Find(dir)

@@ -20,11 +20,11 @@ import (
 
 // Apply makes this machine match the stack.
 func (s *Session) Apply(ctx context.Context, options plan.Options) (Result, error) {
-	options.Recheck = true
+	options.RecheckFiles = true
 	result, err := s.applyPlan(ctx, func() (plan.Plan, error) { return plan.New(ctx, s.ws, options) })
 	if err == nil && result.Applied && len(options.Targets) == 0 {
 		const matchesStack = true
-		s.ws.Checkout.NoteMatch(matchesStack)
+		s.ws.Checkout.SetUpToDate(matchesStack)
 	}
 	return result, err
 }
@@ -35,7 +35,7 @@ func (s *Session) ApplySaved(ctx context.Context, path string, frozen bool) (Res
 	return s.applyPlan(ctx, func() (plan.Plan, error) { return plan.Resume(ctx, s.ws, path, frozen) })
 }
 
-// applyPlan runs the apply workflow. It calls makePlan again if another process runs while the user is being asked.
+// applyPlan runs the apply workflow. It calls makePlan again if another mcpm runs while the user is being asked.
 func (s *Session) applyPlan(ctx context.Context, makePlan func() (plan.Plan, error)) (Result, error) {
 	return s.run(ctx, "apply", func(txn.Recovered) (proposal, error) {
 		planned, err := makePlan()
@@ -49,7 +49,7 @@ func (s *Session) applyPlan(ctx context.Context, makePlan func() (plan.Plan, err
 				planned.Findings = withoutStoredSecrets(planned.Findings, s.ws.Vault(planned.Record.Stack))
 				return planned.Report, err
 			},
-			commit: func(result *Result) error { return s.commit(ctx, planned.Set, result) },
+			commit: func(result *Result) error { return s.installAndCommit(ctx, planned.Set, result) },
 		}, err
 	})
 }
@@ -60,15 +60,15 @@ func (s *Session) Destroy(ctx context.Context) (Result, error) {
 		planned, err := plan.NewDestroy(ctx, s.ws)
 		return proposal{
 			stack: planned.Record.Stack, report: planned.Report, question: "Remove all of this?",
-			commit: func(result *Result) error { return s.commit(ctx, planned.Set, result) },
+			commit: func(result *Result) error { return s.installAndCommit(ctx, planned.Set, result) },
 		}, err
 	})
 }
 
 // Repair makes the repairs that "mcpm doctor" proposes, and applies the stack if it has unapplied changes.
 func (s *Session) Repair(ctx context.Context, vars map[string]string) (Result, error) {
-	const notExported = "" // A repair has no name under which it is reported to the fleet.
-	return s.run(ctx, notExported, func(txn.Recovered) (proposal, error) {
+	const noFleetEvent = "" // A repair has no name under which it is reported to the fleet.
+	return s.run(ctx, noFleetEvent, func(txn.Recovered) (proposal, error) {
 		diagnosis, err := doctor.Examine(ctx, s.ws, vars)
 		if err != nil {
 			return proposal{}, err
@@ -87,12 +87,13 @@ func (s *Session) Repair(ctx context.Context, vars map[string]string) (Result, e
 				}
 				return set.Report, err
 			},
-			commit: func(result *Result) error { return s.commit(ctx, set, result) },
+			commit: func(result *Result) error { return s.installAndCommit(ctx, set, result) },
 		}, err
 	})
 }
 
-// captureTools installs the plan's packages, asks its servers for their tools, and returns the updated plan.
+// captureTools asks the servers whose tools are not captured yet, and returns the updated plan. If there are any, it
+// first installs the plan's packages.
 func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Plan, error) {
 	if len(planned.Uncaptured) == 0 {
 		return planned, nil
@@ -105,7 +106,7 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 		return planned.Record.Servers[name].Remote == nil
 	})
 	captured, err := capture.Tools(ctx, s.ws, planned.Desired, planned.Uncaptured, remoteServers)
-	if err := cmp.Or(err, captured.Refusals()); err != nil {
+	if err := cmp.Or(err, captured.DigestError()); err != nil {
 		return plan.Plan{}, err
 	}
 	planned, err = planned.WithCaptures(captured.Captures)
@@ -113,22 +114,23 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 	return planned, err
 }
 
-// commit stores everything that the new applied record refers to, and then changes the files in one transaction.
-func (s *Session) commit(ctx context.Context, set change.Set, result *Result) error {
+// installAndCommit stores everything that the new applied record refers to, changes the files in one transaction, and
+// then gives the changed servers a trial start.
+func (s *Session) installAndCommit(ctx context.Context, set change.Set, result *Result) error {
 	if len(set.Record.Servers) > 0 {
 		// If the .git folder cannot be written, the checkout is identified by its path alone.
 		_ = s.ws.Repo.EnsureIdentity()
-		if err := s.ws.Checkout.RecordOwner(); err != nil {
+		if err := s.ws.Checkout.SaveLocation(); err != nil {
 			return remedy.With(txn.WriteError(string(s.ws.Home), err), "Nothing was changed")
 		}
 	}
 	if err := capture.Install(ctx, s.ws, set.Installs, set.Record); err != nil {
 		return err
 	}
-	if err := errors.Join(s.storeCatalogs(set.Catalogs), s.storeProxyLogin(ctx, set.Record)); err != nil {
+	if err := errors.Join(s.storeCaptures(set.Catalogs), s.storeProxyLogin(ctx, set.Record)); err != nil {
 		return err
 	}
-	before, _ := s.ws.Checkout.Record() // Planning has reported a record that cannot be read.
+	before, _ := s.ws.Checkout.Record() // If the record is unreadable, planning has already reported that.
 	if err := s.Commit(ctx, set); err != nil {
 		return err
 	}
@@ -137,8 +139,8 @@ func (s *Session) commit(ctx context.Context, set change.Set, result *Result) er
 	return nil
 }
 
-// storeCatalogs stores reviewed tool definitions under their digest. Nothing reads them until a record names them.
-func (s *Session) storeCatalogs(catalogs []lock.Captured) error {
+// storeCaptures stores reviewed tool definitions under their digest. Nothing reads them until a record names them.
+func (s *Session) storeCaptures(catalogs []lock.Captured) error {
 	for _, captured := range catalogs {
 		path := s.ws.Home.ToolsPath(captured.Capture)
 		if _, err := s.ws.Home.Tools(captured.Capture); err == nil {

@@ -75,7 +75,7 @@ func (s *Session) offerSecrets(
 
 // withoutStoredSecrets drops the findings about missing secrets that have got a value since the plan was made.
 func withoutStoredSecrets(findings []finding.Finding, vault secrets.Vault) []finding.Finding {
-	stored, _ := vault.List() // Planning has reported a list that cannot be read.
+	stored, _ := vault.List() // If the list is unreadable, planning has already reported that.
 	return slices.DeleteFunc(slices.Clone(findings), func(found finding.Finding) bool {
 		return found.Rule == finding.SecretMissing && stored[found.Address.Name()] != ""
 	})

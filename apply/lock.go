@@ -100,7 +100,7 @@ func Verify(
 		return verify.Report{}, err
 	}
 	captured, err := capture.Tools(ctx, ws, report.Desired, report.ServersToAsk(includeLocal), nil)
-	if err := cmp.Or(err, captured.Refusals()); err != nil {
+	if err := cmp.Or(err, captured.DigestError()); err != nil {
 		return verify.Report{}, err
 	}
 	report, err = report.WithCaptures(captured.Captures)

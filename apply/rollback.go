@@ -36,7 +36,7 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			}
 			status, err := plan.Status(ctx, s.ws, nil)
 			matchesStack := err == nil && !status.Pending
-			s.ws.Checkout.NoteMatch(matchesStack)
+			s.ws.Checkout.SetUpToDate(matchesStack)
 			s.forgetProblems(report.Changes, rollback.Earlier)
 			touchesClients := func(record state.Record) bool { return len(record.Files)+len(record.Skills) > 0 }
 			if touchesClients(rollback.Current) || touchesClients(rollback.Earlier) {

@@ -30,7 +30,7 @@ func compare(
 		return Plan{}, err
 	}
 	o := &resource.Observation{
-		Workspace: ws, Desired: desired, Selected: selected, Recheck: recheck,
+		Workspace: ws, Desired: desired, Selected: selected, RecheckFiles: recheck,
 		Observed: resource.Observed{
 			Applied: applied, Lock: current, Locked: resource.ContentsOf(current), Now: ws.Sources.Now,
 			Interrupted: ws.Checkout.Interrupted(),

@@ -29,8 +29,8 @@ type Options struct {
 	Targets []addr.Address
 	// Frozen refuses a lock that does not match the stack.
 	Frozen bool
-	// Recheck compares installed files with their manifests, as an apply must do.
-	Recheck bool
+	// RecheckFiles compares installed files with their manifests, as an apply must do.
+	RecheckFiles bool
 	// SkipUnlockable leaves out each server that cannot be locked, instead of failing. Such a plan is only for reading.
 	SkipUnlockable bool
 }
@@ -76,7 +76,7 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, e
 	if problems := desired.MissingGuardCaptures(); options.Frozen && len(problems) > 0 {
 		return Plan{}, mismatchError(frozenSuffix, problems)
 	}
-	return compare(ctx, ws, desired, in.resolver.Current, selected, options.Recheck)
+	return compare(ctx, ws, desired, in.resolver.Current, selected, options.RecheckFiles)
 }
 
 // planWithout plans for the servers that could be locked.

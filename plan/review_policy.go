@@ -36,7 +36,8 @@ func (o *policyObject) Describe(d *change.Description) {
 func policyChange(base, head resource.Desired, now time.Time) []change.Change {
 	before := &policyObject{Policy: base.Rules.Policy, Waivers: base.Rules.Waivers}
 	after := &policyObject{Policy: head.Rules.Policy, Waivers: head.Rules.Waivers}
-	c := change.Change{Address: addr.Stack(head.Stack.Name), After: after, Wider: head.Rules.Looser(*base.Rules, now)}
+	c := change.Change{Address: addr.Stack(head.Stack.Name), After: after, Wider: head.Rules.Loosenings(*base.Rules, now)}
+	// A server's repository attribute says where it must be built, so removing or changing it loosens a check too.
 	c.Wider = append(c.Wider, head.Rules.DroppedRepositories(*base.Rules)...)
 	if base.Stack.Name != "" {
 		c.Before = before

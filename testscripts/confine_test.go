@@ -37,6 +37,11 @@ func (m *sandboxMachine) checkAttacks(attacks []attack) {
 	confined, pid := m.startWithBystander("confined")
 	for _, a := range attacks {
 		worked, _ := confined.try(a.attempt, strings.ReplaceAll(a.target, bystander, pid))
+		// A sandbox's own process IDs start at a random number, so one of them may equal the bystander's by chance.
+		if worked && strings.Contains(a.target, bystander) && !slices.Contains(m.gaps, a.gap) {
+			again, pid := m.startWithBystander("confined")
+			worked, _ = again.try(a.attempt, strings.ReplaceAll(a.target, bystander, pid))
+		}
 		switch {
 		case worked && slices.Contains(m.gaps, a.gap):
 			m.t.Logf("%s %s works, and the plan names %s", a.attempt, a.target, a.gap)

@@ -42,8 +42,8 @@ type Result struct {
 	NotInstalled pinning.Failures
 }
 
-// Refusals returns the errors of the servers whose downloads do not match their pinned digests, or nil.
-func (r Result) Refusals() error {
+// DigestError returns the errors of the servers whose downloads do not match their pinned digests, or nil.
+func (r Result) DigestError() error {
 	refusals := maps.Clone(r.NotInstalled)
 	maps.DeleteFunc(refusals, func(_ string, err error) bool {
 		_, refused := errors.AsType[*finding.RefusalError](err)
@@ -79,7 +79,7 @@ func (r Result) AddCauses(findings []finding.Finding) []finding.Finding {
 }
 
 // Tools installs the named servers and asks them for their tools. A server that cannot be installed or does not
-// answer is recorded in the result. The caller must check [Result.Refusals].
+// answer is recorded in the result. The caller must check [Result.DigestError].
 //
 // A server gets its real secrets and grants only if it is in trusted, or if it is a remote server that was already
 // applied with the same URL and secrets.

@@ -69,7 +69,7 @@ func runScripts(
 		if err != nil {
 			return err
 		}
-		sandbox.Own = append(sandbox.Own, site.Runtimes(server, hidden)...)
+		sandbox.ProgramFiles = append(sandbox.ProgramFiles, site.Runtimes(server, hidden)...)
 	}
 	for _, script := range listed {
 		script = script.WithNode(node)

@@ -64,9 +64,9 @@ type Sandbox struct {
 	Read, Write []string
 	// Project lists the folders that are readable in the project and standard tiers. It is ignored if Image is set.
 	Project []string
-	// Own lists the program's own files, such as its runtime's installation. They are readable and executable even
-	// inside a Hidden path. Paths that do not exist are skipped.
-	Own []string
+	// ProgramFiles lists the program's own files, such as its runtime's installation. They are readable and executable
+	// even inside a Hidden path. Paths that do not exist are skipped.
+	ProgramFiles []string
 	// Hidden lists the paths that cannot be read in any tier, even if a folder above them is granted. A grant of the
 	// path itself, or of something inside it, exposes just that. The paths need not exist, and may be a [DotFiles]
 	// pattern.

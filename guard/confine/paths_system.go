@@ -30,7 +30,7 @@ func SystemFolders(goos string) []string {
 // project and its copy of the package are visible even inside a hidden path.
 func (s Sandbox) Exposes(goos, path string) bool {
 	switch {
-	case anyAtOrBelow([]string{path}, slices.Concat(s.Own, s.Project, []string{s.PackageCopy})):
+	case anyAtOrBelow([]string{path}, slices.Concat(s.ProgramFiles, s.Project, []string{s.PackageCopy})):
 		return true
 	case Hides(s.Hidden, path):
 		return false

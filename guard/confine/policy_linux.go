@@ -222,7 +222,7 @@ const sharedMemoryPrefix = "/.shm-"
 
 // Translate gives a sandbox without namespaces its own /dev/shm, which shared memory and semaphores need.
 func (p *filePolicy) Translate(path string) string {
-	if name, found := strings.CutPrefix(path, sharedMemory+"/"); found && name != "" && p.view.temp != "" {
+	if name, found := strings.CutPrefix(path, devShmPath+"/"); found && name != "" && p.view.temp != "" {
 		return p.view.temp + sharedMemoryPrefix + name
 	}
 	return path

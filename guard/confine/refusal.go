@@ -7,13 +7,13 @@ type RefusalKind string
 
 // The kinds of refusal.
 const (
-	// RefusedHost is a host that is not listed.
+	// RefusedHost is a host that is not granted.
 	RefusedHost RefusalKind = "host"
-	// RefusedByProxy is a listed host that could not be reached through the machine's proxy.
+	// RefusedByProxy is a granted host that could not be reached through the machine's proxy.
 	RefusedByProxy RefusalKind = "proxy"
-	// RefusedByBroker is a request to a secret's host that got no secret.
+	// RefusedByBroker is a request to a secret's host that was blocked, or was sent with only the placeholder.
 	RefusedByBroker RefusalKind = "broker"
-	// Unreachable is a listed host that could not be reached. The program sees only a connection that is reset.
+	// Unreachable is a granted host that could not be reached. The program sees only a connection that is reset.
 	Unreachable RefusalKind = "unreachable"
 	// RefusedRead and RefusedWrite are paths outside the grants.
 	RefusedRead  RefusalKind = "read"
@@ -33,8 +33,8 @@ type Refusal struct {
 	Target string
 	// Why is a clause that gives the cause, if Kind does not say enough.
 	Why string
-	// MissingHost is the network pattern that would have allowed a [RefusedHost].
-	MissingHost string
+	// NeededPattern is the network pattern that would have allowed a [RefusedHost].
+	NeededPattern string
 }
 
 func (s Sandbox) report(refusal Refusal) {
@@ -47,7 +47,7 @@ func (s Sandbox) newGateway() *egress.Gateway {
 	return egress.New(egress.Config{
 		Patterns: s.Network, Upstream: s.Upstream, Roots: s.Roots, Broker: s.Broker, OnConnected: s.OnConnected,
 		OnFailure: func(failure egress.Failure) {
-			refusal := Refusal{Kind: Unreachable, Target: failure.Destination, Why: failure.Why, MissingHost: failure.Missing}
+			refusal := Refusal{Kind: Unreachable, Target: failure.Destination, Why: failure.Why, NeededPattern: failure.Missing}
 			switch {
 			case failure.Missing != "":
 				refusal.Kind = RefusedHost

@@ -76,7 +76,7 @@ func (p *filePolicy) ReportAccess(path string, writes bool) {
 // protected paths, which have a report of their own.
 func (p *filePolicy) allows(path string, writes bool) bool {
 	mount := p.view.mountAt(path)
-	return (p.isWritable(mount) || !writes && (p.view.exposes(path) || path == sharedTemp)) && !p.hides(path, mount)
+	return (p.isWritable(mount) || !writes && (p.view.exposes(path) || path == tmpPath)) && !p.hides(path, mount)
 }
 
 func (p *filePolicy) inUserHome(path string) bool {

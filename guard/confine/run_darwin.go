@@ -102,7 +102,7 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 	if sandbox.PackageCopy != "" {
 		private = append(private, sandbox.PackageCopy)
 	}
-	read := slices.Concat(sandbox.Read, sandbox.Project, sandbox.Own)
+	read := slices.Concat(sandbox.Read, sandbox.Project, sandbox.ProgramFiles)
 	if sandbox.Tier == stack.Project {
 		read = append(read, systemOnMac...)
 	}

@@ -171,7 +171,7 @@ func (s *preparedSandbox) planNamespaces(sandbox Sandbox, files *view) error {
 func (s *preparedSandbox) planLandlock(sandbox Sandbox, files *view) (err error) {
 	plan := &s.plan
 	// Use /tmp regardless of TMPDIR, because no other sandbox can see this part of it.
-	plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-")
+	plan.Temp, err = os.MkdirTemp(tmpPath, "mcpm-sandbox-")
 	if err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func TestFiles(t *testing.T) {
 		at := enterTempTree(t,
 			"plain/a r/a r/key r/keys/a w/a w/leak>../vault/key w/own>../vault vault/key vault/own/a vault/open/a "+
 				"dot>store/dot store/dot")
-		sandbox.Read, sandbox.Write, sandbox.Own = at("r vault/open"), at("w"), at("vault/own absent w/own")
+		sandbox.Read, sandbox.Write, sandbox.ProgramFiles = at("r vault/open"), at("w"), at("vault/own absent w/own")
 		sandbox.Hidden = at("vault r/key r/keys dot absent/too")
 		expect(t, sandbox, map[string]bool{
 			"read r/a": true, "read vault/own/a": true, "read vault/open/a": true,

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	sharedTemp   = "/tmp"
-	sharedMemory = "/dev/shm"
+	tmpPath    = "/tmp"
+	devShmPath = "/dev/shm"
 )
 
 // runtimeFiles are the system paths that the strict tier exposes: programs, libraries and the settings that they read.
@@ -70,9 +70,9 @@ func notWorldReadable(top string) (paths []string) {
 // privateMounts replace the machine's own mounts in every tier.
 var privateMounts = []jail.Mount{
 	{Kind: jail.Proc, Path: "/proc"},
-	{Kind: jail.Scratch, Path: sharedTemp},
+	{Kind: jail.Scratch, Path: tmpPath},
 	{Kind: jail.Empty, Path: "/dev"},
-	{Kind: jail.Scratch, Path: sharedMemory},
+	{Kind: jail.Scratch, Path: devShmPath},
 	{Kind: jail.Device, Path: "/dev/null", Source: "/dev/null"},
 	{Kind: jail.Device, Path: "/dev/zero", Source: "/dev/zero"},
 	{Kind: jail.Device, Path: "/dev/random", Source: "/dev/random"},

@@ -21,8 +21,8 @@ type view struct {
 	mounts map[string]jail.Mount
 	// hidden holds the resolved hidden paths, whether or not they exist.
 	hidden []string
-	// hiddenLinks holds the symlinks on the way to hidden paths. They are protected, because after a change a later
-	// sandbox would hide the wrong target.
+	// hiddenLinks holds the symlinks on the way to hidden paths. They are protected, because if the program pointed one
+	// elsewhere, a later sandbox would hide the wrong target.
 	hiddenLinks []string
 	// home is the folder that HOME points to.
 	home string
@@ -47,7 +47,7 @@ type request struct {
 
 // newView works out the mounts for a sandbox from its tier, its grants and its hidden paths.
 func newView(sandbox Sandbox, command Command) (*view, error) {
-	v := &view{statCache: statCache{}, mounts: map[string]jail.Mount{}, home: sharedTemp}
+	v := &view{statCache: statCache{}, mounts: map[string]jail.Mount{}, home: tmpPath}
 	v.addMount(jail.Empty, "/", "")
 	for _, mount := range privateMounts {
 		v.mounts[mount.Path] = mount
@@ -56,7 +56,7 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	alsoReadable := slices.Concat(sandbox.Own, PresentSockets(sandbox), v.mountTier(sandbox, command))
+	alsoReadable := slices.Concat(sandbox.ProgramFiles, PresentSockets(sandbox), v.mountTier(sandbox, command))
 	readRequests, links := v.requestsFor(alsoReadable, requests)
 	requests = append(requests, readRequests...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
@@ -74,8 +74,8 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	return v, nil
 }
 
-// grantRequests returns the requests for the grants, the private home and the package's copy, and sets v.home. It fails
-// if one of those paths is missing or passes through a symlink.
+// grantRequests returns the requests for the grants, the private home and the writable copy of the server's package,
+// and sets v.home. It fails if one of them is missing, or if one other than the home passes through a symlink.
 func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 	writable := slices.Clone(sandbox.Write)
 	if sandbox.PackageCopy != "" {
@@ -145,12 +145,12 @@ func (v *view) mountTier(sandbox Sandbox, command Command) []string {
 func (v *view) tempRequests(dir string, requests []request) (added []request) {
 	dir, _ = v.resolve(dir)
 	for _, r := range append([]request{{dir, readOnly}}, requests...) {
-		rest, inside := strings.CutPrefix(r.path, sharedTemp+"/")
+		rest, inside := strings.CutPrefix(r.path, tmpPath+"/")
 		name, _, _ := strings.Cut(rest, "/")
-		tree := filepath.Join(sharedTemp, name)
-		if inside && v.exists(tree) && !slices.Contains(added, request{tree, readOnly}) &&
-			!slices.Contains(requests, request{tree, noAccess}) {
-			added = append(added, request{tree, readOnly})
+		topLevel := filepath.Join(tmpPath, name)
+		if inside && v.exists(topLevel) && !slices.Contains(added, request{topLevel, readOnly}) &&
+			!slices.Contains(requests, request{topLevel, noAccess}) {
+			added = append(added, request{topLevel, readOnly})
 		}
 	}
 	return added
@@ -164,18 +164,18 @@ func (v *view) applyRequests(requests []request) {
 	})
 	for i, r := range requests {
 		overridden := i+1 < len(requests) && requests[i+1].path == r.path
-		// A granted dot-file needs its own mount, because only a mount overrides a DotFiles pattern.
+		// The path DotFiles(dir) stands for every dot-file in dir. If those are hidden, a granted one needs its own mount.
 		dotFiles := request{DotFiles(filepath.Dir(r.path)), noAccess}
-		isHiddenDotFile := strings.HasPrefix(filepath.Base(r.path), ".") && r.access != noAccess &&
+		isGrantedDotFile := strings.HasPrefix(filepath.Base(r.path), ".") && r.access != noAccess &&
 			slices.Contains(requests, dotFiles)
 		switch {
 		case overridden, r.path == "/dev", jail.Within(r.path, "/proc"):
 			// The next request for the same path wins, and the machine's devices and processes are never exposed.
 		case r.access == noAccess:
 			v.hide(r.path)
-		case r.access == readOnly && (isHiddenDotFile || !v.exposes(r.path)):
+		case r.access == readOnly && (isGrantedDotFile || !v.exposes(r.path)):
 			v.addMount(jail.ReadOnly, r.path, r.path)
-		case r.access == readWrite && (isHiddenDotFile || v.mountAt(r.path).Kind != jail.Writable):
+		case r.access == readWrite && (isGrantedDotFile || v.mountAt(r.path).Kind != jail.Writable):
 			v.addMount(jail.Writable, r.path, r.path)
 		}
 	}
@@ -248,20 +248,20 @@ func (v *view) isVisible(dir string) bool {
 // tempDir returns a private temporary folder, which is not /tmp if any of the machine's files are mounted there.
 func (v *view) tempDir() string {
 	for path, mount := range v.mounts {
-		if jail.Within(path, sharedTemp) && mount.Kind != jail.Scratch {
-			return sharedMemory
+		if jail.Within(path, tmpPath) && mount.Kind != jail.Scratch {
+			return devShmPath
 		}
 	}
-	return sharedTemp
+	return tmpPath
 }
 
-// sealTemp makes a folder in the private /tmp read-only if it exists only as the ancestor of a mount. A file
-// written there would appear to be next to the grant, but would be lost.
+// sealTemp covers a folder in the private /tmp with an empty, read-only mount if it exists only as the ancestor of a
+// mount. A file written there would appear to be next to the grant, but would be lost.
 func (v *view) sealTemp() {
 	for _, mount := range v.sortedMounts() {
-		rest, inside := strings.CutPrefix(mount.Path, sharedTemp+"/")
+		rest, inside := strings.CutPrefix(mount.Path, tmpPath+"/")
 		name, _, deeper := strings.Cut(rest, "/")
-		if top := filepath.Join(sharedTemp, name); inside && deeper && v.mountAt(top).Kind == jail.Scratch {
+		if top := filepath.Join(tmpPath, name); inside && deeper && v.mountAt(top).Kind == jail.Scratch {
 			v.addMount(jail.Empty, top, "")
 		}
 	}

@@ -110,7 +110,7 @@ func (s Site) hiddenInHome(sandbox confine.Sandbox) []string {
 	home, system := s.realHome(), confine.SystemFolders(s.Machine.OS)
 	if sandbox.Tier != stack.Standard && !Covers(sandbox.Read, home) && !Covers(sandbox.Write, home) {
 		// A home folder inside a system folder would be visible along with that folder, so hide all of it.
-		if Covers(system, home) && !Covers(sandbox.Own, home) {
+		if Covers(system, home) && !Covers(sandbox.ProgramFiles, home) {
 			return []string{home}
 		}
 		return nil

@@ -30,8 +30,8 @@ func (s Site) Explain(refusal confine.Refusal) state.Refusal {
 	switch refusal.Kind {
 	case confine.RefusedHost:
 		explained.Action = "reaching " + refusal.Target
-		explained.Attribute, explained.Value = networkAttribute, stack.Literal(refusal.MissingHost)
-		if isMetadataService(refusal.MissingHost) {
+		explained.Attribute, explained.Value = networkAttribute, stack.Literal(refusal.NeededPattern)
+		if isMetadataService(refusal.NeededPattern) {
 			explained.Action += " (take care: on a cloud machine, that address gives out the machine's credentials)"
 		}
 	case confine.RefusedByProxy, confine.Unreachable:

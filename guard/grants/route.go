@@ -59,7 +59,7 @@ func trust(sandbox *confine.Sandbox, extra []byte, store func([]byte) (string, e
 		return nil, err
 	}
 	bundlePath, err := store(append(extra, system...))
-	sandbox.Own = append(sandbox.Own, extraPath, bundlePath)
+	sandbox.ProgramFiles = append(sandbox.ProgramFiles, extraPath, bundlePath)
 	env = []string{nodeVariable + "=" + extraPath}
 	for _, name := range bundleVariables {
 		env = append(env, name+"="+bundlePath)

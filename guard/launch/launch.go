@@ -60,7 +60,7 @@ func Run(ctx context.Context, home state.Home, dir, target string, log io.Writer
 	}
 	l.forClient = true
 	// An older mcpm did not record the checkout's owner, which is needed to find its data after the checkout is moved.
-	_ = l.checkout.RecordOwner()
+	_ = l.checkout.SaveLocation()
 	return l.serve(ctx)
 }
 

@@ -125,8 +125,8 @@ func (l launcher) exposeProgram(process *Process) error {
 	}
 	// Refuse a program that the sandbox does not expose already. A server could have replaced its program with a symlink
 	// to a file that it is not allowed to read.
-	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
-	ownFiles := append([]string{sandbox.PackageCopy}, sandbox.Own...)
+	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.ProgramFiles)
+	ownFiles := append([]string{sandbox.PackageCopy}, sandbox.ProgramFiles...)
 	if !grants.Covers(ownFiles, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
 		return remedy.With(fmt.Errorf(
 			"the program of %s resolves to %s, which is hidden, or has changed since the last apply", l.address,

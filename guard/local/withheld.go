@@ -23,8 +23,8 @@ func WithheldFromStack(checkout state.Checkout, record state.Record, name string
 	})
 }
 
-// WithheldStandalone returns the withheld definitions of a server that is guarded without a stack.
-func WithheldStandalone(home state.Home, name string) (Withheld, error) {
+// WithheldWithoutStack returns the withheld definitions of a server that is guarded without a stack.
+func WithheldWithoutStack(home state.Home, name string) (Withheld, error) {
 	return loadWithheld(home.StandalonePinsPath(name), "", func() (*pins.Catalog, error) { return nil, nil })
 }
 

@@ -60,8 +60,8 @@ func droppedCoverage(old, next stack.Policy) (loosened []string) {
 	return loosened
 }
 
-// Looser is like [LooserPolicy], but compares a stack's own policy and also lists its new waivers.
-func (r Rules) Looser(old Rules, now time.Time) []string {
+// Loosenings is like [LooserPolicy], but compares a stack's own policy and also lists its new waivers.
+func (r Rules) Loosenings(old Rules, now time.Time) []string {
 	loosened := LooserPolicy(old.Policy, r.Policy)
 	for _, waiver := range r.Waivers {
 		var newlyWaived []string

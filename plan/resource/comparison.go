@@ -43,10 +43,10 @@ type Observation struct {
 	Workspace *workspace.Workspace
 	Desired   Desired
 	Selected  Selection
-	// Recheck asks for installed files to be compared with their manifests, as an apply must do. Without it the result
-	// of the last check is used, which is quicker and writes nothing.
-	Recheck  bool
-	Observed Observed
+	// RecheckFiles asks for installed files to be compared with their manifests, as an apply must do. Without it the
+	// result of the last check is used, which is quicker and writes nothing.
+	RecheckFiles bool
+	Observed     Observed
 }
 
 // Comparison is the argument of [Kind.Diff]. A kind may change only Result, NextLock and the evidence.

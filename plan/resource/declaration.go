@@ -54,8 +54,8 @@ type Binding struct {
 	programs map[string]string
 }
 
-// BindHome fills in path.home, except in a review.
-func (b *Binding) BindHome(text stack.Text) stack.Text {
+// ExpandHome fills in path.home, except in a review.
+func (b *Binding) ExpandHome(text stack.Text) stack.Text {
 	if b.RepoOnly {
 		return text
 	}
@@ -69,7 +69,7 @@ func (b *Binding) BindCommand(owner addr.Address, command []stack.Text) (bound [
 		return nil, ""
 	}
 	for _, word := range command {
-		bound = append(bound, b.BindHome(word))
+		bound = append(bound, b.ExpandHome(word))
 	}
 	return bound, b.FindProgram(owner, bound[0].String())
 }

@@ -16,7 +16,7 @@ import (
 // buildTree turns the layout, which says where npm would put each package, into the tree to lock. For a registry
 // package it takes only the folder and version from npm, because the other fields that npm writes vary between npm
 // versions.
-func (g *gateway) buildTree(
+func (g *standIn) buildTree(
 	ctx context.Context, root pkglock.Requirements, layout map[string]placedPackage,
 ) (pkglock.Tree, error) {
 	tree := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
@@ -73,7 +73,7 @@ func (p placedPackage) toBundledEntry(key string) *pkglock.Entry {
 
 // fillFromRegistry completes the entry at key from the registry's record. The result maps each overridden
 // dependency to the key of its override.
-func (g *gateway) fillFromRegistry(
+func (g *standIn) fillFromRegistry(
 	ctx context.Context, t pkglock.Tree, key string,
 ) (applied map[string]string, err error) {
 	entry, pkg := t[key], t.PackageAt(key)

@@ -24,7 +24,7 @@ type placedPackage struct {
 
 // layOut runs npm to decide which version of each package goes in which folder, and returns the packages by folder.
 // seed is the content of the lock file that npm starts from. npm keeps those versions where they still fit.
-func (g *gateway) layOut(
+func (g *standIn) layOut(
 	ctx context.Context, root pkglock.Requirements, seed map[string]seedEntry,
 ) (map[string]placedPackage, error) {
 	if err := g.source.resolveLimit.Acquire(ctx, 1); err != nil {
@@ -66,7 +66,7 @@ func (g *gateway) layOut(
 
 // environ returns npm's environment, in which all of the user's npm settings are replaced. npm gets no git and no
 // shell, because npm 10 builds a git dependency despite --ignore-scripts and can discover one inside a bundle.
-func (g *gateway) environ(p *scratchProject) npmrc.Environ {
+func (g *standIn) environ(p *scratchProject) npmrc.Environ {
 	return slices.Concat(g.source.environ.WithoutSettings(), npmrc.Environ{
 		npmrc.SettingPrefix + "userconfig=" + p.path("user.npmrc"),
 		npmrc.SettingPrefix + "globalconfig=" + p.path("global.npmrc"),
@@ -77,7 +77,7 @@ func (g *gateway) environ(p *scratchProject) npmrc.Environ {
 		npmrc.SettingPrefix + "script_shell=" + p.path("no-shell"),
 		npmrc.SettingPrefix + "allow_git=none",
 		// npm 12 treats the tarball of a package with bundled dependencies as a remote tarball, so those must be
-		// allowed. They still go through the gateway.
+		// allowed. They still go through the stand-in registry.
 		npmrc.SettingPrefix + "allow_remote=all",
 	})
 }

@@ -1,8 +1,9 @@
 // Package npm locks and installs packages from npm registries without running any of their code.
 //
-// The npm program only decides the shape of a dependency tree. It talks to a gateway, a stand-in registry inside this
-// process, so it holds no credential and reaches no other host. mcpm writes the lock from the registry's own records,
-// which makes the lock the same for every version of npm, and then fetches, checks and unpacks the packages itself.
+// The npm program only decides the shape of a dependency tree. It talks to a stand-in registry inside this process, so
+// it holds no credential and reaches no other host. mcpm writes the tree's package-lock.json from the registry's own
+// records, which makes that file the same for every version of npm, and then fetches, checks and unpacks the packages
+// itself.
 package npm
 
 import (
@@ -28,7 +29,7 @@ import (
 
 const (
 	sourcePrefix = "npm:"
-	// layoutVersion is part of every [Source.TreeKey]. Increase it when the same lock would be installed differently.
+	// layoutVersion is part of every [Source.TreeKey]. Increase it when the same pin would be installed differently.
 	layoutVersion = 1
 
 	// parallelResolves limits how many npm processes resolve trees at once.
@@ -59,7 +60,8 @@ type Source struct {
 	installLimit  *semaphore.Weighted
 	downloadLocks memo.Mutexes
 	registry      memo.Values[*registry]
-	packuments    memo.Values[*packument]
+	// packuments caches each package's metadata, which lists its versions.
+	packuments memo.Values[*packument]
 	// digests caches, by NAME@VERSION, the SHA-512 of each tarball for which the registry has only a SHA-1.
 	digests memo.Values[string]
 }
@@ -89,8 +91,8 @@ func (s *Source) Fits(requested stack.Package, pin lock.Pin) bool {
 	return pkgspec.Allows(requested.Version, pin.Version)
 }
 
-// Packages lists the packages of a locked tree, for all platforms. A bundled package has no digest, because the
-// digest of the package that contains it covers it.
+// Packages lists the packages of a locked tree, for all platforms. A package in bundleDependencies has no digest,
+// because the digest of the package that contains it covers it.
 func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, error) {
 	locked, err := pinnedTree(pin, files)
 	if err != nil {

@@ -93,8 +93,9 @@ func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry)
 	return "", p.noMatchError(requested.Source.Name, requested.Version)
 }
 
-// resolveTree has npm resolve the dependencies of the pinned package, through a gateway that stands in for the
-// registry. npm keeps the versions in previous where they still fit, and otherwise prefers releases from before cutoff.
+// resolveTree has npm resolve the dependencies of the pinned package, through a stand-in registry that stands in for
+// the registry. npm keeps the versions in previous where they still fit, and otherwise prefers releases from before
+// cutoff.
 func (s *Source) resolveTree(
 	ctx context.Context, name string, pin lock.Pin, previous pkglock.Tree, cutoff time.Time,
 ) (pkglock.Tree, error) {
@@ -102,7 +103,7 @@ func (s *Source) resolveTree(
 	if err != nil {
 		return nil, err
 	}
-	g, err := s.startGateway(ctx, rules, cutoff)
+	g, err := s.startStandIn(ctx, rules, cutoff)
 	if err != nil {
 		return nil, err
 	}

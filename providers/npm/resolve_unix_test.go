@@ -11,7 +11,7 @@ import (
 	"mcpm/testscripts/npmregistry"
 )
 
-// The gateway cannot hide the dependencies of a bundled package, which npm reads from the tarball.
+// The stand-in registry cannot hide the dependencies of a bundled package, which npm reads from the tarball.
 func TestBundledPackageReachesNeitherGitNorAnotherHost(t *testing.T) {
 	withEachNPM(t, func(fx *fixture) {
 		elsewhere := npmregistry.Start(npmregistry.Options{})

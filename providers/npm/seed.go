@@ -46,7 +46,7 @@ func commonPackages(trees []pkglock.Tree) pkglock.Tree {
 // seed returns the lock file that npm starts from, so that npm keeps the versions that still fit. Only folders and
 // versions come from previous. Each package's dependencies are read from the registry again, with the current overrides
 // applied. root holds the dependencies of the top-level project.
-func (g *gateway) seed(
+func (g *standIn) seed(
 	ctx context.Context, root pkglock.Requirements, previous pkglock.Tree,
 ) (map[string]seedEntry, error) {
 	keys := previous.Keys()

@@ -72,7 +72,7 @@ func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
 }
 
 func TestGatewayServesOnlyItsOwnNPM(t *testing.T) {
-	g, err := New(Options{Offline: true}).startGateway(t.Context(), nil, time.Time{})
+	g, err := New(Options{Offline: true}).startStandIn(t.Context(), nil, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}

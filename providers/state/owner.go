@@ -127,11 +127,11 @@ func (c Checkout) Register() error {
 		return remedy.With(fmt.Errorf("cannot mark this checkout: %w", err),
 			"Make its .git folder writable, then try again")
 	}
-	return c.RecordOwner()
+	return c.SaveLocation()
 }
 
-// RecordOwner is like [Checkout.Register], except that it does not write to the checkout's .git folder.
-func (c Checkout) RecordOwner() error {
+// SaveLocation is like [Checkout.Register], except that it does not write to the checkout's .git folder.
+func (c Checkout) SaveLocation() error {
 	path, current := c.dataPath(ownerName), ownerAt(c.Root)
 	current.Origin = repo.Enclosing(c.Root).Origin()
 	if recorded, err := ownerFormat.Load(path); err == nil && recorded == current {

@@ -36,8 +36,8 @@ func (c Checkout) stackDigest() string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(text))
 }
 
-// NoteMatch records whether this machine matches the stack's files as they are now.
-func (c Checkout) NoteMatch(matches bool) {
+// SetUpToDate records whether this machine matches the stack's files as they are now.
+func (c Checkout) SetUpToDate(matches bool) {
 	next := lastMatch{Versioned: lastMatchFormat.Current()}
 	if matches {
 		next.Digest = c.stackDigest()

@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Lease is a shared lock on a tree's folder. It uses a raw descriptor, because the garbage collector would close an
-// [os.File] and release the lock. The zero value holds no lock.
+// Lease is a lock on a tree's folder. A running server holds a shared one, which keeps "mcpm gc" from removing the
+// tree. It uses a raw descriptor, because Go's garbage collector would close an [os.File] and release the lock. The
+// zero value holds no lock.
 type Lease struct {
 	descriptor int
 	isOpen     bool
@@ -26,8 +27,8 @@ func (l Lease) Release() {
 func (d treeDir) acquireLease() (Lease, error) {
 	lease, err := d.flock(unix.LOCK_SH)
 	if err != nil && lease.isOpen {
-		// The file system has no locks, so the lease holds none. That is safe, because a removal needs a lock too and will
-		// fail.
+		// The folder is open but cannot be locked, as on a file system without locks. That is safe, because a removal needs
+		// a lock too and will fail.
 		return lease, nil
 	}
 	return lease, err

@@ -95,7 +95,7 @@ func (r *Log) report(refusal confine.Refusal) {
 func (r *Log) describe(refusal confine.Refusal) state.Refusal {
 	const maxLength = 400
 	if refusal.Kind == confine.RefusedHost && !strings.Contains(refusal.Target, ":") {
-		refusal.MissingHost += r.configuredPort(refusal.Target)
+		refusal.NeededPattern += r.configuredPort(refusal.Target)
 	}
 	explained := r.Site.Explain(refusal)
 	// Do not show a name that contains a secret. Compare in lower case, because a host name has been changed to that.

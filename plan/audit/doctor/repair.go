@@ -24,7 +24,7 @@ type repair struct {
 // Plan returns the stack's plan if an apply is needed, and otherwise an empty plan.
 func (d Diagnosis) Plan(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (plan.Plan, error) {
 	if d.NeedsApply {
-		return plan.New(ctx, ws, plan.Options{Vars: vars, Recheck: true})
+		return plan.New(ctx, ws, plan.Options{Vars: vars, RecheckFiles: true})
 	}
 	return plan.Plan{Set: change.Set{Report: change.NewReport(nil, nil), Record: d.Applied}}, nil
 }

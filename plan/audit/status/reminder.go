@@ -36,6 +36,6 @@ func isBehind(ctx context.Context, ws *workspace.Workspace) bool {
 	if err != nil || s.Pending {
 		return true
 	}
-	ws.Checkout.NoteMatch(true)
+	ws.Checkout.SetUpToDate(true)
 	return false
 }

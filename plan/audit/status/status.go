@@ -70,7 +70,7 @@ func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string)
 	}
 	table := newTable(s)
 	if !s.Pending && len(vars) == 0 {
-		ws.Checkout.NoteMatch(true)
+		ws.Checkout.SetUpToDate(true)
 	}
 	table.entries = entryConditions(s)
 	table.GuardFindings, table.MarkSeen, err = unseenFindings(ws, table.Stack)

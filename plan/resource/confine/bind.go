@@ -112,7 +112,7 @@ func resolveGrants(
 	for _, list := range []*[]state.Grant{&block.Read, &block.Write, &block.Sockets} {
 		var resolved []state.Grant
 		for _, unresolved := range *list {
-			grant, err := resolve(b.BindHome(unresolved.Path))
+			grant, err := resolve(b.ExpandHome(unresolved.Path))
 			if err != nil {
 				b.Refuse(declared.Range, "Cannot grant a path of "+addr.Confine(declared.Name).String(),
 					err.Error()+". Correct the path.")

@@ -25,7 +25,7 @@ func (*Kind) Bind(b *resource.Binding) {
 	}
 	bindBundles(b)
 	for name, server := range b.Record.Servers {
-		server = server.WithTexts(b.BindHome)
+		server = server.WithTexts(b.ExpandHome)
 		var program string
 		if server.Package != nil {
 			server.Package = bindPackage(b, name, server)
@@ -37,8 +37,10 @@ func (*Kind) Bind(b *resource.Binding) {
 			server.Program = findProgram(b, name, server.Package, program)
 		}
 		b.Record.Servers[name] = server
+		// The copy of the server that a capture starts needs the same package and program.
 		b.UpdateServer(name, func(s *state.Server) { s.Package, s.Program = server.Package, server.Program })
-		// A server that is off may still be asked for its tools, but its program need not be installed.
+		// A disabled server may still be asked for its tools. Its program is looked up if it is a bare name, but nothing is
+		// reported if it is missing.
 		if captureSpec, hasSpec := b.CaptureSpecs[name]; hasSpec && server.Disabled && !strings.ContainsAny(program, `/\`) {
 			captureSpec.Server.Program = resource.LookPath(program)
 			b.CaptureSpecs[name] = captureSpec
@@ -47,7 +49,7 @@ func (*Kind) Bind(b *resource.Binding) {
 }
 
 // findProgram returns the path of a server's program. If a package needs another interpreter than the one on the PATH,
-// it also gives the package the tree for that interpreter.
+// it also sets pkg.Tree, because each interpreter has its own installed tree.
 func findProgram(b *resource.Binding, name string, pkg *state.Package, program string) string {
 	// If a tree is already installed for the interpreter on the PATH, that interpreter fits, and need not be started to
 	// ask for its version.
@@ -62,8 +64,8 @@ func findProgram(b *resource.Binding, name string, pkg *state.Package, program s
 	return b.FindProgram(addr.Server(name), program)
 }
 
-// bindPackage decides how an image runs. A confined image is unpacked if mcpm's own sandbox can run it, and any
-// other image runs under Docker or Podman.
+// bindPackage returns a package as it runs on this machine, and reports what keeps it from running here. A confined
+// image is unpacked if mcpm's own sandbox can run it, and any other image runs under Docker or Podman.
 func bindPackage(b *resource.Binding, name string, server state.Server) *state.Package {
 	pkg := *server.Package
 	if pkg.Image == "" {

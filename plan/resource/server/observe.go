@@ -22,7 +22,7 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
 	var storeErr, lockErr error
 	running := appliedPins(ws, applied, o.Desired.Pins)
 	k.appliedTools = readAppliedTools(ws, applied, o.Desired)
-	k.trees, storeErr = treeStatus(ctx, ws, o.Desired.Record, o.Recheck)
+	k.trees, storeErr = treeStatus(ctx, ws, o.Desired.Record, o.RecheckFiles)
 	k.packages, lockErr = changedPackages(ws, running, o.Desired.Pins)
 	if err := errors.Join(storeErr, lockErr); err != nil {
 		return err

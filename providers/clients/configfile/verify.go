@@ -24,7 +24,7 @@ func (d *Document) apply(changes []tree.Change) (*Document, error) {
 	}
 	result, err := d.format.parse(text, d.hasBOM)
 	if err != nil ||
-		!tree.Equal(d.withoutEmptyRootKey(tree.Changed(d.file.Top(), changes)), d.withoutEmptyRootKey(result.file.Top())) {
+		!tree.Equal(d.withoutEmptyRootKey(tree.WithChanges(d.file.Top(), changes)), d.withoutEmptyRootKey(result.file.Top())) {
 		return nil, d.sideEffectError()
 	}
 	return result, nil

@@ -79,8 +79,8 @@ func Batches(changes []Change) []*Batch {
 	return batches
 }
 
-// Changed returns a copy of top with the changes applied.
-func Changed(top *Node, changes []Change) *Node {
+// WithChanges returns a copy of top with the changes applied.
+func WithChanges(top *Node, changes []Change) *Node {
 	byParent := map[*Node]*Batch{}
 	for _, batch := range Batches(changes) {
 		byParent[batch.Parent] = batch
@@ -88,6 +88,7 @@ func Changed(top *Node, changes []Change) *Node {
 	return changed(top, byParent)
 }
 
+// changed returns a copy of n with the changes applied. byParent holds them by the container that they change.
 func changed(n *Node, byParent map[*Node]*Batch) *Node {
 	// A node that is both sealed and implied is a YAML alias. It is returned unchanged, because it shares its anchor's
 	// children but must not follow a change to them.

@@ -6,8 +6,8 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// editableDepth is how many levels of containers get offsets: the top, the root, an entry, and two levels inside
-// it. Deeper containers are sealed, which means that they can be replaced only as a whole.
+// editableDepth is how many levels of containers get offsets: the document, the map of servers, an entry, and two
+// levels inside an entry. Deeper containers are sealed, which means that they can be replaced only as a whole.
 const editableDepth = 5
 
 // layOut sets the nodes' offsets and detects the file's indentation. It marks a container as [tree.Node.Sealed] if it
@@ -24,10 +24,12 @@ func (f *File) layOut(documentEnd int) {
 
 // layOutChildren sets the offsets of everything inside n, which is depth levels below the top.
 func (f *File) layOutChildren(n *tree.Node, depth int) {
+	// An implied container, such as an alias, has no text of its own to locate.
 	if !n.IsContainer() || n.Implied {
 		return
 	}
-	// The members inherited through a merge key come last, and are left out because they have no text here.
+	// A map with a merge key ("<<") is already sealed, but its own members still get offsets. The members that it
+	// inherits come last, and are left out because they have no text here.
 	written := n.Children
 	for len(written) > 0 && n.Sealed && written[len(written)-1].Implied {
 		written = written[:len(written)-1]
@@ -64,8 +66,8 @@ func (f *File) locateBlockMembers(n *tree.Node, members []*tree.Node) bool {
 		if i+1 < len(members) {
 			limit = members[i+1].Start
 		}
-		line := member.Start
-		member.Start = f.text.SpacesAfter(line)
+		lineStart := member.Start
+		member.Start = f.text.SpacesAfter(lineStart)
 		if i == 0 {
 			// The first member can share its line with the dash of its container.
 			member.Start = max(member.Start, n.ValueStart)
@@ -73,9 +75,9 @@ func (f *File) locateBlockMembers(n *tree.Node, members []*tree.Node) bool {
 		if member.Start >= limit || limit > n.End || f.text[member.Start] == '?' {
 			return false
 		}
-		member.End = f.lastLineEnd(member.Start, limit, member.Start-line)
+		member.End = f.lastLineEnd(member.Start, limit, member.Start-lineStart)
 		member.ValueStart = f.valueStart(member, n.Kind == tree.Map, n.Kind == tree.List)
-		f.blockEnd[member] = member.End
+		f.blockEnd[member] = member.End // End moves to the closing bracket if the member's value is bracketed.
 	}
 	return true
 }
@@ -100,13 +102,14 @@ func (f *File) lastLineEnd(start, limit, column int) int {
 
 // valueStart returns the offset after a member's key or dash, and after any anchor and tag.
 func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
-	for start, end := range f.words(member.Start, member.End) {
+	inKey, beforeDash := hasKey, hasDash
+	for start, end := range f.tokens(member.Start, member.End) {
 		switch {
-		case hasKey:
-			hasKey = f.text[start:end] != ":"
-		case hasDash:
-			hasDash = false
-		case !isProperty(f.text[start]):
+		case inKey:
+			inKey = f.text[start:end] != ":"
+		case beforeDash:
+			beforeDash = false
+		case !startsAnchorOrTag(f.text[start]):
 			return start
 		}
 	}
@@ -117,7 +120,7 @@ func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
 // bracket. It reports false if the text does not match the items.
 func (f *File) locateFlowItems(n *tree.Node, items []*tree.Node) bool {
 	depth, count, inItem := 0, 0, false
-	for start, end := range f.words(n.ValueStart, n.End) {
+	for start, end := range f.tokens(n.ValueStart, n.End) {
 		switch c := f.text[start]; {
 		case depth == 0 && c != '{' && c != '[':
 			return false

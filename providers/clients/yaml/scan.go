@@ -10,9 +10,9 @@ const (
 	flowIndicators = "[]{},"
 )
 
-// words yields the start and end of each indicator, quoted scalar and plain word between start and end. It skips
+// tokens yields the start and end of each indicator, quoted scalar and plain word between start and end. It skips
 // white space and comments. It does not validate, because the parser has already accepted the text.
-func (f *File) words(start, end int) iter.Seq2[int, int] {
+func (f *File) tokens(start, end int) iter.Seq2[int, int] {
 	text := string(f.text[:end])
 	return func(yield func(start, end int) bool) {
 		inPlain := false
@@ -51,15 +51,15 @@ func wordLength(text string, inPlain bool) (length int, stillPlain bool) {
 			break
 		}
 	}
-	return length, inPlain || !isProperty(text[0])
+	return length, inPlain || !startsAnchorOrTag(text[0])
 }
 
 func endsWord(rest string) bool {
 	return rest == "" || strings.IndexByte(whiteSpace+flowIndicators, rest[0]) >= 0
 }
 
-// isProperty reports whether a word that starts with c is an anchor or a tag.
-func isProperty(c byte) bool { return c == '&' || c == '!' }
+// startsAnchorOrTag reports whether a word that starts with c is an anchor or a tag.
+func startsAnchorOrTag(c byte) bool { return c == '&' || c == '!' }
 
 // quotedLength returns the length of a quoted scalar. A scalar with a doubled single quote is read as two adjacent
 // scalars, which gives the same offsets.
@@ -78,7 +78,7 @@ func quotedLength(text string) int {
 // lastWordEnd returns the end of the last word from start to end.
 func (f *File) lastWordEnd(start, end int) int {
 	last := start
-	for _, wordEnd := range f.words(start, end) {
+	for _, wordEnd := range f.tokens(start, end) {
 		last = wordEnd
 	}
 	return last

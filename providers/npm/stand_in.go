@@ -21,30 +21,30 @@ import (
 	"mcpm/providers/npm/tgz"
 )
 
-// gateway is a loopback server that acts as npm's registry and as its proxy, so npm can reach no other address.
+// standIn is a loopback server that acts as npm's registry and as its proxy, so npm can reach no other address.
 //
 // It gives npm only the fields that should decide the shape of a tree. Engines, platforms and shrinkwraps are
 // omitted because they make the result differ between machines and npm versions. Git, URL and file dependencies are
 // omitted so that npm never fetches them.
-type gateway struct {
+type standIn struct {
 	source    *Source
 	overrides overrides
 	// cutoff makes npm prefer the releases that were published before that time. Zero means no preference.
 	cutoff time.Time
 	server *http.Server
 	host   string
-	// token stops other users of this machine from reading private packages through the gateway.
+	// token stops other users of this machine from reading private packages through the stand-in registry.
 	token string
 
 	mu sync.Mutex
-	// firstError is the first error other than a missing package. The gateway keeps it because npm ignores errors
-	// about optional packages, and would lock an incomplete tree.
+	// firstError is the first error other than a missing package. The stand-in registry keeps it because npm ignores
+	// errors about optional packages, and would lock an incomplete tree.
 	firstError error
 	// missing holds the error for each package that the registry does not have.
 	missing map[string]error
 }
 
-// offeredVersion is a version of a package as the gateway shows it to npm.
+// offeredVersion is a version of a package as the stand-in registry shows it to npm.
 type offeredVersion struct {
 	Name       string            `json:"name"`
 	Version    string            `json:"version"`
@@ -56,17 +56,17 @@ type offeredVersion struct {
 	} `json:"dist"`
 }
 
-// impossibleEngine is an engine requirement that no machine meets. The gateway gives it to releases that are too
-// new, so npm picks them only if no other version fits. npm's own --before option would fail the whole tree in that
+// impossibleEngine is an engine requirement that no machine meets. The stand-in registry gives it to releases that are
+// too new, so npm picks them only if no other version fits. npm's own --before option would fail the whole tree in that
 // case.
 var impossibleEngine = map[string]string{"node": "<0.0.0"}
 
-func (s *Source) startGateway(ctx context.Context, rules overrides, cutoff time.Time) (*gateway, error) {
+func (s *Source) startStandIn(ctx context.Context, rules overrides, cutoff time.Time) (*standIn, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("npm needs a loopback port to resolve through: %w", err)
 	}
-	g := &gateway{
+	g := &standIn{
 		source: s, overrides: rules, cutoff: cutoff, host: listener.Addr().String(), token: rand.Text(),
 		missing: map[string]error{},
 	}
@@ -77,15 +77,15 @@ func (s *Source) startGateway(ctx context.Context, rules overrides, cutoff time.
 	return g, nil
 }
 
-func (g *gateway) close() { _ = g.server.Close() }
+func (g *standIn) close() { _ = g.server.Close() }
 
-func (g *gateway) url() string { return "http://" + g.host + "/" }
+func (g *standIn) url() string { return "http://" + g.host + "/" }
 
-func (g *gateway) tarballURL(name, version string) string {
+func (g *standIn) tarballURL(name, version string) string {
 	return g.url() + name + "/-/" + version + ".tgz"
 }
 
-func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (g *standIn) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	name, file, wantsTarball := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/-/")
 	authorized := subtle.ConstantTimeCompare([]byte(request.Header.Get("Authorization")), []byte("Bearer "+g.token)) == 1
 	if !authorized || request.Method != http.MethodGet || request.Host != g.host || !pkgspec.IsName(name) {
@@ -104,7 +104,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 }
 
 // servePackument sends npm the list of a package's versions, reduced to the fields of [offeredVersion].
-func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, name string) error {
+func (g *standIn) servePackument(ctx context.Context, w http.ResponseWriter, name string) error {
 	published, err := g.source.packument(ctx, name)
 	if err != nil {
 		return err
@@ -134,14 +134,14 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 
 // offeredRequirements returns a version's dependencies as npm should see them: with the overrides applied, and without
 // git, URL and file dependencies.
-func (g *gateway) offeredRequirements(m *manifest) pkglock.Requirements {
+func (g *standIn) offeredRequirements(m *manifest) pkglock.Requirements {
 	overridden, _ := g.overrides.apply(m.publishedRequirements())
 	return overridden.RegistryOnly()
 }
 
 // serveTarball sends npm a tarball so that npm can list the packages bundled in it. npm unpacks the tarball, so the
-// gateway first checks it against the limits of an install.
-func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version string) error {
+// standIn first checks it against the limits of an install.
+func (g *standIn) serveTarball(ctx context.Context, w io.Writer, name, version string) error {
 	pkg, err := g.source.packageWithDigest(ctx, name, version)
 	if err != nil {
 		return err
@@ -161,8 +161,8 @@ func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version s
 	return nil
 }
 
-// recordError saves an error for [gateway.explainFailure], and returns the HTTP status to send to npm.
-func (g *gateway) recordError(name string, err error, aboutTarball bool) int {
+// recordError saves an error for [standIn.explainFailure], and returns the HTTP status to send to npm.
+func (g *standIn) recordError(name string, err error, aboutTarball bool) int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !aboutTarball && fetch.Status(err) == http.StatusNotFound {
@@ -173,8 +173,9 @@ func (g *gateway) recordError(name string, err error, aboutTarball bool) int {
 	return http.StatusBadGateway
 }
 
-// explainFailure rewrites the error from a run of npm so that it refers to the real registry, not the gateway.
-func (g *gateway) explainFailure(runErr error) error {
+// explainFailure rewrites the error from a run of npm so that it refers to the real registry, not the stand-in
+// registry.
+func (g *standIn) explainFailure(runErr error) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	report, ok := errors.AsType[*npmError](runErr)
