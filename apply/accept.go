@@ -56,7 +56,8 @@ func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
 		withheld, err = local.WithheldWithoutStack(host.Home, subject)
 	}
 	if err == nil && len(withheld.Changes) == 0 {
-		err = remedy.With(fmt.Errorf("no guard withholds anything of a server %q, and no open question has that code", subject),
+		err = remedy.With(
+			fmt.Errorf("%q is neither the code of an open question nor a server with withheld definitions", subject),
 			"Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
 			approval.Lifetime.Minutes())
 	}

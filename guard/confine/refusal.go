@@ -47,7 +47,9 @@ func (s Sandbox) newGateway() *egress.Gateway {
 	return egress.New(egress.Config{
 		Patterns: s.Network, Upstream: s.Upstream, Roots: s.Roots, Broker: s.Broker, OnConnected: s.OnConnected,
 		OnFailure: func(failure egress.Failure) {
-			refusal := Refusal{Kind: Unreachable, Target: failure.Destination, Why: failure.Why, NeededPattern: failure.Missing}
+			refusal := Refusal{
+				Kind: Unreachable, Target: failure.Destination, Why: failure.Why, NeededPattern: failure.Missing,
+			}
 			switch {
 			case failure.Missing != "":
 				refusal.Kind = RefusedHost

@@ -47,12 +47,15 @@ func CheckBrokering(record state.Record, name string) (problems []error) {
 	for _, secretName := range sorted.Keys(record.Secrets) {
 		secret := record.Secrets[secretName]
 		var err error
-		switch {
+		switch twin := unbrokeredTwin(record, server, secret); {
 		case !secret.IsBrokered():
 		case slices.Contains(server.PassEnv, secret.Env):
 			err = remedy.With(fmt.Errorf("its pass_env hands it the value in %s", secret.Env),
 				"Set that variable to %s in the server's env instead", addr.Secret(secretName))
 		case !slices.Contains(server.SecretNames(), secretName):
+		case twin != "":
+			err = remedy.With(fmt.Errorf("%s has the same source, and hands it the value", addr.Secret(twin)),
+				"Give the server only one of the two secrets")
 		case server.Remote != nil:
 			err = checkRemote(*server.Remote, secretName, secret.Brokering)
 		default:
@@ -66,6 +69,19 @@ func CheckBrokering(record state.Record, name string) (problems []error) {
 		}
 	}
 	return problems
+}
+
+// unbrokeredTwin returns the name of one of a server's secrets that has no hosts, and is read from the same variable or
+// command as secret. It returns "" if there is none.
+func unbrokeredTwin(record state.Record, server state.Server, secret state.Secret) string {
+	for _, name := range server.SecretNames() {
+		other := record.Secrets[name]
+		hasSameSource := !other.Stored() && other.Env == secret.Env && slices.Equal(other.Command, secret.Command)
+		if hasSameSource && !other.IsBrokered() {
+			return name
+		}
+	}
+	return ""
 }
 
 // checkRemote holds mcpm's own requests to a remote server to the same limits as those of a confined server.

@@ -35,6 +35,8 @@ func TestCheckBrokering(t *testing.T) {
 		{server: env("URL", "https://api.example.com/?key="+ref), want: "path or query"},
 		{server: state.Server{Args: []stack.Text{"--url=redis://:" + ref + "@db"}}, want: "redis:// address"},
 		{server: state.Server{PassEnv: []string{"SOURCE"}}, want: "pass_env hands it the value"},
+		{server: env("TOKENS", ref+" ${secret.twin}"), want: "secret.twin has the same source"},
+		{server: env("TOKEN", "${secret.twin}")},
 		{
 			server: state.Server{Args: []stack.Text{ref}, Package: &state.Package{Image: "image"}},
 			want:   "a container engine runs it",
@@ -50,6 +52,7 @@ func TestCheckBrokering(t *testing.T) {
 		record.Secrets["token"] = state.Secret{
 			Env: "SOURCE", Brokering: stack.Brokering{Hosts: []host.Pattern{{Name: "api.example.com", Port: test.port}}},
 		}
+		record.Secrets["twin"] = state.Secret{Env: "SOURCE"}
 		err := errors.Join(CheckBrokering(record, "a")...)
 		if (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%+v: got %v, want %q", test.server, err, test.want)

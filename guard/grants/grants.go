@@ -74,8 +74,8 @@ func (s Site) expand(text stack.Text) string {
 // A missing dot-file in the home folder is not among them, because the server keeps it in its private home instead.
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
 	sandbox = confine.Sandbox{
-		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, ProgramFiles: slices.Clone(block.Runtimes),
-		Hidden: append(s.Hidden(), s.SecretFiles()...), UserHome: s.Machine.Home,
+		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, UserHome: s.Machine.Home,
+		ProgramFiles: slices.Clone(block.Runtimes), Hidden: append(s.Hidden(), s.SecretFiles()...),
 	}
 	for _, list := range []struct {
 		grants []state.Grant

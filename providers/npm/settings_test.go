@@ -71,7 +71,7 @@ func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
 	wantError(t, err, "access to @acme/native was refused")
 }
 
-func TestGatewayServesOnlyItsOwnNPM(t *testing.T) {
+func TestStandInServesOnlyItsOwnNPM(t *testing.T) {
 	g, err := New(Options{Offline: true}).startStandIn(t.Context(), nil, time.Time{})
 	if err != nil {
 		t.Fatal(err)

@@ -23,8 +23,8 @@ func (d *Document) apply(changes []tree.Change) (*Document, error) {
 		return nil, fmt.Errorf("%w; put it back by hand", err)
 	}
 	result, err := d.format.parse(text, d.hasBOM)
-	if err != nil ||
-		!tree.Equal(d.withoutEmptyRootKey(tree.WithChanges(d.file.Top(), changes)), d.withoutEmptyRootKey(result.file.Top())) {
+	wanted := d.withoutEmptyRootKey(tree.WithChanges(d.file.Top(), changes))
+	if err != nil || !tree.Equal(wanted, d.withoutEmptyRootKey(result.file.Top())) {
 		return nil, d.sideEffectError()
 	}
 	return result, nil
