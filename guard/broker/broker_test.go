@@ -472,3 +472,39 @@ func TestRequestsWithBodiesShareAConnectionInHTTP2(t *testing.T) {
 		t.Errorf("the requests came from %s, %s and %s", first, second, third)
 	}
 }
+
+// The host reads a header as most do: it trims it, takes its bytes for Latin-1, and splits Basic credentials.
+func TestWhatAHostReadsFromAValueIsMasked(t *testing.T) {
+	f := newFixture(t, func(w http.ResponseWriter, r *http.Request) {
+		user, password, isBasic := r.BasicAuth()
+		if !isBasic {
+			user = strings.Trim(r.Header.Get("Authorization"), ` "`)
+		}
+		w.WriteHeader(http.StatusForbidden)
+		for _, b := range []byte("<" + user + "> <" + password + ">") {
+			fmt.Fprintf(w, "%c", b)
+		}
+	})
+	const key = "Zq8Fake3Key5Lm0Pw7Rt"
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	check := func(stored, field, shown string) {
+		f.stored.Store(stored)
+		f.changed.Store(true)
+		got := f.exchange("GET /", "Authorization: "+field)
+		if !strings.Contains(got, shown) || !strings.Contains(got, "xxxxxx") || strings.Contains(got, "Fake") {
+			t.Errorf("with the value %q, want %q and no secret, got:\n%s", stored, shown, got)
+		}
+	}
+	for login, shown := range map[string]string{
+		key + ":": "<>", key + ":X": "<X>", key + ":api_token": "<api_token>", key + ":x-oauth-basic": "<",
+		"admin:Fake9pw!": "<admin>", "somebody.else1@example.com:Fake9pw!": "<somebody.else1@example.com>",
+		"AC0123456789abcdef01:" + key: "<AC0123456789abcdef01>", "me:Fake:0123456789": "<me>",
+	} {
+		check(login, "Basic "+encode(f.placeholder), shown)
+		check(encode(login), "Basic @", shown)
+	}
+	check("me:Fake-pässword", "Basic "+encode(f.placeholder), "<me>")
+	for _, stored := range []string{key + " ", `"` + key + `"`, "ä" + key} {
+		check(stored, "@", "<>")
+	}
+}

@@ -32,29 +32,11 @@ type form struct {
 func Of(value, placeholder string) *Forms {
 	all := formsOf(value, placeholder)
 	for _, part := range quotableParts(value) {
-		if len(part) >= 2*MinLength && part != value {
+		if part != value {
 			all = append(all, formsOf(part, placeholderOf(part, value, placeholder))...)
 		}
 	}
 	return newForms(all, strings.ContainsFunc(value, func(r rune) bool { return r > '~' || isDelimiter(byte(r)) }))
-}
-
-// quotableParts returns what a host may get out of a value, and then quote on its own.
-func quotableParts(value string) []string {
-	// The last part is the secret one in "Bearer TOKEN" and in "USER:PASSWORD".
-	last := value[strings.LastIndexAny(value, " :")+1:]
-	// A host decodes what follows "Basic". A value that is no base64 gives a harmless part, or none.
-	login, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(last, "="))
-	_, password, _ := strings.Cut(string(login), ":")
-	return []string{last, string(login), password, string(unescape(nil, []byte(value)))}
-}
-
-// placeholderOf returns the end of a placeholder that stands for a part of its value, or "" if there is none.
-func placeholderOf(part, value, placeholder string) string {
-	if len(placeholder) != len(value) || !strings.HasSuffix(value, part) {
-		return ""
-	}
-	return placeholder[len(value)-len(part):]
 }
 
 func formsOf(value, placeholder string) (forms []form) {
