@@ -9,10 +9,11 @@ import (
 func TestServerCannotPlantCodeForTheCommandOfABrokeredSecret(t *testing.T) {
 	onEachSandboxLevel(t, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)
+		// Without namespaces, the servers of other tests can read this command line, so it has no token that they use.
 		const stack = `stack "demo" {}
 secret "token" {
   hosts   = ["api.example.com"]
-  command = ["/usr/bin/python3", "-c", "import json; print('` + firstToken + `')"]
+  command = ["/usr/bin/python3", "-c", "import json; print('a-value-of-this-test-only')"]
 }
 server "a" {
   command = ["sh", "plant.sh"]
