@@ -103,7 +103,8 @@ func TestApplyHidesTheFileOfANewBrokeredSecretFromARunningServer(t *testing.T) {
   command = ["cat", "token.txt"]
 }`)
 		m.mustRun("mcpm-faults", "apply", "--auto-approve")
-		m.shell("printf %s " + firstToken[:8] + " " + firstToken[8:] + " >token.txt") // Other tests can read arguments.
+		// The token is split, because the servers of other tests can read this command line.
+		m.shell("printf %s " + firstToken[:8] + " " + firstToken[8:] + " >token.txt")
 		time.Sleep(1500 * time.Millisecond) // A session looks for a reason to restart once a second.
 		if _, got := s.try("", ""); got != "PUBLIC" {
 			t.Errorf("the server has read %q, want only the public file\n%s", got, s.log())
